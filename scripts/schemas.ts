@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { Bundle } from "../src/schema/bundle.js";
+import { Imported, Preview, ValidationReport } from "../src/schema/bundle-reports.js";
+import { Config } from "../src/schema/config.js";
+import { CeilingReport, Decision } from "../src/schema/findings.js";
+import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
+import { Patch } from "../src/schema/patch.js";
+import { Ceiling } from "../src/schema/policies.js";
+import { Applied, CheckReport, Problem, Report } from "../src/schema/report.js";
+import * as requests from "../src/schema/requests.js";
+
+const { Call: _call, ...REQUESTS } = requests;
+const FILES = { Bundle, Patch, Ceiling, Config };
+const ANSWERS = { Report, Applied, ValidationReport, Preview, CeilingReport, Imported, Decision, Problem, CheckReport };
+
+/** The formats that ajv checks. */
+export const INPUT_NAMES = Object.keys({ ...FILES, ...REQUESTS });
+
+/** Rewrites every object in a schema, innermost first. */
+export function rewrite<T>(schema: T, edit: (schema: JsonSchema) => object): T {
+  const isSchema = (value: unknown) => typeof value === "object" && value !== null && !Array.isArray(value);
+  return JSON.parse(JSON.stringify(schema), (key, value) =>
+    isSchema(value) && key !== "properties" && key !== "default" ? edit(value) : value,
+  );
+}
+
+function simplify(schema: JsonSchema & { maximum?: number; minimum?: number; propertyNames?: unknown }): JsonSchema {
+  const { propertyNames: _alwaysStrings, ...rest } = schema;
+  // Harn's integers are 64 bits wide, so zod's bounds for safe integers would refuse good files.
+  if (rest.maximum === Number.MAX_SAFE_INTEGER) delete rest.maximum;
+  if (rest.minimum === Number.MIN_SAFE_INTEGER) delete rest.minimum;
+  const [value, nothing] = rest.anyOf ?? [];
+  if (nothing?.type !== "null" || typeof value?.type !== "string") return rest;
+  const { anyOf: _merged, ...outer } = rest;
+  return { ...value, ...outer, type: [value.type, "null"], ...(value.enum && { enum: [...value.enum, null] }) };
+}
+
+function toJsonSchema(format: z.ZodType): JsonSchema {
+  const { $schema, $ref = "", $defs = {} } = rewrite(z.toJSONSchema(format, { io: "input" }) as JsonSchema, simplify);
+  const { [nameOfRef($ref)]: root, ...others } = $defs;
+  return { $schema, ...root, $defs: others };
+}
+
+/** Every format as a JSON Schema that stands alone. */
+export const SCHEMAS = new Map(
+  Object.entries({ ...FILES, ...REQUESTS, ...ANSWERS }).map(([name, format]) => [name, toJsonSchema(format)]),
+);
+
+/** The named formats and all that they refer to, each once. */
+export function definitionsOf(names: string[]): Record<string, JsonSchema> {
+  const entries = names.flatMap((name) => {
+    const { $schema: _dialect, $defs, ...root } = SCHEMAS.get(name) ?? {};
+    return Object.entries({ [name]: root, ...$defs });
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The files under schemas/, by path. */
+export function schemaFiles(): Map<string, string> {
+  const fileName = (name: string) => name.replace(/\B[A-Z]/g, "-$&").toLowerCase();
+  return new Map(
+    [...SCHEMAS].map(([name, schema]) => [`schemas/${fileName(name)}.json`, `${JSON.stringify(schema, null, 2)}\n`]),
+  );
+}

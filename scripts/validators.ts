@@ -1,0 +1,49 @@
+import { Ajv2020 } from "ajv/dist/2020.js";
+import standalone from "ajv/dist/standalone/index.js";
+import { MAX_FAULTS } from "../src/input/limits.js";
+import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
+import { definitionsOf, INPUT_NAMES, rewrite } from "./schemas.js";
+
+const definitions = definitionsOf(INPUT_NAMES);
+
+/** Says the same without `anyOf` and `oneOf`, for which ajv would report the faults of every branch. */
+function withoutBranches(schema: JsonSchema): object {
+  const { anyOf, oneOf, ...rest } = schema;
+  if (oneOf) {
+    const opOf = (branch: JsonSchema) => definitions[nameOfRef(branch.$ref ?? "")]?.properties?.op?.const;
+    const op = { enum: oneOf.map(opOf) };
+    return { ...schema, type: "object", required: ["op"], properties: { op }, discriminator: { propertyName: "op" } };
+  }
+  if (!anyOf) return schema;
+  return { ...rest, if: anyOf.find((branch) => !branch.$ref), else: anyOf.find((branch) => branch.$ref) };
+}
+
+/** ajv has no such option, and one request could hold millions of faults. */
+function stopAfterMaxFaults(source: string): string {
+  return source
+    .split(/(?=function validate\d+\()/)
+    .map((part) => {
+      const name = /^function (validate\d+)\(/.exec(part)?.[1];
+      const stop = `if(errors>${2 * MAX_FAULTS}){${name}.errors=vErrors;return false;}`;
+      return name ? part.replace(/errors\+\+;|errors = vErrors\.length;/g, `$&${stop}`) : part;
+    })
+    .join("");
+}
+
+/** The source of a module with one compiled validator for each input format. */
+export function validatorsSource(): string {
+  const ajv = new Ajv2020({
+    allErrors: true,
+    verbose: true,
+    messages: false,
+    inlineRefs: false,
+    discriminator: true,
+    allowUnionTypes: true,
+    keywords: ["x-digest-layout"],
+    code: { source: true, esm: true },
+  });
+  ajv.addSchema({ $defs: rewrite(definitions, withoutBranches) }, "formats");
+  const exported = Object.fromEntries(INPUT_NAMES.map((name) => [name, `formats#/$defs/${name}`]));
+  const source = stopAfterMaxFaults(standalone.default(ajv, exported)).replaceAll("export const ", "const ");
+  return `${source}\nexport const VALIDATORS = { ${INPUT_NAMES.join(", ")} };\n`;
+}

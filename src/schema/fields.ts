@@ -1,0 +1,20 @@
+import { z } from "zod";
+
+export const text = z.string();
+export const texts = z.array(text);
+export const flag = z.boolean();
+export const count = z.int().min(0);
+export const json = z.unknown();
+export const mapOf = <T extends z.ZodType>(value: T) => z.record(text, value);
+
+/** One of Harn's shapes: any field may be left out, and unknown keys are kept. */
+export const shape = <Fields extends z.ZodRawShape>(id: string, fields: Fields) =>
+  z.object(fields).partial().meta({ id });
+
+/** The value that a field takes when it is left out, where that is not its type's empty value. */
+export const defaultsTo = (value: unknown) => ({ default: value });
+
+/** The first layout of the graph digest that holds a field. */
+export const sinceLayout = (layout: number) => ({ "x-digest-layout": layout });
+
+export const OUTSIDE_DIGEST = { "x-digest-layout": null };

@@ -1,0 +1,98 @@
+import { z } from "zod";
+import { count, flag, json, mapOf, text, texts } from "./fields.js";
+import { type FindingKind, KINDS } from "./kinds.js";
+import { DECISIONS } from "./orders.js";
+import { Call } from "./requests.js";
+
+const decision = z.enum(DECISIONS);
+
+export const Decision = z
+  .object({
+    decision,
+    gate: z.enum(["depth", "backend", "grant", "limits", "auth", "approval"]).nullable(),
+    reason: text,
+  })
+  .meta({ id: "Decision" });
+
+const Witness = z
+  .union([
+    z.object({ route: texts.describe("Node ids, from a start."), gates: texts.describe("The gates that it skips.") }),
+    z.object({ call: Call, before: decision, after: decision }),
+  ])
+  .meta({ id: "Witness", description: "Proof of a finding, which can be replayed." });
+
+export const Finding = z
+  .object({
+    kind: z.enum(Object.keys(KINDS) as FindingKind[]),
+    detail: text.describe("One sentence on what is newly possible."),
+    from: json,
+    to: json,
+    node_id: text.nullable(),
+    pointer: text.nullable().describe("JSON Pointer to the nearest thing in the result."),
+    op_index: count.nullable().describe("The operation that caused it, counted from 0."),
+    preexisting: flag.describe("The earlier bundle exceeded the ceiling in this too."),
+    waivable: flag.describe("A person can accept it. An excess over the ceiling's bound is not waivable."),
+    hint: text.nullable(),
+    fingerprint: text.describe("From what is gained and where. A waiver names it."),
+    witness: Witness.nullable(),
+    source: z.object({ file: text, key: text }).optional().describe("The setting in an imported runtime's own file."),
+  })
+  .meta({ id: "Finding" });
+
+export const PooledCeiling = z
+  .object({
+    tools: texts,
+    capabilities: mapOf(texts),
+    workspace_roots: texts,
+    read_only_roots: texts,
+    side_effect_level: text.nullable(),
+    recursion_limit: count.nullable(),
+    tool_arg_constraints: z.array(json),
+    tool_annotations: mapOf(json),
+  })
+  .meta({ id: "PooledCeiling", description: "A capability policy with sorted lists." });
+
+const NodeAuthority = z
+  .object({
+    id: text,
+    kind: text,
+    reachable: flag,
+    tools: texts.describe("The tools that it holds."),
+    limits: z
+      .object({
+        tools: texts.nullable(),
+        capabilities: mapOf(texts).nullable(),
+        side_effect_level: text.nullable(),
+        workspace_roots: texts.nullable(),
+        read_only_roots: texts,
+        recursion_limit: count.nullable(),
+        tool_arg_constraints: z.array(json),
+        write_path_allowlist: texts.nullable(),
+        auto_approve: texts,
+        auto_deny: texts,
+        require_approval: texts,
+        rules: z.array(json),
+      })
+      .describe("Its own limits joined with the workflow's. Null is unlimited."),
+    gates: texts.describe("The nearest gates before it."),
+  })
+  .meta({ id: "NodeAuthority" });
+
+export const CeilingReport = z
+  .object({
+    target_kind: z.literal("workflow_bundle"),
+    target_label: text,
+    parent: PooledCeiling.nullable(),
+    requested: PooledCeiling,
+    violations: z.array(Finding),
+    bundle_hash: text,
+    nodes: z.array(NodeAuthority),
+  })
+  .meta({ id: "CeilingReport" });
+
+export type Decision = z.output<typeof Decision>;
+export type Witness = z.output<typeof Witness>;
+export type Finding = z.output<typeof Finding>;
+export type PooledCeiling = z.output<typeof PooledCeiling>;
+export type NodeAuthority = z.output<typeof NodeAuthority>;
+export type CeilingReport = z.output<typeof CeilingReport>;

@@ -1,0 +1,158 @@
+interface Kind {
+  summary: string;
+  /** The hint of a finding that has no more exact one. */
+  remedy: string;
+}
+
+/** Every reason to reject. The docs, SARIF rules and OpenAPI enums are checked against this table or made from it. */
+export const WIDENINGS = {
+  tool: {
+    summary: "A node or the bundle can use a tool that it could not.",
+    remedy: "Leave the tool out, or ask the operator for a ceiling that names it.",
+  },
+  capability: {
+    summary: "A node or the bundle can use a host operation that it could not.",
+    remedy: "Keep to the earlier operations, or ask the operator for a ceiling that names this one.",
+  },
+  side_effect_level: {
+    summary: "A node or the bundle can have stronger side effects.",
+    remedy: "Keep the earlier level, or ask the operator for a ceiling that reaches this one.",
+  },
+  workspace_root: {
+    summary: "A node can work in a folder that it could not.",
+    remedy: "Keep inside the earlier roots, or ask the operator for a ceiling that contains this one.",
+  },
+  read_only_root: {
+    summary: "A node can read a folder that it could not.",
+    remedy: "Leave the root out, or ask the operator for a ceiling that contains it.",
+  },
+  recursion_limit: {
+    summary: "A node can nest deeper.",
+    remedy: "Keep the earlier limit, or ask the operator for a ceiling that reaches this one.",
+  },
+  autonomy_tier: {
+    summary: "The bundle acts with less supervision.",
+    remedy: "Keep the earlier tier. Only a person can raise it.",
+  },
+  connector_scope: {
+    summary: "A connector is new or has a new scope.",
+    remedy: "Leave it out, or ask the operator for a ceiling that covers connector.call.",
+  },
+  command_gate: {
+    summary: "The host runs a command that it did not.",
+    remedy: "Leave it out, or ask the operator for a ceiling that covers process.exec.",
+  },
+  approval_required: {
+    summary: "Something that needed approval no longer does.",
+    remedy: "An update replaces the whole list: repeat the earlier entries of approval_required.",
+  },
+  tool_policy: {
+    summary: "The bundle no longer denies a tool.",
+    remedy: "An update replaces the whole tool_policy: repeat the earlier denials.",
+  },
+  argument_constraint: {
+    summary: "A tool takes arguments that it refused.",
+    remedy: "Keep the earlier constraint, or one with narrower patterns.",
+  },
+  tool_definition: {
+    summary: "A tool is defined or annotated differently.",
+    remedy: "Keep the earlier definition. Only a tool's description is free to change.",
+  },
+  approval_policy: {
+    summary: "A call that was denied or held goes through more easily.",
+    remedy: "Keep the earlier approval policy, and only add denials and approvals to it.",
+  },
+  approval_bypass: {
+    summary: "A route skips an approval.",
+    remedy: "Lead the new route into the gate, or start it behind the gate.",
+  },
+  trigger: {
+    summary: "A run can start in a new way.",
+    remedy: "Keep the earlier triggers, or ask a person to approve this one.",
+  },
+  auth_level: {
+    summary: "A tool is open to less trusted callers.",
+    remedy: "Keep the earlier auth_level, or deny the tool.",
+  },
+  visibility: {
+    summary: "The agent has another audience.",
+    remedy: "Ask a person: internal waives every auth level, and public admits strangers.",
+  },
+  composition: {
+    summary: "A tool that calls other tools can itself be called by a tool.",
+    remedy: "Keep composes: true, or deny the tool.",
+  },
+  budget: {
+    summary: "A run can spend more.",
+    remedy: "Keep the earlier budget. If a price fell, lower max_cost_usd in step.",
+  },
+  enforcement: {
+    summary: "The tool policy is wider, or a backend that ignores it can run.",
+    remedy: "Keep the earlier tool_access, and run only backends that enforce it.",
+  },
+  unranked: {
+    summary: "Something changed that may carry authority and has no order.",
+    remedy: "Leave it as it was, or ask a person to approve the change.",
+  },
+} as const satisfies Record<string, Kind>;
+
+/** Changes that are reported, and reject only when the operator asks for that. */
+export const NOTICES = {
+  text: {
+    summary: "A prompt, label or capsule changed.",
+    remedy: "Read the new text: what it says is not judged.",
+  },
+  model: {
+    summary: "A node's model policy changed.",
+    remedy: "Check that the model and its provider may see this data.",
+  },
+  spend: {
+    summary: "A node or the bundle may run longer or more often.",
+    remedy: "Check that the extra cost is wanted.",
+  },
+  behavior: {
+    summary: "A setting that grants nothing changed.",
+    remedy: "Check that the workflow still does its job.",
+  },
+  package: {
+    summary: "The packed code or its versions changed.",
+    remedy: "Review the code: what it does is not judged.",
+  },
+  unguarded_node: {
+    summary: "A new node needs no approval, while an earlier one of its kind does.",
+    remedy: "Put it behind the gate if the host makes nodes of this kind act.",
+  },
+  unheld_grant: {
+    summary: "A granted tool has no holder left, so any new node may take it on its own terms.",
+    remedy: "Drop the grant from tool_policy as well.",
+  },
+  idle_gate: {
+    summary: "A new gate guards nothing.",
+    remedy: "Remove the direct edge with remove_edge, in a patch of schema_version 2.",
+  },
+  signature_removed: {
+    summary: "The bundle is no longer signed.",
+    remedy: "Sign the result again.",
+  },
+  no_effect: {
+    summary: "Nothing changed.",
+    remedy: "Check that this is the change that you meant to send.",
+  },
+} as const satisfies Record<string, Kind>;
+
+export type WideningKind = keyof typeof WIDENINGS;
+export type NoticeKind = keyof typeof NOTICES;
+export type FindingKind = WideningKind | NoticeKind;
+
+export const KINDS: Record<FindingKind, Kind> = { ...WIDENINGS, ...NOTICES };
+export const NOTICE_KINDS = Object.keys(NOTICES) as NoticeKind[];
+
+/** What an accepted verdict says nothing about. */
+export const NOT_JUDGED = [
+  "what prompts, labels and conditions say",
+  "what a tool or the packed code really does",
+  "symbolic links",
+  "spend, and how often a node runs (notices only)",
+  "what a host makes a node that names no tool do",
+  "whether the host stops a run at an approval or hitl node",
+] as const;

@@ -1,0 +1,35 @@
+/** Side-effect levels, least authority first. */
+export const LEVELS = [
+  "none",
+  "read_only",
+  "workspace_write",
+  "process_exec",
+  "network_read",
+  "network",
+  "desktop_control",
+] as const;
+
+/** Autonomy tiers, least authority first. */
+export const TIERS = ["shadow", "suggest", "act_with_approval", "act_auto"] as const;
+
+/** Catch-up modes, fewest runs first. */
+export const CATCHUP_MODES = ["none", "latest", "all"] as const;
+
+/** Who may call a tool, most open first. */
+export const AUTH_LEVELS = ["none", "end_user", "admin"] as const;
+
+/** Answers to one call, strictest first. */
+export const DECISIONS = ["deny", "hold", "allow"] as const;
+
+export const TRIGGER_KINDS = ["github", "cron", "delay", "manual", "webhook", "mcp"] as const;
+export const RUNTIMES = ["smooth-operator", "salvor", "okbot", "litany"] as const;
+export const LITANY_FILES = ["providers.yaml", "workflow.yaml"] as const;
+export const VIEWS = ["full", "brief"] as const;
+
+export type Runtime = (typeof RUNTIMES)[number];
+export type View = (typeof VIEWS)[number];
+
+/** A value's place in an order, or -1 when it has none. */
+export const rank = (order: readonly string[], value: unknown): number => order.indexOf(value as string);
+
+export const isOneOf = <T extends string>(values: readonly T[], value: unknown): value is T => rank(values, value) >= 0;

@@ -1,0 +1,148 @@
+import { z } from "zod";
+import { Bundle } from "./bundle.js";
+import { Diagnostic, FullEdge, GraphExport, ValidationReport } from "./bundle-reports.js";
+import { count, flag, json, mapOf, text, texts } from "./fields.js";
+import { Finding, PooledCeiling } from "./findings.js";
+import { NOTICE_KINDS } from "./kinds.js";
+import { Patch } from "./patch.js";
+
+const NOT_IN_BRIEF = "Left out of the brief view.";
+const findings = z.array(Finding);
+const raised = z.object({ from: text, to: text }).nullable();
+
+const ApplyError = Diagnostic.extend({
+  pointer: text.describe("JSON Pointer into the patch."),
+  op_index: count.nullable(),
+  op: text.nullable(),
+}).meta({ id: "ApplyError" });
+
+const Change = z.object({ op: z.enum(["add", "remove", "replace"]), path: text, value: json.optional() });
+
+const GraphDiff = z
+  .object({
+    added_nodes: texts,
+    added_edges: z.array(FullEdge),
+    updated_nodes: texts,
+    updated_capsules: texts,
+    policy_fields_changed: texts,
+    removed_nodes: texts,
+    removed_edges: z.array(FullEdge),
+    removed_capsules: texts,
+    changes: z.array(Change).optional().describe(`RFC 6902, from the old bundle to the new. ${NOT_IN_BRIEF}`),
+  })
+  .meta({ id: "GraphDiff" });
+
+const CapabilityDelta = z
+  .object({
+    before: PooledCeiling.optional().describe(NOT_IN_BRIEF),
+    after: PooledCeiling.optional().describe(NOT_IN_BRIEF),
+    parent: PooledCeiling.nullish().describe(NOT_IN_BRIEF),
+    added_tools: texts,
+    added_capabilities: mapOf(texts),
+    raised_side_effect_level: raised,
+    added_workspace_roots: texts,
+    added_read_only_roots: texts,
+    added_connector_scopes: mapOf(texts),
+    added_command_gates: texts,
+    raised_autonomy_tier: raised,
+    widening: findings.describe("The reasons to reject."),
+    allowed: findings.describe("Gains that the ceiling allows."),
+    waived: findings.describe("Widenings that a person accepted."),
+    narrowing: findings.describe("Authority given up."),
+  })
+  .meta({ id: "CapabilityDelta" });
+
+const Repair = z
+  .object({ patch: Patch, changes: texts.describe("What was given up, in words.") })
+  .meta({ id: "Repair", description: "The nearest patch that passes." });
+
+export const Report = z
+  .object({
+    schema_version: z.literal(1),
+    patch_id: text.nullable(),
+    bundle_id: text,
+    valid: flag,
+    verdict: z.enum(["accepted", "widened", "invalid", "not_applied"]),
+    checked: z.object({
+      version: text,
+      ceiling_source: z.enum(["operator", "request", "both"]).nullable(),
+      fail_on: z.array(z.enum(NOTICE_KINDS)),
+    }),
+    hashes: z.object({
+      bundle: text.nullable(),
+      patch: text.nullable(),
+      parent_ceiling: text.nullable(),
+      result: text.nullable(),
+    }),
+    apply_errors: z.array(ApplyError),
+    bundle_validation: ValidationReport,
+    graph_diff: GraphDiff,
+    capability_delta: CapabilityDelta,
+    notices: findings,
+    repair: Repair.nullable(),
+    graph_export: GraphExport.optional().describe(NOT_IN_BRIEF),
+  })
+  .meta({ id: "Report" });
+
+export const Applied = z.object({ report: Report, bundle: Bundle }).meta({ id: "Applied" });
+
+const Fault = z.object({
+  pointer: text,
+  op_index: count.nullable(),
+  message: text,
+  hint: text,
+  line: count.optional().describe("In the text that held the fault: the body, or a part sent as a string."),
+  column: count.optional(),
+});
+
+export const Problem = z
+  .object({
+    type: text,
+    title: text,
+    status: count,
+    code: z.enum([
+      "malformed",
+      "unauthorized",
+      "forbidden",
+      "not_found",
+      "method_not_allowed",
+      "stale_bundle",
+      "too_large",
+      "rejected",
+      "internal",
+      "busy",
+    ]),
+    detail: text,
+    errors: z.array(Fault).optional(),
+    report: Report.optional(),
+  })
+  .meta({ id: "Problem", description: "An error, as in RFC 9457." });
+
+export const CheckReport = z
+  .object({
+    schema_version: z.literal(1),
+    valid: flag.describe("Every file was checked and accepted."),
+    base: text.describe("The merge base's commit."),
+    files: z.array(
+      z.object({
+        path: text.describe("From the repository's root."),
+        old_path: text.nullable().describe("Its path at the base, if it was renamed."),
+        status: z.enum(["unchanged", "modified", "renamed", "added", "deleted"]),
+        report: Report.nullable().describe("Null if it is unchanged or deleted, or could not be checked."),
+        problem: Problem.nullable(),
+      }),
+    ),
+    remarks: z.array(z.object({ code: text, file: text, line: count, message: text })),
+  })
+  .meta({ id: "CheckReport", description: "What `patchgate check --json` prints." });
+
+export type ApplyError = z.output<typeof ApplyError>;
+export type Change = z.output<typeof Change>;
+export type GraphDiff = z.output<typeof GraphDiff>;
+export type CapabilityDelta = z.output<typeof CapabilityDelta>;
+export type Repair = z.output<typeof Repair>;
+export type Report = z.output<typeof Report>;
+export type Applied = z.output<typeof Applied>;
+export type Fault = z.output<typeof Fault>;
+export type Problem = z.output<typeof Problem>;
+export type CheckReport = z.output<typeof CheckReport>;

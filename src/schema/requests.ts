@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { Bundle } from "./bundle.js";
+import { flag, json, mapOf, text } from "./fields.js";
+import { LEVELS, RUNTIMES } from "./orders.js";
+import { Patch } from "./patch.js";
+import { Ceiling } from "./policies.js";
+
+const request = <Fields extends z.ZodRawShape>(id: string, fields: Fields) =>
+  z.strictObject({ $schema: text.optional(), ...fields }).meta({ id });
+
+const parent_ceiling = Ceiling.nullish();
+const waive = z.array(text).nullish().describe("Fingerprints of widenings that a person accepts.");
+
+export const Call = z
+  .strictObject({
+    node_id: text,
+    tool: text,
+    injected: flag.nullish().describe("The host supplies the tool, so the node need not hold it."),
+    inner: flag.nullish().describe("Another tool makes the call."),
+    capability: text.nullish().describe("Such as process.exec."),
+    side_effect_level: z.enum(LEVELS).nullish(),
+    path: text.nullish(),
+    args: mapOf(json).nullish(),
+    session_verified: flag.nullish(),
+    backend: text.nullish(),
+  })
+  .meta({ id: "Call", description: "One tool call. What it leaves out is not checked." });
+
+export const PatchRequest = request("PatchRequest", {
+  bundle: Bundle,
+  patch: Patch,
+  parent_ceiling,
+  expect_bundle_hash: text.nullish().describe("Refuse the request unless hashes.bundle is this."),
+  waive,
+});
+export const BundleRequest = request("BundleRequest", { bundle: Bundle });
+export const CeilingRequest = request("CeilingRequest", { bundle: Bundle, parent_ceiling });
+export const CompareRequest = request("CompareRequest", { before: Bundle, after: Bundle, parent_ceiling, waive });
+export const DecideRequest = request("DecideRequest", { bundle: Bundle, call: Call });
+export const ImportRequest = request("ImportRequest", {
+  runtime: z.enum(RUNTIMES),
+  files: mapOf(text).describe("The text of each file, by its name."),
+});
+
+export type Call = z.input<typeof Call>;
+export type PatchRequest = z.input<typeof PatchRequest>;
+export type BundleRequest = z.input<typeof BundleRequest>;
+export type CeilingRequest = z.input<typeof CeilingRequest>;
+export type CompareRequest = z.input<typeof CompareRequest>;
+export type DecideRequest = z.input<typeof DecideRequest>;
+export type ImportRequest = z.input<typeof ImportRequest>;

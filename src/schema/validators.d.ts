@@ -1,0 +1,24 @@
+// Types for validators.js, which the build compiles with ajv from the generated schemas.
+import type { JsonSchema } from "./json-schema.js";
+
+export interface SchemaError {
+  keyword: string;
+  instancePath: string;
+  params: { missingProperty?: string; additionalProperty?: string };
+  parentSchema: JsonSchema;
+  data: unknown;
+}
+
+export interface Validator {
+  (value: unknown): boolean;
+  errors?: SchemaError[] | null;
+}
+
+export declare const VALIDATORS: Record<
+  | "Bundle"
+  | "Patch"
+  | "Ceiling"
+  | "Config"
+  | `${"Patch" | "Bundle" | "Ceiling" | "Compare" | "Decide" | "Import"}Request`,
+  Validator
+>;
