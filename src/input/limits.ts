@@ -1,0 +1,51 @@
+import { problem } from "./problem.js";
+
+export interface Limits {
+  /** Bytes in a request or file. */
+  maxBytes: number;
+  /** Levels of nesting. */
+  maxDepth: number;
+  maxNodes: number;
+  maxEdges: number;
+  maxOperations: number;
+  /** Bytes unpacked from a `.harnpack`. */
+  maxUnpackedBytes: number;
+  /** Steps of comparison. They are counted, not timed, so that every machine gives the same answer. */
+  maxSteps: number;
+}
+
+const MIB = 2 ** 20;
+
+export const DEFAULT_LIMITS: Limits = {
+  maxBytes: 16 * MIB,
+  maxDepth: 64,
+  maxNodes: 50_000,
+  maxEdges: 200_000,
+  maxOperations: 5_000,
+  maxUnpackedBytes: 64 * MIB,
+  maxSteps: 200_000_000,
+};
+
+export const LIMIT_UNITS: Record<keyof Limits, string> = {
+  maxBytes: "bytes",
+  maxDepth: "levels of nesting",
+  maxNodes: "nodes",
+  maxEdges: "edges",
+  maxOperations: "operations",
+  maxUnpackedBytes: "unpacked bytes",
+  maxSteps: "steps of comparison",
+};
+
+/** The most faults that one error lists. */
+export const MAX_FAULTS = 100;
+
+export const flagOf = (limit: string): string => `--${limit.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
+
+export function pastLimit(limit: keyof Limits, limits: Limits): Error {
+  const detail = `The input is past the limit of ${limits[limit]} ${LIMIT_UNITS[limit]} (${flagOf(limit)}).`;
+  return problem("too_large", detail);
+}
+
+export function checkLimit(limit: keyof Limits, amount: number, limits: Limits): void {
+  if (amount > limits[limit]) throw pastLimit(limit, limits);
+}

@@ -1,0 +1,54 @@
+import type { Fault, Problem } from "../schema/report.js";
+import { type Path, pointerTo } from "./pointer.js";
+import { plural } from "./words.js";
+
+const STATUSES: Record<Problem["code"], [status: number, title: string]> = {
+  malformed: [400, "Bad Request"],
+  unauthorized: [401, "Unauthorized"],
+  forbidden: [403, "Forbidden"],
+  not_found: [404, "Not Found"],
+  method_not_allowed: [405, "Method Not Allowed"],
+  stale_bundle: [409, "Conflict"],
+  too_large: [413, "Content Too Large"],
+  rejected: [422, "Unprocessable Content"],
+  internal: [500, "Internal Server Error"],
+  busy: [503, "Service Unavailable"],
+};
+
+/** The one error that patchgate throws. `problem` is what the HTTP service would answer. */
+export class PatchgateError extends Error {
+  override readonly name = "PatchgateError";
+  readonly problem: Problem;
+
+  constructor(problem: Problem) {
+    super(problem.detail);
+    this.problem = problem;
+  }
+}
+
+export function problem(code: Problem["code"], detail: string, more?: Pick<Problem, "errors" | "report">) {
+  const [status, title] = STATUSES[code];
+  return new PatchgateError({ type: "about:blank", title, status, code, detail, ...more });
+}
+
+export function fault(path: Path, message: string, hint: string): Fault {
+  const pointer = pointerTo(path);
+  const operation = /^(?:\/patch)?\/operations\/(\d+)/.exec(pointer);
+  return { pointer, op_index: operation ? Number(operation[1]) : null, message, hint };
+}
+
+export function malformed(errors: Fault[]): PatchgateError {
+  const others = errors.length > 1 ? ` See errors for ${plural(errors.length - 1, "more fault")}.` : "";
+  return problem("malformed", `${errors[0]?.message}${others}`, { errors });
+}
+
+/** Runs `read`, and gives back the faults of malformed input instead of throwing them. */
+export function faultsOf(read: () => void): Fault[] {
+  try {
+    read();
+    return [];
+  } catch (error) {
+    if (error instanceof PatchgateError && error.problem.errors) return error.problem.errors;
+    throw error;
+  }
+}

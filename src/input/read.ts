@@ -1,0 +1,102 @@
+import type { Bundle } from "../schema/bundle.js";
+import type { Config } from "../schema/config.js";
+import type { Patch } from "../schema/patch.js";
+import type { Ceiling } from "../schema/policies.js";
+import type { Fault } from "../schema/report.js";
+import type * as requests from "../schema/requests.js";
+import { VALIDATORS } from "../schema/validators.js";
+import { decode } from "./decode.js";
+import { schemaFaults } from "./faults.js";
+import { checkLimit, type Limits, MAX_FAULTS } from "./limits.js";
+import { parseJson } from "./parse.js";
+import { type Path, pointerTo, valueAt } from "./pointer.js";
+import { type Position, positionsInJson } from "./positions.js";
+import { faultsOf, malformed } from "./problem.js";
+import { isObject } from "./values.js";
+
+export interface Formats {
+  Bundle: Bundle;
+  Patch: Patch;
+  Ceiling: Ceiling;
+  Config: Config;
+  PatchRequest: requests.PatchRequest;
+  BundleRequest: requests.BundleRequest;
+  CeilingRequest: requests.CeilingRequest;
+  CompareRequest: requests.CompareRequest;
+  DecideRequest: requests.DecideRequest;
+  ImportRequest: requests.ImportRequest;
+}
+
+export type Format = keyof Formats;
+
+const CEILING = ["parent_ceiling"];
+
+/** The parts that may arrive as a string of JSON, outermost first. */
+const WRAPPABLE: Partial<Record<Format, Path[]>> = {
+  Patch: [["operations"]],
+  PatchRequest: [["bundle"], ["patch"], ["patch", "operations"], CEILING],
+  BundleRequest: [["bundle"]],
+  CeilingRequest: [["bundle"], CEILING],
+  CompareRequest: [["before"], ["after"], CEILING],
+  DecideRequest: [["bundle"]],
+};
+
+export type Locate = (pointers: readonly string[]) => Position[];
+
+/** A piece of text, and where its value sits in the input. */
+interface Source {
+  pointer: string;
+  locate: Locate;
+}
+
+const isWithin = (pointer: string, outer: string) => pointer === outer || pointer.startsWith(`${outer}/`);
+
+/** Blanks a Markdown code fence and a byte order mark. Line numbers stay as they were. */
+function unfenced(text: string): string {
+  const body = text.replace(/^\uFEFF/, "").trimEnd();
+  const opening = /^(\s*)```[a-z]*/i.exec(body);
+  if (!opening || !body.endsWith("```")) return body;
+  return opening[1] + body.slice(opening[0].length, -3);
+}
+
+function withPositions(faults: Fault[], sources: Source[]): Fault[] {
+  const sourceOf = ({ pointer }: Fault) => sources.findLast((source) => isWithin(pointer, source.pointer));
+  for (const source of sources) {
+    const own = faults.filter((each) => sourceOf(each) === source);
+    if (own.length === 0) continue;
+    const pointers = own.map(({ pointer }) => pointer.slice(source.pointer.length));
+    const positions = source.locate(pointers);
+    for (const [index, each] of own.entries()) Object.assign(each, positions[index]);
+  }
+  return faults;
+}
+
+/** Checks a JSON value of our own against a format, unwrapping its string parts in place. */
+export function check<F extends Format>(format: F, value: unknown, limits: Limits, locate?: Locate): Formats[F] {
+  const sources: Source[] = locate ? [{ pointer: "", locate }] : [];
+  const unreadable: string[] = [];
+  const faults: Fault[] = [];
+  for (const path of WRAPPABLE[format] ?? []) {
+    const [parent, part] = [valueAt(value, path.slice(0, -1)), valueAt(value, path)];
+    if (typeof part !== "string" || !isObject(parent)) continue;
+    const text = unfenced(part);
+    const source: Source = { pointer: pointerTo(path), locate: (pointers) => positionsInJson(text, pointers) };
+    const found = faultsOf(() => {
+      parent[String(path.at(-1))] = parseJson(text, limits, path);
+    });
+    faults.push(...found);
+    if (found.length > 0) unreadable.push(source.pointer);
+    else sources.push(source);
+  }
+  const misfits = schemaFaults(VALIDATORS[format], value).filter(({ pointer }) => !unreadable.includes(pointer));
+  faults.push(...withPositions(misfits, sources));
+  if (faults.length > 0) throw malformed(faults.slice(0, MAX_FAULTS));
+  return value as Formats[F];
+}
+
+/** From bytes to a checked value. */
+export function read<F extends Format>(format: F, bytes: Uint8Array, limits: Limits): Formats[F] {
+  checkLimit("maxBytes", bytes.length, limits);
+  const text = decode(bytes);
+  return check(format, parseJson(text, limits), limits, (pointers) => positionsInJson(text, pointers));
+}

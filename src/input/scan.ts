@@ -1,0 +1,48 @@
+export interface Scan {
+  depth: number;
+  /** Colons outside strings: one for each key, repeated ones too. */
+  keys: number;
+  /** Whether JSON.parse would forget how a number or the order of keys was written. */
+  lossy: boolean;
+}
+
+const [QUOTE, COLON, MINUS, ZERO, NINE, BACKSLASH] = [34, 58, 45, 48, 57, 92];
+const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125];
+const NUMBER = /[-+.\deE]+/y;
+
+const isDigit = (code: number) => code >= ZERO && code <= NINE;
+
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1); end !== -1; end = text.indexOf('"', end + 1)) {
+    let slashes = 0;
+    while (text.charCodeAt(end - slashes - 1) === BACKSLASH) slashes++;
+    if (slashes % 2 === 0) return end;
+  }
+  return text.length;
+}
+
+/** One quick pass over JSON text, well formed or not, for what JSON.parse does not tell. */
+export function scan(text: string): Scan {
+  let [depth, deepest, keys, lossy, lastString] = [0, 0, 0, false, 0];
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) {
+      lastString = at;
+      at = endOfString(text, at);
+    } else if (code === COLON) {
+      keys++;
+      const first = text.charCodeAt(lastString + 1);
+      lossy ||= isDigit(first) || first === BACKSLASH;
+    } else if (code === OPEN_OBJECT || code === OPEN_LIST) {
+      if (++depth > deepest) deepest = depth;
+    } else if (code === CLOSE_OBJECT || code === CLOSE_LIST) {
+      depth--;
+    } else if (isDigit(code) || code === MINUS) {
+      NUMBER.lastIndex = at;
+      const written = NUMBER.exec(text)?.[0] ?? "-";
+      lossy ||= written !== String(Number(written));
+      at += written.length - 1;
+    }
+  }
+  return { depth: deepest, keys, lossy };
+}
