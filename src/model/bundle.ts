@@ -1,0 +1,80 @@
+import { checkLimit, type Limits } from "../input/limits.js";
+import { sameJson } from "../input/spelling.js";
+import { byCodePoint, sortTexts } from "../input/values.js";
+import type { Bundle } from "../schema/bundle.js";
+import type { Edge, Node, Workflow } from "../schema/graph.js";
+import { Graph } from "./graph.js";
+import { NodeModel } from "./node.js";
+import { pool, visitBundleAsks, visitNodeAsks } from "./pool.js";
+import type { Scope } from "./scope.js";
+import { declaredTerms, type Terms, withoutTools } from "./terms.js";
+import { ToolPolicy } from "./tool-policy.js";
+
+/** A bundle as the rules read it. It never changes the bundle, and lives for one request. */
+export class BundleModel {
+  readonly spec: Bundle;
+  readonly workflow: Workflow;
+  /** In sort order. */
+  readonly nodes: NodeModel[];
+  readonly edges: readonly Edge[];
+  readonly entry: string;
+  readonly graph: Graph;
+  readonly toolPolicy: ToolPolicy;
+  readonly approvalRequired: ReadonlySet<string>;
+  /** The workflow's own policies, as its nodes inherit them. */
+  readonly sharedTerms: Terms;
+  #pool?: Scope;
+  #workflowTerms?: Terms;
+
+  /** A node that is the same as in `earlier` is the same object here, so comparing the two can skip it. */
+  constructor(spec: Bundle, limits: Limits, earlier?: BundleModel) {
+    const workflow = spec.workflow ?? {};
+    const specs = workflow.nodes ?? {};
+    const ids = Object.keys(specs);
+    this.edges = workflow.edges ?? [];
+    checkLimit("maxNodes", ids.length, limits);
+    checkLimit("maxEdges", this.edges.length, limits);
+
+    const twin = earlier && samePolicies(earlier.workflow, workflow) ? earlier : undefined;
+    this.spec = spec;
+    this.workflow = workflow;
+    this.sharedTerms = twin?.sharedTerms ?? declaredTerms(workflow);
+    this.nodes = sortTexts(ids).map((id) => {
+      const [known, node] = [twin?.node(id), specs[id] as Node];
+      return known && sameJson(known.spec, node) ? known : new NodeModel(id, node, this.sharedTerms);
+    });
+    this.entry = workflow.entry || (ids[0] ?? "");
+    this.graph = new Graph(this.nodes, this.edges, this.entry, spec.triggers ?? []);
+    this.toolPolicy = new ToolPolicy(spec.policy?.tool_policy);
+    this.approvalRequired = new Set(spec.policy?.approval_required);
+  }
+
+  node(id: string): NodeModel | undefined {
+    return this.graph.byId.get(id)?.node;
+  }
+
+  /** The bundle's ceiling. */
+  get pool(): Scope {
+    this.#pool ??= pool((visit) => {
+      for (const node of this.nodes) visitNodeAsks(node, visit);
+      visitBundleAsks(this.spec, this.toolPolicy, visit);
+    });
+    return this.#pool;
+  }
+
+  /** The workflow's own policies, read as one more node. */
+  get workflowTerms(): Terms {
+    this.#workflowTerms ??= this.nodes.some(({ holds }) => !holds.isEmpty)
+      ? this.sharedTerms
+      : withoutTools(this.sharedTerms);
+    return this.#workflowTerms;
+  }
+
+  /** Each capsule with its key, in sort order. */
+  get capsules() {
+    return Object.entries(this.spec.prompt_capsules ?? {}).sort(([left], [right]) => byCodePoint(left, right));
+  }
+}
+
+const samePolicies = (left: Workflow, right: Workflow) =>
+  sameJson(left.capability_policy, right.capability_policy) && sameJson(left.approval_policy, right.approval_policy);

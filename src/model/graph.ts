@@ -1,0 +1,138 @@
+import { spend } from "../input/budget.js";
+import type { Path } from "../input/pointer.js";
+import { byCodePoint } from "../input/values.js";
+import type { Trigger } from "../schema/bundle.js";
+import type { FullEdge } from "../schema/bundle-reports.js";
+import type { Edge } from "../schema/graph.js";
+import type { NodeModel } from "./node.js";
+
+export interface Vertex {
+  index: number;
+  id: string;
+  node: NodeModel;
+  incoming: Link[];
+  outgoing: Link[];
+  /** How many incoming edges must run before it does. Above 1 only for a join. */
+  needs: number;
+}
+
+/** An edge, or a start: a link from nowhere. */
+export interface Link {
+  index: number;
+  from: Vertex | undefined;
+  to: Vertex;
+  branch: string | null;
+  /** The trigger's id, for a start that is not the entry. */
+  trigger: string | undefined;
+  /** Its place in `workflow.edges` or `triggers`. */
+  position: number;
+}
+
+/** For each vertex, by index, the link by which a search first ran it. */
+export type Trail = (Link | undefined)[];
+
+export interface Search {
+  /** Where to begin. The default is every start. */
+  from?: readonly Link[];
+  follow?: (link: Link) => boolean;
+  joinsWait?: boolean;
+}
+
+export class Graph {
+  readonly vertices: Vertex[] = [];
+  readonly byId = new Map<string, Vertex>();
+  readonly links: Link[] = [];
+  readonly starts: Link[] = [];
+  readonly entry: Link | undefined;
+  #reached?: Trail;
+
+  /** Edges and triggers that name an unknown node are left out: validation reports them. */
+  constructor(nodes: Iterable<NodeModel>, edges: readonly Edge[], entry: string, triggers: readonly Trigger[]) {
+    for (const node of nodes) {
+      const vertex = { index: this.vertices.length, id: node.id, node, incoming: [], outgoing: [], needs: 1 };
+      this.vertices.push(vertex);
+      this.byId.set(node.id, vertex);
+    }
+    for (let position = 0; position < edges.length; position++) {
+      const edge = edges[position] as Edge;
+      const from = this.byId.get(edge.from ?? "");
+      if (from) this.#link(from, edge.to ?? "", edge.branch ?? null, undefined, position);
+    }
+    for (const vertex of this.vertices) if (vertex.node.kind === "join") vertex.needs = inputsNeeded(vertex);
+    this.entry = this.#link(undefined, entry, null, undefined, 0);
+    for (const [position, { id = "", node_id }] of triggers.entries()) {
+      this.#link(undefined, node_id ?? entry, null, id, position);
+    }
+  }
+
+  #link(from: Link["from"], target: string, branch: Link["branch"], trigger: Link["trigger"], position: number) {
+    const to = this.byId.get(target);
+    if (!to) return undefined;
+    const link: Link = { index: this.links.length, from, to, branch, trigger, position };
+    this.links.push(link);
+    to.incoming.push(link);
+    (from?.outgoing ?? this.starts).push(link);
+    return link;
+  }
+
+  /** Breadth first, with a queue, so that no graph is too deep. */
+  search({ from = this.starts, follow, joinsWait }: Search = {}): Trail {
+    const trail: Trail = new Array(this.vertices.length).fill(undefined);
+    const arrivals = new Map<Vertex, number>();
+    const queue = [...from];
+    for (const link of queue) {
+      if (trail[link.to.index] || (follow && !follow(link))) continue;
+      if (joinsWait && !arrive(link, arrivals)) continue;
+      trail[link.to.index] = link;
+      for (const next of link.to.outgoing) queue.push(next);
+    }
+    spend(queue.length + (this.vertices.length >> 3));
+    return trail;
+  }
+
+  /** Whether some run can get to the node. */
+  runs({ index }: Vertex): boolean {
+    this.#reached ??= this.search({ joinsWait: true });
+    return this.#reached[index] !== undefined;
+  }
+}
+
+/** Counts a link that has run, and tells whether its target now can. A start never waits. */
+export function arrive({ from, to }: Link, arrivals: Map<Vertex, number>): boolean {
+  if (to.needs === 1 || !from) return true;
+  const count = (arrivals.get(to) ?? 0) + 1;
+  arrivals.set(to, count);
+  return count >= to.needs;
+}
+
+function inputsNeeded({ node, incoming }: Vertex): number {
+  const { min_completed, strategy, require_all_inputs } = node.spec.join_policy ?? {};
+  const waitsForAll = !strategy || strategy === "all" || require_all_inputs;
+  return Math.max(1, min_completed ?? (waitsForAll ? incoming.length : 1));
+}
+
+/** The links from a start to `vertex`. */
+export function routeTo(vertex: Vertex | undefined, linkInto: (vertex: Vertex) => Link | undefined): Link[] {
+  const route: Link[] = [];
+  for (let link = vertex && linkInto(vertex); link; link = link.from && linkInto(link.from)) route.push(link);
+  spend(route.length);
+  return route.reverse();
+}
+
+export function pathOfLink({ from, trigger, position }: Link): Path {
+  if (from) return ["workflow", "edges", position];
+  return trigger === undefined ? ["workflow", "entry"] : ["triggers", position];
+}
+
+export const fullEdge = ({ from = "", to = "", branch = null, label = null }: Edge): FullEdge => ({
+  from,
+  to,
+  branch,
+  label,
+});
+
+export const byEnds = (left: FullEdge, right: FullEdge): number =>
+  byCodePoint(left.from, right.from) || byCodePoint(left.to, right.to);
+
+export const byAllFields = (left: FullEdge, right: FullEdge): number =>
+  byEnds(left, right) || byCodePoint(left.branch, right.branch) || byCodePoint(left.label, right.label);

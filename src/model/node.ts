@@ -1,0 +1,88 @@
+import type { Path } from "../input/pointer.js";
+import { type JsonObject, sorted } from "../input/values.js";
+import type { Node } from "../schema/graph.js";
+import { SHAPES } from "../schema/shapes.js";
+import { meaning } from "./defaults.js";
+import { covers, Patterns } from "./patterns.js";
+import { declaredTerms, inherit, type Terms, withoutTools } from "./terms.js";
+import { ownAnnotations, Tools } from "./tools.js";
+
+const END_KINDS = ["terminal", "success", "failure"];
+
+/** One node, read with the workflow's policies. Few are ever asked for their terms, so those are lazy. */
+export class NodeModel {
+  readonly id: string;
+  readonly spec: Node;
+  readonly kind: string;
+  readonly tools: Tools;
+  /** Its own `capability_policy.tools`. */
+  readonly listed: Patterns;
+  /** The tools in `tools` that its own list admits, or just that list when `tools` names none. */
+  readonly holds: Patterns;
+  readonly #shared: Terms;
+  #terms?: Terms;
+
+  constructor(id: string, spec: Node, shared: Terms) {
+    this.id = id;
+    this.spec = spec;
+    this.kind = spec.kind || "stage";
+    this.tools = spec.tools == null ? Tools.NONE : new Tools(spec.tools);
+    this.listed = Patterns.of(spec.capability_policy?.tools);
+    this.holds = heldTools(this.tools, this.listed);
+    this.#shared = shared;
+  }
+
+  get path(): Path {
+    return ["workflow", "nodes", this.id];
+  }
+
+  get isGate(): boolean {
+    return this.kind === "approval" || this.kind === "hitl" || (this.spec.metadata?.human_gate ?? false) !== false;
+  }
+
+  /** Whether it only marks an outcome, if nothing follows it. */
+  get marksAnEnd(): boolean {
+    return END_KINDS.includes(this.kind) && this.holds.isEmpty;
+  }
+
+  get terms(): Terms {
+    if (!this.#terms) {
+      const terms = inherit(declaredTerms(this.spec), this.#shared);
+      this.#terms = this.holds.isEmpty ? withoutTools(terms) : terms;
+    }
+    return this.#terms;
+  }
+
+  /** Everything that the node says about a tool beside its name and description. */
+  definitionOf(tool: string): string[] {
+    return [...this.tools.definitionsOf(tool), ...annotationEntries(this.terms, tool)];
+  }
+
+  annotationsOf(tool: string): JsonObject[] {
+    return [...this.tools.covering(tool).flatMap(ownAnnotations), ...this.policyAnnotationsOf(tool)];
+  }
+
+  policyAnnotationsOf(tool: string): JsonObject[] {
+    const { annotated, annotations } = this.terms;
+    return annotated.covering(tool).map((key) => annotations.get(key) ?? {});
+  }
+}
+
+/** The meaning of the `tool_annotations` entries that may speak for a tool. */
+export const annotationEntries = ({ annotated, annotations }: Terms, tool: string): string[] =>
+  sorted(annotated.overlapping(tool).map((key) => `annotated ${meaning(annotations.get(key), SHAPES.annotations)}`));
+
+function heldTools(tools: Tools, listed: Patterns): Patterns {
+  if (tools.list.length === 0) return listed;
+  const held = tools.list.flatMap(({ name }) => {
+    if (listed.isEmpty || listed.covers(name)) return [name];
+    return listed.overlapping(name).map((pattern) => (covers(name, pattern) ? pattern : name));
+  });
+  return new Patterns([...new Set(held)]);
+}
+
+/** A node with the defaults that its type does not tell: its id, its kind and its first attempt. */
+export function canonicalNode(id: string, spec: Node): Node {
+  const retry_policy = { ...spec.retry_policy, max_attempts: spec.retry_policy?.max_attempts || 1 };
+  return { ...spec, id: spec.id ?? id, kind: spec.kind || "stage", retry_policy };
+}

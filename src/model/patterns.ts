@@ -1,0 +1,123 @@
+import { MATCH, spend } from "../input/budget.js";
+import { globMayMatch } from "./glob.js";
+
+// Only `exact`, `*`, `prefix*` and `*suffix` mean the same in every Harn release. Any other pattern surely matches
+// only itself, and may match whatever a glob would.
+
+const SPECIAL = /[*?[{]/;
+
+export const isExact = (pattern: string): boolean => !SPECIAL.test(pattern);
+
+function prefixOf(pattern: string): string | undefined {
+  return pattern.endsWith("*") && isExact(pattern.slice(0, -1)) ? pattern.slice(0, -1) : undefined;
+}
+
+function suffixOf(pattern: string): string | undefined {
+  return pattern.startsWith("*") && isExact(pattern.slice(1)) ? pattern.slice(1) : undefined;
+}
+
+/** Whether `pattern` matches `name` in every Harn release. */
+export function matches(pattern: string, name: string): boolean {
+  spend(MATCH + (pattern.length >> 4));
+  if (pattern === name) return true;
+  const prefix = prefixOf(pattern);
+  if (prefix !== undefined) return name.startsWith(prefix);
+  const suffix = suffixOf(pattern);
+  return suffix !== undefined && name.endsWith(suffix);
+}
+
+/** Whether `pattern` matches `name` in any Harn release. */
+export function mayMatch(pattern: string, name: string): boolean {
+  if (matches(pattern, name)) return true;
+  return !isExact(pattern) && prefixOf(pattern) === undefined && globMayMatch(pattern, name);
+}
+
+/** Whether `limit` surely matches all that `wanted` may match. */
+export function covers(limit: string, wanted: string): boolean {
+  if (!matches(limit, wanted)) return false;
+  return limit === wanted || prefixOf(limit) !== undefined || isExact(wanted) || suffixOf(wanted) !== undefined;
+}
+
+const headOf = (pattern: string) => pattern.slice(0, pattern.search(SPECIAL));
+const tailOf = (pattern: string) =>
+  pattern.slice(Math.max(...[..."*?[]{}/"].map((mark) => pattern.lastIndexOf(mark))) + 1);
+
+/** Whether some name may match both. */
+export function overlap(left: string, right: string): boolean {
+  if (isExact(left)) return mayMatch(right, left);
+  if (isExact(right)) return mayMatch(left, right);
+  spend(4 * MATCH + ((left.length + right.length) >> 4));
+  const [leftHead, rightHead, leftTail, rightTail] = [headOf(left), headOf(right), tailOf(left), tailOf(right)];
+  const headsAgree = leftHead.startsWith(rightHead) || rightHead.startsWith(leftHead);
+  return headsAgree && (leftTail.endsWith(rightTail) || rightTail.endsWith(leftTail));
+}
+
+/** A name that the pattern matches, for a witness. */
+export const exampleOf = (pattern: string): string => (pattern === "*" ? "anything" : pattern.replace(/\*+|\?/g, "x"));
+
+const SHORT_LIST = 8;
+
+/** A list of patterns that answers without reading all of them. */
+export class Patterns {
+  static readonly NONE = new Patterns([]);
+
+  static of(all?: readonly string[]): Patterns {
+    return all?.length ? new Patterns(all) : Patterns.NONE;
+  }
+
+  readonly all: readonly string[];
+  #index?: { members: Set<string>; lengths: number[]; odd: string[] };
+
+  constructor(all: readonly string[]) {
+    this.all = all;
+  }
+
+  get isEmpty(): boolean {
+    return this.all.length === 0;
+  }
+
+  covers(wanted: string): boolean {
+    return this.#near(wanted).some((pattern) => covers(pattern, wanted));
+  }
+
+  covering(wanted: string): string[] {
+    return this.#near(wanted).filter((pattern) => covers(pattern, wanted));
+  }
+
+  matches(name: string): boolean {
+    return this.#near(name).some((pattern) => matches(pattern, name));
+  }
+
+  mayMatch(name: string): boolean {
+    return this.#near(name).some((pattern) => mayMatch(pattern, name));
+  }
+
+  overlapping(other: string): string[] {
+    return (isExact(other) ? this.#near(other) : this.all).filter((pattern) => overlap(pattern, other));
+  }
+
+  overlaps(other: string): boolean {
+    return this.overlapping(other).length > 0;
+  }
+
+  /** The members that could match `text`: itself, its starts and ends with a star, and the odd ones. */
+  #near(text: string): readonly string[] {
+    if (this.all.length <= SHORT_LIST) return this.all;
+    this.#index ??= indexOf(this.all);
+    const { members, lengths, odd } = this.#index;
+    const guesses = new Set([text, ...odd]);
+    for (const length of lengths) {
+      spend(MATCH + (length >> 2));
+      if (length <= text.length) guesses.add(`${text.slice(0, length)}*`).add(`*${text.slice(text.length - length)}`);
+    }
+    return [...guesses].filter((guess) => members.has(guess));
+  }
+}
+
+function indexOf(all: readonly string[]) {
+  const members = new Set(all);
+  const wild = [...members].filter((pattern) => !isExact(pattern));
+  const isPlain = (pattern: string) => (prefixOf(pattern) ?? suffixOf(pattern)) !== undefined;
+  const lengths = [...new Set(wild.filter(isPlain).map((pattern) => pattern.length - 1))];
+  return { members, lengths, odd: wild.filter((pattern) => !isPlain(pattern)) };
+}

@@ -1,0 +1,105 @@
+import type { Path } from "../input/pointer.js";
+import { isObject, type JsonObject, member, remember } from "../input/values.js";
+import type { Bundle } from "../schema/bundle.js";
+import { LEVELS, rank } from "../schema/orders.js";
+import type { NodeModel } from "./node.js";
+import { Patterns } from "./patterns.js";
+import { NO_FOLDER, Roots } from "./roots.js";
+import { type Ask, type Limit, type Scope, UNLIMITED } from "./scope.js";
+import type { ToolPolicy } from "./tool-policy.js";
+import { ownAnnotations } from "./tools.js";
+
+// A name is a request. These functions visit each one, with the place that makes it.
+export type Visit = (ask: Ask, path: Path) => void;
+
+const TIER_LEVELS: Record<string, string> = {
+  suggest: "read_only",
+  act_with_approval: "process_exec",
+  act_auto: "network",
+};
+
+export const CONNECTOR_CALL: Ask = { kind: "capability", value: "connector", operation: "call" };
+export const PROCESS_EXEC: Ask = { kind: "capability", value: "process", operation: "exec" };
+
+export const tierOf = (bundle: Bundle): string => bundle.policy?.autonomy_tier ?? "act_with_approval";
+export const levelOfTier = (tier: string): string | undefined => member(TIER_LEVELS, tier);
+export const managesItsWorktree = ({ environment }: Bundle): boolean =>
+  (environment?.worktree_policy ?? "host_managed") !== "host_managed";
+
+const inPolicy = (field: string): Path => ["capability_policy", field];
+const [TOOLS, CAPABILITIES, LEVEL] = [inPolicy("tools"), inPolicy("capabilities"), inPolicy("side_effect_level")];
+const [ROOTS, READ_ONLY_ROOTS] = [inPolicy("workspace_roots"), inPolicy("read_only_roots")];
+
+function visitCapabilities(capabilities: unknown, path: Path, visit: Visit): void {
+  if (!isObject(capabilities)) return;
+  for (const value in capabilities) {
+    const operations = capabilities[value];
+    if (!Array.isArray(operations) || operations.length === 0)
+      visit({ kind: "capability", value, operation: null }, path);
+    else for (const operation of operations) visit({ kind: "capability", value, operation: String(operation) }, path);
+  }
+}
+
+/** What a tool says that it needs. Inside a tool's object this is free JSON, so nothing is assumed. */
+export function visitAnnotations({ capabilities, side_effect_level }: JsonObject, path: Path, visit: Visit): void {
+  visitCapabilities(capabilities, path, visit);
+  if (typeof side_effect_level === "string") visit({ kind: "side_effect_level", value: side_effect_level }, path);
+}
+
+/** Paths are from the node. */
+export function visitNodeAsks(node: NodeModel, visit: Visit): void {
+  for (const tool of node.tools.list) {
+    visit({ kind: "tool", value: tool.name }, tool.path);
+    for (const annotations of ownAnnotations(tool)) visitAnnotations(annotations, tool.path, visit);
+  }
+  const policy = node.spec.capability_policy;
+  if (!policy) return;
+  for (const value of policy.tools ?? []) visit({ kind: "tool", value }, TOOLS);
+  visitCapabilities(policy.capabilities, CAPABILITIES, visit);
+  if (policy.side_effect_level != null) visit({ kind: "side_effect_level", value: policy.side_effect_level }, LEVEL);
+  for (const value of policy.workspace_roots ?? [])
+    if (value !== NO_FOLDER) visit({ kind: "workspace_root", value }, ROOTS);
+  for (const value of policy.read_only_roots ?? []) visit({ kind: "read_only_root", value }, READ_ONLY_ROOTS);
+  if (!policy.tool_annotations) return;
+  for (const [tool, annotations] of Object.entries(policy.tool_annotations)) {
+    if (node.holds.overlaps(tool)) visitAnnotations(annotations, [...inPolicy("tool_annotations"), tool], visit);
+  }
+}
+
+/** The requests that no node makes. Paths are from the bundle. */
+export function visitBundleAsks(bundle: Bundle, toolPolicy: ToolPolicy, visit: Visit): void {
+  for (const value of toolPolicy.named.all) visit({ kind: "tool", value }, ["policy", "tool_policy", value]);
+  const level = levelOfTier(tierOf(bundle));
+  if (level) visit({ kind: "side_effect_level", value: level }, ["policy", "autonomy_tier"]);
+  if (bundle.connectors?.length) visit(CONNECTOR_CALL, ["connectors"]);
+  if (bundle.environment?.command_gates?.length || managesItsWorktree(bundle)) {
+    visit(PROCESS_EXEC, ["environment"]);
+    visit({ kind: "side_effect_level", value: "process_exec" }, ["environment"]);
+  }
+}
+
+/** The bundle's ceiling: all of its requests in one scope. Unlike a limit, it covers only what it names. */
+export function pool(visitAll: (visit: Visit) => void): Scope {
+  const named = { tool: new Set<string>(), workspace_root: new Set<string>(), read_only_root: new Set<string>() };
+  const capabilities = new Map<string, Limit<Set<string>>>();
+  let level: string | undefined;
+  visitAll((ask) => {
+    if (ask.kind === "capability") {
+      const operations = remember(capabilities, ask.value, () => new Set());
+      if (ask.operation === null) capabilities.set(ask.value, UNLIMITED);
+      else if (operations !== UNLIMITED) operations.add(ask.operation);
+    } else if (ask.kind === "side_effect_level") {
+      if (ask.value !== level && rank(LEVELS, ask.value) > rank(LEVELS, level)) level = ask.value;
+    } else if (ask.kind !== "recursion_limit") {
+      named[ask.kind].add(ask.value);
+    }
+  });
+  return {
+    tools: new Patterns([...named.tool]),
+    capabilities,
+    level: level ?? UNLIMITED,
+    roots: named.workspace_root.size > 0 ? new Roots([...named.workspace_root]) : UNLIMITED,
+    readOnlyRoots: new Roots([...named.read_only_root]),
+    recursion: UNLIMITED,
+  };
+}

@@ -1,0 +1,161 @@
+import { MATCH, spend } from "../input/budget.js";
+import { canonical } from "../input/canonical.js";
+import { dotted } from "../input/pointer.js";
+import { sorted } from "../input/values.js";
+import { LEVELS, rank } from "../schema/orders.js";
+import type { Annotations, Approval, Capability } from "../schema/policies.js";
+import { SHAPES } from "../schema/shapes.js";
+import { settingsOf, unknownKeys } from "./defaults.js";
+import { Patterns } from "./patterns.js";
+import { isRelative, normalize, type Roots } from "./roots.js";
+import { FIELD_OF, type Limit, orElse, patternLimit, type Scope, scopeOf, UNLIMITED } from "./scope.js";
+
+export interface Policies {
+  capability_policy?: Capability;
+  approval_policy?: Approval;
+}
+
+export interface Constraint {
+  tool: string;
+  key: string | null;
+  patterns: Patterns;
+}
+
+/** All that limits a node's calls. */
+export interface Terms extends Scope {
+  /** A `*_restricted` flag on an empty list. Newer Harn reads it as "none", and older Harn as "unlimited". */
+  sealed: { tool: boolean; capability: boolean };
+  constraints: readonly Constraint[];
+  annotations: ReadonlyMap<string, Annotations>;
+  /** The keys of `annotations`. */
+  annotated: Patterns;
+  autoApprove: Patterns;
+  autoDeny: Patterns;
+  requireApproval: Patterns;
+  writeList: Limit<Patterns>;
+  /** By canonical JSON. */
+  rules: ReadonlyMap<string, unknown>;
+  /** The meaning of every other field that is set, by its path such as `capability_policy.sandbox_profile`. */
+  unranked: ReadonlyMap<string, string>;
+}
+
+export const RANKED_FIELDS = {
+  capability_policy: new Set<string>([
+    ...Object.values(FIELD_OF),
+    "tools_restricted",
+    "capabilities_restricted",
+    "tool_arg_constraints",
+    "tool_annotations",
+  ]),
+  approval_policy: new Set(["rules", "auto_approve", "auto_deny", "require_approval", "write_path_allowlist"]),
+};
+
+function unrankedOf({ capability_policy, approval_policy }: Policies): Map<string, string> {
+  const unranked = new Map<string, string>();
+  for (const [key, text] of settingsOf(capability_policy, SHAPES.capability, RANKED_FIELDS.capability_policy)) {
+    unranked.set(`capability_policy.${key}`, text);
+  }
+  for (const [key, text] of settingsOf(approval_policy, SHAPES.approval, RANKED_FIELDS.approval_policy)) {
+    unranked.set(`approval_policy.${key}`, text);
+  }
+  const strangers = (capability_policy?.tool_arg_constraints ?? []).flatMap((constraint) =>
+    unknownKeys({ tool_arg_constraints: [constraint] }, SHAPES.capability).map(({ path, text }) =>
+      canonical([constraint.tool, dotted(path.slice(2)), text]),
+    ),
+  );
+  if (strangers.length > 0) unranked.set("capability_policy.tool_arg_constraints", `[${sorted(strangers)}]`);
+  return unranked;
+}
+
+/** What one pair of policies says by itself. */
+export function declaredTerms(policies: Policies): Terms {
+  const { capability_policy: limits = {}, approval_policy: approvals = {} } = policies;
+  const { tools, capabilities, level, roots, readOnlyRoots, recursion } = scopeOf(limits);
+  const annotations = new Map(Object.entries(limits.tool_annotations ?? {}));
+  return {
+    tools,
+    capabilities,
+    level,
+    roots,
+    readOnlyRoots,
+    recursion,
+    sealed: {
+      tool: limits.tools_restricted === true && tools === UNLIMITED,
+      capability: limits.capabilities_restricted === true && capabilities === UNLIMITED,
+    },
+    constraints: (limits.tool_arg_constraints ?? [])
+      .filter(({ arg_patterns = [] }) => arg_patterns.length > 0 && !arg_patterns.includes("*"))
+      .map(({ tool = "", arg_key = null, arg_patterns }) => ({
+        tool,
+        key: arg_key,
+        patterns: Patterns.of(arg_patterns),
+      })),
+    annotations,
+    annotated: Patterns.of([...annotations.keys()]),
+    autoApprove: Patterns.of(approvals.auto_approve),
+    autoDeny: Patterns.of(approvals.auto_deny),
+    requireApproval: Patterns.of(approvals.require_approval),
+    writeList: patternLimit(approvals.write_path_allowlist),
+    rules: new Map(approvals.rules?.map((rule) => [canonical(rule), rule])),
+    unranked: unrankedOf(policies),
+  };
+}
+
+function lower<T>(own: Limit<T>, shared: Limit<T>, height: (value: T) => number): Limit<T> {
+  if (own === UNLIMITED || shared === UNLIMITED) return orElse(own, shared);
+  return height(shared) < height(own) ? shared : own;
+}
+
+function bothLists<T>(own: readonly T[], shared: readonly T[]): readonly T[] {
+  if (own.length === 0) return shared;
+  spend(shared.length * MATCH);
+  return [...own, ...shared];
+}
+
+const bothPatterns = (own: Patterns, shared: Patterns) =>
+  own.isEmpty ? shared : new Patterns(bothLists(own.all, shared.all));
+
+const bothMaps = <T>(own: ReadonlyMap<string, T>, shared: ReadonlyMap<string, T>) =>
+  own.size === 0 ? shared : new Map(bothLists([...own], [...shared]).toReversed());
+
+/** A node's terms: its own value where it sets one, else the workflow's. Denials and approvals add up. */
+export function inherit(own: Terms, shared: Terms): Terms {
+  return {
+    tools: orElse(own.tools, shared.tools),
+    capabilities: orElse(own.capabilities, shared.capabilities),
+    level: lower(own.level, shared.level, (level) => rank(LEVELS, level)),
+    roots: orElse(own.roots, shared.roots),
+    readOnlyRoots: own.readOnlyRoots.all.length > 0 ? own.readOnlyRoots : shared.readOnlyRoots,
+    recursion: lower(own.recursion, shared.recursion, (limit) => limit),
+    sealed: {
+      tool: own.sealed.tool || (own.tools === UNLIMITED && shared.sealed.tool),
+      capability: own.sealed.capability || (own.capabilities === UNLIMITED && shared.sealed.capability),
+    },
+    constraints: bothLists(own.constraints, shared.constraints),
+    annotations: bothMaps(own.annotations, shared.annotations),
+    annotated: bothPatterns(own.annotated, shared.annotated),
+    autoApprove: own.autoApprove.isEmpty ? shared.autoApprove : own.autoApprove,
+    autoDeny: bothPatterns(own.autoDeny, shared.autoDeny),
+    requireApproval: bothPatterns(own.requireApproval, shared.requireApproval),
+    writeList: orElse(own.writeList, shared.writeList),
+    rules: bothMaps(own.rules, shared.rules),
+    unranked: bothMaps(own.unranked, shared.unranked),
+  };
+}
+
+/** With no tool to call, a seal means "none" in every Harn release. */
+export function withoutTools(terms: Terms): Terms {
+  if (!terms.sealed.tool && !terms.sealed.capability) return terms;
+  return {
+    ...terms,
+    tools: terms.sealed.tool ? Patterns.NONE : terms.tools,
+    capabilities: terms.sealed.capability ? new Map() : terms.capabilities,
+  };
+}
+
+/** The forms in which a path is tried against a write list: whole, and from each root that contains it. */
+export function spellingsOf(path: string, roots: Roots): string[] {
+  const whole = normalize(path);
+  const relative = [whole.replace(/^\.\//, ""), ...roots.relativePaths(whole)];
+  return [whole, ...relative, ...relative.filter(isRelative).map((each) => `./${each}`)];
+}

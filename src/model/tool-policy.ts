@@ -1,0 +1,53 @@
+import { canonical } from "../input/canonical.js";
+import { isObject, type JsonObject, omit } from "../input/values.js";
+import { Patterns } from "./patterns.js";
+
+/** The keys that set terms for a tool without granting it. */
+const TERM_KEYS = ["auth_level", "composes", "effect"];
+
+export interface ToolPolicyEntry {
+  stance: "denial" | "terms" | "grant";
+  /** What makes a grant not plain, as canonical JSON. */
+  extras?: string;
+  value: unknown;
+}
+
+function entryOf(value: unknown): ToolPolicyEntry {
+  if (value === false || value === "deny") return { stance: "denial", value };
+  if (value === true || value === "allow") return { stance: "grant", value };
+  if (!isObject(value)) return { stance: "grant", extras: canonical(value), value };
+  if (value.allowed === false || value.enabled === false) return { stance: "denial", value };
+  const keys = Object.keys(value);
+  if (keys.length > 0 && keys.every((key) => TERM_KEYS.includes(key))) return { stance: "terms", value };
+  const extras = canonical(omit(value, ...TERM_KEYS, ...["allowed", "enabled"].filter((key) => value[key] === true)));
+  return { stance: "grant", extras: extras === "{}" ? undefined : extras, value };
+}
+
+/** The bundle's `policy.tool_policy`. Its keys are patterns, like tool names anywhere. */
+export class ToolPolicy {
+  readonly entries: ReadonlyMap<string, ToolPolicyEntry>;
+  readonly denials: Patterns;
+  readonly grants: Patterns;
+  /** Every key that is not a denial. */
+  readonly named: Patterns;
+
+  constructor(policy: JsonObject = {}) {
+    const entries = Object.entries(policy).map(([tool, value]) => [tool, entryOf(value)] as const);
+    const keysOf = (...stances: string[]) =>
+      new Patterns(entries.filter(([, { stance }]) => stances.includes(stance)).map(([tool]) => tool));
+    this.entries = new Map(entries);
+    this.denials = keysOf("denial");
+    this.grants = keysOf("grant");
+    this.named = keysOf("grant", "terms");
+  }
+
+  isGranted(tool: string): boolean {
+    return this.grants.covers(tool) && !this.denials.covers(tool);
+  }
+
+  /** What the entries under these keys give for one term. */
+  termValues(keys: readonly string[], term: string): unknown[] {
+    const values = keys.map((key) => this.entries.get(key)?.value);
+    return values.flatMap((value) => (isObject(value) && value[term] != null ? [value[term]] : []));
+  }
+}

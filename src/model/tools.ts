@@ -1,0 +1,75 @@
+import { canonical } from "../input/canonical.js";
+import type { Path } from "../input/pointer.js";
+import { groupBy, isObject, type JsonObject, omit, sorted } from "../input/values.js";
+import { SHAPES } from "../schema/shapes.js";
+import { meaning } from "./defaults.js";
+import { Patterns } from "./patterns.js";
+
+/** One entry of a node's `tools`. A plain string has an empty object. */
+export interface Tool {
+  name: string;
+  object: JsonObject;
+  /** From the node. */
+  path: Path;
+}
+
+export const ANNOTATION_KEYS = ["policy", "annotations"] as const;
+
+/** A node's `tools`: a list, one object or a registry, which the format leaves as free JSON. */
+export class Tools {
+  static readonly NONE = new Tools(null);
+
+  readonly list: Tool[] = [];
+  /** The parts that name no tool, as canonical JSON. A host might still make something of them. */
+  readonly unreadable: string[] = [];
+  #byName?: { names: Patterns; tools: Map<string, Tool[]> };
+
+  constructor(value: unknown) {
+    this.#read(value, ["tools"]);
+  }
+
+  #read(value: unknown, path: Path): void {
+    if (Array.isArray(value)) {
+      for (const [index, item] of value.entries()) this.#read(item, [...path, index]);
+    } else if (typeof value === "string" && value !== "") {
+      this.list.push({ name: value, object: {}, path });
+    } else if (!isObject(value)) {
+      if (value != null) this.unreadable.push(canonical(value));
+    } else if (value._type === "tool_registry") {
+      this.#read(value.tools, [...path, "tools"]);
+      this.#read(omit(value, "_type", "tools"), path);
+    } else if (typeof value.name === "string" && value.name !== "") {
+      this.list.push({ name: value.name, object: value, path });
+    } else if (Object.keys(value).length > 0) {
+      this.unreadable.push(canonical(value));
+    }
+  }
+
+  /** The entries that speak for this tool. */
+  covering(tool: string): Tool[] {
+    if (this.list.length === 0) return [];
+    if (!this.#byName) {
+      const tools = groupBy(this.list, ({ name }) => name);
+      this.#byName = { names: new Patterns([...tools.keys()]), tools };
+    }
+    const { names, tools } = this.#byName;
+    return names.covering(tool).flatMap((name) => tools.get(name) ?? []);
+  }
+
+  /** What the entries for a tool say beside its name and description. */
+  definitionsOf(tool: string): string[] {
+    return sorted(this.covering(tool).map(definitionText)).filter((text) => text !== "{}");
+  }
+}
+
+function definitionText({ object }: Tool): string {
+  const definition = omit(object, "name", "description");
+  for (const key of ANNOTATION_KEYS) {
+    if (isObject(definition[key])) definition[key] = [meaning(definition[key], SHAPES.annotations)];
+  }
+  return canonical(definition);
+}
+
+/** The annotations inside a tool's own object. */
+export const ownAnnotations = ({ object }: Tool): JsonObject[] =>
+  ANNOTATION_KEYS.map((key) => object[key]).filter(isObject);
