@@ -1,0 +1,65 @@
+import { MATCH, spend } from "../input/budget.js";
+import { dotted, nearest, type Path, pointerTo } from "../input/pointer.js";
+import { isBlank } from "../input/values.js";
+import { chooseFrom, show, suggester } from "../input/words.js";
+import type { BundleModel } from "../model/bundle.js";
+import type { Diagnostic } from "../schema/bundle-reports.js";
+
+export interface More {
+  node?: string | null;
+  hint?: string;
+  /** Harn's name for the place, where that is not the place itself. */
+  path?: string;
+}
+
+/** Collects a bundle's errors and warnings. */
+export class Diagnostics {
+  readonly errors: Diagnostic[] = [];
+  readonly warnings: Diagnostic[] = [];
+  readonly #model: BundleModel;
+  readonly #suggestNode: (id: string) => string | undefined;
+
+  constructor(model: BundleModel) {
+    this.#model = model;
+    this.#suggestNode = suggester(() => model.graph.byId.keys());
+  }
+
+  error(code: string, place: Path, message: string, more?: More): void {
+    this.errors.push(this.#make("error", code, place, message, more));
+  }
+
+  warn(code: string, place: Path, message: string, more?: More): void {
+    this.warnings.push(this.#make("warning", code, place, message, more));
+  }
+
+  #make(severity: Diagnostic["severity"], code: string, place: Path, message: string, more: More = {}): Diagnostic {
+    spend(60 * MATCH);
+    const { path = dotted(place), node = null, hint = null } = more;
+    return { severity, code, path, pointer: pointerTo(nearest(this.#model.spec, place)), message, node_id: node, hint };
+  }
+
+  /** Tells whether the text is there. */
+  notBlank(place: Path, text: string | null | undefined, more?: More): boolean {
+    if (isBlank(text)) this.error("blank", place, `${show(dotted(place))} is blank.`, more);
+    return !isBlank(text);
+  }
+
+  /** The text is there, and is not among those seen so far. */
+  unique(place: Path, text: string | undefined, seen: Set<string | undefined>): void {
+    if (this.notBlank(place, text) && seen.has(text)) {
+      this.error("duplicate", place, `${show(text)} is used twice.`, { hint: "Give each its own name." });
+    }
+    seen.add(text);
+  }
+
+  oneOf(place: Path, value: unknown, valid: readonly string[], node?: string): void {
+    if (valid.includes(value as string)) return;
+    const message = `${show(place.at(-1))} cannot be ${show(value)}.`;
+    this.error("unknown_value", place, message, { node, hint: chooseFrom(value, valid) });
+  }
+
+  knownNode(place: Path, id: string, path?: string): void {
+    if (this.#model.node(id)) return;
+    this.error("unknown_node", place, `There is no node ${show(id)}.`, { node: id, path, hint: this.#suggestNode(id) });
+  }
+}

@@ -1,0 +1,166 @@
+import { byCodePoint, isBlank, member } from "../input/values.js";
+import type { BundleModel } from "../model/bundle.js";
+import { byAllFields } from "../model/graph.js";
+import type { NodeModel } from "../model/node.js";
+import type { Connector, Trigger } from "../schema/bundle.js";
+import type { EditableField, ExportNode, FullEdge, GraphExport, ValidationReport } from "../schema/bundle-reports.js";
+import {
+  capsuleFields,
+  catchupFields,
+  connectorFields,
+  nodeFields,
+  retryFields,
+  triggerFields,
+} from "./editable-fields.js";
+import { mermaidOf } from "./mermaid.js";
+
+const NODE_TYPES: Record<string, string> = {
+  stage: "agent",
+  worker: "subagent",
+  waitpoint: "wait",
+  delay: "wait",
+  hitl: "approval",
+  connector: "connector_call",
+  notify: "notification",
+  success: "terminal",
+  failure: "terminal",
+};
+
+const [CATCHUP, DLQ, COMPLETED, FAILED] = ["policy/catchup", "policy/dlq", "terminal/completed", "terminal/failed"];
+
+const byId = (left: { id: string }, right: { id: string }) => byCodePoint(left.id, right.id);
+const edge = (from: string, to: string, label: string | null, branch: string | null = null): FullEdge => ({
+  from,
+  to,
+  label,
+  branch,
+});
+
+function exportNode(
+  id: string,
+  type: string,
+  label: string,
+  metadata: ExportNode["metadata"],
+  fields: EditableField[] = [],
+): ExportNode {
+  return {
+    id,
+    node_type: type,
+    label,
+    workflow_node_id: null,
+    trigger_id: null,
+    connector_id: null,
+    editable_fields: fields,
+    metadata,
+  };
+}
+
+export const labelOf = ({ id, spec }: NodeModel): string => (spec.task_label ?? spec.prompt)?.trim() || id;
+
+/** The id of each node's capsule. */
+export const capsulesByNode = (model: BundleModel): Map<string, string> =>
+  new Map(model.capsules.map(([, { id = "", node_id = "" }]) => [node_id, id]));
+
+function workflowNode(node: NodeModel, capsule: string | undefined): ExportNode {
+  const { id, kind, spec } = node;
+  const type = isBlank(kind) ? "agent" : (member(NODE_TYPES, kind) ?? kind);
+  const metadata = { kind, prompt_capsule: capsule ?? null, task_label: spec.task_label ?? null };
+  const fields = capsule === undefined ? nodeFields(id) : [...nodeFields(id), ...capsuleFields(capsule)];
+  const exported = exportNode(`node/${id}`, type, labelOf(node), metadata, fields);
+  exported.workflow_node_id = id;
+  return exported;
+}
+
+function triggerLabel({ id = "", kind = "", events = [], schedule, delay }: Trigger): string {
+  if (events.length > 0) return `${kind}: ${events.join(", ")}`;
+  if (schedule != null) return `cron: ${schedule}`;
+  return delay == null ? id : `delay: ${delay}`;
+}
+
+function triggerNode(trigger: Trigger, index: number): ExportNode {
+  const { id = "", kind = "", provider = null, events = [], node_id = null } = trigger;
+  const node = exportNode(
+    `trigger/${id}`,
+    "trigger",
+    triggerLabel(trigger),
+    { events, kind, provider },
+    triggerFields(trigger, index),
+  );
+  return { ...node, workflow_node_id: node_id, trigger_id: id };
+}
+
+function connectorNode({ id = "", provider_id = "", scopes = [] }: Connector, index: number): ExportNode {
+  const label = provider_id && provider_id !== id ? `${id} (${provider_id})` : id;
+  const node = exportNode(
+    `connector/${id}`,
+    "connector_call",
+    label,
+    { provider_id, scopes },
+    connectorFields(id, index),
+  );
+  return { ...node, connector_id: id };
+}
+
+function runPolicy({ spec }: BundleModel) {
+  const [mode, max_attempts] = [spec.policy?.catchup?.mode ?? "latest", spec.policy?.retry?.max_attempts ?? 1];
+  return { mode, max_attempts, catchesUp: mode !== "none", retries: max_attempts > 1 };
+}
+
+function nodesOf(model: BundleModel): ExportNode[] {
+  const { triggers = [], connectors = [] } = model.spec;
+  const { mode, max_attempts, catchesUp, retries } = runPolicy(model);
+  const capsules = capsulesByNode(model);
+  return [
+    ...connectors.map(connectorNode),
+    ...model.nodes.map((node) => workflowNode(node, capsules.get(node.id))),
+    ...(catchesUp ? [exportNode(CATCHUP, "catchup", "Catch up", { mode }, catchupFields())] : []),
+    ...(retries ? [exportNode(DLQ, "dlq", "Dead letter queue", { max_attempts }, retryFields())] : []),
+    exportNode(COMPLETED, "terminal", "Completed", { status: "completed" }),
+    exportNode(FAILED, "terminal", "Failed", { status: "failed" }),
+    ...triggers.map(triggerNode),
+  ].sort(byId);
+}
+
+function edgesOf(model: BundleModel): FullEdge[] {
+  const { triggers = [], connectors = [] } = model.spec;
+  const { mode, catchesUp, retries } = runPolicy(model);
+  const edges = model.edges.map(({ from = "", to = "", label = null, branch }) =>
+    edge(`node/${from}`, `node/${to}`, label, branch),
+  );
+  const binders = new Map(
+    connectors.toReversed().flatMap(({ id = "", provider_id = "" }) => [[id, id] as const, [provider_id, id] as const]),
+  );
+  for (const { id = "", provider, node_id } of triggers) {
+    const [trigger, target] = [`trigger/${id}`, `node/${node_id ?? model.entry}`];
+    const connector = provider == null ? undefined : binders.get(provider);
+    if (connector !== undefined) edges.push(edge(`connector/${connector}`, trigger, "binds"));
+    if (catchesUp) edges.push(edge(trigger, CATCHUP, mode, "catchup"));
+    edges.push(edge(catchesUp ? CATCHUP : trigger, target, "dispatch"));
+  }
+  const sources = new Set(model.edges.map(({ from = "" }) => from));
+  for (const { id } of model.nodes) {
+    if (!sources.has(id)) edges.push(edge(`node/${id}`, COMPLETED, "completed", "completed"));
+    if (retries) edges.push(edge(`node/${id}`, DLQ, "retry exhausted", "failed"));
+  }
+  if (retries) edges.push(edge(DLQ, FAILED, "failed", "failed"));
+  return edges.sort(byAllFields);
+}
+
+/** The graph as Harn exports it for editors: the workflow with its triggers, connectors and run policy. */
+export function exportGraph(model: BundleModel, validation: ValidationReport): GraphExport {
+  const [nodes, edges] = [nodesOf(model), edgesOf(model)];
+  const owned = nodes.flatMap(({ id, editable_fields }) => (id === CATCHUP || id === DLQ ? [] : editable_fields));
+  return {
+    schema_version: model.spec.schema_version,
+    graph_id: validation.workflow_id,
+    graph_digest: validation.graph_digest,
+    nodes,
+    edges,
+    diagnostics: [...validation.errors, ...validation.warnings].map((diagnostic) => ({
+      ...diagnostic,
+      graph_node_id: diagnostic.node_id === null ? null : `node/${diagnostic.node_id}`,
+    })),
+    editable_fields: [...catchupFields(), ...retryFields(), ...owned].sort(byId),
+    mermaid: mermaidOf(nodes, edges),
+  };
+}

@@ -1,0 +1,35 @@
+import { sha256 } from "../input/canonical.js";
+import { remember } from "../input/values.js";
+import { visible } from "../input/words.js";
+import type { ExportNode, FullEdge } from "../schema/bundle-reports.js";
+
+const PLAIN_NODE_LABEL = /^[\p{L}\p{M}\p{N}\p{So}\p{Sm} _.,:/()'?!+@*-]*$/u;
+const PLAIN_EDGE_LABEL = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.,:/-]*$/u;
+/** Mermaid finds these anywhere in a line, even inside quotes. */
+const SYNTAX = /direction\s|fa[a-z]?:fa-|[<>|~=]|[\u115f\u1160\u3164\uffa0]/;
+
+/** Any text as a label that parses and stays text: all but letters, digits and a few marks become entity codes. */
+export function escapeLabel(text: string): string {
+  const escaped = visible(text).replace(/[^\p{L}\p{M}\p{N} .,/-]|[\ufb02]/gu, (char) => `#${char.codePointAt(0)};`);
+  return escaped.replace(/(direction) /g, "$1#32;").trim() || "#32;";
+}
+
+export const nodeLabel = (text: string): string =>
+  PLAIN_NODE_LABEL.test(text) && !SYNTAX.test(text) && text.trim() !== "" ? text : escapeLabel(text);
+
+export const edgeLabel = (text: string): string =>
+  PLAIN_EDGE_LABEL.test(text) && !SYNTAX.test(text) ? text : `"${escapeLabel(text)}"`;
+
+export const mermaidId = (id: string): string => `n_${sha256(id).slice(0, 8)}_${id.replace(/[^A-Za-z0-9]/gu, "_")}`;
+
+export function mermaidOf(nodes: readonly ExportNode[], edges: readonly FullEdge[]): string {
+  const ids = new Map<string, string>();
+  const idOf = (id: string) => remember(ids, id, () => mermaidId(id));
+  const lines = ["flowchart TD"];
+  for (const { id, node_type, label } of nodes) lines.push(`  ${idOf(id)}["${nodeLabel(`${node_type}: ${label}`)}"]`);
+  for (const { from, to, label, branch } of edges) {
+    const text = label ?? branch;
+    lines.push(`  ${idOf(from)} -->${text ? `|${edgeLabel(text)}|` : ""} ${idOf(to)}`);
+  }
+  return lines.join("\n");
+}

@@ -1,0 +1,31 @@
+import { quote } from "../input/canonical.js";
+import { isIntegerText, numberText } from "../input/spelling.js";
+import { isContainer, type JsonObject, sortTexts } from "../input/values.js";
+
+// JSON as Rust's serde_json writes it, which is what Harn's and salvor's hashes are taken over.
+
+/** Shortest digits, `.0` when whole, and exponent form outside 1e-5 to 1e16. */
+export function floatText(value: number): string {
+  const size = Math.abs(value);
+  if (size >= 1e16 || (size > 0 && size < 1e-5)) return value.toExponential();
+  if (Object.is(value, -0)) return "-0.0";
+  return Number.isInteger(value) ? `${value}.0` : String(value);
+}
+
+function isInteger64(written: string): boolean {
+  if (!isIntegerText(written) || written === "-0") return false;
+  return written.length < 19 || (written.length < 22 && BigInt(written) >= -(2n ** 63n) && BigInt(written) < 2n ** 64n);
+}
+
+/** Free JSON: keys in sort order, and a number that was spelt as a float stays one. */
+export function serdeText(value: unknown, container?: object, key: string | number = ""): string {
+  if (typeof value === "string") return quote(value);
+  if (typeof value === "number") {
+    const written = numberText(container, key, value);
+    return isInteger64(written) ? written : floatText(value);
+  }
+  if (!isContainer(value)) return String(value ?? null);
+  if (Array.isArray(value)) return `[${value.map((item, index) => serdeText(item, value, index)).join(",")}]`;
+  const names = sortTexts(Object.keys(value));
+  return `{${names.map((name) => `${quote(name)}:${serdeText((value as JsonObject)[name], value, name)}`).join(",")}}`;
+}

@@ -1,0 +1,73 @@
+import { groupBy, isBlank, lazy } from "../input/values.js";
+import { show } from "../input/words.js";
+import type { BundleModel } from "../model/bundle.js";
+import type { NodeModel } from "../model/node.js";
+import type { Edge } from "../schema/graph.js";
+import type { Diagnostics } from "./diagnostics.js";
+
+// Harn reports every fault of the graph at this one path.
+const path = "workflow";
+
+/** A node's edges as written. Unlike the graph, Harn counts those whose other end is unknown. */
+interface EdgesOf {
+  from: (id: string) => Edge[];
+  to: (id: string) => Edge[];
+}
+
+export function validateGraph(model: BundleModel, found: Diagnostics): void {
+  const { graph, edges, nodes } = model;
+  if (nodes.length === 0) found.error("no_nodes", ["workflow", "nodes"], "The workflow has no nodes.");
+  found.knownNode(["workflow", "entry"], model.entry, path);
+  if (graph.links.length - graph.starts.length < edges.length) {
+    for (const [index, { from = "", to = "" }] of edges.entries()) {
+      found.knownNode(["workflow", "edges", index, "from"], from, path);
+      found.knownNode(["workflow", "edges", index, "to"], to, path);
+    }
+  }
+  const byEnd = (end: "from" | "to") => {
+    const groups = lazy(() => groupBy(edges, (edge) => edge[end]));
+    return (id: string) => groups().get(id) ?? [];
+  };
+  const edgesOf = { from: byEnd("from"), to: byEnd("to") };
+  const linked = graph.search({ from: graph.entry ? [graph.entry] : [] });
+  for (const { index, id, node } of graph.vertices) {
+    validateNode(node, edgesOf, found);
+    if (linked[index]) continue;
+    found.warn("unreachable", node.path, `No edge leads from the entry to ${show(id)}.`, { path, node: id });
+  }
+}
+
+function validateNode(node: NodeModel, edges: EdgesOf, found: Diagnostics): void {
+  const { id, spec, kind } = node;
+  const error = (code: string, fault: string) =>
+    found.error(code, node.path, `${show(id)} ${fault}.`, { path, node: id });
+  const warn = (code: string, fault: string) =>
+    found.warn(code, node.path, `${show(id)} ${fault}.`, { path, node: id });
+
+  if (isBlank(id)) found.error("blank", node.path, "A node's key is blank.", { path: "workflow.nodes" });
+  if (spec.id != null && spec.id !== id) {
+    found.error("id_mismatch", [...node.path, "id"], `The node under ${show(id)} has the id ${show(spec.id)}.`, {
+      node: id,
+    });
+  }
+  const { min_inputs, max_inputs, input_kinds } = spec.input_contract ?? {};
+  if (min_inputs != null && max_inputs != null && min_inputs > max_inputs) {
+    error("out_of_range", "has min_inputs above max_inputs");
+  }
+  if (kind === "condition") {
+    const branches = edges.from(id).map(({ branch }) => branch);
+    if (!branches.includes("true") || !branches.includes("false")) {
+      error("missing_edge", "is a condition, and needs a true edge and a false edge");
+    }
+  } else if (kind === "fork" && edges.from(id).length < 2) {
+    error("missing_edge", "is a fork, and needs two outgoing edges");
+  } else if (kind === "join" && edges.to(id).length < 2) {
+    warn("missing_edge", "is a join with fewer than two incoming edges");
+  } else if (kind === "map" && !input_kinds?.length) {
+    const { items, item_artifact_kind } = spec.map_policy ?? {};
+    if (!items?.length && item_artifact_kind == null)
+      error("missing", "is a map, and needs items, item_artifact_kind or input_kinds");
+  } else if (kind === "reduce" && !input_kinds?.length) {
+    warn("missing", "is a reduce with no input_kinds");
+  }
+}

@@ -1,0 +1,111 @@
+import { show } from "../input/words.js";
+import type { BundleModel } from "../model/bundle.js";
+import { tierOf } from "../model/pool.js";
+import type { Bundle } from "../schema/bundle.js";
+import type { ValidationReport } from "../schema/bundle-reports.js";
+import { CATCHUP_MODES, TIERS, TRIGGER_KINDS } from "../schema/orders.js";
+import { Diagnostics } from "./diagnostics.js";
+import { graphDigest } from "./digest.js";
+import { validateGraph } from "./validate-graph.js";
+import { validatePackage } from "./validate-package.js";
+import { validatePolicies } from "./validate-policies.js";
+import { validateRuntimeSettings } from "./validate-runtimes.js";
+
+const SCHEMA_VERSIONS = [1, 2, 3];
+const WORKTREE_POLICIES = ["reuse_current", "new_worktree", "host_managed"];
+const TRIGGER_NEEDS = { cron: "schedule", delay: "delay", webhook: "webhook_path", mcp: "mcp_tool" } as const;
+
+export function validate(model: BundleModel): ValidationReport {
+  const { spec, workflow } = model;
+  const found = new Diagnostics(model);
+  const graph_digest = graphDigest(model);
+  if (!SCHEMA_VERSIONS.includes(spec.schema_version)) {
+    const message = `Schema version ${spec.schema_version} is not known.`;
+    found.error("unknown_version", ["schema_version"], message, { hint: "Use 1, 2 or 3." });
+  }
+  found.notBlank(["id"], spec.id);
+  found.notBlank(["version"], spec.version);
+  found.notBlank(["workflow", "id"], workflow.id);
+  if (spec.schema_version === 2 || spec.schema_version === 3) validatePackage(spec, found);
+  validateTriggers(spec, found);
+  validateCapsules(model, found);
+  validateSettings(spec, found);
+  validateGraph(model, found);
+  validatePolicies(model, found);
+  validateRuntimeSettings(model, found);
+  validateReceipts(model, graph_digest, found);
+  const { errors, warnings } = found;
+  const [bundle_id, workflow_id] = [spec.id ?? "", workflow.id ?? ""];
+  return { valid: errors.length === 0, bundle_id, workflow_id, graph_digest, errors, warnings };
+}
+
+function validateTriggers({ triggers = [], connectors = [] }: Bundle, found: Diagnostics): void {
+  if (triggers.length === 0) found.warn("no_triggers", ["triggers"], "The bundle has no triggers.");
+  const providers = new Set(connectors.map(({ provider_id = "" }) => provider_id));
+  const ids = new Set<string>();
+  for (const [index, trigger] of triggers.entries()) {
+    const at = (field: string) => ["triggers", index, field];
+    const { kind = "", provider, node_id } = trigger;
+    const lacks = (field: string, what: string) =>
+      found.error("missing", at(field), `A ${kind} trigger needs ${what}.`);
+    found.unique(at("id"), trigger.id, ids);
+    found.oneOf(at("kind"), kind, TRIGGER_KINDS);
+    if (kind === "github" && provider !== "github") lacks("provider", 'the provider "github"');
+    if (kind === "github" && !trigger.events?.length) lacks("events", "at least one event");
+    for (const [needy, field] of Object.entries(TRIGGER_NEEDS)) {
+      if (kind === needy && trigger[field] == null) lacks(field, field);
+    }
+    if (node_id != null) found.knownNode(at("node_id"), node_id);
+    if (provider != null && !providers.has(provider)) {
+      const message = `No connector has the provider ${show(provider)}.`;
+      found.warn("no_connector", at("provider"), message, { path: "connectors", node: node_id });
+    }
+  }
+}
+
+function validateCapsules(model: BundleModel, found: Diagnostics): void {
+  const triggers = new Set(model.spec.triggers?.map(({ id = "" }) => id));
+  const taken = new Set<string>();
+  for (const [key, { id, node_id: node = "", trigger_id, prompt }] of model.capsules) {
+    const at = (field: string) => ["prompt_capsules", key, field];
+    if (found.notBlank(at("id"), id) && id !== key) {
+      found.error("id_mismatch", at("id"), `The capsule under ${show(key)} has the id ${show(id)}.`);
+    }
+    found.notBlank(at("prompt"), prompt, { node });
+    found.knownNode(at("node_id"), node);
+    if (taken.has(node)) found.error("duplicate", at("node_id"), `${show(node)} has two capsules.`, { node });
+    taken.add(node);
+    if (trigger_id != null && !triggers.has(trigger_id)) {
+      found.error("unknown_trigger", at("trigger_id"), `There is no trigger ${show(trigger_id)}.`, { node });
+    }
+  }
+}
+
+function validateSettings(bundle: Bundle, found: Diagnostics): void {
+  const { policy, connectors = [], environment } = bundle;
+  found.oneOf(["policy", "autonomy_tier"], tierOf(bundle), TIERS);
+  if (policy?.retry?.max_attempts === 0) {
+    const hint = "Use 1 for no retries.";
+    found.error("out_of_range", ["policy", "retry", "max_attempts"], "max_attempts cannot be 0.", { hint });
+  }
+  found.oneOf(["policy", "catchup", "mode"], policy?.catchup?.mode ?? "latest", CATCHUP_MODES);
+  const ids = new Set<string>();
+  for (const [index, { id, provider_id }] of connectors.entries()) {
+    found.unique(["connectors", index, "id"], id, ids);
+    found.notBlank(["connectors", index, "provider_id"], provider_id);
+  }
+  found.oneOf(["environment", "worktree_policy"], environment?.worktree_policy ?? "host_managed", WORKTREE_POLICIES);
+}
+
+function validateReceipts({ spec, workflow }: BundleModel, digest: string, found: Diagnostics): void {
+  const { graph_digest, workflow_version } = spec.receipts ?? {};
+  if (graph_digest != null && graph_digest !== digest) {
+    const message = "The pinned digest does not match: the graph changed, or an unknown Harn release wrote the pin.";
+    found.error("stale_receipt", ["receipts", "graph_digest"], message, { hint: `Remove it, or pin ${digest}.` });
+  }
+  const version = workflow.version || 1;
+  if (workflow_version != null && workflow_version !== version) {
+    const message = `The receipt is for version ${workflow_version} of the workflow, which is at ${version}.`;
+    found.error("stale_receipt", ["receipts", "workflow_version"], message);
+  }
+}
