@@ -1,0 +1,72 @@
+import { checkLimit, type Limits } from "../input/limits.js";
+import { type Path, pointerTo } from "../input/pointer.js";
+import { isBlank } from "../input/values.js";
+import { show } from "../input/words.js";
+import { BundleModel } from "../model/bundle.js";
+import type { Operation, Patch } from "../schema/patch.js";
+import type { ApplyError } from "../schema/report.js";
+import { type Authors, Draft } from "./draft.js";
+import { type Failure, Operations } from "./operations.js";
+
+export interface Application {
+  /** The bundle as it was, if there is any error. */
+  after: BundleModel;
+  errors: ApplyError[];
+  authors: Authors;
+}
+
+function applyError(failure: Failure, op_index: number | null = null, op: string | null = null): ApplyError {
+  const { code, path, field, message, node = null, hint = null } = failure;
+  const place: Path = op_index === null ? field : ["operations", op_index, ...field];
+  return { severity: "error", code, op_index, op, path, pointer: pointerTo(place), message, node_id: node, hint };
+}
+
+function envelopeErrors({ schema_version, id, operations = [] }: Patch): ApplyError[] {
+  const errors: ApplyError[] = [];
+  const fail = (code: string, field: string, message: string, hint: string) =>
+    errors.push(applyError({ code, path: "patch", field: [field], message, hint }));
+  if (schema_version !== 1 && schema_version !== 2) {
+    const message = `The patch's schema_version is ${schema_version ?? "missing"}.`;
+    fail("unknown_version", "schema_version", message, "Use 1, or 2 for remove_edge.");
+  }
+  if (isBlank(id)) fail("blank", "id", "The patch's id is blank.", "Give it any name.");
+  if (operations.length === 0) fail("missing", "operations", "The patch has no operations.", "Add at least one.");
+  return errors;
+}
+
+/** Removing edges may not cut a node off: the next patch would find it unprotected. */
+function strandingErrors(before: BundleModel, after: BundleModel, operations: readonly Operation[]): ApplyError[] {
+  const lastRemoval = operations.findLastIndex(({ op }) => op === "remove_edge");
+  if (lastRemoval < 0) return [];
+  const [was, is] = [before.graph.search(), after.graph.search()];
+  return before.graph.vertices
+    .filter(({ id, index }) => was[index] && !is[after.graph.byId.get(id)?.index ?? -1])
+    .map(({ id }) => {
+      const [message, hint] = [
+        `No start leads to ${show(id)} any more.`,
+        "Add another edge to it, or keep the old one.",
+      ];
+      const failure = { code: "unreachable", path: `workflow.nodes.${id}`, field: [], node: id, message, hint };
+      return applyError(failure, lastRemoval, "remove_edge");
+    });
+}
+
+/** Applies the operations in order to a copy, all or none, and reports every one that fails. */
+export function apply(before: BundleModel, patch: Patch, limits: Limits): Application {
+  const { operations = [] } = patch;
+  checkLimit("maxOperations", operations.length, limits);
+  const draft = new Draft(before.spec);
+  const applier = new Operations(draft, patch.schema_version);
+  const errors = envelopeErrors(patch);
+  for (const [index, operation] of operations.entries()) {
+    draft.author = index;
+    const failure = applier.apply(operation);
+    if (failure) errors.push(applyError(failure, index, operation.op));
+  }
+  const refuse = (reasons: ApplyError[]) => ({ after: before, errors: reasons, authors: new Map() });
+  if (errors.length > 0) return refuse(errors);
+  const { bundle, authors } = draft.finish();
+  const after = new BundleModel(bundle, limits, before);
+  const stranded = strandingErrors(before, after, operations);
+  return stranded.length > 0 ? refuse(stranded) : { after, errors, authors };
+}

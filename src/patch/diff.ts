@@ -1,0 +1,43 @@
+import { keysOfBoth, member } from "../input/values.js";
+import type { BundleModel } from "../model/bundle.js";
+import { changedKeys } from "../model/defaults.js";
+import { byEnds, fullEdge } from "../model/graph.js";
+import { canonicalNode, type NodeModel } from "../model/node.js";
+import type { Edge } from "../schema/graph.js";
+import type { GraphDiff } from "../schema/report.js";
+import { SHAPES } from "../schema/shapes.js";
+import { difference } from "./align.js";
+
+const edgeKey = (edge: Edge) => JSON.stringify(fullEdge(edge));
+
+/** The fields of a node whose meaning changed. */
+export function changedFields(before: NodeModel, after: NodeModel): string[] {
+  if (before.spec === after.spec) return [];
+  return changedKeys(canonicalNode(before.id, before.spec), canonicalNode(after.id, after.spec), SHAPES.node);
+}
+
+/** What changed, whatever the operations named. */
+export function graphDiff(before: BundleModel, after: BundleModel): GraphDiff {
+  const [added_nodes, updated_nodes]: [string[], string[]] = [[], []];
+  for (const node of after.nodes) {
+    const earlier = before.node(node.id);
+    if (!earlier) added_nodes.push(node.id);
+    else if (changedFields(earlier, node).length > 0) updated_nodes.push(node.id);
+  }
+  const keptAll = before.nodes.length + added_nodes.length === after.nodes.length;
+  const edges = difference(before.edges, after.edges, edgeKey);
+  const [was, is] = [before.spec.prompt_capsules, after.spec.prompt_capsules];
+  const capsules = was === is ? [] : keysOfBoth(was, is);
+  const isUpdated = (id: string) =>
+    !member(was, id) || changedKeys(member(was, id), member(is, id), SHAPES.capsule).length > 0;
+  return {
+    added_nodes,
+    added_edges: edges.added.map(fullEdge).sort(byEnds),
+    updated_nodes,
+    updated_capsules: capsules.filter((id) => member(is, id) && isUpdated(id)),
+    policy_fields_changed: changedKeys(before.spec.policy, after.spec.policy, SHAPES.policy),
+    removed_nodes: keptAll ? [] : before.nodes.filter(({ id }) => !after.node(id)).map(({ id }) => id),
+    removed_edges: edges.removed.map(fullEdge).sort(byEnds),
+    removed_capsules: capsules.filter((id) => !member(is, id)),
+  };
+}
