@@ -1,0 +1,112 @@
+import { FINDING, spend } from "../input/budget.js";
+import type { Path } from "../input/pointer.js";
+import { show } from "../input/words.js";
+import type { NodeModel } from "../model/node.js";
+import { type Ask, askValue } from "../model/scope.js";
+import type { NoticeKind, WideningKind } from "../schema/kinds.js";
+import type { Call } from "../schema/requests.js";
+
+/** One thing that is newly possible. Read backwards, it is one thing given up. */
+export interface Gain {
+  kind: WideningKind;
+  /** Completes "… can now …" and "… can no longer …". */
+  ability: string;
+  /** The whole sentence, and its reverse, where the ability does not make one. */
+  detail?: string;
+  loss?: string;
+  /** What is gained. With the kind and the node it makes the fingerprint, so it must grow when the grant does. */
+  what: unknown;
+  /** In the result. Until the gain is put `on` a node, it is from that node. */
+  path: Path;
+  node?: string;
+  from?: unknown;
+  to?: unknown;
+  hint?: string;
+  /** What a ceiling must cover to allow it. Without one, no ceiling can. */
+  ask?: Ask;
+  /** The ceiling's bound is exceeded, by this change or already before it. */
+  excess?: "new" | "preexisting";
+  /** A limit was left out, as happens when an update replaces a policy. */
+  isOmission?: boolean;
+  /** The tools that the gain is about, and the earlier holder that it falls short of. */
+  tools?: string[];
+  like?: string;
+  /** Places whose author is to blame, likeliest first, if not `path`. */
+  causes?: Path[];
+  /** Calls that may show the gain. Each is completed with a node and a tool. */
+  probes?: Partial<Call>[];
+  route?: { route: string[]; gates: string[] };
+}
+
+export interface Notice {
+  kind: NoticeKind;
+  detail: string;
+  path: Path;
+  node?: string;
+  from?: unknown;
+  to?: unknown;
+  /** What changed, for the fingerprint, where `to` does not say. */
+  what: unknown;
+}
+
+function abilityOf(ask: Ask): string {
+  const value = show(askValue(ask));
+  switch (ask.kind) {
+    case "tool":
+      return ask.value === "*" ? "use any tool" : `use the tool ${value}`;
+    case "capability":
+      return ask.operation === null ? `use every operation of ${show(ask.value)}` : `use the capability ${value}`;
+    case "side_effect_level":
+      return `have side effects up to ${value}`;
+    case "workspace_root":
+      return `work in ${value}`;
+    case "read_only_root":
+      return `read ${value}`;
+    case "recursion_limit":
+      return `nest to depth ${value}`;
+  }
+}
+
+function probesOf(ask: Ask): Partial<Call>[] {
+  switch (ask.kind) {
+    case "tool":
+      return [{ tool: ask.value }];
+    case "capability":
+      return [{ capability: `${ask.value}.${ask.operation ?? "anything"}` }];
+    case "side_effect_level":
+      return [{ side_effect_level: ask.value as Call["side_effect_level"] }];
+    case "workspace_root":
+      return [{ path: ask.value }];
+    default:
+      return [];
+  }
+}
+
+export function gainOf(ask: Ask, path: Path, from?: unknown): Gain {
+  spend(FINDING);
+  const what = ask.kind === "capability" ? [ask.value, ask.operation] : [ask.value];
+  return { kind: ask.kind, ability: abilityOf(ask), what, path, from, to: askValue(ask), ask, probes: probesOf(ask) };
+}
+
+/** A change that has no order. `from` and `to` are JSON text, or undefined for a setting that is not there. */
+export function unranked(name: string, path: Path, from: string | undefined, to: string | undefined): Gain {
+  spend(FINDING);
+  const verb = from === undefined ? "is new" : to === undefined ? "is gone" : "changed";
+  return {
+    kind: "unranked",
+    ability: `${name} ${verb}, and what that allows cannot be ranked`,
+    what: [name, to ?? null],
+    path,
+    from: from && JSON.parse(from),
+    to: to && JSON.parse(to),
+  };
+}
+
+/** Puts a gain on its node. */
+export function on(node: NodeModel, gain: Gain): Gain {
+  const { ask, what } = gain;
+  // Holding a tool is more than being allowed it, and a tool is what its definition makes it.
+  const isNamedTool = ask?.kind === "tool" && what !== null;
+  const exactly = isNamedTool ? [what, node.holds.covers(ask.value), node.definitionOf(ask.value)] : what;
+  return { ...gain, node: node.id, path: [...node.path, ...gain.path], what: exactly };
+}

@@ -1,0 +1,67 @@
+import { canonical } from "../input/canonical.js";
+import { dotted, type Path } from "../input/pointer.js";
+import { omit, sorted } from "../input/values.js";
+import { show } from "../input/words.js";
+import { unknownKeys } from "../model/defaults.js";
+import type { NodeModel } from "../model/node.js";
+import { SHAPES, type Type } from "../schema/shapes.js";
+import { type Gain, unranked } from "./gain.js";
+
+// What a node says outside its two policies that may carry authority and has no order.
+
+/** Metadata with which Harn runs commands or picks a checkout. */
+const EXECUTION_KEYS = ["execution", "worker_session_id", "command_spec", "command_tool", "command_args"];
+/** Metadata that says who approves. A new gate may set it as it likes, since a new gate gives no pass. */
+const GATE_KEYS = ["human_gate", "approval_skippable", "reviewers", "quorum"];
+const HARMLESS_MODES = ["manual", "compact"];
+
+/** Values as JSON text, by their place. */
+export type Settings = Map<string, { path: Path; text: string }>;
+
+export function unknownSettings(value: unknown, type: Type): Settings {
+  return new Map(unknownKeys(value, type).map(({ path, text }) => [canonical(path), { path, text }]));
+}
+
+export function settingChanges(before: Settings, after: Settings, base: Path = [], owner = ""): Gain[] {
+  return sorted([...before.keys(), ...after.keys()]).flatMap((place) => {
+    const [was, is] = [before.get(place), after.get(place)];
+    const { path = [] } = is ?? was ?? {};
+    if (was?.text === is?.text) return [];
+    const gain = unranked(show(dotted(path)) + owner, [...base, ...path], was?.text, is?.text);
+    return { ...gain, what: [owner, path, is?.text ?? null], isOmission: !is };
+  });
+}
+
+function opaqueSettings({ spec, tools }: NodeModel, metadataKeys: readonly string[]): Settings {
+  const settings = unknownSettings(omit(spec, "capability_policy", "approval_policy"), SHAPES.node);
+  const add = (path: Path, text: string) => text !== "null" && settings.set(canonical(path), { path, text });
+  add(["mode"], canonical(spec.mode));
+  add(["verify"], canonical(spec.verify, spec, "verify"));
+  if (tools.unreadable.length > 0) add(["tools"], `[${sorted(tools.unreadable)}]`);
+  for (const key of spec.metadata ? metadataKeys : []) {
+    const value = spec.metadata?.[key];
+    if (key === "reviewers" && Array.isArray(value))
+      add(["metadata", key], `[${value.map((each) => canonical(each)).sort()}]`);
+    else if (key !== "human_gate" || value !== false) add(["metadata", key], canonical(value, spec.metadata, key));
+  }
+  return settings;
+}
+
+export function opaqueChanges(was: NodeModel, is: NodeModel): Gain[] {
+  if (was.spec === is.spec) return [];
+  const keys = [...EXECUTION_KEYS, ...GATE_KEYS];
+  const [before, after] = [opaqueSettings(was, keys), opaqueSettings(is, keys)];
+  // Dropping entries that name no tool cannot hand one over.
+  const gaveUp = is.tools.unreadable.every((text) => was.tools.unreadable.includes(text));
+  const changes = settingChanges(before, after).filter(({ path }) => !(gaveUp && path[0] === "tools"));
+  return was.kind === is.kind
+    ? changes
+    : [unranked("kind", ["kind"], canonical(was.kind), canonical(is.kind)), ...changes];
+}
+
+/** For a node that is new, or that nothing could reach before. */
+export function opaqueOnArrival(node: NodeModel): Gain[] {
+  return settingChanges(new Map(), opaqueSettings(node, EXECUTION_KEYS)).filter(
+    ({ path, to }) => !(path[0] === "mode" && HARMLESS_MODES.includes(String(to))),
+  );
+}

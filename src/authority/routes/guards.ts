@@ -1,0 +1,140 @@
+import { spend } from "../../input/budget.js";
+import { remember, sorted } from "../../input/values.js";
+import type { Graph, Link, Vertex } from "../../model/graph.js";
+import { findExemptions } from "./exemptions.js";
+import { answerOf, choiceOf, type Labels, type Pass } from "./passes.js";
+import { Reach } from "./reach.js";
+
+export type Passes = ReadonlySet<Pass>;
+
+const cache = new WeakMap<Graph, Guards>();
+
+/** The passes that one bundle gives, and which of them each of its nodes needs. */
+export class Guards {
+  static of(graph: Graph): Guards {
+    const guards = cache.get(graph) ?? new Guards(graph);
+    cache.set(graph, guards);
+    return guards;
+  }
+
+  readonly reach: Reach;
+  readonly #exemptions: ReadonlyMap<string, string>;
+  readonly #passes = new Map<string, Pass>();
+  readonly #answers = new Map<Vertex, Map<string | null, Pass | null>>();
+  readonly #guardedJoins = new Set<Vertex>();
+  readonly #lastPasses = new Map<Vertex, Passes>();
+  readonly #joinNeeds = new Map<Vertex, Passes[]>();
+  readonly #gates = new Map<Passes, string[]>();
+
+  private constructor(graph: Graph) {
+    const answers = graph.links.map((link) => this.#answerOn(link, link.from));
+    this.#exemptions = findExemptions(graph, ({ index }) => answers[index] !== undefined);
+    const label = (): Labels => graph.links.map((link) => answers[link.index] ?? this.passOn(link, link.from, this));
+    this.reach = new Reach(graph, this.#exemptions.size > 0 ? label() : answers);
+    for (const vertex of graph.vertices) if (vertex.needs > 1 && this.isGuarded(vertex)) this.#guardedJoins.add(vertex);
+    if (this.#guardedJoins.size > 0) this.reach = new Reach(graph, label());
+  }
+
+  /**
+   * The pass of ours that a link of `result` gives. `source` is its source in our bundle. Gates and exemptions give
+   * theirs only while they are still gates and exemptions there.
+   */
+  passOn(link: Link, source: Vertex | undefined, result: Guards): Pass | undefined {
+    const answer = this.#answerOn(link, source);
+    if (answer) return answer;
+    if (this.#exemptions.size > 0 && (!link.from || source?.node.kind === "condition")) {
+      const choice = choiceOf(link);
+      const gate = this.#exemptions.get(choice);
+      if (gate !== undefined && result.#exemptions.has(choice)) return this.#pass(choice, source, gate);
+    }
+    return source && this.#guardedJoins.has(source)
+      ? this.#pass(JSON.stringify([source.id, "join", 0]), source)
+      : undefined;
+  }
+
+  #answerOn({ from, branch }: Link, source: Vertex | undefined): Pass | undefined {
+    if (!source?.node.isGate || !from?.node.isGate) return undefined;
+    const pass = remember(
+      remember(this.#answers, source, () => new Map()),
+      branch,
+      () => {
+        const answer = answerOf(source, branch);
+        return answer === undefined ? null : this.#pass(JSON.stringify([source.id, "gate", answer]), source, source.id);
+      },
+    );
+    return pass ?? undefined;
+  }
+
+  #pass(name: string, giver: Vertex | undefined, gate?: string): Pass {
+    return remember(this.#passes, name, () => ({ name, giver, gate }));
+  }
+
+  /** It can be reached, but not with every pass withheld. */
+  isGuarded(vertex: Vertex): boolean {
+    return this.reach.runs(vertex) && !this.reach.runsWithNoPass(vertex);
+  }
+
+  /** Sets of passes such that a run as safe as this node's collects one of each. */
+  needsOf(vertex: Vertex): Passes[] {
+    if (!this.isGuarded(vertex)) return [];
+    if (vertex.needs > 1) return remember(this.#joinNeeds, vertex, () => this.#needsOfJoin(vertex));
+    return [this.#lastPassesOf(vertex)];
+  }
+
+  #needsOfJoin({ incoming, needs }: Vertex): Passes[] {
+    const { labels } = this.reach;
+    const exemptions = incoming.flatMap((link) => (link.from ? [] : (labels[link.index] ?? [])));
+    const inputs = incoming.filter(({ from }) => from && this.reach.runs(from));
+    if (inputs.length < needs) return [new Set(exemptions)];
+    const ofInputs = inputs.flatMap(({ index, from }): Passes[] => {
+      const pass = labels[index];
+      if (pass) return [new Set([pass])];
+      return from && this.isGuarded(from) ? [this.#lastPassesOf(from)] : [];
+    });
+    return [...new Set(ofInputs)].map((passes) =>
+      exemptions.length > 0 ? new Set([...passes, ...exemptions]) : passes,
+    );
+  }
+
+  /** The passes that lead to a guarded node with no other pass in between. Nodes share a set wherever they can. */
+  #lastPassesOf(target: Vertex): Passes {
+    const known = this.#lastPasses.get(target);
+    if (known) return known;
+    const [region, direct, inherited] = [new Set([target]), new Set<Pass>(), new Set<Passes>()];
+    for (const { incoming } of region) {
+      spend(5 * incoming.length);
+      for (const { index, from } of incoming) {
+        if (from && !this.reach.runs(from)) continue;
+        const [pass, earlier] = [this.reach.labels[index], from && this.#lastPasses.get(from)];
+        if (pass) direct.add(pass);
+        else if (earlier) inherited.add(earlier);
+        else if (from) region.add(from);
+      }
+    }
+    const [only] = direct.size === 0 && inherited.size === 1 ? inherited : [];
+    const passes = only ?? new Set([...direct, ...[...inherited].flatMap((each) => [...each])]);
+    spend(only ? 1 : 20 * passes.size);
+    for (const vertex of only || passes.size === 1 ? region : [target]) this.#lastPasses.set(vertex, passes);
+    return passes;
+  }
+
+  /**
+   * The gates that these passes stand for. A join stands for the gates before it. With a route, so does any giver
+   * that the route misses, and the passes that the route collects are left out.
+   */
+  gatesOf(passes: Passes, route?: { nodes: ReadonlySet<string>; passes: ReadonlySet<Pass | undefined> }): string[] {
+    const find = () => {
+      const [pending, gates] = [new Set(passes), [] as string[]];
+      for (const pass of pending) {
+        spend(20);
+        const { giver, gate } = pass;
+        if (route?.passes.has(pass)) continue;
+        if (gate !== undefined) gates.push(gate);
+        if (!giver || (gate !== undefined && (!route || route.nodes.has(giver.id)))) continue;
+        for (const earlier of this.needsOf(giver)) for (const each of earlier) pending.add(each);
+      }
+      return sorted(gates);
+    };
+    return route ? find() : remember(this.#gates, passes, find);
+  }
+}

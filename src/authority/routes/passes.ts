@@ -1,0 +1,39 @@
+import type { Link, Vertex } from "../../model/graph.js";
+
+/** Something that a run collects on its way: a gate's answer, an exemption, or the word of a join behind a gate. */
+export interface Pass {
+  /** The same for the same pass in any bundle. */
+  name: string;
+  /** The node that gives it. A trigger's exemption has none. */
+  giver: Vertex | undefined;
+  /** The gate that it stands for. A join's has none. */
+  gate: string | undefined;
+}
+
+/** For each link, by index, the pass that it gives. */
+export type Labels = (Pass | undefined)[];
+
+const YES = new Set(["approved", "approve", "success", "true", "yes"]);
+const REFUSALS = new Set(
+  "denied deny rejected reject declined changes_requested cancelled expired failed failure error skipped timeout false no".split(
+    " ",
+  ),
+);
+
+export const isYes = (branch: string | null): boolean => branch !== null && YES.has(branch);
+export const isUnbranched = ({ branch }: Link): boolean => branch === null;
+
+/** Which of a gate's passes a branch gives. In Harn, an unbranched edge fires on any outcome that has no edge. */
+export function answerOf(earlierGate: Vertex, branch: string | null): string | undefined {
+  if (isYes(branch)) return "yes";
+  if (branch !== null) return REFUSALS.has(branch.toLowerCase()) ? undefined : `branch ${branch}`;
+  if (!earlierGate.outgoing.some(isUnbranched)) return undefined;
+  return earlierGate.outgoing.some((link) => isYes(link.branch)) ? "otherwise" : "yes";
+}
+
+/** A node that only marks an outcome. It is not protected, and makes no exemption. */
+export const isEnd = ({ outgoing, node }: Vertex): boolean => outgoing.length === 0 && node.marksAnEnd;
+
+/** Names the trigger, or the branch of a node, that a link belongs to. */
+export const choiceOf = ({ from, branch, trigger }: Link): string =>
+  JSON.stringify(from ? [from.id, branch] : [trigger]);
