@@ -1,0 +1,67 @@
+import { oldExcesses } from "../authority/ceiling.js";
+import { Change } from "../authority/change.js";
+import { decide } from "../authority/decide.js";
+import { Guards } from "../authority/routes/guards.js";
+import { preview } from "../bundle/preview.js";
+import { validate } from "../bundle/validate.js";
+import { MATCH, spend, withBudget } from "../input/budget.js";
+import { hashOf } from "../input/canonical.js";
+import { sorted } from "../input/values.js";
+import { BundleModel } from "../model/bundle.js";
+import { describeCeiling, describeTerms } from "../model/describe.js";
+import type { Bundle } from "../schema/bundle.js";
+import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
+import type { CeilingReport, Decision, NodeAuthority } from "../schema/findings.js";
+import type { BundleRequest, CeilingRequest, DecideRequest } from "../schema/requests.js";
+import { ceilingsOf } from "./ceilings.js";
+import { Findings } from "./findings.js";
+import type { Settings } from "./settings.js";
+
+// The answers about one bundle.
+
+const about = <T>(bundle: Bundle, { limits }: Settings, answer: (model: BundleModel) => T): T =>
+  withBudget(limits, () => answer(new BundleModel(bundle, limits)));
+
+export const validationOf = ({ bundle }: BundleRequest, settings: Settings): ValidationReport =>
+  about(bundle, settings, validate);
+
+export const previewOf = ({ bundle }: BundleRequest, settings: Settings): Preview => about(bundle, settings, preview);
+
+export const decisionOf = ({ bundle, call }: DecideRequest, settings: Settings): Decision =>
+  about(bundle, settings, (model) => decide(model, call));
+
+export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, settings: Settings): CeilingReport {
+  return about(bundle, settings, (model) => {
+    const { parent, described } = ceilingsOf(parent_ceiling, settings);
+    const change = new Change(model, model, parent);
+    const findings = new Findings(change, new Map());
+    return {
+      target_kind: "workflow_bundle",
+      target_label: bundle.id ?? "",
+      parent: described,
+      requested: describeCeiling(model.pool),
+      violations: oldExcesses(change).map((gain) => findings.ofGain(gain)),
+      bundle_hash: hashOf(bundle),
+      nodes: nodeAuthorities(model),
+    };
+  });
+}
+
+function nodeAuthorities({ graph }: BundleModel): NodeAuthority[] {
+  const guards = Guards.of(graph);
+  return graph.vertices.map((vertex) => {
+    const { id, kind, holds, terms } = vertex.node;
+    const gates = sorted(guards.needsOf(vertex).flatMap((passes) => guards.gatesOf(passes)));
+    const authority = {
+      id,
+      kind,
+      reachable: graph.runs(vertex),
+      tools: sorted(holds.all),
+      limits: describeTerms(terms),
+      gates,
+    };
+    // Every node repeats what it inherits, so a small bundle can have a huge answer.
+    spend(MATCH + 2 * JSON.stringify(authority).length);
+    return authority;
+  });
+}

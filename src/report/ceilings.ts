@@ -1,0 +1,32 @@
+import { Parent } from "../authority/parent.js";
+import { hashOf } from "../input/canonical.js";
+import { describeCeiling } from "../model/describe.js";
+import { ceilingScopeOf } from "../model/scope.js";
+import type { PooledCeiling } from "../schema/findings.js";
+import type { Ceiling } from "../schema/policies.js";
+import type { Report } from "../schema/report.js";
+import type { Settings } from "./settings.js";
+
+/** The ceilings that apply to one request, and how a report tells of them. */
+export interface Ceilings {
+  parent: Parent;
+  source: Report["checked"]["ceiling_source"];
+  hash: string | null;
+  /** The operator's, if there is one: it is the most that can be allowed. */
+  described: PooledCeiling | null;
+}
+
+export function ceilingsOf(
+  request: Ceiling | null | undefined,
+  { pinnedCeiling: operator, callerIsAgent }: Settings,
+): Ceilings {
+  const shown = operator ?? request;
+  if (!shown) return { parent: Parent.NONE, source: null, hash: null, described: null };
+  const [pinned, sent] = [operator ? [operator] : [], request ? [request] : []];
+  return {
+    parent: callerIsAgent ? new Parent(pinned, sent) : new Parent([...pinned, ...sent], []),
+    source: operator && request ? "both" : operator ? "operator" : "request",
+    hash: hashOf(operator && request ? { operator, request } : shown),
+    described: describeCeiling(ceilingScopeOf(shown)),
+  };
+}

@@ -1,0 +1,73 @@
+import { withBudget } from "../input/budget.js";
+import { hashOf } from "../input/canonical.js";
+import { problem } from "../input/problem.js";
+import { BundleModel } from "../model/bundle.js";
+import type { Bundle } from "../schema/bundle.js";
+import type { Report } from "../schema/report.js";
+import type { CompareRequest, PatchRequest } from "../schema/requests.js";
+import { ceilingsOf } from "./ceilings.js";
+import { type Case, type Evaluation, evaluateEdit, evaluatePatch } from "./evaluate.js";
+import { type Picture, pictureOf, type Reach } from "./picture.js";
+import { ceilingsAround, reportOf } from "./report.js";
+import type { Settings } from "./settings.js";
+
+/** A report, with what a person reading it is also shown. */
+export interface Review {
+  report: Report;
+  /** The bundle that the report is about. */
+  result: Bundle;
+  /** What the patch says of itself. It is the agent's claim, and was not checked. */
+  summary?: string;
+  ceilings: () => ReturnType<typeof ceilingsAround>;
+  picture: (reach: Reach) => Picture;
+}
+
+function caseOf(before: Bundle, request: PatchRequest | CompareRequest, settings: Settings): Case {
+  const ceilings = ceilingsOf(request.parent_ceiling, settings);
+  return { before: new BundleModel(before, settings.limits), ceilings, waive: new Set(request.waive), settings };
+}
+
+const reviewOf = (theCase: Case, evaluation: Evaluation, report: Report): Review => ({
+  report,
+  result: evaluation.result,
+  ceilings: () => ceilingsAround(theCase, evaluation),
+  picture: (reach) => pictureOf(evaluation.change, report, reach),
+});
+
+export function reviewPatch(request: PatchRequest, settings: Settings): Review {
+  const { bundle, patch, expect_bundle_hash: expected } = request;
+  return withBudget(settings.limits, () => {
+    const [theCase, bundleHash] = [caseOf(bundle, request, settings), hashOf(bundle)];
+    if (expected != null && expected !== bundleHash) {
+      throw problem("stale_bundle", `The bundle's hash is ${bundleHash}, which is not expect_bundle_hash.`);
+    }
+    const evaluation = evaluatePatch(theCase, patch);
+    const report = reportOf(theCase, evaluation, bundleHash, patch);
+    return { ...reviewOf(theCase, evaluation, report), summary: patch.summary ?? undefined };
+  });
+}
+
+export function reviewEdit(request: CompareRequest, settings: Settings, isNewBundle = false): Review {
+  return withBudget(settings.limits, () => {
+    const theCase = { ...caseOf(request.before, request, settings), isNewBundle };
+    const evaluation = evaluateEdit(theCase, new BundleModel(request.after, settings.limits, theCase.before));
+    return reviewOf(theCase, evaluation, reportOf(theCase, evaluation, hashOf(request.before)));
+  });
+}
+
+/** A bundle with no earlier version is compared with an empty one that may do nothing. */
+export function reviewNewBundle(request: Omit<CompareRequest, "before">, settings: Settings): Review {
+  const { schema_version, id } = request.after;
+  return reviewEdit(
+    { ...request, before: { schema_version, id, policy: { autonomy_tier: "shadow" } } },
+    settings,
+    true,
+  );
+}
+
+/** The review, if its patch may be applied. */
+export function accepted(review: Review): Review {
+  const { report } = review;
+  if (report.valid) return review;
+  throw problem("rejected", `The patch was not applied: the verdict is ${report.verdict}.`, { report });
+}

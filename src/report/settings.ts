@@ -1,0 +1,18 @@
+import { DEFAULT_LIMITS, type Limits } from "../input/limits.js";
+import type { NoticeKind } from "../schema/kinds.js";
+import type { View } from "../schema/orders.js";
+import type { Ceiling } from "../schema/policies.js";
+
+/** What whoever runs the gate decides, as opposed to what a request says. Plain data, so a worker can be sent it. */
+export interface Settings {
+  limits: Limits;
+  view: View;
+  /** Notices that reject. */
+  failOn: readonly NoticeKind[];
+  /** The operator's ceiling. A request's own may only narrow it. */
+  pinnedCeiling?: Ceiling;
+  /** The caller is the agent itself, so its ceiling bounds and never allows. */
+  callerIsAgent?: boolean;
+}
+
+export const DEFAULT_SETTINGS: Settings = { limits: DEFAULT_LIMITS, view: "full", failOn: [] };
