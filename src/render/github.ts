@@ -1,0 +1,19 @@
+import { visible } from "../input/words.js";
+import { annotationsOf } from "./annotations.js";
+import { sheetHeadline } from "./phrases.js";
+import type { Sheet } from "./sheet.js";
+
+const COMMANDS = { error: "error", warning: "warning", note: "notice" };
+
+const data = (text: string) => visible(text).replaceAll("%", "%25");
+const property = (text: string) => data(text).replaceAll(":", "%3A").replaceAll(",", "%2C");
+
+/** Workflow commands, which GitHub Actions shows at their lines in the pull request. */
+export function renderGithub(sheet: Sheet): string {
+  const { verdict, reason } = sheetHeadline(sheet);
+  const commands = annotationsOf(sheet).map(
+    ({ level, file, line, rule, message }) =>
+      `::${COMMANDS[level]} file=${property(file)},line=${line},title=${property(`patchgate ${rule}`)}::${data(message)}`,
+  );
+  return `${[...commands, `${verdict}: ${reason}`].join("\n")}\n`;
+}

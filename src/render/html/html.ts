@@ -1,0 +1,57 @@
+import { hash } from "node:crypto";
+import { raw } from "hono/html";
+import { shorten, show, visible } from "../../input/words.js";
+import type { Review } from "../../report/review.js";
+import { NOT_JUDGED } from "../../schema/kinds.js";
+import {
+  changesOf,
+  entryHeadline,
+  errorsOf,
+  faultsOfProblem,
+  type Headline,
+  sheetHeadline,
+  sideLists,
+  tally,
+  titleOf,
+} from "../phrases.js";
+import { type Entry, notable, type Sheet } from "../sheet.js";
+import { html, type Markup } from "./markup.js";
+import { ceilingTable, faultItem, findingItem, graphFigure, repairSection, section, widenings } from "./sections.js";
+import { REPORT_STYLE } from "./style.js";
+
+/** A report runs no script and loads nothing. */
+export const REPORT_CSP = `default-src 'none'; style-src 'sha256-${hash("sha256", REPORT_STYLE, "base64")}'; base-uri 'none'; form-action 'none'`;
+
+const lead = ({ verdict, reason }: Headline) => html`<strong>${verdict}:</strong> ${reason}`;
+const toneOf = ({ verdict }: Headline) => `verdict ${verdict === "Accepted" ? "accepted" : "rejected"}`;
+
+function reviewBody(review: Review, { locate }: Entry, group: string): Markup {
+  const { report, summary } = review;
+  const { widening } = report.capability_delta;
+  const warnings = report.bundle_validation.warnings.map(({ message, hint }) => ({ text: message, hint }));
+  return html`<p class="soft">Bundle ${show(report.bundle_id)}${report.patch_id !== null && `, patch ${show(report.patch_id)}`}.
+${summary && html`Its author says, unchecked: <q>${visible(shorten(summary, 300))}</q>`}</p>
+<div class="columns"><div>${section("Errors", errorsOf(report), faultItem)}${widenings(widening, group, locate?.(widening))}${repairSection(report)}</div>
+<div class="drawing">${graphFigure(review)}</div>
+<div>${section("What changed", changesOf(report.graph_diff), (change) => html`${change}`)}
+${sideLists(report).map(([title, findings]) => section(title, findings, findingItem))}${section("Warnings", warnings, faultItem)}${ceilingTable(review)}</div></div>`;
+}
+
+function entrySection(entry: Entry, index: number, isOneOfMany: boolean): Markup {
+  const headline = entryHeadline(entry);
+  return html`<article class="entry">${isOneOfMany && html`<h2 class="file">${titleOf(entry)}</h2><p class="${toneOf(headline)}">${lead(headline)}</p>`}
+${entry.review && reviewBody(entry.review, entry, `findings${index}`)}${entry.problem && section("Faults", faultsOfProblem(entry.problem), faultItem)}</article>`;
+}
+
+/** One file that holds all that it needs. The review page shows its `main`. */
+export function renderHtml(sheet: Sheet): string {
+  const [headline, { check }] = [sheetHeadline(sheet), sheet];
+  return String(html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="${REPORT_CSP}"><title>${headline.verdict} · patchgate</title><style>${raw(REPORT_STYLE)}</style></head>
+<body><main class="report"><h1 class="${toneOf(headline)}" tabindex="-1">${lead(headline)}</h1>
+${check && html`<p>${tally(sheet)}</p>${section("Mind", check.remarks, ({ message }) => html`${message}`)}`}
+${notable(sheet).map((entry, index) => entrySection(entry, index, check !== undefined))}
+<footer><h2>Not judged</h2><p class="soft">This verdict says nothing about ${NOT_JUDGED.join("; ")}.</p></footer></main></body></html>
+`);
+}

@@ -1,0 +1,126 @@
+import { show } from "../input/words.js";
+import type { Review } from "../report/review.js";
+import type { Finding } from "../schema/findings.js";
+import { mermaidDiagram } from "./diagram.js";
+import {
+  changesOf,
+  entryHeadline,
+  errorsOf,
+  faultsOfProblem,
+  findingText,
+  type Headline,
+  sheetHeadline,
+  sideLists,
+  tally,
+  titleOf,
+  waiverLines,
+} from "./phrases.js";
+import { type Entry, notable, type Sheet } from "./sheet.js";
+
+/** GitHub refuses a comment of over 65,536 characters. */
+const ROOM = 64_000;
+const MOST_ITEMS = 25;
+
+/** Keeps text from becoming markup, a link, an emoji, a mention or a reference. */
+function escapeText(text: string): string {
+  return text
+    .replace(/[\\`*[\]|~$!]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, "\\$&")
+    .replace(/[&<>]/g, (char) => ({ "&": "&amp;", "<": "&lt;", ">": "&gt;" })[char] ?? char)
+    .replace(/^[-+]|(?<=^\d+)[.)]/, "\\$&")
+    .replace(/[@#]|:(?=[/\w+-])|www(?=\.)/gi, "$&&#8203;");
+}
+
+const lead = ({ verdict, reason }: Headline) => `**${verdict}:** ${escapeText(reason)}`;
+
+function list<T>(items: readonly T[], line: (item: T, index: number) => string): string {
+  const more = items.length > MOST_ITEMS ? [`…and ${items.length - MOST_ITEMS} more.`] : [];
+  return [...items.slice(0, MOST_ITEMS).map(line), ...more].map((text) => `- ${text}`).join("\n");
+}
+
+const withHint = ({ text, hint }: { text: string; hint: string | null }) =>
+  `${escapeText(text)}${hint ? `\n  - ${escapeText(hint)}` : ""}`;
+const titled = (title: string, body: string) => (body ? [`**${title}**\n\n${body}`] : []);
+const folded = (title: string, body: string) =>
+  body ? [`<details><summary>${title}</summary>\n\n${body}\n\n</details>`] : [];
+const fenced = (language: string, lines: string[]) =>
+  lines.length > 0 ? `\`\`\`${language}\n${lines.join("\n")}\n\`\`\`` : "";
+const kindAndText = (finding: Finding) => `\`${finding.kind}\` ${escapeText(findingText(finding))}`;
+
+/** What a reviewer must see. */
+function essentials({ review, problem, locate }: Entry): string[] {
+  if (!review) return problem ? titled("Faults", list(faultsOfProblem(problem), withHint)) : [];
+  const { report } = review;
+  const { widening } = report.capability_delta;
+  const locations = locate?.(widening.slice(0, MOST_ITEMS));
+  const widenings = list(widening, (finding, index) => {
+    const location = locations?.[index];
+    const text = findingText(finding) + (location ? ` At ${show(location.file)}, line ${location.line}.` : "");
+    return `\`${finding.kind}\` ${withHint({ text, hint: finding.hint })}`;
+  });
+  const waivers = waiverLines(report, MOST_ITEMS);
+  const howToWaive =
+    "Add these to `waivers` in `patchgate.config.json` on the base branch, or pass each fingerprint to `--waive`.";
+  return [
+    ...titled("Errors", list(errorsOf(report), withHint)),
+    ...titled("Widenings", widenings),
+    ...folded(
+      "A person can accept these",
+      waivers.length > 0 ? `${howToWaive}\n\n${fenced("json", [waivers.join(",\n")])}` : "",
+    ),
+    ...titled("A repair passes", list(report.repair?.changes ?? [], escapeText)),
+    ...sideLists(report)
+      .slice(0, -1)
+      .flatMap(([title, findings]) => titled(title, list(findings, kindAndText))),
+  ];
+}
+
+function details({ report, picture }: Review): string[] {
+  const changed = picture("changed");
+  const part =
+    changed.nodes.length < changed.total
+      ? `\n\nThe changed part: ${changed.nodes.length} of ${changed.total} nodes.`
+      : "";
+  return [
+    ...titled("What changed", list(changesOf(report.graph_diff), escapeText)),
+    ...(changed.nodes.length > 0 ? [fenced("mermaid", [mermaidDiagram(changed)]) + part] : []),
+    ...folded("Given up", list(report.capability_delta.narrowing, kindAndText)),
+  ];
+}
+
+/** For a pull request comment. When it cannot all fit, diagrams go first and the verdict never. */
+export function renderMarkdown(sheet: Sheet): string {
+  const head = [`### ${lead(sheetHeadline(sheet))}`];
+  if (sheet.check)
+    head.push(
+      tally(sheet),
+      ...titled(
+        "Mind",
+        list(sheet.check.remarks, ({ message }) => escapeText(message)),
+      ),
+    );
+  let room = ROOM;
+  let isCut = false;
+  const fit = (blocks: string[]) =>
+    blocks.filter((block) => {
+      const size = Buffer.byteLength(block) + 2;
+      const fits = size <= room;
+      if (fits) room -= size;
+      else isCut = true;
+      return fits;
+    });
+  const entries = notable(sheet);
+  const parts = [
+    fit(head),
+    ...entries.map((entry) =>
+      fit(sheet.check ? [`#### ${escapeText(titleOf(entry))}\n\n${lead(entryHeadline(entry))}`] : []),
+    ),
+  ];
+  for (const blocksOf of [essentials, ({ review }: Entry) => (review ? details(review) : [])]) {
+    for (const [index, entry] of entries.entries()) {
+      const part = parts[index + 1] ?? [];
+      if (part.length > 0 || !sheet.check) part.push(...fit(blocksOf(entry)));
+    }
+  }
+  const tail = isCut ? ["Some of this report did not fit in a comment. `--format html` has all of it."] : [];
+  return `${[...parts.flat(), ...tail].join("\n\n")}\n`;
+}

@@ -1,0 +1,143 @@
+import { plural, show, showAll } from "../input/words.js";
+import { routeText } from "../report/wording.js";
+import type { FullEdge } from "../schema/bundle-reports.js";
+import type { Finding } from "../schema/findings.js";
+import type { Fault, GraphDiff, Problem, Report } from "../schema/report.js";
+import { type Entry, notable, outcomeOf, type Sheet } from "./sheet.js";
+
+// The sentences that every format for people shares. Text from a bundle reaches them only through `show`.
+
+export interface Headline {
+  verdict: string;
+  reason: string;
+}
+
+const VERDICTS = { accepted: "Accepted", widened: "Rejected", invalid: "Invalid", not_applied: "Not applied" };
+
+/** A sentence with the operation that caused it. */
+export function sentence(text: string, op_index?: number | null): string {
+  return op_index == null ? text : `${text.replace(/\.$/, "")} (operation ${op_index}).`;
+}
+
+export const findingText = ({ detail, op_index }: Finding): string => sentence(detail, op_index);
+
+export const errorsOf = ({ apply_errors, bundle_validation }: Report) => [
+  ...apply_errors.map(({ message, op_index, hint }) => ({ text: sentence(message, op_index), hint })),
+  ...bundle_validation.errors.map(({ message, path, hint }) => ({ text: `${message} (at ${show(path)})`, hint })),
+];
+
+export function headlineOf(report: Report): Headline {
+  const { widening, allowed, waived } = report.capability_delta;
+  const reasons = [...errorsOf(report).map(({ text }) => text), ...widening.map(findingText)];
+  const verdict = VERDICTS[report.verdict];
+  if (reasons.length > 0)
+    return { verdict, reason: `${reasons[0]}${reasons.length > 1 ? ` And ${reasons.length - 1} more.` : ""}` };
+  const [gain] = [...waived, ...allowed];
+  if (!gain) return { verdict, reason: "nothing new is possible." };
+  const counts = [
+    waived.length > 0 && `${waived.length} waived`,
+    allowed.length > 0 && `${allowed.length} allowed by the ceiling`,
+  ];
+  return { verdict, reason: `${findingText(gain)} Gains: ${counts.filter(Boolean).join(", ")}.` };
+}
+
+export function entryHeadline({ review, problem }: Entry): Headline {
+  if (review) return headlineOf(review.report);
+  return problem
+    ? { verdict: "Could not check", reason: problem.errors?.[0]?.message ?? problem.detail }
+    : { verdict: "Accepted", reason: "the bundle is deleted." };
+}
+
+export function sheetHeadline(sheet: Sheet): Headline {
+  const [entries, outcome] = [notable(sheet), outcomeOf(sheet)];
+  if (!sheet.check && entries[0]) return entryHeadline(entries[0]);
+  const isNews = ({ problem, review }: Entry) => {
+    const { widening = [], allowed = [], waived = [] } = review?.report.capability_delta ?? {};
+    return outcome === "unchecked"
+      ? problem
+      : review?.report.valid === false || [widening, allowed, waived].flat().length > 0;
+  };
+  const news = entries.find(isNews);
+  return {
+    verdict: { accepted: "Accepted", rejected: "Rejected", unchecked: "Could not check" }[outcome],
+    reason: news ? `in ${show(news.file)}, ${entryHeadline(news).reason}` : "nothing new is possible.",
+  };
+}
+
+/** "200 bundles against 1a2b3c4: 1 rejected, 4 accepted, 195 unchanged." */
+export function tally({ entries, check }: Sheet): string {
+  const count = (word: string, test: (entry: Entry) => unknown) => {
+    const total = entries.filter(test).length;
+    return total > 0 ? [`${total} ${word}`] : [];
+  };
+  const counts = [
+    ...count("rejected", ({ review }) => review && !review.report.valid),
+    ...count("could not be checked", ({ problem }) => problem),
+    ...count("accepted", ({ review }) => review?.report.valid),
+    ...count("deleted", ({ status }) => status === "deleted"),
+    ...count("unchanged", ({ status }) => status === "unchanged"),
+  ];
+  return `${plural(entries.length, "bundle")} against ${check?.base.slice(0, 7)}: ${counts.join(", ")}.`;
+}
+
+export function titleOf({ file, oldFile, status }: Entry): string {
+  return `${show(file)}${oldFile ? ` (renamed from ${show(oldFile)})` : status === "added" ? " (new)" : ""}`;
+}
+
+export const edgeText = ({ from, to, branch }: FullEdge): string =>
+  `${show(from)} → ${show(to)}${branch === null ? "" : ` on ${show(branch)}`}`;
+
+export function changesOf(diff: GraphDiff): string[] {
+  const names = (what: string, ids: string[]) => (ids.length > 0 ? [`${what}: ${showAll(ids, 12)}`] : []);
+  const edges = (what: string, list: FullEdge[]) =>
+    list.length > 0
+      ? [
+          `${what}: ${list.slice(0, 12).map(edgeText).join(", ")}${list.length > 12 ? ` and ${list.length - 12} more` : ""}`,
+        ]
+      : [];
+  return [
+    ...names("Nodes added", diff.added_nodes),
+    ...names("Nodes changed", diff.updated_nodes),
+    ...names("Nodes removed", diff.removed_nodes),
+    ...edges("Edges added", diff.added_edges),
+    ...edges("Edges removed", diff.removed_edges),
+    ...names("Capsules set", diff.updated_capsules),
+    ...names("Capsules removed", diff.removed_capsules),
+    ...names("Policy changed", diff.policy_fields_changed),
+  ];
+}
+
+export function witnessText({ witness }: Finding): string | undefined {
+  if (!witness) return undefined;
+  if ("route" in witness) return `the route ${routeText(witness.route)} skips ${showAll(witness.gates)}`;
+  const { node_id, tool, injected, ...more } = witness.call;
+  const details = Object.entries(more).map(([key, value]) => `${key} ${show(value)}`);
+  const call = `${show(node_id)} calling ${injected ? "the host's " : ""}${show(tool)}${details.length > 0 ? ` with ${details.join(", ")}` : ""}`;
+  return `${call} goes from ${witness.before} to ${witness.after}`;
+}
+
+/** The lists of findings that reject nothing, in the order that a reviewer wants them. */
+export const sideLists = ({ capability_delta: delta, notices }: Report): [title: string, findings: Finding[]][] => [
+  ["Waived by a person", delta.waived],
+  ["Allowed by the ceiling", delta.allowed],
+  ["Notices", notices],
+  ["Given up", delta.narrowing],
+];
+
+/** The entries to paste into `waivers` in patchgate.config.json. */
+export const waiverLines = ({ capability_delta }: Report, most: number): string[] =>
+  capability_delta.widening
+    .filter(({ waivable }) => waivable)
+    .slice(0, most)
+    .map(({ fingerprint }) => `{ "fingerprint": "${fingerprint}", "reason": "", "expires": "YYYY-MM-DD" }`);
+
+function faultText({ message, pointer, line, column }: Fault): string {
+  const places = [
+    pointer && show(pointer),
+    line !== undefined && !message.includes(`line ${line}`) && `line ${line}, column ${column}`,
+  ];
+  return places.some(Boolean) ? `${message} (at ${places.filter(Boolean).join(", ")})` : message;
+}
+
+export const faultsOfProblem = ({ errors, detail }: Problem): { text: string; hint: string | null }[] =>
+  errors?.map((each) => ({ text: faultText(each), hint: each.hint })) ?? [{ text: detail, hint: null }];
