@@ -1,0 +1,96 @@
+import { randomUUID } from "node:crypto";
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  fsyncSync,
+  openSync,
+  readSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { checkLimit, type Limits } from "../input/limits.js";
+import { type PatchgateError, problem } from "../input/problem.js";
+import { show } from "../input/words.js";
+
+export const STANDARD_INPUT = "-";
+
+const CAUSES: Record<string, string> = {
+  ENOENT: "there is no such file or folder",
+  EISDIR: "it is a folder",
+  ENOTDIR: "a part of its path is not a folder",
+  EACCES: "permission is denied",
+  ENOSPC: "the disk is full",
+};
+
+export function diskProblem(action: string, path: string, error: unknown): PatchgateError {
+  const { code = "" } = error as NodeJS.ErrnoException;
+  return problem("not_found", `Cannot ${action} ${show(path)}: ${CAUSES[code] ?? code}.`);
+}
+
+/** Stops at the limit, since a pipe or a device has no size to check first. */
+export function readBytes(path: string, limits: Limits): Uint8Array {
+  const chunks: Buffer[] = [];
+  let [descriptor, total] = [-1, 0];
+  try {
+    descriptor = openSync(path, "r");
+    for (let length = -1; length !== 0 && total <= limits.maxBytes; total += length) {
+      const chunk = Buffer.allocUnsafe(1 << 16);
+      length = readSync(descriptor, chunk);
+      chunks.push(chunk.subarray(0, length));
+    }
+  } catch (error) {
+    throw diskProblem("read", path, error);
+  } finally {
+    if (descriptor >= 0) closeSync(descriptor);
+  }
+  checkLimit("maxBytes", total, limits);
+  return Buffer.concat(chunks);
+}
+
+let hasReadStandardInput = false;
+
+export async function readInput(path: string, limits: Limits): Promise<Uint8Array> {
+  if (path !== STANDARD_INPUT) return readBytes(path, limits);
+  if (hasReadStandardInput) throw problem("malformed", "Only one file can come from standard input.");
+  hasReadStandardInput = true;
+  const chunks: Buffer[] = [];
+  let total = 0;
+  for await (const chunk of process.stdin) {
+    total += chunk.length;
+    checkLimit("maxBytes", total, limits);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** A reader sees the old file or the new one, never a part. A link is written through, and permissions are kept. */
+export function writeAtomically(path: string, content: Uint8Array): void {
+  let temporary: string | undefined;
+  try {
+    const existing = existsSync(path) ? statSync(path) : undefined;
+    // Renaming over a device or a pipe, such as /dev/null, would replace it.
+    if (existing && !existing.isFile()) {
+      writeFileSync(path, content);
+      return;
+    }
+    const target = existing ? realpathSync(path) : path;
+    const name = `${target}.${randomUUID()}.tmp`;
+    const descriptor = openSync(name, "wx", existing?.mode);
+    temporary = name;
+    try {
+      writeFileSync(descriptor, content);
+      fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+    if (existing) chmodSync(temporary, existing.mode);
+    renameSync(temporary, target);
+  } catch (error) {
+    if (temporary) rmSync(temporary, { force: true });
+    throw diskProblem("write", path, error);
+  }
+}

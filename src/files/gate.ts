@@ -1,0 +1,100 @@
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import type { Limits } from "../input/limits.js";
+import { problem } from "../input/problem.js";
+import { show } from "../input/words.js";
+import type { Config, Waiver } from "../schema/config.js";
+import type { NoticeKind } from "../schema/kinds.js";
+import { isOneOf, LITANY_FILES, type Runtime } from "../schema/orders.js";
+import type { Ceiling } from "../schema/policies.js";
+import type { CheckReport } from "../schema/report.js";
+import { parseDocument } from "./document.js";
+import type { Repository } from "./git.js";
+
+export const CONFIG_FILE = "patchgate.config.json";
+const DEFAULT_PATTERN = "**/*.bundle.json";
+
+export type Remark = CheckReport["remarks"][number];
+
+export interface Rule {
+  pattern: string;
+  from?: Runtime;
+  matches: (path: string) => boolean;
+}
+
+/** How a repository is gated. All of it comes from the base, so a change cannot loosen its own gate. */
+export interface Gate {
+  rules: Rule[];
+  ceiling?: Ceiling;
+  failOn: NoticeKind[];
+  waivers: (Waiver & { line: number })[];
+  /** The config or the ceiling differs in the working tree. */
+  remarks: Remark[];
+}
+
+function rulesOf({ bundles = [DEFAULT_PATTERN] }: Config, ownFiles: string[]): Rule[] {
+  const entries = bundles.map((entry) => (typeof entry === "string" ? { pattern: entry } : entry));
+  const matcher = (pattern: string) =>
+    picomatch(posix.normalize(pattern).replace(/^\/|\/$/g, "") || ".", { dot: true });
+  const exclusions = entries
+    .filter(({ pattern }) => pattern.startsWith("!"))
+    .map(({ pattern }) => matcher(pattern.slice(1)));
+  return entries
+    .filter(({ pattern }) => !pattern.startsWith("!"))
+    .map((entry: Omit<Rule, "matches">) => {
+      const isMatch = matcher(entry.pattern);
+      // For litany, a pattern may name the folder or the files in it.
+      const isIncluded = (path: string) =>
+        entry.from === "litany"
+          ? isOneOf(LITANY_FILES, posix.basename(path)) && (isMatch(path) || isMatch(posix.dirname(path)))
+          : isMatch(path);
+      return {
+        ...entry,
+        matches: (path) =>
+          isIncluded(path) && !ownFiles.includes(path) && !exclusions.some((excludes) => excludes(path)),
+      };
+    });
+}
+
+function editRemarks(repository: Repository, file: string, atBase: Uint8Array | undefined, limits: Limits): Remark[] {
+  const textOf = (bytes?: Uint8Array) => bytes && Buffer.from(bytes).toString("latin1").replaceAll("\r\n", "\n");
+  let now: string | undefined;
+  try {
+    now = textOf(repository.exists(file) ? repository.read(file, limits) : undefined);
+  } catch {
+    now = "unreadable";
+  }
+  if (now === textOf(atBase)) return [];
+  const message = `This change edits ${show(file)}. The base's version was used: the edit takes effect once it is merged.`;
+  return [{ code: "gate_edited", file, line: 1, message }];
+}
+
+export async function loadGate(repository: Repository, base: string, limits: Limits): Promise<Gate> {
+  const atBase = (path: string) => repository.readAt(base, [path]).get(path);
+  const configBytes = atBase(CONFIG_FILE);
+  const document = configBytes && (await parseDocument("Config", CONFIG_FILE, configBytes, limits));
+  const config = document?.value ?? {};
+  const remarks = editRemarks(repository, CONFIG_FILE, configBytes, limits);
+
+  const ceilingPath = config.ceiling === undefined ? undefined : posix.normalize(config.ceiling);
+  let ceiling: Ceiling | undefined;
+  if (ceilingPath !== undefined) {
+    const bytes = atBase(ceilingPath);
+    if (!bytes)
+      throw problem(
+        "not_found",
+        `The config names the ceiling ${show(ceilingPath)}, which the base does not have. Commit it there.`,
+      );
+    ceiling = (await parseDocument("Ceiling", ceilingPath, bytes, limits)).value;
+    remarks.push(...editRemarks(repository, ceilingPath, bytes, limits));
+  }
+  const { waivers = [], fail_on = [] } = config;
+  const lines = document?.linesOf(waivers.map((_, index) => `/waivers/${index}`));
+  return {
+    rules: rulesOf(config, [CONFIG_FILE, ceilingPath ?? CONFIG_FILE]),
+    ceiling,
+    failOn: fail_on,
+    waivers: waivers.map((waiver, index) => ({ ...waiver, line: lines?.[index] ?? 1 })),
+    remarks,
+  };
+}

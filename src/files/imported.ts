@@ -1,0 +1,61 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { importOf } from "../importers/import.js";
+import { decode } from "../input/decode.js";
+import type { Limits } from "../input/limits.js";
+import { pointerTo } from "../input/pointer.js";
+import { positionsInJson } from "../input/positions.js";
+import { lineInToml } from "../input/toml.js";
+import { remember } from "../input/values.js";
+import { YamlFile } from "../input/yaml.js";
+import type { Entry } from "../render/sheet.js";
+import type { Imported } from "../schema/bundle-reports.js";
+import { LITANY_FILES, type Runtime } from "../schema/orders.js";
+import { readInput } from "./disk.js";
+import { naming } from "./document.js";
+import { displayName } from "./locate.js";
+
+export interface ImportedFiles extends Imported {
+  /** Points at the user's own key. */
+  locate: NonNullable<Entry["locate"]>;
+}
+
+export async function importFiles(
+  runtime: Runtime,
+  contents: ReadonlyMap<string, Uint8Array>,
+  limits: Limits,
+): Promise<ImportedFiles> {
+  const texts = new Map<string, string>();
+  for (const [name, bytes] of contents) texts.set(displayName(name), await naming(name, async () => decode(bytes)));
+  const [firstName = ""] = texts.keys();
+  const yamlFiles = new Map<string, YamlFile>();
+
+  const lineOf = (file: string, key: string): number => {
+    const [text = "", pointer] = [texts.get(file), pointerTo(key.match(/[^.[\]]+/g) ?? [])];
+    if (runtime === "smooth-operator") return positionsInJson(text, [pointer])[0]?.line ?? 1;
+    if (runtime !== "litany") return lineInToml(text, key);
+    return remember(yamlFiles, file, () => new YamlFile(text, limits, { merges: false })).positionOf(pointer).line;
+  };
+  // A deleted key is known from the earlier file, which may have had another name.
+  const fileNow = (file = "") =>
+    [...texts.keys()].find((name) => name.split("/").at(-1) === file.split("/").at(-1)) ?? firstName;
+  return {
+    ...importOf({ runtime, files: Object.fromEntries(texts) }, { limits }),
+    locate: (spots) =>
+      spots.map(({ source }) => ({
+        file: fileNow(source?.file),
+        line: lineOf(fileNow(source?.file), source?.key ?? ""),
+      })),
+  };
+}
+
+/** For litany, a folder stands for the two files in it. */
+export async function loadImported(runtime: Runtime, paths: readonly string[], limits: Limits): Promise<ImportedFiles> {
+  const expand = (path: string) =>
+    runtime === "litany" && existsSync(path) && statSync(path).isDirectory()
+      ? LITANY_FILES.map((name) => join(path, name)).filter(existsSync)
+      : [path];
+  const contents = new Map<string, Uint8Array>();
+  for (const path of paths.flatMap(expand)) contents.set(path, await naming(path, () => readInput(path, limits)));
+  return importFiles(runtime, contents, limits);
+}

@@ -1,0 +1,55 @@
+import { Decompress } from "fzstd";
+import { checkLimit, type Limits } from "../input/limits.js";
+
+const [FRAME, SKIPPABLE] = [0xfd2fb528, 0x184d2a50];
+const LARGEST_BLOCK = 128 * 1024;
+/** fzstd moves its whole window for each block, so the product of the two bounds its time. */
+const MOST_BYTES_MOVED = 64 * 2 ** 30;
+
+/**
+ * Walks every frame's header (RFC 8878) before anything is unpacked: fzstd allocates whatever window a frame claims,
+ * and a file of 1 KB can claim a gigabyte.
+ */
+function checkFrames(bytes: Buffer, limits: Limits): void {
+  let moved = 0;
+  for (let at = 0; at < bytes.length; ) {
+    const magic = bytes.readUInt32LE(at);
+    if (magic >>> 4 === SKIPPABLE >>> 4) {
+      at += 8 + bytes.readUInt32LE(at + 4);
+      continue;
+    }
+    if (magic !== FRAME) throw new Error("it is not zstd");
+    const flags = bytes.readUInt8(at + 4);
+    const [isSingleSegment, hasChecksum] = [(flags & 0x20) !== 0, (flags & 4) !== 0];
+    at += 5;
+    const descriptor = isSingleSegment ? 0 : bytes.readUInt8(at++);
+    at += (1 << (flags & 3)) >> 1;
+    const width = flags >> 6 ? 1 << (flags >> 6) : Number(isSingleSegment);
+    const size =
+      width === 8 ? Number(bytes.readBigUInt64LE(at)) : width && bytes.readUIntLE(at, width) + (width === 2 ? 256 : 0);
+    const window = isSingleSegment ? size : 2 ** (10 + (descriptor >> 3)) * (1 + (descriptor & 7) / 8);
+    checkLimit("maxUnpackedBytes", Math.max(window, size), limits);
+    at += width;
+    for (let isLast = false; !isLast; ) {
+      const header = bytes.readUIntLE(at, 3);
+      const [isRun, length] = [((header >> 1) & 3) === 1, header >> 3];
+      moved += window + LARGEST_BLOCK;
+      if (length > LARGEST_BLOCK || moved > MOST_BYTES_MOVED) throw new Error("its blocks are too large or too many");
+      isLast = (header & 1) === 1;
+      at += 3 + (isRun ? 1 : length);
+    }
+    if (hasChecksum) at += 4;
+  }
+}
+
+export function decompress(bytes: Uint8Array, limits: Limits): Uint8Array {
+  checkFrames(Buffer.from(bytes), limits);
+  const chunks: Uint8Array[] = [];
+  let total = 0;
+  new Decompress((chunk) => {
+    total += chunk.length;
+    checkLimit("maxUnpackedBytes", total, limits);
+    chunks.push(chunk);
+  }).push(bytes, true);
+  return Buffer.concat(chunks);
+}
