@@ -1,0 +1,33 @@
+import { checkLimit, type Limits } from "../input/limits.js";
+import { problem } from "../input/problem.js";
+import { LARGE_BODY } from "./runner.js";
+
+/**
+ * Reads a body within the limit. `onLarge` is called once, before a large one is buffered, and may refuse it.
+ * Hono's own bodyLimit would halve the throughput of small requests.
+ */
+export async function readBody(
+  request: Request,
+  declared: string | undefined,
+  limits: Limits,
+  onLarge: () => void,
+): Promise<Uint8Array> {
+  const cutOff = () => {
+    throw problem("malformed", "The connection ended before the body did.");
+  };
+  if (declared !== undefined) {
+    checkLimit("maxBytes", Number(declared), limits);
+    if (Number(declared) > LARGE_BODY) onLarge();
+    return new Uint8Array(await request.arrayBuffer().catch(cutOff));
+  }
+  const [reader, chunks] = [request.body?.getReader(), [] as Uint8Array[]];
+  for (let total = 0; reader; ) {
+    const { value } = await reader.read().catch(cutOff);
+    if (!value) break;
+    if (total <= LARGE_BODY && total + value.length > LARGE_BODY) onLarge();
+    total += value.length;
+    checkLimit("maxBytes", total, limits);
+    chunks.push(value);
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,32 @@
+import { Counter, Histogram, Registry } from "prom-client";
+import type { Digest } from "./answer.js";
+
+export class Metrics {
+  readonly registry = new Registry();
+  readonly #verdicts = new Counter({
+    name: "patchgate_verdicts_total",
+    help: "Reports, by verdict.",
+    labelNames: ["verdict"],
+    registers: [this.registry],
+  });
+  readonly #kinds = new Counter({
+    name: "patchgate_widenings_total",
+    help: "Reports with a widening of each kind.",
+    labelNames: ["kind"],
+    registers: [this.registry],
+  });
+  readonly #durations = new Histogram({
+    name: "patchgate_request_duration_seconds",
+    help: "Time to answer, by route and status.",
+    labelNames: ["route", "status"],
+    buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10],
+    registers: [this.registry],
+  });
+
+  record(route: string, status: number, seconds: number, digest?: Digest): void {
+    this.#durations.observe({ route, status }, seconds);
+    if (!digest) return;
+    this.#verdicts.inc({ verdict: digest.verdict });
+    for (const kind of digest.kinds) this.#kinds.inc({ kind });
+  }
+}

@@ -1,0 +1,77 @@
+import { once } from "node:events";
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { createAdaptorServer } from "@hono/node-server";
+import { destination, pino } from "pino";
+import { collectDefaultMetrics } from "prom-client";
+import { problem } from "../input/problem.js";
+import { show } from "../input/words.js";
+import { buildApp, type Service } from "./app.js";
+import { Metrics } from "./metrics.js";
+import { Pool, type PoolOptions } from "./pool.js";
+
+export interface ServeOptions extends Omit<Service, "runner" | "metrics" | "log">, PoolOptions {
+  host: string;
+  port: number;
+  /** Seconds that a client has to send its request, to sit idle, and to finish once the service is stopping. */
+  timeout: number;
+}
+
+const LISTEN_FAULTS: Record<string, string> = {
+  EADDRINUSE: "the port is already in use. Stop what uses it, or pick another with --port",
+  EACCES: "permission is denied. Pick a port above 1023 with --port",
+  EADDRNOTAVAIL: "this machine has no such address. Check --host",
+  ENOTFOUND: "there is no such host. Check --host",
+};
+
+const isLoopback = (address: string) => /^(127\.|::1$|::ffff:127\.)/.test(address);
+
+/** Serves until SIGTERM or SIGINT, then finishes the requests in hand. */
+export async function serve(options: ServeOptions): Promise<void> {
+  const { host, port, token } = options;
+  const timeout = options.timeout * 1000;
+  const logger = pino(
+    { base: undefined, timestamp: pino.stdTimeFunctions.isoTime },
+    destination({ fd: 2, sync: false }),
+  );
+  const [pool, metrics] = [new Pool(options), new Metrics()];
+  try {
+    const app = buildApp({
+      ...options,
+      runner: pool,
+      metrics,
+      log: (line) => (line.error ? logger.error(line) : logger.info(line)),
+    });
+    const serverOptions = {
+      requestTimeout: timeout,
+      headersTimeout: Math.min(timeout, 10_000),
+      connectionsCheckingInterval: 1000,
+    };
+    const server = createAdaptorServer({ fetch: app.fetch, serverOptions }) as Server;
+    // This one also ends a client that stops reading its answer.
+    server.setTimeout(2 * timeout);
+    await once(server.listen(port, host), "listening").catch(({ code, message }) => {
+      throw problem("busy", `Cannot listen on ${show(host)}:${port}: ${LISTEN_FAULTS[code] ?? message}.`);
+    });
+    const stopped = new Promise((resolve) => process.once("SIGTERM", resolve).once("SIGINT", resolve));
+    collectDefaultMetrics({ register: metrics.registry });
+    const { address, port: actualPort } = server.address() as AddressInfo;
+    logger.info(`patchgate is listening on http://${address.includes(":") ? `[${address}]` : address}:${actualPort}`);
+    if (!token && !isLoopback(address))
+      logger.warn("Warning: listening beyond loopback with no token. Set PATCHGATE_TOKEN.");
+    await stopped;
+    await drain(server, timeout);
+  } finally {
+    await pool.close();
+  }
+}
+
+async function drain(server: Server, timeout: number): Promise<void> {
+  const closed = once(server.close(), "close");
+  // A kept-alive connection goes idle only after its answer, so one sweep is not enough.
+  const sweeper = setInterval(() => server.closeIdleConnections(), 50);
+  const deadline = setTimeout(() => server.closeAllConnections(), timeout);
+  await closed;
+  clearInterval(sweeper);
+  clearTimeout(deadline);
+}

@@ -1,0 +1,30 @@
+export {
+  applyPatch,
+  bundleCeiling,
+  compareBundles,
+  decideCall,
+  importBundle,
+  type Options,
+  previewBundle,
+  validateBundle,
+  validatePatch,
+} from "./api.js";
+export { type AppOptions, createApp } from "./http/create-app.js";
+export type { Limits } from "./input/limits.js";
+export { PatchgateError } from "./input/problem.js";
+export type { Bundle } from "./schema/bundle.js";
+export type { Diagnostic, Imported, Preview, ValidationReport } from "./schema/bundle-reports.js";
+export type { CeilingReport, Decision, Finding } from "./schema/findings.js";
+export type { NoticeKind, WideningKind } from "./schema/kinds.js";
+export type { Operation, Patch } from "./schema/patch.js";
+export type { Ceiling } from "./schema/policies.js";
+export type { Applied, Problem, Report } from "./schema/report.js";
+export type {
+  BundleRequest,
+  Call,
+  CeilingRequest,
+  CompareRequest,
+  DecideRequest,
+  ImportRequest,
+  PatchRequest,
+} from "./schema/requests.js";
