@@ -1,0 +1,32 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { build } from "esbuild";
+import { validatorsSource } from "./validators.js";
+
+writeFileSync("src/schema/validators.js", validatorsSource());
+rmSync("dist", { recursive: true, force: true });
+
+await build({
+  entryPoints: { index: "src/index.ts", cli: "src/cli/main.ts", worker: "src/http/worker.ts" },
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  packages: "external",
+  format: "esm",
+  platform: "node",
+  target: "node20",
+});
+chmodSync("dist/cli.js", 0o755);
+
+await build({
+  entryPoints: { page: "src/http/page/main.ts" },
+  outdir: "dist",
+  bundle: true,
+  format: "esm",
+  minify: true,
+});
+
+const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin", "tsc");
+execFileSync(process.execPath, [tsc, "--project", "tsconfig.build.json"], { stdio: "inherit" });

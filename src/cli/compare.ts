@@ -1,0 +1,84 @@
+import { Argument, type Command, Option } from "commander";
+import { loadDocument } from "../files/document.js";
+import { displayName, locateIn } from "../files/locate.js";
+import type { Limits } from "../input/limits.js";
+import { jsonText } from "../render/json.js";
+import { reviewEdit } from "../report/review.js";
+import { RUNTIMES, type Runtime } from "../schema/orders.js";
+import { type Flags, formatOf, settingsFrom, withLimits, withReportOptions } from "./options.js";
+import { finish, jsonLine, printSheet } from "./output.js";
+import { loadCeiling } from "./patch.js";
+
+async function importAndWarn(runtime: Runtime, paths: string[], limits: Limits) {
+  const imported = await (await import("../files/imported.js")).loadImported(runtime, paths, limits);
+  for (const { message, hint } of imported.warnings)
+    process.stderr.write(`Warning: ${message}${hint ? ` ${hint}` : ""}\n`);
+  return imported;
+}
+
+async function compare(
+  beforePath: string,
+  afterPath: string,
+  flags: Flags & { parentCeiling?: string; from?: Runtime },
+) {
+  const settings = settingsFrom(flags);
+  const load = async (path: string) => {
+    if (flags.from) return importAndWarn(flags.from, [path], settings.limits);
+    const document = await loadDocument("Bundle", path, settings.limits);
+    return { bundle: document.value, locate: locateIn(document) };
+  };
+  const [before, after] = [await load(beforePath), await load(afterPath)];
+  const parent_ceiling = await loadCeiling(flags.parentCeiling, settings.limits);
+  const review = reviewEdit(
+    { before: before.bundle, after: after.bundle, parent_ceiling, waive: flags.waive },
+    settings,
+  );
+  await printSheet({ entries: [{ file: displayName(afterPath), review, locate: after.locate }] }, formatOf(flags));
+}
+
+async function check(paths: string[], flags: Flags & { base?: string }) {
+  const { base, waive = [] } = flags;
+  const options = {
+    base,
+    paths,
+    waive,
+    folder: process.cwd(),
+    env: process.env,
+    today: new Date().toISOString().slice(0, 10),
+  };
+  await printSheet(await (await import("../files/check.js")).check(options, settingsFrom(flags)), formatOf(flags));
+}
+
+async function importCommand(runtime: Runtime, paths: string[], flags: Flags) {
+  const { bundle, warnings } = await importAndWarn(runtime, paths, settingsFrom(flags).limits);
+  finish(flags.json ? jsonLine({ bundle, warnings }) : `${jsonText(bundle, "  ")}\n`, true);
+}
+
+export function addCompareCommands(program: Command): void {
+  withReportOptions(
+    program
+      .command("compare")
+      .description("judge one version of a bundle against another")
+      .argument("<before>")
+      .argument("<after>")
+      .option("--parent-ceiling <file>", "bounds the result, and allows what it names")
+      .addOption(
+        new Option("--from <runtime>", "import both sides first; for litany each is a folder").choices(RUNTIMES),
+      ),
+  ).action(compare);
+  withReportOptions(
+    program
+      .command("check")
+      .description("judge each bundle in the working tree against the merge base")
+      .argument("[path...]", "only these files and folders")
+      .option("--base <ref>", "default: the pull request's base, else the remote's default branch, else main"),
+  ).action(check);
+  withLimits(
+    program
+      .command("import")
+      .description("print another runtime's configuration as a bundle")
+      .addArgument(new Argument("<runtime>").choices(RUNTIMES))
+      .argument("<file...>")
+      .option("--json", "print {bundle, warnings}, as the HTTP route does"),
+  ).action(importCommand);
+}

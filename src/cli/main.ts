@@ -1,0 +1,35 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { PatchgateError } from "../input/problem.js";
+import { visible } from "../input/words.js";
+import { problemText } from "../render/text.js";
+import { VERSION } from "../report/report.js";
+import { addBundleCommands } from "./bundle.js";
+import { addCompareCommands } from "./compare.js";
+import { EXIT, paintFor } from "./output.js";
+import { addPatchCommands } from "./patch.js";
+import { addServerCommands } from "./serve.js";
+
+const program = new Command("patchgate")
+  .description("Rejects any change to a workflow bundle that widens its tools, side effects or autonomy.")
+  .version(VERSION)
+  .addHelpText(
+    "after",
+    "\nA file is JSON, YAML or a .harnpack, and - is standard input.\nExit 0: accepted. Exit 1: rejected or invalid. Exit 2: could not check.",
+  )
+  .exitOverride();
+for (const add of [addPatchCommands, addCompareCommands, addBundleCommands, addServerCommands]) add(program);
+
+// A reader such as `head` may leave early. The verdict, and so the exit code, is the same.
+process.stdout.on("error", ({ code, message }: NodeJS.ErrnoException) => {
+  if (code === "EPIPE") return;
+  process.stderr.write(`Could not write the report: ${message}\n`);
+  process.exitCode = EXIT.unchecked;
+});
+
+program.parseAsync().catch((error: unknown) => {
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT.unchecked;
+  if (error instanceof PatchgateError) process.stderr.write(problemText(error.problem, paintFor(process.stderr)));
+  else if (!(error instanceof CommanderError))
+    process.stderr.write(`Could not check: patchgate failed. ${visible(String(error))}\n`);
+});

@@ -1,0 +1,83 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { DEFAULT_LIMITS, flagOf, LIMIT_UNITS, type Limits } from "../input/limits.js";
+import { chooseFrom } from "../input/words.js";
+import { FORMATS, type Format } from "../render/sheet.js";
+import type { Settings } from "../report/settings.js";
+import { NOTICE_KINDS, type NoticeKind } from "../schema/kinds.js";
+import { isOneOf, VIEWS, type View } from "../schema/orders.js";
+
+export interface Flags extends Limits {
+  json?: boolean;
+  format?: Format;
+  view?: View;
+  failOn?: NoticeKind[];
+  waive?: string[];
+}
+
+export const wholeNumber =
+  (least: number, most = Number.MAX_SAFE_INTEGER) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(
+      `Use a whole number ${most < Number.MAX_SAFE_INTEGER ? `from ${least} to ${most}` : `of ${least} or more`}.`,
+    );
+  };
+
+/** A flag that may be repeated, and may hold several values with commas between. */
+export const commaList = (text: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...text
+    .split(",")
+    .map((each) => each.trim())
+    .filter(Boolean),
+];
+
+function noticeKinds(text: string, earlier: string[] = []): string[] {
+  const kinds = commaList(text, earlier);
+  const unknown = kinds.find((kind) => !isOneOf(NOTICE_KINDS, kind));
+  if (unknown !== undefined) throw new InvalidArgumentError(chooseFrom(unknown, NOTICE_KINDS));
+  return kinds;
+}
+
+/** `--max-bytes` is also `PATCHGATE_MAX_BYTES`. */
+export const withVariable = (option: Option): Option =>
+  option.env(`PATCHGATE_${option.name().replaceAll("-", "_").toUpperCase()}`);
+
+export const failOnOption = (): Option =>
+  new Option("--fail-on <kinds>", "make these kinds of notice reject").argParser(noticeKinds);
+
+/** Deeper input could overflow the stack. */
+const DEEPEST = 500;
+
+export function withLimits(command: Command): Command {
+  for (const [limit, unit] of Object.entries(LIMIT_UNITS) as [keyof Limits, string][]) {
+    const option = new Option(`${flagOf(limit)} <n>`, `the most ${unit}`)
+      .default(DEFAULT_LIMITS[limit])
+      .helpGroup("Limits:");
+    command.addOption(withVariable(option.argParser(wholeNumber(1, limit === "maxDepth" ? DEEPEST : undefined))));
+  }
+  return command;
+}
+
+export function withFormats(command: Command, formats: readonly Format[] = FORMATS): Command {
+  command.addOption(new Option("--format <format>", "how to print the answer (default: text)").choices(formats));
+  return withLimits(command.addOption(new Option("--json", "short for --format json").conflicts("format")));
+}
+
+export function withReportOptions(command: Command): Command {
+  command
+    .addOption(failOnOption())
+    .option("--waive <fingerprint>", "accept this widening (may be repeated)", commaList);
+  return withFormats(
+    command.addOption(new Option("--view <view>", "how much the JSON report holds (default: full)").choices(VIEWS)),
+  );
+}
+
+export const formatOf = ({ json, format = "text" }: Flags): Format => (json ? "json" : format);
+
+export function settingsFrom(flags: Flags): Settings {
+  const limits = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((limit) => [limit, flags[limit as keyof Limits]]));
+  // No other format shows what the brief view leaves out.
+  const view = formatOf(flags) === "json" ? (flags.view ?? "full") : "brief";
+  return { limits: { ...DEFAULT_LIMITS, ...limits }, view, failOn: flags.failOn ?? [] };
+}

@@ -1,0 +1,86 @@
+import { type Command, Option } from "commander";
+import { STANDARD_INPUT, writeAtomically } from "../files/disk.js";
+import { loadDocument } from "../files/document.js";
+import { displayName, locateIn } from "../files/locate.js";
+import { contentOf, refuseHarnpack } from "../files/save.js";
+import type { Limits } from "../input/limits.js";
+import { show } from "../input/words.js";
+import { previewText } from "../render/text.js";
+import { previewOf } from "../report/bundle.js";
+import { reviewPatch } from "../report/review.js";
+import { type Flags, formatOf, settingsFrom, withReportOptions } from "./options.js";
+import { finish, paintFor, printSheet } from "./output.js";
+
+interface PatchFlags extends Flags {
+  bundle: string;
+  patch: string;
+  parentCeiling?: string;
+}
+
+export const loadCeiling = async (path: string | undefined, limits: Limits) =>
+  path === undefined ? undefined : (await loadDocument("Ceiling", path, limits)).value;
+
+export const mermaidOption = (): Option =>
+  new Option("--mermaid", "print the graph as a Mermaid diagram").conflicts(["json", "format"]);
+
+async function judge(flags: PatchFlags) {
+  const settings = settingsFrom(flags);
+  const bundle = await loadDocument("Bundle", flags.bundle, settings.limits);
+  const patch = await loadDocument("Patch", flags.patch, settings.limits);
+  const parent_ceiling = await loadCeiling(flags.parentCeiling, settings.limits);
+  const review = reviewPatch(
+    { bundle: bundle.value, patch: patch.value, parent_ceiling, waive: flags.waive },
+    settings,
+  );
+  return {
+    bundle,
+    review,
+    settings,
+    sheet: { entries: [{ file: displayName(bundle.name), review, locate: locateIn(bundle, patch) }] },
+  };
+}
+
+async function apply(flags: PatchFlags & { out: string }): Promise<void> {
+  refuseHarnpack(flags.out);
+  const { bundle, review, settings, sheet } = await judge(flags);
+  const toStandardOutput = flags.out === STANDARD_INPUT;
+  if (review.report.valid) {
+    const content = await contentOf(bundle, review.result, flags.out, settings.limits);
+    if (toStandardOutput) process.stdout.write(content);
+    else writeAtomically(flags.out, content);
+  }
+  await printSheet(sheet, formatOf(flags), toStandardOutput ? process.stderr : process.stdout);
+  if (!toStandardOutput)
+    process.stderr.write(review.report.valid ? `Wrote ${show(flags.out)}.\n` : "Nothing was written.\n");
+}
+
+async function preview(flags: PatchFlags & { mermaid?: boolean }): Promise<void> {
+  const { review, settings, sheet } = await judge(flags);
+  const graph = () => previewOf({ bundle: review.result }, settings);
+  if (flags.mermaid) return finish(`${graph().mermaid}\n`, review.report.valid);
+  await printSheet(sheet, formatOf(flags));
+  if (formatOf(flags) === "text") process.stdout.write(`\n${previewText(graph(), paintFor(process.stdout))}`);
+}
+
+export function addPatchCommands(program: Command): void {
+  const group = program.command("patch").description("judge, apply or preview a patch");
+  const command = (name: string, description: string) =>
+    group
+      .command(name)
+      .description(description)
+      .requiredOption("--bundle <file>", "the bundle as it is")
+      .requiredOption("--patch <file>", "the patch")
+      .option("--parent-ceiling <file>", "bounds the result, and allows what it names");
+  withReportOptions(command("validate", "judge a patch")).action(async (flags: PatchFlags) =>
+    printSheet((await judge(flags)).sheet, formatOf(flags)),
+  );
+  withReportOptions(
+    command("apply", "write the patched bundle, if the patch is accepted").requiredOption(
+      "--out <file>",
+      "where to write it",
+    ),
+  ).action(apply);
+  withReportOptions(command("preview", "show the graph that a patch would make").addOption(mermaidOption())).action(
+    preview,
+  );
+}

@@ -1,0 +1,80 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Settings } from "../report/settings.js";
+import { commaList, type Flags, failOnOption, settingsFrom, wholeNumber, withLimits, withVariable } from "./options.js";
+import { loadCeiling } from "./patch.js";
+
+interface GateFlags extends Flags {
+  ceiling?: string;
+}
+
+interface ServeFlags extends GateFlags {
+  host: string;
+  port: number;
+  corsOrigin?: string[];
+  workers: number;
+  queue: number;
+  workerHeap: number;
+  timeout: number;
+}
+
+async function pinnedSettings(flags: GateFlags): Promise<Settings> {
+  const settings = settingsFrom(flags);
+  return { ...settings, pinnedCeiling: await loadCeiling(flags.ceiling, settings.limits) };
+}
+
+function origins(text: string, earlier?: string[]): string[] {
+  return commaList(text, earlier).map((origin) => {
+    if (origin === "*" || /^https?:\/\/[^/]+\/?$/.test(origin)) return origin.replace(/\/$/, "");
+    throw new InvalidArgumentError("Use a scheme and a host, such as https://review.example.com.");
+  });
+}
+
+async function serve(flags: ServeFlags): Promise<void> {
+  const { host, port, workers, queue, timeout, workerHeap: heapMiB, corsOrigin: corsOrigins = [] } = flags;
+  // Tokens have no flag, because other users of a machine can read a command line.
+  const { PATCHGATE_TOKEN: token, PATCHGATE_REVIEWER_TOKEN: reviewerToken } = process.env;
+  const settings = await pinnedSettings(flags);
+  await (await import("../http/serve.js")).serve({
+    host,
+    port,
+    workers,
+    queue,
+    timeout,
+    heapMiB,
+    corsOrigins,
+    token,
+    reviewerToken,
+    settings,
+  });
+}
+
+async function mcp(flags: GateFlags): Promise<void> {
+  const settings = await pinnedSettings(flags);
+  const [{ serveOverStdio }, { mcpHost }, { answer }] = await Promise.all([
+    import("../mcp/stdio.js"),
+    import("../http/mcp.js"),
+    import("../http/answer.js"),
+  ]);
+  serveOverStdio(mcpHost(settings, answer));
+}
+
+export function addServerCommands(program: Command): void {
+  const command = (name: string, description: string, options: Option[]) => {
+    const made = program.command(name).description(description);
+    const ceiling = new Option("--ceiling <file>", "pin the parent ceiling; a request's own may only narrow it");
+    for (const option of [ceiling, failOnOption(), ...options]) made.addOption(withVariable(option));
+    return withLimits(made);
+  };
+  const number = (flag: string, description: string, fallback: number, least: number, most?: number) =>
+    new Option(`${flag} <n>`, description).default(fallback).argParser(wholeNumber(least, most));
+  command("serve", "serve the API, MCP and the review page", [
+    new Option("--host <host>", "the address to listen on").default("127.0.0.1"),
+    number("--port", "the port", 8787, 0, 65_535),
+    new Option("--cors-origin <origin>", "let this origin's pages call the API (may be repeated)").argParser(origins),
+    number("--workers", "threads for large requests", 2, 1, 256),
+    number("--queue", "large requests that may wait for a thread", 16, 0),
+    number("--worker-heap", "MiB of heap for each thread", 512, 16),
+    number("--timeout", "seconds for a client to send its request", 30, 1, 3600),
+  ]).action(serve);
+  command("mcp", "serve the MCP tools over standard input and output", []).action(mcp);
+}
