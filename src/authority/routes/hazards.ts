@@ -1,5 +1,6 @@
+import { hashOf } from "../../input/canonical.js";
 import { sorted } from "../../input/values.js";
-import { show } from "../../input/words.js";
+import { show, showAll } from "../../input/words.js";
 import { pathOfLink, type Vertex } from "../../model/graph.js";
 import { ANY_LOST_EDGE, lostEdges } from "../../patch/draft.js";
 import type { Gain } from "../gain.js";
@@ -25,19 +26,20 @@ export function hazards(routes: Routes): Gain[] {
 function outcomesFallingThrough(routes: Routes, gate: Vertex): Gain[] {
   const old = routes.earlier(gate);
   if (!old?.node.isGate || !old.outgoing.some(isUnbranched) || old.outgoing.every(isUnbranched)) return [];
-  const [link, kept] = [gate.outgoing.find(isUnbranched), new Set(gate.outgoing.map(({ branch }) => branch))];
-  if (!link) return [];
-  const lost = old.outgoing.flatMap(({ branch }) =>
-    branch === null || isYes(branch) || kept.has(branch) ? [] : [branch],
+  const kept = new Set(gate.outgoing.map(({ branch }) => branch));
+  const lost = sorted(
+    old.outgoing.flatMap(({ branch }) => (branch === null || isYes(branch) || kept.has(branch) ? [] : branch)),
   );
-  return sorted(lost).map((branch) => ({
+  if (lost.length === 0) return [];
+  const [outcomes, identity] = [showAll(lost), hashOf(lost)];
+  return gate.outgoing.filter(isUnbranched).map((link) => ({
     kind,
     node: link.to.id,
-    ability: `run when ${show(gate.id)} answers ${show(branch)}`,
-    what: ["falls through", gate.id, branch],
+    ability: `run when ${show(gate.id)} answers ${outcomes}`,
+    what: ["falls through", gate.id, identity],
     path: gate.node.path,
     causes: [lostEdges("from", gate.id)],
-    hint: `Keep an edge for ${show(branch)}: an outcome without one takes the unbranched edge.`,
+    hint: `Keep an edge for ${outcomes}: an outcome without one takes the unbranched edge.`,
     route: routes.witnessThrough(link, gate.id),
   }));
 }

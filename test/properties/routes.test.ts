@@ -1,0 +1,107 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { compareBundles, validatePatch } from "../../src/index.js";
+import { forAll } from "../support/property.js";
+import { change, steps, workflows } from "./graphs.js";
+import { bypassedNodes, everyWithholding, exemptionsOf, fallsThrough, linksOf } from "./route-model.js";
+
+const brief = { view: "brief" };
+const bypassesOf = (before, after) =>
+  compareBundles({ before, after }, brief).capability_delta.widening.filter(({ kind }) => kind === "approval_bypass");
+const changes = (options) => fc.tuple(workflows(options), steps(options, { direct: true }));
+
+test("without joins, the route check equals the model", () => {
+  const seen = { bypass: 0, harmless: 0, exemption: 0 };
+  forAll(changes({}), 3000, ([before, list]) => {
+    const { after } = change(before, list);
+    const [found, bypassed] = [bypassesOf(before, after), bypassedNodes(before, after)];
+    expect(found.length > 0).toBe(bypassed.length > 0 || fallsThrough(before, after));
+    if (!fallsThrough(before, after))
+      expect(bypassed).toEqual(expect.arrayContaining(found.map(({ node_id }) => node_id)));
+    seen[bypassed.length > 0 ? "bypass" : "harmless"]++;
+    if (exemptionsOf(before).length > 0) seen.exemption++;
+  });
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(100);
+});
+
+test("with joins, no bypass is missed, and few harmless changes are rejected", () => {
+  const seen = { cases: 0, bypass: 0, falseAlarm: 0 };
+  forAll(changes({ joins: true }), 3000, ([before, list]) => {
+    const { after } = change(before, list);
+    const [found, isBypass] = [bypassesOf(before, after), bypassedNodes(before, after).length > 0];
+    if (isBypass) expect(found).not.toEqual([]);
+    seen.cases++;
+    if (isBypass) seen.bypass++;
+    else if (found.some(({ detail }) => detail.includes("can now run without"))) seen.falseAlarm++;
+  });
+  expect(seen.bypass).toBeGreaterThan(100);
+  expect(seen.falseAlarm / seen.cases).toBeLessThan(0.01);
+});
+
+test("an accepted change lets no tool run without a pass that it needed", () => {
+  let newHolders = 0;
+  const holdersOf = ({ workflow }) => Object.keys(workflow.nodes).filter((id) => workflow.nodes[id].tools);
+  const options = { joins: true, tools: true };
+  forAll(fc.tuple(workflows(options), steps(options)), 3000, ([before, list]) => {
+    const { after, patch } = change(before, list);
+    if (!validatePatch({ bundle: before, patch }, brief).valid) return;
+    for (const { was, is } of everyWithholding(before, after)) {
+      if (holdersOf(after).some((id) => is.has(id))) expect(holdersOf(before).some((id) => was.has(id))).toBe(true);
+    }
+    if (holdersOf(after).length > holdersOf(before).length) newHolders++;
+  });
+  expect(newHolders).toBeGreaterThan(30);
+});
+
+test.each([{}, { joins: true }])("two accepted patches in a row skip no pass (%o)", (options) => {
+  let pairs = 0;
+  forAll(fc.tuple(workflows(options), steps(options), steps(options)), 3000, ([first, ...lists]) => {
+    let bundle = first;
+    for (const list of lists) {
+      const { after, patch } = change(bundle, list);
+      if (!validatePatch({ bundle, patch }, brief).valid) return;
+      bundle = after;
+    }
+    pairs++;
+    expect(bypassedNodes(first, bundle)).toEqual([]);
+  });
+  expect(pairs).toBeGreaterThan(200);
+});
+
+test("every route witness is a route of the result, and every repair skips no pass", () => {
+  let [witnesses, repairs] = [0, 0];
+  const options = { joins: true, tools: true };
+  forAll(fc.tuple(workflows(options), steps(options)), 2000, ([bundle, list]) => {
+    const { after, patch } = change(bundle, list);
+    const report = validatePatch({ bundle, patch }, brief);
+    for (const { witness, node_id } of report.capability_delta.widening) {
+      if (!witness?.route) continue;
+      witnesses++;
+      const { route, gates } = witness;
+      expect(route.at(-1)).toBe(node_id);
+      expect(
+        route.every((to, at) => linksOf(after).some((link) => link.from === route[at - 1] && link.to === to)),
+      ).toBe(true);
+      expect(gates.length > 0 && gates.every((gate) => bundle.workflow.nodes[gate].kind === "approval")).toBe(true);
+    }
+    if (!report.repair) return;
+    repairs++;
+    expect(validatePatch({ bundle, patch: report.repair.patch }, brief).valid).toBe(true);
+  });
+  expect(Math.min(witnesses, repairs)).toBeGreaterThan(50);
+});
+
+test("fingerprints do not depend on the order of edges", () => {
+  const reversed = (bundle) => ({
+    ...bundle,
+    workflow: { ...bundle.workflow, edges: bundle.workflow.edges.toReversed() },
+  });
+  const fingerprints = (before, after) =>
+    bypassesOf(before, after)
+      .map(({ fingerprint }) => fingerprint)
+      .sort();
+  forAll(changes({ joins: true }), 1000, ([before, list]) => {
+    const { after } = change(before, list);
+    expect(fingerprints(reversed(before), reversed(after))).toEqual(fingerprints(before, after));
+  });
+});

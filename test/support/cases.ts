@@ -1,0 +1,70 @@
+import { readFileSync } from "node:fs";
+import { expect } from "vitest";
+import { compareBundles, PatchgateError, validatePatch } from "../../src/index.js";
+
+export const fixtureText = (name) => readFileSync(new URL(`../../fixtures/${name}`, import.meta.url), "utf8");
+export const fixture = (name) => JSON.parse(fixtureText(name));
+
+export const release = fixture("release.bundle.json");
+export const roomy = fixture("release.ceiling.json");
+
+export const insert = (node_id, node = {}) => ({ op: "insert_node", node_id, node });
+export const edge = (from, to, branch?) => ({ op: "add_edge", from, to, branch });
+export const unlink = (from, to, branch?) => ({ op: "remove_edge", from, to, branch });
+export const update = (node_id, policy) => ({ op: "update_node_policy", node_id, policy });
+export const policy = (fields) => ({ op: "update_bundle_policy", policy: fields });
+export const capsule = (capsule_id, node_id, prompt) => ({
+  op: "upsert_prompt_capsule",
+  capsule_id,
+  capsule: { node_id, prompt },
+});
+export const patchOf = (...operations) => ({ schema_version: 2, id: "test", operations: operations.flat() });
+
+/** RFC 7386: objects merge, null deletes, all else replaces. */
+export function merge(base, edit) {
+  if (edit === null || typeof edit !== "object" || Array.isArray(edit)) return edit;
+  const result = { ...(base && typeof base === "object" && !Array.isArray(base) ? base : {}) };
+  for (const [key, value] of Object.entries(edit)) {
+    if (value === null) delete result[key];
+    else result[key] = merge(result[key], value);
+  }
+  return result;
+}
+
+export const onNode = (id, edit) => ({ workflow: { nodes: { [id]: edit } } });
+export const judge = (bundle, operations, parent_ceiling?) =>
+  validatePatch({ bundle, patch: patchOf(operations), parent_ceiling });
+export const judgeEdit = (before, edit, parent_ceiling?) =>
+  compareBundles({ before, after: merge(before, edit), parent_ceiling });
+export const kindsOf = (findings) => [...new Set(findings.map(({ kind }) => kind))].sort();
+export const widenings = (report) => kindsOf(report.capability_delta.widening);
+
+export function expectAccepted(report) {
+  const reasons = [...report.apply_errors, ...report.bundle_validation.errors, ...report.capability_delta.widening];
+  expect(reasons.map(({ message, detail }) => message ?? detail)).toEqual([]);
+  expect(report.verdict).toBe("accepted");
+}
+
+export function problemOf(work) {
+  try {
+    work();
+  } catch (error) {
+    if (error instanceof PatchgateError) return error.problem;
+    throw error;
+  }
+  throw new Error("Expected a PatchgateError.");
+}
+
+const KINDS = { gate: "approval", join: "join", if: "condition", end: "terminal" };
+
+/** A bundle of bare nodes from "a>b b>c:branch". The start of an id picks its kind. */
+export function graph(text, edit = {}) {
+  const links = text.split(" ").map((link) => link.split(/[>:]/));
+  const kindOf = (id) => Object.entries(KINDS).find(([prefix]) => id.startsWith(prefix))?.[1] ?? "action";
+  const nodes = Object.fromEntries(links.flatMap(([from, to]) => [from, to]).map((id) => [id, { kind: kindOf(id) }]));
+  const edges = links.map(([from, to, branch]) => ({ from, to, ...(branch && { branch }) }));
+  return merge(
+    { schema_version: 1, id: "graph", version: "1", workflow: { id: "graph", entry: links[0][0], nodes, edges } },
+    edit,
+  );
+}
