@@ -11,7 +11,7 @@ const edgesFrom = (bundle, id) => bundle.workflow.edges.filter(({ from }) => fro
 const isGate = (node) =>
   node !== undefined && (["approval", "hitl"].includes(node.kind) || Boolean(node.metadata?.human_gate));
 
-const isEnd = (bundle, id) =>
+export const isEnd = (bundle, id) =>
   nodesOf(bundle)[id].kind === "terminal" && !nodesOf(bundle)[id].tools && edgesFrom(bundle, id).length === 0;
 
 /** Edges, and starts as links from nowhere. */

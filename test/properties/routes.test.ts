@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { compareBundles, validatePatch } from "../../src/index.js";
 import { forAll } from "../support/property.js";
 import { change, steps, workflows } from "./graphs.js";
-import { bypassedNodes, everyWithholding, exemptionsOf, fallsThrough, linksOf } from "./route-model.js";
+import { bypassedNodes, everyWithholding, exemptionsOf, fallsThrough, isEnd, linksOf } from "./route-model.js";
 
 const brief = { view: "brief" };
 const bypassesOf = (before, after) =>
@@ -56,14 +56,15 @@ test("an accepted change lets no tool run without a pass that it needed", () => 
 test.each([{}, { joins: true }])("two accepted patches in a row skip no pass (%o)", (options) => {
   let pairs = 0;
   forAll(fc.tuple(workflows(options), steps(options), steps(options)), 3000, ([first, ...lists]) => {
-    let bundle = first;
+    let [bundle, between] = [first, first];
     for (const list of lists) {
       const { after, patch } = change(bundle, list);
       if (!validatePatch({ bundle, patch }, brief).valid) return;
-      bundle = after;
+      [bundle, between] = [after, bundle];
     }
     pairs++;
-    expect(bypassedNodes(first, bundle)).toEqual([]);
+    // The first patch may take the last edge out of a terminal, which then only marks an outcome.
+    expect(bypassedNodes(first, bundle).filter((id) => !isEnd(between, id))).toEqual([]);
   });
   expect(pairs).toBeGreaterThan(200);
 });

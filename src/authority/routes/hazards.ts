@@ -67,18 +67,18 @@ function passesIntoJoin(routes: Routes, join: Vertex): Gain[] {
 /** A node behind a join that can never run looks unreachable, so the next patch would find it unprotected. */
 function stuckJoins(routes: Routes): Gain[] {
   const { before, after } = routes;
-  const blockers = new Map<Vertex, Vertex>();
-  after.search({
-    follow({ from, to }) {
-      if (!after.runs(to)) blockers.set(to, (from && blockers.get(from)) ?? to);
-      return true;
-    },
-  });
-  const couldRun = (vertex: Vertex) => {
+  const isLost = (vertex: Vertex) => {
     const old = routes.earlier(vertex);
-    return old !== undefined && before.runs(old);
+    return old !== undefined && before.runs(old) && !after.runs(vertex);
   };
-  const stuck = new Set([...blockers].flatMap(([vertex, join]) => (couldRun(vertex) ? [join] : [])));
+  // Walking back from the nodes that can no longer run, one with an input that does run is a join that waits.
+  const [idle, stuck] = [new Set(after.vertices.filter(isLost)), new Set<Vertex>()];
+  for (const vertex of idle) {
+    for (const { from } of vertex.incoming) {
+      if (from && after.runs(from)) stuck.add(vertex);
+      else if (from) idle.add(from);
+    }
+  }
   return [...stuck].map((join) => ({
     kind,
     node: join.id,
