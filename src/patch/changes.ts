@@ -43,7 +43,7 @@ function diffObjects(before: JsonObject, after: JsonObject, path: string, level:
     const [was, is, inner] = [member(before, key), after[key], path + pointerStep(key)];
     if (was === undefined) changes.push(write("add", inner, after, key));
     else if (isObject(was) && isObject(is) && level < OUTER_LEVELS) diffObjects(was, is, inner, level + 1, changes);
-    else if (inner === "/workflow/edges") diffLists(was as unknown[], is as unknown[], inner, changes);
+    else if (inner === "/workflow/edges" && Array.isArray(was) && Array.isArray(is)) diffLists(was, is, inner, changes);
     else if (isSpeltWithin(was) || isSpeltWithin(is) || typeof is === "number")
       changes.push(write("replace", inner, after, key));
     else {

@@ -15,7 +15,9 @@ const LONGEST_TEXT = 20_000;
 /** Past this many edits, the two texts are shown whole. A diff takes time that grows with their square. */
 const MOST_EDITS = 400;
 
-const lines = (text: string) => text.split("\n").map(visible).join("\n");
+/** Line breaks are written as references, so that no text starts a line of a log that the file is printed to. */
+const lines = (text: string) =>
+  text.split("\n").map((line, index) => html`${index > 0 && html`&#10;`}${visible(line)}`);
 
 export function section<T>(title: string, items: readonly T[], draw: (item: T, index: number) => Markup): Markup | "" {
   if (items.length === 0) return "";
