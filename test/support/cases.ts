@@ -61,7 +61,7 @@ const KINDS = { gate: "approval", join: "join", if: "condition", end: "terminal"
 export function graph(text, edit = {}) {
   const links = text.split(" ").map((link) => link.split(/[>:]/));
   const kindOf = (id) => Object.entries(KINDS).find(([prefix]) => id.startsWith(prefix))?.[1] ?? "action";
-  const nodes = Object.fromEntries(links.flatMap(([from, to]) => [from, to]).map((id) => [id, { kind: kindOf(id) }]));
+  const nodes = Object.fromEntries(links.flatMap((link) => link.slice(0, 2)).map((id) => [id, { kind: kindOf(id) }]));
   const edges = links.map(([from, to, branch]) => ({ from, to, ...(branch && { branch }) }));
   return merge(
     { schema_version: 1, id: "graph", version: "1", workflow: { id: "graph", entry: links[0][0], nodes, edges } },

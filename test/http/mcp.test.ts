@@ -1,0 +1,124 @@
+import { symlinkSync } from "node:fs";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { client } from "../support/app.js";
+import { edge, fixture, insert, patchOf, release, roomy } from "../support/cases.js";
+import { CLI, cleanEnv, fixturePath, scratch, startService } from "../support/processes.js";
+
+async function connect(transport, options = {}) {
+  const mcp = new Client({ name: "test", version: "1" }, options);
+  await mcp.connect(transport);
+  onTestFinished(() => mcp.close());
+  return {
+    mcp,
+    validate: (args) => mcp.callTool({ name: "workflow_patch_validate", arguments: { bundle: release, ...args } }),
+  };
+}
+
+const overStdio = (args = [], options?, cwd?) =>
+  connect(
+    new StdioClientTransport({ command: process.execPath, args: [CLI, "mcp", ...args], env: cleanEnv(), cwd }),
+    options,
+  );
+
+async function overHttp(args = [], options?) {
+  const { url, stop } = await startService(args);
+  onTestFinished(stop);
+  return connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp`)), options);
+}
+
+const lint = patchOf(insert("lint", { tools: ["lint_js"] }), edge("edit", "lint"));
+
+describe.each([
+  ["stdio", overStdio],
+  ["HTTP", overHttp],
+])("over %s", (_name, open) => {
+  test.each([{}, { versionNegotiation: { mode: "auto" } }])(
+    "a misspelt patch becomes an accepted one in three calls (%o)",
+    async (options) => {
+      const { validate } = await open([], options);
+      const meant = fixture("patches/release/widened-skip-approval.json");
+      const misspelt = JSON.stringify(meant).replace("insert_node", "insert-node").replace('"node_id"', '"nodeId"');
+
+      const first = await validate({ patch: JSON.parse(misspelt) });
+      expect(first.isError).toBe(true);
+      const corrected = first.structuredContent.errors.reduce(
+        (text, { message, hint }) => text.replace(message.match(/(\S+)\.$/)[1], hint.match(/`(.*)`/)[1]),
+        misspelt,
+      );
+
+      const second = await validate({ patch: JSON.parse(corrected) });
+      expect(second.content[0].text).toMatch(/^Rejected: deploy can now run without approve/);
+      expect(Buffer.byteLength(JSON.stringify(second))).toBeLessThan(4096);
+
+      const third = await validate({ patch: second.structuredContent.repair.patch });
+      expect(third.structuredContent.verdict).toBe("accepted");
+    },
+  );
+
+  test("the tools have Harn's names, are read-only, and each answers", async () => {
+    const { mcp } = await open();
+    const { tools } = await mcp.listTools();
+    expect(tools.map(({ name }) => name)).toEqual([
+      "workflow_patch_validate",
+      "workflow_bundle_validate",
+      "workflow_bundle_preview",
+      "workflow_bundle_capability_ceiling",
+    ]);
+    expect(tools.every(({ annotations }) => annotations.readOnlyHint)).toBe(true);
+    const fits = new Ajv2020({ strict: false }).compile(tools[0].inputSchema);
+    expect([
+      fits({ bundle: release, patch: JSON.parse(JSON.stringify(lint)) }),
+      fits({ bundle: release, patch: { operations: [{ op: "other" }] } }),
+    ]).toEqual([true, false]);
+    const padded = { ...release, metadata: { padding: "x".repeat(100_000) } };
+    for (const { name } of tools.slice(1))
+      expect((await mcp.callTool({ name, arguments: { bundle: padded } })).isError).toBe(false);
+  });
+
+  test("the agent's own ceiling only bounds, and it cannot waive", async () => {
+    const { validate } = await open();
+    expect((await validate({ patch: lint, parent_ceiling: roomy })).structuredContent.verdict).toBe("widened");
+    expect(await validate({ patch: lint, waive: ["any"] })).toMatchObject({
+      isError: true,
+      structuredContent: { status: 403 },
+    });
+    const pinned = await open(["--ceiling", fixturePath("release.ceiling.json")]);
+    expect((await pinned.validate({ patch: lint })).structuredContent.verdict).toBe("accepted");
+    expect(
+      (await pinned.validate({ patch: lint, parent_ceiling: { tools: ["lint_js"] } })).structuredContent.verdict,
+    ).toBe("widened");
+  });
+});
+
+test("over stdio a path must stay inside the working directory, and over HTTP it is not read", async () => {
+  const { path } = scratch({ "work/a.json": release, "outside.json": release });
+  symlinkSync(path("outside.json"), path("work/link.json"));
+  const { validate } = await overStdio([], {}, path("work"));
+  const statusOf = async (bundle, ask = validate) =>
+    (await ask({ bundle, patch: lint })).structuredContent.status ?? 200;
+  expect([
+    await statusOf("a.json"),
+    await statusOf("../outside.json"),
+    await statusOf("link.json"),
+    await statusOf(path("outside.json")),
+  ]).toEqual([200, 403, 403, 403]);
+  expect(await statusOf(path("work/a.json"), (await overHttp()).validate)).toBe(400);
+});
+
+test("a foreign Origin is refused", async () => {
+  const { post } = client({ corsOrigins: ["https://ui.example.com"] });
+  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+  const statusFrom = async (origin) =>
+    (await post("/mcp", { jsonrpc: "2.0", id: 1, method: "tools/list" }, { ...headers, origin })).status;
+  const origins = [
+    "https://other.example.com",
+    "null",
+    "http://localhost.example.com",
+    "http://localhost:8787",
+    "https://ui.example.com",
+  ];
+  expect(await Promise.all(origins.map(statusFrom))).toEqual([403, 403, 403, 200, 200]);
+});

@@ -1,0 +1,90 @@
+import { describe, expect, test } from "vitest";
+import { client } from "../support/app.js";
+import { edge, fixture, graph, insert, patchOf } from "../support/cases.js";
+import { HOSTILE, hostileRequest } from "../support/hostile.js";
+import { scratch } from "../support/processes.js";
+
+const { post } = client();
+const HEADLINE = "deploy can now run without approve, by way of plan → retry → deploy (operation 3).";
+const rendered = async (format, request) => (await post(`/v1/patches/validate?format=${format}`, request)).text;
+const viaCommand = (format, { bundle, patch }) =>
+  scratch({ "a b.json": bundle, "patch.json": patch }).run([
+    "patch",
+    "validate",
+    "--bundle",
+    "a b.json",
+    "--patch",
+    "patch.json",
+    "--format",
+    format,
+  ]).stdout;
+
+test("the first line says what is newly possible", async () => {
+  const request = fixture("requests/rejected.json");
+  expect((await rendered("text", request)).split("\n")[0]).toBe(`Rejected: ${HEADLINE}`);
+  expect((await rendered("markdown", request)).split("\n")[0]).toBe(`### **Rejected:** ${HEADLINE}`);
+  expect(await rendered("html", request)).toContain(`<strong>Rejected:</strong> ${HEADLINE}</h1>`);
+});
+
+test("Markdown has the verdict, then the findings with their waiver, then the diagram", async () => {
+  const markdown = await rendered("markdown", fixture("requests/rejected.json"));
+  const places = ["**Rejected:**", "**Widenings**", '"fingerprint"', "```mermaid"].map((part) =>
+    markdown.indexOf(part),
+  );
+  expect(places.every((place, at) => place > (places[at - 1] ?? -1))).toBe(true);
+});
+
+test("a large graph is drawn in part, and says so", async () => {
+  const chain = graph(`a>gate gate>n0 ${Array.from({ length: 500 }, (_, at) => `n${at}>n${at + 1}`).join(" ")}`);
+  const page = await rendered("html", {
+    bundle: chain,
+    patch: patchOf(insert("short"), edge("a", "short"), edge("short", "n400")),
+  });
+  expect(page).toMatch(/Only the changed part is drawn: \d of 504 nodes/);
+});
+
+test("a prompt's change is a diff of words", async () => {
+  expect(await rendered("html", fixture("requests/rejected.json"))).toContain("plan <del>the</del><ins>a</ins>");
+});
+
+describe.each(HOSTILE)("the text %j", (text) => {
+  const request = hostileRequest(text);
+
+  test.each(["text", "json", "markdown", "html", "github", "sarif"])(
+    "hides nothing and forges nothing in %s",
+    (format) => {
+      const output = viaCommand(format, request);
+      expect(output).toMatch(/Rejected|widened|"error"/);
+      expect(output).not.toMatch(/[^\P{C}\n]/u);
+      expect(output).not.toMatch(/^\s*(Accepted|::error::)/m);
+      if (format === "text" || format === "github") expect(output).not.toContain("##[");
+    },
+  );
+
+  test("stays text in HTML and Markdown", async () => {
+    expect(await rendered("html", request)).not.toMatch(/<(script|img)/);
+    const prose = (await rendered("markdown", request)).replace(/^```\w+\n.*?\n```$/gms, "");
+    expect(prose).not.toMatch(/<(script|img)|(?<!\\)\]\(|@everyone|```|\*\*bold/);
+  });
+});
+
+test("every SARIF result and annotation has a rule, a file and a line", () => {
+  const request = {
+    bundle: { ...fixture("release.bundle.json"), version: "" },
+    patch: fixture("patches/release/widened-skip-approval.json"),
+  };
+  const [{ results, tool }] = JSON.parse(viaCommand("sarif", request)).runs;
+  const summary = results.map(({ ruleId, ruleIndex, locations: [{ physicalLocation }] }) => {
+    expect(tool.driver.rules[ruleIndex].id).toBe(ruleId);
+    return `${ruleId} ${physicalLocation.artifactLocation.uri}:${physicalLocation.region.startLine}`;
+  });
+  expect(summary).toEqual([
+    "invalid a%20b.json:5",
+    "approval_bypass patch.json:27",
+    "text patch.json:6",
+    "unguarded_node patch.json:13",
+  ]);
+  expect(viaCommand("github", request)).toContain(
+    `::error file=patch.json,line=27,title=patchgate approval_bypass::${HEADLINE}`,
+  );
+});

@@ -1,0 +1,63 @@
+import { expect, test } from "vitest";
+import { applyPatch } from "../../src/index.js";
+import { capsule, edge, insert, judge, merge, policy, release, unlink, update } from "../support/cases.js";
+
+const { plan, edit } = release.workflow.nodes;
+
+function repaired(operations, ceiling?) {
+  const { repair } = judge(release, operations, ceiling);
+  return { ...repair, bundle: applyPatch({ bundle: release, patch: repair.patch, parent_ceiling: ceiling }).bundle };
+}
+
+test("limits that a replacement lost are copied back, and the narrowing is kept", () => {
+  const { bundle, changes } = repaired(update("plan", { capability_policy: { tools: ["read_file"] } }));
+  expect(bundle.workflow.nodes.plan.capability_policy).toEqual({ ...plan.capability_policy, tools: ["read_file"] });
+  expect(changes).toContain("plan keeps its earlier workspace_roots.");
+});
+
+test("an excess tool is removed, and the rest of its node stays", () => {
+  const { bundle, changes } = repaired([
+    insert("extra", { task_label: "Look", tools: ["curl", "list_issues"] }),
+    edge("plan", "extra"),
+  ]);
+  expect(bundle.workflow.nodes.extra).toMatchObject({ task_label: "Look", tools: ["list_issues"] });
+  expect(changes).toEqual(["extra does not get curl."]);
+});
+
+test("a new holder gets the terms of the closest older one", () => {
+  const { bundle } = repaired([insert("extra", { tools: ["write_file"] }), edge("plan", "extra")]);
+  expect(bundle.workflow.nodes.extra).toMatchObject({
+    tools: [edit.tools[0]],
+    capability_policy: { side_effect_level: "workspace_write", workspace_roots: ["/srv/app"] },
+    approval_policy: edit.approval_policy,
+  });
+});
+
+test("the bundle's policy keeps its harmless part", () => {
+  const { bundle } = repaired(
+    policy({ autonomy_tier: "act_auto", approval_required: ["deploy"], tool_policy: { curl: false } }),
+  );
+  expect(bundle.policy).toEqual(
+    merge(release.policy, {
+      approval_required: ["github.merge", "deploy"],
+      tool_policy: { curl: false, list_issues: null },
+    }),
+  );
+});
+
+test("what still offends is dropped, with what depends on it", () => {
+  const { patch, changes } = repaired([
+    capsule("brief", "plan", "Be brief."),
+    edge("edit", "deploy"),
+    unlink("approve", "deploy", "approved"),
+  ]);
+  expect(patch.operations.map(({ op }) => op)).toEqual(["upsert_prompt_capsule"]);
+  expect(changes).toHaveLength(2);
+});
+
+test("there is none when nothing is left, when the fault is not widening, or when the excess is old", () => {
+  expect(judge(release, policy({ autonomy_tier: "act_auto" })).repair).toBeNull();
+  expect(judge(release, [update("plan", { capability_policy: {} })]).repair).toBeNull();
+  expect(judge(release, [insert("extra"), edge("plan", "deploy"), edge("plan", "ghost")]).repair).toBeNull();
+  expect(judge(release, insert("extra"), { tools: ["deploy"] }).repair).toBeNull();
+});

@@ -1,0 +1,91 @@
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { onTestFinished } from "vitest";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const CLI = join(ROOT, "dist", "cli.js");
+export const fixturePath = (name) => join(ROOT, "fixtures", name);
+
+/** Without what the surrounding CI or the developer's own git config would add. */
+export const cleanEnv = (more = {}) => ({
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(PATCHGATE_|GITHUB_|CI_|GIT_|NO_COLOR)/.test(name)),
+  ),
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  ...more,
+});
+
+/** Runs the built command in plain Node. */
+export function patchgate(args, { env, ...options } = {}) {
+  const { status, stdout, stderr } = spawnSync(process.execPath, [CLI, ...args], {
+    encoding: "utf8",
+    maxBuffer: 2 ** 28,
+    env: cleanEnv(env),
+    ...options,
+  });
+  return { status, stdout, stderr, json: () => JSON.parse(stdout) };
+}
+
+/** A folder that lasts for one test. */
+export function scratch(files = {}) {
+  const folder = mkdtempSync(join(tmpdir(), "patchgate-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  const path = (name) => join(folder, name);
+  const write = (more) => {
+    for (const [name, content] of Object.entries(more)) {
+      mkdirSync(dirname(path(name)), { recursive: true });
+      writeFileSync(
+        path(name),
+        typeof content === "string" || content instanceof Uint8Array
+          ? content
+          : `${JSON.stringify(content, null, 2)}\n`,
+      );
+    }
+  };
+  write(files);
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=test", "-c", "user.email=test@example.com", ...args], {
+      cwd: folder,
+      env: cleanEnv(),
+      encoding: "utf8",
+      stdio: "pipe",
+    });
+  const commit = () => [git("add", "-A"), git("commit", "-qm", "change")];
+  return { folder, path, write, git, commit, run: (args, options) => patchgate(args, { cwd: folder, ...options }) };
+}
+
+/** A repository with these files on main, and a branch checked out for the change. */
+export function repository(files) {
+  const repo = scratch(files);
+  repo.git("init", "-qb", "main");
+  repo.commit();
+  repo.git("checkout", "-qb", "change");
+  return repo;
+}
+
+/** The built service on a free port of loopback. */
+export async function startService(args = [], env = {}) {
+  const child = spawn(process.execPath, [CLI, "serve", "--port", "0", ...args], {
+    env: cleanEnv(env),
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  const exited = once(child, "close");
+  let log = "";
+  const port = await new Promise((resolve, reject) => {
+    child.stderr.on("data", (chunk) => {
+      log += chunk;
+      const [, found] = /listening on http:\/\/[^"]*:(\d+)/.exec(log) ?? [];
+      if (found) resolve(Number(found));
+    });
+    exited.then(() => reject(new Error(log)));
+  });
+  const stop = async () => {
+    child.kill("SIGTERM");
+    return (await exited)[0];
+  };
+  return { port, url: `http://127.0.0.1:${port}`, stop, log: () => log };
+}
