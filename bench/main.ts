@@ -1,0 +1,19 @@
+import { commands } from "./commands.js";
+import { http, serveEcho } from "./http.js";
+import { largest, soak } from "./load.js";
+import { ratios } from "./ratios.js";
+import { memoryOf, scaling } from "./scaling.js";
+
+const PARTS: Record<string, () => unknown> = { ratios, scaling, commands, http, largest, soak };
+const words = process.argv.slice(2);
+
+// The first two are how the benchmark runs itself as a child process.
+if (words[0] === "echo") serveEcho(Number(words[1]));
+else if (words[0] === "memory-of") process.stdout.write(String(memoryOf(words[1] ?? "", Number(words[2]))));
+else {
+  for (const name of words.length > 0 ? words : Object.keys(PARTS).filter((part) => part !== "soak")) {
+    const part = PARTS[name];
+    if (!part) throw new Error(`The parts are: ${Object.keys(PARTS).join(", ")}.`);
+    await part();
+  }
+}

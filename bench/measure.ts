@@ -1,0 +1,45 @@
+import { answer } from "../src/http/answer.js";
+import { DEFAULT_SETTINGS } from "../src/report/settings.js";
+import type { View } from "../src/schema/orders.js";
+
+export const median = (values: number[]): number =>
+  values.toSorted((left, right) => left - right)[values.length >> 1] ?? 0;
+
+/** Milliseconds for one run of each job: the median of rounds in which the jobs take turns, after a warm-up. */
+export function interleaved(jobs: (() => unknown)[], { rounds = 15, roundMs = 100 } = {}): number[] {
+  const samples = jobs.map((): number[] => []);
+  for (let round = -3; round < rounds; round++) {
+    for (const [index, job] of jobs.entries()) {
+      const started = performance.now();
+      let runs = 0;
+      do {
+        job();
+        runs++;
+      } while (performance.now() - started < roundMs);
+      if (round >= 0) samples[index]?.push((performance.now() - started) / runs);
+    }
+  }
+  return samples.map(median);
+}
+
+/** The whole path of a request, from its bytes to the text of its answer. */
+export function respond(body: Uint8Array, view: View): string {
+  const made = answer({ path: "/v1/patches/validate", body, settings: { ...DEFAULT_SETTINGS, view } });
+  if (made.status !== 200) throw new Error(String(made.body));
+  return flat(String(made.body));
+}
+
+/** V8 joins strings lazily. Reading a character makes it finish, so that no work is left uncounted. */
+export function flat(text: string): string {
+  text.charCodeAt(text.length >> 1);
+  return text;
+}
+
+export const figure = (value: number): string =>
+  Number(value.toPrecision(value < 100 ? 2 : 3)).toLocaleString("en-US", { maximumFractionDigits: 4 });
+
+export function printTable(title: string, header: string[], rows: (string | number)[][]): void {
+  const line = (cells: (string | number)[]) =>
+    `| ${cells.map((cell) => (typeof cell === "number" ? figure(cell) : cell)).join(" | ")} |`;
+  console.log([`\n${title}\n`, line(header), `|${"---|".repeat(header.length)}`, ...rows.map(line)].join("\n"));
+}

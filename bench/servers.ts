@@ -1,0 +1,35 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export interface Running {
+  url: string;
+  /** Resident memory now and at its peak, in MiB. */
+  memory: () => { now: number; peak: number };
+  stop: () => Promise<unknown>;
+}
+
+/** Starts a server of ours on a free port of loopback, and waits until it answers. */
+export async function start(commandFor: (port: number) => string[]): Promise<Running> {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  const [program = "", ...args] = commandFor(port);
+  const child = spawn(program, args, { stdio: "ignore" });
+  process.on("exit", () => child.kill());
+  const url = `http://127.0.0.1:${port}`;
+  for (let tries = 0; !(await fetch(`${url}/healthz`).catch(() => false)); tries++) {
+    if (tries > 100) throw new Error(`${program} did not start.`);
+    await sleep(100);
+  }
+  const field = (name: string) =>
+    Number(new RegExp(`${name}:\\s+(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))?.[1]) / 1024;
+  const stop = () => {
+    child.kill();
+    return once(child, "exit");
+  };
+  return { url, stop, memory: () => ({ now: field("VmRSS"), peak: field("VmHWM") }) };
+}
