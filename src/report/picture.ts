@@ -1,8 +1,10 @@
 import type { Change } from "../authority/change.js";
 import { labelOf } from "../bundle/export.js";
+import { remember } from "../input/values.js";
+import { fullEdge, type Graph, routeTo, type Vertex } from "../model/graph.js";
 import type { NodeModel } from "../model/node.js";
-import type { FullEdge } from "../schema/bundle-reports.js";
-import type { Report } from "../schema/report.js";
+import type { Edge } from "../schema/graph.js";
+import type { GraphDiff, Report } from "../schema/report.js";
 
 export type Status = "added" | "changed" | "removed" | "same";
 
@@ -43,45 +45,38 @@ const WHOLE_UP_TO = 24;
 const MOST_NODES = 40;
 const MOST_EDGES = 120;
 export const MOST_FINDINGS = 40;
-const ROUTE_TAIL = 4;
 
-const pairOf = (from: string | undefined, to: string | undefined) => JSON.stringify([from, to]);
-
-export function pictureOf({ before, after }: Change, report: Report, reach: Reach): Picture {
+export function pictureOf(change: Change, report: Report, reach: Reach): Picture {
+  const { before, after } = change;
   const diff = report.graph_diff;
   const widening = report.capability_delta.widening.slice(0, MOST_FINDINGS);
-  const routes = widening.map(({ witness }) => (witness && "route" in witness ? witness : { route: [], gates: [] }));
-  const involved = widening.map(
-    ({ node_id }, index) => new Set([node_id, ...(routes[index]?.route ?? []), ...(routes[index]?.gates ?? [])]),
-  );
-  const total = after.nodes.length + diff.removed_nodes.length;
-  const nodeOf = (id: string) => after.node(id) ?? before.node(id);
-
-  const shown = new Map<string, NodeModel>();
-  const draw = (ids: Iterable<string | null | undefined>) => {
-    for (const id of ids) {
-      const node = id == null || shown.size >= MOST_NODES ? undefined : nodeOf(id);
-      if (node) shown.set(node.id, node);
-    }
-  };
-  for (const [index, { route, gates }] of routes.entries()) {
-    draw([widening[index]?.node_id, ...route.slice(-ROUTE_TAIL), ...gates.slice(0, ROUTE_TAIL), route[0]]);
-  }
-  draw([...diff.added_nodes, ...diff.updated_nodes, ...diff.removed_nodes]);
-  draw([...diff.added_edges, ...diff.removed_edges].flatMap(({ from, to }) => [from, to]));
-  draw(diff.updated_capsules.map((id) => after.spec.prompt_capsules?.[id]?.node_id));
-  if (reach === "whole" && total <= WHOLE_UP_TO) draw(after.nodes.map(({ id }) => id));
-  for (const id of [...shown.keys()]) {
-    const { incoming = [], outgoing = [] } = after.graph.byId.get(id) ?? {};
-    draw([...incoming.slice(0, 3).map(({ from }) => from?.id), ...outgoing.slice(0, 3).map(({ to }) => to.id)]);
-  }
-
+  const proofs = widening.map(({ node_id, witness }) => ({
+    node_id,
+    ...(witness && "route" in witness ? witness : { route: [], gates: [] }),
+  }));
+  const involved = proofs.map(({ node_id, route, gates }) => new Set([node_id, ...route, ...gates]));
   const statuses = new Map<string, Status>([
     ...diff.updated_capsules.map((id) => [after.spec.prompt_capsules?.[id]?.node_id ?? "", "changed"] as const),
     ...diff.updated_nodes.map((id) => [id, "changed"] as const),
     ...diff.added_nodes.map((id) => [id, "added"] as const),
     ...diff.removed_nodes.map((id) => [id, "removed"] as const),
   ]);
+  const total = after.nodes.length + diff.removed_nodes.length;
+
+  // The most telling first, since only so many are drawn.
+  const wanted = [
+    ...proofs.flatMap(({ node_id, route, gates }) => [node_id, ...route.slice(-2), ...gates.slice(0, 2), route[0]]),
+    ...statuses.keys(),
+    ...[...diff.added_edges, ...diff.removed_edges].flatMap(({ from, to }) => [from, to]),
+    ...(reach === "whole" && total <= WHOLE_UP_TO ? after.graph.byId.keys() : []),
+    ...[...statuses.keys()].slice(0, MOST_NODES).flatMap((id) => neighboursOf(after.graph.byId.get(id))),
+  ];
+  const shown = new Map<string, NodeModel>();
+  for (const id of wanted) {
+    const node = id == null || shown.size >= MOST_NODES ? undefined : (after.node(id) ?? before.node(id));
+    if (node) shown.set(node.id, node);
+  }
+
   const starts = new Set(after.graph.starts.map(({ to }) => to.id));
   const nodes = [...shown.values()].map((node) => ({
     id: node.id,
@@ -92,61 +87,60 @@ export function pictureOf({ before, after }: Change, report: Report, reach: Reac
     isStart: starts.has(node.id),
     findings: involved.flatMap((ids, index) => (ids.has(node.id) ? [index] : [])),
   }));
-  return {
-    nodes,
-    edges: edgesAmong(
-      shown,
-      after.edges,
-      diff,
-      routes.map(({ route }) => route),
-    ),
-    total,
-  };
+  const routes = proofs.map(({ route }) => route);
+  return { nodes, edges: edgesAmong(new Set(shown.keys()), change, diff, routes), total };
 }
 
-function edgesAmong(
-  shown: ReadonlyMap<string, NodeModel>,
-  edges: readonly Partial<FullEdge>[],
-  { added_edges, removed_edges }: Report["graph_diff"],
-  routes: string[][],
-): PictureEdge[] {
+function neighboursOf(vertex: Vertex | undefined): (string | undefined)[] {
+  const { incoming = [], outgoing = [] } = vertex ?? {};
+  return [...incoming.slice(0, 2).map(({ from }) => from?.id), ...outgoing.slice(0, 2).map(({ to }) => to.id)];
+}
+
+const pairOf = (from: string | undefined, to: string | undefined) => JSON.stringify([from, to]);
+const keyOf = (edge: Edge) => JSON.stringify(fullEdge(edge));
+
+function edgesAmong(shown: ReadonlySet<string>, change: Change, diff: GraphDiff, routes: string[][]): PictureEdge[] {
   const hops = routes.map((route) => new Set(route.slice(1).map((to, index) => pairOf(route[index], to))));
-  const keyOf = ({ from, to, branch = null, label = null }: Partial<FullEdge>) =>
-    JSON.stringify([from, to, branch, label]);
-  const isShown = ({ from = "", to = "" }: Partial<FullEdge>) => shown.has(from) && shown.has(to);
-  const added = new Set(added_edges.map(keyOf));
-  const addedPairs = new Set(added_edges.map(({ from, to }) => pairOf(from, to)));
-  const drawn = (edge: Partial<FullEdge>, status: Status): PictureEdge => {
-    const { from = "", to = "", branch, label } = edge;
+  const isShown = ({ from = "", to = "" }: Edge) => shown.has(from) && shown.has(to);
+  const added = new Set(diff.added_edges.map(keyOf));
+  const addedPairs = new Set(diff.added_edges.map(({ from, to }) => pairOf(from, to)));
+  const drawn = ({ from = "", to = "", branch, label }: Edge, status: Status): PictureEdge => {
     // Of two edges between the same nodes, the new one is the bypass.
     const mayBeOnRoute = status === "added" || (status === "same" && !addedPairs.has(pairOf(from, to)));
     const findings = hops.flatMap((pairs, index) => (mayBeOnRoute && pairs.has(pairOf(from, to)) ? [index] : []));
     return { from, to, label: branch ?? label ?? null, status, findings };
   };
-  const gaps = new Map<string, PictureEdge>();
-  for (const [index, route] of routes.entries()) {
-    const kept = [...route.entries()].filter(([, id]) => shown.has(id));
-    for (const [step, [position, to]] of kept.slice(1).entries()) {
-      const [earlier = 0, from = ""] = kept[step] ?? [];
-      if (position - earlier === 1) continue;
-      const gap = gaps.get(pairOf(from, to)) ?? {
-        from,
-        to,
-        label: null,
-        status: "same",
-        findings: [],
-        skips: position - earlier - 1,
-      };
-      gaps.set(pairOf(from, to), { ...gap, findings: [...gap.findings, index] });
-    }
-  }
   const all = [
-    ...edges.filter(isShown).map((edge) => drawn(edge, added.has(keyOf(edge)) ? "added" : "same")),
-    ...removed_edges.filter(isShown).map((edge) => drawn(edge, "removed")),
-    ...gaps.values(),
+    ...change.after.edges.filter(isShown).map((edge) => drawn(edge, added.has(keyOf(edge)) ? "added" : "same")),
+    ...diff.removed_edges.filter(isShown).map((edge) => drawn(edge, "removed")),
+    ...gapsAmong(shown, change.before.graph, routes),
   ];
   const interest = ({ findings, status }: PictureEdge) => Number(findings.length > 0) * 2 + Number(status !== "same");
-  return all.length > MOST_EDGES
-    ? all.sort((left, right) => interest(right) - interest(left)).slice(0, MOST_EDGES)
-    : all;
+  if (all.length > MOST_EDGES) all.sort((left, right) => interest(right) - interest(left));
+  return all.slice(0, MOST_EDGES);
+}
+
+/** The stretches that are not drawn: of each bypass, and of the way that a run took to each node before. */
+function gapsAmong(shown: ReadonlySet<string>, earlier: Graph, bypasses: string[][]): PictureEdge[] {
+  const trail = earlier.search();
+  const oldRoutes = [...shown].map((id) =>
+    routeTo(earlier.byId.get(id), ({ index }) => trail[index]).map(({ to }) => to.id),
+  );
+  const gaps = new Map<string, PictureEdge>();
+  for (const [index, route] of [...bypasses, ...oldRoutes].entries()) {
+    let [from, skips]: [string | undefined, number] = [undefined, 0];
+    for (const to of route) {
+      if (!shown.has(to)) {
+        skips++;
+        continue;
+      }
+      if (from !== undefined && skips > 0) {
+        const gap: PictureEdge = { from, to, label: null, status: "same", findings: [], skips };
+        const { findings } = remember(gaps, pairOf(from, to), () => gap);
+        if (index < bypasses.length) findings.push(index);
+      }
+      [from, skips] = [to, 0];
+    }
+  }
+  return [...gaps.values()];
 }

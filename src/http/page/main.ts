@@ -103,6 +103,13 @@ downloadButton.addEventListener("click", async () => {
   setTimeout(() => URL.revokeObjectURL(href), 10_000);
 });
 
+// The style sheet marks the chosen finding. In a tall graph it must also be brought into view.
+report.addEventListener("change", ({ target }) => {
+  const marked = `.${(target as HTMLElement).className.replace("pick", "f")}`;
+  const focus = report.querySelector(`.edge.added${marked}`) ?? report.querySelector(`.node${marked}`);
+  focus?.scrollIntoView({ block: "nearest", inline: "nearest" });
+});
+
 byId("form").addEventListener("submit", (event) => {
   event.preventDefault();
   void check();

@@ -6,7 +6,7 @@ import { html, type Markup } from "./markup.js";
 
 const [NODE_HEIGHT, CHARACTER_WIDTH, LONGEST_TEXT, GATE_POINT] = [46, 7.6, 26, 14];
 /** A wider drawing would be too small to read if it were shrunk to fit. */
-const WIDEST_TO_SHRINK = 760;
+const WIDEST_TO_SHRINK = 900;
 const STATUS_MARKS = { added: "+ added", changed: "~ changed", removed: "− removed", same: "" };
 
 interface Point {
@@ -58,10 +58,17 @@ function arrowhead(points: Point[]): Markup | "" {
   return html`<polygon points="1,0 -9,-5 -9,5" transform="translate(${round(tip.x)} ${round(tip.y)}) rotate(${round(angle)})"/>`;
 }
 
+const labelWidth = (words: string) => round(widthOf(words) * 0.9);
+
+function drawLabel(words: string, { x, y }: Point): Markup {
+  const width = labelWidth(words);
+  return html`<rect x="${round(x - width / 2)}" y="${round(y - 7)}" width="${width}" height="15"/><text x="${round(x)}" y="${round(y + 4)}">${words}</text>`;
+}
+
 function drawEdge(edge: PictureEdge, { points = [], x = 0, y = 0 }: Partial<Point> & { points?: Point[] }): Markup {
   const words = visible(edgeWords(edge));
   const classes = `edge ${edge.status}${edge.findings.length > 0 ? " bypass" : ""}${edge.skips ? " gap" : ""}${picks(edge.findings)}`;
-  return html`<g class="${classes}"><path d="${curveThrough(points)}"/>${arrowhead(points)}${words && html`<text x="${round(x)}" y="${round(y + 4)}">${words}</text>`}</g>`;
+  return html`<g class="${classes}"><path d="${curveThrough(points)}"/>${arrowhead(points)}${words && drawLabel(words, { x, y })}</g>`;
 }
 
 /** Inline SVG. The layout never sees an id, so no id can upset it. */
@@ -79,7 +86,7 @@ export function drawGraph({ nodes, edges }: Picture): Markup {
     name: `e${index}`,
   });
   for (const [index, edge] of edges.entries()) {
-    const width = widthOf(visible(edgeWords(edge))) * 0.9;
+    const width = labelWidth(visible(edgeWords(edge)));
     graph.setEdge(ends(edge, index), { width, height: width > 0 ? 16 : 0, labelpos: "c" });
   }
   layout(graph);

@@ -1,6 +1,5 @@
-import { diffWordsWithSpace } from "diff";
 import { stringifyAsWritten } from "../../input/spelling.js";
-import { plural, shorten, show, showAll, visible } from "../../input/words.js";
+import { plural, show, showAll } from "../../input/words.js";
 import { MOST_FINDINGS } from "../../report/picture.js";
 import type { Review } from "../../report/review.js";
 import type { Finding, PooledCeiling } from "../../schema/findings.js";
@@ -8,16 +7,10 @@ import type { Report } from "../../schema/report.js";
 import { findingText, witnessText } from "../phrases.js";
 import type { Location } from "../sheet.js";
 import { drawGraph } from "./graph.js";
-import { html, type Markup } from "./markup.js";
+import { html, lines, type Markup } from "./markup.js";
+import { textDiff } from "./text-diff.js";
 
 const MOST_ITEMS = 200;
-const LONGEST_TEXT = 20_000;
-/** Past this many edits, the two texts are shown whole. A diff takes time that grows with their square. */
-const MOST_EDITS = 400;
-
-/** Line breaks are written as references, so that no text starts a line of a log that the file is printed to. */
-const lines = (text: string) =>
-  text.split("\n").map((line, index) => html`${index > 0 && html`&#10;`}${visible(line)}`);
 
 export function section<T>(title: string, items: readonly T[], draw: (item: T, index: number) => Markup): Markup | "" {
   if (items.length === 0) return "";
@@ -28,19 +21,6 @@ export function section<T>(title: string, items: readonly T[], draw: (item: T, i
 
 export const faultItem = ({ text, hint }: { text: string; hint: string | null }): Markup =>
   html`${text}${hint && html`<p class="soft">${hint}</p>`}`;
-
-function textDiff({ from, to }: Finding): Markup {
-  const [before = "", after = ""] = [from, to].map((value) =>
-    value === null ? "" : shorten(typeof value === "string" ? value : JSON.stringify(value), LONGEST_TEXT),
-  );
-  const parts = diffWordsWithSpace(before, after, { maxEditLength: MOST_EDITS }) ?? [
-    { value: before, removed: true, added: false },
-    { value: after, removed: false, added: true },
-  ];
-  return html`<pre class="diff" tabindex="0">${parts.map(({ value, added, removed }) =>
-    added ? html`<ins>${lines(value)}</ins>` : removed ? html`<del>${lines(value)}</del>` : lines(value),
-  )}</pre>`;
-}
 
 export const findingItem = (finding: Finding): Markup =>
   html`<code class="kind">${finding.kind}</code> ${findingText(finding)}${finding.kind === "text" && textDiff(finding)}`;
@@ -74,7 +54,9 @@ export function graphFigure({ picture }: Review): Markup | "" {
   const part =
     drawn.nodes.length < drawn.total &&
     `Only the changed part is drawn: ${drawn.nodes.length} of ${drawn.total} nodes. `;
-  return html`<figure><h2>Graph</h2><figcaption class="soft">${part}Hexagons are gates. A thick line is a route that skips one.</figcaption>
+  const gates = drawn.nodes.some(({ isGate }) => isGate) && "Hexagons are gates. ";
+  const bypass = drawn.edges.some(({ findings }) => findings.length > 0) && "A thick line is a route that skips one.";
+  return html`<figure><h2>Graph</h2><figcaption class="soft">${part}${gates}${bypass}</figcaption>
 <div class="canvas" tabindex="0" role="group" aria-label="Graph">${drawGraph(drawn)}</div></figure>`;
 }
 
@@ -100,7 +82,9 @@ export function ceilingTable({ ceilings }: Review): Markup {
       ];
       return html`<td>${only.length > 0 && mark(showAll(only, 30))} ${showAll(shared, 12) || (only.length === 0 && "none")}</td>`;
     };
-    return html`<tr><th scope="row">${title}</th>${cell(was, is, (text) => html`<del>${text}</del>`)}${cell(is, was, (text) => html`<ins>${text}</ins>`)}${parent && html`<td>${showAll(valuesOf(parent), 12) || "not set"}</td>`}</tr>`;
+    const isSame = was.size === is.size && [...was].every((value) => is.has(value));
+    const now = isSame ? html`<td class="soft">same</td>` : cell(is, was, (text) => html`<ins>${text}</ins>`);
+    return html`<tr><th scope="row">${title}</th>${cell(was, is, (text) => html`<del>${text}</del>`)}${now}${parent && html`<td>${showAll(valuesOf(parent), 12) || "not set"}</td>`}</tr>`;
   });
   return html`<section><h2>The bundle's ceiling</h2><table><tr><td></td><th scope="col">Before</th><th scope="col">After</th>${parent && html`<th scope="col">Parent</th>`}</tr>${rows}</table></section>`;
 }

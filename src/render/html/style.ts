@@ -22,7 +22,7 @@ code,pre{font:.85em/1.5 ui-monospace,monospace}
 .verdict strong{color:var(--bad)}
 .report .verdict.accepted{border-color:var(--good);background:var(--good-wash)}
 .verdict.accepted strong{color:var(--good)}
-.soft{color:var(--soft);font-size:.9rem}
+.soft{color:var(--soft);font-size:.9rem;font-weight:400}
 .report p{margin:.3rem 0}
 .report q{font-style:italic;unicode-bidi:isolate}
 .report h2.file{margin-top:2.2rem;padding-top:1rem;border-top:2px solid var(--line);font-size:1.15rem}
@@ -37,7 +37,10 @@ del{background:var(--bad-wash);color:var(--bad)}
 .report table{width:100%;border-collapse:collapse;font-size:.9rem}
 .report th,.report td{padding:.3rem .5rem;border-bottom:1px solid var(--line);text-align:left;vertical-align:top}
 .report th{overflow-wrap:normal}
+td :is(ins,del){display:table}
+.diff del+ins{margin-left:.3em}
 figure{margin:0}
+figcaption{margin-bottom:.4rem}
 .canvas{overflow:auto;border:1px solid var(--line);border-radius:6px;background:var(--panel)}
 .canvas svg{display:block;margin:auto}
 .canvas svg.fits{max-width:100%;height:auto}
@@ -50,10 +53,12 @@ svg .caption{fill:var(--soft);font-size:11px}
 .node.changed :is(rect,polygon){fill:var(--warn-wash);stroke:var(--warn);stroke-width:2.2}
 .node.removed :is(rect,polygon){stroke:var(--bad);stroke-dasharray:5 4}
 .node.removed .name{text-decoration:line-through}
+.node,.edge{scroll-margin:6rem}
 .edge{color:var(--soft)}
 .edge path{fill:none;stroke:currentColor;stroke-width:1.3}
 .edge polygon{fill:currentColor}
-.edge text{fill:currentColor;font-size:11px;paint-order:stroke;stroke:var(--panel);stroke-width:6}
+.edge rect{fill:var(--panel)}
+.edge text{fill:currentColor;font-size:11px}
 .edge.added{color:var(--good)}
 .edge.added path{stroke-width:2.2}
 .edge.removed path,.edge.gap path{stroke-dasharray:5 4}
