@@ -535,18 +535,6 @@ paths:
                         from: act_with_approval
                         to: act_auto
                       widening:
-                        - kind: side_effect_level
-                          detail: The bundle can now have side effects up to network.
-                          from: process_exec
-                          to: network
-                          node_id: null
-                          pointer: /policy/autonomy_tier
-                          op_index: null
-                          preexisting: false
-                          waivable: true
-                          hint: Keep the earlier level, or ask the operator for a ceiling that reaches this one.
-                          fingerprint: e5b19ad4aa8645bfb34ff0e9ba17438b
-                          witness: null
                         - kind: autonomy_tier
                           detail: The bundle can now run at the autonomy tier act_auto.
                           from: act_with_approval
@@ -558,6 +546,18 @@ paths:
                           waivable: true
                           hint: Keep the earlier tier. Only a person can raise it.
                           fingerprint: b3ed09e13d2d1616753538d40b7db498
+                          witness: null
+                        - kind: side_effect_level
+                          detail: The bundle can now have side effects up to network.
+                          from: process_exec
+                          to: network
+                          node_id: null
+                          pointer: /policy/autonomy_tier
+                          op_index: null
+                          preexisting: false
+                          waivable: true
+                          hint: Keep the earlier level, or ask the operator for a ceiling that reaches this one.
+                          fingerprint: e5b19ad4aa8645bfb34ff0e9ba17438b
                           witness: null
                       allowed: []
                       waived: []

@@ -22,8 +22,8 @@ import { type Gain, gainOf, on, unranked } from "./gain.js";
 // The first promise: the bundle as a whole asks for nothing new.
 
 export const bundleGains = (change: Change): Gain[] => [
-  ...newRequests(change),
   ...tierGains(change),
+  ...newRequests(change),
   ...connectorGains(change),
   ...commandGains(change),
   ...approvalsGone(change),
