@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
@@ -30,3 +30,12 @@ await build({
 
 const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin", "tsc");
 execFileSync(process.execPath, [tsc, "--project", "tsconfig.build.json"], { stdio: "inherit" });
+
+// tsc declares every module. The package takes only those that the library's types refer to.
+const declarations = new Set(["index.d.ts"]);
+for (const file of declarations) {
+  cpSync(join(".cache/types", file), join("dist/types", file));
+  for (const [, target] of readFileSync(join("dist/types", file), "utf8").matchAll(/"(\.[^"]+)\.js"/g)) {
+    declarations.add(join(dirname(file), `${target}.d.ts`));
+  }
+}

@@ -1,0 +1,35 @@
+// A user's program. `.ci/package` compiles and runs it in a folder where patchgate is installed.
+import assert from "node:assert/strict";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createApp, PatchgateError, type PatchRequest, type Report, validatePatch } from "patchgate";
+
+const COMMAND = "node_modules/.bin/patchgate";
+const body = readFileSync("fixtures/requests/rejected.json", "utf8");
+const request: PatchRequest = JSON.parse(body);
+
+const report: Report = validatePatch(request, { view: "brief" });
+assert.equal(report.capability_delta.widening[0]?.kind, "approval_bypass");
+// @ts-expect-error: the types are real, so they refuse a view that does not exist.
+assert.throws(() => validatePatch(request, { view: "short" }), PatchgateError);
+assert.equal((await createApp().request("/v1/patches/validate", { method: "POST", body })).status, 200);
+
+const judge = (patch: string) =>
+  spawnSync(COMMAND, ["patch", "validate", "--bundle", "fixtures/release.bundle.json", "--patch", patch]).status;
+assert.equal(judge("fixtures/patches/release/accepted-add-verifier.json"), 0);
+assert.equal(judge("fixtures/patches/release/widened-raise-tier.json"), 1);
+assert.equal(spawnSync(COMMAND, ["import", "salvor", "fixtures/runtimes/salvor.toml"]).status, 0);
+
+const service = spawn(COMMAND, ["serve", "--port", "0"]);
+try {
+  const [url] = /http:[^"]+/.exec(String(await once(service.stderr, "data"))) ?? [];
+  for (const path of ["/", "/page.js", "/page.css", "/openapi.yaml", "/schemas/patch.json"]) {
+    assert.equal((await fetch(url + path)).status, 200, path);
+  }
+  // The padding makes it large enough to go to a worker.
+  const page = await fetch(`${url}/v1/patches/validate?format=html`, { method: "POST", body: body.padEnd(100_000) });
+  assert.match(await page.text(), /Rejected.*<svg/s);
+} finally {
+  service.kill();
+}
