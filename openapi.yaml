@@ -1822,6 +1822,7 @@ components:
         max_attempts:
           type: integer
           minimum: 0
+          default: 1
         verify:
           type: boolean
         repair:

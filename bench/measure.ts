@@ -6,9 +6,9 @@ export const median = (values: number[]): number =>
   values.toSorted((left, right) => left - right)[values.length >> 1] ?? 0;
 
 /** Milliseconds for one run of each job: the median of rounds in which the jobs take turns, after a warm-up. */
-export function interleaved(jobs: (() => unknown)[], { rounds = 15, roundMs = 100 } = {}): number[] {
+export function interleaved(jobs: (() => unknown)[], { warmUps = 3, rounds = 15, roundMs = 100 } = {}): number[] {
   const samples = jobs.map((): number[] => []);
-  for (let round = -3; round < rounds; round++) {
+  for (let round = -warmUps; round < rounds; round++) {
     for (const [index, job] of jobs.entries()) {
       const started = performance.now();
       let runs = 0;

@@ -17,7 +17,7 @@ import { ASK_KINDS, type Ask, admits, asksOf, askValue, isLevel, names, orElse, 
 import type { ToolPolicy } from "../model/tool-policy.js";
 import { rank, TIERS } from "../schema/orders.js";
 import type { Change } from "./change.js";
-import { type Gain, gainOf, on, unranked } from "./gain.js";
+import { amended, type Gain, gainOf, on, unranked } from "./gain.js";
 
 // The first promise: the bundle as a whole asks for nothing new.
 
@@ -46,11 +46,12 @@ function wasAskedFor({ pool, sharedTerms }: BundleModel, ask: Ask): boolean {
 
 function newRequests({ before, after, touched, parent }: Change): Gain[] {
   const isNewExcess = (ask: Ask) => parent.isExceededBy(ask) && !names(before.pool, ask);
-  return requests(after, touched, (ask) => !wasAskedFor(before, ask) || isNewExcess(ask)).map((gain) => ({
-    ...gain,
-    from: gain.kind === "side_effect_level" ? orElse(before.pool.level, "none") : undefined,
-    excess: gain.ask && isNewExcess(gain.ask) ? "new" : undefined,
-  }));
+  return requests(after, touched, (ask) => !wasAskedFor(before, ask) || isNewExcess(ask)).map((gain) =>
+    amended(gain, {
+      from: gain.kind === "side_effect_level" ? orElse(before.pool.level, "none") : undefined,
+      excess: gain.ask && isNewExcess(gain.ask) ? "new" : undefined,
+    }),
+  );
 }
 
 /** What both bundles ask for beyond the parent ceiling: one finding for each thing, at its first source. */

@@ -4,7 +4,7 @@ import { names } from "../model/scope.js";
 import { bundleGains, oldExcesses } from "./ceiling.js";
 import type { Change } from "./change.js";
 import { editGains } from "./edits.js";
-import type { Gain } from "./gain.js";
+import { amended, type Gain } from "./gain.js";
 import { newHolderGains } from "./holders.js";
 import { existingNodeGains } from "./nodes.js";
 import { bypasses } from "./routes/bypasses.js";
@@ -32,7 +32,7 @@ function mergeRepeats(gains: Gain[]): Gain[] {
   for (const gain of gains) {
     const identity = canonical([gain.kind, gain.node ?? null, gain.what]);
     const first = merged.get(identity);
-    if (!first) merged.set(identity, { ...gain, tools: gain.tools && [...gain.tools] });
+    if (!first) merged.set(identity, amended(gain, { tools: gain.tools?.slice() }));
     else {
       first.excess ??= gain.excess;
       first.tools ??= gain.tools && [];
@@ -45,9 +45,7 @@ function mergeRepeats(gains: Gain[]): Gain[] {
 
 /** A tool that is new to the bundle must also join the workflow's list. The node that takes it is the finding. */
 function withoutEchoes(gains: Gain[], { before }: Change): Gain[] {
-  const taken = new Set(
-    gains.flatMap(({ node, ask }) => (node !== undefined && ask?.kind === "tool" ? [ask.value] : [])),
-  );
+  const taken = new Set(gains.map(({ node, ask }) => node !== undefined && ask?.kind === "tool" && ask.value));
   const isEcho = ({ node, ask, path, what }: Gain) =>
     node === undefined &&
     path[0] === "workflow" &&

@@ -1,5 +1,5 @@
 import { canonical } from "../input/canonical.js";
-import { groupBy, member, omit, sorted } from "../input/values.js";
+import { groupBy, member, omit, pick, shareMember, sorted } from "../input/values.js";
 import { show } from "../input/words.js";
 import type { BundleModel } from "../model/bundle.js";
 import { changedKeys, meaning, unknownKeys } from "../model/defaults.js";
@@ -93,14 +93,16 @@ function setupChanges({ before, after }: Change): Gain[] {
 
 /** The parts whose unknown keys are compared with the part itself. */
 const COMPARED_APART = ["workflow", "triggers", "connectors", "tool_manifest", "prompt_capsules"];
+const WORKFLOW_APART = ["nodes", "edges", "capability_policy", "approval_policy"];
 
 function unknownKeyChanges({ before, after }: Change): Gain[] {
   const apart = after.spec.signature ? COMPARED_APART : [...COMPARED_APART, "signature"];
   const ofBundle = ({ spec, workflow }: BundleModel): Settings => {
-    const outline = {
-      ...omit(spec, ...apart),
-      workflow: omit(workflow, "nodes", "edges", "capability_policy", "approval_policy"),
-    };
+    const outline = pick(spec, (key) => !apart.includes(key) && !shareMember(before.spec, after.spec, key));
+    outline.workflow = pick(
+      workflow,
+      (key) => !WORKFLOW_APART.includes(key) && !shareMember(before.workflow, after.workflow, key),
+    );
     // A list may be reordered, so a key inside one is known by its value and not by its index.
     const placeOf = (path: readonly unknown[], text: string) =>
       path.some((key) => typeof key === "number")

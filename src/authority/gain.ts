@@ -102,11 +102,14 @@ export function unranked(name: string, path: Path, from: string | undefined, to:
   };
 }
 
+/** A copy with some fields set. Gains come in many shapes, for which a spread is several times slower. */
+export const amended = (gain: Gain, fields: Partial<Gain>): Gain => Object.assign({}, gain, fields);
+
 /** Puts a gain on its node. */
 export function on(node: NodeModel, gain: Gain): Gain {
   const { ask, what } = gain;
   // Holding a tool is more than being allowed it, and a tool is what its definition makes it.
   const isNamedTool = ask?.kind === "tool" && what !== null;
   const exactly = isNamedTool ? [what, node.holds.covers(ask.value), node.definitionOf(ask.value)] : what;
-  return { ...gain, node: node.id, path: [...node.path, ...gain.path], what: exactly };
+  return amended(gain, { node: node.id, path: [...node.path, ...gain.path], what: exactly });
 }

@@ -9,7 +9,7 @@ import type { Terms } from "../model/terms.js";
 import { permissionsAdded, restrictionsGone, writeListGains } from "./approvals.js";
 import type { Change } from "./change.js";
 import { EarlierHolders, type Peers, termsKey } from "./earlier-holders.js";
-import { type Gain, gainOf, on } from "./gain.js";
+import { amended, type Gain, gainOf, on } from "./gain.js";
 import { constraintGains, limitGains, unrankedGains } from "./limits.js";
 import { objectOf, redefinition, toolPath } from "./nodes.js";
 import { opaqueOnArrival } from "./opaque.js";
@@ -33,10 +33,9 @@ export function newHolderGains(change: Change): Gain[] {
   const arrivals = [...added, ...woken].flatMap((node) => {
     const { gains, precedents } = comparer.newTools(node, Patterns.NONE);
     const waker = woken.has(node) ? lastAddedLinks().get(node.id) : undefined;
-    return [...gains, ...opaqueOnArrival(node), ...sharedWithNone(change, node, precedents)].map((gain) => ({
-      ...on(node, gain),
-      causes: waker && [waker],
-    }));
+    return [...gains, ...opaqueOnArrival(node), ...sharedWithNone(change, node, precedents)].map((gain) =>
+      amended(on(node, gain), { causes: waker && [waker] }),
+    );
   });
   const others = kept.flatMap(({ was, is }) =>
     woken.has(is) ? [] : comparer.newTools(is, was.holds).gains.map((gain) => on(is, gain)),
@@ -67,7 +66,7 @@ class HolderComparer {
         }
         const { holder, gains: ofTerms } = this.#closestHolder(node, tool);
         const bypass = this.#change.routes().skippedPassesOf(holder.id, node.id)?.(tool) ?? [];
-        for (const gain of ofTerms.concat(bypass)) gains.push({ ...gain, tools: [tool], like: holder.id });
+        for (const gain of ofTerms.concat(bypass)) gains.push(amended(gain, { tools: [tool], like: holder.id }));
         precedents.push(holder);
       }
     }
@@ -122,7 +121,11 @@ function easierTerms({ parent }: Change, holder: NodeModel, node: NodeModel, too
   const leftToCeiling = (kind: Ask["kind"]) => parent.sets(kind) && parent.allows({ kind: "tool", value: tool });
   const isPureGrantLeftOut = ({ path, isOmission }: Gain) => isOmission && path[1] === "external_roots";
   return [
-    ...DIMENSIONS.flatMap((kind) => (leftToCeiling(kind) ? [] : limitGains(was, is, kind))),
+    ...limitGains(
+      was,
+      is,
+      DIMENSIONS.filter((kind) => !leftToCeiling(kind)),
+    ),
     ...constraintGains(was, is, new Patterns([tool])),
     ...definitionGains(holder.definitionOf(tool), node, tool, holder),
     ...restrictionsGone(was, is, tool),
@@ -147,10 +150,14 @@ function firstHolderGains({ before }: Change, node: NodeModel, tool: string): Ga
     ? definitionGains(annotationEntries(shared, tool), node, tool)
     : [gainOf({ kind: "tool", value: tool }, toolPath(node, tool))];
   const ofTerms = [
-    ...PLACES.flatMap((kind) => (sets(shared, kind) ? limitGains(shared, node.terms, kind) : [])),
+    ...limitGains(
+      shared,
+      node.terms,
+      PLACES.filter((kind) => sets(shared, kind)),
+    ),
     ...writeListGains(shared, node.terms),
   ];
-  return [...ofTool, ...ofTerms.map((gain) => ({ ...gain, tools: [tool] }))];
+  return [...ofTool, ...ofTerms.map((gain) => amended(gain, { tools: [tool] }))];
 }
 
 /** What a node grants itself, whether or not it holds a tool. */

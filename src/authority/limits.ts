@@ -30,7 +30,11 @@ function strictestReading(before: Terms, after: Terms, kind: Ask["kind"]): Scope
   return unsealed ? { ...before, capabilities: new Map() } : before;
 }
 
-export function limitGains(before: Terms, after: Terms, kind: Ask["kind"]): Gain[] {
+export function limitGains(before: Terms, after: Terms, kinds: readonly Ask["kind"][]): Gain[] {
+  return ([] as Gain[]).concat(...kinds.map((kind) => gainsIn(kind, before, after)));
+}
+
+function gainsIn(kind: Ask["kind"], before: Terms, after: Terms): Gain[] {
   const was = strictestReading(before, after, kind);
   const path = ["capability_policy", FIELD_OF[kind]];
   const from = () => describeScope(was)[FIELD_OF[kind]];

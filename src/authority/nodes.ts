@@ -48,7 +48,7 @@ function explains(ofWorkflow: Gain, ofNode: Gain): boolean {
 
 function termGains(before: Terms, after: Terms, isNewlyHeld: (tool: string) => boolean = () => false): Gain[] {
   return [
-    ...ASK_KINDS.flatMap((kind) => limitGains(before, after, kind)),
+    ...limitGains(before, after, ASK_KINDS),
     ...constraintGains(before, after),
     ...relabelledTools(before, after).filter(({ tools = [] }) => !tools.some(isNewlyHeld)),
     ...restrictionsGone(before, after),

@@ -1,9 +1,9 @@
 import { canonical } from "../input/canonical.js";
 import { type Path, valueAt } from "../input/pointer.js";
-import { keysOfBoth, member, omit } from "../input/values.js";
+import { keysOfBoth, member } from "../input/values.js";
 import { show } from "../input/words.js";
 import { changedKeys } from "../model/defaults.js";
-import { canonicalNode, type NodeModel } from "../model/node.js";
+import type { NodeModel } from "../model/node.js";
 import { managesItsWorktree } from "../model/pool.js";
 import { changedFields } from "../patch/diff.js";
 import type { Node } from "../schema/graph.js";
@@ -79,11 +79,14 @@ function fieldNotice(kind: NoticeKind, was: Node, is: NodeModel, ...field: strin
 
 const wentUp = (from: unknown, to: unknown) => from != null && (to == null || Number(to) > Number(from));
 
+const mayBeNotice = (field: string) =>
+  field === "model_policy" || field === "tools" || member(NODE_FIELDS, field) !== "judged elsewhere";
+
 function nodeNotices(was: NodeModel, is: NodeModel): Notice[] {
-  return changedFields(was, is).flatMap((field): Notice[] => {
+  return changedFields(was, is, mayBeNotice).flatMap((field): Notice[] => {
     if (field === "model_policy") return modelNotices(was.spec, is);
     if (field === "tools") return descriptionNotices(was, is);
-    const [from, to] = [was, is].map(({ id, spec }) => canonicalNode(id, spec).retry_policy?.max_attempts);
+    const [from, to] = [was, is].map(({ spec }) => spec.retry_policy?.max_attempts || 1);
     if (field === "retry_policy" && wentUp(from, to)) return [fieldNotice("spend", was.spec, is, field)];
     const kind = member(NODE_FIELDS, field);
     return kind === "text" || kind === "behavior" ? [fieldNotice(kind, was.spec, is, field)] : [];
@@ -124,9 +127,9 @@ function capsuleNotices({ before, after }: Change): Notice[] {
   const [was, is] = [before.spec.prompt_capsules, after.spec.prompt_capsules];
   return (was === is ? [] : keysOfBoth(was, is)).flatMap((id) => {
     const [old, capsule] = [member(was, id), member(is, id)];
-    const keys = changedKeys(old, capsule, SHAPES.capsule).filter((key) => SHAPES.capsule.fields.has(key));
     // A capsule that comes or goes is told by what it says, not by where it is attached.
-    return (old && capsule ? keys : keys.filter((key) => !key.endsWith("id"))).map((key) => {
+    const matters = (key: string) => SHAPES.capsule.fields.has(key) && (Boolean(old && capsule) || !key.endsWith("id"));
+    return changedKeys(old, capsule, SHAPES.capsule, matters).map((key) => {
       const [name, path] = [`${key} of the capsule ${show(id)}`, ["prompt_capsules", id, key]];
       return noticeOf("text", name, path, member(old, key), member(capsule, key), (capsule ?? old)?.node_id);
     });
@@ -136,19 +139,22 @@ function capsuleNotices({ before, after }: Change): Notice[] {
 function labelNotices(change: Change): Notice[] {
   const { before, after } = change;
   if (before.edges === after.edges) return [];
-  return after.graph.links.flatMap((link) => {
-    const old = link.from && change.routes().earlierLink(link);
-    if (!old) return [];
+  const [routes, notices] = [change.routes(), [] as Notice[]];
+  for (const link of after.graph.links) {
+    const old = link.from && routes.earlierLink(link);
+    if (!old) continue;
     const [from, to] = [before.edges[old.position]?.label ?? null, after.edges[link.position]?.label ?? null];
-    if (from === to) return [];
+    if (from === to) continue;
     const name = `label of the edge from ${show(link.from?.id)} to ${show(link.to.id)}`;
-    return noticeOf("text", name, ["workflow", "edges", link.position, "label"], from, to);
-  });
+    notices.push(noticeOf("text", name, ["workflow", "edges", link.position, "label"], from, to));
+  }
+  return notices;
 }
 
 function bundleNotices({ before: { spec: before }, after: { spec: after } }: Change): Notice[] {
   const notices: Notice[] = [];
   const watch = (path: string[], fallback: unknown, kindOf: (from: unknown, to: unknown) => NoticeKind | false) => {
+    if (before.policy === after.policy && before.environment === after.environment) return;
     const [from, to] = [before, after].map((bundle) =>
       valueAt(bundle, path) === undefined ? fallback : valueAt(bundle, path),
     );
@@ -165,9 +171,7 @@ function bundleNotices({ before: { spec: before }, after: { spec: after } }: Cha
   watch(["policy", "catchup", "max_events"], 1, (from, to) => wentUp(from, to) && "spend");
   watch(["environment", "worktree_policy"], "host_managed", () => managesItsWorktree(before) && "behavior");
 
-  const packageOf = (bundle: typeof before) =>
-    omit(bundle, ...Object.keys(bundle).filter((key) => !PACKAGE_FIELDS.includes(key)));
-  for (const key of changedKeys(packageOf(before), packageOf(after), SHAPES.bundle)) {
+  for (const key of changedKeys(before, after, SHAPES.bundle, (field) => PACKAGE_FIELDS.includes(field))) {
     notices.push(noticeOf("package", `package's ${key}`, [key], member(before, key), member(after, key)));
   }
   return notices;

@@ -1,92 +1,92 @@
-import { createHash } from "node:crypto";
-import { quote } from "../input/canonical.js";
-import { canonicalNumber } from "../input/spelling.js";
+import { writeCanonical } from "../input/canonical.js";
 import { type JsonObject, remember, sortTexts } from "../input/values.js";
+import { Writer, type WriteValue } from "../input/writer.js";
 import type { BundleModel } from "../model/bundle.js";
 import { byAllFields, fullEdge } from "../model/graph.js";
-import { canonicalNode } from "../model/node.js";
+import { canonicalNode, type NodeModel } from "../model/node.js";
 import { SHAPES, type Shape, type Type } from "../schema/shapes.js";
-import { floatText, serdeText } from "./serde.js";
+import { floatText, writeSerde } from "./serde.js";
 
 /** Newest first. Each time Harn added a field, the digest of every graph changed. */
 const LAYOUTS = [5, 4, 3, 2, 1] as const;
-const CHUNK = 1 << 16;
 
-type Writer = (value: unknown, container: object, key: string | number) => string;
-
-const writeScalar: Writer = (value, container, key) => {
-  if (typeof value === "string") return quote(value);
-  return typeof value === "number" ? canonicalNumber(container, key, value) : String(value);
-};
-
-function writerOf(type: Type, layout: number): Writer {
+function writerOf(type: Type, layout: number): WriteValue {
   if (type.is === "shape") return shapeWriter(type, layout);
   if (!("of" in type)) {
-    if (type.is === "float") return (value) => (value === null ? "null" : floatText(value as number));
-    return type.is === "json" ? serdeText : writeScalar;
+    if (type.is === "float") return (out, value) => out.ascii(value === null ? "null" : floatText(value as number));
+    return type.is === "json" ? writeSerde : writeCanonical;
   }
   const write = writerOf(type.of, layout);
-  if (type.is === "list") {
-    return (list) =>
-      Array.isArray(list) ? `[${list.map((item, index) => write(item, list, index)).join(",")}]` : "null";
-  }
-  return (value) => {
-    const map = value as JsonObject;
-    return `{${sortTexts(Object.keys(map))
-      .map((key) => `${quote(key)}:${write(map[key], map, key)}`)
-      .join(",")}}`;
-  };
+  if (type.is === "list") return (out, list) => (Array.isArray(list) ? out.list(list, write) : out.ascii("null"));
+  return (out, map) => out.object(map as object, sortTexts(Object.keys(map as object)), write);
 }
 
 /** Writes every field of a shape in order, with the defaults of those that are left out. */
-function shapeWriter(shape: Shape, layout: number, written: Record<string, Writer> = {}): Writer {
+function shapeWriter(shape: Shape, layout: number, special: Record<string, WriteValue> = {}): WriteValue {
   const fields = [...shape.fields.values()]
     .filter((field) => field.layout <= layout)
     .map(({ name, type, fallback }, index) => {
-      const label = `${index > 0 ? "," : "{"}"${name}":`;
-      const write = writerOf(type, layout);
-      return { name, label, write: written[name] ?? write, absent: label + write(fallback, {}, name) };
+      const [label, write] = [`${index > 0 ? "," : "{"}"${name}":`, writerOf(type, layout)];
+      const absent = label + Writer.text((out) => write(out, fallback, undefined, name));
+      return { name, label, absent, write: special[name] ?? write };
     });
-  return (value) => {
-    if (value === null) return "null";
+  const bits = new Map(fields.map(({ name }, index) => [name, 1 << index]));
+
+  // Nine tenths of a digest are defaults, so all that lies between two given fields is encoded once.
+  const gaps: Buffer[][] = [...fields, "end"].map(() => []);
+  const gap = (from: number, to: number): Buffer => {
+    const known = gaps[from] as Buffer[];
+    known[to] ??= Buffer.from(
+      [...fields.slice(from, to).map(({ absent }) => absent), fields[to]?.label ?? "}"].join(""),
+    );
+    return known[to];
+  };
+
+  return (out, value) => {
+    if (value === null) return out.ascii("null");
     const object = value as JsonObject;
-    let text = "";
-    for (const { name, label, write, absent } of fields) {
-      const inner = object[name];
-      text += inner === undefined ? absent : label + write(inner, object, name);
+    let [given, next] = [0, 0];
+    for (const key in object) if (object[key] !== undefined) given |= bits.get(key) ?? 0;
+    for (let index = 0; given >> index > 0; index++) {
+      const field = (given >> index) & 1 && fields[index];
+      if (!field) continue;
+      out.bytes(gap(next, index));
+      field.write(out, object[field.name], object, field.name);
+      next = index + 1;
     }
-    return `${text}}`;
+    out.bytes(gap(next, fields.length));
   };
 }
 
-/** Stands for the nodes, which are hashed a few at a time. Written JSON holds no raw control character. */
-const NODES = "\0";
-const writers = new Map<number, { workflow: Writer; node: Writer }>();
+function workflowWriter(layout: number): WriteValue {
+  const writeNode = shapeWriter(SHAPES.node, layout);
+  const nodes: WriteValue = (out, models) => {
+    out.ascii("{");
+    for (const [index, { id, spec }] of (models as NodeModel[]).entries()) {
+      if (index > 0) out.ascii(",");
+      out.quoted(id);
+      out.ascii(":");
+      writeNode(out, canonicalNode(id, spec), undefined, id);
+    }
+    out.ascii("}");
+  };
+  return shapeWriter(SHAPES.workflow, layout, { nodes });
+}
+
+const writers = new Map<number, WriteValue>();
 
 function digestIn(layout: number, { workflow, nodes, edges, entry }: BundleModel): string {
-  const write = remember(writers, layout, () => ({
-    workflow: shapeWriter(SHAPES.workflow, layout, { nodes: () => `{${NODES}}` }),
-    node: shapeWriter(SHAPES.node, layout),
-  }));
+  const write = remember(writers, layout, () => workflowWriter(layout));
   const normalized = {
     ...workflow,
     _type: workflow._type || "workflow_graph",
     version: workflow.version || 1,
     entry,
-    nodes: {},
+    nodes,
     edges: edges.map(fullEdge).sort(byAllFields),
     audit_log: [],
   };
-  const [head = "", tail = ""] = write.workflow(normalized, {}, "").split(NODES);
-  const hash = createHash("sha256");
-  let text = head;
-  for (const [index, { id, spec }] of nodes.entries()) {
-    text += `${index > 0 ? "," : ""}${quote(id)}:${write.node(canonicalNode(id, spec), {}, "")}`;
-    if (text.length < CHUNK) continue;
-    hash.update(text);
-    text = "";
-  }
-  return `sha256:${hash.update(text).update(tail).digest("hex")}`;
+  return Writer.hash((out) => write(out, normalized, undefined, ""));
 }
 
 /** The digest in the newest layout, unless the bundle pins one of an older layout that still holds. */

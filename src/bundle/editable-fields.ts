@@ -1,4 +1,5 @@
 import { pointerStep } from "../input/pointer.js";
+import { byCodePoint } from "../input/values.js";
 import type { Trigger } from "../schema/bundle.js";
 import type { EditableField } from "../schema/bundle-reports.js";
 import { CATCHUP_MODES, TRIGGER_KINDS } from "../schema/orders.js";
@@ -10,15 +11,24 @@ interface Editable {
   type: string;
   required: boolean;
   values: readonly string[];
+  /** Its place among its siblings, in sort order. */
+  rank: number;
 }
 
 /** `prompt!` is required, and `events:list` is not a string. */
 function editables(specs: string[], values: readonly string[] = []): Editable[] {
+  const inOrder = specs.toSorted();
   return specs.map((spec) => {
     const [name = "", type = "string"] = spec.replace("!", "").split(":");
     const label = name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
-    return { name, label, step: `/${name}`, type, required: spec.endsWith("!"), values: type === "enum" ? values : [] };
+    const [required, rank] = [spec.endsWith("!"), inOrder.indexOf(spec)];
+    return { name, label, step: `/${name}`, type, required, values: type === "enum" ? values : [], rank };
   });
+}
+
+function triggerWith(...more: string[]): Editable[] {
+  const settings = ["events:list", "schedule", "delay", "webhook_path", "mcp_tool", "resume_key", "metadata:object"];
+  return editables(["kind:enum!", "node_id", ...settings, ...more], TRIGGER_KINDS);
 }
 
 const NODE = editables([
@@ -32,44 +42,51 @@ const NODE = editables([
   "retry_policy:object",
 ]);
 const CAPSULE = editables(["prompt!", "system", "context:object", "trigger_id"]);
-const TRIGGER = editables(
-  [
-    "kind:enum!",
-    "node_id",
-    "events:list",
-    "schedule",
-    "delay",
-    "webhook_path",
-    "mcp_tool",
-    "resume_key",
-    "metadata:object",
-  ],
-  TRIGGER_KINDS,
-);
+const [TRIGGER, PROVIDED_TRIGGER, GITHUB_TRIGGER] = [triggerWith(), triggerWith("provider"), triggerWith("provider!")];
 const CONNECTOR = editables(["id!", "provider_id!", "scopes:list", "setup_required:bool", "status_required:bool"]);
 const RETRY = editables(["max_attempts:integer!", "backoff!"]);
 const CATCHUP = editables(["mode:enum!", "max_events:integer"], CATCHUP_MODES);
 
-function fields(of: Editable[], idPrefix: string, pointer: string): EditableField[] {
-  return of.map(({ name, label, step, type, required, values }) => ({
-    id: idPrefix + name,
-    label,
-    json_pointer: pointer + step,
-    value_type: type,
-    required,
-    enum_values: values.slice(),
-  }));
-}
+/** Makes the editable fields of one export, and then lists them all. */
+export class EditableFields {
+  readonly #groups: { prefix: string; inOrder: EditableField[] }[] = [];
+  // These two are listed even where the export has no node for them.
+  readonly retry = this.#make(RETRY, "policy.retry.", "/policy/retry");
+  readonly catchup = this.#make(CATCHUP, "policy.catchup.", "/policy/catchup");
 
-export const nodeFields = (id: string) => fields(NODE, `workflow.${id}.`, `/workflow/nodes${pointerStep(id)}`);
-export const capsuleFields = (id: string) =>
-  fields(CAPSULE, `prompt_capsule.${id}.`, `/prompt_capsules${pointerStep(id)}`);
-export const connectorFields = (id: string, index: number) =>
-  fields(CONNECTOR, `connector.${id}.`, `/connectors/${index}`);
-export const retryFields = () => fields(RETRY, "policy.retry.", "/policy/retry");
-export const catchupFields = () => fields(CATCHUP, "policy.catchup.", "/policy/catchup");
+  #make(editables: Editable[], prefix: string, pointer: string): EditableField[] {
+    const inOrder = new Array<EditableField>(editables.length);
+    this.#groups.push({ prefix, inOrder });
+    return editables.map(({ name, label, step, type, required, values, rank }) => {
+      const [id, json_pointer] = [prefix + name, pointer + step];
+      inOrder[rank] = { id, label, json_pointer, value_type: type, required, enum_values: [...values] };
+      return inOrder[rank];
+    });
+  }
 
-export function triggerFields({ id = "", kind, provider }: Trigger, index: number): EditableField[] {
-  const providerSpec = kind === "github" ? ["provider!"] : provider == null ? [] : ["provider"];
-  return fields([...TRIGGER, ...editables(providerSpec)], `trigger.${id}.`, `/triggers/${index}`);
+  ofNode(id: string): EditableField[] {
+    return this.#make(NODE, `workflow.${id}.`, `/workflow/nodes${pointerStep(id)}`);
+  }
+
+  ofCapsule(id: string): EditableField[] {
+    return this.#make(CAPSULE, `prompt_capsule.${id}.`, `/prompt_capsules${pointerStep(id)}`);
+  }
+
+  ofConnector(id: string, index: number): EditableField[] {
+    return this.#make(CONNECTOR, `connector.${id}.`, `/connectors/${index}`);
+  }
+
+  ofTrigger({ id = "", kind, provider }: Trigger, index: number): EditableField[] {
+    const editables = kind === "github" ? GITHUB_TRIGGER : provider == null ? TRIGGER : PROVIDED_TRIGGER;
+    return this.#make(editables, `trigger.${id}.`, `/triggers/${index}`);
+  }
+
+  /** Sorted by id. Sorting the groups is enough, unless one's prefix starts another's, as `a.` does `a.b.`. */
+  all(): EditableField[] {
+    const groups = this.#groups.sort((left, right) => byCodePoint(left.prefix, right.prefix));
+    const fields: EditableField[] = [];
+    for (const { inOrder } of groups) fields.push(...inOrder);
+    const mayInterleave = groups.some(({ prefix }, index) => groups[index + 1]?.prefix.startsWith(prefix));
+    return mayInterleave ? fields.sort((left, right) => byCodePoint(left.id, right.id)) : fields;
+  }
 }

@@ -4,14 +4,7 @@ import { byAllFields } from "../model/graph.js";
 import type { NodeModel } from "../model/node.js";
 import type { Connector, Trigger } from "../schema/bundle.js";
 import type { EditableField, ExportNode, FullEdge, GraphExport, ValidationReport } from "../schema/bundle-reports.js";
-import {
-  capsuleFields,
-  catchupFields,
-  connectorFields,
-  nodeFields,
-  retryFields,
-  triggerFields,
-} from "./editable-fields.js";
+import { EditableFields } from "./editable-fields.js";
 import { mermaidOf } from "./mermaid.js";
 
 const NODE_TYPES: Record<string, string> = {
@@ -61,11 +54,12 @@ export const labelOf = ({ id, spec }: NodeModel): string => (spec.task_label ?? 
 export const capsulesByNode = (model: BundleModel): Map<string, string> =>
   new Map(model.capsules.map(([, { id = "", node_id = "" }]) => [node_id, id]));
 
-function workflowNode(node: NodeModel, capsule: string | undefined): ExportNode {
+function workflowNode(node: NodeModel, capsule: string | undefined, editable: EditableFields): ExportNode {
   const { id, kind, spec } = node;
   const type = isBlank(kind) ? "agent" : (member(NODE_TYPES, kind) ?? kind);
   const metadata = { kind, prompt_capsule: capsule ?? null, task_label: spec.task_label ?? null };
-  const fields = capsule === undefined ? nodeFields(id) : [...nodeFields(id), ...capsuleFields(capsule)];
+  const fields = editable.ofNode(id);
+  if (capsule !== undefined) fields.push(...editable.ofCapsule(capsule));
   const exported = exportNode(`node/${id}`, type, labelOf(node), metadata, fields);
   exported.workflow_node_id = id;
   return exported;
@@ -77,26 +71,30 @@ function triggerLabel({ id = "", kind = "", events = [], schedule, delay }: Trig
   return delay == null ? id : `delay: ${delay}`;
 }
 
-function triggerNode(trigger: Trigger, index: number): ExportNode {
+function triggerNode(trigger: Trigger, index: number, editable: EditableFields): ExportNode {
   const { id = "", kind = "", provider = null, events = [], node_id = null } = trigger;
   const node = exportNode(
     `trigger/${id}`,
     "trigger",
     triggerLabel(trigger),
     { events, kind, provider },
-    triggerFields(trigger, index),
+    editable.ofTrigger(trigger, index),
   );
   return { ...node, workflow_node_id: node_id, trigger_id: id };
 }
 
-function connectorNode({ id = "", provider_id = "", scopes = [] }: Connector, index: number): ExportNode {
+function connectorNode(
+  { id = "", provider_id = "", scopes = [] }: Connector,
+  index: number,
+  editable: EditableFields,
+): ExportNode {
   const label = provider_id && provider_id !== id ? `${id} (${provider_id})` : id;
   const node = exportNode(
     `connector/${id}`,
     "connector_call",
     label,
     { provider_id, scopes },
-    connectorFields(id, index),
+    editable.ofConnector(id, index),
   );
   return { ...node, connector_id: id };
 }
@@ -106,18 +104,18 @@ function runPolicy({ spec }: BundleModel) {
   return { mode, max_attempts, catchesUp: mode !== "none", retries: max_attempts > 1 };
 }
 
-function nodesOf(model: BundleModel): ExportNode[] {
+function nodesOf(model: BundleModel, editable: EditableFields): ExportNode[] {
   const { triggers = [], connectors = [] } = model.spec;
   const { mode, max_attempts, catchesUp, retries } = runPolicy(model);
   const capsules = capsulesByNode(model);
   return [
-    ...connectors.map(connectorNode),
-    ...model.nodes.map((node) => workflowNode(node, capsules.get(node.id))),
-    ...(catchesUp ? [exportNode(CATCHUP, "catchup", "Catch up", { mode }, catchupFields())] : []),
-    ...(retries ? [exportNode(DLQ, "dlq", "Dead letter queue", { max_attempts }, retryFields())] : []),
+    ...connectors.map((connector, index) => connectorNode(connector, index, editable)),
+    ...model.nodes.map((node) => workflowNode(node, capsules.get(node.id), editable)),
+    ...(catchesUp ? [exportNode(CATCHUP, "catchup", "Catch up", { mode }, editable.catchup)] : []),
+    ...(retries ? [exportNode(DLQ, "dlq", "Dead letter queue", { max_attempts }, editable.retry)] : []),
     exportNode(COMPLETED, "terminal", "Completed", { status: "completed" }),
     exportNode(FAILED, "terminal", "Failed", { status: "failed" }),
-    ...triggers.map(triggerNode),
+    ...triggers.map((trigger, index) => triggerNode(trigger, index, editable)),
   ].sort(byId);
 }
 
@@ -148,8 +146,8 @@ function edgesOf(model: BundleModel): FullEdge[] {
 
 /** The graph as Harn exports it for editors: the workflow with its triggers, connectors and run policy. */
 export function exportGraph(model: BundleModel, validation: ValidationReport): GraphExport {
-  const [nodes, edges] = [nodesOf(model), edgesOf(model)];
-  const owned = nodes.flatMap(({ id, editable_fields }) => (id === CATCHUP || id === DLQ ? [] : editable_fields));
+  const editable = new EditableFields();
+  const [nodes, edges] = [nodesOf(model, editable), edgesOf(model)];
   return {
     schema_version: model.spec.schema_version,
     graph_id: validation.workflow_id,
@@ -160,7 +158,7 @@ export function exportGraph(model: BundleModel, validation: ValidationReport): G
       ...diagnostic,
       graph_node_id: diagnostic.node_id === null ? null : `node/${diagnostic.node_id}`,
     })),
-    editable_fields: [...catchupFields(), ...retryFields(), ...owned].sort(byId),
+    editable_fields: editable.all(),
     mermaid: mermaidOf(nodes, edges),
   };
 }

@@ -1,6 +1,6 @@
-import { quote } from "../input/canonical.js";
 import { isIntegerText, numberText } from "../input/spelling.js";
-import { isContainer, type JsonObject, sortTexts } from "../input/values.js";
+import { isContainer, sortTexts } from "../input/values.js";
+import { Writer, type WriteValue } from "../input/writer.js";
 
 // JSON as Rust's serde_json writes it, which is what Harn's and salvor's hashes are taken over.
 
@@ -18,14 +18,14 @@ function isInteger64(written: string): boolean {
 }
 
 /** Free JSON: keys in sort order, and a number that was spelt as a float stays one. */
-export function serdeText(value: unknown, container?: object, key: string | number = ""): string {
-  if (typeof value === "string") return quote(value);
-  if (typeof value === "number") {
+export const writeSerde: WriteValue = (out, value, container, key) => {
+  if (typeof value === "string") out.quoted(value);
+  else if (typeof value === "number") {
     const written = numberText(container, key, value);
-    return isInteger64(written) ? written : floatText(value);
-  }
-  if (!isContainer(value)) return String(value ?? null);
-  if (Array.isArray(value)) return `[${value.map((item, index) => serdeText(item, value, index)).join(",")}]`;
-  const names = sortTexts(Object.keys(value));
-  return `{${names.map((name) => `${quote(name)}:${serdeText((value as JsonObject)[name], value, name)}`).join(",")}}`;
-}
+    out.ascii(isInteger64(written) ? written : floatText(value));
+  } else if (!isContainer(value)) out.ascii(String(value ?? null));
+  else if (Array.isArray(value)) out.list(value, writeSerde);
+  else out.object(value, sortTexts(Object.keys(value)), writeSerde);
+};
+
+export const serdeHash = (value: unknown): string => Writer.hash((out) => writeSerde(out, value, undefined, ""));

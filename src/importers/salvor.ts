@@ -1,5 +1,4 @@
-import { floatText, serdeText } from "../bundle/serde.js";
-import { sha256 } from "../input/canonical.js";
+import { floatText, serdeHash } from "../bundle/serde.js";
 import { DEFAULT_LIMITS } from "../input/limits.js";
 import { parseJson } from "../input/parse.js";
 import { faultsOf } from "../input/problem.js";
@@ -46,7 +45,7 @@ export function importSalvor(file: Section): Imported {
     tools.sort((left, right) => byCodePoint(left.name, right.name));
     const output = file.has("output_schema") && { output_schema: schemaIn(file, "output_schema") };
     const definition = { ...spending, model, system_prompt: system ?? null, tools, ...output };
-    out.extras.metadata = { agent_def_hash: `sha256:${sha256(serdeText(definition))}` };
+    out.extras.metadata = { agent_def_hash: serdeHash(definition) };
   }
   out.keepRest(file);
   return out.finish(file.file, AGENT);

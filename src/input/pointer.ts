@@ -11,7 +11,7 @@ export function pointerStep(key: string | number): string {
   return `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`;
 }
 
-export const pointerTo = (path: Path): string => path.map(pointerStep).join("");
+export const pointerTo = (path: Path): string => path.reduce<string>((pointer, key) => pointer + pointerStep(key), "");
 
 export const pathOf = (pointer: string): string[] =>
   pointer

@@ -1,3 +1,5 @@
+import { Char } from "./chars.js";
+
 export interface Scan {
   depth: number;
   /** Colons outside strings: one for each key, repeated ones too. */
@@ -6,16 +8,14 @@ export interface Scan {
   lossy: boolean;
 }
 
-const [QUOTE, COLON, MINUS, ZERO, NINE, BACKSLASH] = [34, 58, 45, 48, 57, 92];
-const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125];
 const NUMBER = /[-+.\deE]+/y;
 
-const isDigit = (code: number) => code >= ZERO && code <= NINE;
+const isDigit = (code: number) => code >= Char.Zero && code <= Char.Nine;
 
 function endOfString(text: string, start: number): number {
   for (let end = text.indexOf('"', start + 1); end !== -1; end = text.indexOf('"', end + 1)) {
     let slashes = 0;
-    while (text.charCodeAt(end - slashes - 1) === BACKSLASH) slashes++;
+    while (text.charCodeAt(end - slashes - 1) === Char.Backslash) slashes++;
     if (slashes % 2 === 0) return end;
   }
   return text.length;
@@ -26,18 +26,18 @@ export function scan(text: string): Scan {
   let [depth, deepest, keys, lossy, lastString] = [0, 0, 0, false, 0];
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    if (code === QUOTE) {
+    if (code === Char.Quote) {
       lastString = at;
       at = endOfString(text, at);
-    } else if (code === COLON) {
+    } else if (code === Char.Colon) {
       keys++;
       const first = text.charCodeAt(lastString + 1);
-      lossy ||= isDigit(first) || first === BACKSLASH;
-    } else if (code === OPEN_OBJECT || code === OPEN_LIST) {
+      lossy ||= isDigit(first) || first === Char.Backslash;
+    } else if (code === Char.OpenObject || code === Char.OpenList) {
       if (++depth > deepest) deepest = depth;
-    } else if (code === CLOSE_OBJECT || code === CLOSE_LIST) {
+    } else if (code === Char.CloseObject || code === Char.CloseList) {
       depth--;
-    } else if (isDigit(code) || code === MINUS) {
+    } else if (isDigit(code) || code === Char.Minus) {
       NUMBER.lastIndex = at;
       const written = NUMBER.exec(text)?.[0] ?? "-";
       lossy ||= written !== String(Number(written));

@@ -61,7 +61,11 @@ export function copySpelling(source: object, sourceKey: string | number, target:
 }
 
 export function isSpeltWithin(value: unknown): boolean {
-  return isContainer(value) && (hasSpelling(value) || Object.values(value).some(isSpeltWithin));
+  if (!isContainer(value)) return false;
+  if (hasSpelling(value)) return true;
+  if (Array.isArray(value)) return value.some(isSpeltWithin);
+  for (const key in value) if (isSpeltWithin((value as JsonObject)[key])) return true;
+  return false;
 }
 
 /** Deep equality of JSON values. Key order does not count; every digit of an integer does. */

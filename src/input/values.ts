@@ -18,11 +18,19 @@ export function setMember<T>(object: Record<string, T>, key: string, value: NoIn
 }
 
 /** A copy without these keys. It keeps the spellings of the others. */
-export function omit<T extends object>(object: T, ...keys: string[]): T {
-  const copy = { ...object };
-  for (const key of keys) delete (copy as JsonObject)[key];
-  return copy;
+export const omit = <T extends object>(object: T, ...keys: string[]): T => pick(object, (key) => !keys.includes(key));
+
+/** A copy with only the keys that are wanted. */
+export function pick<T extends object>(object: T, isWanted: (key: string) => boolean): T {
+  const copy: JsonObject = {};
+  for (const key in object) if (isWanted(key)) setMember(copy, key, object[key]);
+  for (const key of Object.getOwnPropertySymbols(object)) Reflect.set(copy, key, Reflect.get(object, key));
+  return copy as T;
 }
+
+/** Whether both have the very same member, as they do wherever a patch did not write. Equal numbers may differ in digits. */
+export const shareMember = (left: object | undefined, right: object | undefined, key: string): boolean =>
+  typeof member(left, key) !== "number" && member(left, key) === member(right, key);
 
 export function keysOfBoth(left: object | undefined, right: object | undefined): string[] {
   return sorted([...Object.keys(left ?? {}), ...Object.keys(right ?? {})]);
@@ -40,14 +48,29 @@ export function byCodePoint(left: string | null, right: string | null): number {
   return (left.codePointAt(at) ?? -1) - (right.codePointAt(at) ?? -1);
 }
 
-/** Sorts in place. The native sort is several times faster, and the same where there is no surrogate. */
+const FEW = 12;
+
+/** JavaScript's own order, in place. For the few keys of a usual object, insertion is faster than the native sort. */
+export function sortByCodeUnit(texts: string[]): string[] {
+  if (texts.length > FEW) return texts.sort();
+  for (let next = 1; next < texts.length; next++) {
+    const text = texts[next] as string;
+    let at = next;
+    for (; at > 0 && (texts[at - 1] as string) > text; at--) texts[at] = texts[at - 1] as string;
+    texts[at] = text;
+  }
+  return texts;
+}
+
+/** Code point order, in place. The two orders are the same where there is no surrogate. */
 export function sortTexts(texts: string[]): string[] {
   if (texts.length < 2) return texts;
-  return texts.some((text) => SURROGATE.test(text)) ? texts.sort(byCodePoint) : texts.sort();
+  return texts.some((text) => SURROGATE.test(text)) ? texts.sort(byCodePoint) : sortByCodeUnit(texts);
 }
 
 /** Each text once, in sort order. */
-export const sorted = (texts: Iterable<string>): string[] => sortTexts([...new Set(texts)]);
+export const sorted = (texts: Iterable<string>): string[] =>
+  sortTexts([...texts]).filter((text, index, all) => index === 0 || text !== all[index - 1]);
 
 export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();

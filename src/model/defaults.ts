@@ -1,6 +1,6 @@
 import { canonical } from "../input/canonical.js";
 import type { Path } from "../input/pointer.js";
-import { isObject, type JsonObject, member, setMember, sorted } from "../input/values.js";
+import { isObject, type JsonObject, member, setMember, shareMember, sorted } from "../input/values.js";
 import { ANY_JSON, type Field, type Shape, type Type } from "../schema/shapes.js";
 
 // Writing out a default changes nothing, and nor does reordering one of the format's lists.
@@ -47,13 +47,16 @@ export function settingsOf(
 }
 
 /** The keys, known or not, whose meaning differs. */
-export function changedKeys(before: object | undefined, after: object | undefined, shape: Shape): string[] {
+export function changedKeys(
+  before: object | undefined,
+  after: object | undefined,
+  shape: Shape,
+  matters: (key: string) => boolean = () => true,
+): string[] {
   if (before === after) return [];
-  const keys = new Set([...Object.keys(before ?? {}), ...Object.keys(after ?? {})]);
-  const isShared = (key: string) =>
-    typeof member(before, key) !== "number" && member(before, key) === member(after, key);
-  return sorted(
-    [...keys].filter((key) => !isShared(key) && setting(before, shape, key) !== setting(after, shape, key)),
+  const keys = [...Object.keys(before ?? {}), ...Object.keys(after ?? {})];
+  return sorted(keys.filter((key) => matters(key) && !shareMember(before, after, key))).filter(
+    (key) => setting(before, shape, key) !== setting(after, shape, key),
   );
 }
 

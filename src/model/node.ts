@@ -83,6 +83,11 @@ function heldTools(tools: Tools, listed: Patterns): Patterns {
 
 /** A node with the defaults that its type does not tell: its id, its kind and its first attempt. */
 export function canonicalNode(id: string, spec: Node): Node {
-  const retry_policy = { ...spec.retry_policy, max_attempts: spec.retry_policy?.max_attempts || 1 };
-  return { ...spec, id: spec.id ?? id, kind: spec.kind || "stage", retry_policy };
+  const hasNoAttempt = spec.retry_policy?.max_attempts === 0;
+  if (spec.id != null && spec.kind && !hasNoAttempt) return spec;
+  const node = { id, kind: "", ...spec };
+  node.id ??= id;
+  node.kind ||= "stage";
+  if (hasNoAttempt) node.retry_policy = { ...spec.retry_policy, max_attempts: 1 };
+  return node;
 }

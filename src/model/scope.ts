@@ -126,14 +126,19 @@ export function asksOf(scope: Scope, kind: Ask["kind"]): Ask[] {
   switch (kind) {
     case "tool":
       return orElse(scope.tools, Patterns.NONE).all.map((value) => ({ kind, value }));
-    case "capability":
-      return [...orElse(scope.capabilities, [])].flatMap(([value, operations]) =>
-        [...orElse(operations, [null])].map((operation) => ({ kind, value, operation })),
-      );
+    case "capability": {
+      const asks: Ask[] = [];
+      for (const [value, operations] of orElse(scope.capabilities, [])) {
+        for (const operation of orElse(operations, [null])) asks.push({ kind, value, operation });
+      }
+      return asks;
+    }
     case "side_effect_level":
       return scope.level === UNLIMITED ? [] : [{ kind, value: scope.level }];
     case "workspace_root":
-      return orElse(scope.roots, Roots.NONE).all.flatMap((value) => (value === NO_FOLDER ? [] : { kind, value }));
+      return orElse(scope.roots, Roots.NONE)
+        .all.filter((value) => value !== NO_FOLDER)
+        .map((value) => ({ kind, value }));
     case "read_only_root":
       return scope.readOnlyRoots.all.map((value) => ({ kind, value }));
     case "recursion_limit":

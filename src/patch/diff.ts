@@ -11,9 +11,9 @@ import { difference } from "./align.js";
 const edgeKey = (edge: Edge) => JSON.stringify(fullEdge(edge));
 
 /** The fields of a node whose meaning changed. */
-export function changedFields(before: NodeModel, after: NodeModel): string[] {
+export function changedFields(before: NodeModel, after: NodeModel, matters?: (field: string) => boolean): string[] {
   if (before.spec === after.spec) return [];
-  return changedKeys(canonicalNode(before.id, before.spec), canonicalNode(after.id, after.spec), SHAPES.node);
+  return changedKeys(canonicalNode(before.id, before.spec), canonicalNode(after.id, after.spec), SHAPES.node, matters);
 }
 
 /** What changed, whatever the operations named. */

@@ -1,4 +1,4 @@
-import { type Path, pointerTo } from "../input/pointer.js";
+import { type Path, pointerStep, pointerTo } from "../input/pointer.js";
 import { copySpelling, sameMember } from "../input/spelling.js";
 import { groupBy, type JsonObject, member, remember, setMember } from "../input/values.js";
 import type { Bundle } from "../schema/bundle.js";
@@ -93,11 +93,12 @@ export class Draft {
 
 /** The operation that wrote a place, or the nearest place above it. */
 export function authorOf(authors: Authors, path: Path): number | undefined {
-  for (let length = path.length; length > 0; length--) {
-    const author = authors.get(pointerTo(path.slice(0, length)));
-    if (author !== undefined) return author;
+  let [pointer, author]: [string, number?] = [""];
+  for (const key of path) {
+    pointer += pointerStep(key);
+    author = authors.get(pointer) ?? author;
   }
-  return undefined;
+  return author;
 }
 
 /** Not a place in any bundle: where `remove_edge` signs for the edges that it took from one end of a node. */

@@ -1,5 +1,5 @@
 import { spend } from "../input/budget.js";
-import { isBlank, type JsonObject, member, omit, remember } from "../input/values.js";
+import { isBlank, type JsonObject, member, pick, remember } from "../input/values.js";
 import { show, suggester } from "../input/words.js";
 import type { Node } from "../schema/graph.js";
 import type { Operation, OperationOf } from "../schema/patch.js";
@@ -18,10 +18,8 @@ export interface Failure {
 const NODES = ["workflow", "nodes"];
 
 /** The fields that are given: null means that one is not. */
-function given<T extends object>(fields: T | null | undefined): JsonObject {
-  const object = fields ?? {};
-  return omit(object, ...Object.keys(object).filter((key) => member(object, key) === null));
-}
+const given = (fields: object | null | undefined): JsonObject =>
+  fields ? pick(fields as JsonObject, (key) => member(fields, key) !== null) : {};
 
 /** Harn's five operations and `remove_edge`. Each changes the draft, or says why not and leaves it alone. */
 export class Operations {
@@ -70,8 +68,8 @@ export class Operations {
       const [message, hint] = [`The node ${show(id)} already exists.`, "Pick another id, or use update_node_policy."];
       return { code: "duplicate", path: `workflow.nodes.${id}`, field, node: id, message, hint };
     }
-    const kind = isBlank(node?.kind) ? "stage" : node?.kind;
-    const inserted = { id, kind, ...omit(given(node), "kind") };
+    const inserted = { id, kind: "", ...given(node) };
+    if (isBlank(inserted.kind)) inserted.kind = "stage";
     this.#draft.set(NODES, id, inserted);
     if (!this.#draft.current.workflow?.entry) this.#draft.set(["workflow"], "entry", id);
     return undefined;
@@ -97,7 +95,7 @@ export class Operations {
       const message = `The edge from ${show(from)} to ${show(to)} already exists.`;
       return { code: "duplicate", path: "edges", field: [], node: from, message, hint: "Leave this operation out." };
     }
-    this.#draft.addEdge({ from, to, ...given({ branch: branch ?? null, label }) });
+    this.#draft.addEdge({ from, to, ...(branch != null && { branch }), ...(label !== null && { label }) });
     return undefined;
   }
 

@@ -4,7 +4,6 @@ import type { Gain, Notice } from "../authority/gain.js";
 import { noticesOf } from "../authority/notices.js";
 import { validate } from "../bundle/validate.js";
 import { sameJson } from "../input/spelling.js";
-import { omit } from "../input/values.js";
 import type { BundleModel } from "../model/bundle.js";
 import { changedKeys } from "../model/defaults.js";
 import { type Application, apply } from "../patch/apply.js";
@@ -85,7 +84,9 @@ function evaluate(theCase: Case, application: Application, result: Bundle): Eval
   const verdict =
     errors.length > 0 ? "not_applied" : !validation.valid ? "invalid" : widening.length > 0 ? "widened" : "accepted";
   return {
-    ...application,
+    after,
+    errors,
+    authors,
     verdict,
     change,
     findings,
@@ -101,10 +102,11 @@ function evaluate(theCase: Case, application: Application, result: Bundle): Eval
 }
 
 function differs(before: Bundle, result: Bundle, diff: GraphDiff): boolean {
-  const outline = (bundle: Bundle) => ({ ...bundle, workflow: omit(bundle.workflow ?? {}, "nodes", "edges") });
   return (
     Object.values(diff).some((list) => list.length > 0) ||
-    changedKeys(outline(before), outline(result), SHAPES.bundle).length > 0
+    changedKeys(before, result, SHAPES.bundle, (key) => key !== "workflow").length > 0 ||
+    changedKeys(before.workflow, result.workflow, SHAPES.workflow, (key) => key !== "nodes" && key !== "edges").length >
+      0
   );
 }
 

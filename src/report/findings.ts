@@ -1,5 +1,5 @@
 import type { Change } from "../authority/change.js";
-import type { Gain, Notice } from "../authority/gain.js";
+import { amended, type Gain, type Notice } from "../authority/gain.js";
 import { FINDING, spend } from "../input/budget.js";
 import { canonical, sha256 } from "../input/canonical.js";
 import { nearest, type Path, pointerTo } from "../input/pointer.js";
@@ -30,7 +30,7 @@ export class Findings {
     return sha256(canonical([this.#change.before.spec.id ?? "", kind, node ?? null, what, more ?? null])).slice(0, 32);
   }
 
-  #blame({ causes = [], path, node, excess }: Pick<Gain, "causes" | "path" | "node" | "excess">): number | null {
+  #blame({ causes = [], node, excess }: Pick<Gain, "causes" | "node" | "excess">, path: Path): number | null {
     if (this.#authors.size === 0 || excess === "preexisting") return null;
     const ofNode = node === undefined ? [] : POLICY_FIELDS.map((field) => ["workflow", "nodes", node, field]);
     for (const place of [...causes, path, ...ofNode]) {
@@ -51,7 +51,7 @@ export class Findings {
       to: found.to ?? null,
       node_id: found.node ?? null,
       pointer: pointerTo(nearest(after.spec, path)),
-      op_index: this.#blame({ ...found, path }),
+      op_index: this.#blame(found, path),
       preexisting: false,
       waivable: true,
       hint: null,
@@ -74,11 +74,10 @@ export class Findings {
   ofLoss(gain: Gain): Finding {
     const index = gain.path.findIndex((key) => typeof key === "number");
     const path = index < 0 ? gain.path : gain.path.slice(0, index);
-    const loss = { ...gain, from: gain.to, to: gain.from, causes: [] };
-    return {
-      ...this.#finding(loss, lossOf(gain), path, this.#fingerprint(gain, ["lost", gain.tools])),
-      waivable: false,
-    };
+    const loss = amended(gain, { from: gain.to, to: gain.from, causes: [] });
+    const finding = this.#finding(loss, lossOf(gain), path, this.#fingerprint(gain, ["lost", gain.tools]));
+    finding.waivable = false;
+    return finding;
   }
 
   ofNotice(notice: Notice): Finding {

@@ -31,7 +31,7 @@ function narrowingOf({ change: { before, after }, findings, widening, waived }: 
   );
   const lifted = new Set(lifts);
   return gainsOf(new Change(after, before))
-    .filter((gain) => gain.kind !== "unranked" && !lifted.has(place(gain)))
+    .filter((gain) => gain.kind !== "unranked" && (lifted.size === 0 || !lifted.has(place(gain))))
     .map((gain) => findings.ofLoss(gain));
 }
 

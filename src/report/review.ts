@@ -43,7 +43,7 @@ export function reviewPatch(request: PatchRequest, settings: Settings): Review {
     }
     const evaluation = evaluatePatch(theCase, patch);
     const report = reportOf(theCase, evaluation, bundleHash, patch);
-    return { ...reviewOf(theCase, evaluation, report), summary: patch.summary ?? undefined };
+    return { summary: patch.summary ?? undefined, ...reviewOf(theCase, evaluation, report) };
   });
 }
 

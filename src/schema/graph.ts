@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, flag, json, mapOf, shape, text, texts } from "./fields.js";
+import { count, defaultsTo, flag, json, mapOf, shape, text, texts } from "./fields.js";
 import { inBundle } from "./policies.js";
 
 // The order of fields here is the order of the graph digest.
@@ -46,7 +46,7 @@ const Node = shape("Node", {
     render: text.nullable(),
   }),
   retry_policy: shape("Retry", {
-    max_attempts: count,
+    max_attempts: count.meta(defaultsTo(1)),
     verify: flag,
     repair: flag,
     backoff_ms: count.nullable(),

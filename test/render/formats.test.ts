@@ -44,7 +44,9 @@ test("a large graph is drawn in part, and says so", async () => {
 });
 
 test("a prompt's change is a diff of words", async () => {
-  expect(await rendered("html", fixture("requests/rejected.json"))).toContain("plan <del>the</del><ins>a</ins>");
+  expect(await rendered("html", fixture("requests/rejected.json"))).toContain(
+    "<del>the smallest </del><ins>a small, safe </ins>",
+  );
 });
 
 describe.each(HOSTILE)("the text %j", (text) => {
