@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 export interface Running {
   url: string;
-  /** Resident memory now and at its peak, in MiB. */
+  /** Resident memory now and at its peak, in MiB, summed over the server and its workers. */
   memory: () => { now: number; peak: number };
   stop: () => Promise<unknown>;
 }
@@ -25,8 +25,11 @@ export async function start(commandFor: (port: number) => string[]): Promise<Run
     if (tries > 100) throw new Error(`${program} did not start.`);
     await sleep(100);
   }
+  const proc = (path: string) => readFileSync(`/proc/${path}`, "utf8");
   const field = (name: string) =>
-    Number(new RegExp(`${name}:\\s+(\\d+)`).exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))?.[1]) / 1024;
+    [child.pid, ...(proc(`${child.pid}/task/${child.pid}/children`).match(/\d+/g) ?? [])]
+      .map((pid) => Number(new RegExp(`${name}:\\s+(\\d+)`).exec(proc(`${pid}/status`))?.[1]) / 1024)
+      .reduce((sum, each) => sum + each);
   const stop = () => {
     child.kill();
     return once(child, "exit");

@@ -33,9 +33,10 @@ export class Diagnostics {
   }
 
   #make(severity: Diagnostic["severity"], code: string, place: Path, message: string, more: More = {}): Diagnostic {
-    spend(60 * MATCH);
     const { path = dotted(place), node = null, hint = null } = more;
-    return { severity, code, path, pointer: pointerTo(nearest(this.#model.spec, place)), message, node_id: node, hint };
+    const pointer = pointerTo(nearest(this.#model.spec, place));
+    spend(60 * MATCH + 2 * (path.length + pointer.length + (node?.length ?? 0)));
+    return { severity, code, path, pointer, message, node_id: node, hint };
   }
 
   /** Tells whether the text is there. */

@@ -1,8 +1,12 @@
+import { spend } from "../input/budget.js";
 import { pointerStep } from "../input/pointer.js";
 import { byCodePoint } from "../input/values.js";
 import type { Trigger } from "../schema/bundle.js";
 import type { EditableField } from "../schema/bundle-reports.js";
 import { CATCHUP_MODES, TRIGGER_KINDS } from "../schema/orders.js";
+
+/** What one field costs to keep and write, beside its id and pointer. */
+const FIELD = 120;
 
 interface Editable {
   name: string;
@@ -55,6 +59,7 @@ export class EditableFields {
   readonly catchup = this.#make(CATCHUP, "policy.catchup.", "/policy/catchup");
 
   #make(editables: Editable[], prefix: string, pointer: string): EditableField[] {
+    spend(editables.length * (FIELD + prefix.length + pointer.length));
     const inOrder = new Array<EditableField>(editables.length);
     this.#groups.push({ prefix, inOrder });
     return editables.map(({ name, label, step, type, required, values, rank }) => {

@@ -1,3 +1,4 @@
+import { spend } from "../input/budget.js";
 import { byCodePoint, isBlank, member } from "../input/values.js";
 import type { BundleModel } from "../model/bundle.js";
 import { byAllFields } from "../model/graph.js";
@@ -22,12 +23,12 @@ const NODE_TYPES: Record<string, string> = {
 const [CATCHUP, DLQ, COMPLETED, FAILED] = ["policy/catchup", "policy/dlq", "terminal/completed", "terminal/failed"];
 
 const byId = (left: { id: string }, right: { id: string }) => byCodePoint(left.id, right.id);
-const edge = (from: string, to: string, label: string | null, branch: string | null = null): FullEdge => ({
-  from,
-  to,
-  label,
-  branch,
-});
+
+function edge(from: string, to: string, label: string | null, branch: string | null = null): FullEdge {
+  // Every trigger repeats the entry's id, here and in the diagram.
+  spend(2 * (from.length + to.length + (label?.length ?? 0)));
+  return { from, to, label, branch };
+}
 
 function exportNode(
   id: string,

@@ -71,9 +71,9 @@ export function addServerCommands(program: Command): void {
     new Option("--host <host>", "the address to listen on").default("127.0.0.1"),
     number("--port", "the port", 8787, 0, 65_535),
     new Option("--cors-origin <origin>", "let this origin's pages call the API (may be repeated)").argParser(origins),
-    number("--workers", "threads for large requests", 2, 1, 256),
-    number("--queue", "large requests that may wait for a thread", 16, 0),
-    number("--worker-heap", "MiB of heap for each thread", 512, 16),
+    number("--workers", "processes for large requests", 2, 1, 256),
+    number("--queue", "large requests that may wait for a worker", 16, 0),
+    number("--worker-heap", "MiB of heap for each worker", 512, 16),
     number("--timeout", "seconds for a client to send its request", 30, 1, 3600),
   ]).action(serve);
   command("mcp", "serve the MCP tools over standard input and output", []).action(mcp);

@@ -2,7 +2,7 @@ import { PatchgateError, problem } from "../input/problem.js";
 import { read } from "../input/read.js";
 import { sorted } from "../input/values.js";
 import { REPORT_CSP, renderHtml } from "../render/html/html.js";
-import { jsonText, reportJson } from "../render/json.js";
+import { jsonText, previewJsonParts, reportJsonParts } from "../render/json.js";
 import { renderMarkdown } from "../render/markdown.js";
 import { renderText } from "../render/text.js";
 import type { Settings } from "../report/settings.js";
@@ -27,10 +27,11 @@ export interface Digest {
   hashes: Report["hashes"];
 }
 
-export interface Answer {
+/** A large body from a worker is in chunks. */
+export interface Answer<Body = string | Uint8Array[]> {
   status: number;
   headers: Record<string, string>;
-  body: string | Uint8Array;
+  body: Body;
   digest?: Digest;
 }
 
@@ -40,26 +41,57 @@ const digestOf = ({ verdict, capability_delta, hashes }: Report): Digest => ({
   hashes,
 });
 
-export function problemAnswer(refusal: Problem, headers?: Record<string, string>): Answer {
-  const { report, ...rest } = refusal;
+/** An answer whose text is made a part at a time, as it is read. */
+type Draft = Answer<Iterable<string>>;
+
+const finished = ({ status, headers, body, digest }: Draft): Answer<string> => ({
+  status,
+  headers,
+  body: [...body].join(""),
+  digest,
+});
+
+function* withReport(head: string, report: Report, tail: string): Iterable<string> {
+  yield head;
+  yield* reportJsonParts(report);
+  yield tail;
+}
+
+function problemDraft({ report, ...rest }: Problem, headers?: Record<string, string>): Draft {
   return {
-    status: refusal.status,
+    status: rest.status,
     headers: { "content-type": "application/problem+json", ...headers },
-    body: report ? `${jsonText(rest).slice(0, -1)},"report":${reportJson(report)}}` : jsonText(rest),
+    body: report ? withReport(`${jsonText(rest).slice(0, -1)},"report":`, report, "}") : [jsonText(rest)],
     digest: report && digestOf(report),
   };
 }
 
-function render(outcome: Outcome, format: HttpFormat): string {
-  if ("value" in outcome) return jsonText(outcome.value);
+export const problemAnswer = (refusal: Problem, headers?: Record<string, string>): Answer<string> =>
+  finished(problemDraft(refusal, headers));
+
+/** The service holds an answer until its client has read it, so this bounds its memory. */
+export const MAX_ANSWER_BYTES = 200 * 2 ** 20;
+
+export const answerTooLong = (): PatchgateError =>
+  problem(
+    "too_large",
+    `The answer would be over ${MAX_ANSWER_BYTES / 2 ** 20} MiB. For a report, ask for ?view=brief.`,
+  );
+
+const RENDERERS = { text: renderText, markdown: renderMarkdown, html: renderHtml };
+
+function render(outcome: Outcome, format: HttpFormat): Iterable<string> {
+  if ("value" in outcome) return [jsonText(outcome.value)];
+  if ("preview" in outcome) return previewJsonParts(outcome.preview);
   const { review, withBundle } = outcome;
-  if (format !== "json")
-    return { text: renderText, markdown: renderMarkdown, html: renderHtml }[format]({ entries: [{ review }] });
-  const report = reportJson(review.report);
-  return withBundle ? `{"report":${report},"bundle":${jsonText(review.result)}}` : report;
+  if (format !== "json") return [RENDERERS[format]({ entries: [{ review }] })];
+  if (!withBundle) return reportJsonParts(review.report);
+  return withReport('{"report":', review.report, `,"bundle":${jsonText(review.result)}}`);
 }
 
-export function answer({ path, body, settings, format = "json", mayWaive }: Job): Answer {
+export const answer = (job: Job): Answer<string> => finished(draft(job));
+
+export function draft({ path, body, settings, format = "json", mayWaive }: Job): Draft {
   const route = ROUTES[path] as Route;
   try {
     const request = read(route.takes, body, settings.limits);
@@ -78,7 +110,7 @@ export function answer({ path, body, settings, format = "json", mayWaive }: Job)
       digest: "review" in outcome ? digestOf(outcome.review.report) : undefined,
     };
   } catch (error) {
-    if (error instanceof PatchgateError) return problemAnswer(error.problem);
+    if (error instanceof PatchgateError) return problemDraft(error.problem);
     throw error;
   }
 }

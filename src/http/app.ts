@@ -5,10 +5,10 @@ import { PatchgateError, problem } from "../input/problem.js";
 import { member } from "../input/values.js";
 import { didYouMean, show } from "../input/words.js";
 import type { Settings } from "../report/settings.js";
-import { type Answer, type Digest, type Job, problemAnswer } from "./answer.js";
+import { type Answer, answerTooLong, type Digest, type Job, problemAnswer } from "./answer.js";
 import { assets } from "./assets.js";
 import { type Role, roleReader, type Tokens } from "./auth.js";
-import { readBody } from "./body.js";
+import { readBody, streamOf } from "./body.js";
 import { isTrustedOrigin, MCP_PATH } from "./mcp.js";
 import type { Metrics } from "./metrics.js";
 import { readQuery } from "./query.js";
@@ -64,6 +64,8 @@ export function buildApp(service: Service): Hono {
       made = await respond(context, roleOf(context.req.header("authorization")), service);
     } catch (thrown) {
       if (thrown instanceof PatchgateError) made = problemAnswer(thrown.problem, ADVICE[thrown.problem.status]);
+      // This is all that V8 says of a text that is longer than a string can be.
+      else if ((thrown as Error).message === "Invalid string length") made = problemAnswer(answerTooLong().problem);
       else error = String((thrown as Error).stack).replace(/^.*?\n {4}at /s, `${(thrown as Error).name} at `);
     }
     const { status, body, digest } = made;
@@ -76,7 +78,10 @@ export function buildApp(service: Service): Hono {
       "x-request-id": request_id,
       ...made.headers,
     };
-    return new Response(body as BodyInit, { status, headers });
+    if (typeof body === "string") return new Response(body, { status, headers });
+    // The length lets a client tell a whole answer from one that was cut off.
+    const length = String(body.reduce((sum, chunk) => sum + chunk.length, 0));
+    return new Response(streamOf(body), { status, headers: { ...headers, "content-length": length } });
   });
 }
 

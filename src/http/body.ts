@@ -31,3 +31,13 @@ export async function readBody(
   }
   return Buffer.concat(chunks);
 }
+
+/** Lets go of each chunk once it is sent. */
+export const streamOf = (chunks: Uint8Array[]): ReadableStream<Uint8Array> =>
+  new ReadableStream({
+    pull(controller) {
+      const chunk = chunks.shift();
+      if (chunk) controller.enqueue(chunk);
+      else controller.close();
+    },
+  });

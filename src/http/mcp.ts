@@ -18,12 +18,12 @@ export function mcpHost(settings: Settings, run: Run, onReport?: (digest?: Diges
         digest,
       } = await run({ path, body, settings: { ...settings, view: "brief", callerIsAgent: true } });
       onReport?.(digest);
-      return { status, json: JSON.parse(typeof text === "string" ? text : Buffer.from(text).toString()) };
+      return { status, json: JSON.parse(typeof text === "string" ? text : Buffer.concat(text).toString()) };
     },
   };
 }
 
-export async function answerMcpJob({ body, headers = {}, settings }: Job, run: Run): Promise<Answer> {
+export async function answerMcpJob({ body, headers = {}, settings }: Job, run: Run): Promise<Answer<string>> {
   const { answerMcp } = await import("../mcp/http.js");
   let digest: Digest | undefined;
   const host = mcpHost(settings, run, (made) => {

@@ -1,8 +1,8 @@
-import { Piscina } from "piscina";
+import workerpool from "workerpool";
 import { packageFile } from "../files/package.js";
 import { ifQuick } from "../input/budget.js";
 import { problem } from "../input/problem.js";
-import { type Answer, answer, type Job } from "./answer.js";
+import { type Answer, answer, answerTooLong, type Job, MAX_ANSWER_BYTES } from "./answer.js";
 import { answerMcpJob, MCP_PATH } from "./mcp.js";
 import { LARGE_BODY, type Runner } from "./runner.js";
 
@@ -17,23 +17,31 @@ export interface PoolOptions {
 /** A small body can still be costly to compare. After a few milliseconds' worth of steps it moves to a worker too. */
 const QUICK_STEPS = 500_000;
 
+const ignore = () => {};
+
+/**
+ * The workers are processes. A thread that runs out of memory inside one large allocation takes the whole service
+ * down with it.
+ */
 export class Pool implements Runner {
-  readonly #threads: Piscina<Job, Answer>;
+  readonly #workers: workerpool.Pool;
   readonly #places: number;
   #admitted = 0;
 
   constructor({ workers, queue, heapMiB, filename = packageFile("dist", "worker.js") }: PoolOptions) {
     this.#places = workers + queue;
-    this.#threads = new Piscina({
-      filename,
-      minThreads: 1,
-      maxThreads: workers,
-      idleTimeout: 60_000,
-      resourceLimits: { maxOldGenerationSizeMb: heapMiB, stackSizeMb: 8 },
-      recordTiming: false,
+    this.#workers = workerpool.pool(filename, {
+      workerType: "process",
+      maxWorkers: workers,
+      // What a dying worker prints stays out of the log.
+      emitStdStreams: true,
+      forkOpts: {
+        execArgv: [`--max-old-space-size=${heapMiB}`, "--min-semi-space-size=16"],
+        serialization: "advanced",
+        // Ctrl-C is for the service, which lets its workers finish. They end when it does.
+        detached: true,
+      },
     });
-    // A worker that dies between two requests is replaced, and nobody is waiting to hear of it.
-    this.#threads.on("error", () => {});
   }
 
   admit(): () => void {
@@ -57,21 +65,30 @@ export class Pool implements Runner {
   }
 
   async #onWorker(job: Job): Promise<Answer> {
-    // A Buffer may be a view of memory that others share, so the worker gets bytes of its own.
-    const body = new Uint8Array(job.body);
+    const chunks: Uint8Array[] = [];
+    let bytes = 0;
+    const on = (chunk: unknown) => {
+      if (!(chunk instanceof Uint8Array)) return;
+      bytes += chunk.length;
+      if (bytes <= MAX_ANSWER_BYTES) chunks.push(chunk);
+    };
     try {
-      return await this.#threads.run({ ...job, body }, { transferList: [body.buffer] as never });
+      const made: Answer<string> = await this.#workers.exec("work", [job], { on });
+      if (bytes > MAX_ANSWER_BYTES) throw answerTooLong();
+      return chunks.length === 0 ? made : { ...made, body: [...chunks, Buffer.from(made.body)] };
     } catch (error) {
-      const { code, message } = error as NodeJS.ErrnoException;
-      if (code === "ERR_WORKER_OUT_OF_MEMORY")
-        throw problem("too_large", "The request needs more memory than a worker has (--worker-heap).");
-      if (message.startsWith("worker exited"))
-        throw problem("busy", "The worker that had this request stopped. Try again.");
-      throw error;
+      if (!(error instanceof workerpool.TerminateError)) throw error;
+      // workerpool leaves its queue waiting on a process that has died. Any new task sets the queue moving.
+      this.#workers.exec("methods").catch(ignore);
+      // Node aborts when its heap is full.
+      throw /SIGABRT|`134`/.test(error.message)
+        ? problem("too_large", "The request needs more memory than a worker has (--worker-heap).")
+        : problem("busy", "The worker that had this request stopped. Try again.");
     }
   }
 
-  close(): Promise<void> {
-    return this.#threads.destroy();
+  async close(): Promise<void> {
+    // Without a time limit this would wait for ever on a worker that died while idle.
+    await this.#workers.terminate(true, 2000).catch(ignore);
   }
 }

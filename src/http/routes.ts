@@ -3,8 +3,9 @@ import type { Format, Formats } from "../input/read.js";
 import { ceilingReportOf, decisionOf, previewOf, validationOf } from "../report/bundle.js";
 import { accepted, type Review, reviewEdit, reviewPatch } from "../report/review.js";
 import type { Settings } from "../report/settings.js";
+import type { Preview } from "../schema/bundle-reports.js";
 
-export type Outcome = { review: Review; withBundle?: boolean } | { value: unknown };
+export type Outcome = { review: Review; withBundle?: boolean } | { preview: Preview } | { value: unknown };
 
 export interface Route {
   takes: Format;
@@ -48,7 +49,9 @@ export const ROUTES: Record<string, Route> = {
     }),
   ),
   "/v1/bundles/validate": route("BundleRequest", "ValidationReport", "Validate a bundle", giving(validationOf)),
-  "/v1/bundles/preview": route("BundleRequest", "Preview", "Export a bundle's graph", giving(previewOf)),
+  "/v1/bundles/preview": route("BundleRequest", "Preview", "Export a bundle's graph", (request, settings) => ({
+    preview: previewOf(request, settings),
+  })),
   "/v1/bundles/ceiling": route(
     "CeilingRequest",
     "CeilingReport",

@@ -11,6 +11,7 @@ export interface Runner {
 /** A body above this goes to a worker. Below it, a request takes a few milliseconds. */
 export const LARGE_BODY = 64 * 1024;
 
-export const runHere: Runner["run"] = (job) => (job.path === MCP_PATH ? answerMcpJob(job, answer) : answer(job));
+export const runHere = (job: Job): Answer<string> | Promise<Answer<string>> =>
+  job.path === MCP_PATH ? answerMcpJob(job, answer) : answer(job);
 
 export const IN_THIS_THREAD: Runner = { admit: () => () => {}, run: runHere };

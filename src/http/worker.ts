@@ -1,10 +1,32 @@
-import { move, transferableSymbol, valueSymbol } from "piscina";
-import type { Job } from "./answer.js";
+import workerpool from "workerpool";
+import { type Answer, draft, type Job } from "./answer.js";
+import { MCP_PATH } from "./mcp.js";
 import { runHere } from "./runner.js";
 
-/** The answer is encoded here and handed over without a copy, so the main thread never touches a large report. */
-export default async function work(job: Job): Promise<unknown> {
-  const made = await runHere(job);
-  const body = typeof made.body === "string" ? new TextEncoder().encode(made.body) : made.body;
-  return move({ [transferableSymbol]: [body.buffer], [valueSymbol]: { ...made, body } });
+const CHUNK = 1 << 20;
+const [encoder, chunk] = [new TextEncoder(), new Uint8Array(CHUNK)];
+
+async function send(text: string): Promise<void> {
+  for (let start = 0; start < text.length; ) {
+    const { read, written } = encoder.encodeInto(text.slice(start), chunk);
+    start += read;
+    workerpool.workerEmit(chunk.subarray(0, written));
+    // Waiting until an empty message has left keeps the chunks from piling up in memory.
+    await new Promise((resolve) => process.send?.({}, resolve));
+  }
 }
+
+/** The body goes ahead in chunks, so that neither process ever holds a large report as one string. */
+async function work(job: Job): Promise<Answer<string>> {
+  const made = job.path === MCP_PATH ? await runHere(job) : draft(job);
+  let text = "";
+  for (const part of typeof made.body === "string" ? [made.body] : made.body) {
+    text += part;
+    if (text.length < CHUNK) continue;
+    await send(text);
+    text = "";
+  }
+  return { ...made, body: text };
+}
+
+workerpool.worker({ work });

@@ -1,4 +1,5 @@
 import { DEFAULT_LIMITS, type Limits, pastLimit } from "./limits.js";
+import { isObject } from "./values.js";
 
 // The core is synchronous, so one counter serves the request in hand and the rules need not pass it around.
 let stepsLeft = Infinity;
@@ -18,6 +19,20 @@ export function spend(steps: number): void {
   patienceLeft -= steps;
   if (patienceLeft < 0) throw new Impatience();
   if (stepsLeft < 0) throw pastLimit("maxSteps", current);
+}
+
+/** Pays a step for each character of a value's JSON. An answer may repeat one long id or value many times over. */
+export function spendOnText(value: unknown): void {
+  if (typeof value === "string") spend(value.length);
+  else if (Array.isArray(value)) {
+    spend(value.length);
+    for (const item of value) spendOnText(item);
+  } else if (isObject(value)) {
+    for (const key in value) {
+      spend(key.length);
+      spendOnText(value[key]);
+    }
+  }
 }
 
 /** Runs `work`, which fails with a 413 once it has spent more than `limits.maxSteps`. */

@@ -1,5 +1,6 @@
 import { EditableFields } from "../bundle/editable-fields.js";
 import type { EditableField, ExportNode, GraphExport } from "../schema/bundle-reports.js";
+import { escaped } from "./escape.js";
 
 // Four fifths of a full report are the editable fields of ordinary nodes, which differ only in the node's id.
 // Filling that id into a template gives the same text as JSON.stringify in a quarter of the time.
@@ -17,7 +18,7 @@ const [first, last] = [inOrder[0], inOrder.at(-1)].map((field) => own.indexOf(fi
   number,
 ];
 
-const members = (fields: EditableField[]) => JSON.stringify(fields).slice(1, -1);
+const members = (fields: EditableField[]) => escaped(JSON.stringify(fields)).slice(1, -1);
 const [OWN, IN_ORDER] = [members(own).split(HOLE), members(inOrder).split(HOLE)];
 
 type Ordinary = ExportNode & { workflow_node_id: string };
@@ -27,28 +28,23 @@ const isOrdinary = (node: ExportNode): node is Ordinary =>
   node.trigger_id === null &&
   NEEDS_NO_ESCAPE.test(node.workflow_node_id ?? "");
 
-/** The text of `JSON.stringify(graph)`, in parts for the caller to join once. */
-export function exportJsonParts(graph: GraphExport): string[] {
+/** An export as JSON, a part at a time. It holds no number from the input, so it has no spellings to keep. */
+export function* exportJsonParts(graph: GraphExport): Iterable<string> {
+  const nodes = graph.nodes.map((node) => ({ ...node, editable_fields: STAND_IN }));
+  const between = escaped(JSON.stringify({ ...graph, nodes, editable_fields: STAND_IN })).split(LABEL + STAND_IN);
   const ordinary = new Map<EditableField | undefined, Ordinary>();
-  const nodes = graph.nodes.map((node) => {
-    if (!isOrdinary(node)) return node;
-    ordinary.set(node.editable_fields[first], node);
-    return { ...node, editable_fields: STAND_IN };
-  });
-  const between = JSON.stringify({ ...graph, nodes, editable_fields: STAND_IN }).split(LABEL + STAND_IN);
-  const parts: string[] = [];
-  let next = 0;
-  for (const { workflow_node_id } of ordinary.values()) {
-    parts.push(between[next++] as string, `${LABEL}[`, OWN.join(workflow_node_id), "]");
+  for (const [index, node] of graph.nodes.entries()) {
+    if (isOrdinary(node)) ordinary.set(node.editable_fields[first], node);
+    yield `${between[index]}${LABEL}[${isOrdinary(node) ? OWN.join(node.workflow_node_id) : members(node.editable_fields)}]`;
   }
-  parts.push(between[next++] as string, `${LABEL}[`);
-  for (let index = 0; index < graph.editable_fields.length; ) {
-    const field = graph.editable_fields[index];
-    const node = ordinary.get(field);
-    const isWholeNode = node && graph.editable_fields[index + own.length - 1] === node.editable_fields[last];
-    parts.push(index > 0 ? "," : "", isWholeNode ? IN_ORDER.join(node.workflow_node_id) : JSON.stringify(field));
+  yield `${between.at(-2)}${LABEL}[`;
+  const all = graph.editable_fields;
+  for (let index = 0; index < all.length; ) {
+    const node = ordinary.get(all[index]);
+    const isWholeNode = node && all[index + own.length - 1] === node.editable_fields[last];
+    if (index > 0) yield ",";
+    yield isWholeNode ? IN_ORDER.join(node.workflow_node_id) : members(all.slice(index, index + 1));
     index += isWholeNode ? own.length : 1;
   }
-  parts.push("]", between[next] as string);
-  return parts;
+  yield `]${between.at(-1)}`;
 }

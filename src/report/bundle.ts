@@ -4,7 +4,7 @@ import { decide } from "../authority/decide.js";
 import { Guards } from "../authority/routes/guards.js";
 import { preview } from "../bundle/preview.js";
 import { validate } from "../bundle/validate.js";
-import { MATCH, spend, withBudget } from "../input/budget.js";
+import { spendOnText, withBudget } from "../input/budget.js";
 import { hashOf } from "../input/canonical.js";
 import { sorted } from "../input/values.js";
 import { BundleModel } from "../model/bundle.js";
@@ -61,7 +61,7 @@ function nodeAuthorities({ graph }: BundleModel): NodeAuthority[] {
       gates,
     };
     // Every node repeats what it inherits, so a small bundle can have a huge answer.
-    spend(MATCH + 2 * JSON.stringify(authority).length);
+    spendOnText(authority);
     return authority;
   });
 }

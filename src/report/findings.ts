@@ -1,6 +1,6 @@
 import type { Change } from "../authority/change.js";
 import { amended, type Gain, type Notice } from "../authority/gain.js";
-import { FINDING, spend } from "../input/budget.js";
+import { FINDING, spend, spendOnText } from "../input/budget.js";
 import { canonical, sha256 } from "../input/canonical.js";
 import { nearest, type Path, pointerTo } from "../input/pointer.js";
 import { show } from "../input/words.js";
@@ -42,6 +42,7 @@ export class Findings {
 
   #finding(found: Gain | Notice, detail: string, path: Path, fingerprint: string): Finding {
     spend(FINDING);
+    spendOnText([found.node, path, found.from, found.to, "route" in found && found.route]);
     const { before, after } = this.#change;
     const source = sourceOf([after.spec, before.spec], found.path);
     return {

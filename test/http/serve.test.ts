@@ -1,9 +1,10 @@
 import { once } from "node:events";
+import { createRequire } from "node:module";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { Pool } from "../../src/http/pool.js";
-import { validatePatch } from "../../src/index.js";
+import { previewBundle, validatePatch } from "../../src/index.js";
 import { edge, fixture, graph, patchOf } from "../support/cases.js";
 import { fixturePath, patchgate, scratch, startService } from "../support/processes.js";
 
@@ -39,9 +40,23 @@ test("small, large and costly requests all get the library's report, byte for by
       (_, at) => `if${at}>gate${at}:true if${at}>if${at + 1}:false gate${at}>if${at + 1}`,
     ).join(" "),
   );
-  for (const request of [small, large, { bundle: conditions, patch: patchOf(edge("if0", "if9", "true")) }]) {
+  const chain = graph(Array.from({ length: 1500 }, (_, at) => `é${at}>é${at + 1}`).join(" "));
+  for (const request of [
+    small,
+    large,
+    { bundle: chain, patch: patchOf(edge("é0", "é9")) },
+    { bundle: conditions, patch: patchOf(edge("if0", "if9", "true")) },
+  ]) {
     expect(await (await post(request)).text()).toBe(JSON.stringify(validatePatch(request)));
   }
+});
+
+test("a large preview arrives whole, wherever a chunk ends", async () => {
+  const { url } = await start();
+  const bundle = graph(Array.from({ length: 1500 }, (_, at) => `😀${at}>😀${at + 1}`).join(" "));
+  bundle.id = '"graph":0';
+  const response = await fetch(`${url}/v1/bundles/preview`, { method: "POST", body: JSON.stringify({ bundle }) });
+  expect(await response.text()).toBe(JSON.stringify(previewBundle({ bundle })));
 });
 
 test("settings come from flags and variables", async () => {
@@ -125,14 +140,57 @@ test("a worker that runs out of memory costs one request", async () => {
   expect((await post(large)).status).toBe(200);
 });
 
-test("and so does one that exits", async () => {
+test("and so does one whose last allocation is far past its heap", async () => {
+  const { post, log } = await start(["--workers", "1", "--worker-heap", "32"]);
+  const id = "é".repeat(3_000_000);
+  expect((await post({ bundle: graph(`a>${id}`), patch: patchOf(edge("a", "a")) })).status).toBe(413);
+  expect((await post(large)).status).toBe(200);
+  expect(log()).not.toContain("FATAL");
+});
+
+/** A pool whose one worker does what a job's path names. */
+function mockPool() {
   const { path } = scratch({
-    "worker.mjs": "export default (job) => (job.path === 'die' ? process.exit(1) : { status: 200 });",
+    "worker.cjs": `const workerpool = require(${JSON.stringify(createRequire(import.meta.url).resolve("workerpool"))});
+      const acts = {
+        live() {},
+        die: () => process.exit(1),
+        dieLater: () => void setTimeout(() => process.exit(1), 10),
+        async talk() {
+          for (let mib = 0; mib <= 200; mib++) {
+            workerpool.workerEmit(new Uint8Array(2 ** 20));
+            await new Promise((resolve) => process.send({}, resolve));
+          }
+        },
+      };
+      workerpool.worker({ work: async (job) => (await acts[job.path](), { status: 200, body: "" }) });`,
   });
-  const pool = new Pool({ workers: 1, queue: 4, heapMiB: 64, filename: path("worker.mjs") });
+  const pool = new Pool({ workers: 1, queue: 4, heapMiB: 64, filename: path("worker.cjs") });
   onTestFinished(() => pool.close());
-  const outcomes = await Promise.allSettled(
-    ["die", "live"].map((name) => pool.run({ path: name, body: new Uint8Array(100_000) })),
-  );
-  expect(outcomes).toMatchObject([{ reason: { problem: { status: 503 } } }, { value: { status: 200 } }]);
+  const statusOf = (act) =>
+    pool.run({ path: act, body: new Uint8Array(100_000) }).then(
+      ({ status }) => status,
+      ({ problem }) => problem.status,
+    );
+  return { pool, statusOf };
+}
+
+test("and so does one that exits, while others wait for it", async () => {
+  const { statusOf } = mockPool();
+  expect(await Promise.all(["die", "live", "die", "die", "live"].map(statusOf))).toEqual([503, 200, 503, 503, 200]);
+});
+
+test("one that dies while idle costs one request at most, and does not keep the pool from closing", async () => {
+  const { pool, statusOf } = mockPool();
+  await statusOf("dieLater");
+  await sleep(300);
+  await statusOf("live");
+  expect(await statusOf("dieLater")).toBe(200);
+  await sleep(300);
+  await expect(pool.close()).resolves.toBeUndefined();
+});
+
+test("an answer too large to hold is a 413", async () => {
+  const { statusOf } = mockPool();
+  expect([await statusOf("talk"), await statusOf("live")]).toEqual([413, 200]);
 });

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { previewBundle } from "../../src/index.js";
 import { canonical, hashOf } from "../../src/input/canonical.js";
 import { exportJsonParts } from "../../src/render/export-json.js";
+import { jsonText } from "../../src/render/json.js";
 import { forAll } from "../support/property.js";
 
 // Each writer that exists for speed must give the bytes of the slow, obvious one.
@@ -26,8 +27,23 @@ test("canonical JSON and its hash are right wherever a chunk ends", () => {
   });
 });
 
-test("an export's fields are sorted, and its text is that of JSON.stringify", () => {
-  const pieces = ["a", "b", ".", "-", " ", "/", "~", "?", "é", "😀", "\uffff", "prompt", '"editable_fields":0'];
+test("an export's fields are sorted, and its text is that of any other answer", () => {
+  const pieces = [
+    "a",
+    "b",
+    ".",
+    "-",
+    " ",
+    "/",
+    "~",
+    "?",
+    "é",
+    "😀",
+    "\uffff",
+    "\u202e",
+    "prompt",
+    '"editable_fields":0',
+  ];
   const id = fc.array(fc.constantFrom(...pieces), { maxLength: 3 }).map((each) => each.join(""));
   const bundles = fc.record({
     schema_version: fc.constant(1),
@@ -40,6 +56,6 @@ test("an export's fields are sorted, and its text is that of JSON.stringify", ()
     const { graph } = previewBundle({ bundle });
     const ids = graph.editable_fields.map((field) => field.id);
     expect(ids).toEqual(ids.toSorted((left, right) => Buffer.compare(Buffer.from(left), Buffer.from(right))));
-    expect(exportJsonParts(graph).join("")).toBe(JSON.stringify(graph));
+    expect([...exportJsonParts(graph)].join("")).toBe(jsonText(graph));
   });
 });
