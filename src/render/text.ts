@@ -65,7 +65,7 @@ function reportLines(report: Report, { locate, status }: Entry, paint: Paint): s
     ...section("Errors", faultLines(errorsOf(report), paint), paint),
     ...section("Widenings", wideningLines(report.capability_delta.widening, locate, paint), paint),
     ...section("A person can accept these under waivers in patchgate.config.json, on the base branch", waivers, paint),
-    ...section("A repair passes (--json has the patch)", items(report.repair?.changes ?? []), paint),
+    ...section("A repair passes (the JSON report has it)", items(report.repair?.changes ?? []), paint),
     ...section("What changed", items(changesOf(report.graph_diff)), paint),
     ...sideLists(report).flatMap(([title, findings]) =>
       section(title, items(findings.map((finding) => `[${finding.kind}] ${findingText(finding)}`)), paint),
