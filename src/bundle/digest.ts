@@ -1,5 +1,5 @@
 import { writeCanonical } from "../input/canonical.js";
-import { type JsonObject, remember, sortTexts } from "../input/values.js";
+import { copyOf, type JsonObject, remember, sortTexts } from "../input/values.js";
 import { Writer, type WriteValue } from "../input/writer.js";
 import type { BundleModel } from "../model/bundle.js";
 import { byAllFields, fullEdge } from "../model/graph.js";
@@ -77,15 +77,14 @@ const writers = new Map<number, WriteValue>();
 
 function digestIn(layout: number, { workflow, nodes, edges, entry }: BundleModel): string {
   const write = remember(writers, layout, () => workflowWriter(layout));
-  const normalized = {
-    ...workflow,
+  const normalized = Object.assign(copyOf(workflow), {
     _type: workflow._type || "workflow_graph",
     version: workflow.version || 1,
     entry,
     nodes,
     edges: edges.map(fullEdge).sort(byAllFields),
     audit_log: [],
-  };
+  });
   return Writer.hash((out) => write(out, normalized, undefined, ""));
 }
 

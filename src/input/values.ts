@@ -20,6 +20,9 @@ export function setMember<T>(object: Record<string, T>, key: string, value: NoIn
 /** A copy without these keys. It keeps the spellings of the others. */
 export const omit = <T extends object>(object: T, ...keys: string[]): T => pick(object, (key) => !keys.includes(key));
 
+/** A shallow copy. V8 is several times slower to add a key to one made with `...`. */
+export const copyOf = <T extends object>(object: T): T => pick(object, () => true);
+
 /** A copy with only the keys that are wanted. */
 export function pick<T extends object>(object: T, isWanted: (key: string) => boolean): T {
   const copy: JsonObject = {};

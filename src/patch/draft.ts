@@ -1,6 +1,6 @@
 import { type Path, pointerStep, pointerTo } from "../input/pointer.js";
 import { copySpelling, sameMember } from "../input/spelling.js";
-import { groupBy, type JsonObject, member, remember, setMember } from "../input/values.js";
+import { copyOf, groupBy, type JsonObject, member, remember, setMember } from "../input/values.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Edge } from "../schema/graph.js";
 
@@ -19,7 +19,7 @@ export class Draft {
   author = 0;
 
   constructor(original: Bundle) {
-    this.#root = { ...original };
+    this.#root = copyOf(original);
   }
 
   get current(): Bundle {
@@ -31,7 +31,7 @@ export class Draft {
     for (const key of path) {
       let inner = member(object, key) as JsonObject | undefined;
       if (!inner || !this.#copies.has(inner)) {
-        inner = { ...inner };
+        inner = copyOf(inner ?? {});
         this.#copies.add(inner);
         setMember(object, key, inner);
       }
