@@ -45,6 +45,8 @@ export async function serve(options: ServeOptions): Promise<void> {
     const serverOptions = {
       requestTimeout: timeout,
       headersTimeout: Math.min(timeout, 10_000),
+      // Longer than the minute for which load balancers keep an idle connection, or they would reuse a closed one.
+      keepAliveTimeout: 75_000,
       connectionsCheckingInterval: 1000,
     };
     const server = createAdaptorServer({ fetch: app.fetch, serverOptions }) as Server;
