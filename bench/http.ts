@@ -5,12 +5,14 @@ import { Hono } from "hono";
 import { CLI } from "./commands.js";
 import { median, printTable } from "./measure.js";
 import { start } from "./servers.js";
-import { workload } from "./workload.js";
+import { times, workload } from "./workload.js";
 
 export function serveEcho(port: number): void {
   const app = new Hono().post("/", async (context) => context.json(await context.req.json()));
   serve({ fetch: app.fetch, port, hostname: "127.0.0.1" });
 }
+
+const WARM_UP_SECONDS = 15;
 
 const isInstalled = (program: string) => spawnSync(program, ["--help"]).error === undefined;
 
@@ -19,7 +21,7 @@ const SERVERS = [
   {
     name: "patchgate",
     path: "/v1/patches/validate?view=brief",
-    command: (port: number) => [process.execPath, CLI, "serve", "--port", `${port}`],
+    command: (port: number) => [process.execPath, CLI, "serve", "--workers", "1", "--port", `${port}`],
   },
   {
     name: "Hono echo",
@@ -44,7 +46,7 @@ const SERVERS = [
 function requestsPerSecond(url: string, seconds: number): number {
   const output = execFileSync(
     "taskset",
-    ["-c", "1", "wrk", "-t1", "-c8", `-d${seconds}s`, "-s", ".cache/post.lua", url],
+    ["-c", "1", "wrk", "-t1", "-c8", "--timeout", "30s", `-d${seconds}s`, "-s", ".cache/post.lua", url],
     { encoding: "utf8" },
   );
   if (/Non-2xx|Socket errors/.test(output)) throw new Error(output);
@@ -67,13 +69,12 @@ export async function http(): Promise<void> {
       `wrk.method = "POST"\nwrk.headers["Content-Type"] = "application/json"\nwrk.body = [==[${body}]==]\n`,
     );
     for (const url of urls) {
-      const answer = await (
-        await fetch(url, { method: "POST", body, headers: { "content-type": "application/json" } })
-      ).json();
+      const headers = { "content-type": "application/json", connection: "close" };
+      const answer = await (await fetch(url, { method: "POST", body, headers })).json();
       if (!answer.valid && !answer.bundle) throw new Error(`${url} did not accept the request.`);
-      requestsPerSecond(url, 3);
+      requestsPerSecond(url, WARM_UP_SECONDS);
     }
-    const rounds = [1, 2, 3].map(() => urls.map((url) => requestsPerSecond(url, 3)));
+    const rounds = times(5, () => urls.map((url) => requestsPerSecond(url, 3)));
     rows.push([size, ...urls.map((_, index) => median(rounds.map((round) => round[index] ?? 0)))]);
   }
   await Promise.all(servers.map(({ stop }) => stop()));

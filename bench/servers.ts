@@ -21,7 +21,11 @@ export async function start(commandFor: (port: number) => string[]): Promise<Run
   const child = spawn(program, args, { stdio: "ignore" });
   process.on("exit", () => child.kill());
   const url = `http://127.0.0.1:${port}`;
-  for (let tries = 0; !(await fetch(`${url}/healthz`).catch(() => false)); tries++) {
+  for (
+    let tries = 0;
+    !(await fetch(`${url}/healthz`, { headers: { connection: "close" } }).catch(() => false));
+    tries++
+  ) {
     if (tries > 100) throw new Error(`${program} did not start.`);
     await sleep(100);
   }
