@@ -11,6 +11,8 @@ type Explanation = [cause: string, hint: string];
 const COMMENT: Explanation = ["a comment", "Remove it: JSON has no comments."];
 const TRAILING_COMMA: Explanation = ["a trailing comma", "Remove the comma before the closing bracket."];
 const CUT_OFF: Explanation = ["the text is cut off", "Send the whole text, with every bracket and string closed."];
+const FENCE: Explanation = ["a Markdown code fence", "Keep only the JSON between the two ``` lines."];
+const CONFLICT: Explanation = ["a merge conflict marker", "Resolve the conflict."];
 
 const BY_CODE: Record<string, Explanation> = {
   InvalidCommentToken: COMMENT,
@@ -33,6 +35,8 @@ function explain(code: string, text: string, offset: number, length: number): Ex
   const token = text.slice(offset, offset + length);
   const runsToEnd = offset + length >= text.trimEnd().length;
   if (code === "InvalidCommentToken") return COMMENT;
+  if (token.startsWith("```")) return FENCE;
+  if (/^([<=>])\1{6}/.test(token)) return CONFLICT;
   if (token === "" || (runsToEnd && code.startsWith("UnexpectedEnd"))) return CUT_OFF;
   if (/^[\]}]$/.test(token) && text.slice(0, offset).trimEnd().endsWith(",")) return TRAILING_COMMA;
   return BY_CODE[code] ?? [`unexpected ${show(token)}`, 'Use straight double quotes ("), and true, false or null.'];

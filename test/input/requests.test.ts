@@ -31,6 +31,8 @@ test.each([
   ['{"bundle": {"id": "a"', "line 1, column 22: the text is cut off"],
   ['{\n  // why\n  "bundle": {}\n}', "line 2, column 3: a comment"],
   ['{"bundle": [1,],}', "a trailing comma"],
+  ["```json\n{}\n```", "a Markdown code fence"],
+  ['{\n<<<<<<< HEAD\n"bundle": {}\n=======\n>>>>>>> main\n}', "line 2, column 1: a merge conflict marker"],
   ["{“bundle”: 1}", "unexpected"],
   ['{"a": 1} {"a": 2}', "more text follows"],
   ['{"patch": {"id": "a", "\\u0069d": "b"}}', "The key id appears twice"],
