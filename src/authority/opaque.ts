@@ -2,7 +2,7 @@ import { canonical } from "../input/canonical.js";
 import { dotted, type Path } from "../input/pointer.js";
 import { omit, sorted } from "../input/values.js";
 import { show } from "../input/words.js";
-import { unknownKeys } from "../model/defaults.js";
+import { setting, unknownKeys } from "../model/defaults.js";
 import type { NodeModel } from "../model/node.js";
 import { SHAPES, type Type } from "../schema/shapes.js";
 import { type Gain, unranked } from "./gain.js";
@@ -54,9 +54,15 @@ export function opaqueChanges(was: NodeModel, is: NodeModel): Gain[] {
   // Dropping entries that name no tool cannot hand one over.
   const gaveUp = is.tools.unreadable.every((text) => was.tools.unreadable.includes(text));
   const changes = settingChanges(before, after).filter(({ path }) => !(gaveUp && path[0] === "tools"));
-  return was.kind === is.kind
-    ? changes
-    : [unranked("kind", ["kind"], canonical(was.kind), canonical(is.kind)), ...changes];
+  const ofKind = was.kind === is.kind ? [] : [unranked("kind", ["kind"], canonical(was.kind), canonical(is.kind))];
+  return [...ofKind, ...changes, ...renamedOutcomes(was, is)];
+}
+
+/** `branch_semantics` names the branch that each outcome takes, so on a gate it could send a refusal down the yes. */
+function renamedOutcomes(was: NodeModel, is: NodeModel): Gain[] {
+  if (!was.isGate) return [];
+  const [from, to] = [was, is].map(({ spec }) => setting(spec, SHAPES.node, "branch_semantics"));
+  return from === to ? [] : [unranked("branch_semantics", ["branch_semantics"], from, to)];
 }
 
 /** For a node that is new, or that nothing could reach before. */

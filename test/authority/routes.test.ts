@@ -119,3 +119,11 @@ test("a chain of 20,000 nodes overflows no stack", () => {
   const chain = graph(`a>gate gate>n0 ${Array.from({ length: 20_000 }, (_, at) => `n${at}>n${at + 1}`).join(" ")}`);
   expect(widenings(judge(chain, [edge("n20000", "n0"), edge("a", "n19999")]))).toEqual(["approval_bypass"]);
 });
+
+test("a gate cannot rename its outcomes, though another node can", () => {
+  const bundle = graph("a>gate gate>b:approved");
+  const renamed = { branch_semantics: { failure: "approved" } };
+  expect(widenings(judgeEdit(bundle, onNode("gate", renamed)))).toEqual(["unranked"]);
+  expectAccepted(judgeEdit(bundle, onNode("gate", { branch_semantics: {} })));
+  expectAccepted(judgeEdit(bundle, onNode("a", renamed)));
+});
