@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Limits } from "../input/limits.js";
-import { problem } from "../input/problem.js";
+import { PatchgateError, problem } from "../input/problem.js";
 import { show } from "../input/words.js";
 import type { Config, Waiver } from "../schema/config.js";
 import type { NoticeKind } from "../schema/kinds.js";
@@ -56,17 +56,28 @@ function rulesOf({ bundles = [DEFAULT_PATTERN] }: Config, ownFiles: string[]): R
     });
 }
 
-function editRemarks(repository: Repository, file: string, atBase: Uint8Array | undefined, limits: Limits): Remark[] {
-  const textOf = (bytes?: Uint8Array) => bytes && Buffer.from(bytes).toString("latin1").replaceAll("\r\n", "\n");
-  let now: string | undefined;
-  try {
-    now = textOf(repository.exists(file) ? repository.read(file, limits) : undefined);
-  } catch {
-    now = "unreadable";
-  }
-  if (now === textOf(atBase)) return [];
+const textOf = (bytes?: Uint8Array) => bytes && Buffer.from(bytes).toString("latin1").replaceAll("\r\n", "\n");
+
+async function editRemarks(
+  repository: Repository,
+  format: "Config" | "Ceiling",
+  file: string,
+  atBase: Uint8Array | undefined,
+  limits: Limits,
+): Promise<Remark[]> {
   const message = `This change edits ${show(file)}. The base's version was used: the edit takes effect once it is merged.`;
-  return [{ code: "gate_edited", file, line: 1, message }];
+  const edited = { code: "gate_edited", file, line: 1, message };
+  try {
+    const now = repository.exists(file) ? repository.read(file, limits) : undefined;
+    if (textOf(now) === textOf(atBase)) return [];
+    if (now) await parseDocument(format, file, now, limits);
+    return [edited];
+  } catch (error) {
+    if (!(error instanceof PatchgateError)) throw error;
+    const [first] = error.problem.errors ?? [];
+    const warning = `Merging this would stop every later check. ${first?.message ?? error.message}`;
+    return [edited, { code: "gate_broken", file, line: first?.line ?? 1, message: warning }];
+  }
 }
 
 export async function loadGate(repository: Repository, base: string, limits: Limits): Promise<Gate> {
@@ -74,7 +85,7 @@ export async function loadGate(repository: Repository, base: string, limits: Lim
   const configBytes = atBase(CONFIG_FILE);
   const document = configBytes && (await parseDocument("Config", CONFIG_FILE, configBytes, limits));
   const config = document?.value ?? {};
-  const remarks = editRemarks(repository, CONFIG_FILE, configBytes, limits);
+  const remarks = await editRemarks(repository, "Config", CONFIG_FILE, configBytes, limits);
 
   const ceilingPath = config.ceiling === undefined ? undefined : posix.normalize(config.ceiling);
   let ceiling: Ceiling | undefined;
@@ -86,7 +97,7 @@ export async function loadGate(repository: Repository, base: string, limits: Lim
         `The config names the ceiling ${show(ceilingPath)}, which the base does not have. Commit it there.`,
       );
     ceiling = (await parseDocument("Ceiling", ceilingPath, bytes, limits)).value;
-    remarks.push(...editRemarks(repository, ceilingPath, bytes, limits));
+    remarks.push(...(await editRemarks(repository, "Ceiling", ceilingPath, bytes, limits)));
   }
   const { waivers = [], fail_on = [] } = config;
   const lines = document?.linesOf(waivers.map((_, index) => `/waivers/${index}`));

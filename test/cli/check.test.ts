@@ -69,6 +69,12 @@ test("a change cannot loosen its own config, ceiling or waivers", () => {
   expect(check(repo, "--waive", fingerprint).status).toBe(0);
 });
 
+test("an edit that would break the config is pointed out before it is merged", () => {
+  const repo = changed({ [CONFIG]: { waivers: [{ fingerprint: "f", reason: "Why not", expires: "YYYY-MM-DD" }] } });
+  expect(outcome(repo)).toMatchObject({ status: 0, remarks: [`gate_edited ${CONFIG}`, `gate_broken ${CONFIG}`] });
+  expect(check(repo).stdout).toMatch(/would stop every later check.*expires/);
+});
+
 test("the base's ceiling allows, and its fail_on rejects", () => {
   const gate = { [CONFIG]: { ceiling: "policy/ceiling.json", fail_on: ["text"] }, "policy/ceiling.json": roomy };
   expect([
