@@ -29,4 +29,7 @@ async function work(job: Job): Promise<Answer<string>> {
   return { ...made, body: text };
 }
 
+// A supervisor may signal every process of the service at once. The request in hand must still finish.
+process.on("SIGTERM", () => {});
+
 workerpool.worker({ work });

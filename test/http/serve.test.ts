@@ -1,12 +1,14 @@
+import { fork } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { connect } from "node:net";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { Pool } from "../../src/http/pool.js";
 import { previewBundle, validatePatch } from "../../src/index.js";
 import { edge, fixture, graph, patchOf } from "../support/cases.js";
-import { fixturePath, patchgate, scratch, startService } from "../support/processes.js";
+import { fixturePath, patchgate, ROOT, scratch, startService } from "../support/processes.js";
 
 const route = "/v1/patches/validate";
 const small = fixture("requests/rejected.json");
@@ -126,6 +128,16 @@ test("SIGTERM finishes the request in hand, then exits 0", async () => {
   socket.write(body);
   await closed;
   expect([await exit, received()]).toEqual([0, expect.stringContaining('"verdict":"widened"')]);
+});
+
+test("a worker outlives a SIGTERM to the whole group, but not its service", async () => {
+  const worker = fork(join(ROOT, "dist", "worker.js"), { execArgv: [] });
+  const exit = once(worker, "exit");
+  await once(worker, "message");
+  worker.kill("SIGTERM");
+  await sleep(100);
+  worker.disconnect();
+  expect((await exit)[1]).toBeNull();
 });
 
 test("a port in use is a clear message", async () => {
