@@ -42,6 +42,14 @@ test.each(CASES)("%s is told and does not reject (%#)", (kind, report) => {
   expect(kindsOf(report().notices)).toEqual([kind]);
 });
 
+// A notice that is made to reject can be waived, so its fingerprint is kept in configs too.
+test("a notice's fingerprint is the same in every release", async () => {
+  const lines = CASES.flatMap(([kind, report]) =>
+    report().notices.map(({ fingerprint }) => `${fingerprint} ${kind}\n`),
+  );
+  await expect(lines.join("")).toMatchFileSnapshot("stored/notices.txt");
+});
+
 test("the cases cover every notice in the registry", () => {
   expect([...new Set(CASES.map(([kind]) => kind))].sort()).toEqual(NOTICE_KINDS.toSorted());
 });

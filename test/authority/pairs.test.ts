@@ -174,6 +174,15 @@ test.each(BOTH_WAYS)("%s: %s is rejected both ways", (kind, _name, edit) => {
   expect(widenings(compare(edit, {}))).toEqual([kind]);
 });
 
+// Users keep fingerprints in their configs. The stored file may gain lines, and may never change one.
+test("a widening's fingerprint is the same in every release", async () => {
+  const rows = [...PAIRS, ...BOTH_WAYS.map(([kind, name, edit]) => [kind, name, {}, edit])];
+  const lines = rows.flatMap(([, name, narrow, wide]) =>
+    compare(narrow, wide).capability_delta.widening.map(({ kind, fingerprint }) => `${fingerprint} ${kind}: ${name}\n`),
+  );
+  await expect(lines.join("")).toMatchFileSnapshot("stored/widenings.txt");
+});
+
 test("the rows cover every kind in the registry", () => {
   expect([...new Set([...PAIRS, ...BOTH_WAYS].map(([kind]) => kind))].sort()).toEqual(Object.keys(WIDENINGS).sort());
 });
