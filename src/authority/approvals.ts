@@ -1,5 +1,6 @@
 import { MATCH, spend } from "../input/budget.js";
-import { sorted } from "../input/values.js";
+import { hashOf } from "../input/canonical.js";
+import { lazy, sorted } from "../input/values.js";
 import { show } from "../input/words.js";
 import { exampleOf, overlap, Patterns } from "../model/patterns.js";
 import { isRelative, normalize, Roots } from "../model/roots.js";
@@ -16,6 +17,8 @@ const at = (field: string) => ["approval_policy", field];
 
 export function restrictionsGone(before: Terms, after: Terms, tool?: string): Gain[] {
   const scope = tool === undefined ? undefined : new Patterns([tool]);
+  // Dropping a rule outright is more than replacing it, so what replaces it is in the fingerprint.
+  const replacements = lazy(() => hashOf(sorted(rulesOnlyIn(after, before).map(([text]) => text))));
   const gone = (field: string, old: Patterns, heirs: Patterns[], ability: (name: string) => string): Gain[] =>
     old === heirs[0]
       ? []
@@ -44,7 +47,8 @@ export function restrictionsGone(before: Terms, after: Terms, tool?: string): Ga
       const effect = effectOf(rule);
       if (effect === "unknown")
         return [{ ...unranked("an approval rule", at("rules"), text, undefined), what: ["gone", text] }];
-      const gain = { ability: `make calls without the rule ${show(rule)}`, what: ["gone", text], path: at("rules") };
+      const what = ["gone", text, replacements()];
+      const gain = { ability: `make calls without the rule ${show(rule)}`, what, path: at("rules") };
       return effect === "allows" ? [] : [{ kind, ...gain, from: rule, isOmission: true, probes: [{}] }];
     }),
   ];

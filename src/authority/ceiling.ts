@@ -155,6 +155,7 @@ function toolPolicyGains(change: Change): Gain[] {
       gains.push({
         ...gainOf({ kind: "tool", value: tool }, path),
         ability: `hand the tool ${show(tool)} to any new node`,
+        entry: is.meaningOf(tool),
       });
     }
     // A grant beside a broader denial may win over it in a host that takes the most exact key.
@@ -162,7 +163,8 @@ function toolPolicyGains(change: Change): Gain[] {
     if (earlier?.stance === "denial" ? entry || !is.denials.covers(tool) : outranksDenial && was.grants.covers(tool)) {
       const ability = `let the tool ${show(tool)} through, which it denied`;
       const loss = `The bundle now denies the tool ${show(tool)}.`;
-      gains.push({ kind: "tool_policy", ability, loss, what: tool, path, from: earlier?.value, to: entry?.value });
+      const what = [tool, is.meaningOf(tool)];
+      gains.push({ kind: "tool_policy", ability, loss, what, path, from: earlier?.value, to: entry?.value });
     } else if (oldExtras !== extras && isStillNamed(change, tool)) {
       gains.push(unranked(`the tool_policy entry of ${show(tool)}`, path, oldExtras, extras));
     }

@@ -35,6 +35,7 @@ function mergeRepeats(gains: Gain[]): Gain[] {
     if (!first) merged.set(identity, amended(gain, { tools: gain.tools?.slice() }));
     else {
       first.excess ??= gain.excess;
+      first.entry ??= gain.entry;
       first.tools ??= gain.tools && [];
       first.tools?.push(...(gain.tools ?? []));
     }
@@ -46,8 +47,9 @@ function mergeRepeats(gains: Gain[]): Gain[] {
 /** A tool that is new to the bundle must also join the workflow's list. The node that takes it is the finding. */
 function withoutEchoes(gains: Gain[], { before }: Change): Gain[] {
   const taken = new Set(gains.map(({ node, ask }) => node !== undefined && ask?.kind === "tool" && ask.value));
-  const isEcho = ({ node, ask, path, what }: Gain) =>
+  const isEcho = ({ node, ask, path, what, entry }: Gain) =>
     node === undefined &&
+    entry === undefined &&
     path[0] === "workflow" &&
     ask?.kind === "tool" &&
     what !== null &&

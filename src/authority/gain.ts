@@ -31,6 +31,8 @@ export interface Gain {
   /** The tools that the gain is about, and the earlier holder that it falls short of. */
   tools?: string[];
   like?: string;
+  /** The `tool_policy` entry that makes the gain. It is in the fingerprint, since a grant is more than a mention. */
+  entry?: unknown;
   /** Places whose author is to blame, likeliest first, if not `path`. */
   causes?: Path[];
   /** Calls that may show the gain. Each is completed with a node and a tool. */

@@ -45,6 +45,12 @@ export class ToolPolicy {
     return this.grants.covers(tool) && !this.denials.covers(tool);
   }
 
+  /** All that a tool's own entry says, however it is spelt. */
+  meaningOf(tool: string): unknown[] {
+    const { stance, extras } = this.entries.get(tool) ?? {};
+    return [stance, extras, TERM_KEYS.map((term) => this.termValues([tool], term))];
+  }
+
   /** What the entries under these keys give for one term. */
   termValues(keys: readonly string[], term: string): unknown[] {
     const values = keys.map((key) => this.entries.get(key)?.value);

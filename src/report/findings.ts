@@ -63,7 +63,7 @@ export class Findings {
   }
 
   ofGain(gain: Gain): Finding {
-    const finding = this.#finding(gain, detailOf(gain), gain.path, this.#fingerprint(gain, gain.tools));
+    const finding = this.#finding(gain, detailOf(gain), gain.path, this.#fingerprint(gain, gain.entry ?? gain.tools));
     finding.preexisting = gain.excess === "preexisting";
     finding.waivable = gain.excess === undefined;
     finding.hint = hintOf(gain, finding);

@@ -88,6 +88,34 @@ test("a fingerprint ignores position and wording, and grows with the grant", () 
   ).toEqual([]);
 });
 
+test("a waiver for the milder of two like changes does not cover the other", () => {
+  const setting = (tool, entry) => ({ policy: { tool_policy: { [tool]: entry } } });
+  const listing = (...tools) => ({ workflow: { capability_policy: { tools } } });
+  const ruling = (...rules) => ({ workflow: { approval_policy: { rules } } });
+  const before = merge(merge(release, listing("read_file")), ruling({ deny: "secrets" }));
+  const of = (edit) => fingerprints(compareBundles({ before, after: merge(before, edit) }));
+  for (const [milder, broader] of [
+    [listing("read_file", "deploy"), setting("deploy", true)],
+    [setting("curl", { auth_level: "admin" }), setting("curl", true)],
+    [setting("curl", { allowed: true, auth_level: "admin" }), setting("curl", true)],
+    [setting("shell", { auth_level: "admin" }), setting("shell", { auth_level: "end_user" })],
+    [ruling({ ask: "secrets" }), ruling()],
+  ]) {
+    expect(of(milder)).not.toEqual(expect.arrayContaining(of(broader)));
+  }
+  expect(of(setting("curl", "allow"))).toEqual(of(setting("curl", { allowed: true })));
+});
+
+test("a waiver for a node's new tool does not cover a grant of that tool", () => {
+  const listing = (...tools) => ({ workflow: { capability_policy: { tools } } });
+  const before = graph("a>b", listing("read"));
+  const taken = merge(merge(before, listing("read", "curl")), { workflow: { nodes: { c: { tools: ["curl"] } } } });
+  const waive = fingerprints(compareBundles({ before, after: taken }));
+  expectAccepted(compareBundles({ before, after: taken, waive }));
+  const granted = merge(taken, { policy: { tool_policy: { curl: true } } });
+  expect(compareBundles({ before, after: granted, waive }).verdict).toBe("widened");
+});
+
 // Users keep fingerprints in their configs, so these values may never change.
 test("fingerprints are the same in every release", () => {
   const stored = PATCHES.toSorted().flatMap((name) => {
