@@ -127,3 +127,12 @@ test("a gate cannot rename its outcomes, though another node can", () => {
   expectAccepted(judgeEdit(bundle, onNode("gate", { branch_semantics: {} })));
   expectAccepted(judgeEdit(bundle, onNode("a", renamed)));
 });
+
+test("once a gate has no yes edge, its unbranched edge is the yes, and a refusal still gives nothing", () => {
+  const before = graph("a>gate gate>a:approved gate>b");
+  expect(widenings(judge(before, edge("gate", "b", "approved")))).toEqual(["approval_bypass"]);
+  expectAccepted(judge(before, unlink("gate", "a", "approved")));
+  const after = graph("a>gate gate>b");
+  expectAccepted(judge(after, edge("gate", "b", "approved")));
+  expect(widenings(judge(after, edge("gate", "b", "denied")))).toEqual(["approval_bypass"]);
+});

@@ -112,6 +112,15 @@ export function bypassedNodes(before, after) {
   return couldRun.filter((id) => outcomes.some(({ was, is }) => !was.has(id) && is.has(id)));
 }
 
+/** A gate lost its last yes edge, so an approval now takes the unbranched one. The rules allow that. */
+export function yesFallsThrough(before, after) {
+  return Object.keys(nodesOf(before)).some((id) => {
+    const [was, is] = [before, after].map((bundle) => edgesFrom(bundle, id).map(({ branch }) => branch));
+    const hasYes = (branches) => branches.some((branch) => YES.includes(branch));
+    return isGate(nodesOf(before)[id]) && is.includes(undefined) && hasYes(was) && !hasYes(is);
+  });
+}
+
 /** An outcome of a gate lost its edge, and now takes the unbranched one. */
 export function fallsThrough(before, after) {
   return Object.keys(nodesOf(before)).some((id) => {

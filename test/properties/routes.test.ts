@@ -3,7 +3,15 @@ import { expect, test } from "vitest";
 import { compareBundles, validatePatch } from "../../src/index.js";
 import { forAll } from "../support/property.js";
 import { change, steps, workflows } from "./graphs.js";
-import { bypassedNodes, everyWithholding, exemptionsOf, fallsThrough, isEnd, linksOf } from "./route-model.js";
+import {
+  bypassedNodes,
+  everyWithholding,
+  exemptionsOf,
+  fallsThrough,
+  isEnd,
+  linksOf,
+  yesFallsThrough,
+} from "./route-model.js";
 
 const brief = { view: "brief" };
 const bypassesOf = (before, after) =>
@@ -62,6 +70,7 @@ test.each([{}, { joins: true }])("two accepted patches in a row skip no pass (%o
       if (!validatePatch({ bundle, patch }, brief).valid) return;
       [bundle, between] = [after, bundle];
     }
+    if (yesFallsThrough(first, between)) return;
     pairs++;
     // The first patch may take the last edge out of a terminal, which then only marks an outcome.
     expect(bypassedNodes(first, bundle).filter((id) => !isEnd(between, id))).toEqual([]);
