@@ -42,7 +42,7 @@ function toJsonSchema(format: z.ZodType): JsonSchema {
 }
 
 /** Every format as a JSON Schema that stands alone. */
-export const SCHEMAS = new Map(
+const SCHEMAS = new Map(
   Object.entries({ ...FILES, ...REQUESTS, ...ANSWERS }).map(([name, format]) => [name, toJsonSchema(format)]),
 );
 

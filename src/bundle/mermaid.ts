@@ -14,13 +14,13 @@ export function escapeLabel(text: string): string {
   return escaped.replace(/(direction) /g, "$1#32;").trim() || "#32;";
 }
 
-export const nodeLabel = (text: string): string =>
+const nodeLabel = (text: string): string =>
   PLAIN_NODE_LABEL.test(text) && !SYNTAX.test(text) && text.trim() !== "" ? text : escapeLabel(text);
 
-export const edgeLabel = (text: string): string =>
+const edgeLabel = (text: string): string =>
   PLAIN_EDGE_LABEL.test(text) && !SYNTAX.test(text) ? text : `"${escapeLabel(text)}"`;
 
-export const mermaidId = (id: string): string => `n_${sha256(id).slice(0, 8)}_${id.replace(/[^A-Za-z0-9]/gu, "_")}`;
+const mermaidId = (id: string): string => `n_${sha256(id).slice(0, 8)}_${id.replace(/[^A-Za-z0-9]/gu, "_")}`;
 
 export function mermaidOf(nodes: readonly ExportNode[], edges: readonly FullEdge[]): string {
   const ids = new Map<string, string>();

@@ -39,7 +39,7 @@ export interface Terms extends Scope {
   unranked: ReadonlyMap<string, string>;
 }
 
-export const RANKED_FIELDS = {
+const RANKED_FIELDS = {
   capability_policy: new Set<string>([
     ...Object.values(FIELD_OF),
     "tools_restricted",
