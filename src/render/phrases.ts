@@ -60,8 +60,14 @@ export function sheetHeadline(sheet: Sheet): Headline {
   const news = entries.find(isNews);
   return {
     verdict: { accepted: "Accepted", rejected: "Rejected", unchecked: "Could not check" }[outcome],
-    reason: news ? `in ${show(news.file)}, ${entryHeadline(news).reason}` : "nothing new is possible.",
+    reason: news ? reasonWithFile(news) : "nothing new is possible.",
   };
+}
+
+/** Most problems name their file already. */
+function reasonWithFile(entry: Entry): string {
+  const [file, { reason }] = [show(entry.file), entryHeadline(entry)];
+  return entry.problem && reason.includes(file) ? reason : `in ${file}, ${reason}`;
 }
 
 /** "200 bundles against 1a2b3c4: 1 rejected, 4 accepted, 195 unchanged." */

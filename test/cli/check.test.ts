@@ -155,6 +155,7 @@ test("one unreadable file does not hide the others, and mending one is not block
     status: 2,
     files: ["broken.bundle.json added malformed", `${FILE} modified widened`, "mended.bundle.json modified accepted"],
   });
+  expect(check(repo).stdout).toMatch(/^Could not check: In broken\.bundle\.json: Not valid JSON/);
   expect(check(repo, "--format", "github").stdout).toContain("::error file=broken.bundle.json,line=2,");
 });
 
