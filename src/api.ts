@@ -1,45 +1,14 @@
 import { importOf } from "./importers/import.js";
 import { copyJson } from "./input/copy.js";
-import { DEFAULT_LIMITS, type Limits } from "./input/limits.js";
-import { fault, malformed } from "./input/problem.js";
 import { check, type Format, type Formats } from "./input/read.js";
-import { chooseFrom, show } from "./input/words.js";
 import { ceilingReportOf, decisionOf, previewOf, validationOf } from "./report/bundle.js";
+import { type Options, settingsOf } from "./report/options.js";
 import { accepted, reviewEdit, reviewPatch } from "./report/review.js";
 import type { Settings } from "./report/settings.js";
 import type { Imported, Preview, ValidationReport } from "./schema/bundle-reports.js";
 import type { CeilingReport, Decision } from "./schema/findings.js";
-import { NOTICE_KINDS, type NoticeKind } from "./schema/kinds.js";
-import { VIEWS, type View } from "./schema/orders.js";
 import type { Applied, Report } from "./schema/report.js";
 import type * as requests from "./schema/requests.js";
-
-export interface Options {
-  /** `brief` leaves out the graph export, the RFC 6902 changes and the ceilings. The default is `full`. */
-  view?: View;
-  /** Kinds of notice that reject. */
-  failOn?: readonly NoticeKind[];
-  limits?: Partial<Limits>;
-}
-
-/** A misspelt option must not quietly turn a check off. */
-export function settingsOf({ view = "full", failOn = [], limits = {} }: Options = {}): Settings {
-  const given = Object.entries(limits).filter(([, limit]) => limit !== undefined);
-  const notOneOf = (option: string, values: readonly string[], valid: readonly string[]) =>
-    values
-      .filter((value) => !valid.includes(value))
-      .map((value) => fault([], `${option} cannot be ${show(value)}.`, chooseFrom(value, valid)));
-  const faults = [
-    ...notOneOf("view", [view], VIEWS),
-    ...notOneOf("failOn", failOn, NOTICE_KINDS),
-    ...notOneOf("A limit", Object.keys(limits), Object.keys(DEFAULT_LIMITS)),
-    ...given.flatMap(([name, limit]) =>
-      limit > 0 ? [] : fault([], `${name} cannot be ${show(limit)}.`, "Use a number above 0."),
-    ),
-  ];
-  if (faults.length > 0) throw malformed(faults);
-  return { view, failOn, limits: { ...DEFAULT_LIMITS, ...Object.fromEntries(given) } };
-}
 
 function answer<F extends Format, T>(
   format: F,

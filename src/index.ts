@@ -4,7 +4,6 @@ export {
   compareBundles,
   decideCall,
   importBundle,
-  type Options,
   previewBundle,
   validateBundle,
   validatePatch,
@@ -12,6 +11,7 @@ export {
 export { type AppOptions, createApp } from "./http/create-app.js";
 export type { Limits } from "./input/limits.js";
 export { PatchgateError } from "./input/problem.js";
+export type { Options } from "./report/options.js";
 export type { Bundle } from "./schema/bundle.js";
 export type { Diagnostic, Imported, Preview, ValidationReport } from "./schema/bundle-reports.js";
 export type { CeilingReport, Decision, Finding } from "./schema/findings.js";

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { DEFAULT_LIMITS, flagOf, LIMIT_UNITS, type Limits } from "../input/limits.js";
+import { DEEPEST, DEFAULT_LIMITS, flagOf, LIMIT_UNITS, type Limits } from "../input/limits.js";
 import { chooseFrom } from "../input/words.js";
 import { FORMATS, type Format } from "../render/sheet.js";
 import type { Settings } from "../report/settings.js";
@@ -45,9 +45,6 @@ export const withVariable = (option: Option): Option =>
 
 export const failOnOption = (): Option =>
   new Option("--fail-on <kinds>", "make these kinds of notice reject").argParser(noticeKinds);
-
-/** Deeper input could overflow the stack. */
-const DEEPEST = 500;
 
 export function withLimits(command: Command): Command {
   for (const [limit, unit] of Object.entries(LIMIT_UNITS) as [keyof Limits, string][]) {

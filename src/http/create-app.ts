@@ -1,7 +1,7 @@
 import type { Hono } from "hono";
-import { type Options, settingsOf } from "../api.js";
 import { copyJson } from "../input/copy.js";
 import { check } from "../input/read.js";
+import { anyString, listOf, OPTION_CHECKS, type Options, settingsOf } from "../report/options.js";
 import type { Ceiling } from "../schema/policies.js";
 import { buildApp } from "./app.js";
 import type { Tokens } from "./auth.js";
@@ -15,18 +15,28 @@ export interface AppOptions extends Tokens, Omit<Options, "view"> {
   corsOrigins?: readonly string[];
 }
 
+const APP_OPTION_CHECKS = {
+  failOn: OPTION_CHECKS.failOn,
+  limits: OPTION_CHECKS.limits,
+  // It is checked below, against its schema.
+  ceiling: () => [],
+  corsOrigins: listOf(anyString),
+  token: anyString,
+  reviewerToken: anyString,
+} satisfies Record<keyof AppOptions, unknown>;
+
 /**
  * The service as a Hono app, to mount in a server of your own. It works in the calling thread and logs nothing.
  * The tokens default to `PATCHGATE_TOKEN` and `PATCHGATE_REVIEWER_TOKEN`.
  */
 export function createApp(options: AppOptions = {}): Hono {
+  const settings = settingsOf(options, APP_OPTION_CHECKS);
   const {
     ceiling,
-    corsOrigins = [],
     token = process.env.PATCHGATE_TOKEN,
     reviewerToken = process.env.PATCHGATE_REVIEWER_TOKEN,
   } = options;
-  const settings = settingsOf(options);
-  settings.pinnedCeiling = ceiling && check("Ceiling", copyJson(ceiling, settings.limits), settings.limits);
+  if (ceiling != null) settings.pinnedCeiling = check("Ceiling", copyJson(ceiling, settings.limits), settings.limits);
+  const corsOrigins = options.corsOrigins ?? [];
   return buildApp({ settings, corsOrigins, token, reviewerToken, runner: IN_THIS_THREAD, metrics: new Metrics() });
 }

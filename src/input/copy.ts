@@ -8,8 +8,12 @@ import { isContainer, type JsonObject, setMember } from "./values.js";
  */
 export function copyJson(root: unknown, limits: Limits): unknown {
   const path: (string | number)[] = [];
+  let leastBytes = 0;
 
   function copyAt(key: string | number, value: unknown): unknown {
+    // A host's YAML reader gives aliases as shared objects, which unfold here. As JSON, each value takes two bytes.
+    leastBytes += 2;
+    checkLimit("maxBytes", leastBytes, limits);
     path.push(key);
     const copied = copy(value);
     path.pop();

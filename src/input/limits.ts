@@ -36,6 +36,9 @@ export const LIMIT_UNITS: Record<keyof Limits, string> = {
   maxSteps: "steps of comparison",
 };
 
+/** The highest that `maxDepth` goes. Deeper input could overflow the stack. */
+export const DEEPEST = 500;
+
 /** The most faults that one error lists. */
 export const MAX_FAULTS = 100;
 

@@ -1,10 +1,12 @@
 import { parse, TomlError } from "smol-toml";
-import { checkLimit, type Limits } from "./limits.js";
+import { checkLimit, type Limits, pastLimit } from "./limits.js";
 import { dotted } from "./pointer.js";
 import { fault, malformed } from "./problem.js";
 import { recordNumber } from "./spelling.js";
 import { isContainer, type JsonObject, setMember } from "./values.js";
 import { shorten, visible } from "./words.js";
+
+const TOO_DEEP = "Invalid TOML document: document contains excessively nested";
 
 /** TOML as JSON. Dates, `inf` and `nan` become strings, and numbers keep their digits and whether they are floats. */
 export function parseToml(text: string, limits: Limits): unknown {
@@ -22,10 +24,11 @@ export function parseToml(text: string, limits: Limits): unknown {
     return copy;
   };
   try {
-    return convert(parse(text, { integersAsBigInt: true }), 1);
+    return convert(parse(text, { integersAsBigInt: true, maxDepth: limits.maxDepth }), 1);
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const { line, column, message } = error;
+    if (message.startsWith(TOO_DEEP)) throw pastLimit("maxDepth", limits);
     const cause = visible(shorten(message.split("\n")[0]?.replace("Invalid TOML document: ", "") ?? "", 200));
     throw malformed([
       {

@@ -1,0 +1,70 @@
+import { DEEPEST, DEFAULT_LIMITS, type Limits } from "../input/limits.js";
+import { fault, malformed } from "../input/problem.js";
+import { isObject, member } from "../input/values.js";
+import { chooseFrom, didYouMean, show } from "../input/words.js";
+import { NOTICE_KINDS, type NoticeKind } from "../schema/kinds.js";
+import { VIEWS, type View } from "../schema/orders.js";
+import type { Fault } from "../schema/report.js";
+import type { Settings } from "./settings.js";
+
+// A caller's options. A misspelt one must not quietly turn a check off, so each is known or refused.
+
+export interface Options {
+  /** `brief` leaves out the graph export, the RFC 6902 changes and the ceilings. The default is `full`. */
+  view?: View;
+  /** Kinds of notice that reject. */
+  failOn?: readonly NoticeKind[];
+  limits?: Partial<Limits>;
+}
+
+/** What is wrong with the value of one option. */
+type OptionCheck = (name: string, value: unknown) => Fault[];
+
+const refusal = (name: string, value: unknown, hint: string) => [fault([], `${name} cannot be ${show(value)}.`, hint)];
+
+const oneOf =
+  (valid: readonly string[]): OptionCheck =>
+  (name, value) =>
+    valid.includes(value as string) ? [] : refusal(name, value, chooseFrom(value, valid));
+
+export const listOf =
+  (checkItem: OptionCheck): OptionCheck =>
+  (name, value) =>
+    Array.isArray(value) ? value.flatMap((item) => checkItem(name, item)) : refusal(name, value, "Make it a list.");
+
+/** It does not quote the value, which may be a token. */
+export const anyString: OptionCheck = (name, value) =>
+  typeof value === "string" ? [] : [fault([], `${name} is not a string.`, "Make it a string.")];
+
+const aboveZero: OptionCheck = (name, value) =>
+  Number(value) > 0 ? [] : refusal(name, value, "Use a number above 0.");
+
+function faultsIn(options: object, checks: Record<string, OptionCheck>): Fault[] {
+  return Object.entries(options).flatMap(([name, value]) => {
+    const check = member(checks, name);
+    if (!check) return [fault([], `Unknown option ${show(name)}.`, hintFor(name, Object.keys(checks)))];
+    return value == null ? [] : check(name, value);
+  });
+}
+
+/** Also knows `parent_ceiling` for `ceiling`. */
+const hintFor = (name: string, valid: string[]) =>
+  didYouMean(name, valid) ?? chooseFrom(valid.find((option) => name.toLowerCase().endsWith(option)) ?? name, valid);
+
+const LIMIT_CHECKS = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((limit) => [limit, aboveZero]));
+
+export const OPTION_CHECKS: Record<keyof Options, OptionCheck> = {
+  view: oneOf(VIEWS),
+  failOn: listOf(oneOf(NOTICE_KINDS)),
+  limits: (name, value) =>
+    isObject(value) ? faultsIn(value, LIMIT_CHECKS) : refusal(name, value, "Make it an object."),
+};
+
+export function settingsOf(options: Options = {}, checks: Record<string, OptionCheck> = OPTION_CHECKS): Settings {
+  const faults = faultsIn(options, checks);
+  if (faults.length > 0) throw malformed(faults);
+  const given = Object.entries(options.limits ?? {}).filter(([, limit]) => limit != null);
+  const limits = { ...DEFAULT_LIMITS, ...Object.fromEntries(given) };
+  limits.maxDepth = Math.min(limits.maxDepth, DEEPEST);
+  return { view: options.view ?? "full", failOn: options.failOn ?? [], limits };
+}
