@@ -17,7 +17,7 @@ import { ASK_KINDS, type Ask, admits, asksOf, askValue, isLevel, names, orElse, 
 import type { ToolPolicy } from "../model/tool-policy.js";
 import { rank, TIERS } from "../schema/orders.js";
 import type { Change } from "./change.js";
-import { amended, type Gain, gainOf, on, unranked } from "./gain.js";
+import { amended, type Gain, gainOf, named, on, unranked } from "./gain.js";
 
 // The first promise: the bundle as a whole asks for nothing new.
 
@@ -166,7 +166,7 @@ function toolPolicyGains(change: Change): Gain[] {
       const what = [tool, is.meaningOf(tool)];
       gains.push({ kind: "tool_policy", ability, loss, what, path, from: earlier?.value, to: entry?.value });
     } else if (oldExtras !== extras && isStillNamed(change, tool)) {
-      gains.push(unranked(`the tool_policy entry of ${show(tool)}`, path, oldExtras, extras));
+      gains.push(unranked(named(`the tool_policy entry of ${show(tool)}`, tool), path, oldExtras, extras));
     }
   }
   return gains;

@@ -7,7 +7,7 @@ import type { Trigger } from "../schema/bundle.js";
 import type { Edge } from "../schema/graph.js";
 import { SHAPES } from "../schema/shapes.js";
 import type { Change } from "./change.js";
-import { type Gain, gainOf, unranked } from "./gain.js";
+import { type Gain, gainOf, named, unranked } from "./gain.js";
 import { redefinition } from "./nodes.js";
 import { type Settings, settingChanges, unknownSettings } from "./opaque.js";
 
@@ -80,7 +80,8 @@ function connectorChanges({ before, after }: Change): Gain[] {
       was.set("provider", { path: ["provider_id"], text: canonical(old.provider_id ?? "") });
       is.set("provider", { path: ["provider_id"], text: canonical(connector.provider_id ?? "") });
     }
-    return settingChanges(was, is, ["connectors", index], ` of the connector ${show(connector.id)}`);
+    const owner = named(` of the connector ${show(connector.id)}`, connector.id ?? "");
+    return settingChanges(was, is, ["connectors", index], owner);
   });
 }
 
@@ -119,7 +120,7 @@ function unknownKeyChanges({ before, after }: Change): Gain[] {
             was,
             unknownSettings(capsule, SHAPES.capsule),
             ["prompt_capsules", id],
-            ` of the capsule ${show(id)}`,
+            named(` of the capsule ${show(id)}`, id),
           );
         });
   return [...settingChanges(ofBundle(before), ofBundle(after)), ...ofCapsules, ...edgeChanges(before, after)];

@@ -1,6 +1,6 @@
 import { FINDING, spend } from "../input/budget.js";
 import type { Path } from "../input/pointer.js";
-import { show } from "../input/words.js";
+import { isCutWhenShown, show } from "../input/words.js";
 import type { NodeModel } from "../model/node.js";
 import { type Ask, askValue } from "../model/scope.js";
 import type { NoticeKind, WideningKind } from "../schema/kinds.js";
@@ -90,14 +90,27 @@ export function gainOf(ask: Ask, path: Path, from?: unknown): Gain {
   return { kind: ask.kind, ability: abilityOf(ask), what, path, from, to: askValue(ask), ask, probes: probesOf(ask) };
 }
 
+/** A `what` that has these ids only as a sentence shows them. If that cuts one short, they are added whole. */
+export const withWholeIds = (what: unknown[], ids: string[]): unknown[] =>
+  ids.some(isCutWhenShown) ? [...what, ids] : what;
+
+/** What a finding calls its subject, and the ids that those words show. */
+export interface Named {
+  name: string;
+  ids: string[];
+}
+
+export const named = (name: string, ...ids: string[]): Named => ({ name, ids });
+
 /** A change that has no order. `from` and `to` are JSON text, or undefined for a setting that is not there. */
-export function unranked(name: string, path: Path, from: string | undefined, to: string | undefined): Gain {
+export function unranked(subject: string | Named, path: Path, from: string | undefined, to: string | undefined): Gain {
+  const { name, ids } = typeof subject === "string" ? named(subject) : subject;
   spend(FINDING);
   const verb = from === undefined ? "is new" : to === undefined ? "is gone" : "changed";
   return {
     kind: "unranked",
     ability: `${name} ${verb}, and what that allows cannot be ranked`,
-    what: [name, to ?? null],
+    what: withWholeIds([name, to ?? null], ids),
     path,
     from: from && JSON.parse(from),
     to: to && JSON.parse(to),

@@ -11,7 +11,7 @@ import type { NoticeKind } from "../schema/kinds.js";
 import { CATCHUP_MODES, rank } from "../schema/orders.js";
 import { SHAPES } from "../schema/shapes.js";
 import type { Change } from "./change.js";
-import type { Notice } from "./gain.js";
+import { type Named, type Notice, named, withWholeIds } from "./gain.js";
 import { graphNotices } from "./graph-notices.js";
 
 /** What a change to each field of a node is. A new field of the format does not compile until it has a row. */
@@ -65,16 +65,18 @@ export const noticesOf = (change: Change): Notice[] => [
   ...graphNotices(change),
 ];
 
-function noticeOf(kind: NoticeKind, name: string, path: Path, from: unknown, to: unknown, node?: string): Notice {
+function noticeOf(kind: NoticeKind, subject: Named, path: Path, from: unknown, to: unknown, node?: string): Notice {
+  const { name, ids } = subject;
   const values =
     kind === "text" || typeof (to ?? from) === "object" ? "" : ` from ${show(from ?? null)} to ${show(to ?? null)}`;
   const detail = kind === "text" && from == null ? `The ${name} is new.` : `The ${name} changed${values}.`;
-  return { kind, detail, path, node, from, to, what: [name, to ?? null] };
+  return { kind, detail, path, node, from, to, what: withWholeIds([name, to ?? null], ids) };
 }
 
 function fieldNotice(kind: NoticeKind, was: Node, is: NodeModel, ...field: string[]): Notice {
   const [from, to] = [valueAt(was, field), valueAt(is.spec, field)];
-  return noticeOf(kind, `${field.at(-1)} of ${show(is.id)}`, [...is.path, ...field], from, to, is.id);
+  // The fingerprint has the id of a notice's node already.
+  return noticeOf(kind, named(`${field.at(-1)} of ${show(is.id)}`), [...is.path, ...field], from, to, is.id);
 }
 
 const wentUp = (from: unknown, to: unknown) => from != null && (to == null || Number(to) > Number(from));
@@ -113,8 +115,8 @@ function descriptionNotices(was: NodeModel, is: NodeModel): Notice[] {
   const earlier = new Map(was.tools.list.map(({ name, object }) => [name, object.description]));
   return is.tools.list.flatMap(({ name, path, object: { description } }) => {
     if (!earlier.has(name) || canonical(earlier.get(name)) === canonical(description)) return [];
-    const what = `description of ${show(name)} on ${show(is.id)}`;
-    return noticeOf("text", what, [...is.path, ...path, "description"], earlier.get(name), description, is.id);
+    const subject = named(`description of ${show(name)} on ${show(is.id)}`, name);
+    return noticeOf("text", subject, [...is.path, ...path, "description"], earlier.get(name), description, is.id);
   });
 }
 
@@ -130,8 +132,9 @@ function capsuleNotices({ before, after }: Change): Notice[] {
     // A capsule that comes or goes is told by what it says, not by where it is attached.
     const matters = (key: string) => SHAPES.capsule.fields.has(key) && (Boolean(old && capsule) || !key.endsWith("id"));
     return changedKeys(old, capsule, SHAPES.capsule, matters).map((key) => {
-      const [name, path] = [`${key} of the capsule ${show(id)}`, ["prompt_capsules", id, key]];
-      return noticeOf("text", name, path, member(old, key), member(capsule, key), (capsule ?? old)?.node_id);
+      const subject = named(`${key} of the capsule ${show(id)}`, id);
+      const path = ["prompt_capsules", id, key];
+      return noticeOf("text", subject, path, member(old, key), member(capsule, key), (capsule ?? old)?.node_id);
     });
   });
 }
@@ -142,11 +145,12 @@ function labelNotices(change: Change): Notice[] {
   const [routes, notices] = [change.routes(), [] as Notice[]];
   for (const link of after.graph.links) {
     const old = link.from && routes.earlierLink(link);
-    if (!old) continue;
+    if (!link.from || !old) continue;
     const [from, to] = [before.edges[old.position]?.label ?? null, after.edges[link.position]?.label ?? null];
     if (from === to) continue;
-    const name = `label of the edge from ${show(link.from?.id)} to ${show(link.to.id)}`;
-    notices.push(noticeOf("text", name, ["workflow", "edges", link.position, "label"], from, to));
+    const ends = [link.from.id, link.to.id];
+    const subject = named(`label of the edge from ${ends.map(show).join(" to ")}`, ...ends);
+    notices.push(noticeOf("text", subject, ["workflow", "edges", link.position, "label"], from, to));
   }
   return notices;
 }
@@ -159,7 +163,7 @@ function bundleNotices({ before: { spec: before }, after: { spec: after } }: Cha
       valueAt(bundle, path) === undefined ? fallback : valueAt(bundle, path),
     );
     const kind = from !== to && kindOf(from, to);
-    if (kind) notices.push(noticeOf(kind, `bundle's ${path.slice(1).join(".")}`, path, from, to));
+    if (kind) notices.push(noticeOf(kind, named(`bundle's ${path.slice(1).join(".")}`), path, from, to));
   };
   watch(["policy", "retry", "max_attempts"], 1, (from, to) => wentUp(from, to) && "spend");
   watch(["policy", "retry", "backoff"], "none", () => "behavior");
@@ -172,7 +176,7 @@ function bundleNotices({ before: { spec: before }, after: { spec: after } }: Cha
   watch(["environment", "worktree_policy"], "host_managed", () => managesItsWorktree(before) && "behavior");
 
   for (const key of changedKeys(before, after, SHAPES.bundle, (field) => PACKAGE_FIELDS.includes(field))) {
-    notices.push(noticeOf("package", `package's ${key}`, [key], member(before, key), member(after, key)));
+    notices.push(noticeOf("package", named(`package's ${key}`), [key], member(before, key), member(after, key)));
   }
   return notices;
 }

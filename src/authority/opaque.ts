@@ -5,7 +5,7 @@ import { show } from "../input/words.js";
 import { setting, unknownKeys } from "../model/defaults.js";
 import type { NodeModel } from "../model/node.js";
 import { SHAPES, type Type } from "../schema/shapes.js";
-import { type Gain, unranked } from "./gain.js";
+import { type Gain, named, unranked, withWholeIds } from "./gain.js";
 
 // What a node says outside its two policies that may carry authority and has no order.
 
@@ -22,13 +22,13 @@ export function unknownSettings(value: unknown, type: Type): Settings {
   return new Map(unknownKeys(value, type).map(({ path, text }) => [canonical(path), { path, text }]));
 }
 
-export function settingChanges(before: Settings, after: Settings, base: Path = [], owner = ""): Gain[] {
+export function settingChanges(before: Settings, after: Settings, base: Path = [], owner = named("")): Gain[] {
   return sorted([...before.keys(), ...after.keys()]).flatMap((place) => {
     const [was, is] = [before.get(place), after.get(place)];
     const { path = [] } = is ?? was ?? {};
     if (was?.text === is?.text) return [];
-    const gain = unranked(show(dotted(path)) + owner, [...base, ...path], was?.text, is?.text);
-    return { ...gain, what: [owner, path, is?.text ?? null], isOmission: !is };
+    const gain = unranked(show(dotted(path)) + owner.name, [...base, ...path], was?.text, is?.text);
+    return { ...gain, what: withWholeIds([owner.name, path, is?.text ?? null], owner.ids), isOmission: !is };
   });
 }
 

@@ -24,6 +24,8 @@ export function show(value: unknown): string {
   return visible(PLAIN_NAME.test(short) ? short : JSON.stringify(short));
 }
 
+export const isCutWhenShown = (name: string): boolean => name.length > LONGEST_NAME;
+
 /** "a, b and 4 more" */
 export function showAll(names: readonly string[], most = 3): string {
   const shown = names.slice(0, most).map(show);

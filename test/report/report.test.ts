@@ -193,5 +193,5 @@ test("a misspelt option is an error, not a check turned off", () => {
   const problem = problemOf(() =>
     validatePatch(fixture("requests/accepted.json"), { failOn: ["spnd"], view: "short" }),
   );
-  expect(problem.errors.map(({ hint }) => hint)).toEqual(["Use one of: full, brief.", "Did you mean `spend`?"]);
+  expect(problem.errors.map(({ hint }) => hint)).toEqual(["Did you mean `spend`?", "Use one of: full, brief."]);
 });

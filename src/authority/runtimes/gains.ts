@@ -15,7 +15,7 @@ import { UNLIMITED } from "../../model/scope.js";
 import { AUTH_LEVELS, rank } from "../../schema/orders.js";
 import { isStillNamed, toolPolicyPath } from "../ceiling.js";
 import type { Change } from "../change.js";
-import { type Gain, unranked } from "../gain.js";
+import { type Gain, named, unranked } from "../gain.js";
 import { redefinition } from "../nodes.js";
 
 // The comparisons that other runtimes add.
@@ -56,7 +56,8 @@ function toolTermGains(change: Change): Gain[] {
     const levels = termsOf(after, tool, "auth_level");
     const to = AUTH_LEVELS.findLast((level) => levels.includes(level)) ?? "none";
     if (from !== undefined && rank(AUTH_LEVELS, from) < 0 && !levels.includes(from)) {
-      gains.push(unranked(`the auth_level of ${show(tool)}`, path("auth_level"), canonical(from), canonical(to)));
+      const subject = named(`the auth_level of ${show(tool)}`, tool);
+      gains.push(unranked(subject, path("auth_level"), canonical(from), canonical(to)));
     } else if (rank(AUTH_LEVELS, to) < rank(AUTH_LEVELS, from)) {
       const ability = `let ${to === "none" ? "anyone" : "any verified user"} call ${show(tool)}`;
       const probes = [{ tool }, { tool, session_verified: true }];
@@ -127,7 +128,7 @@ function enforcementGains(was: RuntimeSettings, is: RuntimeSettings): Gain[] {
       const ability = `run on ${name}, which does not enforce its tool policy`;
       gains.push({ kind: "enforcement", ability, what: ["backend", backend.name], path, to: backend.name });
     } else if (oldClaims !== claims || (old && !canRun(was, old) && canRun(is, backend) && to !== null)) {
-      gains.push(unranked(`the backend ${name}`, path, oldClaims, claims));
+      gains.push(unranked(named(`the backend ${name}`, String(backend.name)), path, oldClaims, claims));
     }
   }
   return gains;
