@@ -90,3 +90,15 @@ test("every SARIF result and annotation has a rule, a file and a line", () => {
     `::error file=patch.json,line=27,title=patchgate approval_bypass::${HEADLINE}`,
   );
 });
+
+test("JSON writes what a screen does not show as escapes, and all else as it is", async () => {
+  const invisible = "\u200b\u3164\u034f\u180e\ufe0f\ufff9\u{e0041}\u{e0100}\u{1d173}";
+  const prompt = `é計😀${invisible}`;
+  const text = await rendered("json", {
+    bundle: graph("a>b"),
+    patch: patchOf(insert("c", { prompt }), edge("b", "c")),
+  });
+  expect([...invisible].filter((char) => text.includes(char))).toEqual([]);
+  expect(text).toContain("é計😀");
+  expect(JSON.parse(text).notices[0].to).toBe(prompt);
+});
