@@ -1,8 +1,14 @@
+import type { Log, Notification, Result } from "sarif";
+import { plural } from "../input/words.js";
 import { VERSION } from "../report/report.js";
 import { KINDS } from "../schema/kinds.js";
-import { annotationsOf } from "./annotations.js";
+import { type Annotation, annotationsOf } from "./annotations.js";
 import { jsonText } from "./json.js";
 import { outcomeOf, type Sheet } from "./sheet.js";
+
+/** GitHub refuses a whole upload that has more. */
+const MOST_RESULTS = 25_000;
+const LEVELS_BY_WEIGHT = ["error", "warning", "note"];
 
 const RULES = Object.entries({
   ...KINDS,
@@ -21,26 +27,55 @@ const uriOf = (file: string) =>
 /** In a SARIF message, square brackets make a link and braces a placeholder. */
 const messageText = (text: string) => text.replace(/[[\]]/g, "\\$&").replace(/[{}]/g, "$&$&");
 
+const resultOf = ({ rule, level, message, file, line, fingerprint }: Annotation): Result => ({
+  ruleId: rule,
+  ruleIndex: RULES.findIndex(([id]) => id === rule),
+  level,
+  message: { text: messageText(message) },
+  locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine: line } } }],
+  partialFingerprints: fingerprint ? { "patchgate/v1": fingerprint } : undefined,
+});
+
+function weightiest(annotations: Annotation[]): Annotation[] {
+  if (annotations.length <= MOST_RESULTS) return annotations;
+  const byWeight = LEVELS_BY_WEIGHT.flatMap((level) => annotations.filter((each) => each.level === level));
+  return byWeight.slice(0, MOST_RESULTS);
+}
+
+function notificationsOf(omitted: number, waived: number): Notification[] {
+  const notifications: Notification[] = [];
+  if (omitted > 0) {
+    const text = `Left out ${plural(omitted, "result")}, past the ${MOST_RESULTS} that code scanning takes. The JSON report has all.`;
+    notifications.push({ level: "warning", message: { text } });
+  }
+  if (waived > 0)
+    notifications.push({ level: "note", message: { text: `Left out ${plural(waived, "waived finding")}.` } });
+  return notifications;
+}
+
 /** SARIF 2.1.0, for code scanning. */
 export function renderSarif(sheet: Sheet): string {
-  const results = annotationsOf(sheet).map(({ rule, level, message, file, line, fingerprint, isWaived }) => ({
-    ruleId: rule,
-    ruleIndex: RULES.findIndex(([id]) => id === rule),
-    level,
-    message: { text: messageText(message) },
-    locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine: line } } }],
-    partialFingerprints: fingerprint && { "patchgate/v1": fingerprint },
-    suppressions: isWaived ? [{ kind: "external", status: "accepted" }] : undefined,
-  }));
+  const annotations = annotationsOf(sheet);
+  // GitHub ignores `suppressions`, and would open an alert for a waived finding.
+  const open = annotations.filter(({ isWaived }) => !isWaived);
+  const results = weightiest(open).map(resultOf);
+  const omittedResults = open.length - results.length;
+  const waivedFindings = annotations.length - open.length;
   const rules = RULES.map(([id, { summary, remedy }]) => ({
     id,
     shortDescription: { text: summary },
     help: { text: remedy },
   }));
+  const invocation = {
+    executionSuccessful: outcomeOf(sheet) !== "unchecked",
+    toolExecutionNotifications: notificationsOf(omittedResults, waivedFindings),
+  };
   const run = {
     tool: { driver: { name: "patchgate", version: VERSION, rules } },
-    invocations: [{ executionSuccessful: outcomeOf(sheet) !== "unchecked" }],
+    invocations: [invocation],
     results,
+    properties: { omittedResults, waivedFindings },
   };
-  return `${jsonText({ $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] }, "  ")}\n`;
+  const log: Log = { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };
+  return `${jsonText(log, "  ")}\n`;
 }
