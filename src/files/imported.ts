@@ -5,8 +5,8 @@ import { decode } from "../input/decode.js";
 import type { Limits } from "../input/limits.js";
 import { pointerTo } from "../input/pointer.js";
 import { positionsInJson } from "../input/positions.js";
-import { lineInToml } from "../input/toml.js";
-import { remember } from "../input/values.js";
+import { linesInToml } from "../input/toml-lines.js";
+import { groupBy } from "../input/values.js";
 import { YamlFile } from "../input/yaml.js";
 import type { Entry } from "../render/sheet.js";
 import type { Imported } from "../schema/bundle-reports.js";
@@ -20,6 +20,14 @@ export interface ImportedFiles extends Imported {
   locate: NonNullable<Entry["locate"]>;
 }
 
+function linesOf(runtime: Runtime, text: string, keys: string[], limits: Limits): number[] {
+  const pointers = keys.map((key) => pointerTo(key.match(/[^.[\]]+/g) ?? []));
+  if (runtime === "smooth-operator") return positionsInJson(text, pointers).map(({ line }) => line);
+  if (runtime !== "litany") return linesInToml(text, keys);
+  const file = new YamlFile(text, limits, { merges: false });
+  return pointers.map((pointer) => file.positionOf(pointer).line);
+}
+
 export async function importFiles(
   runtime: Runtime,
   contents: ReadonlyMap<string, Uint8Array>,
@@ -28,25 +36,19 @@ export async function importFiles(
   const texts = new Map<string, string>();
   for (const [name, bytes] of contents) texts.set(displayName(name), await naming(name, async () => decode(bytes)));
   const [firstName = ""] = texts.keys();
-  const yamlFiles = new Map<string, YamlFile>();
-
-  const lineOf = (file: string, key: string): number => {
-    const [text = "", pointer] = [texts.get(file), pointerTo(key.match(/[^.[\]]+/g) ?? [])];
-    if (runtime === "smooth-operator") return positionsInJson(text, [pointer])[0]?.line ?? 1;
-    if (runtime !== "litany") return lineInToml(text, key);
-    return remember(yamlFiles, file, () => new YamlFile(text, limits, { merges: false })).positionOf(pointer).line;
-  };
   // A deleted key is known from the earlier file, which may have had another name.
   const fileNow = (file = "") =>
     [...texts.keys()].find((name) => name.split("/").at(-1) === file.split("/").at(-1)) ?? firstName;
-  return {
-    ...importOf({ runtime, files: Object.fromEntries(texts) }, { limits }),
-    locate: (spots) =>
-      spots.map(({ source }) => ({
-        file: fileNow(source?.file),
-        line: lineOf(fileNow(source?.file), source?.key ?? ""),
-      })),
+  const locate: ImportedFiles["locate"] = (spots) => {
+    const places = spots.map(({ source }) => ({ file: fileNow(source?.file), key: source?.key ?? "", line: 1 }));
+    for (const [file, inFile] of groupBy(places, ({ file }) => file)) {
+      const keys = inFile.map(({ key }) => key);
+      const lines = linesOf(runtime, texts.get(file) ?? "", keys, limits);
+      for (const [index, place] of inFile.entries()) place.line = lines[index] ?? 1;
+    }
+    return places.map(({ file, line }) => ({ file, line }));
   };
+  return { ...importOf({ runtime, files: Object.fromEntries(texts) }, { limits }), locate };
 }
 
 /** For litany, a folder stands for the two files in it. */
