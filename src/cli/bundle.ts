@@ -4,7 +4,7 @@ import { displayName, locateIn } from "../files/locate.js";
 import { parseJson } from "../input/parse.js";
 import { check } from "../input/read.js";
 import { ceilingText, decisionText, type Paint, previewText, validationText } from "../render/text.js";
-import { ceilingReportOf, decisionOf, previewOf, validationOf } from "../report/bundle.js";
+import { ceilingReportOf, decisionOf, previewOf } from "../report/bundle.js";
 import { reviewEdit } from "../report/review.js";
 import type { Call } from "../schema/requests.js";
 import { type Flags, formatOf, settingsFrom, withFormats } from "./options.js";
@@ -41,22 +41,19 @@ function print<T>(answer: T, flags: Flags, toText: (answer: T, paint: Paint) => 
 
 const isForCi = (flags: Flags) => !["text", "json"].includes(formatOf(flags));
 
-/** The formats for CI show a report, so the bundle is compared with itself. */
-async function printAsReport(flags: BundleFlags): Promise<void> {
+/** The formats for CI show a report, so the bundle is compared with itself. Every format takes its exit code from that. */
+async function judgeAlone(flags: BundleFlags) {
   const { settings, document, bundle, parent_ceiling } = await load(flags);
-  const review = reviewEdit({ before: bundle, after: bundle, parent_ceiling }, settings);
+  const review = reviewEdit({ before: bundle, after: bundle, parent_ceiling }, { ...settings, view: "brief" });
   review.report.notices = [];
-  await printSheet(
-    { entries: [{ file: displayName(document.name), review, locate: locateIn(document) }] },
-    formatOf(flags),
-  );
+  const sheet = { entries: [{ file: displayName(document.name), review, locate: locateIn(document) }] };
+  return { request: { bundle, parent_ceiling }, settings, report: review.report, sheet };
 }
 
 async function validate(flags: BundleFlags): Promise<void> {
-  if (isForCi(flags)) return printAsReport(flags);
-  const { bundle, settings } = await load(flags);
-  const report = validationOf({ bundle }, settings);
-  print(report, flags, validationText, report.valid);
+  const { report, sheet } = await judgeAlone(flags);
+  if (isForCi(flags)) return printSheet(sheet, formatOf(flags));
+  print(report.bundle_validation, flags, validationText, report.valid);
 }
 
 async function preview(flags: BundleFlags): Promise<void> {
@@ -66,10 +63,13 @@ async function preview(flags: BundleFlags): Promise<void> {
 }
 
 async function nestedCeiling(flags: BundleFlags): Promise<void> {
-  if (isForCi(flags)) return printAsReport(flags);
-  const { bundle, parent_ceiling, settings } = await load(flags);
-  const report = ceilingReportOf({ bundle, parent_ceiling }, settings);
-  print(report, flags, ceilingText, report.violations.length === 0);
+  const { request, settings, report, sheet } = await judgeAlone(flags);
+  const answer = ceilingReportOf(request, settings);
+  if (isForCi(flags)) return printSheet(sheet, formatOf(flags));
+  // Harn's ceiling report has no field that could say so.
+  if (!report.bundle_validation.valid)
+    process.stderr.write(validationText(report.bundle_validation, paintFor(process.stderr)));
+  print(answer, flags, ceilingText, report.valid);
 }
 
 async function decide(flags: CallFlags): Promise<void> {

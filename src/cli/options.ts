@@ -74,7 +74,6 @@ export const formatOf = ({ json, format = "text" }: Flags): Format => (json ? "j
 
 export function settingsFrom(flags: Flags): Settings {
   const limits = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((limit) => [limit, flags[limit as keyof Limits]]));
-  // No other format shows what the brief view leaves out.
-  const view = formatOf(flags) === "json" ? (flags.view ?? "full") : "brief";
-  return { limits: { ...DEFAULT_LIMITS, ...limits }, view, failOn: flags.failOn ?? [] };
+  // The format has no say here: more work for one format could pass a limit, and so change the exit code.
+  return { limits: { ...DEFAULT_LIMITS, ...limits }, view: flags.view ?? "full", failOn: flags.failOn ?? [] };
 }

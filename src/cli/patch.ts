@@ -56,10 +56,10 @@ async function apply(flags: PatchFlags & { out: string }): Promise<void> {
 
 async function preview(flags: PatchFlags & { mermaid?: boolean }): Promise<void> {
   const { review, settings, sheet } = await judge(flags);
-  const graph = () => previewOf({ bundle: review.result }, settings);
-  if (flags.mermaid) return finish(`${graph().mermaid}\n`, review.report.valid);
+  const graph = previewOf({ bundle: review.result }, settings);
+  if (flags.mermaid) return finish(`${graph.mermaid}\n`, review.report.valid);
   await printSheet(sheet, formatOf(flags));
-  if (formatOf(flags) === "text") process.stdout.write(`\n${previewText(graph(), paintFor(process.stdout))}`);
+  if (formatOf(flags) === "text") process.stdout.write(`\n${previewText(graph, paintFor(process.stdout))}`);
 }
 
 export function addPatchCommands(program: Command): void {
