@@ -55,7 +55,7 @@ export function parseDocument<F extends Format>(
     }
     const text = decode(bytes);
     if (isYamlName(name) || (name === STANDARD_INPUT && looksLikeYaml(text))) {
-      const file = new (await import("../input/yaml.js")).YamlFile(text, limits, { merges: true });
+      const file = new (await import("../input/yaml/file.js")).YamlFile(text, limits, { merges: true });
       const locate = (pointers: readonly string[]) => pointers.map((pointer) => file.positionOf(pointer));
       const value = check(format, file.toJson(), limits, locate);
       return {

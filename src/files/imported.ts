@@ -7,7 +7,7 @@ import { pointerTo } from "../input/pointer.js";
 import { positionsInJson } from "../input/positions.js";
 import { linesInToml } from "../input/toml-lines.js";
 import { groupBy } from "../input/values.js";
-import { YamlFile } from "../input/yaml.js";
+import { YamlFile } from "../input/yaml/file.js";
 import type { Entry } from "../render/sheet.js";
 import type { Imported } from "../schema/bundle-reports.js";
 import { LITANY_FILES, type Runtime } from "../schema/orders.js";

@@ -1,5 +1,5 @@
 import { validate } from "../bundle/validate.js";
-import { spend, withBudget } from "../input/budget.js";
+import { spend, spendOnText, withBudget } from "../input/budget.js";
 import type { Limits } from "../input/limits.js";
 import { parseJson } from "../input/parse.js";
 import { pointerTo } from "../input/pointer.js";
@@ -8,7 +8,7 @@ import { stringifyAsWritten } from "../input/spelling.js";
 import { parseToml } from "../input/toml.js";
 import { isObject } from "../input/values.js";
 import { show } from "../input/words.js";
-import { YamlFile } from "../input/yaml.js";
+import { YamlFile } from "../input/yaml/file.js";
 import { BundleModel } from "../model/bundle.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Imported } from "../schema/bundle-reports.js";
@@ -72,6 +72,8 @@ function translate({ runtime, files }: ImportRequest, limits: Limits): Imported 
 export function importOf(request: ImportRequest, { limits }: { limits: Limits }): Imported {
   return withBudget(limits, () => {
     const { bundle: draft, warnings } = translate(request, limits);
+    // An importer may repeat one long setting on every node.
+    spendOnText(draft);
     // Written out and read again, it is exactly what a caller gets: no undefined, and within the limits.
     const bundle = parseJson(stringifyAsWritten(draft), limits, ["bundle"]) as Bundle;
     const { errors } = validate(new BundleModel(bundle, limits));

@@ -3,7 +3,7 @@ import { isObject } from "./values.js";
 
 // The core is synchronous, so one counter serves the request in hand and the rules need not pass it around.
 let stepsLeft = Infinity;
-let current = DEFAULT_LIMITS;
+let current: Limits = DEFAULT_LIMITS;
 let patienceLeft = Infinity;
 
 class Impatience extends Error {}

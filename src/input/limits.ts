@@ -3,6 +3,8 @@ import { problem } from "./problem.js";
 export interface Limits {
   /** Bytes in a request or file. */
   maxBytes: number;
+  /** Bytes in a YAML file, whose parser needs a few hundred bytes of memory for each. */
+  maxYamlBytes?: number;
   /** Levels of nesting. */
   maxDepth: number;
   maxNodes: number;
@@ -16,8 +18,9 @@ export interface Limits {
 
 const MIB = 2 ** 20;
 
-export const DEFAULT_LIMITS: Limits = {
+export const DEFAULT_LIMITS: Required<Limits> = {
   maxBytes: 16 * MIB,
+  maxYamlBytes: MIB,
   maxDepth: 64,
   maxNodes: 50_000,
   maxEdges: 200_000,
@@ -28,6 +31,7 @@ export const DEFAULT_LIMITS: Limits = {
 
 export const LIMIT_UNITS: Record<keyof Limits, string> = {
   maxBytes: "bytes",
+  maxYamlBytes: "bytes of YAML",
   maxDepth: "levels of nesting",
   maxNodes: "nodes",
   maxEdges: "edges",
@@ -44,11 +48,13 @@ export const MAX_FAULTS = 100;
 
 export const flagOf = (limit: string): string => `--${limit.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
 
-export function pastLimit(limit: keyof Limits, limits: Limits): Error {
-  const detail = `The input is past the limit of ${limits[limit]} ${LIMIT_UNITS[limit]} (${flagOf(limit)}).`;
+const amountOf = (limit: keyof Limits, limits: Limits) => limits[limit] ?? DEFAULT_LIMITS[limit];
+
+export function pastLimit(limit: keyof Limits, limits: Limits, subject = "The input"): Error {
+  const detail = `${subject} is past the limit of ${amountOf(limit, limits)} ${LIMIT_UNITS[limit]} (${flagOf(limit)}).`;
   return problem("too_large", detail);
 }
 
-export function checkLimit(limit: keyof Limits, amount: number, limits: Limits): void {
-  if (amount > limits[limit]) throw pastLimit(limit, limits);
+export function checkLimit(limit: keyof Limits, amount: number, limits: Limits, subject?: string): void {
+  if (amount > amountOf(limit, limits)) throw pastLimit(limit, limits, subject);
 }

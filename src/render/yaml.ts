@@ -3,7 +3,7 @@ import type { Limits } from "../input/limits.js";
 import { pathOf } from "../input/pointer.js";
 import { faultsOf } from "../input/problem.js";
 import { memberAsWritten, sameJson, stringifyAsWritten } from "../input/spelling.js";
-import { YamlFile } from "../input/yaml.js";
+import { YamlFile } from "../input/yaml/file.js";
 import { changesBetween } from "../patch/changes.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Change } from "../schema/report.js";
@@ -57,7 +57,7 @@ function applyChange(document: Document, change: Change): void {
 /** Edits a YAML file and keeps its comments. Where an alias would carry an edit elsewhere, it is written afresh. */
 export function rewriteYaml(text: string, before: Bundle, after: Bundle, limits: Limits): string {
   const read = (yaml: string) => new YamlFile(yaml, limits, { merges: true });
-  const { document } = read(text);
+  const document = parseDocument(text, { uniqueKeys: false, intAsBigInt: true });
   for (const change of changesBetween(before, after)) applyChange(document, change);
   const edited = document.toString({ ...LAYOUT, verifyAliasOrder: false });
   let isFaithful = false;

@@ -64,7 +64,7 @@ test.each([
   ["a.yaml", "workflow:\n\tid: a", "Indent with spaces"],
   ["a.yaml", "schema_version: 1\n---\nid: a", "one document"],
   ["a.yaml", "schema_version: 1\nversion: 1.0", "Make it a string"],
-  ["a.yaml", `a0: &a0 1\n${laughs}`, "aliases unfold too far"],
+  ["a.yaml", `a0: &a0 1\n${laughs}`, "With its aliases written out, the input is past the limit"],
   ["a.yaml", "a: &a [*a]", "--max-depth"],
   ["a.json", Buffer.from('{"id": "caf\xe9"}', "latin1"), "not valid UTF-8"],
   ["a.harnpack", text, "not zstd"],

@@ -6,7 +6,7 @@ import { PatchgateError } from "../../src/index.js";
 import { DEFAULT_LIMITS } from "../../src/input/limits.js";
 import { parseJson } from "../../src/input/parse.js";
 import { stringifyAsWritten } from "../../src/input/spelling.js";
-import { YamlFile } from "../../src/input/yaml.js";
+import { YamlFile } from "../../src/input/yaml/file.js";
 import { rewriteJson } from "../../src/render/in-place.js";
 import { rewriteYaml } from "../../src/render/yaml.js";
 import { client } from "../support/app.js";
