@@ -31,10 +31,9 @@ export async function contentOf(
   const syntax = isYamlName(out) || (out === STANDARD_INPUT && original.syntax === "yaml") ? "yaml" : "json";
   const encode = (text: string) => (syntax === original.syntax ? encodeLike(original, text) : Buffer.from(text));
   if (syntax === "yaml") {
-    const { freshYaml, rewriteYaml } = await import("../render/yaml.js");
-    return encode(
-      original.syntax === "yaml" ? rewriteYaml(original.text, original.value, result, limits) : freshYaml(result),
-    );
+    const { freshYaml } = await import("../render/yaml/fresh.js");
+    const { rewriteYaml } = await import("../render/yaml/rewrite.js");
+    return encode(original.syntax === "yaml" ? rewriteYaml(original.text, result, limits) : freshYaml(result, limits));
   }
   return encode(
     original.syntax === "yaml"

@@ -159,8 +159,7 @@ test("apply keeps a YAML file's comments, and does not edit through an alias", (
   run(apply("a.yaml", "b.yaml"));
   expect(readFileSync(path("b.yaml"), "utf8")).toBe(`${yaml}  edges:\n    - from: one\n      to: two\n`);
   write({ "patch.json": patchOf(update("one", { prompt: "New" })) });
-  expect(parse(run(apply("a.yaml", "-")).stdout).workflow.nodes).toEqual({
-    one: { prompt: "New" },
-    two: { prompt: "Old" },
-  });
+  const { stdout } = run(apply("a.yaml", "-"));
+  expect(parse(stdout).workflow.nodes).toEqual({ one: { prompt: "New" }, two: { prompt: "Old" } });
+  expect(stdout.match(/#.*/g)).toEqual(["# Owned by platform", "# why"]);
 });

@@ -8,7 +8,7 @@ import { parseJson } from "../../src/input/parse.js";
 import { stringifyAsWritten } from "../../src/input/spelling.js";
 import { YamlFile } from "../../src/input/yaml/file.js";
 import { rewriteJson } from "../../src/render/in-place.js";
-import { rewriteYaml } from "../../src/render/yaml.js";
+import { rewriteYaml } from "../../src/render/yaml/rewrite.js";
 import { client } from "../support/app.js";
 import { fixture, fixtureText, release, roomy } from "../support/cases.js";
 import { harnpack } from "../support/harnpack.js";
@@ -104,7 +104,7 @@ test("a file rewritten in place holds exactly the new value", () => {
 test("and so does a YAML file", () => {
   forAll(mutatedValues(release), 200, (other) => {
     const after = JSON.parse(other);
-    const text = rewriteYaml(stringify(release), release, after, DEFAULT_LIMITS);
+    const text = rewriteYaml(stringify(release), after, DEFAULT_LIMITS);
     expect(JSON.parse(JSON.stringify(new YamlFile(text, DEFAULT_LIMITS, { merges: true }).toJson()))).toEqual(after);
   });
 });

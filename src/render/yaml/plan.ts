@@ -1,0 +1,100 @@
+import { isMap } from "yaml";
+import { canonical } from "../../input/canonical.js";
+import { keysInOrder, sameMember } from "../../input/spelling.js";
+import { isMergeKey, keyText, MERGE_KEY, mergedFrom, type YamlFile } from "../../input/yaml/file.js";
+import { matchItems } from "../../patch/align.js";
+import { entriesOf, type YamlCollection, type YamlEntry } from "./entries.js";
+import type { Slot } from "./fresh.js";
+
+/** Entries that go, and what comes in their place. Either list may be empty. */
+export interface Hunk {
+  action: "swap";
+  previous?: YamlEntry;
+  removed: YamlEntry[];
+  added: Slot[];
+  next?: YamlEntry;
+}
+
+type EntryStep = { action: "keep"; entry: YamlEntry } | { action: "edit"; entry: YamlEntry; was: unknown; slot: Slot };
+
+/** What turns a collection into its new value, in the order of the text. */
+export function planEdits(file: YamlFile, collection: YamlCollection, was: object, is: object): (EntryStep | Hunk)[] {
+  const entries = entriesOf(collection);
+  return isMap(collection) ? planMap(file, entries, was, is) : planList(entries, was as unknown[], is as unknown[]);
+}
+
+function swap(entries: YamlEntry[], from: number, to: number, added: Slot[]): Hunk[] {
+  if (from === to && added.length === 0) return [];
+  return [{ action: "swap", previous: entries[from - 1], removed: entries.slice(from, to), added, next: entries[to] }];
+}
+
+function planList(entries: YamlEntry[], was: unknown[], is: unknown[]): (EntryStep | Hunk)[] {
+  const textsOf = (list: unknown[]) => list.map((item, index) => canonical(item, list, index));
+  const steps: (EntryStep | Hunk)[][] = [];
+  let from = 0;
+  let added: Slot[] = [];
+
+  /** Items that replace as many others are edits of them. */
+  function fillGap(to: number): void {
+    const edit = (slot: Slot, at: number): EntryStep => ({
+      action: "edit",
+      entry: entries[from + at] as YamlEntry,
+      was: was[from + at],
+      slot,
+    });
+    steps.push(added.length === to - from ? added.map(edit) : swap(entries, from, to, added));
+    from = to + 1;
+    added = [];
+  }
+
+  for (const [index, match] of matchItems(textsOf(was), textsOf(is), String).entries()) {
+    if (match < from) {
+      added.push({ container: is, key: String(index) });
+      continue;
+    }
+    fillGap(match);
+    steps.push([{ action: "keep", entry: entries[match] as YamlEntry }]);
+  }
+  fillGap(entries.length);
+  return steps.flat();
+}
+
+/** What a map's `<<` brings in, and whether it can stay: a key may override a merged one, but none can take it away. */
+function mergeIn(file: YamlFile, entries: YamlEntry[], is: object) {
+  const entry = entries.find(({ key }) => key && isMergeKey(key));
+  const merged = entry && mergedFrom(file.listOf(entry.value)[0]);
+  if (!merged) return undefined;
+  const stays = Object.keys(merged).every((key) => Object.hasOwn(is, key)) && sameMember(merged, is, MERGE_KEY);
+  return { entry, merged, stays };
+}
+
+function planMap(file: YamlFile, entries: YamlEntry[], was: object, is: object): (EntryStep | Hunk)[] {
+  const merge = mergeIn(file, entries, is);
+  const unwritten = new Set(keysInOrder(is));
+
+  /** Undefined for an entry that goes. */
+  function stepFor(entry: YamlEntry): EntryStep | undefined {
+    if (entry === merge?.entry) return merge.stays ? { action: "keep", entry } : undefined;
+    const key = (entry.key && keyText(entry.key)) ?? "";
+    const isSame = sameMember(was, is, key);
+    // A new value under a plain << might merge, so that key is written anew, in quotes.
+    const canEdit = Object.hasOwn(is, key) && entry.afterMark !== undefined && key !== MERGE_KEY;
+    if (!isSame && !canEdit) return undefined;
+    unwritten.delete(key);
+    if (isSame) return { action: "keep", entry };
+    return { action: "edit", entry, was: Reflect.get(was, key), slot: { container: is, key } };
+  }
+
+  const steps: (EntryStep | Hunk)[] = [];
+  let from = 0;
+  for (const [index, entry] of entries.entries()) {
+    const step = stepFor(entry);
+    if (!step) continue;
+    steps.push(...swap(entries, from, index, []), step);
+    from = index + 1;
+  }
+  const added = [...unwritten]
+    .filter((key) => !(merge?.stays && sameMember(merge.merged, is, key)))
+    .map((key) => ({ container: is, key }));
+  return [...steps, ...swap(entries, from, entries.length, added)];
+}
