@@ -10,6 +10,7 @@ import type { Call } from "../schema/requests.js";
 import { type Flags, formatOf, settingsFrom, withFormats } from "./options.js";
 import { finish, jsonLine, paintFor, printSheet } from "./output.js";
 import { loadCeiling, mermaidOption } from "./patch.js";
+import { write } from "./streams.js";
 
 interface BundleFlags extends Flags {
   bundle: string;
@@ -35,8 +36,8 @@ async function load(flags: BundleFlags) {
   };
 }
 
-function print<T>(answer: T, flags: Flags, toText: (answer: T, paint: Paint) => string, isGood: boolean): void {
-  finish(formatOf(flags) === "json" ? jsonLine(answer) : toText(answer, paintFor(process.stdout)), isGood);
+function print<T>(answer: T, flags: Flags, toText: (answer: T, paint: Paint) => string, isGood: boolean) {
+  return finish(formatOf(flags) === "json" ? jsonLine(answer) : toText(answer, paintFor(process.stdout)), isGood);
 }
 
 const isForCi = (flags: Flags) => !["text", "json"].includes(formatOf(flags));
@@ -53,13 +54,13 @@ async function judgeAlone(flags: BundleFlags) {
 async function validate(flags: BundleFlags): Promise<void> {
   const { report, sheet } = await judgeAlone(flags);
   if (isForCi(flags)) return printSheet(sheet, formatOf(flags));
-  print(report.bundle_validation, flags, validationText, report.valid);
+  await print(report.bundle_validation, flags, validationText, report.valid);
 }
 
 async function preview(flags: BundleFlags): Promise<void> {
   const { bundle, settings } = await load(flags);
   const answer = previewOf({ bundle }, settings);
-  print(answer, flags, flags.mermaid ? ({ mermaid }) => `${mermaid}\n` : previewText, answer.validation.valid);
+  await print(answer, flags, flags.mermaid ? ({ mermaid }) => `${mermaid}\n` : previewText, answer.validation.valid);
 }
 
 async function nestedCeiling(flags: BundleFlags): Promise<void> {
@@ -68,8 +69,8 @@ async function nestedCeiling(flags: BundleFlags): Promise<void> {
   if (isForCi(flags)) return printSheet(sheet, formatOf(flags));
   // Harn's ceiling report has no field that could say so.
   if (!report.bundle_validation.valid)
-    process.stderr.write(validationText(report.bundle_validation, paintFor(process.stderr)));
-  print(answer, flags, ceilingText, report.valid);
+    await write(process.stderr, validationText(report.bundle_validation, paintFor(process.stderr)));
+  await print(answer, flags, ceilingText, report.valid);
 }
 
 async function decide(flags: CallFlags): Promise<void> {
@@ -89,7 +90,7 @@ async function decide(flags: CallFlags): Promise<void> {
     backend,
   };
   const decision = decisionOf(check("DecideRequest", { bundle, call }, settings.limits), settings);
-  print(decision, flags, decisionText, decision.decision === "allow");
+  await print(decision, flags, decisionText, decision.decision === "allow");
 }
 
 export function addBundleCommands(program: Command): void {

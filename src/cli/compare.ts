@@ -8,11 +8,12 @@ import { RUNTIMES, type Runtime } from "../schema/orders.js";
 import { type Flags, formatOf, settingsFrom, withLimits, withReportOptions } from "./options.js";
 import { finish, jsonLine, printSheet } from "./output.js";
 import { loadCeiling } from "./patch.js";
+import { write } from "./streams.js";
 
 async function importAndWarn(runtime: Runtime, paths: string[], limits: Limits) {
   const imported = await (await import("../files/imported.js")).loadImported(runtime, paths, limits);
   for (const { message, hint } of imported.warnings)
-    process.stderr.write(`Warning: ${message}${hint ? ` ${hint}` : ""}\n`);
+    await write(process.stderr, `Warning: ${message}${hint ? ` ${hint}` : ""}\n`);
   return imported;
 }
 
@@ -51,7 +52,7 @@ async function check(paths: string[], flags: Flags & { base?: string }) {
 
 async function importCommand(runtime: Runtime, paths: string[], flags: Flags) {
   const { bundle, warnings } = await importAndWarn(runtime, paths, settingsFrom(flags).limits);
-  finish(flags.json ? jsonLine({ bundle, warnings }) : `${jsonText(bundle, "  ")}\n`, true);
+  await finish(flags.json ? jsonLine({ bundle, warnings }) : `${jsonText(bundle, "  ")}\n`, true);
 }
 
 export function addCompareCommands(program: Command): void {

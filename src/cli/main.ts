@@ -9,6 +9,7 @@ import { addCompareCommands } from "./compare.js";
 import { EXIT, paintFor } from "./output.js";
 import { addPatchCommands } from "./patch.js";
 import { addServerCommands } from "./serve.js";
+import { hasReaderLeft } from "./streams.js";
 
 const program = new Command("patchgate")
   .description("Rejects any change to a workflow bundle that widens its tools, side effects or autonomy.")
@@ -20,12 +21,12 @@ const program = new Command("patchgate")
   .exitOverride();
 for (const add of [addPatchCommands, addCompareCommands, addBundleCommands, addServerCommands]) add(program);
 
-// A reader such as `head` may leave early. The verdict, and so the exit code, is the same.
-process.stdout.on("error", ({ code, message }: NodeJS.ErrnoException) => {
-  if (code === "EPIPE") return;
-  process.stderr.write(`Could not write the report: ${message}\n`);
-  process.exitCode = EXIT.unchecked;
-});
+// For what the parser of flags writes itself, and for an error's own message, which has nowhere else to go.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error) => {
+    if (!hasReaderLeft(error)) process.exitCode = EXIT.unchecked;
+  });
+}
 
 program.parseAsync().catch((error: unknown) => {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT.unchecked;

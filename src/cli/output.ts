@@ -4,6 +4,7 @@ import { renderMarkdown } from "../render/markdown.js";
 import { renderSarif } from "../render/sarif.js";
 import { type Format, outcomeOf, type Sheet } from "../render/sheet.js";
 import { coloured, type Paint, plain, renderText } from "../render/text.js";
+import { type StandardStream, write } from "./streams.js";
 
 export const EXIT = { accepted: 0, rejected: 1, unchecked: 2 };
 
@@ -11,8 +12,8 @@ export const paintFor = (stream: NodeJS.WriteStream): Paint =>
   stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb" ? coloured : plain;
 
 /** Sets the exit code and lets the process end by itself: `process.exit` would cut a piped report short. */
-export function finish(text: string, isGood: boolean): void {
-  process.stdout.write(text);
+export async function finish(text: string, isGood: boolean): Promise<void> {
+  await write(process.stdout, text);
   process.exitCode = isGood ? EXIT.accepted : EXIT.rejected;
 }
 
@@ -40,11 +41,7 @@ export async function render(
   }
 }
 
-export async function printSheet(
-  sheet: Sheet,
-  format: Format,
-  stream: NodeJS.WriteStream = process.stdout,
-): Promise<void> {
-  stream.write(await render(sheet, format, stream));
+export async function printSheet(sheet: Sheet, format: Format, stream: StandardStream = process.stdout): Promise<void> {
+  await write(stream, await render(sheet, format, stream));
   process.exitCode = EXIT[outcomeOf(sheet)];
 }

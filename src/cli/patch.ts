@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { STANDARD_INPUT, writeAtomically } from "../files/disk.js";
+import { STANDARD_INPUT } from "../files/disk.js";
 import { loadDocument } from "../files/document.js";
 import { displayName, locateIn } from "../files/locate.js";
 import { contentOf, refuseHarnpack } from "../files/save.js";
@@ -10,6 +10,7 @@ import { previewOf } from "../report/bundle.js";
 import { reviewPatch } from "../report/review.js";
 import { type Flags, formatOf, settingsFrom, withReportOptions } from "./options.js";
 import { finish, paintFor, printSheet } from "./output.js";
+import { write } from "./streams.js";
 
 interface PatchFlags extends Flags {
   bundle: string;
@@ -40,18 +41,22 @@ async function judge(flags: PatchFlags) {
   };
 }
 
+const seeOutFile = async (path: string) => (await import("../files/out-file.js")).OutFile.see(path);
+
 async function apply(flags: PatchFlags & { out: string }): Promise<void> {
   refuseHarnpack(flags.out);
+  const file = flags.out === STANDARD_INPUT ? undefined : await seeOutFile(flags.out);
   const { bundle, review, settings, sheet } = await judge(flags);
-  const toStandardOutput = flags.out === STANDARD_INPUT;
   if (review.report.valid) {
     const content = await contentOf(bundle, review.result, flags.out, settings.limits);
-    if (toStandardOutput) process.stdout.write(content);
-    else writeAtomically(flags.out, content);
+    await (file ? file.replace(content) : write(process.stdout, content, { readerMayLeave: false }));
   }
-  await printSheet(sheet, formatOf(flags), toStandardOutput ? process.stderr : process.stdout);
-  if (!toStandardOutput)
-    process.stderr.write(review.report.valid ? `Wrote ${show(flags.out)}.\n` : "Nothing was written.\n");
+  if (!file) return printSheet(sheet, formatOf(flags), process.stderr);
+  try {
+    await printSheet(sheet, formatOf(flags));
+  } finally {
+    await write(process.stderr, review.report.valid ? `Wrote ${show(flags.out)}.\n` : "Nothing was written.\n");
+  }
 }
 
 async function preview(flags: PatchFlags & { mermaid?: boolean }): Promise<void> {
@@ -59,7 +64,7 @@ async function preview(flags: PatchFlags & { mermaid?: boolean }): Promise<void>
   const graph = previewOf({ bundle: review.result }, settings);
   if (flags.mermaid) return finish(`${graph.mermaid}\n`, review.report.valid);
   await printSheet(sheet, formatOf(flags));
-  if (formatOf(flags) === "text") process.stdout.write(`\n${previewText(graph, paintFor(process.stdout))}`);
+  if (formatOf(flags) === "text") await write(process.stdout, `\n${previewText(graph, paintFor(process.stdout))}`);
 }
 
 export function addPatchCommands(program: Command): void {

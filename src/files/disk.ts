@@ -1,17 +1,4 @@
-import { randomUUID } from "node:crypto";
-import {
-  chmodSync,
-  closeSync,
-  existsSync,
-  fsyncSync,
-  openSync,
-  readSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
 import { checkLimit, type Limits } from "../input/limits.js";
 import { type PatchgateError, problem } from "../input/problem.js";
 import { show } from "../input/words.js";
@@ -23,7 +10,12 @@ const CAUSES: Record<string, string> = {
   EISDIR: "it is a folder",
   ENOTDIR: "a part of its path is not a folder",
   EACCES: "permission is denied",
+  EROFS: "the disk is read-only",
   ENOSPC: "the disk is full",
+  EDQUOT: "the disk quota is used up",
+  EFBIG: "it is larger than this system allows",
+  EPIPE: "its reader has gone",
+  ELOCKED: "another program holds its lock",
 };
 
 export function diskProblem(action: string, path: string, error: unknown): PatchgateError {
@@ -65,32 +57,4 @@ export async function readInput(path: string, limits: Limits): Promise<Uint8Arra
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
-}
-
-/** A reader sees the old file or the new one, never a part. A link is written through, and permissions are kept. */
-export function writeAtomically(path: string, content: Uint8Array): void {
-  let temporary: string | undefined;
-  try {
-    const existing = existsSync(path) ? statSync(path) : undefined;
-    // Renaming over a device or a pipe, such as /dev/null, would replace it.
-    if (existing && !existing.isFile()) {
-      writeFileSync(path, content);
-      return;
-    }
-    const target = existing ? realpathSync(path) : path;
-    const name = `${target}.${randomUUID()}.tmp`;
-    const descriptor = openSync(name, "wx", existing?.mode);
-    temporary = name;
-    try {
-      writeFileSync(descriptor, content);
-      fsyncSync(descriptor);
-    } finally {
-      closeSync(descriptor);
-    }
-    if (existing) chmodSync(temporary, existing.mode);
-    renameSync(temporary, target);
-  } catch (error) {
-    if (temporary) rmSync(temporary, { force: true });
-    throw diskProblem("write", path, error);
-  }
 }

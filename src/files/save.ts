@@ -1,3 +1,4 @@
+import { hashOf } from "../input/canonical.js";
 import { encodingOf } from "../input/decode.js";
 import type { Limits } from "../input/limits.js";
 import { problem } from "../input/problem.js";
@@ -5,7 +6,7 @@ import { stringifyAsWritten } from "../input/spelling.js";
 import { rewriteJson } from "../render/in-place.js";
 import type { Bundle } from "../schema/bundle.js";
 import { STANDARD_INPUT } from "./disk.js";
-import { type Document, isHarnpackName, isYamlName } from "./document.js";
+import { type Document, isHarnpackName, isYamlName, parseDocument } from "./document.js";
 
 export function refuseHarnpack(out: string): void {
   if (!isHarnpackName(out)) return;
@@ -21,7 +22,16 @@ function encodeLike({ bytes }: Document<Bundle>, text: string): Uint8Array {
   return encoding === "utf-16le" ? littleEndian : littleEndian.swap16();
 }
 
-/** The patched bundle as a file's content, in the syntax that its name asks for. */
+async function textOf(original: Document<Bundle>, result: Bundle, syntax: "json" | "yaml", limits: Limits) {
+  const wasYaml = original.syntax === "yaml";
+  if (syntax === "json")
+    return wasYaml ? `${stringifyAsWritten(result, "  ")}\n` : rewriteJson(original.text, original.value, result);
+  return wasYaml
+    ? (await import("../render/yaml/rewrite.js")).rewriteYaml(original.text, result, limits)
+    : (await import("../render/yaml/fresh.js")).freshYaml(result, limits);
+}
+
+/** The patched bundle as a file's content, in the syntax that its name asks for. It reads back as that very bundle. */
 export async function contentOf(
   original: Document<Bundle>,
   result: Bundle,
@@ -29,15 +39,11 @@ export async function contentOf(
   limits: Limits,
 ): Promise<Uint8Array> {
   const syntax = isYamlName(out) || (out === STANDARD_INPUT && original.syntax === "yaml") ? "yaml" : "json";
-  const encode = (text: string) => (syntax === original.syntax ? encodeLike(original, text) : Buffer.from(text));
-  if (syntax === "yaml") {
-    const { freshYaml } = await import("../render/yaml/fresh.js");
-    const { rewriteYaml } = await import("../render/yaml/rewrite.js");
-    return encode(original.syntax === "yaml" ? rewriteYaml(original.text, result, limits) : freshYaml(result, limits));
-  }
-  return encode(
-    original.syntax === "yaml"
-      ? `${stringifyAsWritten(result, "  ")}\n`
-      : rewriteJson(original.text, original.value, result),
-  );
+  const text = await textOf(original, result, syntax, limits);
+  const content = syntax === original.syntax ? encodeLike(original, text) : Buffer.from(text);
+  // Indentation may take a bundle that was within the limit past it.
+  const roomy = { ...limits, maxBytes: Math.max(limits.maxBytes, content.length) };
+  const readBack = await parseDocument("Bundle", `patched.${syntax}`, content, roomy);
+  if (hashOf(readBack.value) === hashOf(result)) return content;
+  throw problem("internal", `Written as ${syntax.toUpperCase()}, the bundle would not be the one that was judged.`);
 }
