@@ -50,12 +50,7 @@ async function serve(flags: ServeFlags): Promise<void> {
 
 async function mcp(flags: GateFlags): Promise<void> {
   const settings = await pinnedSettings(flags);
-  const [{ serveOverStdio }, { mcpHost }, { answer }] = await Promise.all([
-    import("../mcp/stdio.js"),
-    import("../http/mcp.js"),
-    import("../http/answer.js"),
-  ]);
-  serveOverStdio(mcpHost(settings, answer));
+  (await import("../mcp/stdio.js")).serveOverStdio(settings);
 }
 
 export function addServerCommands(program: Command): void {

@@ -35,7 +35,7 @@ export interface Answer<Body = string | Uint8Array[]> {
   digest?: Digest;
 }
 
-const digestOf = ({ verdict, capability_delta, hashes }: Report): Digest => ({
+export const digestOf = ({ verdict, capability_delta, hashes }: Report): Digest => ({
   verdict,
   kinds: sorted(capability_delta.widening.map(({ kind }) => kind)),
   hashes,

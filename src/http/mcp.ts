@@ -1,36 +1,18 @@
-import { PatchgateError } from "../input/problem.js";
-import type { McpHost } from "../mcp/server.js";
-import type { Settings } from "../report/settings.js";
-import { type Answer, type Digest, type Job, problemAnswer } from "./answer.js";
+import { ifQuick } from "../input/budget.js";
+import { PatchgateError, problem } from "../input/problem.js";
+import type { McpHost } from "../mcp/call.js";
+import { type Answer, type Digest, digestOf, type Job, problemAnswer } from "./answer.js";
 
 export const MCP_PATH = "/mcp";
 
-export type Run = (job: Job) => Answer | Promise<Answer>;
-
-/** MCP's tools are the service's routes, asked by an agent: the view is brief, and its ceiling only bounds. */
-export function mcpHost(settings: Settings, run: Run, onReport?: (digest?: Digest) => void): McpHost {
-  return {
-    limits: settings.limits,
-    async ask(path, body) {
-      const {
-        status,
-        body: text,
-        digest,
-      } = await run({ path, body, settings: { ...settings, view: "brief", callerIsAgent: true } });
-      onReport?.(digest);
-      return { status, json: JSON.parse(typeof text === "string" ? text : Buffer.concat(text).toString()) };
-    },
-  };
-}
-
-export async function answerMcpJob({ body, headers = {}, settings }: Job, run: Run): Promise<Answer<string>> {
+export async function answerMcpJob(job: Job, supervise?: McpHost["supervise"]): Promise<Answer<string>> {
   const { answerMcp } = await import("../mcp/http.js");
   let digest: Digest | undefined;
-  const host = mcpHost(settings, run, (made) => {
-    digest = made;
-  });
+  const onReport: McpHost["onReport"] = (report) => {
+    digest = digestOf(report);
+  };
   try {
-    const response = await answerMcp(body, headers, host);
+    const response = await answerMcp(job.body, job.headers ?? {}, { settings: job.settings, onReport, supervise });
     return {
       status: response.status,
       headers: Object.fromEntries(response.headers),
@@ -41,6 +23,18 @@ export async function answerMcpJob({ body, headers = {}, settings }: Job, run: R
     if (error instanceof PatchgateError) return problemAnswer(error.problem);
     throw error;
   }
+}
+
+/** The answer, unless a call in the request takes more than these steps. */
+export async function answerMcpJobIfQuick(steps: number, job: Job): Promise<Answer<string> | undefined> {
+  let isQuick = true;
+  const made = await answerMcpJob(job, (work) => {
+    const answer = isQuick && ifQuick(steps, work);
+    if (answer) return answer;
+    isQuick = false;
+    throw problem("busy", "This call is for a worker.");
+  });
+  return isQuick ? made : undefined;
 }
 
 const LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"];

@@ -3,7 +3,7 @@ import { packageFile } from "../files/package.js";
 import { ifQuick } from "../input/budget.js";
 import { problem } from "../input/problem.js";
 import { type Answer, answer, answerTooLong, type Job, MAX_ANSWER_BYTES } from "./answer.js";
-import { answerMcpJob, MCP_PATH } from "./mcp.js";
+import { answerMcpJobIfQuick, MCP_PATH } from "./mcp.js";
 import { LARGE_BODY, type Runner } from "./runner.js";
 
 export interface PoolOptions {
@@ -53,12 +53,12 @@ export class Pool implements Runner {
 
   run(job: Job): Answer | Promise<Answer> {
     if (job.body.length > LARGE_BODY) return this.#onWorker(job);
-    if (job.path === MCP_PATH) return answerMcpJob(job, (inner) => this.#small(inner));
     return this.#small(job);
   }
 
-  #small(job: Job): Answer | Promise<Answer> {
-    const quick = ifQuick(QUICK_STEPS, () => answer(job));
+  async #small(job: Job): Promise<Answer> {
+    const quick =
+      job.path === MCP_PATH ? await answerMcpJobIfQuick(QUICK_STEPS, job) : ifQuick(QUICK_STEPS, () => answer(job));
     if (quick) return quick;
     const leave = this.admit();
     return this.#onWorker(job).finally(leave);

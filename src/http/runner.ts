@@ -12,6 +12,6 @@ export interface Runner {
 export const LARGE_BODY = 64 * 1024;
 
 export const runHere = (job: Job): Answer<string> | Promise<Answer<string>> =>
-  job.path === MCP_PATH ? answerMcpJob(job, answer) : answer(job);
+  job.path === MCP_PATH ? answerMcpJob(job) : answer(job);
 
 export const IN_THIS_THREAD: Runner = { admit: () => () => {}, run: runHere };

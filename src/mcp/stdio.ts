@@ -5,7 +5,9 @@ import { diskProblem, readBytes } from "../files/disk.js";
 import { parseDocument } from "../files/document.js";
 import { problem } from "../input/problem.js";
 import { show } from "../input/words.js";
-import { createMcpServer, type McpHost } from "./server.js";
+import type { Settings } from "../report/settings.js";
+import type { McpHost } from "./call.js";
+import { createMcpServer } from "./server.js";
 
 /** The file's real path. Neither `..` nor a link may lead out of the working directory. */
 function insideWorkingDirectory(path: string): string {
@@ -25,11 +27,11 @@ function insideWorkingDirectory(path: string): string {
   return mustBeInside(real);
 }
 
-export function serveOverStdio(host: Omit<McpHost, "load">): void {
-  const { limits } = host;
+export function serveOverStdio(settings: Settings): void {
+  const { limits } = settings;
   const load: McpHost["load"] = async (format, path) =>
     (await parseDocument(format, path, readBytes(insideWorkingDirectory(path), limits), limits)).value;
   // Past its buffer the transport closes, so it gets room for a request that we can still refuse in words.
   const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: 2 * limits.maxBytes });
-  serveStdio(() => createMcpServer({ ...host, load }), { transport });
+  serveStdio(() => createMcpServer({ settings, load }), { transport });
 }

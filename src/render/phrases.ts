@@ -147,3 +147,8 @@ function faultText({ message, pointer, line, column }: Fault): string {
 
 export const faultsOfProblem = ({ errors, detail }: Problem): { text: string; hint: string | null }[] =>
   errors?.map((each) => ({ text: faultText(each), hint: each.hint })) ?? [{ text: detail, hint: null }];
+
+export const problemHeadline = ({ errors, detail }: Problem): Headline => ({
+  verdict: "Could not check",
+  reason: errors ? `the input has ${plural(errors.length, "fault")}.` : detail,
+});

@@ -1,7 +1,8 @@
-import { plural, show, showAll } from "../input/words.js";
+import { show, showAll } from "../input/words.js";
 import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Decision, Finding } from "../schema/findings.js";
 import type { Problem, Report } from "../schema/report.js";
+import { askedFor, ceilingHeadline, nodeText, triggerText, validationHeadline } from "./bundle-phrases.js";
 import {
   changesOf,
   edgeText,
@@ -10,6 +11,7 @@ import {
   faultsOfProblem,
   findingText,
   type Headline,
+  problemHeadline,
   sheetHeadline,
   sideLists,
   tally,
@@ -33,6 +35,7 @@ const section = (title: string, lines: string[], paint: Paint) =>
   lines.length > 0 ? ["", paint("heading", title), ...lines] : [];
 const note = (label: string, text: string | null | undefined, paint: Paint) =>
   text ? [`    ${paint("faint", `${label}:`)} ${text}`] : [];
+const items = (lines: string[]) => lines.map((line) => `  - ${line}`);
 const joined = (lines: string[]) => `${lines.join("\n")}\n`;
 
 const faultLines = (faults: { text: string; hint: string | null }[], paint: Paint) =>
@@ -59,7 +62,6 @@ function wideningLines(findings: Finding[], locate: Entry["locate"], paint: Pain
 }
 
 function reportLines(report: Report, { locate, status }: Entry, paint: Paint): string[] {
-  const items = (lines: string[]) => lines.map((line) => `  - ${line}`);
   const waivers = status ? waiverLines(report, Infinity).map((line) => `  ${line}`) : [];
   return [
     ...section("Errors", faultLines(errorsOf(report), paint), paint),
@@ -93,80 +95,42 @@ export function renderText(sheet: Sheet, paint = plain): string {
 }
 
 export function problemText(problem: Problem, paint = plain): string {
-  const faults = faultsOfProblem(problem);
-  const reason = problem.errors ? `the input has ${plural(faults.length, "fault")}.` : problem.detail;
   return joined([
-    lead({ verdict: "Could not check", reason }, paint),
-    ...(problem.errors ? faultLines(faults, paint) : []),
+    lead(problemHeadline(problem), paint),
+    ...(problem.errors ? faultLines(faultsOfProblem(problem), paint) : []),
   ]);
 }
 
-export function validationText(
-  { valid, bundle_id, graph_digest, errors, warnings }: ValidationReport,
-  paint = plain,
-): string {
-  const reason = `${show(bundle_id)} has ${plural(errors.length, "error")} and ${plural(warnings.length, "warning")}.`;
+export function validationText(report: ValidationReport, paint = plain): string {
   return joined([
-    lead({ verdict: valid ? "Valid" : "Invalid", reason }, paint),
-    `Graph digest: ${graph_digest}`,
-    ...section("Errors", diagnosticLines(errors, paint), paint),
-    ...section("Warnings", diagnosticLines(warnings, paint), paint),
+    lead(validationHeadline(report), paint),
+    `Graph digest: ${report.graph_digest}`,
+    ...section("Errors", diagnosticLines(report.errors, paint), paint),
+    ...section("Warnings", diagnosticLines(report.warnings, paint), paint),
   ]);
 }
 
 export function previewText({ validation, triggers, nodes, edges }: Preview, paint = plain): string {
   const lines = [
-    ...section(
-      "Triggers",
-      triggers.map(
-        ({ id, kind, node_id }) =>
-          `  - ${show(id)} (${show(kind)}) starts ${node_id == null ? "the entry" : show(node_id)}`,
-      ),
-      paint,
-    ),
-    ...section(
-      "Nodes",
-      nodes.map(({ id, kind, label }) => `  - ${show(id)} (${show(kind)})${label ? `: ${show(label)}` : ""}`),
-      paint,
-    ),
-    ...section(
-      "Edges",
-      edges.map((edge) => `  - ${edgeText(edge)}`),
-      paint,
-    ),
+    ...section("Triggers", items(triggers.map(triggerText)), paint),
+    ...section("Nodes", items(nodes.map(nodeText)), paint),
+    ...section("Edges", items(edges.map(edgeText)), paint),
   ];
   return validationText(validation, paint) + joined(lines);
 }
 
-export function ceilingText({ target_label, requested, violations, nodes }: CeilingReport, paint = plain): string {
-  const [first] = violations;
-  const headline = first
-    ? { verdict: "Beyond the ceiling", reason: first.detail }
-    : { verdict: "Within the ceiling", reason: `${show(target_label)} asks for nothing beyond it.` };
-  const asked = Object.entries({
-    tools: requested.tools,
-    capabilities: Object.entries(requested.capabilities).flatMap(([name, all]) =>
-      (all.length > 0 ? all : ["*"]).map((each) => `${name}.${each}`),
-    ),
-    "workspace roots": requested.workspace_roots,
-    "read-only roots": requested.read_only_roots,
-    "side-effect level": requested.side_effect_level ? [requested.side_effect_level] : [],
-  }).flatMap(([name, values]) => (values.length > 0 ? `  - ${name}: ${showAll(values, 30)}` : []));
-  const holders = nodes
+export function ceilingText(report: CeilingReport, paint = plain): string {
+  const holders = report.nodes
     .filter(({ tools }) => tools.length > 0)
     .map(
       ({ id, tools, gates }) =>
-        `  - ${show(id)} holds ${showAll(tools, 12)}${gates.length > 0 ? `, behind ${showAll(gates)}` : ""}`,
+        `${show(id)} holds ${showAll(tools, 12)}${gates.length > 0 ? `, behind ${showAll(gates)}` : ""}`,
     );
   return joined([
-    lead(headline, paint),
-    ...section(
-      "Violations",
-      violations.map(({ kind, detail }) => `  - [${kind}] ${detail}`),
-      paint,
-    ),
-    ...section("The bundle asks for", asked, paint),
-    ...section("Nodes", holders, paint),
+    lead(ceilingHeadline(report), paint),
+    ...section("Violations", items(report.violations.map(({ kind, detail }) => `[${kind}] ${detail}`)), paint),
+    ...section("The bundle asks for", items(askedFor(report)), paint),
+    ...section("Nodes", items(holders), paint),
   ]);
 }
 

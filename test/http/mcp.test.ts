@@ -51,7 +51,7 @@ describe.each([
 
       const second = await validate({ patch: JSON.parse(corrected) });
       expect(second.content[0].text).toMatch(/^Rejected: deploy can now run without approve/);
-      expect(Buffer.byteLength(JSON.stringify(second))).toBeLessThan(4096);
+      expect(Buffer.byteLength(JSON.stringify(second))).toBeLessThan(6000);
 
       const third = await validate({ patch: second.structuredContent.repair.patch });
       expect(third.structuredContent.verdict).toBe("accepted");
@@ -67,6 +67,7 @@ describe.each([
       "workflow_bundle_preview",
       "workflow_bundle_capability_ceiling",
     ]);
+    expect(mcp.getInstructions()).toContain("workflow_patch_validate");
     expect(tools.every(({ annotations }) => annotations.readOnlyHint)).toBe(true);
     const fits = new Ajv2020({ strict: false }).compile(tools[0].inputSchema);
     expect([

@@ -1,0 +1,71 @@
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import { checkLimit, type Limits } from "../input/limits.js";
+import { pathOf } from "../input/pointer.js";
+import { fault, malformed, PatchgateError, problem } from "../input/problem.js";
+import { stringifyAsWritten } from "../input/spelling.js";
+import { isContainer, type JsonObject, omit } from "../input/values.js";
+import { didYouMean } from "../input/words.js";
+import type { Fault, Problem } from "../schema/report.js";
+import { problemOutline } from "./outlines.js";
+import type { NodeIds } from "./parts.js";
+import { resultOf, type ToolAnswer } from "./result.js";
+import type { GateTool, ToolContext } from "./tools.js";
+
+export interface McpHost extends ToolContext {
+  /** Over stdio: reads the file that an argument names. */
+  load?: (format: "Bundle" | "Patch", path: string) => Promise<unknown>;
+  /** Runs the costly part of a call, and may give up on it by throwing. */
+  supervise?: (work: () => ToolAnswer) => ToolAnswer;
+}
+
+const FILE_ARGUMENTS = { bundle: "Bundle", patch: "Patch" } as const;
+
+/** Over stdio the SDK has parsed the message, so nothing has measured its depth yet. */
+function checkDepth(value: unknown, limits: Limits, depth = 1): void {
+  if (!isContainer(value)) return;
+  checkLimit("maxDepth", depth, limits);
+  for (const inner of Object.values(value)) checkDepth(inner, limits, depth + 1);
+}
+
+function nodeIdsOf(given: unknown): NodeIds {
+  const ids = given ?? [];
+  if (Array.isArray(ids) && ids.every((id) => typeof id === "string")) return new Set(ids.filter((id) => id !== ""));
+  throw malformed([fault(["node_ids"], "node_ids is not a list of strings.", 'Make it one, such as ["plan"].')]);
+}
+
+async function answer(tool: GateTool, given: JsonObject, host: McpHost): Promise<ToolAnswer> {
+  const { load, supervise = (work) => work() } = host;
+  if ("waive" in given) throw problem("forbidden", "Only a person can waive a finding, so these tools take no waive.");
+  checkDepth(given, host.settings.limits);
+  // Models send "" for an argument that they mean to leave out.
+  const filled = omit(given, ...tool.optional.filter((name) => given[name] === ""));
+  const nodeIds = nodeIdsOf(filled.node_ids);
+  const request = omit(filled, "node_ids");
+  for (const [key, format] of Object.entries(FILE_ARGUMENTS)) {
+    const value = request[key];
+    if (load && typeof value === "string" && /^\s*[^\s{`]/.test(value)) request[key] = await load(format, value);
+  }
+  return supervise(() => tool.answer(Buffer.from(stringifyAsWritten(request)), nodeIds, host));
+}
+
+/** The reader's hint for an unknown key names the keys of an HTTP request, and `waive` is among them. */
+function withOwnArguments(refusal: Problem, { required, optional }: GateTool, given: JsonObject): Problem {
+  const names: string[] = [...required, ...optional];
+  const reworded = (each: Fault): Fault => {
+    const [key = "", ...deeper] = pathOf(each.pointer);
+    if (deeper.length > 0 || names.includes(key) || !Object.hasOwn(given, key)) return each;
+    return { ...each, hint: didYouMean(key, names) ?? `Remove it. The arguments are: ${names.join(", ")}.` };
+  };
+  return refusal.errors ? { ...refusal, errors: refusal.errors.map(reworded) } : refusal;
+}
+
+/** Arguments are checked by our own readers and not the SDK's, so that an agent hears of every fault at once. */
+export async function callTool(tool: GateTool, given: JsonObject, host: McpHost): Promise<CallToolResult> {
+  try {
+    return resultOf(await answer(tool, given, host));
+  } catch (error) {
+    if (!(error instanceof PatchgateError)) throw error;
+    const refusal = withOwnArguments(error.problem, tool, given);
+    return resultOf({ outline: problemOutline(refusal), content: refusal, isError: true });
+  }
+}

@@ -1,0 +1,63 @@
+import type { Tool } from "@modelcontextprotocol/server";
+import patchSchema from "../../schemas/patch.json" with { type: "json" };
+import { isObject, type JsonObject, member } from "../input/values.js";
+import { type ArgumentName, TOOLS } from "./tools.js";
+
+// What a client is told about the tools. Some refuse `$ref`, or any description of over 1,024 characters.
+
+export const INSTRUCTIONS = `patchgate judges patches to workflow bundles. It rejects any that widens tools, side effects or autonomy. These tools change nothing.
+
+1. Call workflow_bundle_capability_ceiling for each node's tools and limits, and the bundle_hash.
+2. Write a patch that repeats every limit that it keeps, and call workflow_patch_validate.
+3. If it is rejected, follow the hints or take the repair. If the task needs what was rejected, ask a person.
+
+A long answer is cut short, and says what is left out. Pass node_ids to ask about a few nodes.`;
+
+const PATCH_EXAMPLES = `A patch is {"schema_version": 1, "id": "any-name", "operations": [...]}. Operations apply in order:
+- {"op": "insert_node", "node_id": "check", "node": {"kind": "agent", "task_label": "Check the result"}}
+- {"op": "add_edge", "from": "edit", "to": "check", "branch": "success"} (branch is optional)
+- {"op": "remove_edge", "from": "edit", "to": "ship"} (needs schema_version 2)
+- {"op": "upsert_prompt_capsule", "capsule_id": "check", "capsule": {"node_id": "check", "prompt": "..."}}
+- {"op": "update_node_policy", "node_id": "edit", "policy": {"prompt": "..."}}
+- {"op": "update_bundle_policy", "policy": {"retry": {"max_attempts": 2}}}`;
+
+/** The patch's schema has no circle, so each reference can be written out. */
+function withoutReferences(schema: unknown): unknown {
+  if (Array.isArray(schema)) return schema.map(withoutReferences);
+  if (!isObject(schema)) return schema;
+  const { $ref, ...own } = schema;
+  if (typeof $ref === "string") {
+    const target = member(patchSchema.$defs as object, $ref.replace("#/$defs/", "")) as JsonObject;
+    return withoutReferences({ ...target, ...own });
+  }
+  return Object.fromEntries(Object.entries(own).map(([key, value]) => [key, withoutReferences(value)]));
+}
+
+export function listTools(takesPaths: boolean): Tool[] {
+  const { $schema: _dialect, $defs: _definitions, ...patch } = patchSchema;
+  const fileArgument = (schema: object, description: string) => {
+    const path = { type: "string", description: "The path of a file inside the working directory." };
+    return { ...(takesPaths ? { anyOf: [schema, path] } : schema), description };
+  };
+  const properties: Record<ArgumentName, object> = {
+    bundle: fileArgument({ type: "object" }, "The whole workflow bundle, as it is now."),
+    patch: fileArgument(withoutReferences(patch) as object, PATCH_EXAMPLES),
+    parent_ceiling: {
+      type: "object",
+      description: "A capability policy that the result must fit. It never allows a gain.",
+    },
+    expect_bundle_hash: { type: "string", description: "Refuse unless the bundle has this bundle_hash." },
+    node_ids: { type: "array", items: { type: "string" }, description: "List only what is about these nodes." },
+  };
+  return Object.entries(TOOLS).map(([name, { description, required, optional }]) => ({
+    name,
+    description,
+    inputSchema: {
+      type: "object",
+      properties: Object.fromEntries([...required, ...optional].map((key) => [key, properties[key]])),
+      required,
+      additionalProperties: false,
+    } as Tool["inputSchema"],
+    annotations: { readOnlyHint: true, idempotentHint: true, destructiveHint: false, openWorldHint: false },
+  }));
+}

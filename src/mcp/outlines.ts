@@ -1,0 +1,118 @@
+import { show } from "../input/words.js";
+import { askedFor, ceilingHeadline, nodeText, triggerText, validationHeadline } from "../render/bundle-phrases.js";
+import { jsonText } from "../render/json.js";
+import {
+  changesOf,
+  edgeText,
+  errorsOf,
+  faultsOfProblem,
+  findingText,
+  type Headline,
+  headlineOf,
+  problemHeadline,
+  sideLists,
+} from "../render/phrases.js";
+import type { Diagnostic, Preview, ValidationReport } from "../schema/bundle-reports.js";
+import type { CeilingReport, Finding, NodeAuthority } from "../schema/findings.js";
+import type { Problem, Report } from "../schema/report.js";
+import type { Outline, TextSection } from "./fit-text.js";
+
+// Some clients show a model only the text, so it holds all that the next call needs.
+// Each takes its first line from the whole answer, and its lists from the part that was asked for.
+
+const firstLine = ({ verdict, reason }: Headline) => `${verdict}: ${reason}`;
+const item = (text: string, hint?: string | null) => `  - ${text}${hint ? `\n    hint: ${hint}` : ""}`;
+const listed = (title: string, texts: string[]): TextSection => ({ title, items: texts.map((text) => item(text)) });
+
+const hinted = (title: string, faults: { text: string; hint: string | null }[]): TextSection => ({
+  title,
+  items: faults.map(({ text, hint }) => item(text, hint)),
+});
+
+const findings = (title: string, list: Finding[]): TextSection => ({
+  title,
+  items: list.map((finding) => item(`[${finding.kind}] ${findingText(finding)}`, finding.hint)),
+});
+
+const diagnostics = (title: string, list: Diagnostic[]): TextSection => ({
+  title,
+  items: list.map(({ message, path, hint }) => item(`${message} (at ${show(path)})`, hint)),
+});
+
+function nextStep({ valid, repair }: Report): string[] {
+  if (valid) return [];
+  return [repair ? "The repair below passes. Use it, or ask a person." : "Change the patch, or ask a person."];
+}
+
+export function reportOutline(whole: Report, part: Report): Outline {
+  const { repair, hashes } = whole;
+  return {
+    lead: [firstLine(headlineOf(whole)), ...nextStep(whole), `bundle_hash: ${hashes.bundle}`],
+    sections: [
+      hinted("Errors", errorsOf(part)),
+      findings("Widenings", part.capability_delta.widening),
+      listed("What the repair gives up", repair?.changes ?? []),
+      { title: "The repair's patch", items: repair ? [jsonText(repair.patch)] : [], isWhole: true },
+      listed("What changed", changesOf(part.graph_diff)),
+      ...sideLists(part).map(([title, list]) => findings(title, list)),
+      diagnostics("Warnings", part.bundle_validation.warnings),
+    ],
+  };
+}
+
+export function validationOutline(whole: ValidationReport, part: ValidationReport): Outline {
+  return {
+    lead: [firstLine(validationHeadline(whole)), `Graph digest: ${whole.graph_digest}`],
+    sections: [diagnostics("Errors", part.errors), diagnostics("Warnings", part.warnings)],
+  };
+}
+
+export function previewOutline(whole: Preview, part: Preview): Outline {
+  const { lead, sections } = validationOutline(whole.validation, part.validation);
+  const fields = part.graph.editable_fields.map(
+    ({ json_pointer, value_type }) => `${show(json_pointer)} (${value_type})`,
+  );
+  return {
+    lead,
+    sections: [
+      listed("Nodes", part.nodes.map(nodeText)),
+      listed("Edges", part.edges.map(edgeText)),
+      listed("Triggers", part.triggers.map(triggerText)),
+      ...sections,
+      listed("Editable fields", fields),
+    ],
+  };
+}
+
+/** In these, null is unlimited, so an empty list is a limit. */
+const EMPTY_ALLOWS_NOTHING = ["tools", "workspace_roots", "write_path_allowlist"];
+
+function authorityText({ id, kind, reachable, tools, limits, gates }: NodeAuthority): string {
+  const isSet = ([name, limit]: [string, unknown]) =>
+    limit !== null && (!Array.isArray(limit) || limit.length > 0 || EMPTY_ALLOWS_NOTHING.includes(name));
+  const setLimits = Object.entries(limits).filter(isSet);
+  return [
+    `${show(id)} (${show(kind)}${reachable ? "" : ", never runs"})`,
+    ...(gates.length > 0 ? [`behind: ${jsonText(gates)}`] : []),
+    ...(tools.length > 0 ? [`holds: ${jsonText(tools)}`] : []),
+    ...(setLimits.length > 0 ? [`limits: ${jsonText(Object.fromEntries(setLimits))}`] : []),
+  ].join("\n    ");
+}
+
+export function ceilingOutline(whole: CeilingReport, part: CeilingReport): Outline {
+  return {
+    lead: [firstLine(ceilingHeadline(whole)), `bundle_hash: ${whole.bundle_hash}`],
+    sections: [
+      findings("Violations", part.violations),
+      listed("Nodes (a limit that is not shown is not set)", part.nodes.map(authorityText)),
+      listed("The bundle asks for", askedFor(whole)),
+    ],
+  };
+}
+
+export function problemOutline(problem: Problem): Outline {
+  return {
+    lead: [firstLine(problemHeadline(problem))],
+    sections: [hinted("Faults", problem.errors ? faultsOfProblem(problem) : [])],
+  };
+}

@@ -1,0 +1,35 @@
+import { plural, show, showAll } from "../input/words.js";
+import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
+import type { CeilingReport } from "../schema/findings.js";
+import type { Headline } from "./phrases.js";
+
+// The sentences for answers about one bundle, which the command line and MCP share.
+
+export function validationHeadline({ valid, bundle_id, errors, warnings }: ValidationReport): Headline {
+  const reason = `${show(bundle_id)} has ${plural(errors.length, "error")} and ${plural(warnings.length, "warning")}.`;
+  return { verdict: valid ? "Valid" : "Invalid", reason };
+}
+
+export const triggerText = ({ id, kind, node_id }: Preview["triggers"][number]): string =>
+  `${show(id)} (${show(kind)}) starts ${node_id == null ? "the entry" : show(node_id)}`;
+
+export const nodeText = ({ id, kind, label }: Preview["nodes"][number]): string =>
+  `${show(id)} (${show(kind)})${label ? `: ${show(label)}` : ""}`;
+
+export function ceilingHeadline({ target_label, violations: [first] }: CeilingReport): Headline {
+  return first
+    ? { verdict: "Beyond the ceiling", reason: first.detail }
+    : { verdict: "Within the ceiling", reason: `${show(target_label)} asks for nothing beyond it.` };
+}
+
+export function askedFor({ requested }: CeilingReport): string[] {
+  return Object.entries({
+    tools: requested.tools,
+    capabilities: Object.entries(requested.capabilities).flatMap(([name, all]) =>
+      (all.length > 0 ? all : ["*"]).map((each) => `${name}.${each}`),
+    ),
+    "workspace roots": requested.workspace_roots,
+    "read-only roots": requested.read_only_roots,
+    "side-effect level": requested.side_effect_level ? [requested.side_effect_level] : [],
+  }).flatMap(([name, values]) => (values.length > 0 ? `${name}: ${showAll(values, 30)}` : []));
+}
