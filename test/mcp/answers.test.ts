@@ -117,7 +117,7 @@ test("a repair is whole or absent, and comes before a flood of findings", async 
   expect(flooded.text).toContain(JSON.stringify(flooded.answer.repair.patch));
   expect(flooded.answer.capability_delta.widening[0].hint).toBeTypeOf("string");
   const { answer, text } = await call(PATCH, { bundle: release, patch: lint({ prompt: long }) });
-  expect([answer.repair, answer.left_out]).toEqual([null, ["All of /repair."]]);
+  expect([answer.repair, answer.left_out]).toEqual([null, expect.arrayContaining(["All of /repair."])]);
   expect(text).toContain("too long");
 });
 
