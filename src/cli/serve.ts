@@ -53,7 +53,13 @@ async function mcp(flags: GateFlags): Promise<void> {
   (await import("../mcp/stdio.js")).serveOverStdio(settings);
 }
 
+/** Kubernetes sets `PATCHGATE_PORT=tcp://…` in every pod, if there is a Service named patchgate. */
+function ignoreServiceLink(): void {
+  if (/^(tcp|udp|sctp):\/\//.test(process.env.PATCHGATE_PORT ?? "")) delete process.env.PATCHGATE_PORT;
+}
+
 export function addServerCommands(program: Command): void {
+  ignoreServiceLink();
   const command = (name: string, description: string, options: Option[]) => {
     const made = program.command(name).description(description);
     const ceiling = new Option("--ceiling <file>", "pin the parent ceiling; a request's own may only narrow it");

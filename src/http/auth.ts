@@ -12,7 +12,18 @@ export type Role = "reviewer" | "caller" | "stranger";
 
 const digestOf = (token: string) => hash("sha256", token, "buffer");
 
-export function roleReader({ token, reviewerToken }: Tokens): (authorization: string | undefined) => Role {
+/** HTTP drops the white space round a header's value, so a token that is read from a file may keep its newline. */
+function sendable(token: string | undefined, name: string): string | undefined {
+  if (!token) return undefined;
+  const trimmed = token.trim();
+  if (/^[\t\x20-\x7e\xa0-\xff]+$/.test(trimmed)) return trimmed;
+  const cause = trimmed === "" ? "is only white space" : "has a line break or other character that HTTP cannot carry";
+  throw problem("malformed", `The ${name} ${cause}, so no client could send it. Use letters, digits and punctuation.`);
+}
+
+export function roleReader(tokens: Tokens): (authorization: string | undefined) => Role {
+  const token = sendable(tokens.token, "token (PATCHGATE_TOKEN)");
+  const reviewerToken = sendable(tokens.reviewerToken, "reviewer's token (PATCHGATE_REVIEWER_TOKEN)");
   if (token && token === reviewerToken) {
     throw problem(
       "malformed",

@@ -52,8 +52,21 @@ describe("with tokens", () => {
     expect((await post(route, waiving, bearer("person"))).json.verdict).toBe("accepted");
   });
 
-  test("they must differ", () =>
-    expect(() => client({ token: "same", reviewerToken: "same" })).toThrow("waive its own"));
+  test.each(["same", "same\n"])("they must differ (%j)", (token) =>
+    expect(() => client({ token, reviewerToken: "same" })).toThrow("waive its own"),
+  );
+
+  test.each(["agent\n", "agent\r\n", "\uFEFFagent "])("%j, as read from a file, works", async (token) => {
+    const { post } = client({ token });
+    expect([(await post(route, rejected, bearer("agent"))).status, (await post(route, rejected)).status]).toEqual([
+      200, 401,
+    ]);
+  });
+
+  test.each(["\n", "one\ntwo", "鍵"])("%j, which no client could send, is refused", (token) => {
+    expect(() => client({ token })).toThrow("no client could send");
+    expect(() => client({ reviewerToken: token })).toThrow("no client could send");
+  });
 });
 
 test("a request's ceiling may only narrow the pinned one", async () => {
