@@ -1,142 +1,80 @@
-import { randomUUID } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
-import { PatchgateError, problem } from "../input/problem.js";
-import { member } from "../input/values.js";
+import { problem } from "../input/problem.js";
 import { didYouMean, show } from "../input/words.js";
-import type { Settings } from "../report/settings.js";
-import { type Answer, answerTooLong, type Digest, type Job, problemAnswer } from "./answer.js";
-import { assets } from "./assets.js";
-import { type Role, roleReader, type Tokens } from "./auth.js";
-import { readBody, streamOf } from "./body.js";
-import { isTrustedOrigin, MCP_PATH } from "./mcp.js";
-import type { Metrics } from "./metrics.js";
-import { readQuery } from "./query.js";
+import { problemAnswer } from "./answer.js";
+import { roleReader } from "./auth.js";
+import { type Endpoint, endpoints, PAGE_ENDPOINT, type Service } from "./endpoints.js";
+import { exchange } from "./exchange.js";
 import { ROUTES } from "./routes.js";
-import type { Runner } from "./runner.js";
 
-export interface RequestLog extends Partial<Digest> {
-  request_id: string;
-  method: string;
-  route: string;
-  status: number;
-  ms: number;
-  /** Where a fault of our own was thrown. Its message is left out, since it could quote the input. */
-  error?: string;
+type Handler = (context: Context) => Promise<Response>;
+
+const refusingOtherMethods = (endpoint: Endpoint): Endpoint => ({
+  ...endpoint,
+  respond() {
+    const { path, method } = endpoint;
+    return problemAnswer(problem("method_not_allowed", `${path} takes ${method}.`).problem, { allow: method });
+  },
+});
+
+/** The path below the prefix at which a host has put the app. Only for a handler of `*`. */
+function pathInApp({ req }: Context): string {
+  const prefixSegments = req.routePath.split("/").length - 1;
+  return ["", ...req.path.split("/").slice(prefixSegments)].join("/");
 }
 
-export interface Service extends Tokens {
-  settings: Settings;
-  corsOrigins: readonly string[];
-  runner: Runner;
-  metrics: Metrics;
-  log?: (line: RequestLog) => void;
-}
-
-const METRICS_PATH = "/metrics";
-const LOCKED_DOWN = "default-src 'none'; frame-ancestors 'none'";
-const ADVICE: Record<number, Record<string, string>> = {
-  401: { "www-authenticate": "Bearer" },
-  503: { "retry-after": "1" },
+const NOWHERE: Omit<Endpoint, "method"> = {
+  path: "unknown",
+  respond(context) {
+    const hint = didYouMean(pathInApp(context), Object.keys(ROUTES)) ?? "See /openapi.yaml.";
+    throw problem("not_found", `There is nothing at ${show(context.req.path)}. ${hint}`);
+  },
 };
 
+/** Wraps each of our handlers, since `app.use` would open a host's own routes as well. */
+function withCors(origins: readonly string[], handler: Handler): Handler {
+  if (origins.length === 0) return handler;
+  const middleware = cors({
+    origin: origins.includes("*") ? "*" : [...origins],
+    allowMethods: ["GET", "POST"],
+    exposeHeaders: ["x-request-id", "retry-after"],
+  });
+  return async (context) => {
+    const preflight = await middleware(context, async () => {
+      context.res = await handler(context);
+    });
+    return preflight ?? context.res;
+  };
+}
+
 export function buildApp(service: Service): Hono {
-  const { corsOrigins, metrics, log } = service;
   const roleOf = roleReader(service);
-  const app = new Hono();
-  if (corsOrigins.length > 0) {
-    app.use(
-      cors({
-        origin: corsOrigins.includes("*") ? "*" : [...corsOrigins],
-        allowMethods: ["GET", "POST"],
-        exposeHeaders: ["x-request-id", "retry-after"],
+
+  function handlerOf({ path, isOpen, screen, respond }: Omit<Endpoint, "method">): Handler {
+    return withCors(service.corsOrigins, (context) =>
+      exchange(context, path, service, () => {
+        const role = roleOf(context.req.header("authorization"));
+        if (role === "stranger" && !isOpen)
+          throw problem("unauthorized", "Send the bearer token in the Authorization header.");
+        screen?.(context, service);
+        return respond(context, service, role);
       }),
     );
   }
-  // One handler, because each layer of middleware costs a small request a measurable share of its time.
-  return app.all("*", async (context) => {
-    const started = performance.now();
-    const { path, method } = context.req;
-    const sentId = context.req.header("x-request-id");
-    const request_id = sentId && /^[\w.:-]{1,64}$/.test(sentId) ? sentId : randomUUID();
-    let [made, error]: [Answer, string?] = [UNEXPECTED];
-    try {
-      made = await respond(context, roleOf(context.req.header("authorization")), service);
-    } catch (thrown) {
-      if (thrown instanceof PatchgateError) made = problemAnswer(thrown.problem, ADVICE[thrown.problem.status]);
-      // This is all that V8 says of a text that is longer than a string can be.
-      else if ((thrown as Error).message === "Invalid string length") made = problemAnswer(answerTooLong().problem);
-      else error = String((thrown as Error).stack).replace(/^.*?\n {4}at /s, `${(thrown as Error).name} at `);
-    }
-    const { status, body, digest } = made;
-    const [route, ms] = [methodAt(path) ? path : "unknown", performance.now() - started];
-    metrics.record(route, status, ms / 1000, digest);
-    log?.({ request_id, method, route, status, ms: Math.round(ms * 10) / 10, ...digest, error });
-    const headers = {
-      "content-security-policy": LOCKED_DOWN,
-      "x-content-type-options": "nosniff",
-      "x-request-id": request_id,
-      ...made.headers,
-    };
-    if (typeof body === "string") return new Response(body, { status, headers });
-    // The length lets a client tell a whole answer from one that was cut off.
-    const length = String(body.reduce((sum, chunk) => sum + chunk.length, 0));
-    return new Response(streamOf(body), { status, headers: { ...headers, "content-length": length } });
+
+  const app = new Hono();
+  for (const endpoint of endpoints()) {
+    app.on(endpoint.method, endpoint.path, handlerOf(endpoint));
+    app.all(endpoint.path, handlerOf(refusingOtherMethods(endpoint)));
+  }
+  const page = handlerOf(PAGE_ENDPOINT);
+  const nowhere = handlerOf(NOWHERE);
+  // A host's `.route("/gate", app)` drops `app.notFound`, and turns `/` into `/gate` with no slash after it.
+  return app.use(async (context, next) => {
+    const { matchedRoutes, routeIndex, method } = context.req;
+    if (pathInApp(context) === "/" && ["GET", "HEAD"].includes(method)) return page(context);
+    const hostHasMore = routeIndex < matchedRoutes.length - 1;
+    return hostHasMore ? next() : nowhere(context);
   });
-}
-
-const UNEXPECTED = problemAnswer(problem("internal", "patchgate failed. Nothing was accepted.").problem);
-
-function methodAt(path: string): "GET" | "POST" | undefined {
-  if (path === MCP_PATH || member(ROUTES, path)) return "POST";
-  return path === METRICS_PATH || member(assets(), path) ? "GET" : undefined;
-}
-
-async function respond({ req }: Context, role: Role, service: Service): Promise<Answer> {
-  const { path } = req;
-  const [asset, route, method] = [member(assets(), path), member(ROUTES, path), methodAt(path)];
-  if (role === "stranger" && !asset?.isOpen)
-    throw problem("unauthorized", "Send the bearer token in the Authorization header.");
-  if (path === MCP_PATH && !isTrustedOrigin(req.header("origin"), service.corsOrigins)) {
-    throw problem("forbidden", "This Origin may not use MCP. The operator can add it with --cors-origin.");
-  }
-  if (!method)
-    throw problem(
-      "not_found",
-      `There is nothing at ${show(path)}. ${didYouMean(path, Object.keys(ROUTES)) ?? "See /openapi.yaml."}`,
-    );
-  if (req.method !== method && !(method === "GET" && req.method === "HEAD")) {
-    return problemAnswer(problem("method_not_allowed", `${path} takes ${method}.`).problem, { allow: method });
-  }
-  if (asset)
-    return {
-      status: 200,
-      headers: { "content-type": asset.type, "content-security-policy": asset.csp ?? LOCKED_DOWN },
-      body: asset.text(),
-    };
-  if (path === METRICS_PATH) {
-    const { registry } = service.metrics;
-    return { status: 200, headers: { "content-type": registry.contentType }, body: await registry.metrics() };
-  }
-  const { view, format } = route ? readQuery(route, req.query()) : { view: service.settings.view, format: undefined };
-  const job = {
-    path,
-    format,
-    settings: { ...service.settings, view },
-    mayWaive: role === "reviewer",
-    headers: route ? undefined : req.header(),
-  };
-  return work(req, job, service);
-}
-
-async function work(req: Context["req"], job: Omit<Job, "body">, { runner }: Service): Promise<Answer> {
-  let leave = () => {};
-  try {
-    const body = await readBody(req.raw, req.header("content-length"), job.settings.limits, () => {
-      leave = runner.admit();
-    });
-    return await runner.run({ ...job, body });
-  } finally {
-    leave();
-  }
 }

@@ -2,11 +2,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { packageFile } from "../files/package.js";
 import { lazy } from "../input/values.js";
 import { REPORT_STYLE } from "../render/html/style.js";
-import { PAGE_HTML, PAGE_STYLE } from "./page/document.js";
+import { PAGE_STYLE, pageHtml } from "./page/document.js";
 
 export interface Asset {
   type: string;
-  text: () => string;
+  text: (url: string) => string;
   /** It is served without a token, because the page must load before it can ask for one. */
   isOpen?: boolean;
   csp?: string;
@@ -17,9 +17,10 @@ const PAGE_CSP =
 
 const file = (...path: string[]) => lazy(() => readFileSync(packageFile(...path), "utf8"));
 
+export const PAGE: Asset = { type: "text/html; charset=utf-8", text: pageHtml, isOpen: true, csp: PAGE_CSP };
+
 /** All that is served as it is, by path. */
 export const assets = lazy<Record<string, Asset>>(() => ({
-  "/": { type: "text/html; charset=utf-8", text: () => PAGE_HTML, isOpen: true, csp: PAGE_CSP },
   "/page.css": { type: "text/css; charset=utf-8", text: () => REPORT_STYLE + PAGE_STYLE, isOpen: true },
   "/page.js": { type: "text/javascript; charset=utf-8", text: file("dist", "page.js"), isOpen: true },
   "/healthz": { type: "application/json", text: () => '{"status":"ok"}', isOpen: true },

@@ -38,5 +38,13 @@ export function createApp(options: AppOptions = {}): Hono {
   } = options;
   if (ceiling != null) settings.pinnedCeiling = check("Ceiling", copyJson(ceiling, settings.limits), settings.limits);
   const corsOrigins = options.corsOrigins ?? [];
-  return buildApp({ settings, corsOrigins, token, reviewerToken, runner: IN_THIS_THREAD, metrics: new Metrics() });
+  return buildApp({
+    settings,
+    corsOrigins,
+    token,
+    reviewerToken,
+    runner: IN_THIS_THREAD,
+    watchClient: ({ req }) => req.raw.signal,
+    metrics: new Metrics(),
+  });
 }

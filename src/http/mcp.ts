@@ -41,6 +41,6 @@ const LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"];
 
 /** A page on another site could otherwise reach a service on loopback by rebinding its own name. */
 export function isTrustedOrigin(origin: string | undefined, allowed: readonly string[]): boolean {
-  if (origin === undefined || allowed.includes(origin)) return true;
+  if (origin === undefined || (origin !== "*" && allowed.includes(origin))) return true;
   return URL.canParse(origin) && LOOPBACK_HOSTS.includes(new URL(origin).hostname);
 }

@@ -1,10 +1,11 @@
-import workerpool from "workerpool";
 import { packageFile } from "../files/package.js";
 import { ifQuick } from "../input/budget.js";
 import { problem } from "../input/problem.js";
-import { type Answer, answer, answerTooLong, type Job, MAX_ANSWER_BYTES } from "./answer.js";
+import { type Answer, answer, type Job } from "./answer.js";
 import { answerMcpJobIfQuick, MCP_PATH } from "./mcp.js";
 import { LARGE_BODY, type Runner } from "./runner.js";
+import { UnsentAnswers } from "./unsent.js";
+import { WorkerProcess } from "./worker-process.js";
 
 export interface PoolOptions {
   workers: number;
@@ -17,31 +18,29 @@ export interface PoolOptions {
 /** A small body can still be costly to compare. After a few milliseconds' worth of steps it moves to a worker too. */
 const QUICK_STEPS = 500_000;
 
-const ignore = () => {};
+const stopping = () => problem("busy", "The service is stopping. Try again.");
 
-/**
- * The workers are processes. A thread that runs out of memory inside one large allocation takes the whole service
- * down with it.
- */
+/** Undefined for a job that would hold up this thread. Laying out a graph is slow, and steps do not count it. */
+function answerIfQuick(job: Job): Answer<string> | undefined | Promise<Answer<string> | undefined> {
+  if (job.format === "html") return undefined;
+  return job.path === MCP_PATH ? answerMcpJobIfQuick(QUICK_STEPS, job) : ifQuick(QUICK_STEPS, () => answer(job));
+}
+
+/** Answers quick requests in this thread, and the others on workers, in the order that they came. */
 export class Pool implements Runner {
-  readonly #workers: workerpool.Pool;
+  readonly #free: WorkerProcess[];
+  readonly #waiting = new Set<(worker: WorkerProcess) => void>();
+  /** What stops each job that waits or runs. */
+  readonly #inHand = new Set<AbortController>();
+  readonly #unsent: UnsentAnswers;
   readonly #places: number;
   #admitted = 0;
+  #isClosed = false;
 
   constructor({ workers, queue, heapMiB, filename = packageFile("dist", "worker.js") }: PoolOptions) {
+    this.#free = Array.from({ length: workers }, () => new WorkerProcess(filename, heapMiB));
+    this.#unsent = new UnsentAnswers(workers);
     this.#places = workers + queue;
-    this.#workers = workerpool.pool(filename, {
-      workerType: "process",
-      maxWorkers: workers,
-      // What a dying worker prints stays out of the log.
-      emitStdStreams: true,
-      forkOpts: {
-        execArgv: [`--max-old-space-size=${heapMiB}`, "--min-semi-space-size=16"],
-        serialization: "advanced",
-        // Ctrl-C is for the service, which lets its workers finish. They end when it does.
-        detached: true,
-      },
-    });
   }
 
   admit(): () => void {
@@ -51,44 +50,56 @@ export class Pool implements Runner {
     return () => this.#admitted--;
   }
 
-  run(job: Job): Answer | Promise<Answer> {
-    if (job.body.length > LARGE_BODY) return this.#onWorker(job);
-    return this.#small(job);
+  async run(job: Job, watchClient: () => AbortSignal): Promise<Answer> {
+    if (job.body.length > LARGE_BODY) return this.#onWorker(job, watchClient());
+    const quick = await answerIfQuick(job);
+    if (!quick) {
+      const leave = this.admit();
+      return this.#onWorker(job, watchClient()).finally(leave);
+    }
+    if (quick.body.length > LARGE_BODY) this.#unsent.counterFor(watchClient())(quick.body.length);
+    return quick;
   }
 
-  async #small(job: Job): Promise<Answer> {
-    const quick =
-      job.path === MCP_PATH ? await answerMcpJobIfQuick(QUICK_STEPS, job) : ifQuick(QUICK_STEPS, () => answer(job));
-    if (quick) return quick;
-    const leave = this.admit();
-    return this.#onWorker(job).finally(leave);
-  }
-
-  async #onWorker(job: Job): Promise<Answer> {
-    const chunks: Uint8Array[] = [];
-    let bytes = 0;
-    const on = (chunk: unknown) => {
-      if (!(chunk instanceof Uint8Array)) return;
-      bytes += chunk.length;
-      if (bytes <= MAX_ANSWER_BYTES) chunks.push(chunk);
-    };
+  async #onWorker(job: Job, ended: AbortSignal): Promise<Answer> {
+    ended.throwIfAborted();
+    if (this.#isClosed) throw stopping();
+    const control = new AbortController();
+    ended.addEventListener("abort", () => control.abort(ended.reason));
+    this.#inHand.add(control);
+    let worker: WorkerProcess | undefined;
     try {
-      const made: Answer<string> = await this.#workers.exec("work", [job], { on });
-      if (bytes > MAX_ANSWER_BYTES) throw answerTooLong();
-      return chunks.length === 0 ? made : { ...made, body: [...chunks, Buffer.from(made.body)] };
-    } catch (error) {
-      if (!(error instanceof workerpool.TerminateError)) throw error;
-      // workerpool leaves its queue waiting on a process that has died. Any new task sets the queue moving.
-      this.#workers.exec("methods").catch(ignore);
-      // Node aborts when its heap is full.
-      throw /SIGABRT|`134`/.test(error.message)
-        ? problem("too_large", "The request needs more memory than a worker has (--worker-heap).")
-        : problem("busy", "The worker that had this request stopped. Try again.");
+      worker = this.#free.pop() ?? (await this.#nextFree(control.signal));
+      return await worker.run(job, control.signal, this.#unsent.counterFor(ended));
+    } finally {
+      this.#inHand.delete(control);
+      if (worker) this.#handOn(worker);
     }
   }
 
-  async close(): Promise<void> {
-    // Without a time limit this would wait for ever on a worker that died while idle.
-    await this.#workers.terminate(true, 2000).catch(ignore);
+  #nextFree(signal: AbortSignal): Promise<WorkerProcess> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.add(resolve);
+      signal.addEventListener("abort", () => {
+        this.#waiting.delete(resolve);
+        reject(signal.reason);
+      });
+    });
+  }
+
+  #handOn(worker: WorkerProcess): void {
+    const [next] = this.#waiting;
+    if (next) {
+      this.#waiting.delete(next);
+      next(worker);
+    } else if (this.#isClosed) worker.stop();
+    else this.#free.push(worker);
+  }
+
+  /** Ends the workers. Each request that waits or runs is told to try again. */
+  close(): void {
+    this.#isClosed = true;
+    for (const control of this.#inHand) control.abort(stopping());
+    for (const worker of this.#free) worker.stop();
   }
 }

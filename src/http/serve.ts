@@ -6,11 +6,13 @@ import { destination, pino } from "pino";
 import { collectDefaultMetrics } from "prom-client";
 import { problem } from "../input/problem.js";
 import { show } from "../input/words.js";
-import { buildApp, type Service } from "./app.js";
+import { buildApp } from "./app.js";
+import { watchClient } from "./client.js";
+import type { Service } from "./endpoints.js";
 import { Metrics } from "./metrics.js";
 import { Pool, type PoolOptions } from "./pool.js";
 
-export interface ServeOptions extends Omit<Service, "runner" | "metrics" | "log">, PoolOptions {
+export interface ServeOptions extends Omit<Service, "runner" | "watchClient" | "metrics" | "log">, PoolOptions {
   host: string;
   port: number;
   /** Seconds that a client has to send its request, to sit idle, and to finish once the service is stopping. */
@@ -23,6 +25,9 @@ const LISTEN_FAULTS: Record<string, string> = {
   EADDRNOTAVAIL: "this machine has no such address. Check --host",
   ENOTFOUND: "there is no such host. Check --host",
 };
+
+/** Milliseconds for the requests that are still waiting at the end to get their 503. */
+const TIME_TO_REFUSE = 500;
 
 const isLoopback = (address: string) => /^(127\.|::1$|::ffff:127\.)/.test(address);
 
@@ -39,6 +44,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     const app = buildApp({
       ...options,
       runner: pool,
+      watchClient: ({ env }) => watchClient(env),
       metrics,
       log: (line) => (line.error ? logger.error(line) : logger.info(line)),
     });
@@ -62,18 +68,20 @@ export async function serve(options: ServeOptions): Promise<void> {
     if (!token && !isLoopback(address))
       logger.warn("Warning: listening beyond loopback with no token. Set PATCHGATE_TOKEN.");
     await stopped;
-    await drain(server, timeout);
+    await drain(server, pool, timeout);
   } finally {
-    await pool.close();
+    pool.close();
   }
 }
 
-async function drain(server: Server, timeout: number): Promise<void> {
+async function drain(server: Server, pool: Pool, timeout: number): Promise<void> {
   const closed = once(server.close(), "close");
   // A kept-alive connection goes idle only after its answer, so one sweep is not enough.
   const sweeper = setInterval(() => server.closeIdleConnections(), 50);
-  const deadline = setTimeout(() => server.closeAllConnections(), timeout);
+  const lastCall = setTimeout(() => pool.close(), timeout);
+  const deadline = setTimeout(() => server.closeAllConnections(), timeout + TIME_TO_REFUSE);
   await closed;
   clearInterval(sweeper);
+  clearTimeout(lastCall);
   clearTimeout(deadline);
 }

@@ -1,35 +1,42 @@
-import workerpool from "workerpool";
 import { type Answer, draft, type Job } from "./answer.js";
-import { MCP_PATH } from "./mcp.js";
-import { runHere } from "./runner.js";
+import { answerMcpJob, MCP_PATH } from "./mcp.js";
+import type { WorkerMessage } from "./worker-process.js";
 
 const CHUNK = 1 << 20;
-const [encoder, chunk] = [new TextEncoder(), new Uint8Array(CHUNK)];
+const encoder = new TextEncoder();
+const buffer = new Uint8Array(CHUNK);
+
+/** Waiting until a message has left keeps chunks from piling up in memory. */
+const tell = (message: WorkerMessage) => new Promise((resolve) => process.send?.(message, resolve));
 
 async function send(text: string): Promise<void> {
   for (let start = 0; start < text.length; ) {
-    const { read, written } = encoder.encodeInto(text.slice(start), chunk);
+    const { read, written } = encoder.encodeInto(text.slice(start), buffer);
     start += read;
-    workerpool.workerEmit(chunk.subarray(0, written));
-    // Waiting until an empty message has left keeps the chunks from piling up in memory.
-    await new Promise((resolve) => process.send?.({}, resolve));
+    await tell({ chunk: buffer.subarray(0, written) });
   }
 }
 
 /** The body goes ahead in chunks, so that neither process ever holds a large report as one string. */
-async function work(job: Job): Promise<Answer<string>> {
-  const made = job.path === MCP_PATH ? await runHere(job) : draft(job);
+async function work(job: Job): Promise<Omit<Answer, "body">> {
+  const { body, ...head } = job.path === MCP_PATH ? await answerMcpJob(job) : draft(job);
   let text = "";
-  for (const part of typeof made.body === "string" ? [made.body] : made.body) {
+  for (const part of typeof body === "string" ? [body] : body) {
     text += part;
     if (text.length < CHUNK) continue;
     await send(text);
     text = "";
   }
-  return { ...made, body: text };
+  await send(text);
+  return head;
 }
 
 // A supervisor may signal every process of the service at once. The request in hand must still finish.
 process.on("SIGTERM", () => {});
 
-workerpool.worker({ work });
+process.on("message", (job: Job) =>
+  work(job).then(
+    (head) => tell({ head }),
+    (failure: Error) => tell({ failure }),
+  ),
+);

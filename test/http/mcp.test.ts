@@ -123,3 +123,13 @@ test("a foreign Origin is refused", async () => {
   ];
   expect(await Promise.all(origins.map(statusFrom))).toEqual([403, 403, 403, 200, 200]);
 });
+
+test("* opens the API to every origin, but not MCP, and the refusal says so", async () => {
+  const { post } = client({ corsOrigins: ["*"] });
+  const headers = { origin: "https://other.example.com" };
+  expect((await post("/v1/bundles/validate", { bundle: release }, headers)).status).toBe(200);
+  expect((await post("/mcp", {}, headers)).json).toMatchObject({
+    status: 403,
+    detail: expect.stringContaining("* does not count"),
+  });
+});

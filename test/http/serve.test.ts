@@ -1,11 +1,9 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { createRequire } from "node:module";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { Pool } from "../../src/http/pool.js";
 import { previewBundle, validatePatch } from "../../src/index.js";
 import { edge, fixture, graph, patchOf } from "../support/cases.js";
 import { fixturePath, patchgate, ROOT, scratch, startService } from "../support/processes.js";
@@ -13,9 +11,10 @@ import { fixturePath, patchgate, ROOT, scratch, startService } from "../support/
 const route = "/v1/patches/validate";
 const small = fixture("requests/rejected.json");
 const large = { ...small, bundle: { ...small.bundle, metadata: { padding: "x".repeat(200_000) } } };
+const heavy = { ...small, bundle: { ...small.bundle, metadata: { padding: Array(2_000_000).fill({}) } } };
 
-async function start(args?, env?) {
-  const service = await startService(args, env);
+async function start(args?, env?, nodeArgs?) {
+  const service = await startService(args, env, nodeArgs);
   onTestFinished(service.stop);
   const post = (body, more?) => fetch(service.url + route, { method: "POST", body: JSON.stringify(body), ...more });
   /** Sends only the head of a request, and keeps what comes back. */
@@ -133,6 +132,7 @@ test("SIGTERM finishes the request in hand, then exits 0", async () => {
 test("a worker outlives a SIGTERM to the whole group, but not its service", async () => {
   const worker = fork(join(ROOT, "dist", "worker.js"), { execArgv: [] });
   const exit = once(worker, "exit");
+  worker.send({});
   await once(worker, "message");
   worker.kill("SIGTERM");
   await sleep(100);
@@ -147,7 +147,6 @@ test("a port in use is a clear message", async () => {
 
 test("a worker that runs out of memory costs one request", async () => {
   const { post } = await start(["--workers", "1", "--worker-heap", "48"]);
-  const heavy = { ...small, bundle: { ...small.bundle, metadata: { padding: Array(2_000_000).fill({}) } } };
   expect((await (await post(heavy)).json()).detail).toContain("--worker-heap");
   expect((await post(large)).status).toBe(200);
 });
@@ -160,49 +159,98 @@ test("and so does one whose last allocation is far past its heap", async () => {
   expect(log()).not.toContain("FATAL");
 });
 
-/** A pool whose one worker does what a job's path names. */
-function mockPool() {
+test.each([
+  ["a flag", { nodeArgs: ["--max-old-space-size=4096"] }],
+  ["NODE_OPTIONS", { env: { NODE_OPTIONS: "--max-old-space-size=4096" } }],
+])("--worker-heap holds when %s gives the service another", async (_name, { env, nodeArgs }) => {
+  const { post } = await start(["--worker-heap", "48"], env, nodeArgs);
+  expect((await (await post(heavy)).json()).detail).toContain("--worker-heap");
+});
+
+test("HTML goes to a worker, however small the request", async () => {
+  const { begin, url } = await start(["--workers", "1", "--queue", "0"]);
+  const ask = (format) => fetch(`${url}${route}?format=${format}`, { method: "POST", body: JSON.stringify(small) });
+  expect(await (await ask("html")).text()).toContain("<svg");
+  await begin("Content-Length: 500000");
+  expect([(await ask("html")).status, (await ask("text")).status]).toEqual([503, 200]);
+});
+
+test("and so does a small MCP call that proves costly", async () => {
+  const { begin, url } = await start(["--workers", "1", "--queue", "0"]);
+  const preview = (bundle) =>
+    fetch(`${url}/mcp`, {
+      method: "POST",
+      headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
+      body: JSON.stringify({
+        jsonrpc: "2.0",
+        id: 1,
+        method: "tools/call",
+        params: { name: "workflow_bundle_preview", arguments: { bundle } },
+      }),
+    });
+  const costly = { ...small.bundle, triggers: Array(5000).fill({}) };
+  expect(await (await preview(costly)).text()).toContain('"text":"Invalid');
+  await begin("Content-Length: 500000");
+  expect([(await preview(costly)).status, (await preview(small.bundle)).status]).toEqual([503, 200]);
+});
+
+/** Under 64 KiB, and its report is tens of MiB. */
+const verbose = { ...small, bundle: { ...small.bundle, triggers: Array(18_000).fill({}) } };
+
+test("readers that stall fill the room for answers, which comes back when they leave", async () => {
+  const { post, port } = await start(["--workers", "1"]);
+  const body = JSON.stringify(verbose);
+  const sockets = [];
+  onTestFinished(() => sockets.forEach((socket) => void socket.destroy()));
+  const statuses = [];
+  while (statuses.length < 10 && statuses.at(-1) !== "503") {
+    const socket = connect(port, "127.0.0.1").on("error", () => {});
+    sockets.push(socket);
+    socket.write(`POST ${route} HTTP/1.1\r\nHost: test\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
+    await once(socket, "readable");
+    statuses.push(String(socket.read(12)).split(" ")[1]);
+  }
+  expect(statuses.join(" ")).toMatch(/^(200 )+503$/);
+  expect((await post(large)).status).toBe(200);
+  for (const socket of sockets) socket.destroy();
+  const statusOf = async (response) => response.body.cancel().then(() => response.status);
+  await expect.poll(async () => statusOf(await post(verbose)), { timeout: 60_000 }).toBe(200);
+});
+
+/** A service whose workers take a minute to start, or as long as given. */
+function withSlowWorkers(args, ms = 60_000) {
   const { path } = scratch({
-    "worker.cjs": `const workerpool = require(${JSON.stringify(createRequire(import.meta.url).resolve("workerpool"))});
-      const acts = {
-        live() {},
-        die: () => process.exit(1),
-        dieLater: () => void setTimeout(() => process.exit(1), 10),
-        async talk() {
-          for (let mib = 0; mib <= 200; mib++) {
-            workerpool.workerEmit(new Uint8Array(2 ** 20));
-            await new Promise((resolve) => process.send({}, resolve));
-          }
-        },
-      };
-      workerpool.worker({ work: async (job) => (await acts[job.path](), { status: 200, body: "" }) });`,
+    "slow.cjs": `if (process.send) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ${ms});`,
   });
-  const pool = new Pool({ workers: 1, queue: 4, heapMiB: 64, filename: path("worker.cjs") });
-  onTestFinished(() => pool.close());
-  const statusOf = (act) =>
-    pool.run({ path: act, body: new Uint8Array(100_000) }).then(
-      ({ status }) => status,
-      ({ problem }) => problem.status,
-    );
-  return { pool, statusOf };
+  return start(["--workers", "1", ...args], { NODE_OPTIONS: `--require ${JSON.stringify(path("slow.cjs"))}` });
 }
 
-test("and so does one that exits, while others wait for it", async () => {
-  const { statusOf } = mockPool();
-  expect(await Promise.all(["die", "live", "die", "die", "live"].map(statusOf))).toEqual([503, 200, 503, 503, 200]);
+test("a request may wait for a worker for longer than a client may stay silent", async () => {
+  const { post } = await withSlowWorkers(["--timeout", "1"], 3000);
+  expect((await Promise.all([post(large), post(large)])).map(({ status }) => status)).toEqual([200, 200]);
 });
 
-test("one that dies while idle costs one request at most, and does not keep the pool from closing", async () => {
-  const { pool, statusOf } = mockPool();
-  await statusOf("dieLater");
-  await sleep(300);
-  await statusOf("live");
-  expect(await statusOf("dieLater")).toBe(200);
-  await sleep(300);
-  await expect(pool.close()).resolves.toBeUndefined();
+test("a request that still waits when the service must stop gets a 503", async () => {
+  const { begin, stop } = await withSlowWorkers(["--timeout", "2"]);
+  const body = JSON.stringify(large);
+  const clients = await Promise.all([1, 2].map(() => begin(`Content-Length: ${Buffer.byteLength(body)}`)));
+  for (const { socket } of clients) socket.write(body);
+  expect(await stop()).toBe(0);
+  await Promise.all(clients.map(({ closed }) => closed));
+  for (const { received } of clients) expect(received()).toMatch(/HTTP\/1.1 503.*is stopping/s);
 });
 
-test("an answer too large to hold is a 413", async () => {
-  const { statusOf } = mockPool();
-  expect([await statusOf("talk"), await statusOf("live")]).toEqual([413, 200]);
+test("a client that leaves gives up its worker and its place in the queue", async () => {
+  const { begin, log } = await withSlowWorkers([]);
+  const body = JSON.stringify(large);
+  const clients = await Promise.all([1, 2].map(() => begin(`Content-Length: ${Buffer.byteLength(body)}`)));
+  for (const { socket } of clients) socket.end(body);
+  await expect.poll(() => log().match(/"status":400/g)?.length, { timeout: 30_000 }).toBe(2);
+});
+
+test("the PATCHGATE_PORT that Kubernetes sets is ignored, and a mistyped one is not", () => {
+  // With a ceiling that is missing, it stops just after its flags are read, and so never listens.
+  const refusal = (PATCHGATE_PORT) => patchgate(["serve", "--ceiling", "missing.json"], { env: { PATCHGATE_PORT } });
+  expect(refusal("tcp://127.0.0.1:80").stderr).toContain("Cannot read missing.json");
+  expect(refusal("80a").stderr).toContain("PATCHGATE_PORT");
 });

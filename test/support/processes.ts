@@ -68,8 +68,8 @@ export function repository(files) {
 }
 
 /** The built service on a free port of loopback. */
-export async function startService(args = [], env = {}) {
-  const child = spawn(process.execPath, [CLI, "serve", "--port", "0", ...args], {
+export async function startService(args = [], env = {}, nodeArgs = []) {
+  const child = spawn(process.execPath, [...nodeArgs, CLI, "serve", "--port", "0", ...args], {
     env: cleanEnv(env),
     stdio: ["ignore", "ignore", "pipe"],
   });

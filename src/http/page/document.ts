@@ -5,10 +5,15 @@ const editor = (id: string, title: string, placeholder: string) => `
 <ul class="faults" id="${id}-faults"></ul>
 </div>`;
 
-/** The review page. Its addresses are relative, so it works under any path prefix. */
-export const PAGE_HTML = `<!doctype html>
+/** The review page. Its addresses are relative, so it works under any prefix, with or without a last slash. */
+export function pageHtml(url: string): string {
+  const lastSegment = new URL(url).pathname.split("/").at(-1);
+  return pageWithFilesIn(lastSegment ? `./${lastSegment.replace(/[^\w%.~-]/g, encodeURIComponent)}/` : "");
+}
+
+const pageWithFilesIn = (folder: string) => `<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<title>patchgate</title><link rel="icon" href="data:,"><link rel="stylesheet" href="page.css"><script type="module" src="page.js"></script></head>
+<title>patchgate</title><link rel="icon" href="data:,"><link rel="stylesheet" href="${folder}page.css"><script type="module" src="${folder}page.js"></script></head>
 <body>
 <header><p><strong>patchgate</strong> <span class="soft">What does this change make newly possible?</span></p>
 <p id="examples" role="group" aria-label="Examples"><span class="soft">Examples:</span></p></header>

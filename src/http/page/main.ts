@@ -50,7 +50,7 @@ async function post(route: string): Promise<string | undefined> {
     : { bundle: bundle.text, patch: change.text };
   const body = JSON.stringify({ ...sides, parent_ceiling: ceiling.text.trim() === "" ? undefined : ceiling.text });
   try {
-    const response = await fetch(route, {
+    const response = await fetch(new URL(route, import.meta.url), {
       method: "POST",
       body,
       headers: token.value ? { authorization: `Bearer ${token.value}` } : {},
@@ -131,6 +131,6 @@ for (const [name, example] of Object.entries(EXAMPLES)) {
 }
 
 // An empty question tells whether a token is needed, so that the page asks before anything is pasted.
-void fetch("schemas", { method: "HEAD" }).then(({ status: code }) => {
+void fetch(new URL("schemas", import.meta.url), { method: "HEAD" }).then(({ status: code }) => {
   byId("token-row").hidden = code !== 401;
 });

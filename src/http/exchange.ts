@@ -1,0 +1,76 @@
+import { randomUUID } from "node:crypto";
+import type { Context } from "hono";
+import { PatchgateError, problem } from "../input/problem.js";
+import { type Answer, answerTooLong, type Digest, problemAnswer } from "./answer.js";
+import { streamOf } from "./body.js";
+import type { Metrics } from "./metrics.js";
+
+export interface RequestLog extends Partial<Digest> {
+  request_id: string;
+  method: string;
+  route: string;
+  status: number;
+  ms: number;
+  /** Where a fault of our own was thrown. Its message is left out, since it could quote the input. */
+  error?: string;
+}
+
+export interface Observers {
+  metrics: Metrics;
+  log?: (line: RequestLog) => void;
+}
+
+const LOCKED_DOWN = "default-src 'none'; frame-ancestors 'none'";
+const ADVICE: Record<number, Record<string, string>> = {
+  401: { "www-authenticate": "Bearer" },
+  503: { "retry-after": "1" },
+};
+
+function answerFor(thrown: unknown): Answer & { error?: string } {
+  if (thrown instanceof PatchgateError) return problemAnswer(thrown.problem, ADVICE[thrown.problem.status]);
+  const { name, message, stack } = thrown as Error;
+  // This is all that V8 says of a text that is longer than a string can be.
+  if (message === "Invalid string length") return problemAnswer(answerTooLong().problem);
+  return {
+    ...problemAnswer(problem("internal", "patchgate failed. Nothing was accepted.").problem),
+    error: String(stack).replace(/^.*?\n {4}at /s, `${name} at `),
+  };
+}
+
+/**
+ * What every request gets: an id, a problem for whatever is thrown, the headers, and a line in the log. It is not
+ * middleware, because each layer of that costs a small request a measurable share of its time.
+ */
+export async function exchange(
+  { req }: Context,
+  route: string,
+  { metrics, log }: Observers,
+  respond: () => Answer | Promise<Answer>,
+): Promise<Response> {
+  const started = performance.now();
+  const sentId = req.header("x-request-id");
+  const request_id = sentId && /^[\w.:-]{1,64}$/.test(sentId) ? sentId : randomUUID();
+  let made: Answer & { error?: string };
+  try {
+    made = await respond();
+  } catch (thrown) {
+    made = answerFor(thrown);
+  }
+  const { status, body, digest, error } = made;
+  const ms = performance.now() - started;
+  metrics.record(route, status, ms / 1000, digest);
+  log?.({ request_id, method: req.method, route, status, ms: Math.round(ms * 10) / 10, ...digest, error });
+  const headers = {
+    "content-security-policy": LOCKED_DOWN,
+    "x-content-type-options": "nosniff",
+    "x-request-id": request_id,
+    ...made.headers,
+  };
+  if (typeof body === "string") return new Response(body, { status, headers });
+  // The length lets a client tell a whole answer from one that was cut off.
+  const length = String(body.reduce((sum, chunk) => sum + chunk.length, 0));
+  return new Response(body.length > 0 ? streamOf(body) : null, {
+    status,
+    headers: { ...headers, "content-length": length },
+  });
+}

@@ -1,0 +1,78 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { on } from "node:events";
+import { problem } from "../input/problem.js";
+import type { Answer, Job } from "./answer.js";
+
+/** A worker sends an answer's body in chunks, and then the rest of it. */
+export type WorkerMessage = { chunk: Uint8Array } | { head: Omit<Answer, "body"> } | { failure: Error };
+
+/** Node aborts when its heap is full. Windows has no signals, and gives this code. */
+const ABORTED = 134;
+
+const outOfMemory = () => problem("too_large", "The request needs more memory than a worker has (--worker-heap).");
+const stopped = () => problem("busy", "The worker that had this request stopped. Try again.");
+
+/**
+ * One worker, started when it is needed and again after it ends. It is a process because a thread that runs out of
+ * memory inside one large allocation takes the whole service down with it.
+ */
+export class WorkerProcess {
+  readonly #filename: string;
+  readonly #heapMiB: number;
+  #child: ChildProcess | undefined;
+
+  constructor(filename: string, heapMiB: number) {
+    this.#filename = filename;
+    this.#heapMiB = heapMiB;
+  }
+
+  /** Works out one job. It is dropped at once if `signal` aborts, or if `countBytes` throws. */
+  async run(job: Job, signal: AbortSignal, countBytes: (bytes: number) => void): Promise<Answer> {
+    signal.throwIfAborted();
+    const child = this.#child ?? this.#start();
+    const body: Uint8Array[] = [];
+    try {
+      for await (const message of messagesOf(child, job, signal)) {
+        if ("head" in message) return { ...message.head, body };
+        if ("failure" in message) throw message.failure;
+        countBytes(message.chunk.length);
+        body.push(message.chunk);
+      }
+    } catch (error) {
+      this.stop();
+      throw signal.aborted ? signal.reason : error;
+    }
+    throw child.signalCode === "SIGABRT" || child.exitCode === ABORTED ? outOfMemory() : stopped();
+  }
+
+  stop(): void {
+    this.#child?.kill("SIGKILL");
+    this.#child = undefined;
+  }
+
+  #start(): ChildProcess {
+    const child = fork(this.#filename, {
+      // None of the service's own flags, which could set another heap.
+      execArgv: [`--max-old-space-size=${this.#heapMiB}`, "--min-semi-space-size=16"],
+      serialization: "advanced",
+      // What a dying worker prints stays out of the log.
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
+      // Ctrl-C is for the service, which lets its workers finish. They end when it does.
+      detached: true,
+    });
+    // The job in hand hears of an error itself. With none in hand, an unheard error would end the service.
+    child.on("error", () => {});
+    if (child.pid === undefined) throw problem("busy", "No worker could be started. Try again shortly.");
+    this.#child = child;
+    return child.once("exit", () => {
+      if (this.#child === child) this.#child = undefined;
+    });
+  }
+}
+
+/** Sends a job, and yields what comes back until the process exits. */
+async function* messagesOf(child: ChildProcess, job: Job, signal: AbortSignal): AsyncIterable<WorkerMessage> {
+  // If it cannot be sent, the process has ended, and its exit says why.
+  child.send(job, () => {});
+  for await (const [message] of on(child, "message", { signal, close: ["exit"] })) yield message;
+}

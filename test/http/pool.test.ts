@@ -1,0 +1,81 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, onTestFinished, test } from "vitest";
+import { Pool } from "../../src/http/pool.js";
+import { scratch } from "../support/processes.js";
+
+const MOCK_WORKER = `
+  const tell = (message) => new Promise((resolve) => process.send(message, resolve));
+  const talk = (mib) => async () => {
+    for (let sent = 0; sent < mib; sent++) await tell({ chunk: new Uint8Array(2 ** 20) });
+  };
+  const acts = {
+    live() {},
+    hang: () => new Promise(() => {}),
+    die: () => process.exit(1),
+    dieLater: () => void setTimeout(() => process.exit(1), 10),
+    talk: talk(120),
+    talkOn: talk(201),
+  };
+  process.on("message", async (job) => (await acts[job.path](), tell({ head: { status: 200 } })));`;
+
+/** A pool whose one worker does what a job's path names. A client stays until it is told to `leave`. */
+function mockPool() {
+  const filename = scratch({ "worker.cjs": MOCK_WORKER }).path("worker.cjs");
+  const pool = new Pool({ workers: 1, queue: 4, heapMiB: 64, filename });
+  onTestFinished(() => pool.close());
+  function send(act) {
+    const client = new AbortController();
+    const status = pool
+      .run({ path: act, body: new Uint8Array(100_000) }, () => client.signal)
+      .then(
+        (answer) => answer.status,
+        (error) => error.problem?.status ?? error,
+      );
+    return { status, leave: () => client.abort("gone") };
+  }
+  async function statusOf(act) {
+    const { status, leave } = send(act);
+    return status.finally(leave);
+  }
+  return { pool, send, statusOf };
+}
+
+test("a worker that exits costs one request, while others wait for it", async () => {
+  const { statusOf } = mockPool();
+  expect(await Promise.all(["die", "live", "die", "die", "live"].map(statusOf))).toEqual([503, 200, 503, 503, 200]);
+});
+
+test("one that dies while idle costs one request at most", async () => {
+  const { statusOf } = mockPool();
+  await statusOf("dieLater");
+  await sleep(300);
+  await statusOf("live");
+  expect(await statusOf("live")).toBe(200);
+});
+
+test("an answer too large to hold is a 413", async () => {
+  const { statusOf } = mockPool();
+  expect([await statusOf("talkOn"), await statusOf("live")]).toEqual([413, 200]);
+});
+
+test("an unread answer takes room from the next, until its client has gone", async () => {
+  const { send, statusOf } = mockPool();
+  const stalled = send("talk");
+  expect([await stalled.status, await statusOf("talk"), await statusOf("live")]).toEqual([200, 503, 200]);
+  stalled.leave();
+  expect([await statusOf("talk"), await statusOf("talk")]).toEqual([200, 200]);
+});
+
+test("work for a client that has gone is dropped, whether it runs or waits", async () => {
+  const clients = ["hang", "hang", "live"].map(mockPool().send);
+  clients[1].leave();
+  clients[0].leave();
+  expect(await Promise.all(clients.map(({ status }) => status))).toEqual(["gone", "gone", 200]);
+});
+
+test("closing answers every request in hand", async () => {
+  const { pool, statusOf } = mockPool();
+  const statuses = ["hang", "live"].map(statusOf);
+  pool.close();
+  expect(await Promise.all([...statuses, statusOf("live")])).toEqual([503, 503, 503]);
+});
