@@ -63,6 +63,7 @@ test.each([
   ['"<<": {a: 1}', '{"<<":{"a":1}}'],
   ["'<<': {a: 1}", '{"<<":{"a":1}}'],
   ["!!str <<: {a: 1}", '{"<<":{"a":1}}'],
+  ['"": 1', '{"":1}'],
   ["<<: 1", '{"<<":1}'],
   ["- &a 1\n- &b [*a]\n- &a 2\n- [*a, *b]", "[1,[1],2,[2,[1]]]"],
   ["# an old line end\ra: 1", '{"a":1}'],
@@ -72,10 +73,19 @@ test.each([
 
 test.each([
   ['!!merge "<<": {a: 1}', "only a plain << merges"],
+  ["a: [1]: 2", "a colon has no key"],
+  ["a: one\n  : two", "a colon has no key"],
   ["a: !!omap [b: 1]", "an ordered map"],
   [`a: ${"9".repeat(400)}`, "JSON cannot hold"],
   [`%YAML 1.1\n---\na: 1${":1".repeat(300)}`, "JSON cannot hold"],
   ["a: *b\nb: &b 1", "line 1, column 4: an alias has no anchor"],
 ])("%j is refused", (text, cause) => {
   expect(problemOf(() => read(text)).detail).toContain(cause);
+});
+
+test.each([
+  ["```yaml\na: 1\n```\n", "between the two ``` lines"],
+  ["a:\u00a01\nb: 2\n", "no-break space"],
+])("%j, as pasted, gets a hint that names the cause", (text, hint) => {
+  expect(problemOf(() => read(text)).errors[0].hint).toContain(hint);
 });

@@ -43,6 +43,7 @@ test.each([
   ],
   ["a list in brackets", "a: [ b, c, d ] # why\n", { a: ["b", "d", "e,f"] }, 'a: [ b, d, "e,f" ] # why\n'],
   ["a tall list in brackets", "a: [\n  b # why\n ]\n", { a: ["b", "c"] }, "a: [\n  b, # why\n  c\n ]\n"],
+  ["a value with a tag", "a: !!str 1\n", { a: 1 }, "a: 1\n"],
   ["an empty list", "a: [] # why\n", { a: ["b"] }, "a: # why\n  - b\n"],
   ["a list that empties", "a:\n  - b # why\n", { a: [] }, "a: []\n# why\n"],
   ["the first key of an item", "a:\n  - b: 1\n    c: 2\n", { a: [{ c: 2 }] }, "a:\n  - c: 2\n"],

@@ -123,6 +123,9 @@ export class YamlFile {
   #storePair(object: JsonObject, pair: ParsedPair): string {
     const key = keyText(pair.key);
     if (key === undefined) throw this.#refusal(pair.key, "a key is not text", "Use plain keys.");
+    // The library reads a stray colon, as in `a: [1]: 2`, as a key of its own.
+    if (key === "" && isScalar(pair.key) && pair.key.type === "PLAIN")
+      throw this.#refusal(pair.key, "a colon has no key before it", "Remove the colon, or name the key.");
     // Other readers would merge it.
     if (pair.key.tag === MERGE_TAG && !isMergeKey(pair.key))
       throw this.#refusal(pair.key, "only a plain << merges", "Remove the tag.");

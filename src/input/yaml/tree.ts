@@ -48,6 +48,14 @@ type ErrorPlace = number | [number, ...number[]] | { offset: number };
 const offsetOf = (place: ErrorPlace) =>
   typeof place === "number" ? place : "offset" in place ? place.offset : place[0];
 
+/** The parser's own words miss the usual causes, which come of pasting from a chat or a web page. */
+function hintFor(line: string, code?: string): string {
+  if (code === "TAB_AS_INDENT") return "Indent with spaces.";
+  if (line.startsWith("```")) return "Keep only the YAML between the two ``` lines.";
+  if (line.includes("\u00a0")) return "The line has a no-break space (U+00A0). Use an ordinary one.";
+  return "Fix the YAML there. A file holds one document, with no custom tags.";
+}
+
 /**
  * The syntax tree of one YAML document. The library's `parseDocument` recurses as deep as the text goes and keeps every
  * error, so its three stages are run here, with the limits checked between them.
@@ -101,10 +109,8 @@ export class YamlTree {
   }
 
   #report(offset: number, message: string, code?: string): void {
-    const hint =
-      code === "TAB_AS_INDENT"
-        ? "Indent with spaces."
-        : "Fix the YAML there. A file holds one document, with no custom tags.";
+    const { line } = this.positionAt(offset);
+    const hint = hintFor(this.text.slice(this.#lines.lineStarts[line - 1], this.#lines.lineStarts[line]), code);
     if (this.#faults.length >= MAX_FAULTS) throw malformed(this.#faults);
     this.#faults.push(this.faultAt(offset, [], visible(shorten(message, 200)), hint));
   }

@@ -22,13 +22,12 @@ export class BlockEditor {
 
   replaceValue(entry: YamlEntry, slot: Slot, anchor?: string): void {
     const splices = this.#splices;
-    const { afterMark = 0, value, properties } = entry;
+    const { afterMark = 0 } = entry;
     const [first = "", ...rest] = linesAfterMark(slot, entry.key ? ":" : "-", this.#layout, anchor);
     const old = splices.text.slice(afterMark, entry.end);
     if (rest.length === 0 && !old.includes("\n")) {
-      const keepsSpacing = value && properties.length === 0 && old !== "";
-      if (keepsSpacing) splices.replace(value.range[0], entry.end, first.trimStart());
-      else splices.replace(afterMark, entry.end, first);
+      if (old === "") splices.insert(afterMark, first);
+      else splices.replace(entry.end - old.replace(/^[ \t]+/, "").length, entry.end, first.trimStart());
       return;
     }
     const end = splices.lineAfter(entry.end);
