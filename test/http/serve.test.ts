@@ -217,6 +217,13 @@ test("readers that stall fill the room for answers, which comes back when they l
   await expect.poll(async () => statusOf(await post(verbose)), { timeout: 60_000 }).toBe(200);
 });
 
+test("a reader that stalls is cut off", async () => {
+  const { post } = await start(["--timeout", "1"]);
+  const response = await post(verbose);
+  await sleep(8000);
+  await expect(response.arrayBuffer()).rejects.toThrow();
+});
+
 /** A service whose workers take a minute to start, or as long as given. */
 function withSlowWorkers(args, ms = 60_000) {
   const { path } = scratch({
