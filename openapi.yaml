@@ -1408,7 +1408,7 @@ components:
           schema:
             $ref: "#/components/schemas/Problem"
     Problem503:
-      description: Too many large requests are waiting. Try again after `Retry-After` seconds.
+      description: The service is busy or stopping. Try again after `Retry-After` seconds.
       content:
         application/problem+json:
           schema:

@@ -52,14 +52,20 @@ export async function largest(): Promise<void> {
   for (const [name, make] of Object.entries(LARGEST)) {
     const [service, body] = [await startService(), JSON.stringify(make())];
     const started = performance.now();
+    // A worker whose answer is refused is ended at once, so its peak must be read while it lives.
+    const peaks = [0];
+    const sample = () => peaks.push(service.memory().peak || 0);
+    const sampler = setInterval(sample, 20);
     const { status, bytes } = await send(`${service.url}/v1/patches/apply`, body);
+    clearInterval(sampler);
+    sample();
     rows.push([
       name,
       Buffer.byteLength(body) / 2 ** 20,
       `${status}`,
       bytes / 2 ** 20,
       (performance.now() - started) / 1000,
-      service.memory().peak,
+      Math.max(...peaks),
     ]);
     await service.stop();
   }

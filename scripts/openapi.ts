@@ -18,7 +18,7 @@ const PROBLEMS = {
   409: "`expect_bundle_hash` differs from the bundle's hash.",
   413: "The request is past a limit, which `detail` names.",
   422: "The patch was not accepted. `report` says why.",
-  503: "Too many large requests are waiting. Try again after `Retry-After` seconds.",
+  503: "The service is busy or stopping. Try again after `Retry-After` seconds.",
 };
 
 const problems = (...statuses: (keyof typeof PROBLEMS | false)[]) =>
