@@ -1,7 +1,10 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
+import { serve } from "@hono/node-server";
+import { Hono } from "hono";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { applyPatch } from "../../src/index.js";
+import { applyPatch, createApp } from "../../src/index.js";
 import { CHROMIUM, launch } from "../support/browser.js";
 import { edge, graph, patchOf, release, update } from "../support/cases.js";
 import { HOSTILE, hostileRequest } from "../support/hostile.js";
@@ -55,6 +58,16 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download the patched bundle")]);
     const { bundle } = applyPatch({ bundle: release, patch: JSON.parse(readFileSync(VERIFIER, "utf8")) });
     expect(JSON.parse(readFileSync(await download.path(), "utf8"))).toEqual(bundle);
+  });
+
+  test.each(["/gate", "/gate/"])("the page works at %s of a host's own app", async (path) => {
+    const { fetch } = new Hono().route("/gate", createApp({ token: "", reviewerToken: "" }));
+    const host = serve({ fetch, hostname: "127.0.0.1", port: 0, overrideGlobalObjects: false });
+    onTestFinished(() => void host.close());
+    await once(host, "listening");
+    const page = await open(`http://127.0.0.1:${host.address().port}${path}`);
+    await check(page, { bundle: release, change: readFileSync(VERIFIER, "utf8") });
+    expect(await verdict(page)).toBe("Accepted: nothing new is possible.");
   });
 
   test("a bypass leads with what is newly possible, and choosing it picks out its route", async () => {

@@ -68,6 +68,8 @@ test("a preview keeps its fields, and lists editable ones only for node_ids", as
   expect(pointersOf(part.answer)).toContain("/workflow/nodes/deploy/prompt");
   expect(pointersOf(part.answer).filter((pointer) => !pointer.includes("deploy"))).toEqual([]);
   expect(part.text).toContain("/workflow/nodes/deploy/prompt");
+  const trigger = await call(PREVIEW, { bundle: release, node_ids: ["trigger/on-label"] });
+  expect(pointersOf(trigger.answer)).toContain("/triggers/0/kind");
 });
 
 test.each([PREVIEW, CEILING])("%s says what it left out, and node_ids reaches that", async (name) => {
