@@ -5,7 +5,7 @@ import { type Answer, answerTooLong, type Digest, problemAnswer } from "./answer
 import { streamOf } from "./body.js";
 import type { Metrics } from "./metrics.js";
 
-export interface RequestLog extends Partial<Digest> {
+interface RequestLog extends Partial<Digest> {
   request_id: string;
   method: string;
   route: string;

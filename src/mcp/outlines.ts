@@ -3,6 +3,7 @@ import { askedFor, ceilingHeadline, nodeText, triggerText, validationHeadline } 
 import { jsonText } from "../render/json.js";
 import {
   changesOf,
+  diagnosed,
   edgeText,
   errorsOf,
   faultsOfProblem,
@@ -34,10 +35,7 @@ const findings = (title: string, list: Finding[]): TextSection => ({
   items: list.map((finding) => item(`[${finding.kind}] ${findingText(finding)}`, finding.hint)),
 });
 
-const diagnostics = (title: string, list: Diagnostic[]): TextSection => ({
-  title,
-  items: list.map(({ message, path, hint }) => item(`${message} (at ${show(path)})`, hint)),
-});
+const diagnostics = (title: string, list: Diagnostic[]) => hinted(title, list.map(diagnosed));
 
 function nextStep({ valid, repair }: Report): string[] {
   if (valid) return [];

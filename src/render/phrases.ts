@@ -1,6 +1,6 @@
 import { plural, show, showAll } from "../input/words.js";
 import { routeText } from "../report/wording.js";
-import type { FullEdge } from "../schema/bundle-reports.js";
+import type { Diagnostic, FullEdge } from "../schema/bundle-reports.js";
 import type { Finding } from "../schema/findings.js";
 import type { Fault, GraphDiff, Problem, Report } from "../schema/report.js";
 import { type Entry, notable, outcomeOf, type Sheet } from "./sheet.js";
@@ -21,9 +21,11 @@ export function sentence(text: string, op_index?: number | null): string {
 
 export const findingText = ({ detail, op_index }: Finding): string => sentence(detail, op_index);
 
+export const diagnosed = ({ message, path, hint }: Diagnostic) => ({ text: `${message} (at ${show(path)})`, hint });
+
 export const errorsOf = ({ apply_errors, bundle_validation }: Report) => [
   ...apply_errors.map(({ message, op_index, hint }) => ({ text: sentence(message, op_index), hint })),
-  ...bundle_validation.errors.map(({ message, path, hint }) => ({ text: `${message} (at ${show(path)})`, hint })),
+  ...bundle_validation.errors.map(diagnosed),
 ];
 
 export function headlineOf(report: Report): Headline {

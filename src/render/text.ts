@@ -5,6 +5,7 @@ import type { Problem, Report } from "../schema/report.js";
 import { askedFor, ceilingHeadline, nodeText, triggerText, validationHeadline } from "./bundle-phrases.js";
 import {
   changesOf,
+  diagnosed,
   edgeText,
   entryHeadline,
   errorsOf,
@@ -42,10 +43,7 @@ const faultLines = (faults: { text: string; hint: string | null }[], paint: Pain
   faults.flatMap(({ text, hint }) => [`  - ${text}`, ...note("hint", hint, paint)]);
 
 const diagnosticLines = (diagnostics: ValidationReport["errors"], paint: Paint) =>
-  faultLines(
-    diagnostics.map(({ message, path, hint }) => ({ text: `${message} (at ${show(path)})`, hint })),
-    paint,
-  );
+  faultLines(diagnostics.map(diagnosed), paint);
 
 function wideningLines(findings: Finding[], locate: Entry["locate"], paint: Paint): string[] {
   const locations = locate?.(findings);

@@ -19,7 +19,7 @@ import { show } from "../words.js";
 import { resolveAliases } from "./aliases.js";
 import { YamlTree } from "./tree.js";
 
-export type ParsedPair = Pair<ParsedNode, ParsedNode | null>;
+type ParsedPair = Pair<ParsedNode, ParsedNode | null>;
 
 export const MERGE_KEY = "<<";
 const MERGE_TAG = "tag:yaml.org,2002:merge";

@@ -1,6 +1,7 @@
 import { isCollection } from "yaml";
 import type { YamlEntry } from "./entries.js";
-import { entryLines, indented, inlineValue, type Layout, linesAfterMark, type Slot } from "./fresh.js";
+import { entryLines, indented, inlineValue, linesAfterMark, type Slot } from "./fresh.js";
+import type { Layout } from "./layout.js";
 import type { Hunk } from "./plan.js";
 import type { Splices } from "./splices.js";
 

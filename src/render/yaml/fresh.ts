@@ -1,6 +1,7 @@
 import { checkLimit, type Limits } from "../../input/limits.js";
 import { keysInOrder, memberAsWritten, numberText } from "../../input/spelling.js";
 import { isContainer, member } from "../../input/values.js";
+import { type Layout, USUAL_LAYOUT } from "./layout.js";
 import { literalOf, yamlNumber, yamlString } from "./scalars.js";
 
 /** A value by its place, since only a container remembers how a number was written. */
@@ -8,18 +9,6 @@ export interface Slot {
   container: object;
   key: string;
 }
-
-/** How a file sets out its blocks, in columns. */
-export interface Layout {
-  mapIndent: number;
-  listIndent: number;
-  /** A list's `-` with the spaces after it. */
-  dashWidth: number;
-  /** Whether text of several lines may be a `|` block. */
-  literals: boolean;
-}
-
-export const USUAL_LAYOUT: Layout = { mapIndent: 2, listIndent: 2, dashWidth: 2, literals: true };
 
 /** YAML wants a `?` before a key of over 1,024 characters. */
 const LONGEST_UNMARKED_KEY = 1000;

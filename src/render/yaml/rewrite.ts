@@ -7,7 +7,8 @@ import { YamlFile } from "../../input/yaml/file.js";
 import { BlockEditor } from "./block.js";
 import { entriesOf, isEditable, type YamlCollection, type YamlEntry } from "./entries.js";
 import { FlowEditor } from "./flow.js";
-import { checkRoom, freshYaml, inlineValue, isFilled, type Layout, type Slot, USUAL_LAYOUT, valueAt } from "./fresh.js";
+import { checkRoom, freshYaml, inlineValue, isFilled, type Slot, valueAt } from "./fresh.js";
+import { type Layout, layoutOf } from "./layout.js";
 import { planEdits } from "./plan.js";
 import { newlineOf, Splices } from "./splices.js";
 
@@ -27,18 +28,6 @@ export function rewriteYaml(original: string, after: object, limits: Limits): st
   });
   // A `|` block takes in the empty lines and indented comments that come to follow it.
   return isFaithful ? trimmed : new YamlRewriter(text, file, { ...layout, literals: false }, limits).rewrite(after);
-}
-
-/** The first map and list that a file nests set the pattern for new ones. */
-function layoutOf(text: string): Layout {
-  const mapIndent = /^\w.*:[ \t\r]*\n( {1,8})[^\s#-]/m.exec(text)?.[1]?.length ?? USUAL_LAYOUT.mapIndent;
-  const list = /^( *)\w.*:[ \t\r]*\n\1( {0,8})(- {1,7})[^\s#]/m.exec(text);
-  return {
-    ...USUAL_LAYOUT,
-    mapIndent,
-    listIndent: list?.[2]?.length ?? mapIndent,
-    dashWidth: list?.[3]?.length ?? USUAL_LAYOUT.dashWidth,
-  };
 }
 
 type YamlEditor = BlockEditor | FlowEditor;
