@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { DEFAULT_LIMITS } from "../src/input/limits.js";
+import { DEFAULT_LIMITS } from "../src/support/limits.js";
 import { CLI } from "./commands.js";
 import { printTable } from "./measure.js";
 import { start } from "./servers.js";

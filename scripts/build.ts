@@ -21,7 +21,7 @@ await build({
 chmodSync("dist/cli.js", 0o755);
 
 await build({
-  entryPoints: { page: "src/http/page/main.ts" },
+  entryPoints: { page: "src/web/main.ts" },
   outdir: "dist",
   bundle: true,
   format: "esm",

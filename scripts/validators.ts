@@ -1,7 +1,7 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import standalone from "ajv/dist/standalone/index.js";
-import { MAX_FAULTS } from "../src/input/limits.js";
 import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
+import { MAX_FAULTS } from "../src/support/limits.js";
 import { definitionsOf, INPUT_NAMES, rewrite } from "./schemas.js";
 
 const definitions = definitionsOf(INPUT_NAMES);

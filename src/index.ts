@@ -9,8 +9,6 @@ export {
   validatePatch,
 } from "./api.js";
 export { type AppOptions, createApp } from "./http/create-app.js";
-export type { Limits } from "./input/limits.js";
-export { PatchgateError } from "./input/problem.js";
 export type { Options } from "./report/options.js";
 export type { Bundle } from "./schema/bundle.js";
 export type { Diagnostic, Imported, Preview, ValidationReport } from "./schema/bundle-reports.js";
@@ -28,3 +26,5 @@ export type {
   ImportRequest,
   PatchRequest,
 } from "./schema/requests.js";
+export type { Limits } from "./support/limits.js";
+export { PatchgateError } from "./support/problem.js";

@@ -4,6 +4,8 @@ import { expect, test } from "vitest";
 
 const LAYERS = [
   "schema",
+  "support",
+  "json",
   "input",
   "model",
   "bundle",
@@ -14,9 +16,11 @@ const LAYERS = [
   "api",
   "render",
   "files",
+  "ci",
   "mcp",
   "http",
   "cli",
+  "web",
   "index",
 ];
 const layerOf = (path) => LAYERS.indexOf(path.split(/[/.]/)[0]);

@@ -1,12 +1,12 @@
-import { MATCH, spend } from "../input/budget.js";
-import { hashOf } from "../input/canonical.js";
-import { lazy, sorted } from "../input/values.js";
-import { show } from "../input/words.js";
+import { hashOf } from "../json/canonical.js";
 import { exampleOf, overlap, Patterns } from "../model/patterns.js";
 import { isRelative, normalize, Roots } from "../model/roots.js";
 import { effectOf } from "../model/rules.js";
 import { orElse, UNLIMITED } from "../model/scope.js";
 import { spellingsOf, type Terms } from "../model/terms.js";
+import { MATCH, spend } from "../support/budget.js";
+import { lazy, sorted } from "../support/values.js";
+import { show } from "../support/words.js";
 import { type Gain, unranked } from "./gain.js";
 import { within } from "./limits.js";
 

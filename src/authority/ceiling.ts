@@ -1,7 +1,4 @@
-import { canonical } from "../input/canonical.js";
-import type { Path } from "../input/pointer.js";
-import { groupBy, keysOfBoth } from "../input/values.js";
-import { show } from "../input/words.js";
+import { canonical } from "../json/canonical.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import {
@@ -16,6 +13,9 @@ import {
 import { ASK_KINDS, type Ask, admits, asksOf, askValue, isLevel, names, orElse, UNLIMITED } from "../model/scope.js";
 import type { ToolPolicy } from "../model/tool-policy.js";
 import { rank, TIERS } from "../schema/orders.js";
+import type { Path } from "../support/pointer.js";
+import { groupBy, keysOfBoth } from "../support/values.js";
+import { show } from "../support/words.js";
 import type { Change } from "./change.js";
 import { amended, type Gain, gainOf, named, on, unranked } from "./gain.js";
 

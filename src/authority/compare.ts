@@ -1,6 +1,6 @@
-import { canonical } from "../input/canonical.js";
-import { sorted } from "../input/values.js";
+import { canonical } from "../json/canonical.js";
 import { names } from "../model/scope.js";
+import { sorted } from "../support/values.js";
 import { bundleGains, oldExcesses } from "./ceiling.js";
 import type { Change } from "./change.js";
 import { editGains } from "./edits.js";

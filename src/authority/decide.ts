@@ -1,6 +1,4 @@
-import { canonical } from "../input/canonical.js";
-import { isObject, type JsonObject, member } from "../input/values.js";
-import { show } from "../input/words.js";
+import { canonical } from "../json/canonical.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import { mayMatch } from "../model/patterns.js";
@@ -11,6 +9,8 @@ import { type Ask, admits, askValue, orElse, UNLIMITED } from "../model/scope.js
 import { type Constraint, spellingsOf, type Terms } from "../model/terms.js";
 import type { Decision } from "../schema/findings.js";
 import type { Call } from "../schema/requests.js";
+import { isObject, type JsonObject, member } from "../support/values.js";
+import { show } from "../support/words.js";
 import { authGate, backendGate, depthGate } from "./runtimes/gates.js";
 
 // The same rules, asked about one call. Each gate returns its objection, or undefined if it has none.

@@ -1,9 +1,9 @@
-import { MATCH, spend } from "../input/budget.js";
-import { canonical } from "../input/canonical.js";
-import { groupBy, remember } from "../input/values.js";
+import { canonical } from "../json/canonical.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import { Patterns } from "../model/patterns.js";
+import { MATCH, spend } from "../support/budget.js";
+import { groupBy, remember } from "../support/values.js";
 
 /** Holders with the same terms for a tool, in sort order. */
 export type Peers = [NodeModel, ...NodeModel[]];

@@ -1,11 +1,11 @@
-import { canonical } from "../input/canonical.js";
-import { groupBy, member, omit, pick, shareMember, sorted } from "../input/values.js";
-import { show } from "../input/words.js";
+import { canonical } from "../json/canonical.js";
 import type { BundleModel } from "../model/bundle.js";
 import { changedKeys, meaning, unknownKeys } from "../model/defaults.js";
 import type { Trigger } from "../schema/bundle.js";
 import type { Edge } from "../schema/graph.js";
 import { SHAPES } from "../schema/shapes.js";
+import { groupBy, member, omit, pick, shareMember, sorted } from "../support/values.js";
+import { show } from "../support/words.js";
 import type { Change } from "./change.js";
 import { type Gain, gainOf, named, unranked } from "./gain.js";
 import { redefinition } from "./nodes.js";

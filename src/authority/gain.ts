@@ -1,10 +1,10 @@
-import { FINDING, spend } from "../input/budget.js";
-import type { Path } from "../input/pointer.js";
-import { isCutWhenShown, show } from "../input/words.js";
 import type { NodeModel } from "../model/node.js";
 import { type Ask, askValue } from "../model/scope.js";
 import type { NoticeKind, WideningKind } from "../schema/kinds.js";
 import type { Call } from "../schema/requests.js";
+import { FINDING, spend } from "../support/budget.js";
+import type { Path } from "../support/pointer.js";
+import { isCutWhenShown, show } from "../support/words.js";
 
 /** One thing that is newly possible. Read backwards, it is one thing given up. */
 export interface Gain {

@@ -1,7 +1,7 @@
-import { spend } from "../input/budget.js";
-import { show } from "../input/words.js";
 import type { Vertex } from "../model/graph.js";
 import { Patterns } from "../model/patterns.js";
+import { spend } from "../support/budget.js";
+import { show } from "../support/words.js";
 import { toolPolicyPath } from "./ceiling.js";
 import type { Change } from "./change.js";
 import type { Notice } from "./gain.js";

@@ -1,11 +1,11 @@
-import { MATCH, spend } from "../input/budget.js";
-import { canonical } from "../input/canonical.js";
-import { byCodePoint, lazy, remember } from "../input/values.js";
-import { show } from "../input/words.js";
+import { canonical } from "../json/canonical.js";
 import { annotationEntries, type NodeModel } from "../model/node.js";
 import { covers, isExact, Patterns } from "../model/patterns.js";
 import { type Ask, sets } from "../model/scope.js";
 import type { Terms } from "../model/terms.js";
+import { MATCH, spend } from "../support/budget.js";
+import { byCodePoint, lazy, remember } from "../support/values.js";
+import { show } from "../support/words.js";
 import { permissionsAdded, restrictionsGone, writeListGains } from "./approvals.js";
 import type { Change } from "./change.js";
 import { EarlierHolders, type Peers, termsKey } from "./earlier-holders.js";

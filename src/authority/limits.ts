@@ -1,13 +1,13 @@
-import { MATCH, spend } from "../input/budget.js";
-import { canonical } from "../input/canonical.js";
-import { sorted } from "../input/values.js";
-import { show } from "../input/words.js";
+import { canonical } from "../json/canonical.js";
 import { describeConstraint, describeScope } from "../model/describe.js";
 import { covers, exampleOf, overlap, Patterns } from "../model/patterns.js";
 import { type Ask, admits, asksOf, FIELD_OF, isLevel, orElse, type Scope, sets, UNLIMITED } from "../model/scope.js";
 import type { Terms } from "../model/terms.js";
 import { LEVELS } from "../schema/orders.js";
 import type { Call } from "../schema/requests.js";
+import { MATCH, spend } from "../support/budget.js";
+import { sorted } from "../support/values.js";
+import { show } from "../support/words.js";
 import { type Gain, gainOf, unranked } from "./gain.js";
 
 // "These terms cover those", for the capability policy. Each function returns what `after` admits and `before` did not.

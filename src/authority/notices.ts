@@ -1,7 +1,4 @@
-import { canonical } from "../input/canonical.js";
-import { type Path, valueAt } from "../input/pointer.js";
-import { keysOfBoth, member } from "../input/values.js";
-import { show } from "../input/words.js";
+import { canonical } from "../json/canonical.js";
 import { changedKeys } from "../model/defaults.js";
 import type { NodeModel } from "../model/node.js";
 import { managesItsWorktree } from "../model/pool.js";
@@ -10,6 +7,9 @@ import type { Node } from "../schema/graph.js";
 import type { NoticeKind } from "../schema/kinds.js";
 import { CATCHUP_MODES, rank } from "../schema/orders.js";
 import { SHAPES } from "../schema/shapes.js";
+import { type Path, valueAt } from "../support/pointer.js";
+import { keysOfBoth, member } from "../support/values.js";
+import { show } from "../support/words.js";
 import type { Change } from "./change.js";
 import { type Named, type Notice, named, withWholeIds } from "./gain.js";
 import { graphNotices } from "./graph-notices.js";

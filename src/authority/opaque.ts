@@ -1,10 +1,10 @@
-import { canonical } from "../input/canonical.js";
-import { dotted, type Path } from "../input/pointer.js";
-import { omit, sorted } from "../input/values.js";
-import { show } from "../input/words.js";
+import { canonical } from "../json/canonical.js";
 import { setting, unknownKeys } from "../model/defaults.js";
 import type { NodeModel } from "../model/node.js";
 import { SHAPES, type Type } from "../schema/shapes.js";
+import { dotted, type Path } from "../support/pointer.js";
+import { omit, sorted } from "../support/values.js";
+import { show } from "../support/words.js";
 import { type Gain, named, unranked, withWholeIds } from "./gain.js";
 
 // What a node says outside its two policies that may carry authority and has no order.

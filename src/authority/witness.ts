@@ -1,4 +1,3 @@
-import { MATCH, spend } from "../input/budget.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import { exampleOf } from "../model/patterns.js";
@@ -6,6 +5,7 @@ import { orElse } from "../model/scope.js";
 import type { Witness } from "../schema/findings.js";
 import { DECISIONS, rank } from "../schema/orders.js";
 import type { Call } from "../schema/requests.js";
+import { MATCH, spend } from "../support/budget.js";
 import type { Change } from "./change.js";
 import { decide } from "./decide.js";
 import type { Gain } from "./gain.js";

@@ -1,9 +1,9 @@
-import { MATCH, spend } from "../input/budget.js";
-import { dotted, nearest, type Path, pointerTo } from "../input/pointer.js";
-import { isBlank } from "../input/values.js";
-import { chooseFrom, show, suggester } from "../input/words.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { Diagnostic } from "../schema/bundle-reports.js";
+import { MATCH, spend } from "../support/budget.js";
+import { dotted, nearest, type Path, pointerTo } from "../support/pointer.js";
+import { isBlank } from "../support/values.js";
+import { chooseFrom, show, suggester } from "../support/words.js";
 
 export interface More {
   node?: string | null;

@@ -1,10 +1,10 @@
-import { writeCanonical } from "../input/canonical.js";
-import { copyOf, type JsonObject, remember, sortTexts } from "../input/values.js";
-import { Writer, type WriteValue } from "../input/writer.js";
+import { writeCanonical } from "../json/canonical.js";
+import { Writer, type WriteValue } from "../json/writer.js";
 import type { BundleModel } from "../model/bundle.js";
 import { byAllFields, fullEdge } from "../model/graph.js";
 import { canonicalNode, type NodeModel } from "../model/node.js";
 import { SHAPES, type Shape, type Type } from "../schema/shapes.js";
+import { copyOf, type JsonObject, remember, sortTexts } from "../support/values.js";
 import { floatText, writeSerde } from "./serde.js";
 
 /** Newest first. Each time Harn added a field, the digest of every graph changed. */

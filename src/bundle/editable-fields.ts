@@ -1,9 +1,9 @@
-import { spend } from "../input/budget.js";
-import { pointerStep } from "../input/pointer.js";
-import { byCodePoint } from "../input/values.js";
 import type { Trigger } from "../schema/bundle.js";
 import type { EditableField } from "../schema/bundle-reports.js";
 import { CATCHUP_MODES, TRIGGER_KINDS } from "../schema/orders.js";
+import { spend } from "../support/budget.js";
+import { pointerStep } from "../support/pointer.js";
+import { byCodePoint } from "../support/values.js";
 
 /** What one field costs to keep and write, beside its id and pointer. */
 const FIELD = 120;

@@ -1,10 +1,10 @@
-import { spend } from "../input/budget.js";
-import { byCodePoint, isBlank, member } from "../input/values.js";
 import type { BundleModel } from "../model/bundle.js";
 import { byAllFields } from "../model/graph.js";
 import type { NodeModel } from "../model/node.js";
 import type { Connector, Trigger } from "../schema/bundle.js";
 import type { EditableField, ExportNode, FullEdge, GraphExport, ValidationReport } from "../schema/bundle-reports.js";
+import { spend } from "../support/budget.js";
+import { byCodePoint, isBlank, member } from "../support/values.js";
 import { EditableFields } from "./editable-fields.js";
 import { mermaidOf } from "./mermaid.js";
 

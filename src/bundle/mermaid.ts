@@ -1,7 +1,7 @@
-import { sha256 } from "../input/canonical.js";
-import { remember } from "../input/values.js";
-import { visible } from "../input/words.js";
+import { sha256 } from "../json/canonical.js";
 import type { ExportNode, FullEdge } from "../schema/bundle-reports.js";
+import { remember } from "../support/values.js";
+import { visible } from "../support/words.js";
 
 const PLAIN_NODE_LABEL = /^[\p{L}\p{M}\p{N}\p{So}\p{Sm} _.,:/()'?!+@*-]*$/u;
 const PLAIN_EDGE_LABEL = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.,:/-]*$/u;

@@ -1,9 +1,9 @@
-import { groupBy, sorted } from "../input/values.js";
 import type { BundleModel } from "../model/bundle.js";
 import { withDefaults } from "../model/defaults.js";
 import { byAllFields, fullEdge } from "../model/graph.js";
 import type { Preview } from "../schema/bundle-reports.js";
 import { SHAPES } from "../schema/shapes.js";
+import { groupBy, sorted } from "../support/values.js";
 import { capsulesByNode, exportGraph } from "./export.js";
 import { validate } from "./validate.js";
 

@@ -1,6 +1,6 @@
-import { isIntegerText, numberText } from "../input/spelling.js";
-import { isContainer, sortTexts } from "../input/values.js";
-import { Writer, type WriteValue } from "../input/writer.js";
+import { isIntegerText, numberText } from "../json/spelling.js";
+import { Writer, type WriteValue } from "../json/writer.js";
+import { isContainer, sortTexts } from "../support/values.js";
 
 // JSON as Rust's serde_json writes it, which is what Harn's and salvor's hashes are taken over.
 

@@ -1,8 +1,8 @@
-import { groupBy, isBlank, lazy } from "../input/values.js";
-import { show } from "../input/words.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import type { Edge } from "../schema/graph.js";
+import { groupBy, isBlank, lazy } from "../support/values.js";
+import { show } from "../support/words.js";
 import type { Diagnostics } from "./diagnostics.js";
 
 // Harn reports every fault of the graph at this one path.

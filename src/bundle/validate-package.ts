@@ -1,6 +1,6 @@
-import type { Path } from "../input/pointer.js";
-import { show } from "../input/words.js";
 import type { Bundle } from "../schema/bundle.js";
+import type { Path } from "../support/pointer.js";
+import { show } from "../support/words.js";
 import type { Diagnostics } from "./diagnostics.js";
 
 const BLAKE3 = /^blake3:[0-9a-f]{64}$/;

@@ -1,7 +1,3 @@
-import { MATCH, spend } from "../input/budget.js";
-import type { Path } from "../input/pointer.js";
-import { isObject, type JsonObject, member } from "../input/values.js";
-import { didYouMean, show } from "../input/words.js";
 import type { BundleModel } from "../model/bundle.js";
 import { unknownKeys } from "../model/defaults.js";
 import type { NodeModel } from "../model/node.js";
@@ -11,6 +7,10 @@ import { ANNOTATION_KEYS } from "../model/tools.js";
 import { LEVELS, rank } from "../schema/orders.js";
 import type { Capability } from "../schema/policies.js";
 import { SHAPES, type Type } from "../schema/shapes.js";
+import { MATCH, spend } from "../support/budget.js";
+import type { Path } from "../support/pointer.js";
+import { isObject, type JsonObject, member } from "../support/values.js";
+import { didYouMean, show } from "../support/words.js";
 import type { Diagnostics } from "./diagnostics.js";
 
 const NODE_POLICIES = [...SHAPES.node.fields.values()].filter(({ name }) => name.endsWith("_policy"));

@@ -1,6 +1,3 @@
-import type { Path } from "../input/pointer.js";
-import { isObject, type JsonObject } from "../input/values.js";
-import { chooseFrom, show } from "../input/words.js";
 import type { BundleModel } from "../model/bundle.js";
 import {
   BUDGETS,
@@ -13,6 +10,9 @@ import {
   VISIBILITIES,
 } from "../model/runtime-settings.js";
 import { AUTH_LEVELS } from "../schema/orders.js";
+import type { Path } from "../support/pointer.js";
+import { isObject, type JsonObject } from "../support/values.js";
+import { chooseFrom, show } from "../support/words.js";
 import type { Diagnostics } from "./diagnostics.js";
 
 // These settings sit in places that Harn leaves free, so a bad one makes the bundle invalid, not the request malformed.

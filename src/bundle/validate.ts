@@ -1,9 +1,9 @@
-import { show } from "../input/words.js";
 import type { BundleModel } from "../model/bundle.js";
 import { tierOf } from "../model/pool.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { ValidationReport } from "../schema/bundle-reports.js";
 import { CATCHUP_MODES, TIERS, TRIGGER_KINDS } from "../schema/orders.js";
+import { show } from "../support/words.js";
 import { Diagnostics } from "./diagnostics.js";
 import { graphDigest } from "./digest.js";
 import { validateGraph } from "./validate-graph.js";

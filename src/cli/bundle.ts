@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { loadDocument } from "../files/document.js";
 import { displayName, locateIn } from "../files/locate.js";
-import { parseJson } from "../input/parse.js";
+import { parseJson } from "../input/json/parse.js";
 import { check } from "../input/read.js";
 import { ceilingText, decisionText, type Paint, previewText, validationText } from "../render/text.js";
 import { ceilingReportOf, decisionOf, previewOf } from "../report/bundle.js";

@@ -1,10 +1,10 @@
 import { Argument, type Command, Option } from "commander";
 import { loadDocument } from "../files/document.js";
 import { displayName, locateIn } from "../files/locate.js";
-import type { Limits } from "../input/limits.js";
 import { jsonText } from "../render/json.js";
 import { reviewEdit } from "../report/review.js";
 import { RUNTIMES, type Runtime } from "../schema/orders.js";
+import type { Limits } from "../support/limits.js";
 import { type Flags, formatOf, settingsFrom, withLimits, withReportOptions } from "./options.js";
 import { finish, jsonLine, printSheet } from "./output.js";
 import { loadCeiling } from "./patch.js";
@@ -47,7 +47,7 @@ async function check(paths: string[], flags: Flags & { base?: string }) {
     env: process.env,
     today: new Date().toISOString().slice(0, 10),
   };
-  await printSheet(await (await import("../files/check.js")).check(options, settingsFrom(flags)), formatOf(flags));
+  await printSheet(await (await import("../ci/check.js")).check(options, settingsFrom(flags)), formatOf(flags));
 }
 
 async function importCommand(runtime: Runtime, paths: string[], flags: Flags) {

@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
-import { PatchgateError } from "../input/problem.js";
-import { visible } from "../input/words.js";
 import { problemText } from "../render/text.js";
 import { VERSION } from "../report/report.js";
+import { PatchgateError } from "../support/problem.js";
+import { visible } from "../support/words.js";
 import { addBundleCommands } from "./bundle.js";
 import { addCompareCommands } from "./compare.js";
 import { EXIT, paintFor } from "./output.js";

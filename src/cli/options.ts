@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { DEEPEST, DEFAULT_LIMITS, flagOf, LIMIT_UNITS, type Limits } from "../input/limits.js";
-import { chooseFrom } from "../input/words.js";
 import { FORMATS, type Format } from "../render/sheet.js";
 import type { Settings } from "../report/settings.js";
 import { NOTICE_KINDS, type NoticeKind } from "../schema/kinds.js";
 import { isOneOf, VIEWS, type View } from "../schema/orders.js";
+import { DEEPEST, DEFAULT_LIMITS, flagOf, LIMIT_UNITS, type Limits } from "../support/limits.js";
+import { chooseFrom } from "../support/words.js";
 
 export interface Flags extends Limits {
   json?: boolean;

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { checkLimit, type Limits } from "../input/limits.js";
-import { type PatchgateError, problem } from "../input/problem.js";
-import { show } from "../input/words.js";
+import { checkLimit, type Limits } from "../support/limits.js";
+import { type PatchgateError, problem } from "../support/problem.js";
+import { show } from "../support/words.js";
 
 export const STANDARD_INPUT = "-";
 

@@ -1,10 +1,10 @@
 import { decode } from "../input/decode.js";
-import { checkLimit, type Limits } from "../input/limits.js";
-import { parseJson } from "../input/parse.js";
-import { positionsInJson } from "../input/positions.js";
-import { PatchgateError } from "../input/problem.js";
+import { parseJson } from "../input/json/parse.js";
+import { positionsInJson } from "../input/json/positions.js";
 import { check, type Format, type Formats } from "../input/read.js";
-import { show } from "../input/words.js";
+import { checkLimit, type Limits } from "../support/limits.js";
+import { PatchgateError } from "../support/problem.js";
+import { show } from "../support/words.js";
 import { readInput, STANDARD_INPUT } from "./disk.js";
 
 /** A file as read and checked. */

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { unpackTar } from "modern-tar";
-import type { Limits } from "../input/limits.js";
-import { fault, malformed, PatchgateError } from "../input/problem.js";
-import { shorten, visible } from "../input/words.js";
+import type { Limits } from "../support/limits.js";
+import { fault, malformed, PatchgateError } from "../support/problem.js";
+import { shorten, visible } from "../support/words.js";
 import { decompress } from "./zstd.js";
 
 const MANIFEST = "harnpack.json";

@@ -4,8 +4,8 @@ import { access, chown, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
-import { PatchgateError, problem } from "../input/problem.js";
-import { show } from "../input/words.js";
+import { PatchgateError, problem } from "../support/problem.js";
+import { show } from "../support/words.js";
 import { diskProblem } from "./disk.js";
 
 /** A lock goes stale 10 seconds after its holder is killed, and these tries outlast that. */

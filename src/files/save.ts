@@ -1,10 +1,10 @@
-import { hashOf } from "../input/canonical.js";
 import { encodingOf } from "../input/decode.js";
-import type { Limits } from "../input/limits.js";
-import { problem } from "../input/problem.js";
-import { stringifyAsWritten } from "../input/spelling.js";
+import { hashOf } from "../json/canonical.js";
+import { stringifyAsWritten } from "../json/spelling.js";
 import { rewriteJson } from "../render/in-place.js";
 import type { Bundle } from "../schema/bundle.js";
+import type { Limits } from "../support/limits.js";
+import { problem } from "../support/problem.js";
 import { STANDARD_INPUT } from "./disk.js";
 import { type Document, isHarnpackName, isYamlName, parseDocument } from "./document.js";
 

@@ -1,5 +1,5 @@
 import { Decompress } from "fzstd";
-import { checkLimit, type Limits } from "../input/limits.js";
+import { checkLimit, type Limits } from "../support/limits.js";
 
 const [FRAME, SKIPPABLE] = [0xfd2fb528, 0x184d2a50];
 const LARGEST_BLOCK = 128 * 1024;

@@ -1,12 +1,12 @@
-import { PatchgateError, problem } from "../input/problem.js";
 import { read } from "../input/read.js";
-import { sorted } from "../input/values.js";
 import { REPORT_CSP, renderHtml } from "../render/html/html.js";
 import { jsonText, previewJsonParts, reportJsonParts } from "../render/json.js";
 import { renderMarkdown } from "../render/markdown.js";
 import { renderText } from "../render/text.js";
 import type { Settings } from "../report/settings.js";
 import type { Problem, Report } from "../schema/report.js";
+import { PatchgateError, problem } from "../support/problem.js";
+import { sorted } from "../support/values.js";
 import { type HttpFormat, MEDIA_TYPES, type Outcome, ROUTES, type Route } from "./routes.js";
 
 /** One request as plain data, so that this thread or a worker can answer it. */

@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
-import { problem } from "../input/problem.js";
-import { didYouMean, show } from "../input/words.js";
+import { problem } from "../support/problem.js";
+import { didYouMean, show } from "../support/words.js";
 import { problemAnswer } from "./answer.js";
 import { roleReader } from "./auth.js";
 import { type Endpoint, endpoints, PAGE_ENDPOINT, type Service } from "./endpoints.js";

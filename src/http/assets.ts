@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { packageFile } from "../files/package.js";
-import { lazy } from "../input/values.js";
 import { REPORT_STYLE } from "../render/html/style.js";
-import { PAGE_STYLE, pageHtml } from "./page/document.js";
+import { lazy } from "../support/values.js";
+import { PAGE_STYLE, pageHtml } from "./page.js";
 
 export interface Asset {
   type: string;

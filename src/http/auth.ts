@@ -1,5 +1,5 @@
 import { hash, timingSafeEqual } from "node:crypto";
-import { problem } from "../input/problem.js";
+import { problem } from "../support/problem.js";
 
 export interface Tokens {
   /** If set, every request but those for health and the page's own files needs it. */

@@ -1,5 +1,5 @@
-import { checkLimit, type Limits } from "../input/limits.js";
-import { problem } from "../input/problem.js";
+import { checkLimit, type Limits } from "../support/limits.js";
+import { problem } from "../support/problem.js";
 import { LARGE_BODY } from "./runner.js";
 
 /**

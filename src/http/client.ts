@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { HttpBindings } from "@hono/node-server";
-import { problem } from "../input/problem.js";
+import { problem } from "../support/problem.js";
 
 const ENDED = problem("malformed", "The connection ended before the answer was ready.");
 

@@ -1,6 +1,6 @@
 import type { Context } from "hono";
-import { problem } from "../input/problem.js";
 import type { Settings } from "../report/settings.js";
+import { problem } from "../support/problem.js";
 import type { Answer, Job } from "./answer.js";
 import { type Asset, assets, PAGE } from "./assets.js";
 import type { Role, Tokens } from "./auth.js";

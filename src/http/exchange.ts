@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Context } from "hono";
-import { PatchgateError, problem } from "../input/problem.js";
+import { PatchgateError, problem } from "../support/problem.js";
 import { type Answer, answerTooLong, type Digest, problemAnswer } from "./answer.js";
 import { streamOf } from "./body.js";
 import type { Metrics } from "./metrics.js";

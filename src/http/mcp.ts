@@ -1,6 +1,6 @@
-import { ifQuick } from "../input/budget.js";
-import { PatchgateError, problem } from "../input/problem.js";
 import type { McpHost } from "../mcp/call.js";
+import { ifQuick } from "../support/budget.js";
+import { PatchgateError, problem } from "../support/problem.js";
 import { type Answer, type Digest, digestOf, type Job, problemAnswer } from "./answer.js";
 
 export const MCP_PATH = "/mcp";

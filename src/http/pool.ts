@@ -1,6 +1,6 @@
 import { packageFile } from "../files/package.js";
-import { ifQuick } from "../input/budget.js";
-import { problem } from "../input/problem.js";
+import { ifQuick } from "../support/budget.js";
+import { problem } from "../support/problem.js";
 import { type Answer, answer, type Job } from "./answer.js";
 import { answerMcpJobIfQuick, MCP_PATH } from "./mcp.js";
 import { LARGE_BODY, type Runner } from "./runner.js";

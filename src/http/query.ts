@@ -1,6 +1,6 @@
-import { fault, malformed } from "../input/problem.js";
-import { chooseFrom, show } from "../input/words.js";
 import { isOneOf, VIEWS, type View } from "../schema/orders.js";
+import { fault, malformed } from "../support/problem.js";
+import { chooseFrom, show } from "../support/words.js";
 import { givesReport, type HttpFormat, MEDIA_TYPES, type Route } from "./routes.js";
 
 const FORMATS = Object.keys(MEDIA_TYPES) as HttpFormat[];

@@ -1,4 +1,4 @@
-import { problem } from "../input/problem.js";
+import { problem } from "../support/problem.js";
 import { answerTooLong, MAX_ANSWER_BYTES } from "./answer.js";
 
 const MIB = 2 ** 20;

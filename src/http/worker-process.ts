@@ -1,6 +1,6 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { on } from "node:events";
-import { problem } from "../input/problem.js";
+import { problem } from "../support/problem.js";
 import type { Answer, Job } from "./answer.js";
 
 /** A worker sends an answer's body in chunks, and then the rest of it. */

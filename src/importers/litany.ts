@@ -1,9 +1,9 @@
-import { MATCH, spend } from "../input/budget.js";
-import { isBlank } from "../input/values.js";
-import { show } from "../input/words.js";
 import type { Trigger } from "../schema/bundle.js";
 import type { Imported } from "../schema/bundle-reports.js";
 import { LITANY_FILES } from "../schema/orders.js";
+import { MATCH, spend } from "../support/budget.js";
+import { isBlank } from "../support/values.js";
+import { show } from "../support/words.js";
 import { Section } from "./section.js";
 import { exactName, only, Translation } from "./translation.js";
 

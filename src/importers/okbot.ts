@@ -1,6 +1,6 @@
-import { show } from "../input/words.js";
 import { TOOL_ACCESS } from "../model/runtime-settings.js";
 import type { Imported } from "../schema/bundle-reports.js";
+import { show } from "../support/words.js";
 import type { Section } from "./section.js";
 import { exactName, only, Translation } from "./translation.js";
 

@@ -1,14 +1,14 @@
 import { floatText, serdeHash } from "../bundle/serde.js";
-import { DEFAULT_LIMITS } from "../input/limits.js";
-import { parseJson } from "../input/parse.js";
-import { faultsOf } from "../input/problem.js";
-import { recordNumber } from "../input/spelling.js";
-import { byCodePoint, type JsonObject } from "../input/values.js";
-import { show } from "../input/words.js";
+import { parseJson } from "../input/json/parse.js";
+import { recordNumber } from "../json/spelling.js";
 import { NO_FOLDER } from "../model/roots.js";
 import { EFFECTS, PRICES } from "../model/runtime-settings.js";
 import type { Imported } from "../schema/bundle-reports.js";
 import type { Node } from "../schema/graph.js";
+import { DEFAULT_LIMITS } from "../support/limits.js";
+import { faultsOf } from "../support/problem.js";
+import { byCodePoint, type JsonObject } from "../support/values.js";
+import { show } from "../support/words.js";
 import type { Section } from "./section.js";
 import { exactName, only, Translation } from "./translation.js";
 

@@ -1,8 +1,8 @@
-import { dotted, type Path } from "../input/pointer.js";
-import { fault, malformed, type PatchgateError } from "../input/problem.js";
-import { isObject, type JsonObject, member, omit } from "../input/values.js";
-import { chooseFrom, show } from "../input/words.js";
 import type { Source } from "../model/sources.js";
+import { dotted, type Path } from "../support/pointer.js";
+import { fault, malformed, type PatchgateError } from "../support/problem.js";
+import { isObject, type JsonObject, member, omit } from "../support/values.js";
+import { chooseFrom, show } from "../support/words.js";
 
 /**
  * One table of a runtime's file. It remembers which keys were read, so that whatever an importer does not model is

@@ -1,9 +1,9 @@
-import { groupBy, isBlank, isObject, type JsonObject } from "../input/values.js";
-import { chooseFrom } from "../input/words.js";
 import { VISIBILITIES } from "../model/runtime-settings.js";
 import type { Source } from "../model/sources.js";
 import type { Imported } from "../schema/bundle-reports.js";
 import { AUTH_LEVELS, isOneOf } from "../schema/orders.js";
+import { groupBy, isBlank, isObject, type JsonObject } from "../support/values.js";
+import { chooseFrom } from "../support/words.js";
 import { Section } from "./section.js";
 import { exactName, only, Translation } from "./translation.js";
 

@@ -1,6 +1,3 @@
-import { type Path, pointerTo } from "../input/pointer.js";
-import { isObject, type JsonObject, setMember, sorted } from "../input/values.js";
-import { didYouMean, show } from "../input/words.js";
 import { SETTINGS_PATH } from "../model/runtime-settings.js";
 import type { ImportedFrom, Source } from "../model/sources.js";
 import { Tools } from "../model/tools.js";
@@ -9,6 +6,9 @@ import type { Diagnostic, Imported } from "../schema/bundle-reports.js";
 import type { Edge, Node } from "../schema/graph.js";
 import type { Runtime } from "../schema/orders.js";
 import type { Capability } from "../schema/policies.js";
+import { type Path, pointerTo } from "../support/pointer.js";
+import { isObject, type JsonObject, setMember, sorted } from "../support/values.js";
+import { didYouMean, show } from "../support/words.js";
 import type { Section } from "./section.js";
 
 /** A name that is no pattern, whatever it contains. */

@@ -1,6 +1,6 @@
-import { checkLimit, type Limits } from "./limits.js";
-import { fault, malformed } from "./problem.js";
-import { isContainer, type JsonObject, setMember } from "./values.js";
+import { checkLimit, type Limits } from "../support/limits.js";
+import { fault, malformed } from "../support/problem.js";
+import { isContainer, type JsonObject, setMember } from "../support/values.js";
 
 /**
  * A caller's value as plain JSON of our own, so that nothing is shared with it and no getter can answer twice.

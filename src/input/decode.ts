@@ -1,4 +1,4 @@
-import { fault, malformed } from "./problem.js";
+import { fault, malformed } from "../support/problem.js";
 
 const SAVE_AS_UTF8 = "Save or send it as UTF-8.";
 const UTF8 = new TextDecoder("utf-8", { fatal: true });

@@ -1,11 +1,11 @@
 import type { JsonSchema } from "../schema/json-schema.js";
 import type { Fault } from "../schema/report.js";
 import type { SchemaError, Validator } from "../schema/validators.js";
-import { MAX_FAULTS } from "./limits.js";
-import { pathOf } from "./pointer.js";
-import { fault } from "./problem.js";
-import { isObject } from "./values.js";
-import { chooseFrom, didYouMean, nearestName, show } from "./words.js";
+import { MAX_FAULTS } from "../support/limits.js";
+import { pathOf } from "../support/pointer.js";
+import { fault } from "../support/problem.js";
+import { isObject } from "../support/values.js";
+import { chooseFrom, didYouMean, nearestName, show } from "../support/words.js";
 
 const TYPE_NAMES: Record<string, string> = {
   string: "a string",

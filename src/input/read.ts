@@ -5,14 +5,14 @@ import type { Ceiling } from "../schema/policies.js";
 import type { Fault } from "../schema/report.js";
 import type * as requests from "../schema/requests.js";
 import { VALIDATORS } from "../schema/validators.js";
+import { checkLimit, type Limits, MAX_FAULTS } from "../support/limits.js";
+import { type Path, pointerTo, valueAt } from "../support/pointer.js";
+import { faultsOf, malformed } from "../support/problem.js";
+import { isObject } from "../support/values.js";
 import { decode } from "./decode.js";
 import { schemaFaults } from "./faults.js";
-import { checkLimit, type Limits, MAX_FAULTS } from "./limits.js";
-import { parseJson } from "./parse.js";
-import { type Path, pointerTo, valueAt } from "./pointer.js";
-import { type Position, positionsInJson } from "./positions.js";
-import { faultsOf, malformed } from "./problem.js";
-import { isObject } from "./values.js";
+import { parseJson } from "./json/parse.js";
+import { type Position, positionsInJson } from "./json/positions.js";
 
 export interface Formats {
   Bundle: Bundle;

@@ -1,11 +1,11 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { checkLimit, type Limits } from "../input/limits.js";
-import { pathOf } from "../input/pointer.js";
-import { fault, malformed, PatchgateError, problem } from "../input/problem.js";
-import { stringifyAsWritten } from "../input/spelling.js";
-import { isContainer, type JsonObject, omit } from "../input/values.js";
-import { didYouMean } from "../input/words.js";
+import { stringifyAsWritten } from "../json/spelling.js";
 import type { Fault, Problem } from "../schema/report.js";
+import { checkLimit, type Limits } from "../support/limits.js";
+import { pathOf } from "../support/pointer.js";
+import { fault, malformed, PatchgateError, problem } from "../support/problem.js";
+import { isContainer, type JsonObject, omit } from "../support/values.js";
+import { didYouMean } from "../support/words.js";
 import { problemOutline } from "./outlines.js";
 import type { NodeIds } from "./parts.js";
 import { resultOf, type ToolAnswer } from "./result.js";

@@ -1,7 +1,7 @@
-import { pointerStep } from "../input/pointer.js";
-import { isContainer, type JsonObject } from "../input/values.js";
-import { plural, shorten, show } from "../input/words.js";
 import type { Repair } from "../schema/report.js";
+import { pointerStep } from "../support/pointer.js";
+import { isContainer, type JsonObject } from "../support/values.js";
+import { plural, shorten, show } from "../support/words.js";
 
 /** A value that has been cut to fit, and a sentence for each cut. */
 export interface Fitted<T = unknown> {

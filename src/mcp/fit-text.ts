@@ -1,4 +1,4 @@
-import { shorten } from "../input/words.js";
+import { shorten } from "../support/words.js";
 import { type Fitted, roomForEach } from "./fit-json.js";
 
 /** A titled list in an answer's text. */

@@ -1,6 +1,6 @@
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { decode } from "../input/decode.js";
-import { parseJson } from "../input/parse.js";
+import { parseJson } from "../input/json/parse.js";
 import type { McpHost } from "./call.js";
 import { createMcpServer } from "./server.js";
 

@@ -1,6 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import patchSchema from "../../schemas/patch.json" with { type: "json" };
-import { isObject, type JsonObject, member } from "../input/values.js";
+import { isObject, type JsonObject, member } from "../support/values.js";
 import { type ArgumentName, TOOLS } from "./tools.js";
 
 // What a client is told about the tools. Some refuse `$ref`, or any description of over 1,024 characters.

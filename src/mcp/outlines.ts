@@ -1,4 +1,3 @@
-import { show } from "../input/words.js";
 import { askedFor, ceilingHeadline, nodeText, triggerText, validationHeadline } from "../render/bundle-phrases.js";
 import { jsonText } from "../render/json.js";
 import {
@@ -16,6 +15,7 @@ import {
 import type { Diagnostic, Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Finding, NodeAuthority } from "../schema/findings.js";
 import type { Problem, Report } from "../schema/report.js";
+import { show } from "../support/words.js";
 import type { Outline, TextSection } from "./fit-text.js";
 
 // Some clients show a model only the text, so it holds all that the next call needs.

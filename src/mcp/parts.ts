@@ -1,9 +1,9 @@
-import { MAX_FAULTS } from "../input/limits.js";
-import { fault, malformed } from "../input/problem.js";
-import { show, suggester } from "../input/words.js";
 import type { ExportNode, FullEdge, Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport } from "../schema/findings.js";
 import type { Report } from "../schema/report.js";
+import { MAX_FAULTS } from "../support/limits.js";
+import { fault, malformed } from "../support/problem.js";
+import { show, suggester } from "../support/words.js";
 
 // The part of each answer that `node_ids` asks for. No ids ask for all of it, and a verdict is always of the whole.
 

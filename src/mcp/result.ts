@@ -1,5 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import type { JsonObject } from "../input/values.js";
+import type { JsonObject } from "../support/values.js";
 import { fitJson, sizeOf } from "./fit-json.js";
 import { fitText, type Outline } from "./fit-text.js";
 

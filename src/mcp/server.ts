@@ -1,7 +1,7 @@
 import { INVALID_PARAMS, ProtocolError, Server } from "@modelcontextprotocol/server";
-import { member } from "../input/values.js";
-import { chooseFrom, show } from "../input/words.js";
 import { VERSION } from "../report/report.js";
+import { member } from "../support/values.js";
+import { chooseFrom, show } from "../support/words.js";
 import { callTool, type McpHost } from "./call.js";
 import { INSTRUCTIONS, listTools } from "./listing.js";
 import { TOOLS } from "./tools.js";

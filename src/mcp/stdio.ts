@@ -3,9 +3,9 @@ import { isAbsolute, relative, resolve, sep } from "node:path";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { diskProblem, readBytes } from "../files/disk.js";
 import { parseDocument } from "../files/document.js";
-import { problem } from "../input/problem.js";
-import { show } from "../input/words.js";
 import type { Settings } from "../report/settings.js";
+import { problem } from "../support/problem.js";
+import { show } from "../support/words.js";
 import type { McpHost } from "./call.js";
 import { createMcpServer } from "./server.js";
 

@@ -1,9 +1,9 @@
 import { type Format, type Formats, read } from "../input/read.js";
-import type { JsonObject } from "../input/values.js";
 import { ceilingReportOf, previewOf, validationOf } from "../report/bundle.js";
 import { reviewPatch } from "../report/review.js";
 import type { Settings } from "../report/settings.js";
 import type { Report } from "../schema/report.js";
+import type { JsonObject } from "../support/values.js";
 import type { Outline } from "./fit-text.js";
 import { ceilingOutline, previewOutline, reportOutline, validationOutline } from "./outlines.js";
 import { ceilingPart, type NodeIds, previewPart, reportPart, validationPart } from "./parts.js";

@@ -1,8 +1,8 @@
-import { checkLimit, type Limits } from "../input/limits.js";
-import { sameJson } from "../input/spelling.js";
-import { byCodePoint, sortTexts } from "../input/values.js";
+import { sameJson } from "../json/spelling.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Edge, Node, Workflow } from "../schema/graph.js";
+import { checkLimit, type Limits } from "../support/limits.js";
+import { byCodePoint, sortTexts } from "../support/values.js";
 import { Graph } from "./graph.js";
 import { NodeModel } from "./node.js";
 import { pool, visitBundleAsks, visitNodeAsks } from "./pool.js";

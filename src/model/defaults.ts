@@ -1,7 +1,7 @@
-import { canonical } from "../input/canonical.js";
-import type { Path } from "../input/pointer.js";
-import { isObject, type JsonObject, member, setMember, shareMember, sorted } from "../input/values.js";
+import { canonical } from "../json/canonical.js";
 import { ANY_JSON, type Field, type Shape, type Type } from "../schema/shapes.js";
+import type { Path } from "../support/pointer.js";
+import { isObject, type JsonObject, member, setMember, shareMember, sorted } from "../support/values.js";
 
 // Writing out a default changes nothing, and nor does reordering one of the format's lists.
 

@@ -1,5 +1,5 @@
-import { byCodePoint, setMember, sorted } from "../input/values.js";
 import type { NodeAuthority, PooledCeiling } from "../schema/findings.js";
+import { byCodePoint, setMember, sorted } from "../support/values.js";
 import { type Capabilities, type Limit, orElse, type Scope, UNLIMITED } from "./scope.js";
 import type { Constraint, Terms } from "./terms.js";
 

@@ -1,4 +1,4 @@
-import { spend } from "../input/budget.js";
+import { spend } from "../support/budget.js";
 
 const MOST_ALTERNATIVES = 64;
 

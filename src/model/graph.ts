@@ -1,9 +1,9 @@
-import { spend } from "../input/budget.js";
-import type { Path } from "../input/pointer.js";
-import { byCodePoint } from "../input/values.js";
 import type { Trigger } from "../schema/bundle.js";
 import type { FullEdge } from "../schema/bundle-reports.js";
 import type { Edge } from "../schema/graph.js";
+import { spend } from "../support/budget.js";
+import type { Path } from "../support/pointer.js";
+import { byCodePoint } from "../support/values.js";
 import type { NodeModel } from "./node.js";
 
 export interface Vertex {

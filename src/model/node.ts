@@ -1,7 +1,7 @@
-import type { Path } from "../input/pointer.js";
-import { type JsonObject, sorted } from "../input/values.js";
 import type { Node } from "../schema/graph.js";
 import { SHAPES } from "../schema/shapes.js";
+import type { Path } from "../support/pointer.js";
+import { type JsonObject, sorted } from "../support/values.js";
 import { meaning } from "./defaults.js";
 import { covers, Patterns } from "./patterns.js";
 import { declaredTerms, inherit, type Terms, withoutTools } from "./terms.js";

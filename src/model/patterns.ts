@@ -1,4 +1,4 @@
-import { MATCH, spend } from "../input/budget.js";
+import { MATCH, spend } from "../support/budget.js";
 import { globMayMatch } from "./glob.js";
 
 // Only `exact`, `*`, `prefix*` and `*suffix` mean the same in every Harn release. Any other pattern surely matches

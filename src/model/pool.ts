@@ -1,7 +1,7 @@
-import type { Path } from "../input/pointer.js";
-import { isObject, type JsonObject, member, remember } from "../input/values.js";
 import type { Bundle } from "../schema/bundle.js";
 import { LEVELS, rank } from "../schema/orders.js";
+import type { Path } from "../support/pointer.js";
+import { isObject, type JsonObject, member, remember } from "../support/values.js";
 import type { NodeModel } from "./node.js";
 import { Patterns } from "./patterns.js";
 import { NO_FOLDER, Roots } from "./roots.js";

@@ -1,4 +1,4 @@
-import { MATCH, spend } from "../input/budget.js";
+import { MATCH, spend } from "../support/budget.js";
 
 const DRIVE = /^[A-Za-z]:[\\/]/;
 /** Starts that a host may expand to anywhere, so they lie inside no other root. */

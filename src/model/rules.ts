@@ -1,4 +1,4 @@
-import { isObject } from "../input/values.js";
+import { isObject } from "../support/values.js";
 
 const ALLOWING = ["allow", "approve", "auto_approve"];
 const DENYING = ["deny", "block", "auto_deny"];

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from "../input/values.js";
 import type { Bundle } from "../schema/bundle.js";
+import { isObject, type JsonObject } from "../support/values.js";
 
 export const BUDGETS = [
   "max_steps",

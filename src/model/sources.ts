@@ -1,6 +1,6 @@
-import { type Path, pointerTo } from "../input/pointer.js";
-import { isObject, member } from "../input/values.js";
 import type { Bundle } from "../schema/bundle.js";
+import { type Path, pointerTo } from "../support/pointer.js";
+import { isObject, member } from "../support/values.js";
 
 /** A setting in another runtime's own file. */
 export interface Source {

@@ -1,10 +1,10 @@
-import { MATCH, spend } from "../input/budget.js";
-import { canonical } from "../input/canonical.js";
-import { dotted } from "../input/pointer.js";
-import { sorted } from "../input/values.js";
+import { canonical } from "../json/canonical.js";
 import { LEVELS, rank } from "../schema/orders.js";
 import type { Annotations, Approval, Capability } from "../schema/policies.js";
 import { SHAPES } from "../schema/shapes.js";
+import { MATCH, spend } from "../support/budget.js";
+import { dotted } from "../support/pointer.js";
+import { sorted } from "../support/values.js";
 import { settingsOf, unknownKeys } from "./defaults.js";
 import { Patterns } from "./patterns.js";
 import { isRelative, normalize, type Roots } from "./roots.js";

@@ -1,5 +1,5 @@
-import { canonical } from "../input/canonical.js";
-import { isObject, type JsonObject, omit } from "../input/values.js";
+import { canonical } from "../json/canonical.js";
+import { isObject, type JsonObject, omit } from "../support/values.js";
 import { Patterns } from "./patterns.js";
 
 /** The keys that set terms for a tool without granting it. */

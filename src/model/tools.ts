@@ -1,7 +1,7 @@
-import { canonical } from "../input/canonical.js";
-import type { Path } from "../input/pointer.js";
-import { groupBy, isObject, type JsonObject, omit, sorted } from "../input/values.js";
+import { canonical } from "../json/canonical.js";
 import { SHAPES } from "../schema/shapes.js";
+import type { Path } from "../support/pointer.js";
+import { groupBy, isObject, type JsonObject, omit, sorted } from "../support/values.js";
 import { meaning } from "./defaults.js";
 import { Patterns } from "./patterns.js";
 

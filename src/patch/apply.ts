@@ -1,10 +1,10 @@
-import { checkLimit, type Limits } from "../input/limits.js";
-import { type Path, pointerTo } from "../input/pointer.js";
-import { isBlank } from "../input/values.js";
-import { show } from "../input/words.js";
 import { BundleModel } from "../model/bundle.js";
 import type { Operation, Patch } from "../schema/patch.js";
 import type { ApplyError } from "../schema/report.js";
+import { checkLimit, type Limits } from "../support/limits.js";
+import { type Path, pointerTo } from "../support/pointer.js";
+import { isBlank } from "../support/values.js";
+import { show } from "../support/words.js";
 import { type Authors, Draft } from "./draft.js";
 import { type Failure, Operations } from "./operations.js";
 

@@ -1,10 +1,10 @@
 import jsonPatch from "fast-json-patch";
-import { canonical } from "../input/canonical.js";
-import { pointerStep } from "../input/pointer.js";
-import { copySpelling, isSpeltWithin, sameMember } from "../input/spelling.js";
-import { isObject, type JsonObject, member } from "../input/values.js";
+import { canonical } from "../json/canonical.js";
+import { copySpelling, isSpeltWithin, sameMember } from "../json/spelling.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Change } from "../schema/report.js";
+import { pointerStep } from "../support/pointer.js";
+import { isObject, type JsonObject, member } from "../support/values.js";
 import { matchItems } from "./align.js";
 
 // fast-json-patch compares the members that changed. It is not handed more than that, because it pairs list items by

@@ -1,4 +1,3 @@
-import { keysOfBoth, member } from "../input/values.js";
 import type { BundleModel } from "../model/bundle.js";
 import { changedKeys } from "../model/defaults.js";
 import { byEnds, fullEdge } from "../model/graph.js";
@@ -6,6 +5,7 @@ import { canonicalNode, type NodeModel } from "../model/node.js";
 import type { Edge } from "../schema/graph.js";
 import type { GraphDiff } from "../schema/report.js";
 import { SHAPES } from "../schema/shapes.js";
+import { keysOfBoth, member } from "../support/values.js";
 import { difference } from "./align.js";
 
 const edgeKey = (edge: Edge) => JSON.stringify(fullEdge(edge));

@@ -1,8 +1,8 @@
-import { type Path, pointerStep, pointerTo } from "../input/pointer.js";
-import { copySpelling, sameMember } from "../input/spelling.js";
-import { copyOf, groupBy, type JsonObject, member, remember, setMember } from "../input/values.js";
+import { copySpelling, sameMember } from "../json/spelling.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Edge } from "../schema/graph.js";
+import { type Path, pointerStep, pointerTo } from "../support/pointer.js";
+import { copyOf, groupBy, type JsonObject, member, remember, setMember } from "../support/values.js";
 
 /** Which operation last wrote each place of the result. */
 export type Authors = ReadonlyMap<string, number>;

@@ -1,8 +1,8 @@
-import { spend } from "../input/budget.js";
-import { isBlank, type JsonObject, member, pick, remember } from "../input/values.js";
-import { show, suggester } from "../input/words.js";
 import type { Node } from "../schema/graph.js";
 import type { Operation, OperationOf } from "../schema/patch.js";
+import { spend } from "../support/budget.js";
+import { isBlank, type JsonObject, member, pick, remember } from "../support/values.js";
+import { show, suggester } from "../support/words.js";
 import { ANY_LOST_EDGE, type Draft, lostEdges } from "./draft.js";
 
 /** Why an operation failed. `path` and `node` are Harn's; `field` is the operation's own. */

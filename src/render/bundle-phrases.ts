@@ -1,6 +1,6 @@
-import { plural, show, showAll } from "../input/words.js";
 import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport } from "../schema/findings.js";
+import { plural, show, showAll } from "../support/words.js";
 import type { Headline } from "./phrases.js";
 
 // The sentences for answers about one bundle, which the command line and MCP share.

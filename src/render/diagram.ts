@@ -1,6 +1,6 @@
 import { escapeLabel } from "../bundle/mermaid.js";
-import { plural, shorten } from "../input/words.js";
 import type { Picture, PictureEdge } from "../report/picture.js";
+import { plural, shorten } from "../support/words.js";
 
 const LONGEST_LABEL = 40;
 const MARKS = { added: "added", changed: "changed", removed: "removed", same: "" };

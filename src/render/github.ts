@@ -1,4 +1,4 @@
-import { visible } from "../input/words.js";
+import { visible } from "../support/words.js";
 import { annotationsOf } from "./annotations.js";
 import { sheetHeadline } from "./phrases.js";
 import type { Sheet } from "./sheet.js";

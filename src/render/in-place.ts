@@ -1,9 +1,9 @@
 import type { Node } from "jsonc-parser";
-import { canonical } from "../input/canonical.js";
-import { jsonc } from "../input/jsonc.js";
-import { keysInOrder, memberAsWritten, sameMember } from "../input/spelling.js";
-import { isContainer, member } from "../input/values.js";
+import { jsonc } from "../input/json/jsonc.js";
+import { canonical } from "../json/canonical.js";
+import { keysInOrder, memberAsWritten, sameMember } from "../json/spelling.js";
 import { matchItems } from "../patch/align.js";
+import { isContainer, member } from "../support/values.js";
 
 /** One member of a container in the new text, with where it sat in the old one. */
 interface Member {

@@ -1,4 +1,4 @@
-import { stringifyAsWritten } from "../input/spelling.js";
+import { stringifyAsWritten } from "../json/spelling.js";
 import type { Preview } from "../schema/bundle-reports.js";
 import type { CheckReport, Report } from "../schema/report.js";
 import { escaped } from "./escape.js";

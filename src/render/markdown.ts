@@ -1,6 +1,6 @@
-import { show } from "../input/words.js";
 import type { Review } from "../report/review.js";
 import type { Finding } from "../schema/findings.js";
+import { show } from "../support/words.js";
 import { mermaidDiagram } from "./diagram.js";
 import {
   changesOf,

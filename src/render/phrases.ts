@@ -1,8 +1,8 @@
-import { plural, show, showAll } from "../input/words.js";
 import { routeText } from "../report/wording.js";
 import type { Diagnostic, FullEdge } from "../schema/bundle-reports.js";
 import type { Finding } from "../schema/findings.js";
 import type { Fault, GraphDiff, Problem, Report } from "../schema/report.js";
+import { plural, show, showAll } from "../support/words.js";
 import { type Entry, notable, outcomeOf, type Sheet } from "./sheet.js";
 
 // The sentences that every format for people shares. Text from a bundle reaches them only through `show`.

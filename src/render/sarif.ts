@@ -1,7 +1,7 @@
 import type { Log, Notification, Result } from "sarif";
-import { plural } from "../input/words.js";
 import { VERSION } from "../report/report.js";
 import { KINDS } from "../schema/kinds.js";
+import { plural } from "../support/words.js";
 import { type Annotation, annotationsOf } from "./annotations.js";
 import { jsonText } from "./json.js";
 import { outcomeOf, type Sheet } from "./sheet.js";

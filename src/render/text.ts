@@ -1,7 +1,7 @@
-import { show, showAll } from "../input/words.js";
 import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Decision, Finding } from "../schema/findings.js";
 import type { Problem, Report } from "../schema/report.js";
+import { show, showAll } from "../support/words.js";
 import { askedFor, ceilingHeadline, nodeText, triggerText, validationHeadline } from "./bundle-phrases.js";
 import {
   changesOf,

@@ -1,9 +1,9 @@
-import { groupBy, setMember, sorted } from "../input/values.js";
 import type { BundleModel } from "../model/bundle.js";
 import { tierOf } from "../model/pool.js";
 import { type Ask, asksOf, names, orElse } from "../model/scope.js";
 import { LEVELS, rank, TIERS } from "../schema/orders.js";
 import type { CapabilityDelta } from "../schema/report.js";
+import { groupBy, setMember, sorted } from "../support/values.js";
 
 type Additions = Omit<CapabilityDelta, "widening" | "allowed" | "waived" | "narrowing">;
 

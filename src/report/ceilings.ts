@@ -1,5 +1,5 @@
 import { Parent } from "../authority/parent.js";
-import { hashOf } from "../input/canonical.js";
+import { hashOf } from "../json/canonical.js";
 import { describeCeiling } from "../model/describe.js";
 import { ceilingScopeOf } from "../model/scope.js";
 import type { PooledCeiling } from "../schema/findings.js";

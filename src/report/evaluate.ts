@@ -3,7 +3,7 @@ import { gainsOf } from "../authority/compare.js";
 import type { Gain, Notice } from "../authority/gain.js";
 import { noticesOf } from "../authority/notices.js";
 import { validate } from "../bundle/validate.js";
-import { sameJson } from "../input/spelling.js";
+import { sameJson } from "../json/spelling.js";
 import type { BundleModel } from "../model/bundle.js";
 import { changedKeys } from "../model/defaults.js";
 import { type Application, apply } from "../patch/apply.js";

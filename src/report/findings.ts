@@ -1,13 +1,13 @@
 import type { Change } from "../authority/change.js";
 import { amended, type Gain, type Notice } from "../authority/gain.js";
-import { FINDING, spend, spendOnText } from "../input/budget.js";
-import { canonical, sha256 } from "../input/canonical.js";
-import { nearest, type Path, pointerTo } from "../input/pointer.js";
-import { show } from "../input/words.js";
+import { canonical, sha256 } from "../json/canonical.js";
 import { sourceOf } from "../model/sources.js";
 import { type Authors, authorOf } from "../patch/draft.js";
 import type { Finding } from "../schema/findings.js";
 import { KINDS } from "../schema/kinds.js";
+import { FINDING, spend, spendOnText } from "../support/budget.js";
+import { nearest, type Path, pointerTo } from "../support/pointer.js";
+import { show } from "../support/words.js";
 import { detailOf, hintOf, lossOf } from "./wording.js";
 
 const POLICY_FIELDS = ["tools", "capability_policy", "approval_policy"];

@@ -1,10 +1,10 @@
-import { DEEPEST, DEFAULT_LIMITS, type Limits } from "../input/limits.js";
-import { fault, malformed } from "../input/problem.js";
-import { isObject, member } from "../input/values.js";
-import { chooseFrom, didYouMean, show } from "../input/words.js";
 import { NOTICE_KINDS, type NoticeKind } from "../schema/kinds.js";
 import { VIEWS, type View } from "../schema/orders.js";
 import type { Fault } from "../schema/report.js";
+import { DEEPEST, DEFAULT_LIMITS, type Limits } from "../support/limits.js";
+import { fault, malformed } from "../support/problem.js";
+import { isObject, member } from "../support/values.js";
+import { chooseFrom, didYouMean, show } from "../support/words.js";
 import type { Settings } from "./settings.js";
 
 // A caller's options. A misspelt one must not quietly turn a check off, so each is known or refused.

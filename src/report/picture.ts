@@ -1,10 +1,10 @@
 import type { Change } from "../authority/change.js";
 import { labelOf } from "../bundle/export.js";
-import { remember } from "../input/values.js";
 import { fullEdge, type Graph, routeTo, type Vertex } from "../model/graph.js";
 import type { NodeModel } from "../model/node.js";
 import type { Edge } from "../schema/graph.js";
 import type { GraphDiff, Report } from "../schema/report.js";
+import { remember } from "../support/values.js";
 
 export type Status = "added" | "changed" | "removed" | "same";
 

@@ -1,12 +1,12 @@
-import { withBudget } from "../input/budget.js";
-import { pathOf } from "../input/pointer.js";
-import { PatchgateError } from "../input/problem.js";
-import { sameJson } from "../input/spelling.js";
-import { show } from "../input/words.js";
+import { sameJson } from "../json/spelling.js";
 import { authorOf } from "../patch/draft.js";
 import type { Operation, Patch } from "../schema/patch.js";
 import type { Repair } from "../schema/report.js";
 import { VALIDATORS } from "../schema/validators.js";
+import { withBudget } from "../support/budget.js";
+import { pathOf } from "../support/pointer.js";
+import { PatchgateError } from "../support/problem.js";
+import { show } from "../support/words.js";
 import { type Case, type Evaluation, evaluatePatch } from "./evaluate.js";
 import { excessTools, tighten } from "./tighten.js";
 

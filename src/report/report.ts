@@ -4,7 +4,7 @@ import { gainsOf } from "../authority/compare.js";
 import type { Gain } from "../authority/gain.js";
 import { callWitness } from "../authority/witness.js";
 import { exportGraph } from "../bundle/export.js";
-import { hashOf } from "../input/canonical.js";
+import { hashOf } from "../json/canonical.js";
 import { describeCeiling } from "../model/describe.js";
 import { changesBetween } from "../patch/changes.js";
 import type { Finding } from "../schema/findings.js";

@@ -1,10 +1,10 @@
-import { withBudget } from "../input/budget.js";
-import { hashOf } from "../input/canonical.js";
-import { problem } from "../input/problem.js";
+import { hashOf } from "../json/canonical.js";
 import { BundleModel } from "../model/bundle.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Report } from "../schema/report.js";
 import type { CompareRequest, PatchRequest } from "../schema/requests.js";
+import { withBudget } from "../support/budget.js";
+import { problem } from "../support/problem.js";
 import { ceilingsOf } from "./ceilings.js";
 import { type Case, type Evaluation, evaluateEdit, evaluatePatch } from "./evaluate.js";
 import { type Picture, pictureOf, type Reach } from "./picture.js";

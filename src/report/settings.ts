@@ -1,7 +1,7 @@
-import { DEFAULT_LIMITS, type Limits } from "../input/limits.js";
 import type { NoticeKind } from "../schema/kinds.js";
 import type { View } from "../schema/orders.js";
 import type { Ceiling } from "../schema/policies.js";
+import { DEFAULT_LIMITS, type Limits } from "../support/limits.js";
 
 /** What whoever runs the gate decides, as opposed to what a request says. Plain data, so a worker can be sent it. */
 export interface Settings {

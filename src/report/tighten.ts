@@ -1,12 +1,12 @@
 import type { Change } from "../authority/change.js";
 import type { Gain } from "../authority/gain.js";
-import { sameJson } from "../input/spelling.js";
-import { isObject, type JsonObject, member, omit, setMember } from "../input/values.js";
-import { show } from "../input/words.js";
+import { sameJson } from "../json/spelling.js";
 import type { NodeModel } from "../model/node.js";
 import { orElse } from "../model/scope.js";
 import { type Tool, Tools } from "../model/tools.js";
 import type { Operation } from "../schema/patch.js";
+import { isObject, type JsonObject, member, omit, setMember } from "../support/values.js";
+import { show } from "../support/words.js";
 
 /** The operation with one gain taken out, and what that gives up, in words. */
 export type Tightened = [operation: Operation, change: string];

@@ -1,7 +1,7 @@
 import type { Gain } from "../authority/gain.js";
-import { show, showAll } from "../input/words.js";
 import type { Finding } from "../schema/findings.js";
 import { WIDENINGS } from "../schema/kinds.js";
+import { show, showAll } from "../support/words.js";
 
 const LONGEST_ROUTE = 7;
 

@@ -14,7 +14,7 @@ import {
 import { expect, test } from "vitest";
 import { loadDocument } from "../../src/files/document.js";
 import { contentOf } from "../../src/files/save.js";
-import { DEFAULT_LIMITS } from "../../src/input/limits.js";
+import { DEFAULT_LIMITS } from "../../src/support/limits.js";
 import { edge, insert, patchOf, release, update } from "../support/cases.js";
 import { CLI, cleanEnv, scratch } from "../support/processes.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { importBundle } from "../../src/index.js";
-import { linesInToml } from "../../src/input/toml-lines.js";
+import { linesInToml } from "../../src/input/toml/lines.js";
 import { problemOf } from "../support/cases.js";
 
 const TOML = `prompt = """

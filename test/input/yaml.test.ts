@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { importBundle } from "../../src/index.js";
-import { DEFAULT_LIMITS } from "../../src/input/limits.js";
-import { stringifyAsWritten } from "../../src/input/spelling.js";
 import { YamlFile } from "../../src/input/yaml/file.js";
+import { stringifyAsWritten } from "../../src/json/spelling.js";
+import { DEFAULT_LIMITS } from "../../src/support/limits.js";
 import { problemOf } from "../support/cases.js";
 
 const read = (text, limits = {}) => new YamlFile(text, { ...DEFAULT_LIMITS, ...limits }, { merges: true }).toJson();

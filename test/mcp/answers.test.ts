@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { bundleCeiling, previewBundle, validatePatch } from "../../src/index.js";
-import { DEFAULT_LIMITS } from "../../src/input/limits.js";
 import { callTool } from "../../src/mcp/call.js";
 import { fitJson } from "../../src/mcp/fit-json.js";
 import { listTools } from "../../src/mcp/listing.js";
 import { TOOLS } from "../../src/mcp/tools.js";
+import { DEFAULT_LIMITS } from "../../src/support/limits.js";
 import { edge, graph, insert, merge, onNode, patchOf, release, update } from "../support/cases.js";
 import { forAll } from "../support/property.js";
 

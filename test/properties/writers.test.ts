@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { previewBundle } from "../../src/index.js";
-import { canonical, hashOf } from "../../src/input/canonical.js";
+import { canonical, hashOf } from "../../src/json/canonical.js";
 import { exportJsonParts } from "../../src/render/export-json.js";
 import { jsonText } from "../../src/render/json.js";
 import { forAll } from "../support/property.js";

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { DEFAULT_LIMITS } from "../../src/input/limits.js";
 import { YamlFile } from "../../src/input/yaml/file.js";
 import { freshYaml } from "../../src/render/yaml/fresh.js";
 import { rewriteYaml } from "../../src/render/yaml/rewrite.js";
+import { DEFAULT_LIMITS } from "../../src/support/limits.js";
 import { forAll } from "../support/property.js";
 import { anyValue, anyYaml, Dice, edited } from "./yaml-texts.js";
 

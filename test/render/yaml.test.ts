@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { DEFAULT_LIMITS } from "../../src/input/limits.js";
-import { parseJson } from "../../src/input/parse.js";
+import { parseJson } from "../../src/input/json/parse.js";
 import { freshYaml } from "../../src/render/yaml/fresh.js";
 import { rewriteYaml } from "../../src/render/yaml/rewrite.js";
+import { DEFAULT_LIMITS } from "../../src/support/limits.js";
 import { problemOf } from "../support/cases.js";
 
 const fresh = (value) => freshYaml(value, DEFAULT_LIMITS);

@@ -1,7 +1,7 @@
-import { spend } from "../../input/budget.js";
-import { sorted } from "../../input/values.js";
 import { type Link, pathOfLink, type Vertex } from "../../model/graph.js";
 import { ANY_LOST_EDGE, lostEdges } from "../../patch/draft.js";
+import { spend } from "../../support/budget.js";
+import { sorted } from "../../support/values.js";
 import type { Gain } from "../gain.js";
 import type { Passes } from "./guards.js";
 import { choiceOf, isEnd, type Pass } from "./passes.js";

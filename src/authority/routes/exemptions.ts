@@ -1,6 +1,6 @@
-import { spend } from "../../input/budget.js";
-import { groupBy, remember } from "../../input/values.js";
 import { type Graph, type Link, routeTo, type Trail, type Vertex } from "../../model/graph.js";
+import { spend } from "../../support/budget.js";
+import { groupBy, remember } from "../../support/values.js";
 import { choiceOf, isEnd } from "./passes.js";
 
 /**

@@ -1,6 +1,6 @@
-import { spend } from "../../input/budget.js";
-import { remember, sorted } from "../../input/values.js";
 import type { Graph, Link, Vertex } from "../../model/graph.js";
+import { spend } from "../../support/budget.js";
+import { remember, sorted } from "../../support/values.js";
 import { findExemptions } from "./exemptions.js";
 import { answerOf, choiceOf, type Labels, type Pass } from "./passes.js";
 import { Reach } from "./reach.js";

@@ -1,8 +1,8 @@
-import { hashOf } from "../../input/canonical.js";
-import { sorted } from "../../input/values.js";
-import { show, showAll } from "../../input/words.js";
+import { hashOf } from "../../json/canonical.js";
 import { pathOfLink, type Vertex } from "../../model/graph.js";
 import { ANY_LOST_EDGE, lostEdges } from "../../patch/draft.js";
+import { sorted } from "../../support/values.js";
+import { show, showAll } from "../../support/words.js";
 import type { Gain } from "../gain.js";
 import { choiceOf, isUnbranched, isYes } from "./passes.js";
 import type { Routes } from "./routes.js";

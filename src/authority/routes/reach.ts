@@ -1,5 +1,5 @@
-import { spend } from "../../input/budget.js";
 import { arrive, type Graph, type Link, routeTo, type Trail, type Vertex } from "../../model/graph.js";
+import { spend } from "../../support/budget.js";
 import type { Labels, Pass } from "./passes.js";
 
 const NOTHING: ReadonlySet<Pass> = new Set();

@@ -1,6 +1,4 @@
-import { canonical } from "../../input/canonical.js";
-import { isObject, type JsonObject, keysOfBoth, member, sorted } from "../../input/values.js";
-import { show } from "../../input/words.js";
+import { canonical } from "../../json/canonical.js";
 import type { BundleModel } from "../../model/bundle.js";
 import {
   BUDGETS,
@@ -13,6 +11,8 @@ import {
 } from "../../model/runtime-settings.js";
 import { UNLIMITED } from "../../model/scope.js";
 import { AUTH_LEVELS, rank } from "../../schema/orders.js";
+import { isObject, type JsonObject, keysOfBoth, member, sorted } from "../../support/values.js";
+import { show } from "../../support/words.js";
 import { isStillNamed, toolPolicyPath } from "../ceiling.js";
 import type { Change } from "../change.js";
 import { type Gain, named, unranked } from "../gain.js";

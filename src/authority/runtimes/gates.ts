@@ -1,7 +1,7 @@
-import { show } from "../../input/words.js";
 import type { BundleModel } from "../../model/bundle.js";
 import { canRun, runtimeSettings } from "../../model/runtime-settings.js";
 import type { Call } from "../../schema/requests.js";
+import { show } from "../../support/words.js";
 
 // The gates that other runtimes add to a call's decision. Each returns its objection, or undefined if it has none.
 

@@ -1,7 +1,7 @@
 import { type Alias, isAlias, isPair, isScalar, type ParsedNode } from "yaml";
-import { spend } from "../budget.js";
-import { checkLimit, type Limits } from "../limits.js";
-import { malformed } from "../problem.js";
+import { spend } from "../../support/budget.js";
+import { checkLimit, type Limits } from "../../support/limits.js";
+import { malformed } from "../../support/problem.js";
 import type { YamlTree } from "./tree.js";
 
 /** What a node comes to as JSON, with its aliases written out. */

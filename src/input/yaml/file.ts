@@ -9,13 +9,13 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
-import type { Limits } from "../limits.js";
-import { pathOf } from "../pointer.js";
-import { FIRST_LINE, type Position } from "../positions.js";
-import { malformed } from "../problem.js";
-import { numberText, recordKeyOrder, recordNumber } from "../spelling.js";
-import { isObject, type JsonObject, remember, setMember } from "../values.js";
-import { show } from "../words.js";
+import { numberText, recordKeyOrder, recordNumber } from "../../json/spelling.js";
+import type { Limits } from "../../support/limits.js";
+import { pathOf } from "../../support/pointer.js";
+import { malformed } from "../../support/problem.js";
+import { isObject, type JsonObject, remember, setMember } from "../../support/values.js";
+import { show } from "../../support/words.js";
+import { FIRST_LINE, type Position } from "../json/positions.js";
 import { resolveAliases } from "./aliases.js";
 import { YamlTree } from "./tree.js";
 

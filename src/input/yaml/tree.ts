@@ -10,11 +10,11 @@ import {
   type Tags,
 } from "yaml";
 import type { Fault } from "../../schema/report.js";
-import { checkLimit, type Limits, MAX_FAULTS } from "../limits.js";
-import type { Path } from "../pointer.js";
-import type { Position } from "../positions.js";
-import { fault, malformed } from "../problem.js";
-import { shorten, visible } from "../words.js";
+import { checkLimit, type Limits, MAX_FAULTS } from "../../support/limits.js";
+import type { Path } from "../../support/pointer.js";
+import { fault, malformed } from "../../support/problem.js";
+import { shorten, visible } from "../../support/words.js";
+import type { Position } from "../json/positions.js";
 
 const LISTS_OF_PAIRS = ["omap", "pairs"].map(
   (name): CollectionTag => ({

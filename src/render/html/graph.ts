@@ -1,6 +1,6 @@
 import { graphlib, layout } from "@dagrejs/dagre";
-import { shorten, visible } from "../../input/words.js";
 import type { Picture, PictureEdge, PictureNode } from "../../report/picture.js";
+import { shorten, visible } from "../../support/words.js";
 import { edgeWords } from "../diagram.js";
 import { html, type Markup } from "./markup.js";
 

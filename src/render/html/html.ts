@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import { raw } from "hono/html";
-import { shorten, show, visible } from "../../input/words.js";
 import type { Review } from "../../report/review.js";
 import { NOT_JUDGED } from "../../schema/kinds.js";
+import { shorten, show, visible } from "../../support/words.js";
 import {
   changesOf,
   entryHeadline,

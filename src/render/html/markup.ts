@@ -1,6 +1,6 @@
 import { html as template } from "hono/html";
 import type { HtmlEscapedString } from "hono/utils/html";
-import { visible } from "../../input/words.js";
+import { visible } from "../../support/words.js";
 
 export type Markup = HtmlEscapedString;
 

@@ -1,9 +1,9 @@
-import { stringifyAsWritten } from "../../input/spelling.js";
-import { plural, show, showAll } from "../../input/words.js";
+import { stringifyAsWritten } from "../../json/spelling.js";
 import { MOST_FINDINGS } from "../../report/picture.js";
 import type { Review } from "../../report/review.js";
 import type { Finding, PooledCeiling } from "../../schema/findings.js";
 import type { Report } from "../../schema/report.js";
+import { plural, show, showAll } from "../../support/words.js";
 import { findingText, witnessText } from "../phrases.js";
 import type { Location } from "../sheet.js";
 import { drawGraph } from "./graph.js";

@@ -1,6 +1,6 @@
 import { diffWordsWithSpace } from "diff";
-import { shorten } from "../../input/words.js";
 import type { Finding } from "../../schema/findings.js";
+import { shorten } from "../../support/words.js";
 import { html, lines, type Markup } from "./markup.js";
 
 const LONGEST_TEXT = 20_000;

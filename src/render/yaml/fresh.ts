@@ -1,6 +1,6 @@
-import { checkLimit, type Limits } from "../../input/limits.js";
-import { keysInOrder, memberAsWritten, numberText } from "../../input/spelling.js";
-import { isContainer, member } from "../../input/values.js";
+import { keysInOrder, memberAsWritten, numberText } from "../../json/spelling.js";
+import { checkLimit, type Limits } from "../../support/limits.js";
+import { isContainer, member } from "../../support/values.js";
 import { type Layout, USUAL_LAYOUT } from "./layout.js";
 import { literalOf, yamlNumber, yamlString } from "./scalars.js";
 

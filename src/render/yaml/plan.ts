@@ -1,7 +1,7 @@
 import { isMap } from "yaml";
-import { canonical } from "../../input/canonical.js";
-import { keysInOrder, sameMember } from "../../input/spelling.js";
 import { isMergeKey, keyText, MERGE_KEY, mergedFrom, type YamlFile } from "../../input/yaml/file.js";
+import { canonical } from "../../json/canonical.js";
+import { keysInOrder, sameMember } from "../../json/spelling.js";
 import { matchItems } from "../../patch/align.js";
 import { entriesOf, type YamlCollection, type YamlEntry } from "./entries.js";
 import type { Slot } from "./fresh.js";

@@ -1,9 +1,9 @@
 import { type Alias, isAlias, isSeq, type ParsedNode } from "yaml";
-import type { Limits } from "../../input/limits.js";
-import { faultsOf } from "../../input/problem.js";
-import { sameJson } from "../../input/spelling.js";
 import { childrenOf } from "../../input/yaml/aliases.js";
 import { YamlFile } from "../../input/yaml/file.js";
+import { sameJson } from "../../json/spelling.js";
+import type { Limits } from "../../support/limits.js";
+import { faultsOf } from "../../support/problem.js";
 import { BlockEditor } from "./block.js";
 import { entriesOf, isEditable, type YamlCollection, type YamlEntry } from "./entries.js";
 import { FlowEditor } from "./flow.js";

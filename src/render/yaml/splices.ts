@@ -1,5 +1,5 @@
-import { checkLimit, type Limits } from "../../input/limits.js";
 import type { YamlTree } from "../../input/yaml/tree.js";
+import { checkLimit, type Limits } from "../../support/limits.js";
 
 /** A YAML text, and replacements in it that are made from its start to its end. */
 export class Splices {

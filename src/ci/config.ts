@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import type { Limits } from "../input/limits.js";
-import { PatchgateError, problem } from "../input/problem.js";
-import { show } from "../input/words.js";
+import { parseDocument } from "../files/document.js";
 import type { Config, Waiver } from "../schema/config.js";
 import type { NoticeKind } from "../schema/kinds.js";
 import { isOneOf, LITANY_FILES, type Runtime } from "../schema/orders.js";
 import type { Ceiling } from "../schema/policies.js";
 import type { CheckReport } from "../schema/report.js";
-import { parseDocument } from "./document.js";
+import type { Limits } from "../support/limits.js";
+import { PatchgateError, problem } from "../support/problem.js";
+import { show } from "../support/words.js";
 import type { Repository } from "./git.js";
 
 export const CONFIG_FILE = "patchgate.config.json";

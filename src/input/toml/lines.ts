@@ -1,5 +1,5 @@
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
-import { dotted, type Path } from "./pointer.js";
+import { dotted, type Path } from "../../support/pointer.js";
 
 /** The line on which each key of a file is first named, by its dotted path. */
 function keyLines(text: string): Map<string, number> {

@@ -1,5 +1,5 @@
+import { pathOf, pointerStep } from "../../support/pointer.js";
 import { jsonc } from "./jsonc.js";
-import { pathOf, pointerStep } from "./pointer.js";
 
 export interface Position {
   line: number;

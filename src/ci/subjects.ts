@@ -1,10 +1,10 @@
 import { isAbsolute, posix, relative } from "node:path";
-import type { Limits } from "../input/limits.js";
-import { problem } from "../input/problem.js";
-import { sorted } from "../input/values.js";
-import { show } from "../input/words.js";
 import { LITANY_FILES, type Runtime } from "../schema/orders.js";
-import { CONFIG_FILE, type Gate } from "./gate.js";
+import type { Limits } from "../support/limits.js";
+import { problem } from "../support/problem.js";
+import { sorted } from "../support/values.js";
+import { show } from "../support/words.js";
+import { CONFIG_FILE, type Gate } from "./config.js";
 import type { Repository } from "./git.js";
 import { followRenames } from "./renames.js";
 

@@ -1,4 +1,4 @@
-import { isContainer, type JsonObject, member } from "./values.js";
+import { isContainer, type JsonObject, member } from "../support/values.js";
 
 // JSON.parse forgets two things that we must not: how a number was written (1.0, 9007199254740993), and the order of
 // keys that look like integers. A container remembers them under a symbol, which `{ ...copy }` keeps and JSON ignores.

@@ -1,4 +1,4 @@
-import { Char } from "./chars.js";
+import { Char } from "../../json/chars.js";
 
 export interface Scan {
   depth: number;

@@ -1,13 +1,13 @@
-import type { Fault } from "../schema/report.js";
+import { recordKeyOrder, recordNumber } from "../../json/spelling.js";
+import type { Fault } from "../../schema/report.js";
+import { checkLimit, type Limits, MAX_FAULTS } from "../../support/limits.js";
+import type { Path } from "../../support/pointer.js";
+import { fault, malformed } from "../../support/problem.js";
+import { isContainer, type JsonObject, member } from "../../support/values.js";
+import { show } from "../../support/words.js";
 import { jsonc } from "./jsonc.js";
-import { checkLimit, type Limits, MAX_FAULTS } from "./limits.js";
-import type { Path } from "./pointer.js";
-import { fault, malformed } from "./problem.js";
 import { scan } from "./scan.js";
-import { recordKeyOrder, recordNumber } from "./spelling.js";
 import { syntaxFaults } from "./syntax.js";
-import { isContainer, type JsonObject, member } from "./values.js";
-import { show } from "./words.js";
 
 /** Strict JSON that loses nothing. `base` is where the text sits in the request, for the faults. */
 export function parseJson(text: string, limits: Limits, base: Path = []): unknown {

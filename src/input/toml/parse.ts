@@ -1,9 +1,9 @@
 import { parse, TomlError } from "smol-toml";
-import { checkLimit, type Limits, pastLimit } from "./limits.js";
-import { fault, malformed } from "./problem.js";
-import { recordNumber } from "./spelling.js";
-import { isContainer, type JsonObject, setMember } from "./values.js";
-import { shorten, visible } from "./words.js";
+import { recordNumber } from "../../json/spelling.js";
+import { checkLimit, type Limits, pastLimit } from "../../support/limits.js";
+import { fault, malformed } from "../../support/problem.js";
+import { isContainer, type JsonObject, setMember } from "../../support/values.js";
+import { shorten, visible } from "../../support/words.js";
 
 const TOO_DEEP = "Invalid TOML document: document contains excessively nested";
 

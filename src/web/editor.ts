@@ -1,4 +1,4 @@
-import type { Fault } from "../../schema/report.js";
+import type { Fault } from "../schema/report.js";
 
 export const byId = <T extends HTMLElement>(id: string) => document.getElementById(id) as T;
 

@@ -1,6 +1,6 @@
-import { PatchgateError } from "../input/problem.js";
+import { parseDocument } from "../files/document.js";
 import type { Runtime } from "../schema/orders.js";
-import { parseDocument } from "./document.js";
+import { PatchgateError } from "../support/problem.js";
 import { hasId } from "./git.js";
 import type { Checkout, Subject } from "./subjects.js";
 

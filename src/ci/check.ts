@@ -1,13 +1,13 @@
-import { PatchgateError, problem } from "../input/problem.js";
-import { show } from "../input/words.js";
+import { parseDocument } from "../files/document.js";
+import { locateIn } from "../files/locate.js";
 import type { Entry, Sheet } from "../render/sheet.js";
 import { reviewEdit, reviewNewBundle } from "../report/review.js";
 import type { Settings } from "../report/settings.js";
 import type { Bundle } from "../schema/bundle.js";
-import { parseDocument } from "./document.js";
-import { CONFIG_FILE, type Gate, loadGate, type Remark } from "./gate.js";
+import { PatchgateError, problem } from "../support/problem.js";
+import { show } from "../support/words.js";
+import { CONFIG_FILE, type Gate, loadGate, type Remark } from "./config.js";
 import { hasId, Repository } from "./git.js";
-import { locateIn } from "./locate.js";
 import { type Checkout, type Subject, subjectsOf } from "./subjects.js";
 
 export interface CheckOptions {
@@ -75,7 +75,7 @@ function isUnchanged({ old, now }: Subject, { repository, baseFiles, limits }: C
 }
 
 async function open({ from }: Subject, contents: Contents, { limits }: Checkout) {
-  if (from) return (await import("./imported.js")).importFiles(from, contents, limits);
+  if (from) return (await import("../files/imported.js")).importFiles(from, contents, limits);
   const [[name, bytes]] = [...contents] as [[string, Uint8Array]];
   const document = await parseDocument("Bundle", name, bytes, limits);
   return { bundle: document.value, locate: locateIn(document), warnings: [] };

@@ -1,10 +1,10 @@
-import type { Fault } from "../schema/report.js";
+import type { Fault } from "../../schema/report.js";
+import { MAX_FAULTS } from "../../support/limits.js";
+import type { Path } from "../../support/pointer.js";
+import { fault } from "../../support/problem.js";
+import { isBlank } from "../../support/values.js";
+import { show } from "../../support/words.js";
 import { jsonc } from "./jsonc.js";
-import { MAX_FAULTS } from "./limits.js";
-import type { Path } from "./pointer.js";
-import { fault } from "./problem.js";
-import { isBlank } from "./values.js";
-import { show } from "./words.js";
 
 type Explanation = [cause: string, hint: string];
 

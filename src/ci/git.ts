@@ -2,10 +2,10 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { lstatSync, realpathSync } from "node:fs";
 import { join, sep } from "node:path";
-import type { Limits } from "../input/limits.js";
-import { problem } from "../input/problem.js";
-import { show, visible } from "../input/words.js";
-import { diskProblem, readBytes } from "./disk.js";
+import { diskProblem, readBytes } from "../files/disk.js";
+import type { Limits } from "../support/limits.js";
+import { problem } from "../support/problem.js";
+import { show, visible } from "../support/words.js";
 
 const records = (output: string) => output.split("\0").filter(Boolean);
 

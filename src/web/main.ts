@@ -1,5 +1,5 @@
 import { applyEdits, findNodeAtLocation, format, parseTree } from "jsonc-parser";
-import type { Problem } from "../../schema/report.js";
+import type { Problem } from "../schema/report.js";
 import { byId, Editor } from "./editor.js";
 import { EXAMPLES } from "./examples.js";
 

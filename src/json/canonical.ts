@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
+import { isContainer, sortByCodeUnit } from "../support/values.js";
 import { canonicalNumber } from "./spelling.js";
-import { isContainer, sortByCodeUnit } from "./values.js";
 import { Writer, type WriteValue } from "./writer.js";
 
 export const writeCanonical: WriteValue = (out, value, container, key) => {
