@@ -50,7 +50,8 @@ const LARGEST: Record<string, () => object> = {
 export async function largest(): Promise<void> {
   const rows = [];
   for (const [name, make] of Object.entries(LARGEST)) {
-    const [service, body] = [await startService(), JSON.stringify(make())];
+    const service = await startService();
+    const body = JSON.stringify(make());
     const started = performance.now();
     // A worker whose answer is refused is ended at once, so its peak must be read while it lives.
     const peaks = [0];

@@ -72,7 +72,9 @@ export function oldExcesses({ before, after, parent }: Change): Gain[] {
 }
 
 function tierGains({ before, after, isNewBundle }: Change): Gain[] {
-  const [from, to, path] = [tierOf(before.spec), tierOf(after.spec), ["policy", "autonomy_tier"]];
+  const from = tierOf(before.spec);
+  const to = tierOf(after.spec);
+  const path = ["policy", "autonomy_tier"];
   if (from !== to && rank(TIERS, from) < 0) return [unranked("autonomy_tier", path, canonical(from), canonical(to))];
   if (rank(TIERS, to) <= rank(TIERS, from)) return [];
   const level = isNewBundle ? levelOfTier(to) : undefined;
@@ -108,7 +110,8 @@ function commandGains({ before, after }: Change): Gain[] {
     return had.has(to) ? [] : [{ ...gain, ability: `run the command ${show(to)}`, what: [to], path, to }];
   });
   if (managesItsWorktree(after.spec) && !managesItsWorktree(before.spec)) {
-    const [path, ability] = [["environment", "worktree_policy"], "run git to set up its own worktree"];
+    const path = ["environment", "worktree_policy"];
+    const ability = "run git to set up its own worktree";
     gains.push({ ...gain, ability, what: worktree_policy, path, from: "host_managed", to: worktree_policy });
   }
   return gains;
@@ -144,12 +147,17 @@ function extrasOf({ entries, grants }: ToolPolicy, tool: string): string | undef
 }
 
 function toolPolicyGains(change: Change): Gain[] {
-  const [was, is] = [change.before.toolPolicy, change.after.toolPolicy];
-  const [oldSpec, newSpec] = [change.before.spec.policy?.tool_policy, change.after.spec.policy?.tool_policy];
+  const was = change.before.toolPolicy;
+  const is = change.after.toolPolicy;
+  const oldSpec = change.before.spec.policy?.tool_policy;
+  const newSpec = change.after.spec.policy?.tool_policy;
   const gains: Gain[] = [];
   for (const tool of oldSpec === newSpec ? [] : keysOfBoth(oldSpec, newSpec)) {
-    const [earlier, entry, path] = [was.entries.get(tool), is.entries.get(tool), toolPolicyPath(tool)];
-    const [oldExtras, extras] = [extrasOf(was, tool), extrasOf(is, tool)];
+    const earlier = was.entries.get(tool);
+    const entry = is.entries.get(tool);
+    const path = toolPolicyPath(tool);
+    const oldExtras = extrasOf(was, tool);
+    const extras = extrasOf(is, tool);
     if (entry?.stance === "denial") continue;
     if (entry?.stance === "grant" && !was.grants.covers(tool)) {
       gains.push({

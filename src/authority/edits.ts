@@ -51,7 +51,8 @@ function triggerGains({ before, after, isNewBundle }: Change): Gain[] {
 }
 
 function entryGains({ before, after }: Change): Gain[] {
-  const [from, to] = [before.entry, after.entry];
+  const from = before.entry;
+  const to = after.entry;
   if (before.workflow.entry || !before.node(from) || before.node(to) || !after.node(to)) return [];
   const hint = "The bundle names no entry, so a new node takes it over. Have workflow.entry set first.";
   const ability = `start every run in place of ${show(from)}`;
@@ -62,7 +63,9 @@ function manifestGains({ before, after }: Change): Gain[] {
   if (before.spec.tool_manifest === after.spec.tool_manifest) return [];
   const earlier = groupBy(before.spec.tool_manifest ?? [], ({ name }) => name);
   return (after.spec.tool_manifest ?? []).flatMap((to, index): Gain[] => {
-    const [value, path, text] = [to.name ?? "", ["tool_manifest", index], meaning(to, SHAPES.toolEntry)];
+    const value = to.name ?? "";
+    const path = ["tool_manifest", index];
+    const text = meaning(to, SHAPES.toolEntry);
     const namesakes = earlier.get(to.name);
     if (!namesakes) return [{ ...gainOf({ kind: "tool", value }, path), what: ["manifest", text], probes: [] }];
     if (namesakes.some((old) => meaning(old, SHAPES.toolEntry) === text)) return [];
@@ -75,7 +78,8 @@ function connectorChanges({ before, after }: Change): Gain[] {
   const earlier = new Map(before.spec.connectors?.map((connector) => [connector.id, connector]));
   return (after.spec.connectors ?? []).flatMap((connector, index) => {
     const old = earlier.get(connector.id);
-    const [was, is] = [unknownSettings(old, SHAPES.connector), unknownSettings(connector, SHAPES.connector)];
+    const was = unknownSettings(old, SHAPES.connector);
+    const is = unknownSettings(connector, SHAPES.connector);
     if (old) {
       was.set("provider", { path: ["provider_id"], text: canonical(old.provider_id ?? "") });
       is.set("provider", { path: ["provider_id"], text: canonical(connector.provider_id ?? "") });
@@ -138,7 +142,8 @@ function edgeChanges(before: BundleModel, after: BundleModel): Gain[] {
   const extras = (edge: Edge) => canonical(omit(edge, ...SHAPES.edge.fields.keys()));
   const earlier = new Map([...groupBy(before.edges, ends)].map(([key, edges]) => [key, new Set(edges.map(extras))]));
   return after.edges.flatMap((edge, index) => {
-    const [had, has] = [earlier.get(ends(edge)) ?? new Set(["{}"]), extras(edge)];
+    const had = earlier.get(ends(edge)) ?? new Set(["{}"]);
+    const has = extras(edge);
     if (had.has(has)) return [];
     const name = `an unknown key of the edge from ${show(edge.from)} to ${show(edge.to)}`;
     return { ...unranked(name, ["workflow", "edges", index], sorted(had)[0], has), what: [ends(edge), has] };

@@ -55,7 +55,8 @@ class HolderComparer {
 
   /** Judges each tool that the node holds and `held` does not cover. `precedents` are the holders it was compared with. */
   newTools(node: NodeModel, held: Patterns): { gains: Gain[]; precedents: NodeModel[] } {
-    const [gains, precedents]: [Gain[], NodeModel[]] = [[], []];
+    const gains: Gain[] = [];
+    const precedents: NodeModel[] = [];
     for (const named of node.holds.all.filter((tool) => !held.covers(tool))) {
       // Holding a pattern is holding each earlier tool that it takes in.
       const overlapping = isExact(named) ? [] : this.#holders().tools.overlapping(named);
@@ -117,7 +118,8 @@ function outsideApprovalRequired(tool: string): Gain {
 /** The comparison of an existing node with itself, with an earlier holder on the earlier side. */
 function easierTerms({ parent }: Change, holder: NodeModel, node: NodeModel, tool: string): Gain[] {
   spend(50 * MATCH);
-  const [was, is] = [holder.terms, node.terms];
+  const was = holder.terms;
+  const is = node.terms;
   const leftToCeiling = (kind: Ask["kind"]) => parent.sets(kind) && parent.allows({ kind: "tool", value: tool });
   const isPureGrantLeftOut = ({ path, isOmission }: Gain) => isOmission && path[1] === "external_roots";
   return [

@@ -110,10 +110,12 @@ export function unrankedGains(before: Terms, after: Terms): Gain[] {
   if (before.unranked === after.unranked) return [];
   return sorted([...before.unranked.keys(), ...after.unranked.keys()]).flatMap((field) => {
     spend(MATCH);
-    const [from, to] = [before.unranked.get(field), after.unranked.get(field)];
+    const from = before.unranked.get(field);
+    const to = after.unranked.get(field);
     if (from === to || onlyNarrows(field, from, to)) return [];
     const dot = field.indexOf(".");
-    const [policy, key] = [field.slice(0, dot), field.slice(dot + 1)];
+    const policy = field.slice(0, dot);
+    const key = field.slice(dot + 1);
     return { ...unranked(show(key), [policy, key], from, to), what: [field, to ?? null], isOmission: to === undefined };
   });
 }

@@ -68,7 +68,8 @@ function handedTools(before: BundleModel, was: NodeModel, is: NodeModel): Gain[]
 }
 
 export function redefinition(tool: string, path: Gain["path"], what: unknown): Gain {
-  const [ability, loss] = [`use ${show(tool)} under another definition`, `${show(tool)} lost its earlier definition.`];
+  const ability = `use ${show(tool)} under another definition`;
+  const loss = `${show(tool)} lost its earlier definition.`;
   return { kind: "tool_definition", ability, loss, what: [tool, what], path, tools: [tool] };
 }
 
@@ -92,7 +93,8 @@ function redefinedTools(was: NodeModel, is: NodeModel): Gain[] {
 function relabelledTools(before: Terms, after: Terms): Gain[] {
   if (before.annotations === after.annotations) return [];
   return sorted([...before.annotations.keys(), ...after.annotations.keys()]).flatMap((tool) => {
-    const [from, to] = [before.annotations.get(tool), after.annotations.get(tool)];
+    const from = before.annotations.get(tool);
+    const to = after.annotations.get(tool);
     const text = meaning(to, SHAPES.annotations);
     const isAdmitted = after.tools === UNLIMITED || after.tools.overlaps(tool);
     if (!isAdmitted || text === meaning(from, SHAPES.annotations)) return [];

@@ -74,7 +74,8 @@ function noticeOf(kind: NoticeKind, subject: Named, path: Path, from: unknown, t
 }
 
 function fieldNotice(kind: NoticeKind, was: Node, is: NodeModel, ...field: string[]): Notice {
-  const [from, to] = [valueAt(was, field), valueAt(is.spec, field)];
+  const from = valueAt(was, field);
+  const to = valueAt(is.spec, field);
   // The fingerprint has the id of a notice's node already.
   return noticeOf(kind, named(`${field.at(-1)} of ${show(is.id)}`), [...is.path, ...field], from, to, is.id);
 }
@@ -126,9 +127,11 @@ const newNodeNotices = (node: NodeModel): Notice[] => [
 ];
 
 function capsuleNotices({ before, after }: Change): Notice[] {
-  const [was, is] = [before.spec.prompt_capsules, after.spec.prompt_capsules];
+  const was = before.spec.prompt_capsules;
+  const is = after.spec.prompt_capsules;
   return (was === is ? [] : keysOfBoth(was, is)).flatMap((id) => {
-    const [old, capsule] = [member(was, id), member(is, id)];
+    const old = member(was, id);
+    const capsule = member(is, id);
     // A capsule that comes or goes is told by what it says, not by where it is attached.
     const matters = (key: string) => SHAPES.capsule.fields.has(key) && (Boolean(old && capsule) || !key.endsWith("id"));
     return changedKeys(old, capsule, SHAPES.capsule, matters).map((key) => {
@@ -142,11 +145,13 @@ function capsuleNotices({ before, after }: Change): Notice[] {
 function labelNotices(change: Change): Notice[] {
   const { before, after } = change;
   if (before.edges === after.edges) return [];
-  const [routes, notices] = [change.routes(), [] as Notice[]];
+  const routes = change.routes();
+  const notices = [] as Notice[];
   for (const link of after.graph.links) {
     const old = link.from && routes.earlierLink(link);
     if (!link.from || !old) continue;
-    const [from, to] = [before.edges[old.position]?.label ?? null, after.edges[link.position]?.label ?? null];
+    const from = before.edges[old.position]?.label ?? null;
+    const to = after.edges[link.position]?.label ?? null;
     if (from === to) continue;
     const ends = [link.from.id, link.to.id];
     const subject = named(`label of the edge from ${ends.map(show).join(" to ")}`, ...ends);

@@ -24,7 +24,8 @@ export function unknownSettings(value: unknown, type: Type): Settings {
 
 export function settingChanges(before: Settings, after: Settings, base: Path = [], owner = named("")): Gain[] {
   return sorted([...before.keys(), ...after.keys()]).flatMap((place) => {
-    const [was, is] = [before.get(place), after.get(place)];
+    const was = before.get(place);
+    const is = after.get(place);
     const { path = [] } = is ?? was ?? {};
     if (was?.text === is?.text) return [];
     const gain = unranked(show(dotted(path)) + owner.name, [...base, ...path], was?.text, is?.text);
@@ -50,7 +51,8 @@ function opaqueSettings({ spec, tools }: NodeModel, metadataKeys: readonly strin
 export function opaqueChanges(was: NodeModel, is: NodeModel): Gain[] {
   if (was.spec === is.spec) return [];
   const keys = [...EXECUTION_KEYS, ...GATE_KEYS];
-  const [before, after] = [opaqueSettings(was, keys), opaqueSettings(is, keys)];
+  const before = opaqueSettings(was, keys);
+  const after = opaqueSettings(is, keys);
   // Dropping entries that name no tool cannot hand one over.
   const gaveUp = is.tools.unreadable.every((text) => was.tools.unreadable.includes(text));
   const changes = settingChanges(before, after).filter(({ path }) => !(gaveUp && path[0] === "tools"));

@@ -34,7 +34,8 @@ export function callWitness({ before, after }: Change, { probes = [], node, tool
       : [probe.tool]) {
       const tool = exampleOf(pattern);
       const call: Call = { node_id: caller.id, ...probe, tool, ...(!caller.holds.matches(tool) && { injected: true }) };
-      const [was, is] = [decide(before, call).decision, decide(after, call).decision];
+      const was = decide(before, call).decision;
+      const is = decide(after, call).decision;
       if (rank(DECISIONS, is) > rank(DECISIONS, was)) return { call, before: was, after: is };
     }
   }

@@ -26,7 +26,8 @@ function shapeWriter(shape: Shape, layout: number, special: Record<string, Write
   const fields = [...shape.fields.values()]
     .filter((field) => field.layout <= layout)
     .map(({ name, type, fallback }, index) => {
-      const [label, write] = [`${index > 0 ? "," : "{"}"${name}":`, writerOf(type, layout)];
+      const label = `${index > 0 ? "," : "{"}"${name}":`;
+      const write = writerOf(type, layout);
       const absent = label + Writer.text((out) => write(out, fallback, undefined, name));
       return { name, label, absent, write: special[name] ?? write };
     });
@@ -45,7 +46,8 @@ function shapeWriter(shape: Shape, layout: number, special: Record<string, Write
   return (out, value) => {
     if (value === null) return out.ascii("null");
     const object = value as JsonObject;
-    let [given, next] = [0, 0];
+    let given = 0;
+    let next = 0;
     for (const key in object) if (object[key] !== undefined) given |= bits.get(key) ?? 0;
     for (let index = 0; given >> index > 0; index++) {
       const field = (given >> index) & 1 && fields[index];

@@ -25,7 +25,8 @@ function editables(specs: string[], values: readonly string[] = []): Editable[] 
   return specs.map((spec) => {
     const [name = "", type = "string"] = spec.replace("!", "").split(":");
     const label = name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
-    const [required, rank] = [spec.endsWith("!"), inOrder.indexOf(spec)];
+    const required = spec.endsWith("!");
+    const rank = inOrder.indexOf(spec);
     return { name, label, step: `/${name}`, type, required, values: type === "enum" ? values : [], rank };
   });
 }
@@ -46,7 +47,9 @@ const NODE = editables([
   "retry_policy:object",
 ]);
 const CAPSULE = editables(["prompt!", "system", "context:object", "trigger_id"]);
-const [TRIGGER, PROVIDED_TRIGGER, GITHUB_TRIGGER] = [triggerWith(), triggerWith("provider"), triggerWith("provider!")];
+const TRIGGER = triggerWith();
+const PROVIDED_TRIGGER = triggerWith("provider");
+const GITHUB_TRIGGER = triggerWith("provider!");
 const CONNECTOR = editables(["id!", "provider_id!", "scopes:list", "setup_required:bool", "status_required:bool"]);
 const RETRY = editables(["max_attempts:integer!", "backoff!"]);
 const CATCHUP = editables(["mode:enum!", "max_events:integer"], CATCHUP_MODES);
@@ -63,7 +66,8 @@ export class EditableFields {
     const inOrder = new Array<EditableField>(editables.length);
     this.#groups.push({ prefix, inOrder });
     return editables.map(({ name, label, step, type, required, values, rank }) => {
-      const [id, json_pointer] = [prefix + name, pointer + step];
+      const id = prefix + name;
+      const json_pointer = pointer + step;
       inOrder[rank] = { id, label, json_pointer, value_type: type, required, enum_values: [...values] };
       return inOrder[rank];
     });

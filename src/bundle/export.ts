@@ -20,7 +20,10 @@ const NODE_TYPES: Record<string, string> = {
   failure: "terminal",
 };
 
-const [CATCHUP, DLQ, COMPLETED, FAILED] = ["policy/catchup", "policy/dlq", "terminal/completed", "terminal/failed"];
+const CATCHUP = "policy/catchup";
+const DLQ = "policy/dlq";
+const COMPLETED = "terminal/completed";
+const FAILED = "terminal/failed";
 
 const byId = (left: { id: string }, right: { id: string }) => byCodePoint(left.id, right.id);
 
@@ -101,7 +104,8 @@ function connectorNode(
 }
 
 function runPolicy({ spec }: BundleModel) {
-  const [mode, max_attempts] = [spec.policy?.catchup?.mode ?? "latest", spec.policy?.retry?.max_attempts ?? 1];
+  const mode = spec.policy?.catchup?.mode ?? "latest";
+  const max_attempts = spec.policy?.retry?.max_attempts ?? 1;
   return { mode, max_attempts, catchesUp: mode !== "none", retries: max_attempts > 1 };
 }
 
@@ -130,7 +134,8 @@ function edgesOf(model: BundleModel): FullEdge[] {
     connectors.toReversed().flatMap(({ id = "", provider_id = "" }) => [[id, id] as const, [provider_id, id] as const]),
   );
   for (const { id = "", provider, node_id } of triggers) {
-    const [trigger, target] = [`trigger/${id}`, `node/${node_id ?? model.entry}`];
+    const trigger = `trigger/${id}`;
+    const target = `node/${node_id ?? model.entry}`;
     const connector = provider == null ? undefined : binders.get(provider);
     if (connector !== undefined) edges.push(edge(`connector/${connector}`, trigger, "binds"));
     if (catchesUp) edges.push(edge(trigger, CATCHUP, mode, "catchup"));
@@ -148,7 +153,8 @@ function edgesOf(model: BundleModel): FullEdge[] {
 /** The graph as Harn exports it for editors: the workflow with its triggers, connectors and run policy. */
 export function exportGraph(model: BundleModel, validation: ValidationReport): GraphExport {
   const editable = new EditableFields();
-  const [nodes, edges] = [nodesOf(model, editable), edgesOf(model)];
+  const nodes = nodesOf(model, editable);
+  const edges = edgesOf(model);
   return {
     schema_version: model.spec.schema_version,
     graph_id: validation.workflow_id,

@@ -35,7 +35,8 @@ export function validate(model: BundleModel): ValidationReport {
   validateRuntimeSettings(model, found);
   validateReceipts(model, graph_digest, found);
   const { errors, warnings } = found;
-  const [bundle_id, workflow_id] = [spec.id ?? "", workflow.id ?? ""];
+  const bundle_id = spec.id ?? "";
+  const workflow_id = workflow.id ?? "";
   return { valid: errors.length === 0, bundle_id, workflow_id, graph_digest, errors, warnings };
 }
 

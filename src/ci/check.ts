@@ -39,7 +39,8 @@ export async function check(options: CheckOptions, given: Settings): Promise<She
     base,
     [...changed].flatMap(({ old }) => old),
   );
-  const [entries, remarks]: [Entry[], Remark[]] = [[], [...gate.remarks]];
+  const entries: Entry[] = [];
+  const remarks: Remark[] = [...gate.remarks];
   for (const subject of subjects) {
     const entry: Entry = {
       file: subject.name,

@@ -28,7 +28,8 @@ async function compare(
     const document = await loadDocument("Bundle", path, settings.limits);
     return { bundle: document.value, locate: locateIn(document) };
   };
-  const [before, after] = [await load(beforePath), await load(afterPath)];
+  const before = await load(beforePath);
+  const after = await load(afterPath);
   const parent_ceiling = await loadCeiling(flags.parentCeiling, settings.limits);
   const review = reviewEdit(
     { before: before.bundle, after: after.bundle, parent_ceiling, waive: flags.waive },

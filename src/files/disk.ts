@@ -26,7 +26,8 @@ export function diskProblem(action: string, path: string, error: unknown): Patch
 /** Stops at the limit, since a pipe or a device has no size to check first. */
 export function readBytes(path: string, limits: Limits): Uint8Array {
   const chunks: Buffer[] = [];
-  let [descriptor, total] = [-1, 0];
+  let descriptor = -1;
+  let total = 0;
   try {
     descriptor = openSync(path, "r");
     for (let length = -1; length !== 0 && total <= limits.maxBytes; total += length) {

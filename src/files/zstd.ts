@@ -1,7 +1,8 @@
 import { Decompress } from "fzstd";
 import { checkLimit, type Limits } from "../support/limits.js";
 
-const [FRAME, SKIPPABLE] = [0xfd2fb528, 0x184d2a50];
+const FRAME = 0xfd2fb528;
+const SKIPPABLE = 0x184d2a50;
 const LARGEST_BLOCK = 128 * 1024;
 /** fzstd moves its whole window for each block, so the product of the two bounds its time. */
 const MOST_BYTES_MOVED = 64 * 2 ** 30;
@@ -20,7 +21,8 @@ function checkFrames(bytes: Buffer, limits: Limits): void {
     }
     if (magic !== FRAME) throw new Error("it is not zstd");
     const flags = bytes.readUInt8(at + 4);
-    const [isSingleSegment, hasChecksum] = [(flags & 0x20) !== 0, (flags & 4) !== 0];
+    const isSingleSegment = (flags & 0x20) !== 0;
+    const hasChecksum = (flags & 4) !== 0;
     at += 5;
     const descriptor = isSingleSegment ? 0 : bytes.readUInt8(at++);
     at += (1 << (flags & 3)) >> 1;
@@ -32,7 +34,8 @@ function checkFrames(bytes: Buffer, limits: Limits): void {
     at += width;
     for (let isLast = false; !isLast; ) {
       const header = bytes.readUIntLE(at, 3);
-      const [isRun, length] = [((header >> 1) & 3) === 1, header >> 3];
+      const isRun = ((header >> 1) & 3) === 1;
+      const length = header >> 3;
       moved += window + LARGEST_BLOCK;
       if (length > LARGEST_BLOCK || moved > MOST_BYTES_MOVED) throw new Error("its blocks are too large or too many");
       isLast = (header & 1) === 1;

@@ -10,7 +10,7 @@ export interface Tokens {
 
 export type Role = "reviewer" | "caller" | "stranger";
 
-const digestOf = (token: string) => hash("sha256", token, "buffer");
+const hashOfToken = (token: string) => hash("sha256", token, "buffer");
 
 /** HTTP drops the white space round a header's value, so a token that is read from a file may keep its newline. */
 function sendable(token: string | undefined, name: string): string | undefined {
@@ -30,12 +30,13 @@ export function roleReader(tokens: Tokens): (authorization: string | undefined) 
       "The two tokens are the same, so every agent could waive its own findings. Set different ones.",
     );
   }
-  const [caller, reviewer] = [token, reviewerToken].map((each) => (each ? digestOf(each) : undefined));
+  const caller = token ? hashOfToken(token) : undefined;
+  const reviewer = reviewerToken ? hashOfToken(reviewerToken) : undefined;
   return (authorization) => {
     const [, sent] = /^Bearer +(.+)$/i.exec(authorization ?? "") ?? [];
     // Digests have one length, so the comparison takes one time.
     const isSent = (expected?: Buffer) =>
-      sent !== undefined && expected !== undefined && timingSafeEqual(digestOf(sent), expected);
+      sent !== undefined && expected !== undefined && timingSafeEqual(hashOfToken(sent), expected);
     if (isSent(reviewer)) return "reviewer";
     return !caller || isSent(caller) ? "caller" : "stranger";
   };

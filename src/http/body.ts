@@ -20,7 +20,8 @@ export async function readBody(
     if (Number(declared) > LARGE_BODY) onLarge();
     return new Uint8Array(await request.arrayBuffer().catch(cutOff));
   }
-  const [reader, chunks] = [request.body?.getReader(), [] as Uint8Array[]];
+  const reader = request.body?.getReader();
+  const chunks = [] as Uint8Array[];
   for (let total = 0; reader; ) {
     const { value } = await reader.read().catch(cutOff);
     if (!value) break;

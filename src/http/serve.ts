@@ -39,7 +39,8 @@ export async function serve(options: ServeOptions): Promise<void> {
     { base: undefined, timestamp: pino.stdTimeFunctions.isoTime },
     destination({ fd: 2, sync: false }),
   );
-  const [pool, metrics] = [new Pool(options), new Metrics()];
+  const pool = new Pool(options);
+  const metrics = new Metrics();
   try {
     const app = buildApp({
       ...options,

@@ -11,7 +11,8 @@ const ENFORCING = ["claude", "codex"];
 
 export function importOkbot(file: Section): Imported {
   const out = new Translation("okbot");
-  const [agent, limits] = [file.section("agent"), file.section("limits")];
+  const agent = file.section("agent");
+  const limits = file.section("limits");
   out.node(AGENT, { kind: "agent", capability_policy: only([]) }, agent.source());
   readBackends(out, agent);
   // To okbot, a limit of 0 is no limit.
@@ -56,10 +57,8 @@ function readServer(out: Translation, server: Section): void {
   const id = `mcp:${name}`;
   if (out.hasNode(id)) throw server.refusal("name", "is used twice", "Give each server its own name.");
   const named = (patterns: string[] = []) => patterns.map((pattern) => `${name}.${pattern}`);
-  const [tools = [], confirm] = [
-    server.texts("tools"),
-    server.choice("confirm", ["never", "destructive", "always"]) ?? "never",
-  ];
+  const tools = server.texts("tools") ?? [];
+  const confirm = server.choice("confirm", ["never", "destructive", "always"]) ?? "never";
   const approval_policy = {
     auto_deny: named(server.texts("deny_tools")),
     rules: confirm === "never" ? [] : [{ ask: { server: name, when: "destructive" } }],

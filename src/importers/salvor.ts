@@ -25,7 +25,8 @@ export function importSalvor(file: Section): Imported {
   file.refuseUnknownKeys(KEYS.split(" "));
   atMostOne(file, "system_prompt", "system_prompt_path");
   atMostOne(file, "output_schema", "output_schema_path");
-  const [model, system] = [file.required("model", file.text("model")), file.text("system_prompt")];
+  const model = file.required("model", file.text("model"));
+  const system = file.text("system_prompt");
   file.text("name");
   const model_policy = { model, max_tokens: file.count("max_response_tokens") ?? 4096 };
   out.node(AGENT, { kind: "agent", system, model_policy, capability_policy: only([]) }, file.source(), {
@@ -78,7 +79,8 @@ function withFloats(object: JsonObject, ...keys: string[]): JsonObject {
 function readSpending(out: Translation, file: Section) {
   const section = file.section("budgets").refuseUnknownKeys(["steps", "tokens", "cost_usd", "wall_time_seconds"]);
   const prices = file.section("pricing").refuseUnknownKeys(PRICES);
-  const [budgets, pricing]: [JsonObject, JsonObject] = [{}, {}];
+  const budgets: JsonObject = {};
+  const pricing: JsonObject = {};
   for (const key of ["steps", "tokens", "cost_usd", "wall_time_seconds"]) {
     const value = key === "steps" || key === "tokens" ? section.count(key) : section.amount(key);
     out.setting(`budgets/max_${key}`, value, section.source(key));
@@ -123,7 +125,8 @@ function readServer(out: Translation, server: Section): void {
 
 function readWasmTool(out: Translation, tool: Section) {
   exactlyOne(tool.refuseUnknownKeys(WASM_KEYS.split(" ")), "input_schema", "input_schema_path");
-  const [name, description] = [tool.required("name", tool.text("name")), tool.text("description") ?? null];
+  const name = tool.required("name", tool.text("name"));
+  const description = tool.text("description") ?? null;
   const effect = tool.required("effect", tool.choice("effect", EFFECTS));
   const folders = tool
     .section("grants")

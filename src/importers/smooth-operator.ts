@@ -29,7 +29,8 @@ export function importSmoothOperator(row: Section): Imported {
     dropped(out, row, key);
     return new Section(row.file, [key], {});
   };
-  const [instructions, personality] = [table("instructions", ["prompt"]), table("personality", ["persona"])];
+  const instructions = table("instructions", ["prompt"]);
+  const personality = table("personality", ["persona"]);
   const toolConfig = table("tool_config", ["enabledTools"]);
   const { tools, sources } = readTools(out, toolConfig);
   const node = {
@@ -96,7 +97,8 @@ function readTools(out: Translation, config: Section) {
   const sources: Record<string, Source> = {};
   for (const [id, namesakes] of groupBy(entries, (entry) => entry.id)) {
     const read = namesakes.map(({ section }) => readEntry(out, section));
-    const [enabling, last] = [read.find(({ enabled }) => enabled), read.at(-1)];
+    const enabling = read.find(({ enabled }) => enabled);
+    const last = read.at(-1);
     if (!enabling || !last) continue;
     const settings = namesakes.map(({ section }) => section.rest()).filter((rest) => Object.keys(rest).length > 0);
     sources[`tools/${tools.length}`] = enabling.section.source();
@@ -108,7 +110,8 @@ function readTools(out: Translation, config: Section) {
 }
 
 function readEntry(out: Translation, section: Section) {
-  const [enabled = true, level = "none"] = [section.take("enabled"), section.take("authLevel")];
+  const enabled = section.take("enabled") ?? true;
+  const level = section.take("authLevel") ?? "none";
   if (typeof enabled !== "boolean")
     out.warn("ignored", section.source("enabled"), "is not true or false, so the tool is enabled");
   if (!isOneOf(AUTH_LEVELS, level))
@@ -119,7 +122,8 @@ function readEntry(out: Translation, section: Section) {
 
 /** Steps guide the prompt and never limit tools, so they are plain nodes and not gates. */
 function readSteps(out: Translation, workflow: Section): void {
-  const [goal, listed] = [workflow.take("goal"), workflow.take("steps") ?? []];
+  const goal = workflow.take("goal");
+  const listed = workflow.take("steps") ?? [];
   const isStep = (step: unknown) =>
     isObject(step) && ["id", "intent", "criteria"].every((key) => typeof step[key] === "string");
   if (!Array.isArray(listed) || !listed.every(isStep)) {
@@ -130,7 +134,8 @@ function readSteps(out: Translation, workflow: Section): void {
   const ids = steps.map((step) => `step:${step.take("id")}`);
   const known = new Set(ids);
   for (const [index, step] of steps.entries()) {
-    const [id = "", next] = [ids[index], step.take("next")];
+    const id = ids[index] ?? "";
+    const next = step.take("next");
     const isNamed = typeof next === "string" && known.has(`step:${next}`);
     if (next !== undefined && !isNamed)
       out.warn("ignored", step.source("next"), "names no step, so the following one comes next");

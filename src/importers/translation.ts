@@ -88,7 +88,8 @@ export class Translation {
   }
 
   warn(code: string, { file, key }: Source, message: string, hint?: string): void {
-    const [pointer, place] = [pointerTo(["files", file]), key ? `In ${show(file)}, ${show(key)}` : show(file)];
+    const pointer = pointerTo(["files", file]);
+    const place = key ? `In ${show(file)}, ${show(key)}` : show(file);
     this.#warnings.push({
       severity: "warning",
       code,

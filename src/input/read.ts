@@ -77,7 +77,8 @@ export function check<F extends Format>(format: F, value: unknown, limits: Limit
   const unreadable: string[] = [];
   const faults: Fault[] = [];
   for (const path of WRAPPABLE[format] ?? []) {
-    const [parent, part] = [valueAt(value, path.slice(0, -1)), valueAt(value, path)];
+    const parent = valueAt(value, path.slice(0, -1));
+    const part = valueAt(value, path);
     if (typeof part !== "string" || !isObject(parent)) continue;
     const text = unfenced(part);
     const source: Source = { pointer: pointerTo(path), locate: (pointers) => positionsInJson(text, pointers) };

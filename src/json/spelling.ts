@@ -77,7 +77,8 @@ export function sameJson(left: unknown, right: unknown): boolean {
 }
 
 export function sameMember(left: object | undefined, right: object | undefined, key: string): boolean {
-  const [was, is] = [member(left, key), member(right, key)];
+  const was = member(left, key);
+  const is = member(right, key);
   if (typeof was !== "number" || was !== is) return sameJson(was, is);
   return canonicalNumber(left, key, was) === canonicalNumber(right, key, was);
 }

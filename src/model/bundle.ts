@@ -40,7 +40,8 @@ export class BundleModel {
     this.workflow = workflow;
     this.sharedTerms = twin?.sharedTerms ?? declaredTerms(workflow);
     this.nodes = sortTexts(ids).map((id) => {
-      const [known, node] = [twin?.node(id), specs[id] as Node];
+      const known = twin?.node(id);
+      const node = specs[id] as Node;
       return known && sameJson(known.spec, node) ? known : new NodeModel(id, node, this.sharedTerms);
     });
     this.entry = workflow.entry || (ids[0] ?? "");

@@ -12,7 +12,8 @@ function expandBraces(pattern: string): string[] {
       const group = /\{([^{}]*)\}/.exec(each);
       if (!group) return [each];
       const choices = (group[1] ?? "").split(",");
-      const [head, tail] = [each.slice(0, group.index), each.slice(group.index + group[0].length)];
+      const head = each.slice(0, group.index);
+      const tail = each.slice(group.index + group[0].length);
       return (isCrowded || choices.length > MOST_ALTERNATIVES ? ["*"] : choices).map((choice) => head + choice + tail);
     });
   }
@@ -21,7 +22,10 @@ function expandBraces(pattern: string): string[] {
 
 /** Matches `*` and `?` without a regular expression, which a hostile pattern could make run for ever. */
 function wildcardMatches(pattern: string[], name: string[]): boolean {
-  let [inPattern, inName, lastStar, resumeAt] = [0, 0, -1, 0];
+  let inPattern = 0;
+  let inName = 0;
+  let lastStar = -1;
+  let resumeAt = 0;
   while (inName < name.length) {
     spend(1);
     const token = pattern[inPattern];

@@ -47,7 +47,10 @@ export function overlap(left: string, right: string): boolean {
   if (isExact(left)) return mayMatch(right, left);
   if (isExact(right)) return mayMatch(left, right);
   spend(4 * MATCH + ((left.length + right.length) >> 4));
-  const [leftHead, rightHead, leftTail, rightTail] = [headOf(left), headOf(right), tailOf(left), tailOf(right)];
+  const leftHead = headOf(left);
+  const rightHead = headOf(right);
+  const leftTail = tailOf(left);
+  const rightTail = tailOf(right);
   const headsAgree = leftHead.startsWith(rightHead) || rightHead.startsWith(leftHead);
   return headsAgree && (leftTail.endsWith(rightTail) || rightTail.endsWith(leftTail));
 }

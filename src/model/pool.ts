@@ -27,8 +27,11 @@ export const managesItsWorktree = ({ environment }: Bundle): boolean =>
   (environment?.worktree_policy ?? "host_managed") !== "host_managed";
 
 const inPolicy = (field: string): Path => ["capability_policy", field];
-const [TOOLS, CAPABILITIES, LEVEL] = [inPolicy("tools"), inPolicy("capabilities"), inPolicy("side_effect_level")];
-const [ROOTS, READ_ONLY_ROOTS] = [inPolicy("workspace_roots"), inPolicy("read_only_roots")];
+const TOOLS = inPolicy("tools");
+const CAPABILITIES = inPolicy("capabilities");
+const LEVEL = inPolicy("side_effect_level");
+const ROOTS = inPolicy("workspace_roots");
+const READ_ONLY_ROOTS = inPolicy("read_only_roots");
 
 function visitCapabilities(capabilities: unknown, path: Path, visit: Visit): void {
   if (!isObject(capabilities)) return;

@@ -38,14 +38,13 @@ function envelopeErrors({ schema_version, id, operations = [] }: Patch): ApplyEr
 function strandingErrors(before: BundleModel, after: BundleModel, operations: readonly Operation[]): ApplyError[] {
   const lastRemoval = operations.findLastIndex(({ op }) => op === "remove_edge");
   if (lastRemoval < 0) return [];
-  const [was, is] = [before.graph.search(), after.graph.search()];
+  const was = before.graph.search();
+  const is = after.graph.search();
   return before.graph.vertices
     .filter(({ id, index }) => was[index] && !is[after.graph.byId.get(id)?.index ?? -1])
     .map(({ id }) => {
-      const [message, hint] = [
-        `No start leads to ${show(id)} any more.`,
-        "Add another edge to it, or keep the old one.",
-      ];
+      const message = `No start leads to ${show(id)} any more.`;
+      const hint = "Add another edge to it, or keep the old one.";
       const failure = { code: "unreachable", path: `workflow.nodes.${id}`, field: [], node: id, message, hint };
       return applyError(failure, lastRemoval, "remove_edge");
     });

@@ -40,7 +40,9 @@ function diffObjects(before: JsonObject, after: JsonObject, path: string, level:
   }
   for (const key of Object.keys(after)) {
     if (sameMember(before, after, key)) continue;
-    const [was, is, inner] = [member(before, key), after[key], path + pointerStep(key)];
+    const was = member(before, key);
+    const is = after[key];
+    const inner = path + pointerStep(key);
     if (was === undefined) changes.push(write("add", inner, after, key));
     else if (isObject(was) && isObject(is) && level < OUTER_LEVELS) diffObjects(was, is, inner, level + 1, changes);
     else if (inner === "/workflow/edges" && Array.isArray(was) && Array.isArray(is)) diffLists(was, is, inner, changes);

@@ -18,7 +18,8 @@ export function changedFields(before: NodeModel, after: NodeModel, matters?: (fi
 
 /** What changed, whatever the operations named. */
 export function graphDiff(before: BundleModel, after: BundleModel): GraphDiff {
-  const [added_nodes, updated_nodes]: [string[], string[]] = [[], []];
+  const added_nodes: string[] = [];
+  const updated_nodes: string[] = [];
   for (const node of after.nodes) {
     const earlier = before.node(node.id);
     if (!earlier) added_nodes.push(node.id);
@@ -26,7 +27,8 @@ export function graphDiff(before: BundleModel, after: BundleModel): GraphDiff {
   }
   const keptAll = before.nodes.length + added_nodes.length === after.nodes.length;
   const edges = difference(before.edges, after.edges, edgeKey);
-  const [was, is] = [before.spec.prompt_capsules, after.spec.prompt_capsules];
+  const was = before.spec.prompt_capsules;
+  const is = after.spec.prompt_capsules;
   const capsules = was === is ? [] : keysOfBoth(was, is);
   const isUpdated = (id: string) =>
     !member(was, id) || changedKeys(member(was, id), member(is, id), SHAPES.capsule).length > 0;

@@ -93,7 +93,8 @@ export class Draft {
 
 /** The operation that wrote a place, or the nearest place above it. */
 export function authorOf(authors: Authors, path: Path): number | undefined {
-  let [pointer, author]: [string, number?] = [""];
+  let pointer = "";
+  let author: number | undefined;
   for (const key of path) {
     pointer += pointerStep(key);
     author = authors.get(pointer) ?? author;

@@ -65,7 +65,8 @@ export class Operations {
     const field = ["node_id"];
     if (isBlank(id)) return { code: "blank", path: "operations", field, message: "node_id is blank." };
     if (this.#node(id)) {
-      const [message, hint] = [`The node ${show(id)} already exists.`, "Pick another id, or use update_node_policy."];
+      const message = `The node ${show(id)} already exists.`;
+      const hint = "Pick another id, or use update_node_policy.";
       return { code: "duplicate", path: `workflow.nodes.${id}`, field, node: id, message, hint };
     }
     const inserted = { id, kind: "", ...given(node) };
@@ -120,7 +121,9 @@ export class Operations {
   #upsertCapsule({ capsule_id: id, capsule }: OperationOf<"upsert_prompt_capsule">): Failure | undefined {
     if (isBlank(id))
       return { code: "blank", path: "prompt_capsules", field: ["capsule_id"], message: "capsule_id is blank." };
-    const [node, path, field] = [capsule.node_id ?? "", `prompt_capsules.${id}.node_id`, ["capsule", "node_id"]];
+    const node = capsule.node_id ?? "";
+    const path = `prompt_capsules.${id}.node_id`;
+    const field = ["capsule", "node_id"];
     const failure = this.#unknownNode(node, path, ...field);
     if (failure) return failure;
     for (const other of this.#capsulesOf(node)) {

@@ -8,18 +8,18 @@ import { escaped } from "./escape.js";
 const HOLE = "?";
 const NEEDS_NO_ESCAPE = /^[\w .:-]+$/;
 /** Stands for a list of fields. It cannot occur inside a string, whose quotes are escaped. */
-const [LABEL, STAND_IN] = ['"editable_fields":', 0];
+const LABEL = '"editable_fields":';
+const STAND_IN = 0;
 
 const sample = new EditableFields();
 const own = sample.ofNode(HOLE);
 const inOrder = sample.all().filter((field) => own.includes(field));
-const [first, last] = [inOrder[0], inOrder.at(-1)].map((field) => own.indexOf(field as EditableField)) as [
-  number,
-  number,
-];
+const first = own.indexOf(inOrder[0] as EditableField);
+const last = own.indexOf(inOrder.at(-1) as EditableField);
 
 const members = (fields: EditableField[]) => escaped(JSON.stringify(fields)).slice(1, -1);
-const [OWN, IN_ORDER] = [members(own).split(HOLE), members(inOrder).split(HOLE)];
+const OWN = members(own).split(HOLE);
+const IN_ORDER = members(inOrder).split(HOLE);
 
 type Ordinary = ExportNode & { workflow_node_id: string };
 

@@ -40,7 +40,8 @@ class Rewriter {
 
   value(node: Node, oldParent: object, parent: object, key: string): string {
     if (sameMember(oldParent, parent, key)) return this.#text.slice(node.offset, endOf(node));
-    const [was, is] = [member(oldParent, key), member(parent, key)];
+    const was = member(oldParent, key);
+    const is = member(parent, key);
     const canEdit =
       isContainer(was) && isContainer(is) && Array.isArray(was) === Array.isArray(is) && node.children?.length;
     return canEdit
@@ -50,7 +51,8 @@ class Rewriter {
 
   #container(node: Node, was: object, is: object): string {
     const children = node.children as [Node, ...Node[]];
-    const [first, last] = [children[0], children.at(-1) as Node];
+    const first = children[0];
+    const last = children.at(-1) as Node;
     const opening = this.#text.slice(node.offset, first.offset);
     const isMultiline = opening.includes("\n");
     const margin = this.#marginAt(last.offset);

@@ -51,7 +51,8 @@ export function entryHeadline({ review, problem }: Entry): Headline {
 }
 
 export function sheetHeadline(sheet: Sheet): Headline {
-  const [entries, outcome] = [notable(sheet), outcomeOf(sheet)];
+  const entries = notable(sheet);
+  const outcome = outcomeOf(sheet);
   if (!sheet.check && entries[0]) return entryHeadline(entries[0]);
   const isNews = ({ problem, review }: Entry) => {
     const { widening = [], allowed = [], waived = [] } = review?.report.capability_delta ?? {};
@@ -68,7 +69,8 @@ export function sheetHeadline(sheet: Sheet): Headline {
 
 /** Most problems name their file already. */
 function reasonWithFile(entry: Entry): string {
-  const [file, { reason }] = [show(entry.file), entryHeadline(entry)];
+  const file = show(entry.file);
+  const { reason } = entryHeadline(entry);
   return entry.problem && reason.includes(file) ? reason : `in ${file}, ${reason}`;
 }
 

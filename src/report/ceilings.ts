@@ -22,7 +22,8 @@ export function ceilingsOf(
 ): Ceilings {
   const shown = operator ?? request;
   if (!shown) return { parent: Parent.NONE, source: null, hash: null, described: null };
-  const [pinned, sent] = [operator ? [operator] : [], request ? [request] : []];
+  const pinned = operator ? [operator] : [];
+  const sent = request ? [request] : [];
   return {
     parent: callerIsAgent ? new Parent(pinned, sent) : new Parent([...pinned, ...sent], []),
     source: operator && request ? "both" : operator ? "operator" : "request",

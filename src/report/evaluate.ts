@@ -63,9 +63,14 @@ function evaluate(theCase: Case, application: Application, result: Bundle): Eval
   const { after, errors, authors } = application;
   const change = new Change(before, after, ceilings.parent, isNewBundle);
   const findings = new Findings(change, authors);
-  const [validation, diff, gains] = [validate(after), graphDiff(before, after), gainsOf(change)];
+  const validation = validate(after);
+  const diff = graphDiff(before, after);
+  const gains = gainsOf(change);
   const hasEffect = gains.some(({ excess }) => excess !== "preexisting") || differs(before.spec, result, diff);
-  const [widening, allowed, waived, notices]: [Found[], Found[], Found[], Found[]] = [[], [], [], []];
+  const widening: Found[] = [];
+  const allowed: Found[] = [];
+  const waived: Found[] = [];
+  const notices: Found[] = [];
   const reject = (found: Found) =>
     (found.finding.waivable && waive.has(found.finding.fingerprint) ? waived : widening).push(found);
 

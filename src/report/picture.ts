@@ -128,7 +128,8 @@ function gapsAmong(shown: ReadonlySet<string>, earlier: Graph, bypasses: string[
   );
   const gaps = new Map<string, PictureEdge>();
   for (const [index, route] of [...bypasses, ...oldRoutes].entries()) {
-    let [from, skips]: [string | undefined, number] = [undefined, 0];
+    let from: string | undefined;
+    let skips: number = 0;
     for (const to of route) {
       if (!shown.has(to)) {
         skips++;
@@ -139,7 +140,8 @@ function gapsAmong(shown: ReadonlySet<string>, earlier: Graph, bypasses: string[
         const { findings } = remember(gaps, pairOf(from, to), () => gap);
         if (index < bypasses.length) findings.push(index);
       }
-      [from, skips] = [to, 0];
+      from = to;
+      skips = 0;
     }
   }
   return [...gaps.values()];

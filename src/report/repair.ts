@@ -34,7 +34,9 @@ export function repair(theCase: Case, patch: Patch, rejected: Evaluation): Repai
 
 function search(theCase: Case, original: Patch, rejected: Evaluation): Repair | null {
   const all = (original.operations ?? []).map((operation, index): Step => ({ operation, index, changes: [] }));
-  let [steps, patch, evaluation] = [all, original, rejected];
+  let steps = all;
+  let patch = original;
+  let evaluation = rejected;
   // After the rounds of tightening, every round drops an operation or ends the search.
   for (let round = 0; ; round++) {
     const tightened = evaluation.verdict === "widened" && round < TIGHTENING_ROUNDS && tightenAll(steps, evaluation);

@@ -37,7 +37,8 @@ const reviewOf = (theCase: Case, evaluation: Evaluation, report: Report): Review
 export function reviewPatch(request: PatchRequest, settings: Settings): Review {
   const { bundle, patch, expect_bundle_hash: expected } = request;
   return withBudget(settings.limits, () => {
-    const [theCase, bundleHash] = [caseOf(bundle, request, settings), hashOf(bundle)];
+    const theCase = caseOf(bundle, request, settings);
+    const bundleHash = hashOf(bundle);
     if (expected != null && expected !== bundleHash) {
       throw problem("stale_bundle", `The bundle's hash is ${bundleHash}, which is not expect_bundle_hash.`);
     }

@@ -82,7 +82,8 @@ class NodeEdit {
   tighten(): [JsonObject, string] | undefined {
     const { kind, path, tools: [redefined] = [], like } = this.#gain;
     const [group, field] = path.slice(3);
-    const [excess, name] = [excessTools(this.#gain), show(this.#node.id)];
+    const excess = excessTools(this.#gain);
+    const name = show(this.#node.id);
     if (excess.length > 0) {
       for (const tool of excess) this.#removeTool(tool);
       return [this.#fields, `${name} does not get ${excess.map(show).join(" or ")}.`];
@@ -143,7 +144,8 @@ class NodeEdit {
   #copyLimit(group: string, field: string): void {
     const { to, ask } = this.#gain;
     const source = member(this.#model?.spec, group);
-    const [earlier, own] = [isObject(source) ? member(source, field) : undefined, this.#inner(group, field)];
+    const earlier = isObject(source) ? member(source, field) : undefined;
+    const own = this.#inner(group, field);
     const others = Array.isArray(own) ? own.filter((item) => !sameJson(item, to)) : [];
     if (ADDITIVE.includes(field)) this.#set(group, field, union(earlier, others));
     else if (this.#model) this.#set(group, field, earlier);

@@ -37,12 +37,15 @@ export function spendOnText(value: unknown): void {
 
 /** Runs `work`, which fails with a 413 once it has spent more than `limits.maxSteps`. */
 export function withBudget<T>(limits: Limits, work: () => T): T {
-  const [outerSteps, outerLimits] = [stepsLeft, current];
-  [stepsLeft, current] = [limits.maxSteps, limits];
+  const outerSteps = stepsLeft;
+  const outerLimits = current;
+  stepsLeft = limits.maxSteps;
+  current = limits;
   try {
     return work();
   } finally {
-    [stepsLeft, current] = [outerSteps, outerLimits];
+    stepsLeft = outerSteps;
+    current = outerLimits;
   }
 }
 

@@ -46,8 +46,10 @@ export function nearestName(name: string, valid: Iterable<string>): string | und
   for (const candidate of valid) {
     if (Math.abs(candidate.length - name.length) > 8) continue;
     const edits = distance(wanted, squash(candidate));
-    if (edits < fewestEdits && edits < Math.max(wanted.length, candidate.length))
-      [best, fewestEdits] = [candidate, edits];
+    if (edits < fewestEdits && edits < Math.max(wanted.length, candidate.length)) {
+      best = candidate;
+      fewestEdits = edits;
+    }
   }
   return best;
 }

@@ -20,7 +20,8 @@ export class Editor {
     this.#box = byId(id);
     this.#faults = byId(`${id}-faults`);
     this.#onEdit = onEdit;
-    const [picker, area] = [byId<HTMLInputElement>(`${id}-file`), byId(`${id}-editor`)];
+    const picker = byId<HTMLInputElement>(`${id}-file`);
+    const area = byId(`${id}-editor`);
     this.#box.addEventListener("input", onEdit);
     picker.addEventListener("change", async () => {
       await this.#open(picker.files?.[0]);

@@ -5,13 +5,14 @@ import { EXAMPLES } from "./examples.js";
 
 // Runs in the browser. Texts go to the service as typed, and the service renders the report, so no rule lives here.
 
-const [status, report, token] = [byId("status"), byId("report"), byId<HTMLInputElement>("token")];
-const [repairButton, downloadButton] = [byId("repair"), byId("download")];
-const [bundle, change, ceiling] = ["bundle", "change", "ceiling"].map((id) => new Editor(id, forgetReport)) as [
-  Editor,
-  Editor,
-  Editor,
-];
+const status = byId("status");
+const report = byId("report");
+const token = byId<HTMLInputElement>("token");
+const repairButton = byId("repair");
+const downloadButton = byId("download");
+const bundle = new Editor("bundle", forgetReport);
+const change = new Editor("change", forgetReport);
+const ceiling = new Editor("ceiling", forgetReport);
 const EDITORS = { bundle, before: bundle, patch: change, after: change, parent_ceiling: ceiling };
 
 /** Counts edits, so that an answer about earlier texts is never shown beside newer ones. */

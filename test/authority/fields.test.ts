@@ -81,7 +81,8 @@ function bundleWith(path, value) {
 }
 
 function isCompared(path, [one, two]) {
-  const [first, second] = [bundleWith(path, one), bundleWith(path, two)];
+  const first = bundleWith(path, one);
+  const second = bundleWith(path, two);
   return [
     [first, second],
     [second, first],

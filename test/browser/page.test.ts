@@ -16,7 +16,8 @@ const VERIFIER = fixturePath("patches/release/accepted-add-verifier.json");
 const pretty = (value) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
 
 describe.skipIf(!CHROMIUM)("in Chromium", () => {
-  let [browser, service] = [];
+  let browser;
+  let service;
   beforeAll(async () => {
     [browser, service] = await Promise.all([launch(), startService()]);
   });
@@ -180,7 +181,8 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     const folder = scratch({ "b.json": bundle, "p.json": patch });
     const command = ["patch", "validate", "--bundle", folder.path("b.json"), "--patch", folder.path("p.json")];
     folder.write({ "report.html": patchgate([...command, "--format", "html"]).stdout });
-    const [page, file] = [await open(), await open(pathToFileURL(folder.path("report.html")).href)];
+    const page = await open();
+    const file = await open(pathToFileURL(folder.path("report.html")).href);
     await check(page, { bundle, change: patch });
     for (const each of [page, file]) {
       expect(await verdict(each)).toMatch(/^Rejected: /);

@@ -8,8 +8,10 @@ import { CLI, cleanEnv, fixturePath, patchgate, ROOT, scratch } from "../support
 
 const bundle = ["--bundle", fixturePath("release.bundle.json")];
 const patch = (name) => ["--patch", fixturePath(`patches/release/${name}.json`)];
-const [bypass, verifier] = [patch("widened-skip-approval"), patch("accepted-add-verifier")];
-const [ceilingPath, triagePath] = [fixturePath("release.ceiling.json"), fixturePath("triage.bundle.json")];
+const bypass = patch("widened-skip-approval");
+const verifier = patch("accepted-add-verifier");
+const ceilingPath = fixturePath("release.ceiling.json");
+const triagePath = fixturePath("triage.bundle.json");
 
 test.each([
   [["validate", ...bundle], 0, "Valid:", () => validateBundle({ bundle: release })],

@@ -12,7 +12,8 @@ const isSet = (value) => value != null && (typeof value !== "object" || Object.k
 const isDenial = (entry) => entry === false || entry?.allowed === false;
 
 export function holds(node, tool) {
-  const [named = [], listed = []] = [node.tools?.map(({ name }) => name), node.capability_policy?.tools];
+  const named = node.tools?.map(({ name }) => name) ?? [];
+  const listed = node.capability_policy?.tools ?? [];
   if (named.length === 0) return anyMatches(listed, tool);
   return anyMatches(named, tool) && (listed.length === 0 || anyMatches(listed, tool));
 }
@@ -25,7 +26,8 @@ export function decide(bundle, call) {
   const node = bundle.workflow.nodes[node_id];
   const owners = [node, bundle.workflow];
   const each = (policy, field) => owners.map((owner) => owner[policy]?.[field]).filter(isSet);
-  const [limit, approval] = [(field) => each("capability_policy", field), (field) => each("approval_policy", field)];
+  const limit = (field) => each("capability_policy", field);
+  const approval = (field) => each("approval_policy", field);
   const entries = Object.entries(bundle.policy.tool_policy)
     .filter(([key]) => matches(key, tool))
     .map(([, entry]) => entry);
@@ -39,12 +41,10 @@ export function decide(bundle, call) {
       .slice(0, 1),
   ];
   const reads = annotations.length > 0 && annotations.every(({ kind }) => kind === "read");
-  const [[capabilities], [roots], [readOnly = []], [writeList]] = [
-    limit("capabilities"),
-    limit("workspace_roots"),
-    limit("read_only_roots"),
-    approval("write_path_allowlist"),
-  ];
+  const [capabilities] = limit("capabilities");
+  const [roots] = limit("workspace_roots");
+  const [readOnly = []] = limit("read_only_roots");
+  const [writeList] = approval("write_path_allowlist");
   const [name, operation] = capability?.split(".") ?? [];
   const levels = [side_effect_level, ...annotations.map((annotation) => annotation.side_effect_level)].filter(Boolean);
   const places = [...(roots ?? []), ...(reads || side_effect_level === "read_only" ? readOnly : [])];

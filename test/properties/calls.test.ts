@@ -35,7 +35,8 @@ test("the product decides every call as the model does", () => {
 });
 
 test("an accepted patch makes no call easier, and gives a new holder no easier terms", () => {
-  let [accepted, newHolders] = [0, 0];
+  let accepted = 0;
+  let newHolders = 0;
   forAll(fc.tuple(valid, edits), 600, ([bundle, list]) => {
     const report = validatePatch({ bundle, patch: patchFor(bundle, list) });
     if (!report.valid) return;
@@ -82,7 +83,8 @@ test("two accepted patches in a row make no call easier", () => {
 });
 
 test("a patch and the comparison of its result agree, every witness replays, and every repair passes", () => {
-  const [kinds, seen] = [new Set(), { witnesses: 0, repairs: 0 }];
+  const kinds = new Set();
+  const seen = { witnesses: 0, repairs: 0 };
   const ceilings = fc.constantFrom(
     undefined,
     undefined,

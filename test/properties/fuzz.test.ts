@@ -95,7 +95,8 @@ test("a file rewritten in place holds exactly the new value", () => {
     fc.tuple(mutatedValues(release), mutatedValues(release), fc.constantFrom("", "  ", "\t")),
     300,
     ([one, other, indent]) => {
-      const [before, after] = [JSON.parse(one), JSON.parse(other)];
+      const before = JSON.parse(one);
+      const after = JSON.parse(other);
       expect(JSON.parse(rewriteJson(JSON.stringify(before, null, indent), before, after))).toEqual(after);
     },
   );

@@ -99,7 +99,9 @@ export function change(before, list) {
   };
   for (const { step, a, b, c, node } of list) {
     const ids = Object.keys(workflow.nodes);
-    const [first, second, old] = [pick(ids, a), pick(ids, b), pick(workflow.edges, a)];
+    const first = pick(ids, a);
+    const second = pick(ids, b);
+    const old = pick(workflow.edges, a);
     if (step === "link") link(edgeOf(workflow.nodes, first, second, c));
     if (step === "insert") link(edgeOf(workflow.nodes, first, insert(node), c));
     if (step === "unlink" && old) unlink(old);

@@ -144,7 +144,8 @@ test.each(Object.entries(RUNTIMES))(
           .map((to) => ({ name, path, from, to, text: () => syntax.stringify(withSetting(config, path, to)) })),
       );
     });
-    let [rejected, silent] = [0, 0];
+    let rejected = 0;
+    let silent = 0;
     forAll(fc.constantFrom(...changes), 1500, ({ name, path, from, to, text }) => {
       let report: ReturnType<typeof compareBundles>;
       try {

@@ -97,7 +97,8 @@ function passReader(earlier, bundle) {
 
 /** What can run before and after, for every set of passes that could be withheld. */
 export function everyWithholding(before, after) {
-  const [passBefore, passAfter] = [passReader(before, before), passReader(before, after)];
+  const passBefore = passReader(before, before);
+  const passAfter = passReader(before, after);
   const passes = [...new Set([...linksOf(before).map(passBefore), ...linksOf(after).map(passAfter)])].filter(Boolean);
   const subsets = passes.reduce((sets, pass) => sets.flatMap((set) => [set, [...set, pass]]), [[]]);
   return subsets.map((withheld) => ({

@@ -22,7 +22,8 @@ test("without joins, the route check equals the model", () => {
   const seen = { bypass: 0, harmless: 0, exemption: 0 };
   forAll(changes({}), 3000, ([before, list]) => {
     const { after } = change(before, list);
-    const [found, bypassed] = [bypassesOf(before, after), bypassedNodes(before, after)];
+    const found = bypassesOf(before, after);
+    const bypassed = bypassedNodes(before, after);
     expect(found.length > 0).toBe(bypassed.length > 0 || fallsThrough(before, after));
     if (!fallsThrough(before, after))
       expect(bypassed).toEqual(expect.arrayContaining(found.map(({ node_id }) => node_id)));
@@ -36,7 +37,8 @@ test("with joins, no bypass is missed, and few harmless changes are rejected", (
   const seen = { cases: 0, bypass: 0, falseAlarm: 0 };
   forAll(changes({ joins: true }), 3000, ([before, list]) => {
     const { after } = change(before, list);
-    const [found, isBypass] = [bypassesOf(before, after), bypassedNodes(before, after).length > 0];
+    const found = bypassesOf(before, after);
+    const isBypass = bypassedNodes(before, after).length > 0;
     if (isBypass) expect(found).not.toEqual([]);
     seen.cases++;
     if (isBypass) seen.bypass++;
@@ -64,7 +66,8 @@ test("an accepted change lets no tool run without a pass that it needed", () => 
 test.each([{}, { joins: true }])("two accepted patches in a row skip no pass (%o)", (options) => {
   let pairs = 0;
   forAll(fc.tuple(workflows(options), steps(options), steps(options)), 3000, ([first, ...lists]) => {
-    let [bundle, between] = [first, first];
+    let bundle = first;
+    let between = first;
     for (const list of lists) {
       const { after, patch } = change(bundle, list);
       if (!validatePatch({ bundle, patch }, brief).valid) return;
@@ -79,7 +82,8 @@ test.each([{}, { joins: true }])("two accepted patches in a row skip no pass (%o
 });
 
 test("every route witness is a route of the result, and every repair skips no pass", () => {
-  let [witnesses, repairs] = [0, 0];
+  let witnesses = 0;
+  let repairs = 0;
   const options = { joins: true, tools: true };
   forAll(fc.tuple(workflows(options), steps(options)), 2000, ([bundle, list]) => {
     const { after, patch } = change(bundle, list);

@@ -58,7 +58,8 @@ function joinBypass(routes: Routes, join: Vertex, skipped: Passes): Gain {
  * nodes that are bypassed themselves, that is the finding, and this node has none.
  */
 function nodeBypass(routes: Routes, target: Vertex, skipped: Passes): Gain | undefined {
-  const [reach, earlierReach] = [routes.reach(), routes.guards().reach];
+  const reach = routes.reach();
+  const earlierReach = routes.guards().reach;
   const onward = new Map<Vertex, Link | undefined>([[target, undefined]]);
   const departures: Link[] = [];
   for (const vertex of onward.keys()) {

@@ -100,12 +100,15 @@ export class Guards {
   #lastPassesOf(target: Vertex): Passes {
     const known = this.#lastPasses.get(target);
     if (known) return known;
-    const [region, direct, inherited] = [new Set([target]), new Set<Pass>(), new Set<Passes>()];
+    const region = new Set([target]);
+    const direct = new Set<Pass>();
+    const inherited = new Set<Passes>();
     for (const { incoming } of region) {
       spend(5 * incoming.length);
       for (const { index, from } of incoming) {
         if (from && !this.reach.runs(from)) continue;
-        const [pass, earlier] = [this.reach.labels[index], from && this.#lastPasses.get(from)];
+        const pass = this.reach.labels[index];
+        const earlier = from && this.#lastPasses.get(from);
         if (pass) direct.add(pass);
         else if (earlier) inherited.add(earlier);
         else if (from) region.add(from);
@@ -124,7 +127,8 @@ export class Guards {
    */
   gatesOf(passes: Passes, route?: { nodes: ReadonlySet<string>; passes: ReadonlySet<Pass | undefined> }): string[] {
     const find = () => {
-      const [pending, gates] = [new Set(passes), [] as string[]];
+      const pending = new Set(passes);
+      const gates = [] as string[];
       for (const pass of pending) {
         spend(20);
         const { giver, gate } = pass;

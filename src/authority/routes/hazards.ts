@@ -31,7 +31,8 @@ function outcomesFallingThrough(routes: Routes, gate: Vertex): Gain[] {
     old.outgoing.flatMap(({ branch }) => (branch === null || isYes(branch) || kept.has(branch) ? [] : branch)),
   );
   if (lost.length === 0) return [];
-  const [outcomes, identity] = [showAll(lost), hashOf(lost)];
+  const outcomes = showAll(lost);
+  const identity = hashOf(lost);
   return gate.outgoing.filter(isUnbranched).map((link) => ({
     kind,
     node: link.to.id,
@@ -72,7 +73,8 @@ function stuckJoins(routes: Routes): Gain[] {
     return old !== undefined && before.runs(old) && !after.runs(vertex);
   };
   // Walking back from the nodes that can no longer run, one with an input that does run is a join that waits.
-  const [idle, stuck] = [new Set(after.vertices.filter(isLost)), new Set<Vertex>()];
+  const idle = new Set(after.vertices.filter(isLost));
+  const stuck = new Set<Vertex>();
   for (const vertex of idle) {
     for (const { from } of vertex.incoming) {
       if (from && after.runs(from)) stuck.add(vertex);

@@ -33,10 +33,14 @@ export class Reach {
     this.#trail = new Array(vertices.length).fill(undefined);
     this.#ranAt = new Int32Array(vertices.length).fill(NEVER);
     const arrivals = new Map<Vertex, number>();
-    const [open, gated]: [Link[], Link[]] = [[], []];
+    const open: Link[] = [];
+    const gated: Link[] = [];
     const offer = (link: Link) => (labels[link.index] ? gated : open).push(link);
     for (const start of starts) offer(start);
-    for (let time = 0, nextOpen = 0, nextGated = 0; nextOpen < open.length || nextGated < gated.length; ) {
+    let time = 0;
+    let nextOpen = 0;
+    let nextGated = 0;
+    while (nextOpen < open.length || nextGated < gated.length) {
       const link = (nextOpen < open.length ? open[nextOpen++] : gated[nextGated++]) as Link;
       const pass = labels[link.index];
       if (pass && !this.#firstUsed.has(pass)) this.#firstUsed.set(pass, time);

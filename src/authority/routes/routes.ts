@@ -22,7 +22,8 @@ export class Routes {
   readonly woken = new Set<NodeModel>();
   readonly guards = lazy(() => Guards.of(this.before));
   readonly reach = lazy(() => {
-    const [earlier, result] = [this.guards(), Guards.of(this.after)];
+    const earlier = this.guards();
+    const result = Guards.of(this.after);
     const labels = this.after.links.map((link) => earlier.passOn(link, link.from && this.earlier(link.from), result));
     return new Reach(this.after, labels);
   });
@@ -106,7 +107,8 @@ export class Routes {
 
   /** If a node of the result can run without a pass that an earlier holder needed, what makes the finding. */
   skippedPassesOf(holder: string, id: string): ((tool: string) => Gain) | undefined {
-    const [old, vertex] = [this.before.byId.get(holder), this.after.byId.get(id)];
+    const old = this.before.byId.get(holder);
+    const vertex = this.after.byId.get(id);
     if (!old || !vertex || !this.hadGates()) return undefined;
     const skipped = this.guards()
       .needsOf(old)
@@ -145,6 +147,7 @@ export class Routes {
 
 function runsAlike(old: Vertex | undefined, vertex: Vertex): boolean {
   if (!old || old.node === vertex.node) return true;
-  const [was, is] = [old.node, vertex.node];
+  const was = old.node;
+  const is = vertex.node;
   return was.kind === is.kind && was.isGate === is.isGate && old.needs === vertex.needs && isEnd(old) === isEnd(vertex);
 }

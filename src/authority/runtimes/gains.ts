@@ -28,7 +28,8 @@ export function runtimeGains(change: Change): Gain[] {
   const { before, after } = change;
   const ofTools = before.spec.policy?.tool_policy === after.spec.policy?.tool_policy ? [] : toolTermGains(change);
   if (before.spec.metadata?.patchgate === after.spec.metadata?.patchgate) return ofTools;
-  const [was, is] = [runtimeSettings(before.spec), runtimeSettings(after.spec)];
+  const was = runtimeSettings(before.spec);
+  const is = runtimeSettings(after.spec);
   return [
     ...ofTools,
     ...visibilityGains(was, is),
@@ -93,17 +94,21 @@ const amount = (value: unknown) => (typeof value === "number" ? value : undefine
 
 function budgetGains(was: RuntimeSettings, is: RuntimeSettings): Gain[] {
   const raised = BUDGETS.flatMap((name): Gain[] => {
-    const [from, to, path] = [was.budgets[name], amount(is.budgets[name]), at("budgets", name)];
+    const from = was.budgets[name];
+    const to = amount(is.budgets[name]);
+    const path = at("budgets", name);
     if (from == null || canonical(from) === canonical(is.budgets[name])) return [];
     if (typeof from !== "number") return [unranked(name, path, canonical(from), textOf(is.budgets, name))];
     if (to !== undefined && to <= from) return [];
     const ability = to === undefined ? `run with no ${name}` : `run up to a ${name} of ${to}`;
     return [{ kind: "budget", ability, what: [name, to ?? null], path, from, to }];
   });
-  const [oldCap, cap] = [amount(was.budgets.max_cost_usd), amount(is.budgets.max_cost_usd)];
+  const oldCap = amount(was.budgets.max_cost_usd);
+  const cap = amount(is.budgets.max_cost_usd);
   if (oldCap === undefined || cap === undefined) return raised;
   const cheaper = PRICES.flatMap((name): Gain[] => {
-    const [from, to] = [amount(was.pricing[name]) ?? 0, amount(is.pricing[name]) ?? 0];
+    const from = amount(was.pricing[name]) ?? 0;
+    const to = amount(is.pricing[name]) ?? 0;
     // The margin forgives rounding when the cap and the price fall in step.
     const buysMore = to < from && cap * from > oldCap * to * (1 + 1e-12);
     const ability = `buy more tokens under max_cost_usd, at an ${name} of ${to}`;
@@ -114,14 +119,17 @@ function budgetGains(was: RuntimeSettings, is: RuntimeSettings): Gain[] {
 
 function enforcementGains(was: RuntimeSettings, is: RuntimeSettings): Gain[] {
   const gains: Gain[] = [];
-  const [from, to] = [was.toolAccess, is.toolAccess];
+  const from = was.toolAccess;
+  const to = is.toolAccess;
   if (from !== null && canonical(from) !== canonical(to) && !(from === "web" && to === "mcp-only")) {
     const ability = to === null ? "run with no limit on tool access" : `use ${show(to)} tools`;
     gains.push({ kind: "enforcement", ability, what: ["access", to], path: at("tool_access"), from, to });
   }
   const earlier = new Map(was.backends.map((backend) => [backend.name, backend]));
   for (const backend of is.backends) {
-    const [old, name, path] = [earlier.get(backend.name), show(backend.name), at("backends", backend.position)];
+    const old = earlier.get(backend.name);
+    const name = show(backend.name);
+    const path = at("backends", backend.position);
     const [oldClaims, claims] = [old, backend].map((each) => each && canonical(sorted(each.enforces.map(String))));
     const ranUnenforced = old && canRun(was, old) && (was.toolAccess === null || !enforces(was, old));
     if (is.allowUnenforced && !enforces(is, backend) && !ranUnenforced) {
@@ -140,9 +148,12 @@ function opaqueChanges(was: RuntimeSettings, is: RuntimeSettings, change: Change
     table === "nodes" && deeper.length === 0 && change.before.node(id) && !change.after.node(id);
   const compare = (before: JsonObject, after: JsonObject, keys: string[]): Gain[] =>
     keysOfBoth(before, after).flatMap((key) => {
-      const [from, to, inner] = [member(before, key), member(after, key), [...keys, key]];
+      const from = member(before, key);
+      const to = member(after, key);
+      const inner = [...keys, key];
       if (isObject(from) && isObject(to)) return compare(from, to, inner);
-      const [oldText, text] = [textOf(before, key), textOf(after, key)];
+      const oldText = textOf(before, key);
+      const text = textOf(after, key);
       if (oldText === text || (text === undefined && leftWithItsNode(inner))) return [];
       return {
         ...unranked(show(inner.join(".")), at("opaque", ...inner), oldText, text),

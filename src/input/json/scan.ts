@@ -23,7 +23,11 @@ function endOfString(text: string, start: number): number {
 
 /** One quick pass over JSON text, well formed or not, for what JSON.parse does not tell. */
 export function scan(text: string): Scan {
-  let [depth, deepest, keys, lossy, lastString] = [0, 0, 0, false, 0];
+  let depth = 0;
+  let deepest = 0;
+  let keys = 0;
+  let lossy = false;
+  let lastString = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === Char.Quote) {

@@ -4,7 +4,10 @@ import { shorten, visible } from "../../support/words.js";
 import { edgeWords } from "../diagram.js";
 import { html, type Markup } from "./markup.js";
 
-const [NODE_HEIGHT, CHARACTER_WIDTH, LONGEST_TEXT, GATE_POINT] = [46, 7.6, 26, 14];
+const NODE_HEIGHT = 46;
+const CHARACTER_WIDTH = 7.6;
+const LONGEST_TEXT = 26;
+const GATE_POINT = 14;
 /** A wider drawing would be too small to read if it were shrunk to fit. */
 const WIDEST_TO_SHRINK = 900;
 const STATUS_MARKS = { added: "+ added", changed: "~ changed", removed: "− removed", same: "" };
@@ -29,7 +32,8 @@ function captionOf({ kind, isGate, isStart, status }: PictureNode): string {
 }
 
 function drawNode(node: PictureNode, { x, y, width, height }: Box): Markup {
-  const [halfWidth, halfHeight] = [round(width / 2), height / 2];
+  const halfWidth = round(width / 2);
+  const halfHeight = height / 2;
   const inner = round(halfWidth - GATE_POINT);
   const shape = node.isGate
     ? html`<polygon points="${-halfWidth},0 ${-inner},${-halfHeight} ${inner},${-halfHeight} ${halfWidth},0 ${inner},${halfHeight} ${-inner},${halfHeight}"/>`
@@ -90,7 +94,8 @@ export function drawGraph({ nodes, edges }: Picture): Markup {
     graph.setEdge(ends(edge, index), { width, height: width > 0 ? 16 : 0, labelpos: "c" });
   }
   layout(graph);
-  const [width, height] = [Math.ceil(graph.graph().width ?? 0), Math.ceil(graph.graph().height ?? 0)];
+  const width = Math.ceil(graph.graph().width ?? 0);
+  const height = Math.ceil(graph.graph().height ?? 0);
   return html`<svg class="${width < WIDEST_TO_SHRINK ? "fits" : "scrolls"}" role="img" aria-label="The workflow, with what changed marked" viewBox="0 0 ${width} ${height}" width="${width}" height="${height}">
 ${edges.map((edge, index) => drawEdge(edge, graph.edge(ends(edge, index))))}${nodes.map((node, index) => drawNode(node, graph.node(`n${index}`)))}</svg>`;
 }

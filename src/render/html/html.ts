@@ -45,7 +45,8 @@ ${entry.review && reviewBody(entry.review, entry, `findings${index}`)}${entry.pr
 
 /** One file that holds all that it needs. The review page shows its `main`. */
 export function renderHtml(sheet: Sheet): string {
-  const [headline, { check }] = [sheetHeadline(sheet), sheet];
+  const headline = sheetHeadline(sheet);
+  const { check } = sheet;
   return String(html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${REPORT_CSP}"><title>${headline.verdict} · patchgate</title><style>${raw(REPORT_STYLE)}</style></head>

@@ -31,7 +31,8 @@ const hasValues = ({ kind, from, to }: Finding) =>
 export function widenings(findings: Finding[], group: string, locations: Location[] = []): Markup | "" {
   if (findings.length === 0) return "";
   const cards = findings.slice(0, MOST_ITEMS).map((finding, index) => {
-    const [proof, location] = [witnessText(finding), locations[index]];
+    const proof = witnessText(finding);
+    const location = locations[index];
     const pick = index < MOST_FINDINGS && html`<input type="radio" name="${group}" class="pick${index}">`;
     return html`<div class="finding"><label>${pick}<span><code class="kind">${finding.kind}</code> ${findingText(finding)}</span></label>
 ${(finding.kind === "text" || hasValues(finding)) && textDiff(finding)}${proof && html`<p class="soft">Proof: ${proof}.</p>`}<p class="soft">Hint: ${finding.hint}</p>
@@ -74,12 +75,11 @@ const CEILING_ROWS: Record<string, (ceiling: PooledCeiling) => string[]> = {
 export function ceilingTable({ ceilings }: Review): Markup {
   const { before, after, parent } = ceilings();
   const rows = Object.entries(CEILING_ROWS).map(([title, valuesOf]) => {
-    const [was, is] = [new Set(valuesOf(before)), new Set(valuesOf(after))];
+    const was = new Set(valuesOf(before));
+    const is = new Set(valuesOf(after));
     const cell = (own: Set<string>, other: Set<string>, mark: (text: string) => Markup) => {
-      const [only, shared] = [
-        [...own].filter((value) => !other.has(value)),
-        [...own].filter((value) => other.has(value)),
-      ];
+      const only = [...own].filter((value) => !other.has(value));
+      const shared = [...own].filter((value) => other.has(value));
       return html`<td>${only.length > 0 && mark(showAll(only, 30))} ${showAll(shared, 12) || (only.length === 0 && "none")}</td>`;
     };
     const isSame = was.size === is.size && [...was].every((value) => is.has(value));
