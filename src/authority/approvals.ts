@@ -1,11 +1,13 @@
 import { hashOf } from "../json/canonical.js";
+import { effectOf } from "../model/approval-rules.js";
 import { exampleOf, overlap, Patterns } from "../model/patterns.js";
 import { isRelative, normalize, Roots } from "../model/roots.js";
-import { effectOf } from "../model/rules.js";
 import { orElse, UNLIMITED } from "../model/scope.js";
 import { spellingsOf, type Terms } from "../model/terms.js";
-import { MATCH, spend } from "../support/budget.js";
-import { lazy, sorted } from "../support/values.js";
+import { spend } from "../support/budget.js";
+import { lazy } from "../support/collections.js";
+import { COST } from "../support/costs.js";
+import { sorted } from "../support/order.js";
 import { show } from "../support/words.js";
 import { type Gain, unranked } from "./gain.js";
 import { within } from "./limits.js";
@@ -79,7 +81,7 @@ export function permissionsAdded(before: Terms, after: Terms, tool?: string): Ga
 
 function rulesOnlyIn(these: Terms, others: Terms): [text: string, rule: unknown][] {
   if (these.rules === others.rules) return [];
-  spend(these.rules.size * MATCH);
+  spend(these.rules.size * COST.match);
   return [...these.rules].filter(([text]) => !others.rules.has(text));
 }
 

@@ -1,6 +1,4 @@
 import { canonical } from "../json/canonical.js";
-import type { BundleModel } from "../model/bundle.js";
-import type { NodeModel } from "../model/node.js";
 import {
   CONNECTOR_CALL,
   levelOfTier,
@@ -9,12 +7,25 @@ import {
   tierOf,
   visitBundleAsks,
   visitNodeAsks,
-} from "../model/pool.js";
-import { ASK_KINDS, type Ask, admits, asksOf, askValue, isLevel, names, orElse, UNLIMITED } from "../model/scope.js";
+} from "../model/asks.js";
+import type { BundleModel } from "../model/bundle.js";
+import type { NodeModel } from "../model/node.js";
+import {
+  ASK_KINDS,
+  type Ask,
+  admits,
+  asksOf,
+  askValue,
+  isLevel,
+  orElse,
+  spellsOut,
+  UNLIMITED,
+} from "../model/scope.js";
 import type { ToolPolicy } from "../model/tool-policy.js";
 import { rank, TIERS } from "../schema/orders.js";
+import { groupBy } from "../support/collections.js";
+import { keysOfBoth } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
-import { groupBy, keysOfBoth } from "../support/values.js";
 import { show } from "../support/words.js";
 import type { Change } from "./change.js";
 import { amended, type Gain, gainOf, named, on, unranked } from "./gain.js";
@@ -38,17 +49,17 @@ function requests(model: BundleModel, nodes: readonly NodeModel[], select: (ask:
   return gains;
 }
 
-function wasAskedFor({ pool, sharedTerms }: BundleModel, ask: Ask): boolean {
-  if (ask.kind === "tool") return names(pool, ask);
-  if (ask.kind === "side_effect_level") return ask.value === "none" || !isLevel(ask.value) || names(pool, ask);
-  return admits(pool, ask) || names(sharedTerms, ask);
+function wasAskedFor({ asked: pool, sharedTerms }: BundleModel, ask: Ask): boolean {
+  if (ask.kind === "tool") return spellsOut(pool, ask);
+  if (ask.kind === "side_effect_level") return ask.value === "none" || !isLevel(ask.value) || spellsOut(pool, ask);
+  return admits(pool, ask) || spellsOut(sharedTerms, ask);
 }
 
 function newRequests({ before, after, touched, parent }: Change): Gain[] {
-  const isNewExcess = (ask: Ask) => parent.isExceededBy(ask) && !names(before.pool, ask);
+  const isNewExcess = (ask: Ask) => parent.isExceededBy(ask) && !spellsOut(before.asked, ask);
   return requests(after, touched, (ask) => !wasAskedFor(before, ask) || isNewExcess(ask)).map((gain) =>
     amended(gain, {
-      from: gain.kind === "side_effect_level" ? orElse(before.pool.level, "none") : undefined,
+      from: gain.kind === "side_effect_level" ? orElse(before.asked.level, "none") : undefined,
       excess: gain.ask && isNewExcess(gain.ask) ? "new" : undefined,
     }),
   );
@@ -57,9 +68,9 @@ function newRequests({ before, after, touched, parent }: Change): Gain[] {
 /** What both bundles ask for beyond the parent ceiling: one finding for each thing, at its first source. */
 export function oldExcesses({ before, after, parent }: Change): Gain[] {
   if (parent.isAbsent) return [];
-  const pooled = ASK_KINDS.flatMap((kind) => asksOf(after.pool, kind));
+  const pooled = ASK_KINDS.flatMap((kind) => asksOf(after.asked, kind));
   const unplaced = new Set(
-    pooled.filter((ask) => parent.isExceededBy(ask) && names(before.pool, ask)).map((ask) => canonical(ask)),
+    pooled.filter((ask) => parent.isExceededBy(ask) && spellsOut(before.asked, ask)).map((ask) => canonical(ask)),
   );
   if (unplaced.size === 0) return [];
   return requests(after, after.nodes, (ask) => unplaced.delete(canonical(ask))).map((gain) => ({
@@ -120,7 +131,7 @@ function commandGains({ before, after }: Change): Gain[] {
 function approvalsGone({ before, after }: Change): Gain[] {
   // An entry may name both a node and a tool, and then it still guards the tool when the node is gone.
   const leftWithItsNode = (entry: string) =>
-    before.node(entry) && !after.node(entry) && !names(after.pool, { kind: "tool", value: entry });
+    before.node(entry) && !after.node(entry) && !spellsOut(after.asked, { kind: "tool", value: entry });
   return [...before.approvalRequired]
     .filter((entry) => !after.approvalRequired.has(entry) && !leftWithItsNode(entry))
     .map((from) => ({
@@ -137,7 +148,7 @@ export const toolPolicyPath = (tool: string): Path => ["policy", "tool_policy", 
 /** Whether both bundles name the tool, and the result does not deny it. */
 export const isStillNamed = ({ before, after }: Change, tool: string): boolean =>
   !after.toolPolicy.denials.covers(tool) &&
-  [before, after].every(({ pool }) => pool.tools !== UNLIMITED && pool.tools.overlaps(tool));
+  [before, after].every(({ asked: pool }) => pool.tools !== UNLIMITED && pool.tools.overlaps(tool));
 
 /** What makes a tool's grant not plain: from its own entry, or else from the patterns that cover it. */
 function extrasOf({ entries, grants }: ToolPolicy, tool: string): string | undefined {
@@ -163,7 +174,7 @@ function toolPolicyGains(change: Change): Gain[] {
       gains.push({
         ...gainOf({ kind: "tool", value: tool }, path),
         ability: `hand the tool ${show(tool)} to any new node`,
-        entry: is.meaningOf(tool),
+        entry: is.normalFormOf(tool),
       });
     }
     // A grant beside a broader denial may win over it in a host that takes the most exact key.
@@ -171,7 +182,7 @@ function toolPolicyGains(change: Change): Gain[] {
     if (earlier?.stance === "denial" ? entry || !is.denials.covers(tool) : outranksDenial && was.grants.covers(tool)) {
       const ability = `let the tool ${show(tool)} through, which it denied`;
       const loss = `The bundle now denies the tool ${show(tool)}.`;
-      const what = [tool, is.meaningOf(tool)];
+      const what = [tool, is.normalFormOf(tool)];
       gains.push({ kind: "tool_policy", ability, loss, what, path, from: earlier?.value, to: entry?.value });
     } else if (oldExtras !== extras && isStillNamed(change, tool)) {
       gains.push(unranked(named(`the tool_policy entry of ${show(tool)}`, tool), path, oldExtras, extras));

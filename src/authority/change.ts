@@ -1,6 +1,6 @@
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
-import { lazy } from "../support/values.js";
+import { lazy } from "../support/collections.js";
 import { Parent } from "./parent.js";
 import { Routes } from "./routes/routes.js";
 

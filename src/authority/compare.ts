@@ -1,6 +1,6 @@
 import { canonical } from "../json/canonical.js";
-import { names } from "../model/scope.js";
-import { sorted } from "../support/values.js";
+import { spellsOut } from "../model/scope.js";
+import { sorted } from "../support/order.js";
 import { bundleGains, oldExcesses } from "./ceiling.js";
 import type { Change } from "./change.js";
 import { editGains } from "./edits.js";
@@ -54,6 +54,6 @@ function withoutEchoes(gains: Gain[], { before }: Change): Gain[] {
     ask?.kind === "tool" &&
     what !== null &&
     taken.has(ask.value) &&
-    !names(before.pool, ask);
+    !spellsOut(before.asked, ask);
   return gains.filter((gain) => !isEcho(gain));
 }

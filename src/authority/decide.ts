@@ -1,10 +1,10 @@
 import { canonical } from "../json/canonical.js";
+import { effectOf } from "../model/approval-rules.js";
+import { visitAnnotations } from "../model/asks.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import { mayMatch } from "../model/patterns.js";
-import { visitAnnotations } from "../model/pool.js";
 import { isRelative, Roots } from "../model/roots.js";
-import { effectOf } from "../model/rules.js";
 import { type Ask, admits, askValue, orElse, UNLIMITED } from "../model/scope.js";
 import { type Constraint, spellingsOf, type Terms } from "../model/terms.js";
 import type { Decision } from "../schema/findings.js";

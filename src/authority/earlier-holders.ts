@@ -2,8 +2,9 @@ import { canonical } from "../json/canonical.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import { Patterns } from "../model/patterns.js";
-import { MATCH, spend } from "../support/budget.js";
-import { groupBy, remember } from "../support/values.js";
+import { spend } from "../support/budget.js";
+import { groupBy, remember } from "../support/collections.js";
+import { COST } from "../support/costs.js";
 
 /** Holders with the same terms for a tool, in sort order. */
 export type Peers = [NodeModel, ...NodeModel[]];
@@ -12,7 +13,7 @@ export type Peers = [NodeModel, ...NodeModel[]];
 export function termsKey({ spec, tools }: NodeModel, tool: string): string {
   const { tools: _list, ...limits } = spec.capability_policy ?? {};
   const key = canonical([limits, spec.approval_policy ?? {}, tools.definitionsOf(tool)]);
-  spend(MATCH + key.length);
+  spend(COST.match + key.length);
   return key;
 }
 

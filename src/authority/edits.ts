@@ -1,10 +1,12 @@
 import { canonical } from "../json/canonical.js";
 import type { BundleModel } from "../model/bundle.js";
-import { changedKeys, meaning, unknownKeys } from "../model/defaults.js";
+import { changedKeys, normalForm, unknownKeys } from "../model/defaults.js";
 import type { Trigger } from "../schema/bundle.js";
 import type { Edge } from "../schema/graph.js";
 import { SHAPES } from "../schema/shapes.js";
-import { groupBy, member, omit, pick, shareMember, sorted } from "../support/values.js";
+import { groupBy } from "../support/collections.js";
+import { sorted } from "../support/order.js";
+import { member, omit, pick, shareMember } from "../support/values.js";
 import { show } from "../support/words.js";
 import type { Change } from "./change.js";
 import { type Gain, gainOf, named, unranked } from "./gain.js";
@@ -41,7 +43,7 @@ function triggerGains({ before, after, isNewBundle }: Change): Gain[] {
         kind: "trigger",
         ability,
         loss,
-        what: meaning(to, SHAPES.trigger),
+        what: normalForm(to, SHAPES.trigger),
         path: ["triggers", index],
         from: namesakes[0],
         to,
@@ -65,10 +67,10 @@ function manifestGains({ before, after }: Change): Gain[] {
   return (after.spec.tool_manifest ?? []).flatMap((to, index): Gain[] => {
     const value = to.name ?? "";
     const path = ["tool_manifest", index];
-    const text = meaning(to, SHAPES.toolEntry);
+    const text = normalForm(to, SHAPES.toolEntry);
     const namesakes = earlier.get(to.name);
     if (!namesakes) return [{ ...gainOf({ kind: "tool", value }, path), what: ["manifest", text], probes: [] }];
-    if (namesakes.some((old) => meaning(old, SHAPES.toolEntry) === text)) return [];
+    if (namesakes.some((old) => normalForm(old, SHAPES.toolEntry) === text)) return [];
     return [{ ...redefinition(value, path, text), from: namesakes[0], to }];
   });
 }

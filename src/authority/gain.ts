@@ -2,7 +2,8 @@ import type { NodeModel } from "../model/node.js";
 import { type Ask, askValue } from "../model/scope.js";
 import type { NoticeKind, WideningKind } from "../schema/kinds.js";
 import type { Call } from "../schema/requests.js";
-import { FINDING, spend } from "../support/budget.js";
+import { spend } from "../support/budget.js";
+import { COST } from "../support/costs.js";
 import type { Path } from "../support/pointer.js";
 import { isCutWhenShown, show } from "../support/words.js";
 
@@ -85,7 +86,7 @@ function probesOf(ask: Ask): Partial<Call>[] {
 }
 
 export function gainOf(ask: Ask, path: Path, from?: unknown): Gain {
-  spend(FINDING);
+  spend(COST.finding);
   const what = ask.kind === "capability" ? [ask.value, ask.operation] : [ask.value];
   return { kind: ask.kind, ability: abilityOf(ask), what, path, from, to: askValue(ask), ask, probes: probesOf(ask) };
 }
@@ -105,7 +106,7 @@ export const named = (name: string, ...ids: string[]): Named => ({ name, ids });
 /** A change that has no order. `from` and `to` are JSON text, or undefined for a setting that is not there. */
 export function unranked(subject: string | Named, path: Path, from: string | undefined, to: string | undefined): Gain {
   const { name, ids } = typeof subject === "string" ? named(subject) : subject;
-  spend(FINDING);
+  spend(COST.finding);
   const verb = from === undefined ? "is new" : to === undefined ? "is gone" : "changed";
   return {
     kind: "unranked",

@@ -1,10 +1,13 @@
 import { canonical } from "../json/canonical.js";
 import { annotationEntries, type NodeModel } from "../model/node.js";
 import { covers, isExact, Patterns } from "../model/patterns.js";
-import { type Ask, sets } from "../model/scope.js";
+import type { Ask } from "../model/scope.js";
+import { hasLimit } from "../model/scope.js";
 import type { Terms } from "../model/terms.js";
-import { MATCH, spend } from "../support/budget.js";
-import { byCodePoint, lazy, remember } from "../support/values.js";
+import { spend } from "../support/budget.js";
+import { lazy, remember } from "../support/collections.js";
+import { COST } from "../support/costs.js";
+import { byCodePoint } from "../support/order.js";
 import { show } from "../support/words.js";
 import { permissionsAdded, restrictionsGone, writeListGains } from "./approvals.js";
 import type { Change } from "./change.js";
@@ -99,7 +102,7 @@ function closestOf(change: Change, node: NodeModel, tool: string, groups: Iterab
     const tieBreak = selfGranted(group[0].terms, node.terms).length > 0 ? 0.5 : 0;
     const base = ofTerms.filter(({ ask }) => !parent.allows(ask)).length + tieBreak;
     for (const holder of best && base > best.score ? [] : group) {
-      spend(MATCH);
+      spend(COST.match);
       const unlisted = before.approvalRequired.has(holder.id) && !after.approvalRequired.has(node.id);
       const score = base + Number(unlisted) + Number(routes().skippedPassesOf(holder.id, node.id) !== undefined);
       if (best && (best.score - score || byCodePoint(best.holder.id, holder.id)) <= 0) continue;
@@ -117,10 +120,10 @@ function outsideApprovalRequired(tool: string): Gain {
 
 /** The comparison of an existing node with itself, with an earlier holder on the earlier side. */
 function easierTerms({ parent }: Change, holder: NodeModel, node: NodeModel, tool: string): Gain[] {
-  spend(50 * MATCH);
+  spend(COST.holderTerms);
   const was = holder.terms;
   const is = node.terms;
-  const leftToCeiling = (kind: Ask["kind"]) => parent.sets(kind) && parent.allows({ kind: "tool", value: tool });
+  const leftToCeiling = (kind: Ask["kind"]) => parent.hasLimit(kind) && parent.allows({ kind: "tool", value: tool });
   const isPureGrantLeftOut = ({ path, isOmission }: Gain) => isOmission && path[1] === "external_roots";
   return [
     ...limitGains(
@@ -155,7 +158,7 @@ function firstHolderGains({ before }: Change, node: NodeModel, tool: string): Ga
     ...limitGains(
       shared,
       node.terms,
-      PLACES.filter((kind) => sets(shared, kind)),
+      PLACES.filter((kind) => hasLimit(shared, kind)),
     ),
     ...writeListGains(shared, node.terms),
   ];

@@ -1,12 +1,23 @@
 import { canonical } from "../json/canonical.js";
 import { describeConstraint, describeScope } from "../model/describe.js";
 import { covers, exampleOf, overlap, Patterns } from "../model/patterns.js";
-import { type Ask, admits, asksOf, FIELD_OF, isLevel, orElse, type Scope, sets, UNLIMITED } from "../model/scope.js";
+import {
+  type Ask,
+  admits,
+  asksOf,
+  FIELD_OF,
+  hasLimit,
+  isLevel,
+  orElse,
+  type Scope,
+  UNLIMITED,
+} from "../model/scope.js";
 import type { Terms } from "../model/terms.js";
 import { LEVELS } from "../schema/orders.js";
 import type { Call } from "../schema/requests.js";
-import { MATCH, spend } from "../support/budget.js";
-import { sorted } from "../support/values.js";
+import { spend } from "../support/budget.js";
+import { COST } from "../support/costs.js";
+import { sorted } from "../support/order.js";
 import { show } from "../support/words.js";
 import { type Gain, gainOf, unranked } from "./gain.js";
 
@@ -42,14 +53,14 @@ function gainsIn(kind: Ask["kind"], before: Terms, after: Terms): Gain[] {
     const to = after.level === UNLIMITED ? undefined : canonical(after.level);
     return was.level === after.level ? [] : [unranked("side_effect_level", path, canonical(was.level), to)];
   }
-  if (kind !== "read_only_root" && sets(was, kind) && !sets(after, kind)) {
+  if (kind !== "read_only_root" && hasLimit(was, kind) && !hasLimit(after, kind)) {
     const ask = kind === "tool" ? ANY_TOOL : undefined;
     if (ask && admits(was, ask)) return [];
     const hint = (kind === "tool" || kind === "capability") && after.sealed[kind] ? SEAL_HINT : undefined;
     return [{ kind, ...LIFTS[kind], what: null, path, from: from(), ask, hint, isOmission: true }];
   }
   const asks = asksOf(after, kind);
-  spend(asks.length * MATCH);
+  spend(asks.length * COST.match);
   const isOrdered = kind === "side_effect_level" || kind === "recursion_limit";
   return asks
     .filter((ask) => !admits(was, ask) && (kind !== "side_effect_level" || isLevel(ask.value)))
@@ -109,7 +120,7 @@ function onlyNarrows(field: string, from: string | undefined, to: string | undef
 export function unrankedGains(before: Terms, after: Terms): Gain[] {
   if (before.unranked === after.unranked) return [];
   return sorted([...before.unranked.keys(), ...after.unranked.keys()]).flatMap((field) => {
-    spend(MATCH);
+    spend(COST.match);
     const from = before.unranked.get(field);
     const to = after.unranked.get(field);
     if (from === to || onlyNarrows(field, from, to)) return [];

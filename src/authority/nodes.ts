@@ -1,13 +1,14 @@
 import { canonical } from "../json/canonical.js";
 import { sameJson } from "../json/spelling.js";
 import type { BundleModel } from "../model/bundle.js";
-import { meaning } from "../model/defaults.js";
+import { normalForm } from "../model/defaults.js";
 import type { NodeModel } from "../model/node.js";
 import { ASK_KINDS, UNLIMITED } from "../model/scope.js";
 import type { Terms } from "../model/terms.js";
 import { SHAPES } from "../schema/shapes.js";
+import { groupBy } from "../support/collections.js";
+import { sorted } from "../support/order.js";
 import { dotted, valueAt } from "../support/pointer.js";
-import { groupBy, sorted } from "../support/values.js";
 import { show } from "../support/words.js";
 import { permissionsAdded, restrictionsGone, writeListGains } from "./approvals.js";
 import type { Change } from "./change.js";
@@ -95,9 +96,9 @@ function relabelledTools(before: Terms, after: Terms): Gain[] {
   return sorted([...before.annotations.keys(), ...after.annotations.keys()]).flatMap((tool) => {
     const from = before.annotations.get(tool);
     const to = after.annotations.get(tool);
-    const text = meaning(to, SHAPES.annotations);
+    const text = normalForm(to, SHAPES.annotations);
     const isAdmitted = after.tools === UNLIMITED || after.tools.overlaps(tool);
-    if (!isAdmitted || text === meaning(from, SHAPES.annotations)) return [];
+    if (!isAdmitted || text === normalForm(from, SHAPES.annotations)) return [];
     return { ...redefinition(tool, ["capability_policy", "tool_annotations", tool], text), from, to };
   });
 }

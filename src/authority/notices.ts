@@ -1,14 +1,15 @@
 import { canonical } from "../json/canonical.js";
+import { managesItsWorktree } from "../model/asks.js";
 import { changedKeys } from "../model/defaults.js";
 import type { NodeModel } from "../model/node.js";
-import { managesItsWorktree } from "../model/pool.js";
 import { changedFields } from "../patch/diff.js";
 import type { Node } from "../schema/graph.js";
 import type { NoticeKind } from "../schema/kinds.js";
 import { CATCHUP_MODES, rank } from "../schema/orders.js";
 import { SHAPES } from "../schema/shapes.js";
+import { keysOfBoth } from "../support/order.js";
 import { type Path, valueAt } from "../support/pointer.js";
-import { keysOfBoth, member } from "../support/values.js";
+import { member } from "../support/values.js";
 import { show } from "../support/words.js";
 import type { Change } from "./change.js";
 import { type Named, type Notice, named, withWholeIds } from "./gain.js";

@@ -1,9 +1,10 @@
 import { canonical } from "../json/canonical.js";
-import { setting, unknownKeys } from "../model/defaults.js";
+import { fieldForm, unknownKeys } from "../model/defaults.js";
 import type { NodeModel } from "../model/node.js";
 import { SHAPES, type Type } from "../schema/shapes.js";
+import { sorted } from "../support/order.js";
 import { dotted, type Path } from "../support/pointer.js";
-import { omit, sorted } from "../support/values.js";
+import { omit } from "../support/values.js";
 import { show } from "../support/words.js";
 import { type Gain, named, unranked, withWholeIds } from "./gain.js";
 
@@ -63,7 +64,7 @@ export function opaqueChanges(was: NodeModel, is: NodeModel): Gain[] {
 /** `branch_semantics` names the branch that each outcome takes, so on a gate it could send a refusal down the yes. */
 function renamedOutcomes(was: NodeModel, is: NodeModel): Gain[] {
   if (!was.isGate) return [];
-  const [from, to] = [was, is].map(({ spec }) => setting(spec, SHAPES.node, "branch_semantics"));
+  const [from, to] = [was, is].map(({ spec }) => fieldForm(spec, SHAPES.node, "branch_semantics"));
   return from === to ? [] : [unranked("branch_semantics", ["branch_semantics"], from, to)];
 }
 

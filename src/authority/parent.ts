@@ -1,4 +1,4 @@
-import { type Ask, ceilingScopeOf, names, type Scope, sets } from "../model/scope.js";
+import { type Ask, ceilingScopeOf, hasLimit, type Scope, spellsOut } from "../model/scope.js";
 import type { Ceiling } from "../schema/policies.js";
 
 /** The parent ceilings of one request. Each bounds the result; a gain needs every trusted one to allow it. */
@@ -18,15 +18,15 @@ export class Parent {
   }
 
   allows(ask: Ask | undefined): boolean {
-    return ask !== undefined && this.#trusted.length > 0 && this.#trusted.every((scope) => names(scope, ask));
+    return ask !== undefined && this.#trusted.length > 0 && this.#trusted.every((scope) => spellsOut(scope, ask));
   }
 
   /** Whether the ceiling limits this dimension itself. */
-  sets(kind: Ask["kind"]): boolean {
-    return this.#trusted.length > 0 && this.#trusted.every((scope) => sets(scope, kind));
+  hasLimit(kind: Ask["kind"]): boolean {
+    return this.#trusted.length > 0 && this.#trusted.every((scope) => hasLimit(scope, kind));
   }
 
   isExceededBy(ask: Ask): boolean {
-    return this.#all.some((scope) => sets(scope, ask.kind) && !names(scope, ask));
+    return this.#all.some((scope) => hasLimit(scope, ask.kind) && !spellsOut(scope, ask));
   }
 }

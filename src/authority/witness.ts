@@ -5,7 +5,8 @@ import { orElse } from "../model/scope.js";
 import type { Witness } from "../schema/findings.js";
 import { DECISIONS, rank } from "../schema/orders.js";
 import type { Call } from "../schema/requests.js";
-import { MATCH, spend } from "../support/budget.js";
+import { spend } from "../support/budget.js";
+import { COST } from "../support/costs.js";
 import type { Change } from "./change.js";
 import { decide } from "./decide.js";
 import type { Gain } from "./gain.js";
@@ -14,7 +15,7 @@ const TOOLS_TO_TRY = 4;
 
 /** A gain of the whole bundle is shown on a node that holds the tool, or else on any. */
 function someCaller({ nodes }: BundleModel, tool = ""): NodeModel | undefined {
-  spend(nodes.length * MATCH);
+  spend(nodes.length * COST.match);
   return nodes.find(({ holds }) => holds.covers(tool)) ?? nodes.find(({ listed }) => listed.isEmpty) ?? nodes[0];
 }
 

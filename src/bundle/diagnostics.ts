@@ -1,6 +1,7 @@
 import type { BundleModel } from "../model/bundle.js";
 import type { Diagnostic } from "../schema/bundle-reports.js";
-import { MATCH, spend } from "../support/budget.js";
+import { spend } from "../support/budget.js";
+import { COST } from "../support/costs.js";
 import { dotted, nearest, type Path, pointerTo } from "../support/pointer.js";
 import { isBlank } from "../support/values.js";
 import { chooseFrom, show, suggester } from "../support/words.js";
@@ -35,7 +36,7 @@ export class Diagnostics {
   #make(severity: Diagnostic["severity"], code: string, place: Path, message: string, more: More = {}): Diagnostic {
     const { path = dotted(place), node = null, hint = null } = more;
     const pointer = pointerTo(nearest(this.#model.spec, place));
-    spend(60 * MATCH + 2 * (path.length + pointer.length + (node?.length ?? 0)));
+    spend(COST.diagnostic + 2 * (path.length + pointer.length + (node?.length ?? 0)));
     return { severity, code, path, pointer, message, node_id: node, hint };
   }
 

@@ -4,7 +4,9 @@ import type { BundleModel } from "../model/bundle.js";
 import { byAllFields, fullEdge } from "../model/graph.js";
 import { canonicalNode, type NodeModel } from "../model/node.js";
 import { SHAPES, type Shape, type Type } from "../schema/shapes.js";
-import { copyOf, type JsonObject, remember, sortTexts } from "../support/values.js";
+import { remember } from "../support/collections.js";
+import { sortTexts } from "../support/order.js";
+import type { JsonObject } from "../support/values.js";
 import { floatText, writeSerde } from "./serde.js";
 
 /** Newest first. Each time Harn added a field, the digest of every graph changed. */
@@ -79,14 +81,15 @@ const writers = new Map<number, WriteValue>();
 
 function digestIn(layout: number, { workflow, nodes, edges, entry }: BundleModel): string {
   const write = remember(writers, layout, () => workflowWriter(layout));
-  const normalized = Object.assign(copyOf(workflow), {
+  const normalized = {
+    ...workflow,
     _type: workflow._type || "workflow_graph",
     version: workflow.version || 1,
     entry,
     nodes,
     edges: edges.map(fullEdge).sort(byAllFields),
     audit_log: [],
-  });
+  };
   return Writer.hash((out) => write(out, normalized, undefined, ""));
 }
 

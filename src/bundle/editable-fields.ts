@@ -2,11 +2,9 @@ import type { Trigger } from "../schema/bundle.js";
 import type { EditableField } from "../schema/bundle-reports.js";
 import { CATCHUP_MODES, TRIGGER_KINDS } from "../schema/orders.js";
 import { spend } from "../support/budget.js";
+import { COST } from "../support/costs.js";
+import { byCodePoint } from "../support/order.js";
 import { pointerStep } from "../support/pointer.js";
-import { byCodePoint } from "../support/values.js";
-
-/** What one field costs to keep and write, beside its id and pointer. */
-const FIELD = 120;
 
 interface Editable {
   name: string;
@@ -62,7 +60,7 @@ export class EditableFields {
   readonly catchup = this.#make(CATCHUP, "policy.catchup.", "/policy/catchup");
 
   #make(editables: Editable[], prefix: string, pointer: string): EditableField[] {
-    spend(editables.length * (FIELD + prefix.length + pointer.length));
+    spend(editables.length * (COST.editableField + prefix.length + pointer.length));
     const inOrder = new Array<EditableField>(editables.length);
     this.#groups.push({ prefix, inOrder });
     return editables.map(({ name, label, step, type, required, values, rank }) => {

@@ -4,7 +4,8 @@ import type { NodeModel } from "../model/node.js";
 import type { Connector, Trigger } from "../schema/bundle.js";
 import type { EditableField, ExportNode, FullEdge, GraphExport, ValidationReport } from "../schema/bundle-reports.js";
 import { spend } from "../support/budget.js";
-import { byCodePoint, isBlank, member } from "../support/values.js";
+import { byCodePoint } from "../support/order.js";
+import { isBlank, member } from "../support/values.js";
 import { EditableFields } from "./editable-fields.js";
 import { mermaidOf } from "./mermaid.js";
 

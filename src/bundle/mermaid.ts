@@ -1,6 +1,6 @@
 import { sha256 } from "../json/canonical.js";
 import type { ExportNode, FullEdge } from "../schema/bundle-reports.js";
-import { remember } from "../support/values.js";
+import { remember } from "../support/collections.js";
 import { visible } from "../support/words.js";
 
 const PLAIN_NODE_LABEL = /^[\p{L}\p{M}\p{N}\p{So}\p{Sm} _.,:/()'?!+@*-]*$/u;

@@ -3,7 +3,8 @@ import { withDefaults } from "../model/defaults.js";
 import { byAllFields, fullEdge } from "../model/graph.js";
 import type { Preview } from "../schema/bundle-reports.js";
 import { SHAPES } from "../schema/shapes.js";
-import { groupBy, sorted } from "../support/values.js";
+import { groupBy } from "../support/collections.js";
+import { sorted } from "../support/order.js";
 import { capsulesByNode, exportGraph } from "./export.js";
 import { validate } from "./validate.js";
 

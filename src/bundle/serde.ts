@@ -1,6 +1,7 @@
 import { isIntegerText, numberText } from "../json/spelling.js";
 import { Writer, type WriteValue } from "../json/writer.js";
-import { isContainer, sortTexts } from "../support/values.js";
+import { sortTexts } from "../support/order.js";
+import { isContainer } from "../support/values.js";
 
 // JSON as Rust's serde_json writes it, which is what Harn's and salvor's hashes are taken over.
 

@@ -1,7 +1,8 @@
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import type { Edge } from "../schema/graph.js";
-import { groupBy, isBlank, lazy } from "../support/values.js";
+import { groupBy, lazy } from "../support/collections.js";
+import { isBlank } from "../support/values.js";
 import { show } from "../support/words.js";
 import type { Diagnostics } from "./diagnostics.js";
 

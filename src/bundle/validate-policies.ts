@@ -7,7 +7,8 @@ import { ANNOTATION_KEYS } from "../model/tools.js";
 import { LEVELS, rank } from "../schema/orders.js";
 import type { Capability } from "../schema/policies.js";
 import { SHAPES, type Type } from "../schema/shapes.js";
-import { MATCH, spend } from "../support/budget.js";
+import { spend } from "../support/budget.js";
+import { COST } from "../support/costs.js";
 import type { Path } from "../support/pointer.js";
 import { isObject, type JsonObject, member } from "../support/values.js";
 import { didYouMean, show } from "../support/words.js";
@@ -83,7 +84,7 @@ function validateToolSurface(
         return { name, annotations, place: [...owner.path, ...path] };
       }),
   );
-  spend(admitted.length * MATCH);
+  spend(admitted.length * COST.match);
   const names = new Set<unknown>(admitted.map(({ name }) => name));
   const readsAnything =
     names.has("read_command_output") ||

@@ -1,5 +1,5 @@
+import { tierOf } from "../model/asks.js";
 import type { BundleModel } from "../model/bundle.js";
-import { tierOf } from "../model/pool.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { ValidationReport } from "../schema/bundle-reports.js";
 import { CATCHUP_MODES, TIERS, TRIGGER_KINDS } from "../schema/orders.js";

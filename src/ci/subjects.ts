@@ -1,8 +1,8 @@
 import { isAbsolute, posix, relative } from "node:path";
 import { LITANY_FILES, type Runtime } from "../schema/orders.js";
 import type { Limits } from "../support/limits.js";
+import { sorted } from "../support/order.js";
 import { problem } from "../support/problem.js";
-import { sorted } from "../support/values.js";
 import { show } from "../support/words.js";
 import { CONFIG_FILE, type Gate } from "./config.js";
 import type { Repository } from "./git.js";

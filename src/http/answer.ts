@@ -5,8 +5,8 @@ import { renderMarkdown } from "../render/markdown.js";
 import { renderText } from "../render/text.js";
 import type { Settings } from "../report/settings.js";
 import type { Problem, Report } from "../schema/report.js";
+import { sorted } from "../support/order.js";
 import { PatchgateError, problem } from "../support/problem.js";
-import { sorted } from "../support/values.js";
 import { type HttpFormat, MEDIA_TYPES, type Outcome, ROUTES, type Route } from "./routes.js";
 
 /** One request as plain data, so that this thread or a worker can answer it. */

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { packageFile } from "../files/package.js";
 import { REPORT_STYLE } from "../render/html/style.js";
-import { lazy } from "../support/values.js";
+import { lazy } from "../support/collections.js";
 import { PAGE_STYLE, pageHtml } from "./page.js";
 
 export interface Asset {

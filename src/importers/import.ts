@@ -9,6 +9,7 @@ import type { Imported } from "../schema/bundle-reports.js";
 import { LITANY_FILES, type Runtime } from "../schema/orders.js";
 import type { ImportRequest } from "../schema/requests.js";
 import { spend, spendOnText, withBudget } from "../support/budget.js";
+import { COST } from "../support/costs.js";
 import type { Limits } from "../support/limits.js";
 import { pointerTo } from "../support/pointer.js";
 import { fault, faultsOf, malformed } from "../support/problem.js";
@@ -19,9 +20,6 @@ import { importOkbot } from "./okbot.js";
 import { importSalvor } from "./salvor.js";
 import { Section } from "./section.js";
 import { importSmoothOperator } from "./smooth-operator.js";
-
-/** The YAML parser needs a few hundred bytes of memory for each one that it reads. */
-const STEPS_PER_CHARACTER = 200;
 
 const parseYaml = (text: string, limits: Limits) => new YamlFile(text, limits, { merges: false }).toJson() ?? {};
 
@@ -35,7 +33,7 @@ const PARSERS: Record<Runtime, (text: string, limits: Limits) => unknown> = {
 const ONE_FILE_IMPORTERS = { "smooth-operator": importSmoothOperator, salvor: importSalvor, okbot: importOkbot };
 
 function open(runtime: Runtime, [name, text]: [string, string], limits: Limits): Section {
-  spend(text.length * STEPS_PER_CHARACTER);
+  spend(text.length * COST.importedCharacter);
   let value: unknown;
   const faults = faultsOf(() => {
     value = PARSERS[runtime](text.replace(/^\uFEFF/, ""), limits);

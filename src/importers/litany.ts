@@ -1,7 +1,8 @@
 import type { Trigger } from "../schema/bundle.js";
 import type { Imported } from "../schema/bundle-reports.js";
 import { LITANY_FILES } from "../schema/orders.js";
-import { MATCH, spend } from "../support/budget.js";
+import { spend } from "../support/budget.js";
+import { COST } from "../support/costs.js";
 import { isBlank } from "../support/values.js";
 import { show } from "../support/words.js";
 import { Section } from "./section.js";
@@ -68,7 +69,7 @@ function readRole(out: Translation, name: string, roles: Section, control: Secti
   if (tools.includes("python")) out.toolTerms("python", { composes: true }, role.source("tools"));
   // A child agent gets its own role's tools, not its parent's.
   for (const to of tools.includes("dispatch") ? Object.keys(roles.values) : []) {
-    spend(100 * MATCH);
+    spend(COST.importedEdge);
     out.edges.push({ from: name, to });
   }
 }

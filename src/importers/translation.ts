@@ -6,8 +6,9 @@ import type { Diagnostic, Imported } from "../schema/bundle-reports.js";
 import type { Edge, Node } from "../schema/graph.js";
 import type { Runtime } from "../schema/orders.js";
 import type { Capability } from "../schema/policies.js";
+import { sorted } from "../support/order.js";
 import { type Path, pointerTo } from "../support/pointer.js";
-import { isObject, type JsonObject, setMember, sorted } from "../support/values.js";
+import { isObject, type JsonObject, setMember } from "../support/values.js";
 import { didYouMean, show } from "../support/words.js";
 import type { Section } from "./section.js";
 

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { isContainer, sortByCodeUnit } from "../support/values.js";
+import { isContainer } from "../support/values.js";
 import { canonicalNumber } from "./spelling.js";
 import { Writer, type WriteValue } from "./writer.js";
 
@@ -8,7 +8,7 @@ export const writeCanonical: WriteValue = (out, value, container, key) => {
   else if (typeof value === "number") out.ascii(canonicalNumber(container, key, value));
   else if (!isContainer(value)) out.ascii(String(value ?? null));
   else if (Array.isArray(value)) out.list(value, writeCanonical);
-  else out.object(value, sortByCodeUnit(Object.keys(value)), writeCanonical);
+  else out.object(value, Object.keys(value).sort(), writeCanonical);
 };
 
 /** Canonical JSON (RFC 8785), except that an integer keeps all its digits. */

@@ -2,10 +2,10 @@ import { sameJson } from "../json/spelling.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Edge, Node, Workflow } from "../schema/graph.js";
 import { checkLimit, type Limits } from "../support/limits.js";
-import { byCodePoint, sortTexts } from "../support/values.js";
+import { byCodePoint, sortTexts } from "../support/order.js";
+import { scopeOfAsks, visitBundleAsks, visitNodeAsks } from "./asks.js";
 import { Graph } from "./graph.js";
 import { NodeModel } from "./node.js";
-import { pool, visitBundleAsks, visitNodeAsks } from "./pool.js";
 import type { Scope } from "./scope.js";
 import { declaredTerms, type Terms, withoutTools } from "./terms.js";
 import { ToolPolicy } from "./tool-policy.js";
@@ -23,7 +23,7 @@ export class BundleModel {
   readonly approvalRequired: ReadonlySet<string>;
   /** The workflow's own policies, as its nodes inherit them. */
   readonly sharedTerms: Terms;
-  #pool?: Scope;
+  #asked?: Scope;
   #workflowTerms?: Terms;
 
   /** A node that is the same as in `earlier` is the same object here, so comparing the two can skip it. */
@@ -54,13 +54,13 @@ export class BundleModel {
     return this.graph.byId.get(id)?.node;
   }
 
-  /** The bundle's ceiling. */
-  get pool(): Scope {
-    this.#pool ??= pool((visit) => {
+  /** All that the bundle asks for. */
+  get asked(): Scope {
+    this.#asked ??= scopeOfAsks((visit) => {
       for (const node of this.nodes) visitNodeAsks(node, visit);
       visitBundleAsks(this.spec, this.toolPolicy, visit);
     });
-    return this.#pool;
+    return this.#asked;
   }
 
   /** The workflow's own policies, read as one more node. */

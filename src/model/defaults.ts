@@ -1,7 +1,8 @@
 import { canonical } from "../json/canonical.js";
 import { ANY_JSON, type Field, type Shape, type Type } from "../schema/shapes.js";
+import { sorted } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
-import { isObject, type JsonObject, member, setMember, shareMember, sorted } from "../support/values.js";
+import { isObject, type JsonObject, member, setMember, shareMember } from "../support/values.js";
 
 // Writing out a default changes nothing, and nor does reordering one of the format's lists.
 
@@ -9,38 +10,38 @@ const entriesText = (entries: [key: string, text: string][]) =>
   `{${sorted(entries.map(([key, text]) => `${JSON.stringify(key)}:${text}`)).join(",")}}`;
 
 /** JSON text that two values share exactly when they mean the same. */
-export function meaning(value: unknown, type: Type, container?: object, key?: string | number): string {
+export function normalForm(value: unknown, type: Type, container?: object, key?: string | number): string {
   if (type.is === "list" && Array.isArray(value)) {
-    return `[${sorted(value.map((item, index) => meaning(item, type.of, value, index))).join(",")}]`;
+    return `[${sorted(value.map((item, index) => normalForm(item, type.of, value, index))).join(",")}]`;
   }
   if (type.is === "map" && isObject(value)) {
-    return entriesText(Object.entries(value).map(([name, inner]) => [name, meaning(inner, type.of, value, name)]));
+    return entriesText(Object.entries(value).map(([name, inner]) => [name, normalForm(inner, type.of, value, name)]));
   }
-  if (type.is === "shape" && isObject(value)) return entriesText([...settingsOf(value, type)]);
+  if (type.is === "shape" && isObject(value)) return entriesText([...fieldsSetIn(value, type)]);
   return canonical(value, container, key);
 }
 
-const defaultMeanings = new Map<Field, string>();
+const defaultForms = new Map<Field, string>();
 
-/** The meaning of one field of a shape, or undefined if it is left out or is its default. */
-export function setting(object: object | undefined, shape: Shape, key: string): string | undefined {
+/** The normal form of one field of a shape, or undefined if it is left out or is its default. */
+export function fieldForm(object: object | undefined, shape: Shape, key: string): string | undefined {
   const value = member(object, key);
   if (value === undefined) return undefined;
   const field = shape.fields.get(key);
-  const text = meaning(value, field?.type ?? ANY_JSON, object, key);
-  if (field && !defaultMeanings.has(field)) defaultMeanings.set(field, meaning(field.fallback, field.type));
-  return field && text === defaultMeanings.get(field) ? undefined : text;
+  const text = normalForm(value, field?.type ?? ANY_JSON, object, key);
+  if (field && !defaultForms.has(field)) defaultForms.set(field, normalForm(field.fallback, field.type));
+  return field && text === defaultForms.get(field) ? undefined : text;
 }
 
-/** The fields that an object really sets, each with its meaning. */
-export function settingsOf(
+/** The fields that an object really sets, each in its normal form. */
+export function fieldsSetIn(
   object: object | undefined,
   shape: Shape,
   except?: ReadonlySet<string>,
 ): Map<string, string> {
   const settings = new Map<string, string>();
   for (const key of Object.keys(object ?? {})) {
-    const text = except?.has(key) ? undefined : setting(object, shape, key);
+    const text = except?.has(key) ? undefined : fieldForm(object, shape, key);
     if (text !== undefined) settings.set(key, text);
   }
   return settings;
@@ -56,7 +57,7 @@ export function changedKeys(
   if (before === after) return [];
   const keys = [...Object.keys(before ?? {}), ...Object.keys(after ?? {})];
   return sorted(keys.filter((key) => matters(key) && !shareMember(before, after, key))).filter(
-    (key) => setting(before, shape, key) !== setting(after, shape, key),
+    (key) => fieldForm(before, shape, key) !== fieldForm(after, shape, key),
   );
 }
 

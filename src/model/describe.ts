@@ -1,5 +1,6 @@
 import type { NodeAuthority, PooledCeiling } from "../schema/findings.js";
-import { byCodePoint, setMember, sorted } from "../support/values.js";
+import { byCodePoint, sorted } from "../support/order.js";
+import { setMember } from "../support/values.js";
 import { type Capabilities, type Limit, orElse, type Scope, UNLIMITED } from "./scope.js";
 import type { Constraint, Terms } from "./terms.js";
 
@@ -40,8 +41,8 @@ export const describeTerms = (terms: Terms): NodeAuthority["limits"] => ({
   rules: [...terms.rules.values()],
 });
 
-/** A ceiling in the form of Harn's capability policy. */
-export function describeCeiling(scope: Scope): PooledCeiling {
+/** A scope in the form of Harn's capability policy. */
+export function describeAsPolicy(scope: Scope): PooledCeiling {
   const { tools, capabilities, workspace_roots, ...rest } = describeScope(scope);
   return {
     tools: tools ?? [],

@@ -2,8 +2,8 @@ import type { Trigger } from "../schema/bundle.js";
 import type { FullEdge } from "../schema/bundle-reports.js";
 import type { Edge } from "../schema/graph.js";
 import { spend } from "../support/budget.js";
+import { byCodePoint } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
-import { byCodePoint } from "../support/values.js";
 import type { NodeModel } from "./node.js";
 
 export interface Vertex {

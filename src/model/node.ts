@@ -1,8 +1,9 @@
 import type { Node } from "../schema/graph.js";
 import { SHAPES } from "../schema/shapes.js";
+import { sorted } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
-import { type JsonObject, sorted } from "../support/values.js";
-import { meaning } from "./defaults.js";
+import type { JsonObject } from "../support/values.js";
+import { normalForm } from "./defaults.js";
 import { covers, Patterns } from "./patterns.js";
 import { declaredTerms, inherit, type Terms, withoutTools } from "./terms.js";
 import { ownAnnotations, Tools } from "./tools.js";
@@ -68,9 +69,9 @@ export class NodeModel {
   }
 }
 
-/** The meaning of the `tool_annotations` entries that may speak for a tool. */
+/** The normal forms of the `tool_annotations` entries that may speak for a tool. */
 export const annotationEntries = ({ annotated, annotations }: Terms, tool: string): string[] =>
-  sorted(annotated.overlapping(tool).map((key) => `annotated ${meaning(annotations.get(key), SHAPES.annotations)}`));
+  sorted(annotated.overlapping(tool).map((key) => `annotated ${normalForm(annotations.get(key), SHAPES.annotations)}`));
 
 function heldTools(tools: Tools, listed: Patterns): Patterns {
   if (tools.list.length === 0) return listed;

@@ -1,4 +1,5 @@
-import { MATCH, spend } from "../support/budget.js";
+import { spend } from "../support/budget.js";
+import { COST } from "../support/costs.js";
 import { globMayMatch } from "./glob.js";
 
 // Only `exact`, `*`, `prefix*` and `*suffix` mean the same in every Harn release. Any other pattern surely matches
@@ -18,7 +19,7 @@ function suffixOf(pattern: string): string | undefined {
 
 /** Whether `pattern` matches `name` in every Harn release. */
 export function matches(pattern: string, name: string): boolean {
-  spend(MATCH + (pattern.length >> 4));
+  spend(COST.match + (pattern.length >> 4));
   if (pattern === name) return true;
   const prefix = prefixOf(pattern);
   if (prefix !== undefined) return name.startsWith(prefix);
@@ -46,7 +47,7 @@ const tailOf = (pattern: string) =>
 export function overlap(left: string, right: string): boolean {
   if (isExact(left)) return mayMatch(right, left);
   if (isExact(right)) return mayMatch(left, right);
-  spend(4 * MATCH + ((left.length + right.length) >> 4));
+  spend(4 * COST.match + ((left.length + right.length) >> 4));
   const leftHead = headOf(left);
   const rightHead = headOf(right);
   const leftTail = tailOf(left);
@@ -110,7 +111,7 @@ export class Patterns {
     const { members, lengths, odd } = this.#index;
     const guesses = new Set([text, ...odd]);
     for (const length of lengths) {
-      spend(MATCH + (length >> 2));
+      spend(COST.match + (length >> 2));
       if (length <= text.length) guesses.add(`${text.slice(0, length)}*`).add(`*${text.slice(text.length - length)}`);
     }
     return [...guesses].filter((guess) => members.has(guess));

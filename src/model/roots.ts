@@ -1,4 +1,5 @@
-import { MATCH, spend } from "../support/budget.js";
+import { spend } from "../support/budget.js";
+import { COST } from "../support/costs.js";
 
 const DRIVE = /^[A-Za-z]:[\\/]/;
 /** Starts that a host may expand to anywhere, so they lie inside no other root. */
@@ -11,7 +12,7 @@ export const isRelative = (path: string): boolean => !path.startsWith("/") && !D
 
 /** Resolves `.`, `..` and extra slashes as text. */
 export function normalize(path: string): string {
-  spend(MATCH + path.length);
+  spend(COST.match + path.length);
   const [first = "", ...rest] = (DRIVE.test(path) ? path.replaceAll("\\", "/") : path).split("/");
   const anchor = isRelative(path) ? undefined : first;
   const segments: string[] = [];
@@ -62,7 +63,7 @@ export class Roots {
     const { folders, lengths } = this.#index;
     const resolved = normalize(path);
     return lengths.flatMap((length) => {
-      spend(MATCH + (length >> 2));
+      spend(COST.match + (length >> 2));
       const folder = asFolder(resolved).slice(0, length);
       return folder.length === length && folders.has(folder) ? (inside(folder, resolved) ?? []) : [];
     });

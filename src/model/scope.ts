@@ -9,7 +9,7 @@ export type Limit<T> = T | typeof UNLIMITED;
 
 export type Capabilities = ReadonlyMap<string, Limit<ReadonlySet<string>>>;
 
-/** The ranked part of a capability policy: a node's limits, a bundle's ceiling or a parent's. */
+/** The ranked part of a capability policy: a node's limits, what a bundle asks for, or a ceiling. */
 export interface Scope {
   tools: Limit<Patterns>;
   capabilities: Limit<Capabilities>;
@@ -68,7 +68,7 @@ export function ceilingScopeOf(policy: Capability): Scope {
 }
 
 /** Whether the scope says anything about this dimension. */
-export function sets(scope: Scope, kind: Ask["kind"]): boolean {
+export function hasLimit(scope: Scope, kind: Ask["kind"]): boolean {
   switch (kind) {
     case "tool":
       return scope.tools !== UNLIMITED;
@@ -86,7 +86,7 @@ export function sets(scope: Scope, kind: Ask["kind"]): boolean {
 }
 
 /** The scope read as a list of names: it covers only what it spells out. */
-export function names(scope: Scope, ask: Ask): boolean {
+export function spellsOut(scope: Scope, ask: Ask): boolean {
   switch (ask.kind) {
     case "tool":
       return scope.tools !== UNLIMITED && scope.tools.covers(ask.value);
@@ -105,8 +105,8 @@ export function names(scope: Scope, ask: Ask): boolean {
 
 /** The scope read as a limit: where it is silent it covers everything, but for roots only what `.` covers. */
 export function admits(scope: Scope, ask: Ask): boolean {
-  if (names(scope, ask)) return true;
-  if (ask.kind !== "workspace_root" && ask.kind !== "read_only_root") return !sets(scope, ask.kind);
+  if (spellsOut(scope, ask)) return true;
+  if (ask.kind !== "workspace_root" && ask.kind !== "read_only_root") return !hasLimit(scope, ask.kind);
   return scope.roots === UNLIMITED && Roots.HERE.covers(ask.value);
 }
 

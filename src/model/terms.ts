@@ -2,10 +2,11 @@ import { canonical } from "../json/canonical.js";
 import { LEVELS, rank } from "../schema/orders.js";
 import type { Annotations, Approval, Capability } from "../schema/policies.js";
 import { SHAPES } from "../schema/shapes.js";
-import { MATCH, spend } from "../support/budget.js";
+import { spend } from "../support/budget.js";
+import { COST } from "../support/costs.js";
+import { sorted } from "../support/order.js";
 import { dotted } from "../support/pointer.js";
-import { sorted } from "../support/values.js";
-import { settingsOf, unknownKeys } from "./defaults.js";
+import { fieldsSetIn, unknownKeys } from "./defaults.js";
 import { Patterns } from "./patterns.js";
 import { isRelative, normalize, type Roots } from "./roots.js";
 import { FIELD_OF, type Limit, orElse, patternLimit, type Scope, scopeOf, UNLIMITED } from "./scope.js";
@@ -35,7 +36,7 @@ export interface Terms extends Scope {
   writeList: Limit<Patterns>;
   /** By canonical JSON. */
   rules: ReadonlyMap<string, unknown>;
-  /** The meaning of every other field that is set, by its path such as `capability_policy.sandbox_profile`. */
+  /** Every other field that is set, in its normal form, by its path such as `capability_policy.sandbox_profile`. */
   unranked: ReadonlyMap<string, string>;
 }
 
@@ -52,10 +53,10 @@ const RANKED_FIELDS = {
 
 function unrankedOf({ capability_policy, approval_policy }: Policies): Map<string, string> {
   const unranked = new Map<string, string>();
-  for (const [key, text] of settingsOf(capability_policy, SHAPES.capability, RANKED_FIELDS.capability_policy)) {
+  for (const [key, text] of fieldsSetIn(capability_policy, SHAPES.capability, RANKED_FIELDS.capability_policy)) {
     unranked.set(`capability_policy.${key}`, text);
   }
-  for (const [key, text] of settingsOf(approval_policy, SHAPES.approval, RANKED_FIELDS.approval_policy)) {
+  for (const [key, text] of fieldsSetIn(approval_policy, SHAPES.approval, RANKED_FIELDS.approval_policy)) {
     unranked.set(`approval_policy.${key}`, text);
   }
   const strangers = (capability_policy?.tool_arg_constraints ?? []).flatMap((constraint) =>
@@ -108,7 +109,7 @@ function lower<T>(own: Limit<T>, shared: Limit<T>, height: (value: T) => number)
 
 function bothLists<T>(own: readonly T[], shared: readonly T[]): readonly T[] {
   if (own.length === 0) return shared;
-  spend(shared.length * MATCH);
+  spend(shared.length * COST.match);
   return [...own, ...shared];
 }
 

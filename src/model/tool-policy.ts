@@ -46,7 +46,7 @@ export class ToolPolicy {
   }
 
   /** All that a tool's own entry says, however it is spelt. */
-  meaningOf(tool: string): unknown[] {
+  normalFormOf(tool: string): unknown[] {
     const { stance, extras } = this.entries.get(tool) ?? {};
     return [stance, extras, TERM_KEYS.map((term) => this.termValues([tool], term))];
   }

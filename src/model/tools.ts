@@ -1,8 +1,10 @@
 import { canonical } from "../json/canonical.js";
 import { SHAPES } from "../schema/shapes.js";
+import { groupBy } from "../support/collections.js";
+import { sorted } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
-import { groupBy, isObject, type JsonObject, omit, sorted } from "../support/values.js";
-import { meaning } from "./defaults.js";
+import { isObject, type JsonObject, omit } from "../support/values.js";
+import { normalForm } from "./defaults.js";
 import { Patterns } from "./patterns.js";
 
 /** One entry of a node's `tools`. A plain string has an empty object. */
@@ -65,7 +67,7 @@ export class Tools {
 function definitionText({ object }: Tool): string {
   const definition = omit(object, "name", "description");
   for (const key of ANNOTATION_KEYS) {
-    if (isObject(definition[key])) definition[key] = [meaning(definition[key], SHAPES.annotations)];
+    if (isObject(definition[key])) definition[key] = [normalForm(definition[key], SHAPES.annotations)];
   }
   return canonical(definition);
 }

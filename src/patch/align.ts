@@ -1,4 +1,4 @@
-import { remember } from "../support/values.js";
+import { remember } from "../support/collections.js";
 
 /** For each item of `after`, the index of an equal item of `before`, or -1. Each is matched at most once. */
 export function matchItems<T>(before: readonly T[], after: readonly T[], keyOf: (item: T) => string): number[] {

@@ -5,7 +5,8 @@ import { canonicalNode, type NodeModel } from "../model/node.js";
 import type { Edge } from "../schema/graph.js";
 import type { GraphDiff } from "../schema/report.js";
 import { SHAPES } from "../schema/shapes.js";
-import { keysOfBoth, member } from "../support/values.js";
+import { keysOfBoth } from "../support/order.js";
+import { member } from "../support/values.js";
 import { difference } from "./align.js";
 
 const edgeKey = (edge: Edge) => JSON.stringify(fullEdge(edge));

@@ -1,8 +1,9 @@
 import { copySpelling, sameMember } from "../json/spelling.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Edge } from "../schema/graph.js";
+import { groupBy, remember } from "../support/collections.js";
 import { type Path, pointerStep, pointerTo } from "../support/pointer.js";
-import { copyOf, groupBy, type JsonObject, member, remember, setMember } from "../support/values.js";
+import { type JsonObject, member, setMember } from "../support/values.js";
 
 /** Which operation last wrote each place of the result. */
 export type Authors = ReadonlyMap<string, number>;
@@ -19,7 +20,7 @@ export class Draft {
   author = 0;
 
   constructor(original: Bundle) {
-    this.#root = copyOf(original);
+    this.#root = { ...original };
   }
 
   get current(): Bundle {
@@ -31,7 +32,7 @@ export class Draft {
     for (const key of path) {
       let inner = member(object, key) as JsonObject | undefined;
       if (!inner || !this.#copies.has(inner)) {
-        inner = copyOf(inner ?? {});
+        inner = { ...inner };
         this.#copies.add(inner);
         setMember(object, key, inner);
       }

@@ -1,7 +1,8 @@
 import type { Node } from "../schema/graph.js";
 import type { Operation, OperationOf } from "../schema/patch.js";
 import { spend } from "../support/budget.js";
-import { isBlank, type JsonObject, member, pick, remember } from "../support/values.js";
+import { remember } from "../support/collections.js";
+import { isBlank, type JsonObject, member, pick } from "../support/values.js";
 import { show, suggester } from "../support/words.js";
 import { ANY_LOST_EDGE, type Draft, lostEdges } from "./draft.js";
 

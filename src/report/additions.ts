@@ -1,9 +1,11 @@
+import { tierOf } from "../model/asks.js";
 import type { BundleModel } from "../model/bundle.js";
-import { tierOf } from "../model/pool.js";
-import { type Ask, asksOf, names, orElse } from "../model/scope.js";
+import { type Ask, asksOf, orElse, spellsOut } from "../model/scope.js";
 import { LEVELS, rank, TIERS } from "../schema/orders.js";
 import type { CapabilityDelta } from "../schema/report.js";
-import { groupBy, setMember, sorted } from "../support/values.js";
+import { groupBy } from "../support/collections.js";
+import { sorted } from "../support/order.js";
+import { setMember } from "../support/values.js";
 
 type Additions = Omit<CapabilityDelta, "widening" | "allowed" | "waived" | "narrowing">;
 
@@ -12,7 +14,7 @@ const raised = (order: readonly string[], from: string, to: string) =>
 
 /** Harn's summary of how the bundle's ceiling grew. It describes; the findings judge. */
 export function additions(before: BundleModel, after: BundleModel): Additions {
-  const added = (kind: Ask["kind"]) => asksOf(after.pool, kind).filter((ask) => !names(before.pool, ask));
+  const added = (kind: Ask["kind"]) => asksOf(after.asked, kind).filter((ask) => !spellsOut(before.asked, ask));
   const addedNames = (kind: Ask["kind"]) => sorted(added(kind).map(({ value }) => String(value)));
 
   const added_capabilities: Record<string, string[]> = {};
@@ -33,7 +35,7 @@ export function additions(before: BundleModel, after: BundleModel): Additions {
   return {
     added_tools: addedNames("tool"),
     added_capabilities,
-    raised_side_effect_level: raised(LEVELS, orElse(before.pool.level, "none"), orElse(after.pool.level, "none")),
+    raised_side_effect_level: raised(LEVELS, orElse(before.asked.level, "none"), orElse(after.asked.level, "none")),
     added_workspace_roots: addedNames("workspace_root"),
     added_read_only_roots: addedNames("read_only_root"),
     added_connector_scopes,

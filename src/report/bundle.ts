@@ -6,13 +6,13 @@ import { preview } from "../bundle/preview.js";
 import { validate } from "../bundle/validate.js";
 import { hashOf } from "../json/canonical.js";
 import { BundleModel } from "../model/bundle.js";
-import { describeCeiling, describeTerms } from "../model/describe.js";
+import { describeAsPolicy, describeTerms } from "../model/describe.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Decision, NodeAuthority } from "../schema/findings.js";
 import type { BundleRequest, CeilingRequest, DecideRequest } from "../schema/requests.js";
 import { spendOnText, withBudget } from "../support/budget.js";
-import { sorted } from "../support/values.js";
+import { sorted } from "../support/order.js";
 import { ceilingsOf } from "./ceilings.js";
 import { Findings } from "./findings.js";
 import type { Settings } from "./settings.js";
@@ -39,7 +39,7 @@ export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, sett
       target_kind: "workflow_bundle",
       target_label: bundle.id ?? "",
       parent: described,
-      requested: describeCeiling(model.pool),
+      requested: describeAsPolicy(model.asked),
       violations: oldExcesses(change).map((gain) => findings.ofGain(gain)),
       bundle_hash: hashOf(bundle),
       nodes: nodeAuthorities(model),

@@ -1,6 +1,6 @@
 import { Parent } from "../authority/parent.js";
 import { hashOf } from "../json/canonical.js";
-import { describeCeiling } from "../model/describe.js";
+import { describeAsPolicy } from "../model/describe.js";
 import { ceilingScopeOf } from "../model/scope.js";
 import type { PooledCeiling } from "../schema/findings.js";
 import type { Ceiling } from "../schema/policies.js";
@@ -28,6 +28,6 @@ export function ceilingsOf(
     parent: callerIsAgent ? new Parent(pinned, sent) : new Parent([...pinned, ...sent], []),
     source: operator && request ? "both" : operator ? "operator" : "request",
     hash: hashOf(operator && request ? { operator, request } : shown),
-    described: describeCeiling(ceilingScopeOf(shown)),
+    described: describeAsPolicy(ceilingScopeOf(shown)),
   };
 }

@@ -5,7 +5,8 @@ import { sourceOf } from "../model/sources.js";
 import { type Authors, authorOf } from "../patch/draft.js";
 import type { Finding } from "../schema/findings.js";
 import { KINDS } from "../schema/kinds.js";
-import { FINDING, spend, spendOnText } from "../support/budget.js";
+import { spend, spendOnText } from "../support/budget.js";
+import { COST } from "../support/costs.js";
 import { nearest, type Path, pointerTo } from "../support/pointer.js";
 import { show } from "../support/words.js";
 import { detailOf, hintOf, lossOf } from "./wording.js";
@@ -41,7 +42,7 @@ export class Findings {
   }
 
   #finding(found: Gain | Notice, detail: string, path: Path, fingerprint: string): Finding {
-    spend(FINDING);
+    spend(COST.finding);
     spendOnText([found.node, path, found.from, found.to, "route" in found && found.route]);
     const { before, after } = this.#change;
     const source = sourceOf([after.spec, before.spec], found.path);

@@ -4,7 +4,7 @@ import { fullEdge, type Graph, routeTo, type Vertex } from "../model/graph.js";
 import type { NodeModel } from "../model/node.js";
 import type { Edge } from "../schema/graph.js";
 import type { GraphDiff, Report } from "../schema/report.js";
-import { remember } from "../support/values.js";
+import { remember } from "../support/collections.js";
 
 export type Status = "added" | "changed" | "removed" | "same";
 

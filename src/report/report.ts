@@ -5,7 +5,7 @@ import type { Gain } from "../authority/gain.js";
 import { callWitness } from "../authority/witness.js";
 import { exportGraph } from "../bundle/export.js";
 import { hashOf } from "../json/canonical.js";
-import { describeCeiling } from "../model/describe.js";
+import { describeAsPolicy } from "../model/describe.js";
 import { changesBetween } from "../patch/changes.js";
 import type { Finding } from "../schema/findings.js";
 import type { Patch } from "../schema/patch.js";
@@ -17,8 +17,8 @@ import { repair } from "./repair.js";
 export const VERSION: string = manifest.version;
 
 export const ceilingsAround = ({ before, ceilings }: Case, { after }: Evaluation) => ({
-  before: describeCeiling(before.pool),
-  after: describeCeiling(after.pool),
+  before: describeAsPolicy(before.asked),
+  after: describeAsPolicy(after.asked),
   parent: ceilings.described,
 });
 

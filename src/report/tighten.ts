@@ -150,7 +150,8 @@ class NodeEdit {
     if (ADDITIVE.includes(field)) this.#set(group, field, union(earlier, others));
     else if (this.#model) this.#set(group, field, earlier);
     // A new node has nothing to go back to, and leaving a limit out would lift it.
-    else if (ask?.kind === "side_effect_level") this.#set(group, field, orElse(this.#change.before.pool.level, "none"));
+    else if (ask?.kind === "side_effect_level")
+      this.#set(group, field, orElse(this.#change.before.asked.level, "none"));
     else if (ask?.kind === "capability" && isObject(own)) {
       const operations = union(member(own, ask.value), []).filter((operation) => operation !== ask.operation);
       this.#set(group, field, withMember(own, ask.value, operations.length > 0 ? operations : undefined));

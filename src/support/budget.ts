@@ -3,22 +3,16 @@ import { isObject } from "./values.js";
 
 // The core is synchronous, so one counter serves the request in hand and the rules need not pass it around.
 let stepsLeft = Infinity;
-let current: Limits = DEFAULT_LIMITS;
-let patienceLeft = Infinity;
+let limitsInForce: Limits = DEFAULT_LIMITS;
+let quickStepsLeft = Infinity;
 
-class Impatience extends Error {}
-
-/** What matching one pattern costs, where following one edge costs 1. */
-export const MATCH = 10;
-
-/** What one finding costs to word and keep. */
-export const FINDING = 1000;
+class NotQuick extends Error {}
 
 export function spend(steps: number): void {
   stepsLeft -= steps;
-  patienceLeft -= steps;
-  if (patienceLeft < 0) throw new Impatience();
-  if (stepsLeft < 0) throw pastLimit("maxSteps", current);
+  quickStepsLeft -= steps;
+  if (quickStepsLeft < 0) throw new NotQuick();
+  if (stepsLeft < 0) throw pastLimit("maxSteps", limitsInForce);
 }
 
 /** Pays a step for each character of a value's JSON. An answer may repeat one long id or value many times over. */
@@ -38,26 +32,26 @@ export function spendOnText(value: unknown): void {
 /** Runs `work`, which fails with a 413 once it has spent more than `limits.maxSteps`. */
 export function withBudget<T>(limits: Limits, work: () => T): T {
   const outerSteps = stepsLeft;
-  const outerLimits = current;
+  const outerLimits = limitsInForce;
   stepsLeft = limits.maxSteps;
-  current = limits;
+  limitsInForce = limits;
   try {
     return work();
   } finally {
     stepsLeft = outerSteps;
-    current = outerLimits;
+    limitsInForce = outerLimits;
   }
 }
 
 /** Runs `work` unless it takes more than a few steps. It never changes an answer, only where it is worked out. */
 export function ifQuick<T>(steps: number, work: () => T): T | undefined {
-  patienceLeft = steps;
+  quickStepsLeft = steps;
   try {
     return work();
   } catch (error) {
-    if (error instanceof Impatience) return undefined;
+    if (error instanceof NotQuick) return undefined;
     throw error;
   } finally {
-    patienceLeft = Infinity;
+    quickStepsLeft = Infinity;
   }
 }

@@ -16,8 +16,8 @@ const VERIFIER = fixturePath("patches/release/accepted-add-verifier.json");
 const pretty = (value) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
 
 describe.skipIf(!CHROMIUM)("in Chromium", () => {
-  let browser;
-  let service;
+  let browser = null;
+  let service = null;
   beforeAll(async () => {
     [browser, service] = await Promise.all([launch(), startService()]);
   });

@@ -1,7 +1,8 @@
 import { type Link, pathOfLink, type Vertex } from "../../model/graph.js";
 import { ANY_LOST_EDGE, lostEdges } from "../../patch/draft.js";
 import { spend } from "../../support/budget.js";
-import { sorted } from "../../support/values.js";
+import { COST } from "../../support/costs.js";
+import { sorted } from "../../support/order.js";
 import type { Gain } from "../gain.js";
 import type { Passes } from "./guards.js";
 import { choiceOf, isEnd, type Pass } from "./passes.js";
@@ -63,7 +64,7 @@ function nodeBypass(routes: Routes, target: Vertex, skipped: Passes): Gain | und
   const onward = new Map<Vertex, Link | undefined>([[target, undefined]]);
   const departures: Link[] = [];
   for (const vertex of onward.keys()) {
-    spend(20 * vertex.incoming.length);
+    spend(COST.traceLink * vertex.incoming.length);
     for (const link of vertex.incoming) {
       const { from } = link;
       if (skipped.has(reach.labels[link.index] as Pass) || (vertex === target && !routes.isNew(link))) continue;

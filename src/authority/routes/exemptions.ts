@@ -1,6 +1,6 @@
 import { type Graph, type Link, routeTo, type Trail, type Vertex } from "../../model/graph.js";
 import { spend } from "../../support/budget.js";
-import { groupBy, remember } from "../../support/values.js";
+import { groupBy, remember } from "../../support/collections.js";
 import { choiceOf, isEnd } from "./passes.js";
 
 /**

@@ -1,6 +1,8 @@
 import type { Graph, Link, Vertex } from "../../model/graph.js";
 import { spend } from "../../support/budget.js";
-import { remember, sorted } from "../../support/values.js";
+import { remember } from "../../support/collections.js";
+import { COST } from "../../support/costs.js";
+import { sorted } from "../../support/order.js";
 import { findExemptions } from "./exemptions.js";
 import { answerOf, choiceOf, type Labels, type Pass } from "./passes.js";
 import { Reach } from "./reach.js";
@@ -104,7 +106,7 @@ export class Guards {
     const direct = new Set<Pass>();
     const inherited = new Set<Passes>();
     for (const { incoming } of region) {
-      spend(5 * incoming.length);
+      spend(COST.gatherLink * incoming.length);
       for (const { index, from } of incoming) {
         if (from && !this.reach.runs(from)) continue;
         const pass = this.reach.labels[index];
@@ -116,7 +118,7 @@ export class Guards {
     }
     const [only] = direct.size === 0 && inherited.size === 1 ? inherited : [];
     const passes = only ?? new Set([...direct, ...[...inherited].flatMap((each) => [...each])]);
-    spend(only ? 1 : 20 * passes.size);
+    spend(only ? 1 : COST.pass * passes.size);
     for (const vertex of only || passes.size === 1 ? region : [target]) this.#lastPasses.set(vertex, passes);
     return passes;
   }
@@ -130,7 +132,7 @@ export class Guards {
       const pending = new Set(passes);
       const gates = [] as string[];
       for (const pass of pending) {
-        spend(20);
+        spend(COST.pass);
         const { giver, gate } = pass;
         if (route?.passes.has(pass)) continue;
         if (gate !== undefined) gates.push(gate);

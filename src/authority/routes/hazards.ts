@@ -1,7 +1,7 @@
 import { hashOf } from "../../json/canonical.js";
 import { pathOfLink, type Vertex } from "../../model/graph.js";
 import { ANY_LOST_EDGE, lostEdges } from "../../patch/draft.js";
-import { sorted } from "../../support/values.js";
+import { sorted } from "../../support/order.js";
 import { show, showAll } from "../../support/words.js";
 import type { Gain } from "../gain.js";
 import { choiceOf, isUnbranched, isYes } from "./passes.js";

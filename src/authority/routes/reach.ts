@@ -1,5 +1,6 @@
 import { arrive, type Graph, type Link, routeTo, type Trail, type Vertex } from "../../model/graph.js";
 import { spend } from "../../support/budget.js";
+import { COST } from "../../support/costs.js";
 import type { Labels, Pass } from "./passes.js";
 
 const NOTHING: ReadonlySet<Pass> = new Set();
@@ -106,7 +107,7 @@ export class Reach {
     const region = new Set([target]);
     const queue: Link[] = [];
     for (const vertex of region) {
-      spend(10 * (vertex.incoming.length + vertex.outgoing.length));
+      spend(COST.settleLink * (vertex.incoming.length + vertex.outgoing.length));
       for (const link of vertex.incoming.filter(isOpen)) {
         const answer = link.from && this.#answer(link.from, withholding);
         if (!link.from || answer) queue.push(link);

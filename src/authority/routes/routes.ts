@@ -1,8 +1,9 @@
 import { sha256 } from "../../json/canonical.js";
 import { type Graph, type Link, pathOfLink, type Vertex } from "../../model/graph.js";
 import type { NodeModel } from "../../model/node.js";
+import { lazy, remember } from "../../support/collections.js";
+import { sorted } from "../../support/order.js";
 import type { Path } from "../../support/pointer.js";
-import { lazy, remember, sorted } from "../../support/values.js";
 import { show, showAll } from "../../support/words.js";
 import type { Gain } from "../gain.js";
 import { Guards, type Passes } from "./guards.js";

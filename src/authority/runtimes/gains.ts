@@ -11,7 +11,8 @@ import {
 } from "../../model/runtime-settings.js";
 import { UNLIMITED } from "../../model/scope.js";
 import { AUTH_LEVELS, rank } from "../../schema/orders.js";
-import { isObject, type JsonObject, keysOfBoth, member, sorted } from "../../support/values.js";
+import { keysOfBoth, sorted } from "../../support/order.js";
+import { isObject, type JsonObject, member } from "../../support/values.js";
 import { show } from "../../support/words.js";
 import { isStillNamed, toolPolicyPath } from "../ceiling.js";
 import type { Change } from "../change.js";

@@ -1,5 +1,6 @@
 import { type Alias, isAlias, isPair, isScalar, type ParsedNode } from "yaml";
 import { spend } from "../../support/budget.js";
+import { COST } from "../../support/costs.js";
 import { checkLimit, type Limits } from "../../support/limits.js";
 import { malformed } from "../../support/problem.js";
 import type { YamlTree } from "./tree.js";
@@ -12,7 +13,6 @@ interface Size {
 
 /** An alias inside its own anchor unfolds for ever. */
 const ENDLESS: Size = { bytes: 0, depth: Infinity };
-const STEPS_PER_BYTE = 10;
 
 /** The keys and values of a collection, in the order of the text. */
 export function childrenOf(node: ParsedNode): ParsedNode[] {
@@ -53,6 +53,6 @@ export function resolveAliases(tree: YamlTree, limits: Limits): Map<Alias, Parse
     return size;
   }
 
-  if (tree.root) spend(measure(tree.root).bytes * STEPS_PER_BYTE);
+  if (tree.root) spend(measure(tree.root).bytes * COST.unfoldedByte);
   return targets;
 }

@@ -10,10 +10,11 @@ import {
   type YAMLSeq,
 } from "yaml";
 import { numberText, recordKeyOrder, recordNumber } from "../../json/spelling.js";
+import { remember } from "../../support/collections.js";
 import type { Limits } from "../../support/limits.js";
 import { pathOf } from "../../support/pointer.js";
 import { malformed } from "../../support/problem.js";
-import { isObject, type JsonObject, remember, setMember } from "../../support/values.js";
+import { isObject, type JsonObject, setMember } from "../../support/values.js";
 import { show } from "../../support/words.js";
 import { FIRST_LINE, type Position } from "../json/positions.js";
 import { resolveAliases } from "./aliases.js";

@@ -1,7 +1,8 @@
 import type { Bundle } from "../schema/bundle.js";
 import { LEVELS, rank } from "../schema/orders.js";
+import { remember } from "../support/collections.js";
 import type { Path } from "../support/pointer.js";
-import { isObject, type JsonObject, member, remember } from "../support/values.js";
+import { isObject, type JsonObject, member } from "../support/values.js";
 import type { NodeModel } from "./node.js";
 import { Patterns } from "./patterns.js";
 import { NO_FOLDER, Roots } from "./roots.js";
@@ -9,7 +10,7 @@ import { type Ask, type Limit, type Scope, UNLIMITED } from "./scope.js";
 import type { ToolPolicy } from "./tool-policy.js";
 import { ownAnnotations } from "./tools.js";
 
-// A name is a request. These functions visit each one, with the place that makes it.
+// To name a thing is to ask for it. These functions visit each one, with the place that makes it.
 export type Visit = (ask: Ask, path: Path) => void;
 
 const TIER_LEVELS: Record<string, string> = {
@@ -69,7 +70,7 @@ export function visitNodeAsks(node: NodeModel, visit: Visit): void {
   }
 }
 
-/** The requests that no node makes. Paths are from the bundle. */
+/** The asks that no node makes. Paths are from the bundle. */
 export function visitBundleAsks(bundle: Bundle, toolPolicy: ToolPolicy, visit: Visit): void {
   for (const value of toolPolicy.named.all) visit({ kind: "tool", value }, ["policy", "tool_policy", value]);
   const level = levelOfTier(tierOf(bundle));
@@ -81,8 +82,8 @@ export function visitBundleAsks(bundle: Bundle, toolPolicy: ToolPolicy, visit: V
   }
 }
 
-/** The bundle's ceiling: all of its requests in one scope. Unlike a limit, it covers only what it names. */
-export function pool(visitAll: (visit: Visit) => void): Scope {
+/** Many asks in one scope. Unlike a limit, it covers only what it spells out. */
+export function scopeOfAsks(visitAll: (visit: Visit) => void): Scope {
   const named = { tool: new Set<string>(), workspace_root: new Set<string>(), read_only_root: new Set<string>() };
   const capabilities = new Map<string, Limit<Set<string>>>();
   let level: string | undefined;
