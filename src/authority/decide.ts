@@ -5,43 +5,42 @@ import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import { mayMatch } from "../model/patterns.js";
 import { isRelative, Roots } from "../model/roots.js";
-import { type Ask, admits, askValue, orElse, UNLIMITED } from "../model/scope.js";
+import { type Ask, admits, orElse, UNLIMITED } from "../model/scope.js";
 import { type Constraint, spellingsOf, type Terms } from "../model/terms.js";
-import type { Decision } from "../schema/findings.js";
 import type { Call } from "../schema/requests.js";
 import { isObject, type JsonObject, member } from "../support/values.js";
-import { show } from "../support/words.js";
-import { authGate, backendGate, depthGate } from "./runtimes/gates.js";
-
-// The same rules, asked about one call. Each gate returns its objection, or undefined if it has none.
+import type { CheckName, Objection, Ruling } from "./ruling.js";
+import { authCheck, backendCheck, depthCheck } from "./runtimes/checks.js";
 
 const READING_KINDS: unknown[] = ["read", "search", "think", "fetch"];
 
-export function decide(bundle: BundleModel, call: Call): Decision {
+/** The same rules, asked about one call: it is allowed exactly when no check objects, and the first that does decides. */
+export function decide(bundle: BundleModel, call: Call): Ruling {
   const node = bundle.node(call.node_id);
-  const deny = (gate: Decision["gate"], reason: string | undefined): Decision | undefined =>
-    reason === undefined ? undefined : { decision: "deny", gate, reason };
-  const early = deny("depth", depthGate(bundle, call)) ?? deny("backend", backendGate(bundle, call));
-  if (early || !node)
-    return early ?? { decision: "deny", gate: "grant", reason: `There is no node ${show(call.node_id)}.` };
-  const denial =
-    deny("grant", grantGate(bundle, node, call)) ??
-    deny("limits", limitsGate(node, call)) ??
-    deny("auth", authGate(bundle, call)) ??
-    deny("approval", approvalDenial(node, call));
-  if (denial) return denial;
-  const reason = approvalHold(bundle, node, call);
-  if (reason === undefined) return { decision: "allow", gate: null, reason: "No gate objects." };
-  if (!call.inner) return { decision: "hold", gate: "approval", reason };
-  return { decision: "deny", gate: "approval", reason: `${reason} A call from inside another tool cannot wait.` };
+  const ofRuntimes = denial("depth", depthCheck(bundle, call)) ?? denial("backend", backendCheck(bundle, call));
+  if (ofRuntimes) return ofRuntimes;
+  if (!node) return { decision: "deny", check: "grant", objection: { rule: "node_unknown" }, cannotWait: false };
+  return (
+    denial("grant", grantCheck(bundle, node, call)) ??
+    denial("limits", limitsCheck(node, call)) ??
+    denial("auth", authCheck(bundle, call)) ??
+    denial("approval", approvalDenial(node, call)) ??
+    hold(approvalHold(bundle, node, call), call) ?? { decision: "allow" }
+  );
 }
 
-function grantGate({ toolPolicy, sharedTerms }: BundleModel, node: NodeModel, { tool, injected }: Call) {
+const denial = (check: CheckName, objection: Objection | undefined): Ruling | undefined =>
+  objection && { decision: "deny", check, objection, cannotWait: false };
+
+const hold = (objection: Objection | undefined, { inner }: Call): Ruling | undefined =>
+  objection && { decision: inner ? "deny" : "hold", check: "approval", objection, cannotWait: Boolean(inner) };
+
+function grantCheck(bundle: BundleModel, node: NodeModel, { tool, injected }: Call): Objection | undefined {
   const excludes = ({ tools }: Terms) => tools !== UNLIMITED && !tools.matches(tool);
-  if (toolPolicy.denials.mayMatch(tool)) return `tool_policy denies ${show(tool)}.`;
-  if (sharedTerms.sealed.tool || excludes(sharedTerms)) return `The workflow's tool list excludes ${show(tool)}.`;
-  if (excludes(node.terms)) return `The tool list of ${show(node.id)} excludes ${show(tool)}.`;
-  return injected || node.holds.matches(tool) ? undefined : `${show(node.id)} does not hold ${show(tool)}.`;
+  if (bundle.toolPolicy.denials.mayMatch(tool)) return { rule: "tool_denied" };
+  if (bundle.sharedTerms.sealed.tool || excludes(bundle.sharedTerms)) return { rule: "workflow_excludes_tool" };
+  if (excludes(node.terms)) return { rule: "node_excludes_tool" };
+  return injected || node.holds.matches(tool) ? undefined : { rule: "tool_not_held" };
 }
 
 /** The host's own tool is not the one that the node's `tools` describes. */
@@ -84,33 +83,30 @@ function constrainedValues({ key }: Constraint, node: NodeModel, call: Call): st
     .flatMap((value) => (value === undefined ? [] : typeof value === "string" ? value : canonical(value)));
 }
 
-function limitsGate(node: NodeModel, call: Call): string | undefined {
+function limitsCheck(node: NodeModel, call: Call): Objection | undefined {
   const { terms } = node;
-  const excess = asksOfCall(node, call).find(
-    (ask) => !admits(terms, ask) || (ask.kind === "capability" && terms.sealed.capability),
-  );
-  if (excess) return `${show(askValue(excess))} is beyond the limits of ${show(node.id)}.`;
+  const isBeyond = (ask: Ask) => !admits(terms, ask) || (ask.kind === "capability" && terms.sealed.capability);
+  const ask = asksOfCall(node, call).find(isBeyond);
+  if (ask) return { rule: "beyond_limits", ask };
   for (const constraint of terms.constraints.filter(({ tool }) => mayMatch(tool, call.tool))) {
-    const refused = constrainedValues(constraint, node, call).find((value) => !constraint.patterns.matches(value));
-    if (refused !== undefined) return `The argument ${show(refused)} fits none of ${show(constraint.patterns.all)}.`;
+    const value = constrainedValues(constraint, node, call).find((each) => !constraint.patterns.matches(each));
+    if (value !== undefined) return { rule: "argument_refused", value, constraint };
   }
   return undefined;
 }
 
-function approvalDenial(node: NodeModel, call: Call): string | undefined {
+function approvalDenial(node: NodeModel, call: Call): Objection | undefined {
   const { autoDeny, writeList, roots } = node.terms;
-  if (autoDeny.mayMatch(call.tool)) return `auto_deny matches ${show(call.tool)}.`;
+  if (autoDeny.mayMatch(call.tool)) return { rule: "auto_denied" };
   if (call.path == null || writeList === UNLIMITED || onlyReads(node, call)) return undefined;
   const spellings = spellingsOf(resolvePath(node.terms, call.path), orElse(roots, Roots.NONE));
-  return spellings.some((path) => writeList.matches(path))
-    ? undefined
-    : `${show(call.path)} is outside write_path_allowlist.`;
+  return spellings.some((path) => writeList.matches(path)) ? undefined : { rule: "outside_write_list" };
 }
 
-function approvalHold({ approvalRequired }: BundleModel, node: NodeModel, { tool }: Call): string | undefined {
-  if (node.terms.requireApproval.mayMatch(tool)) return `require_approval matches ${show(tool)}.`;
-  const listed = [tool, node.id].find((name) => approvalRequired.has(name));
-  if (listed !== undefined) return `${show(listed)} is in approval_required.`;
+function approvalHold({ approvalRequired }: BundleModel, node: NodeModel, { tool }: Call): Objection | undefined {
+  if (node.terms.requireApproval.mayMatch(tool)) return { rule: "approval_required_by_policy" };
+  const entry = [tool, node.id].find((name) => approvalRequired.has(name));
+  if (entry !== undefined) return { rule: "approval_required_by_list", entry };
   const hasRule = [...node.terms.rules.values()].some((rule) => effectOf(rule) === "restricts");
-  return hasRule ? "A rule may deny the call or ask for approval. Rules are not evaluated here." : undefined;
+  return hasRule ? { rule: "approval_rule_may_apply" } : undefined;
 }

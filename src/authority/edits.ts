@@ -1,153 +1,122 @@
 import { canonical } from "../json/canonical.js";
 import type { BundleModel } from "../model/bundle.js";
-import { changedKeys, normalForm, unknownKeys } from "../model/defaults.js";
-import type { Trigger } from "../schema/bundle.js";
+import { normalForm, unknownKeys } from "../model/defaults.js";
+import type { OpaqueValues } from "../model/opaque.js";
+import { opaqueChanges, unknownValues } from "../model/opaque.js";
+import type { Connector } from "../schema/bundle.js";
 import type { Edge } from "../schema/graph.js";
 import { SHAPES } from "../schema/shapes.js";
 import { groupBy } from "../support/collections.js";
 import { sorted } from "../support/order.js";
+import type { Path } from "../support/pointer.js";
 import { member, omit, pick, shareMember } from "../support/values.js";
-import { show } from "../support/words.js";
-import type { Change } from "./change.js";
-import { type Gain, gainOf, named, unranked } from "./gain.js";
-import { redefinition } from "./nodes.js";
-import { type Settings, settingChanges, unknownSettings } from "./opaque.js";
+import type { Comparison } from "./comparison.js";
+import type { EditGain } from "./gain.js";
 
-// Starts, and what only a direct edit can change.
-
-export const editGains = (change: Change): Gain[] => [
-  ...triggerGains(change),
-  ...entryGains(change),
-  ...manifestGains(change),
-  ...connectorChanges(change),
-  ...setupChanges(change),
-  ...unknownKeyChanges(change),
+/** There is no gain exactly when the parts that no patch can reach grant no more, and their unknown keys are kept. */
+export const directEditGains = (comparison: Comparison): EditGain[] => [
+  ...manifestGains(comparison),
+  ...changedConnectors(comparison),
+  ...changedSetupProfile(comparison),
+  ...changedBundleKeys(comparison),
+  ...changedCapsuleKeys(comparison),
+  ...changedEdgeKeys(comparison),
 ];
 
-function triggerGains({ before, after, isNewBundle }: Change): Gain[] {
-  if (isNewBundle || before.spec.triggers === after.spec.triggers) return [];
-  const earlier = groupBy(before.spec.triggers ?? [], ({ id }) => id);
-  const covers = (old: Trigger, trigger: Trigger) =>
-    changedKeys(old, trigger, SHAPES.trigger).every((key) => {
-      if (key === "node_id") return (old.node_id ?? before.entry) === (trigger.node_id ?? after.entry);
-      const events = new Set(old.events);
-      return key === "events" && trigger.events?.length && trigger.events.every((event) => events.has(event));
-    });
-  return (after.spec.triggers ?? []).flatMap((to, index): Gain[] => {
-    const namesakes = earlier.get(to.id) ?? [];
-    if (namesakes.some((old) => covers(old, to))) return [];
-    const ability = `start from the ${namesakes.length > 0 ? "changed " : ""}trigger ${show(to.id)}`;
-    const loss = `The trigger ${show(to.id)} no longer starts the runs that it did.`;
-    return [
-      {
-        kind: "trigger",
-        ability,
-        loss,
-        what: normalForm(to, SHAPES.trigger),
-        path: ["triggers", index],
-        from: namesakes[0],
-        to,
-      },
-    ];
-  });
-}
-
-function entryGains({ before, after }: Change): Gain[] {
-  const from = before.entry;
-  const to = after.entry;
-  if (before.workflow.entry || !before.node(from) || before.node(to) || !after.node(to)) return [];
-  const hint = "The bundle names no entry, so a new node takes it over. Have workflow.entry set first.";
-  const ability = `start every run in place of ${show(from)}`;
-  return [{ kind: "trigger", node: to, ability, what: "entry", path: ["workflow", "entry"], from, to, hint }];
-}
-
-function manifestGains({ before, after }: Change): Gain[] {
+/** `tool_manifest` gains a name, or an entry of it changes. */
+function manifestGains({ before, after }: Comparison): EditGain[] {
   if (before.spec.tool_manifest === after.spec.tool_manifest) return [];
   const earlier = groupBy(before.spec.tool_manifest ?? [], ({ name }) => name);
-  return (after.spec.tool_manifest ?? []).flatMap((to, index): Gain[] => {
-    const value = to.name ?? "";
-    const path = ["tool_manifest", index];
-    const text = normalForm(to, SHAPES.toolEntry);
+  return (after.spec.tool_manifest ?? []).flatMap((to, index): EditGain[] => {
+    const tool = to.name ?? "";
     const namesakes = earlier.get(to.name);
-    if (!namesakes) return [{ ...gainOf({ kind: "tool", value }, path), what: ["manifest", text], probes: [] }];
-    if (namesakes.some((old) => normalForm(old, SHAPES.toolEntry) === text)) return [];
-    return [{ ...redefinition(value, path, text), from: namesakes[0], to }];
+    if (!namesakes) return [{ rule: "manifest_tool_added", tool, to, index }];
+    const form = normalForm(to, SHAPES.toolEntry);
+    if (namesakes.some((old) => normalForm(old, SHAPES.toolEntry) === form)) return [];
+    return [{ rule: "manifest_tool_redefined", tool, from: namesakes[0], to, index }];
   });
 }
 
-function connectorChanges({ before, after }: Change): Gain[] {
+/** A connector's `provider_id` changes, or one of its unknown keys. */
+function changedConnectors({ before, after }: Comparison): EditGain[] {
   if (before.spec.connectors === after.spec.connectors) return [];
   const earlier = new Map(before.spec.connectors?.map((connector) => [connector.id, connector]));
+  const withProvider = (connector: Connector) =>
+    unknownValues(connector, SHAPES.connector).set("provider", {
+      keys: ["provider_id"],
+      text: canonical(connector.provider_id ?? ""),
+    });
   return (after.spec.connectors ?? []).flatMap((connector, index) => {
     const old = earlier.get(connector.id);
-    const was = unknownSettings(old, SHAPES.connector);
-    const is = unknownSettings(connector, SHAPES.connector);
-    if (old) {
-      was.set("provider", { path: ["provider_id"], text: canonical(old.provider_id ?? "") });
-      is.set("provider", { path: ["provider_id"], text: canonical(connector.provider_id ?? "") });
-    }
-    const owner = named(` of the connector ${show(connector.id)}`, connector.id ?? "");
-    return settingChanges(was, is, ["connectors", index], owner);
+    const changes = old
+      ? opaqueChanges(withProvider(old), withProvider(connector))
+      : opaqueChanges(new Map(), unknownValues(connector, SHAPES.connector));
+    return changes.map((change): EditGain => ({ rule: "connector_setting_changed", connector, index, ...change }));
   });
 }
 
-function setupChanges({ before, after }: Change): Gain[] {
-  const [from, to] = [before, after].map(({ spec }) => spec.environment?.repo_setup_profile ?? undefined);
-  if (from === to) return [];
-  const text = (profile?: string) => (profile === undefined ? undefined : canonical(profile));
-  return [unranked("repo_setup_profile", ["environment", "repo_setup_profile"], text(from), text(to))];
+/** `repo_setup_profile` changes. */
+function changedSetupProfile({ before, after }: Comparison): EditGain[] {
+  const profileOf = ({ spec }: BundleModel) => {
+    const profile = spec.environment?.repo_setup_profile;
+    return profile == null ? undefined : canonical(profile);
+  };
+  const from = profileOf(before);
+  const to = profileOf(after);
+  return from === to ? [] : [{ rule: "setup_profile_changed", from, to }];
 }
 
 /** The parts whose unknown keys are compared with the part itself. */
 const COMPARED_APART = ["workflow", "triggers", "connectors", "tool_manifest", "prompt_capsules"];
 const WORKFLOW_APART = ["nodes", "edges", "capability_policy", "approval_policy"];
 
-function unknownKeyChanges({ before, after }: Change): Gain[] {
+/** A key that the format does not define changes, anywhere that no other rule looks. */
+function changedBundleKeys({ before, after }: Comparison): EditGain[] {
   const apart = after.spec.signature ? COMPARED_APART : [...COMPARED_APART, "signature"];
-  const ofBundle = ({ spec, workflow }: BundleModel): Settings => {
-    const outline = pick(spec, (key) => !apart.includes(key) && !shareMember(before.spec, after.spec, key));
-    outline.workflow = pick(
-      workflow,
-      (key) => !WORKFLOW_APART.includes(key) && !shareMember(before.workflow, after.workflow, key),
-    );
-    // A list may be reordered, so a key inside one is known by its value and not by its index.
-    const placeOf = (path: readonly unknown[], text: string) =>
-      path.some((key) => typeof key === "number")
-        ? canonical([path.filter((key) => typeof key !== "number"), text])
-        : canonical(path);
-    return new Map(unknownKeys(outline, SHAPES.bundle).map(({ path, text }) => [placeOf(path, text), { path, text }]));
+  const mayDiffer = (key: string) => !apart.includes(key) && !shareMember(before.spec, after.spec, key);
+  const mayDifferInWorkflow = (key: string) =>
+    !WORKFLOW_APART.includes(key) && !shareMember(before.workflow, after.workflow, key);
+  const valuesOf = ({ spec, workflow }: BundleModel): OpaqueValues => {
+    const outline = pick(spec, mayDiffer);
+    outline.workflow = pick(workflow, mayDifferInWorkflow);
+    const unknown = unknownKeys(outline, SHAPES.bundle);
+    return new Map(unknown.map(({ path, text }) => [placeOf(path, text), { keys: path, text }]));
   };
-  const ofCapsules =
-    before.spec.prompt_capsules === after.spec.prompt_capsules
-      ? []
-      : after.capsules.flatMap(([id, capsule]) => {
-          const was = unknownSettings(member(before.spec.prompt_capsules, id), SHAPES.capsule);
-          return settingChanges(
-            was,
-            unknownSettings(capsule, SHAPES.capsule),
-            ["prompt_capsules", id],
-            named(` of the capsule ${show(id)}`, id),
-          );
-        });
-  return [...settingChanges(ofBundle(before), ofBundle(after)), ...ofCapsules, ...edgeChanges(before, after)];
+  return opaqueChanges(valuesOf(before), valuesOf(after)).map((change) => ({ rule: "bundle_key_changed", ...change }));
 }
 
-const hasUnknownKey = (edge: Edge) => {
-  for (const key in edge) if (!SHAPES.edge.fields.has(key)) return true;
-  return false;
-};
+/** A list may be reordered, so a key inside one is known by its value and not by its index. */
+function placeOf(path: Path, text: string): string {
+  const named = path.filter((key) => typeof key !== "number");
+  return canonical(named.length < path.length ? [named, text] : path);
+}
+
+/** An unknown key of a capsule changes. */
+function changedCapsuleKeys({ before, after }: Comparison): EditGain[] {
+  if (before.spec.prompt_capsules === after.spec.prompt_capsules) return [];
+  return after.capsules.flatMap(([capsule, spec]) => {
+    const earlier = unknownValues(member(before.spec.prompt_capsules, capsule), SHAPES.capsule);
+    const changes = opaqueChanges(earlier, unknownValues(spec, SHAPES.capsule));
+    return changes.map((change): EditGain => ({ rule: "capsule_key_changed", capsule, ...change }));
+  });
+}
 
 /** An unknown key on an edge may be a guard, so the edges between two nodes must keep the ones that they had. */
-function edgeChanges(before: BundleModel, after: BundleModel): Gain[] {
+function changedEdgeKeys({ before, after }: Comparison): EditGain[] {
   if (before.edges === after.edges || !(before.edges.some(hasUnknownKey) || after.edges.some(hasUnknownKey))) return [];
-  const ends = ({ from, to, branch }: Edge) => canonical([from, to, branch ?? null]);
-  const extras = (edge: Edge) => canonical(omit(edge, ...SHAPES.edge.fields.keys()));
-  const earlier = new Map([...groupBy(before.edges, ends)].map(([key, edges]) => [key, new Set(edges.map(extras))]));
+  const endsOf = ({ from, to, branch }: Edge) => canonical([from, to, branch ?? null]);
+  const extrasOf = (edge: Edge) => canonical(omit(edge, ...SHAPES.edge.fields.keys()));
+  const earlier = new Map(
+    [...groupBy(before.edges, endsOf)].map(([ends, edges]) => [ends, new Set(edges.map(extrasOf))]),
+  );
   return after.edges.flatMap((edge, index) => {
-    const had = earlier.get(ends(edge)) ?? new Set(["{}"]);
-    const has = extras(edge);
-    if (had.has(has)) return [];
-    const name = `an unknown key of the edge from ${show(edge.from)} to ${show(edge.to)}`;
-    return { ...unranked(name, ["workflow", "edges", index], sorted(had)[0], has), what: [ends(edge), has] };
+    const had = earlier.get(endsOf(edge)) ?? new Set(["{}"]);
+    const has = extrasOf(edge);
+    return had.has(has) ? [] : { rule: "edge_key_changed", edge, index, from: sorted(had)[0], to: has };
   });
+}
+
+function hasUnknownKey(edge: Edge): boolean {
+  for (const key in edge) if (!SHAPES.edge.fields.has(key)) return true;
+  return false;
 }

@@ -1,131 +1,137 @@
-import type { NodeModel } from "../model/node.js";
-import { type Ask, askValue } from "../model/scope.js";
-import type { NoticeKind, WideningKind } from "../schema/kinds.js";
-import type { Call } from "../schema/requests.js";
+import type { ApprovalRule, TextChange } from "../model/differences.js";
+import type { Link } from "../model/graph.js";
+import type { OpaqueChange } from "../model/opaque.js";
+import type { Backend } from "../model/runtime-settings.js";
+import type { Ask } from "../model/scope.js";
+import type { Constraint } from "../model/terms.js";
+import type { Connector, ToolEntry, Trigger } from "../schema/bundle.js";
+import type { Edge } from "../schema/graph.js";
+import type { Annotations } from "../schema/policies.js";
 import { spend } from "../support/budget.js";
 import { COST } from "../support/costs.js";
 import type { Path } from "../support/pointer.js";
-import { isCutWhenShown, show } from "../support/words.js";
+import type { Passes } from "./routes/passes.js";
+
+// Every fact that a rule can find: one case for each rule. `kinds.ts` gives a case its kind, and `explain/` its words.
 
 /** One thing that is newly possible. Read backwards, it is one thing given up. */
-export interface Gain {
-  kind: WideningKind;
-  /** Completes "… can now …" and "… can no longer …". */
-  ability: string;
-  /** The whole sentence, and its reverse, where the ability does not make one. */
-  detail?: string;
-  loss?: string;
-  /** What is gained. With the kind and the node it makes the fingerprint, so it must grow when the grant does. */
-  what: unknown;
-  /** In the result. Until the gain is put `on` a node, it is from that node. */
-  path: Path;
+export type Gain = (AskGain | TermGain | NodeGain | RouteGain | EditGain | RuntimeGain) & Gainer;
+
+/** Whose gain it is. */
+export interface Gainer {
+  /** Without one, it is the bundle's, or that of the workflow's own policies. */
   node?: string;
-  from?: unknown;
-  to?: unknown;
-  hint?: string;
-  /** What a ceiling must cover to allow it. Without one, no ceiling can. */
-  ask?: Ask;
-  /** The ceiling's bound is exceeded, by this change or already before it. */
-  excess?: "new" | "preexisting";
-  /** A limit was left out, as happens when an update replaces a policy. */
-  isOmission?: boolean;
-  /** The tools that the gain is about, and the earlier holder that it falls short of. */
-  tools?: string[];
-  like?: string;
-  /** The `tool_policy` entry that makes the gain. It is in the fingerprint, since a grant is more than a mention. */
-  entry?: unknown;
-  /** Places whose author is to blame, likeliest first, if not `path`. */
-  causes?: Path[];
-  /** Calls that may show the gain. Each is completed with a node and a tool. */
-  probes?: Partial<Call>[];
-  route?: { route: string[]; gates: string[] };
+  /** For a gain of the workflow's policies: the first node that inherits it. */
+  heir?: string;
+  /** For a new holder: the tool that it has on these terms, and the earlier holder that it falls short of. */
+  holding?: { tool: string; like?: string };
+  /** For a node that nothing could reach before: the new edge or start that leads to it. */
+  wokenBy?: Path;
 }
 
-export interface Notice {
-  kind: NoticeKind;
-  detail: string;
-  path: Path;
-  node?: string;
-  from?: unknown;
-  to?: unknown;
-  /** What changed, for the fingerprint, where `to` does not say. */
-  what: unknown;
+/** The bundle as a whole asks for more. */
+export type AskGain =
+  | { rule: "newly_asked"; ask: Ask; source: Path; exceedsCeiling: boolean }
+  | { rule: "still_beyond_ceiling"; ask: Ask; source: Path }
+  | { rule: "tier_raised"; from: string; to: string; ask: Ask | undefined }
+  | ({ rule: "unknown_tier_changed" } & TextChange)
+  | { rule: "connector_added"; connector: Connector; index: number }
+  | { rule: "scope_added"; connector: Connector; index: number; scope: string; position: number }
+  | { rule: "command_added"; command: string; index: number }
+  | { rule: "worktree_taken"; policy: string | undefined }
+  | { rule: "approval_unlisted"; entry: string }
+  | { rule: "tool_granted"; tool: string }
+  | { rule: "tool_undenied"; tool: string }
+  | ({ rule: "grant_changed"; tool: string } & TextChange);
+
+/** One set of terms admits more than another: a node's than its own earlier ones, or than an earlier holder's. */
+export type TermGain =
+  | { rule: "limit_lifted"; limit: LimitName; from: unknown; isSealed: boolean }
+  | { rule: "limit_widened"; ask: Ask; from: unknown }
+  | ({ rule: "unknown_level_changed" } & TextChange)
+  | { rule: "constraint_loosened"; tool: string; constraint: Constraint; heirs: Constraint[] }
+  | { rule: "annotation_changed"; tool: string; from: Annotations | undefined; to: Annotations | undefined }
+  | ({ rule: "denial_dropped" } & DroppedPattern)
+  | ({ rule: "approval_dropped" } & DroppedPattern)
+  | { rule: "auto_approve_added"; pattern: string }
+  | { rule: "restricting_rule_dropped"; dropped: ApprovalRule; replacements: ApprovalRule[] }
+  | { rule: "allowing_rule_added"; added: ApprovalRule }
+  | { rule: "unknown_rule_dropped"; dropped: ApprovalRule }
+  | { rule: "unknown_rule_added"; added: ApprovalRule }
+  | { rule: "write_list_lifted"; from: readonly string[] }
+  | { rule: "write_list_widened"; pattern: string }
+  | { rule: "write_list_moved"; pattern: string }
+  | ({ rule: "policy_field_changed"; field: string } & TextChange);
+
+/** Read-only roots are grants, so they are no limit that could be lifted. */
+export type LimitName = Exclude<Ask["kind"], "read_only_root">;
+
+export interface DroppedPattern {
+  pattern: string;
+  /** A tool that the pattern covered, and nothing does now. */
+  tool: string;
+  /** What is left of it in each list. */
+  left: { autoDeny: string[]; requireApproval: string[] };
 }
 
-function abilityOf(ask: Ask): string {
-  const value = show(askValue(ask));
-  switch (ask.kind) {
-    case "tool":
-      return ask.value === "*" ? "use any tool" : `use the tool ${value}`;
-    case "capability":
-      return ask.operation === null ? `use every operation of ${show(ask.value)}` : `use the capability ${value}`;
-    case "side_effect_level":
-      return `have side effects up to ${value}`;
-    case "workspace_root":
-      return `work in ${value}`;
-    case "read_only_root":
-      return `read ${value}`;
-    case "recursion_limit":
-      return `nest to depth ${value}`;
-  }
+/** A node gains outside its two policies. */
+export type NodeGain =
+  | { rule: "tool_handed"; tool: string }
+  | { rule: "tool_taken"; tool: string }
+  | { rule: "tool_redefined"; tool: string }
+  | { rule: "holder_redefines_tool"; tool: string }
+  | { rule: "holder_unlisted"; tool: string }
+  | ({ rule: "kind_changed" } & TextChange)
+  | ({ rule: "outcomes_renamed" } & TextChange)
+  | ({ rule: "node_setting_changed" } & OpaqueChange);
+
+/** A route skips an approval. */
+export type RouteGain =
+  | { rule: "gate_skipped"; node: string; skip: Skip; departures: Link[]; addedLinks: Link[] }
+  | { rule: "join_runs_early"; node: string; skip: Skip; needs: number; newInputs: Link[]; addedLinks: Link[] }
+  | { rule: "holder_skips_gate"; tool: string; skip: Skip }
+  | { rule: "outcome_falls_through"; node: string; gate: string; outcomes: string[]; route: string[] }
+  | { rule: "pass_enters_join"; node: string; gate: string; link: Link; route: string[] }
+  | { rule: "join_stuck"; node: string; addedLinks: Link[] };
+
+/** The passes that a node now runs without. */
+export interface Skip {
+  passes: Passes;
+  /** The gates that those passes stand for. */
+  gates: string[];
+  /** Node ids from a start. Empty once a report has as many routes as it may hold. */
+  route: string[];
 }
 
-function probesOf(ask: Ask): Partial<Call>[] {
-  switch (ask.kind) {
-    case "tool":
-      return [{ tool: ask.value }];
-    case "capability":
-      return [{ capability: `${ask.value}.${ask.operation ?? "anything"}` }];
-    case "side_effect_level":
-      return [{ side_effect_level: ask.value as Call["side_effect_level"] }];
-    case "workspace_root":
-      return [{ path: ask.value }];
-    default:
-      return [];
-  }
-}
+/** A new start, or what only a direct edit can change. */
+export type EditGain =
+  | { rule: "trigger_widened"; from: Trigger | undefined; to: Trigger; index: number }
+  | { rule: "entry_taken"; node: string; from: string }
+  | { rule: "manifest_tool_added"; tool: string; to: ToolEntry; index: number }
+  | { rule: "manifest_tool_redefined"; tool: string; from: ToolEntry | undefined; to: ToolEntry; index: number }
+  | ({ rule: "connector_setting_changed"; connector: Connector; index: number } & OpaqueChange)
+  | ({ rule: "setup_profile_changed" } & TextChange)
+  | ({ rule: "bundle_key_changed" } & OpaqueChange)
+  | ({ rule: "capsule_key_changed"; capsule: string } & OpaqueChange)
+  | ({ rule: "edge_key_changed"; edge: Edge; index: number } & TextChange);
 
-export function gainOf(ask: Ask, path: Path, from?: unknown): Gain {
-  spend(COST.finding);
-  const what = ask.kind === "capability" ? [ask.value, ask.operation] : [ask.value];
-  return { kind: ask.kind, ability: abilityOf(ask), what, path, from, to: askValue(ask), ask, probes: probesOf(ask) };
-}
+/** What other runtimes add. */
+export type RuntimeGain =
+  | { rule: "auth_level_lowered"; tool: string; from: unknown; to: string }
+  | ({ rule: "unknown_auth_level_changed"; tool: string } & TextChange)
+  | { rule: "composition_dropped"; tool: string }
+  | { rule: "effect_changed"; tool: string; from: unknown[]; to: unknown[] }
+  | { rule: "visibility_changed"; from: unknown; to: unknown }
+  | { rule: "budget_raised"; budget: string; from: number; to: number | undefined }
+  | ({ rule: "unreadable_budget_changed"; budget: string } & TextChange)
+  | { rule: "price_lowered"; price: string; from: number; to: number; cap: number }
+  | { rule: "tool_access_widened"; from: unknown; to: unknown }
+  | { rule: "backend_unenforced"; backend: Backend }
+  | ({ rule: "backend_changed"; backend: Backend } & TextChange)
+  | ({ rule: "runtime_setting_changed" } & OpaqueChange);
 
-/** A `what` that has these ids only as a sentence shows them. If that cuts one short, they are added whole. */
-export const withWholeIds = (what: unknown[], ids: string[]): unknown[] =>
-  ids.some(isCutWhenShown) ? [...what, ids] : what;
-
-/** What a finding calls its subject, and the ids that those words show. */
-export interface Named {
-  name: string;
-  ids: string[];
-}
-
-export const named = (name: string, ...ids: string[]): Named => ({ name, ids });
-
-/** A change that has no order. `from` and `to` are JSON text, or undefined for a setting that is not there. */
-export function unranked(subject: string | Named, path: Path, from: string | undefined, to: string | undefined): Gain {
-  const { name, ids } = typeof subject === "string" ? named(subject) : subject;
-  spend(COST.finding);
-  const verb = from === undefined ? "is new" : to === undefined ? "is gone" : "changed";
-  return {
-    kind: "unranked",
-    ability: `${name} ${verb}, and what that allows cannot be ranked`,
-    what: withWholeIds([name, to ?? null], ids),
-    path,
-    from: from && JSON.parse(from),
-    to: to && JSON.parse(to),
-  };
-}
-
-/** A copy with some fields set. Gains come in many shapes, for which a spread is several times slower. */
-export const amended = (gain: Gain, fields: Partial<Gain>): Gain => Object.assign({}, gain, fields);
-
-/** Puts a gain on its node. */
-export function on(node: NodeModel, gain: Gain): Gain {
-  const { ask, what } = gain;
-  // Holding a tool is more than being allowed it, and a tool is what its definition makes it.
-  const isNamedTool = ask?.kind === "tool" && what !== null;
-  const exactly = isNamedTool ? [what, node.holds.covers(ask.value), node.definitionOf(ask.value)] : what;
-  return amended(gain, { node: node.id, path: [...node.path, ...gain.path], what: exactly });
+/** Says whose gains these are. They are paid for here, where a few shared terms can become many gains. */
+export function gainedBy(gainer: Gainer, gains: readonly (TermGain | NodeGain | RouteGain)[]): Gain[] {
+  spend(gains.length * COST.gain);
+  return gains.map((gain) => ({ ...gain, ...gainer }));
 }

@@ -8,6 +8,7 @@ import { Patterns } from "./patterns.js";
 import { NO_FOLDER, Roots } from "./roots.js";
 import { type Ask, type Limit, type Scope, UNLIMITED } from "./scope.js";
 import type { ToolPolicy } from "./tool-policy.js";
+import { toolPolicyPath } from "./tool-policy.js";
 import { ownAnnotations } from "./tools.js";
 
 // To name a thing is to ask for it. These functions visit each one, with the place that makes it.
@@ -19,6 +20,7 @@ const TIER_LEVELS: Record<string, string> = {
   act_auto: "network",
 };
 
+export const ANY_TOOL: Ask = { kind: "tool", value: "*" };
 export const CONNECTOR_CALL: Ask = { kind: "capability", value: "connector", operation: "call" };
 export const PROCESS_EXEC: Ask = { kind: "capability", value: "process", operation: "exec" };
 
@@ -72,7 +74,7 @@ export function visitNodeAsks(node: NodeModel, visit: Visit): void {
 
 /** The asks that no node makes. Paths are from the bundle. */
 export function visitBundleAsks(bundle: Bundle, toolPolicy: ToolPolicy, visit: Visit): void {
-  for (const value of toolPolicy.named.all) visit({ kind: "tool", value }, ["policy", "tool_policy", value]);
+  for (const value of toolPolicy.named.all) visit({ kind: "tool", value }, toolPolicyPath(value));
   const level = levelOfTier(tierOf(bundle));
   if (level) visit({ kind: "side_effect_level", value: level }, ["policy", "autonomy_tier"]);
   if (bundle.connectors?.length) visit(CONNECTOR_CALL, ["connectors"]);

@@ -111,6 +111,12 @@ function inputsNeeded({ node, incoming }: Vertex): number {
   return Math.max(1, min_completed ?? (waitsForAll ? incoming.length : 1));
 }
 
+/** Whether an edge from one of `sources` enters the node. */
+export function isEnteredFrom({ incoming }: Vertex, sources: ReadonlySet<Vertex | undefined>): boolean {
+  spend(incoming.length);
+  return incoming.some(({ from }) => sources.has(from));
+}
+
 /** The links from a start to `vertex`. */
 export function routeTo(vertex: Vertex | undefined, linkInto: (vertex: Vertex) => Link | undefined): Link[] {
   const route: Link[] = [];

@@ -54,6 +54,11 @@ export class NodeModel {
     return this.#terms;
   }
 
+  /** Where it names a tool. The path is from the node. */
+  pathOfTool(tool: string): Path {
+    return this.tools.covering(tool)[0]?.path ?? ["capability_policy", "tools"];
+  }
+
   /** Everything that the node says about a tool beside its name and description. */
   definitionOf(tool: string): string[] {
     return [...this.tools.definitionsOf(tool), ...annotationEntries(this.terms, tool)];

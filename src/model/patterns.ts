@@ -118,6 +118,12 @@ export class Patterns {
   }
 }
 
+/** The part of `pattern` that lies among `tools`, or more than that where patterns cannot say it. */
+export function partAmong(pattern: string, tools: Patterns | undefined): string[] {
+  if (!tools || tools.covers(pattern)) return [pattern];
+  return tools.overlapping(pattern).map((tool) => (covers(pattern, tool) ? tool : pattern));
+}
+
 function indexOf(all: readonly string[]) {
   const members = new Set(all);
   const wild = [...members].filter((pattern) => !isExact(pattern));

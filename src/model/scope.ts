@@ -1,5 +1,7 @@
 import { LEVELS, rank } from "../schema/orders.js";
 import type { Capability } from "../schema/policies.js";
+import { spend } from "../support/budget.js";
+import { COST } from "../support/costs.js";
 import { Patterns } from "./patterns.js";
 import { NO_FOLDER, Roots } from "./roots.js";
 
@@ -36,6 +38,9 @@ export const FIELD_OF = {
 } as const satisfies Record<Ask["kind"], keyof Capability>;
 
 export const ASK_KINDS = Object.keys(FIELD_OF) as Ask["kind"][];
+
+/** These limits are one value on a scale. The others are lists. */
+export const isOnScale = (kind: string): boolean => kind === "side_effect_level" || kind === "recursion_limit";
 
 export const patternLimit = (list: readonly string[] = []): Limit<Patterns> =>
   list.length > 0 ? new Patterns(list) : UNLIMITED;
@@ -123,6 +128,12 @@ function levelCovers(limit: string, wanted: string): boolean {
 
 /** A scope's atoms in one dimension. There are none where it is unlimited. */
 export function asksOf(scope: Scope, kind: Ask["kind"]): Ask[] {
+  const asks = atomsOf(scope, kind);
+  spend(asks.length * COST.match);
+  return asks;
+}
+
+function atomsOf(scope: Scope, kind: Ask["kind"]): Ask[] {
   switch (kind) {
     case "tool":
       return orElse(scope.tools, Patterns.NONE).all.map((value) => ({ kind, value }));

@@ -1,4 +1,5 @@
 import { canonical } from "../json/canonical.js";
+import type { Path } from "../support/pointer.js";
 import { isObject, type JsonObject, omit } from "../support/values.js";
 import { Patterns } from "./patterns.js";
 
@@ -11,6 +12,8 @@ export interface ToolPolicyEntry {
   extras?: string;
   value: unknown;
 }
+
+export const toolPolicyPath = (tool: string): Path => ["policy", "tool_policy", tool];
 
 function entryOf(value: unknown): ToolPolicyEntry {
   if (value === false || value === "deny") return { stance: "denial", value };

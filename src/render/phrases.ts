@@ -1,4 +1,4 @@
-import { routeText } from "../report/wording.js";
+import { routeText } from "../explain/sentence.js";
 import type { Diagnostic, FullEdge } from "../schema/bundle-reports.js";
 import type { Finding } from "../schema/findings.js";
 import type { Fault, GraphDiff, Problem, Report } from "../schema/report.js";

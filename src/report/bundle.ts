@@ -1,9 +1,11 @@
-import { oldExcesses } from "../authority/ceiling.js";
-import { Change } from "../authority/change.js";
+import { oldExcesses } from "../authority/asks.js";
+import { Comparison } from "../authority/comparison.js";
 import { decide } from "../authority/decide.js";
 import { Guards } from "../authority/routes/guards.js";
 import { preview } from "../bundle/preview.js";
 import { validate } from "../bundle/validate.js";
+import { causesOf } from "../explain/causes.js";
+import { explainRuling } from "../explain/rulings.js";
 import { hashOf } from "../json/canonical.js";
 import { BundleModel } from "../model/bundle.js";
 import { describeAsPolicy, describeTerms } from "../model/describe.js";
@@ -28,19 +30,19 @@ export const validationOf = ({ bundle }: BundleRequest, settings: Settings): Val
 export const previewOf = ({ bundle }: BundleRequest, settings: Settings): Preview => about(bundle, settings, preview);
 
 export const decisionOf = ({ bundle, call }: DecideRequest, settings: Settings): Decision =>
-  about(bundle, settings, (model) => decide(model, call));
+  about(bundle, settings, (model) => explainRuling(decide(model, call), call));
 
 export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, settings: Settings): CeilingReport {
   return about(bundle, settings, (model) => {
     const { parent, described } = ceilingsOf(parent_ceiling, settings);
-    const change = new Change(model, model, parent);
-    const findings = new Findings(change, new Map());
+    const comparison = new Comparison(model, model, parent);
+    const findings = new Findings(comparison, new Map());
     return {
       target_kind: "workflow_bundle",
       target_label: bundle.id ?? "",
       parent: described,
       requested: describeAsPolicy(model.asked),
-      violations: oldExcesses(change).map((gain) => findings.ofGain(gain)),
+      violations: causesOf(comparison, oldExcesses(comparison)).map((cause) => findings.ofGain(cause)),
       bundle_hash: hashOf(bundle),
       nodes: nodeAuthorities(model),
     };

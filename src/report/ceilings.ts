@@ -1,4 +1,4 @@
-import { Parent } from "../authority/parent.js";
+import { ParentCeiling } from "../authority/parent-ceiling.js";
 import { hashOf } from "../json/canonical.js";
 import { describeAsPolicy } from "../model/describe.js";
 import { ceilingScopeOf } from "../model/scope.js";
@@ -9,7 +9,7 @@ import type { Settings } from "./settings.js";
 
 /** The ceilings that apply to one request, and how a report tells of them. */
 export interface Ceilings {
-  parent: Parent;
+  parent: ParentCeiling;
   source: Report["checked"]["ceiling_source"];
   hash: string | null;
   /** The operator's, if there is one: it is the most that can be allowed. */
@@ -21,11 +21,11 @@ export function ceilingsOf(
   { pinnedCeiling: operator, callerIsAgent }: Settings,
 ): Ceilings {
   const shown = operator ?? request;
-  if (!shown) return { parent: Parent.NONE, source: null, hash: null, described: null };
+  if (!shown) return { parent: ParentCeiling.NONE, source: null, hash: null, described: null };
   const pinned = operator ? [operator] : [];
   const sent = request ? [request] : [];
   return {
-    parent: callerIsAgent ? new Parent(pinned, sent) : new Parent([...pinned, ...sent], []),
+    parent: callerIsAgent ? new ParentCeiling(pinned, sent) : new ParentCeiling([...pinned, ...sent], []),
     source: operator && request ? "both" : operator ? "operator" : "request",
     hash: hashOf(operator && request ? { operator, request } : shown),
     described: describeAsPolicy(ceilingScopeOf(shown)),

@@ -1,8 +1,11 @@
-import { Change } from "../authority/change.js";
 import { gainsOf } from "../authority/compare.js";
-import type { Gain, Notice } from "../authority/gain.js";
-import { noticesOf } from "../authority/notices.js";
+import { Comparison } from "../authority/comparison.js";
+import type { Notice } from "../authority/notices/notice.js";
+import { noticesOf, resultNotices } from "../authority/notices/notices.js";
+import { askOf } from "../authority/parent-ceiling.js";
 import { validate } from "../bundle/validate.js";
+import type { Cause } from "../explain/causes.js";
+import { causesOf } from "../explain/causes.js";
 import { sameJson } from "../json/spelling.js";
 import type { BundleModel } from "../model/bundle.js";
 import { changedKeys } from "../model/defaults.js";
@@ -27,25 +30,24 @@ export interface Case {
   isNewBundle?: boolean;
 }
 
-/** A finding, with the gain behind it unless it is a notice. */
-export interface Found {
+/** A finding, with its cause unless it is a notice. */
+export interface TracedFinding {
   finding: Finding;
-  gain?: Gain;
+  cause?: Cause;
 }
 
-export interface Evaluation extends Application {
+/** The lists of a report. Only `widening` rejects. */
+type FindingLists = Record<"widening" | "allowed" | "waived" | "notices", TracedFinding[]>;
+
+export interface Evaluation extends Application, FindingLists {
   verdict: Report["verdict"];
-  change: Change;
+  comparison: Comparison;
   findings: Findings;
   /** What `apply` gives back: the patched bundle, without a signature that no longer holds. */
   result: Bundle;
   validation: ValidationReport;
   diff: GraphDiff;
   hasEffect: boolean;
-  widening: Found[];
-  allowed: Found[];
-  waived: Found[];
-  notices: Found[];
 }
 
 export function evaluatePatch(theCase: Case, patch: Patch): Evaluation {
@@ -59,71 +61,53 @@ export const evaluateEdit = (theCase: Case, after: BundleModel): Evaluation =>
   evaluate(theCase, { after, errors: [], authors: new Map() }, after.spec);
 
 function evaluate(theCase: Case, application: Application, result: Bundle): Evaluation {
-  const { before, ceilings, waive, settings, isNewBundle } = theCase;
+  const { before, ceilings, isNewBundle } = theCase;
   const { after, errors, authors } = application;
-  const change = new Change(before, after, ceilings.parent, isNewBundle);
-  const findings = new Findings(change, authors);
+  const comparison = new Comparison(before, after, ceilings.parent, isNewBundle);
+  const findings = new Findings(comparison, authors);
   const validation = validate(after);
   const diff = graphDiff(before, after);
-  const gains = gainsOf(change);
-  const hasEffect = gains.some(({ excess }) => excess !== "preexisting") || differs(before.spec, result, diff);
-  const widening: Found[] = [];
-  const allowed: Found[] = [];
-  const waived: Found[] = [];
-  const notices: Found[] = [];
-  const reject = (found: Found) =>
-    (found.finding.waivable && waive.has(found.finding.fingerprint) ? waived : widening).push(found);
+  const causes = causesOf(comparison, gainsOf(comparison));
+  const hasEffect = causes.some(({ excess }) => excess !== "preexisting") || differs(before.spec, result, diff);
+  const notices = errors.length > 0 ? [] : [...noticesOf(comparison), ...resultNotices(before.spec, result, hasEffect)];
+  const lists = sortIntoLists(theCase, findings, causes, notices);
+  const verdict = verdictOf(application, validation, lists);
+  return { after, errors, authors, verdict, comparison, findings, result, validation, diff, hasEffect, ...lists };
+}
 
-  for (const gain of gains) {
-    const finding = findings.ofGain(gain);
-    if (gain.excess === undefined && ceilings.parent.allows(gain.ask))
-      allowed.push({ finding: { ...finding, hint: null }, gain });
-    else reject({ finding, gain });
+function verdictOf(
+  { errors }: Application,
+  { valid }: ValidationReport,
+  { widening }: FindingLists,
+): Report["verdict"] {
+  if (errors.length > 0) return "not_applied";
+  if (!valid) return "invalid";
+  return widening.length > 0 ? "widened" : "accepted";
+}
+
+/** A gain rejects unless the ceiling allows it, and a notice only if the operator asks. A waiver then excuses either. */
+function sortIntoLists(theCase: Case, findings: Findings, causes: Cause[], notices: Notice[]): FindingLists {
+  const { ceilings, waive, settings } = theCase;
+  const lists: FindingLists = { widening: [], allowed: [], waived: [], notices: [] };
+  const rejectingListFor = ({ waivable, fingerprint }: Finding) =>
+    waivable && waive.has(fingerprint) ? lists.waived : lists.widening;
+  for (const cause of causes) {
+    const finding = findings.ofGain(cause);
+    const isAllowed = cause.excess === undefined && ceilings.parent.allows(askOf(cause.gain));
+    if (isAllowed) lists.allowed.push({ finding: { ...finding, hint: null }, cause });
+    else rejectingListFor(finding).push({ finding, cause });
   }
-  const remarks = errors.length > 0 ? [] : [...noticesOf(change), ...resultNotices(before.spec, result, hasEffect)];
-  for (const notice of remarks) {
-    const found = { finding: findings.ofNotice(notice) };
-    if (settings.failOn.includes(notice.kind)) reject(found);
-    else notices.push(found);
+  for (const notice of notices) {
+    const finding = findings.ofNotice(notice);
+    const list = settings.failOn.includes(notice.kind) ? rejectingListFor(finding) : lists.notices;
+    list.push({ finding });
   }
-  const verdict =
-    errors.length > 0 ? "not_applied" : !validation.valid ? "invalid" : widening.length > 0 ? "widened" : "accepted";
-  return {
-    after,
-    errors,
-    authors,
-    verdict,
-    change,
-    findings,
-    result,
-    validation,
-    diff,
-    hasEffect,
-    widening,
-    allowed,
-    waived,
-    notices,
-  };
+  return lists;
 }
 
 function differs(before: Bundle, result: Bundle, diff: GraphDiff): boolean {
-  return (
-    Object.values(diff).some((list) => list.length > 0) ||
-    changedKeys(before, result, SHAPES.bundle, (key) => key !== "workflow").length > 0 ||
-    changedKeys(before.workflow, result.workflow, SHAPES.workflow, (key) => key !== "nodes" && key !== "edges").length >
-      0
-  );
-}
-
-function resultNotices(before: Bundle, result: Bundle, hasEffect: boolean): Notice[] {
-  if (!hasEffect) return [{ kind: "no_effect", detail: "Nothing changed.", path: [], what: null }];
-  if (!before.signature || result.signature) return [];
-  return [
-    {
-      kind: "signature_removed",
-      detail: "The bundle was signed, and the result is not.",
-      path: ["signature"],
-      what: null,
-    },
-  ];
+  if (Object.values(diff).some((list) => list.length > 0)) return true;
+  if (changedKeys(before, result, SHAPES.bundle, (key) => key !== "workflow").length > 0) return true;
+  const isOutsideGraph = (key: string) => key !== "nodes" && key !== "edges";
+  return changedKeys(before.workflow, result.workflow, SHAPES.workflow, isOutsideGraph).length > 0;
 }

@@ -1,59 +1,96 @@
-import type { Change } from "../authority/change.js";
-import { amended, type Gain, type Notice } from "../authority/gain.js";
-import { canonical, sha256 } from "../json/canonical.js";
+import type { Comparison } from "../authority/comparison.js";
+import type { Notice } from "../authority/notices/notice.js";
+import type { Cause } from "../explain/causes.js";
+import type { Explanation } from "../explain/explanation.js";
+import { pathIn } from "../explain/explanation.js";
+import { gainFingerprint, lossFingerprint, noticeFingerprint } from "../explain/fingerprint.js";
+import { hintOf } from "../explain/hint.js";
+import { explainNotice } from "../explain/notices.js";
+import { gainSentence, lossSentence, withSource } from "../explain/sentence.js";
 import { sourceOf } from "../model/sources.js";
-import { type Authors, authorOf } from "../patch/draft.js";
+import type { Authors } from "../patch/draft.js";
+import { authorOf } from "../patch/draft.js";
 import type { Finding } from "../schema/findings.js";
-import { KINDS } from "../schema/kinds.js";
+import type { FindingKind } from "../schema/kinds.js";
+import { NOTICES } from "../schema/kinds.js";
 import { spend, spendOnText } from "../support/budget.js";
 import { COST } from "../support/costs.js";
-import { nearest, type Path, pointerTo } from "../support/pointer.js";
-import { show } from "../support/words.js";
-import { detailOf, hintOf, lossOf } from "./wording.js";
+import type { Path } from "../support/pointer.js";
+import { nearest, pointerTo } from "../support/pointer.js";
 
 const POLICY_FIELDS = ["tools", "capability_policy", "approval_policy"];
 
-/** Turns what the rules found into a report's findings: in words, at a place, with a fingerprint. */
+/** What every finding is made from. */
+interface Statement extends Pick<Explanation, "path" | "from" | "to" | "suspects"> {
+  kind: FindingKind;
+  sentence: string;
+  fingerprint: string;
+  node: string | undefined;
+}
+
+/** Makes a report's findings: it gives each explanation its pointer, its operation and its source. */
 export class Findings {
-  readonly #change: Change;
+  readonly #comparison: Comparison;
   readonly #authors: Authors;
 
-  constructor(change: Change, authors: Authors) {
-    this.#change = change;
+  constructor(comparison: Comparison, authors: Authors) {
+    this.#comparison = comparison;
     this.#authors = authors;
   }
 
-  /**
-   * The bundle's id is in it so that a waiver for one bundle opens no other. It is 128 bits because an agent chooses
-   * both the finding that a person waives and the one that it would like to slip in.
-   */
-  #fingerprint({ kind, node, what }: Gain | Notice, more: unknown): string {
-    return sha256(canonical([this.#change.before.spec.id ?? "", kind, node ?? null, what, more ?? null])).slice(0, 32);
+  /** A call's witness is costly, and a repair's search needs none, so the report adds the witness. */
+  ofGain(cause: Cause): Finding {
+    const { kind, gain, explanation, excess } = cause;
+    const { path, from, to, witness } = explanation;
+    const suspects = gain.wokenBy ? [gain.wokenBy] : explanation.suspects;
+    const sentence = gainSentence(cause);
+    const fingerprint = gainFingerprint(this.#comparison, cause);
+    const finding = this.#finding({ kind, sentence, fingerprint, node: gain.node, path, from, to, suspects });
+    if (witness && "route" in witness) spendOnText(witness);
+    finding.preexisting = excess === "preexisting";
+    if (finding.preexisting) finding.op_index = null;
+    finding.waivable = excess === undefined;
+    finding.hint = hintOf(cause, finding);
+    return finding;
   }
 
-  #blame({ causes = [], node, excess }: Pick<Gain, "causes" | "node" | "excess">, path: Path): number | null {
-    if (this.#authors.size === 0 || excess === "preexisting") return null;
-    const ofNode = node === undefined ? [] : POLICY_FIELDS.map((field) => ["workflow", "nodes", node, field]);
-    for (const place of [...causes, path, ...ofNode]) {
-      const author = authorOf(this.#authors, place);
-      if (author !== undefined) return author;
-    }
-    return null;
+  /** A gain of the reverse comparison. Its path is in the earlier bundle, where a list index means another item. */
+  ofLoss(cause: Cause): Finding {
+    const { kind, gain, explanation } = cause;
+    const { path, from, to } = explanation;
+    const sentence = lossSentence(cause);
+    const fingerprint = lossFingerprint(this.#comparison, cause);
+    const index = path.findIndex((key) => typeof key === "number");
+    const placeNow = index < 0 ? path : path.slice(0, index);
+    const finding = this.#finding({ kind, sentence, fingerprint, node: gain.node, path, from: to, to: from }, placeNow);
+    finding.waivable = false;
+    return finding;
   }
 
-  #finding(found: Gain | Notice, detail: string, path: Path, fingerprint: string): Finding {
+  ofNotice(notice: Notice): Finding {
+    const { kind } = notice;
+    const explanation = explainNotice(notice);
+    const { sentence, node, path, from, to } = explanation;
+    const fingerprint = noticeFingerprint(this.#comparison, kind, explanation);
+    const finding = this.#finding({ kind, sentence, fingerprint, node, path, from, to });
+    finding.hint = NOTICES[kind].remedy;
+    return finding;
+  }
+
+  #finding(statement: Statement, placeNow = statement.path): Finding {
+    const { kind, sentence, fingerprint, node, path, from, to } = statement;
     spend(COST.finding);
-    spendOnText([found.node, path, found.from, found.to, "route" in found && found.route]);
-    const { before, after } = this.#change;
-    const source = sourceOf([after.spec, before.spec], found.path);
+    spendOnText([node, placeNow, from, to]);
+    const { before, after } = this.#comparison;
+    const source = sourceOf([after.spec, before.spec], path);
     return {
-      kind: found.kind,
-      detail: source ? `${detail.slice(0, -1)} (${show(source.key)} in ${show(source.file)}).` : detail,
-      from: found.from ?? null,
-      to: found.to ?? null,
-      node_id: found.node ?? null,
-      pointer: pointerTo(nearest(after.spec, path)),
-      op_index: this.#blame(found, path),
+      kind,
+      detail: source ? withSource(sentence, source) : sentence,
+      from: from ?? null,
+      to: to ?? null,
+      node_id: node ?? null,
+      pointer: pointerTo(nearest(after.spec, placeNow)),
+      op_index: this.#operationBehind(statement, placeNow),
       preexisting: false,
       waivable: true,
       hint: null,
@@ -63,28 +100,14 @@ export class Findings {
     };
   }
 
-  ofGain(gain: Gain): Finding {
-    const finding = this.#finding(gain, detailOf(gain), gain.path, this.#fingerprint(gain, gain.entry ?? gain.tools));
-    finding.preexisting = gain.excess === "preexisting";
-    finding.waivable = gain.excess === undefined;
-    finding.hint = hintOf(gain, finding);
-    finding.witness = gain.route ?? null;
-    return finding;
-  }
-
-  /** A gain of the reverse comparison. Its path is in the earlier bundle, where a list index means another item. */
-  ofLoss(gain: Gain): Finding {
-    const index = gain.path.findIndex((key) => typeof key === "number");
-    const path = index < 0 ? gain.path : gain.path.slice(0, index);
-    const loss = amended(gain, { from: gain.to, to: gain.from, causes: [] });
-    const finding = this.#finding(loss, lossOf(gain), path, this.#fingerprint(gain, ["lost", gain.tools]));
-    finding.waivable = false;
-    return finding;
-  }
-
-  ofNotice(notice: Notice): Finding {
-    const finding = this.#finding(notice, notice.detail, notice.path, this.#fingerprint(notice, null));
-    finding.hint = KINDS[notice.kind].remedy;
-    return finding;
+  /** The author of the first place that has one: a suspect, the finding's own place, or a policy of its node. */
+  #operationBehind({ suspects = [], node }: Statement, path: Path): number | null {
+    if (this.#authors.size === 0) return null;
+    const policies = node === undefined ? [] : POLICY_FIELDS.map((field) => pathIn({ node }, field));
+    for (const place of [...suspects, path, ...policies]) {
+      const author = authorOf(this.#authors, place);
+      if (author !== undefined) return author;
+    }
+    return null;
   }
 }

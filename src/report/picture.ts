@@ -1,4 +1,4 @@
-import type { Change } from "../authority/change.js";
+import type { Comparison } from "../authority/comparison.js";
 import { labelOf } from "../bundle/export.js";
 import { fullEdge, type Graph, routeTo, type Vertex } from "../model/graph.js";
 import type { NodeModel } from "../model/node.js";
@@ -46,8 +46,8 @@ const MOST_NODES = 40;
 const MOST_EDGES = 120;
 export const MOST_FINDINGS = 40;
 
-export function pictureOf(change: Change, report: Report, reach: Reach): Picture {
-  const { before, after } = change;
+export function pictureOf(comparison: Comparison, report: Report, reach: Reach): Picture {
+  const { before, after } = comparison;
   const diff = report.graph_diff;
   const widening = report.capability_delta.widening.slice(0, MOST_FINDINGS);
   const proofs = widening.map(({ node_id, witness }) => ({
@@ -88,7 +88,7 @@ export function pictureOf(change: Change, report: Report, reach: Reach): Picture
     findings: involved.flatMap((ids, index) => (ids.has(node.id) ? [index] : [])),
   }));
   const routes = proofs.map(({ route }) => route);
-  return { nodes, edges: edgesAmong(new Set(shown.keys()), change, diff, routes), total };
+  return { nodes, edges: edgesAmong(new Set(shown.keys()), comparison, diff, routes), total };
 }
 
 function neighboursOf(vertex: Vertex | undefined): (string | undefined)[] {
@@ -99,7 +99,12 @@ function neighboursOf(vertex: Vertex | undefined): (string | undefined)[] {
 const pairOf = (from: string | undefined, to: string | undefined) => JSON.stringify([from, to]);
 const keyOf = (edge: Edge) => JSON.stringify(fullEdge(edge));
 
-function edgesAmong(shown: ReadonlySet<string>, change: Change, diff: GraphDiff, routes: string[][]): PictureEdge[] {
+function edgesAmong(
+  shown: ReadonlySet<string>,
+  comparison: Comparison,
+  diff: GraphDiff,
+  routes: string[][],
+): PictureEdge[] {
   const hops = routes.map((route) => new Set(route.slice(1).map((to, index) => pairOf(route[index], to))));
   const isShown = ({ from = "", to = "" }: Edge) => shown.has(from) && shown.has(to);
   const added = new Set(diff.added_edges.map(keyOf));
@@ -111,9 +116,9 @@ function edgesAmong(shown: ReadonlySet<string>, change: Change, diff: GraphDiff,
     return { from, to, label: branch ?? label ?? null, status, findings };
   };
   const all = [
-    ...change.after.edges.filter(isShown).map((edge) => drawn(edge, added.has(keyOf(edge)) ? "added" : "same")),
+    ...comparison.after.edges.filter(isShown).map((edge) => drawn(edge, added.has(keyOf(edge)) ? "added" : "same")),
     ...diff.removed_edges.filter(isShown).map((edge) => drawn(edge, "removed")),
-    ...gapsAmong(shown, change.before.graph, routes),
+    ...gapsAmong(shown, comparison.before.graph, routes),
   ];
   const interest = ({ findings, status }: PictureEdge) => Number(findings.length > 0) * 2 + Number(status !== "same");
   if (all.length > MOST_EDGES) all.sort((left, right) => interest(right) - interest(left));

@@ -1,9 +1,10 @@
 import manifest from "../../package.json" with { type: "json" };
-import { Change } from "../authority/change.js";
 import { gainsOf } from "../authority/compare.js";
-import type { Gain } from "../authority/gain.js";
-import { callWitness } from "../authority/witness.js";
+import { Comparison } from "../authority/comparison.js";
 import { exportGraph } from "../bundle/export.js";
+import type { Cause } from "../explain/causes.js";
+import { causesOf } from "../explain/causes.js";
+import { witnessOf } from "../explain/witness.js";
 import { hashOf } from "../json/canonical.js";
 import { describeAsPolicy } from "../model/describe.js";
 import { changesBetween } from "../patch/changes.js";
@@ -11,8 +12,8 @@ import type { Finding } from "../schema/findings.js";
 import type { Patch } from "../schema/patch.js";
 import type { Report } from "../schema/report.js";
 import { additions } from "./additions.js";
-import type { Case, Evaluation, Found } from "./evaluate.js";
-import { repair } from "./repair.js";
+import type { Case, Evaluation, TracedFinding } from "./evaluate.js";
+import { repair } from "./repair/repair.js";
 
 export const VERSION: string = manifest.version;
 
@@ -22,29 +23,30 @@ export const ceilingsAround = ({ before, ceilings }: Case, { after }: Evaluation
   parent: ceilings.described,
 });
 
-function narrowingOf({ change: { before, after }, findings, widening, waived }: Evaluation): Finding[] {
+/** What was given up: the reverse comparison's findings, less those that cannot be ranked. */
+function narrowingOf({ comparison: { before, after }, findings, widening, waived }: Evaluation): Finding[] {
   if (before === after) return [];
   // A node whose limit is lifted stops naming what was in it, which is no loss.
-  const place = ({ kind, node }: Gain) => JSON.stringify([kind, node]);
-  const lifts = [...widening, ...waived].flatMap(({ gain }) =>
-    gain?.what === null && gain.kind !== "tool" ? place(gain) : [],
+  const placeOf = ({ kind, gain }: Cause) => JSON.stringify([kind, gain.node]);
+  const lifted = new Set(
+    [...widening, ...waived].flatMap(({ cause }) => (cause && isLift(cause) ? placeOf(cause) : [])),
   );
-  const lifted = new Set(lifts);
-  return gainsOf(new Change(after, before))
-    .filter((gain) => gain.kind !== "unranked" && (lifted.size === 0 || !lifted.has(place(gain))))
-    .map((gain) => findings.ofLoss(gain));
+  const reverse = new Comparison(after, before);
+  return causesOf(reverse, gainsOf(reverse))
+    .filter((cause) => cause.kind !== "unranked" && (lifted.size === 0 || !lifted.has(placeOf(cause))))
+    .map((cause) => findings.ofLoss(cause));
 }
+
+/** A node still holds its tools when their list is lifted, so giving one up stays a loss. */
+const isLift = ({ gain }: Cause) =>
+  gain.rule === "holder_unlisted" || (gain.rule === "limit_lifted" && gain.limit !== "tool");
 
 export function reportOf(theCase: Case, evaluation: Evaluation, bundleHash: string, patch?: Patch): Report {
   const { before, ceilings, settings } = theCase;
-  const { verdict, after, result, validation, diff, change } = evaluation;
+  const { verdict, after, result, validation, diff, comparison } = evaluation;
   const isFull = settings.view === "full";
-  const plain = (found: Found[]) => found.map(({ finding }) => finding);
-  const proven = (found: Found[]) =>
-    found.map(({ finding, gain }) => ({
-      ...finding,
-      witness: finding.witness ?? (gain && callWitness(change, gain)) ?? null,
-    }));
+  const proven = (list: TracedFinding[]) =>
+    list.map(({ finding, cause }) => (cause ? { ...finding, witness: witnessOf(cause, comparison) } : finding));
   return {
     schema_version: 1,
     patch_id: patch ? (patch.id ?? "") : null,
@@ -69,7 +71,7 @@ export function reportOf(theCase: Case, evaluation: Evaluation, bundleHash: stri
       waived: proven(evaluation.waived),
       narrowing: narrowingOf(evaluation),
     },
-    notices: plain(evaluation.notices),
+    notices: evaluation.notices.map(({ finding }) => finding),
     repair: patch ? repair(theCase, patch, evaluation) : null,
     ...(isFull && { graph_export: exportGraph(after, validation) }),
   };

@@ -31,7 +31,7 @@ const reviewOf = (theCase: Case, evaluation: Evaluation, report: Report): Review
   report,
   result: evaluation.result,
   ceilings: () => ceilingsAround(theCase, evaluation),
-  picture: (reach) => pictureOf(evaluation.change, report, reach),
+  picture: (reach) => pictureOf(evaluation.comparison, report, reach),
 });
 
 export function reviewPatch(request: PatchRequest, settings: Settings): Review {

@@ -40,7 +40,7 @@ export const Environment = shape("Environment", {
   command_gates: texts,
 });
 
-const ToolEntry = shape("ToolEntry", {
+export const ToolEntry = shape("ToolEntry", {
   name: text,
   provider: text.nullable(),
   annotations: Annotations.nullable(),
@@ -113,3 +113,4 @@ export type Bundle = z.input<typeof Bundle>;
 export type Trigger = z.input<typeof Trigger>;
 export type Connector = z.input<typeof Connector>;
 export type Capsule = z.input<typeof Capsule>;
+export type ToolEntry = z.input<typeof ToolEntry>;

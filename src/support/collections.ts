@@ -4,7 +4,12 @@ export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Ma
   return groups;
 }
 
-export function remember<Key, Value>(cache: Map<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
+interface Cache<Key, Value> {
+  get(key: Key): Value | undefined;
+  set(key: Key, value: Value): unknown;
+}
+
+export function remember<Key, Value>(cache: Cache<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
   const known = cache.get(key);
   if (known !== undefined) return known;
   const value = make();
@@ -19,4 +24,10 @@ export function lazy<T>(make: () => T): () => T {
     made ??= { value: make() };
     return made.value;
   };
+}
+
+/** Works out each object's value once, and keeps it for as long as that object lives. */
+export function memoized<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
+  const cache = new WeakMap<Key, Value>();
+  return (key) => remember(cache, key, () => make(key));
 }

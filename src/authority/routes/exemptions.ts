@@ -4,8 +4,8 @@ import { groupBy, remember } from "../../support/collections.js";
 import { choiceOf, isEnd } from "./passes.js";
 
 /**
- * The branches of conditions, and the triggers aimed past the entry, that go round a gate on purpose: "small invoices
- * skip approval". Maps each, by `choiceOf`, to that gate's id.
+ * Finds exactly the branches of conditions, and the triggers aimed past the entry, that go round a gate on purpose:
+ * "small invoices skip approval". Maps each, by `choiceOf`, to that gate's id.
  */
 export function findExemptions(graph: Graph, givesPass: (link: Link) => boolean): Map<string, string> {
   const exemptions = new Map<string, string>();

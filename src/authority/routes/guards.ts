@@ -1,23 +1,16 @@
 import type { Graph, Link, Vertex } from "../../model/graph.js";
 import { spend } from "../../support/budget.js";
-import { remember } from "../../support/collections.js";
+import { memoized, remember } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
 import { sorted } from "../../support/order.js";
 import { findExemptions } from "./exemptions.js";
+import type { Passes } from "./passes.js";
 import { answerOf, choiceOf, type Labels, type Pass } from "./passes.js";
 import { Reach } from "./reach.js";
 
-export type Passes = ReadonlySet<Pass>;
-
-const cache = new WeakMap<Graph, Guards>();
-
 /** The passes that one bundle gives, and which of them each of its nodes needs. */
 export class Guards {
-  static of(graph: Graph): Guards {
-    const guards = cache.get(graph) ?? new Guards(graph);
-    cache.set(graph, guards);
-    return guards;
-  }
+  static readonly of = memoized((graph: Graph) => new Guards(graph));
 
   readonly reach: Reach;
   readonly #exemptions: ReadonlyMap<string, string>;

@@ -1,17 +1,11 @@
-import { hashOf } from "../../json/canonical.js";
-import { pathOfLink, type Vertex } from "../../model/graph.js";
-import { ANY_LOST_EDGE, lostEdges } from "../../patch/draft.js";
+import type { Vertex } from "../../model/graph.js";
 import { sorted } from "../../support/order.js";
-import { show, showAll } from "../../support/words.js";
-import type { Gain } from "../gain.js";
-import { choiceOf, isUnbranched, isYes } from "./passes.js";
+import type { RouteGain } from "../gain.js";
+import { isUnbranched, isYes } from "./passes.js";
 import type { Routes } from "./routes.js";
 
-// Three more changes are bypasses, because of how Harn runs them.
-
-const kind = "approval_bypass";
-
-export function hazards(routes: Routes): Gain[] {
+/** Three more changes are bypasses, because of how Harn runs them. There is a gain exactly when one is made. */
+export function hazards(routes: Routes): RouteGain[] {
   if (routes.isUnchanged) return [];
   const joins = routes.after.vertices.filter(({ node }) => node.kind === "join");
   const gates = routes.after.vertices.filter(({ node }) => node.isGate);
@@ -22,51 +16,36 @@ export function hazards(routes: Routes): Gain[] {
   ];
 }
 
-/** An outcome that loses its edge takes the unbranched one. */
-function outcomesFallingThrough(routes: Routes, gate: Vertex): Gain[] {
+/** A gate has no edge left for a branch that had one, other than a yes, while it has an unbranched edge and had one. */
+function outcomesFallingThrough(routes: Routes, gate: Vertex): RouteGain[] {
   const old = routes.earlier(gate);
-  if (!old?.node.isGate || !old.outgoing.some(isUnbranched) || old.outgoing.every(isUnbranched)) return [];
+  if (!old?.node.isGate || !old.outgoing.some(isUnbranched)) return [];
   const kept = new Set(gate.outgoing.map(({ branch }) => branch));
-  const lost = sorted(
+  const outcomes = sorted(
     old.outgoing.flatMap(({ branch }) => (branch === null || isYes(branch) || kept.has(branch) ? [] : branch)),
   );
-  if (lost.length === 0) return [];
-  const outcomes = showAll(lost);
-  const identity = hashOf(lost);
+  if (outcomes.length === 0) return [];
   return gate.outgoing.filter(isUnbranched).map((link) => ({
-    kind,
+    rule: "outcome_falls_through",
     node: link.to.id,
-    ability: `run when ${show(gate.id)} answers ${outcomes}`,
-    what: ["falls through", gate.id, identity],
-    path: gate.node.path,
-    causes: [lostEdges("from", gate.id)],
-    hint: `Keep an edge for ${outcomes}: an outcome without one takes the unbranched edge.`,
-    route: routes.witnessThrough(link, gate.id),
+    gate: gate.id,
+    outcomes,
+    route: routes.routeThrough(link),
   }));
 }
 
-/** Harn counts an edge into a join once its source has run, whatever the outcome. */
-function passesIntoJoin(routes: Routes, join: Vertex): Gain[] {
+/** A new edge that would give a pass enters a join. Harn counts it once its source has run, whatever the outcome. */
+function passesIntoJoin(routes: Routes, join: Vertex): RouteGain[] {
   if (!routes.hadGates()) return [];
-  return join.incoming.flatMap((link): Gain[] => {
+  return join.incoming.flatMap((link) => {
     const gate = routes.reach().labels[link.index]?.gate;
     if (!link.from || gate === undefined || !routes.isAdded(link)) return [];
-    return [
-      {
-        kind,
-        node: join.id,
-        ability: `count ${show(link.from.id)} as passed, whatever it answers`,
-        what: ["into a join", choiceOf(link)],
-        path: pathOfLink(link),
-        hint: "Put a step between: a join counts an edge once its source has run, whatever the outcome.",
-        route: routes.witnessThrough(link, gate),
-      },
-    ];
+    return { rule: "pass_enters_join", node: join.id, gate, link, route: routes.routeThrough(link) };
   });
 }
 
-/** A node behind a join that can never run looks unreachable, so the next patch would find it unprotected. */
-function stuckJoins(routes: Routes): Gain[] {
+/** A node that could be reached is left waiting on a join that can never run, so the next patch finds it unprotected. */
+function stuckJoins(routes: Routes): RouteGain[] {
   const { before, after } = routes;
   const isLost = (vertex: Vertex) => {
     const old = routes.earlier(vertex);
@@ -81,15 +60,9 @@ function stuckJoins(routes: Routes): Gain[] {
       else if (from) idle.add(from);
     }
   }
-  return [...stuck].map((join) => ({
-    kind,
-    node: join.id,
-    ability: "wait for ever",
-    detail: `${show(join.id)} can now never run, so a later change would find what it guards unprotected.`,
-    loss: `${show(join.id)} no longer waits for ever.`,
-    what: "stuck",
-    path: join.node.path,
-    causes: [...join.incoming.filter((link) => routes.isAdded(link)).map(pathOfLink), join.node.path, ANY_LOST_EDGE],
-    hint: "Give the join only inputs that can run before it.",
+  return [...stuck].map(({ id, incoming }) => ({
+    rule: "join_stuck",
+    node: id,
+    addedLinks: incoming.filter((link) => routes.isAdded(link)),
   }));
 }

@@ -10,15 +10,29 @@ export interface Pass {
   gate: string | undefined;
 }
 
+export type Passes = ReadonlySet<Pass>;
+
 /** For each link, by index, the pass that it gives. */
 export type Labels = (Pass | undefined)[];
 
 const YES = new Set(["approved", "approve", "success", "true", "yes"]);
-const REFUSALS = new Set(
-  "denied deny rejected reject declined changes_requested cancelled expired failed failure error skipped timeout false no".split(
-    " ",
-  ),
-);
+const REFUSALS = new Set([
+  "denied",
+  "deny",
+  "rejected",
+  "reject",
+  "declined",
+  "changes_requested",
+  "cancelled",
+  "expired",
+  "failed",
+  "failure",
+  "error",
+  "skipped",
+  "timeout",
+  "false",
+  "no",
+]);
 
 export const isYes = (branch: string | null): boolean => branch !== null && YES.has(branch);
 export const isUnbranched = ({ branch }: Link): boolean => branch === null;

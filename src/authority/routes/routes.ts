@@ -1,12 +1,13 @@
-import { sha256 } from "../../json/canonical.js";
 import { type Graph, type Link, pathOfLink, type Vertex } from "../../model/graph.js";
 import type { NodeModel } from "../../model/node.js";
-import { lazy, remember } from "../../support/collections.js";
-import { sorted } from "../../support/order.js";
+import { spend } from "../../support/budget.js";
+import { lazy } from "../../support/collections.js";
+import { COST } from "../../support/costs.js";
 import type { Path } from "../../support/pointer.js";
-import { show, showAll } from "../../support/words.js";
-import type { Gain } from "../gain.js";
-import { Guards, type Passes } from "./guards.js";
+import type { Skip } from "../gain.js";
+import { Guards } from "./guards.js";
+import { pairLinks } from "./pairing.js";
+import type { Passes } from "./passes.js";
 import { isEnd } from "./passes.js";
 import { Reach } from "./reach.js";
 
@@ -30,7 +31,6 @@ export class Routes {
   });
   readonly #earlierVertices: (Vertex | undefined)[];
   readonly #earlierLinks: (Link | undefined)[];
-  readonly #names = new Map<Passes, string>();
   #allowance: number;
 
   constructor(before: Graph, after: Graph) {
@@ -38,9 +38,7 @@ export class Routes {
     this.after = after;
     this.#allowance = WITNESS_ALLOWANCE + 4 * after.vertices.length;
     this.#earlierVertices = after.vertices.map(({ id }) => before.byId.get(id));
-    this.#earlierLinks = new Array(after.links.length).fill(undefined);
-    this.#pair(before.starts, after.starts);
-    for (const vertex of after.vertices) this.#pair(this.earlier(vertex)?.outgoing ?? [], vertex.outgoing);
+    this.#earlierLinks = pairLinks(before, after);
     this.isUnchanged =
       before.links.length === after.links.length &&
       this.#earlierLinks.every(Boolean) &&
@@ -50,20 +48,6 @@ export class Routes {
       const old = this.earlier(vertex);
       if (old && !before.runs(old) && after.runs(vertex)) this.woken.add(vertex.node);
     }
-  }
-
-  /** Each earlier link stands for one link at most: a join counts a repeated edge twice. */
-  #pair(earlier: readonly Link[], links: readonly Link[]): void {
-    const keyOf = ({ to, branch, trigger }: Link) => JSON.stringify([to.id, branch, trigger]);
-    const isSame = (old?: Link, link?: Link) =>
-      old && link && old.to.id === link.to.id && old.branch === link.branch && old.trigger === link.trigger;
-    let shared = 0;
-    for (; isSame(earlier[shared], links[shared]); shared++)
-      this.#earlierLinks[links[shared]?.index ?? 0] = earlier[shared];
-    if (shared === earlier.length || shared === links.length) return;
-    const unpaired = new Map<string, Link[]>();
-    for (const old of earlier.slice(shared).reverse()) remember(unpaired, keyOf(old), () => []).push(old);
-    for (const link of links.slice(shared)) this.#earlierLinks[link.index] = unpaired.get(keyOf(link))?.pop();
   }
 
   earlier({ index }: Vertex): Vertex | undefined {
@@ -106,43 +90,38 @@ export class Routes {
     return causes;
   });
 
-  /** If a node of the result can run without a pass that an earlier holder needed, what makes the finding. */
-  skippedPassesOf(holder: string, id: string): ((tool: string) => Gain) | undefined {
+  /** Passes that an earlier holder needed, and that a node of the result can run without. */
+  passesSkipped(holder: string, id: string): Passes | undefined {
+    spend(COST.match);
     const old = this.before.byId.get(holder);
     const vertex = this.after.byId.get(id);
     if (!old || !vertex || !this.hadGates()) return undefined;
-    const skipped = this.guards()
-      .needsOf(old)
-      .find((passes) => this.reach().runsWithout(vertex, passes));
-    if (!skipped) return undefined;
-    return (tool) => {
-      const gain = this.bypass(`use ${show(tool)}`, skipped, () => this.reach().routeWithout(vertex, skipped));
-      return { ...gain, what: ["holder", gain.what], hint: `Put it behind the gates that ${show(holder)} is behind.` };
-    };
+    const needs = this.guards().needsOf(old);
+    return needs.find((passes) => this.reach().runsWithout(vertex, passes));
   }
 
-  /** A route through one gate that does not get its pass, while the allowance lasts. */
-  witnessThrough(link: Link, gate: string): Gain["route"] {
-    const toSource = this.#allowance > 0 && link.from ? this.reach().routeWithout(link.from) : [];
-    this.#allowance -= toSource.length;
-    return toSource.length > 0 ? { route: [...toSource, link].map(({ to }) => to.id), gates: [gate] } : undefined;
+  /** The same, with the route that shows it. */
+  skipOfHolder(holder: string, id: string): Skip | undefined {
+    const passes = this.passesSkipped(holder, id);
+    const vertex = this.after.byId.get(id);
+    return passes && vertex && this.skipOf(passes, () => this.reach().routeWithout(vertex, passes));
   }
 
-  /** Words a bypass, with its route as the witness while the allowance lasts. */
-  bypass(action: string, skipped: Passes, findRoute: () => Link[]): Gain {
+  /** The gates behind some skipped passes, and a route round them while the allowance lasts. */
+  skipOf(passes: Passes, findRoute: () => Link[]): Skip {
     const links = this.#allowance > 0 ? findRoute() : [];
     const route = links.map(({ to }) => to.id);
-    const passes = new Set(links.map(({ index }) => this.reach().labels[index]));
-    const missed = links.length > 0 ? this.guards().gatesOf(skipped, { nodes: new Set(route), passes }) : [];
-    const gates = missed.length > 0 ? missed : this.guards().gatesOf(skipped);
+    const collected = new Set(links.map(({ index }) => this.reach().labels[index]));
+    const missed = links.length > 0 ? this.guards().gatesOf(passes, { nodes: new Set(route), passes: collected }) : [];
     this.#allowance -= route.length + missed.length;
-    return {
-      kind: "approval_bypass",
-      ability: `${action} without ${showAll(gates) || "waiting for its inputs"}`,
-      what: remember(this.#names, skipped, () => sha256(sorted([...skipped].map(({ name }) => name)).join())),
-      path: [],
-      route: route.length > 0 && gates.length > 0 ? { route, gates } : undefined,
-    };
+    return { passes, gates: missed.length > 0 ? missed : this.guards().gatesOf(passes), route };
+  }
+
+  /** Node ids from a start to the end of an edge, while the allowance lasts. */
+  routeThrough(link: Link): string[] {
+    const toSource = this.#allowance > 0 && link.from ? this.reach().routeWithout(link.from) : [];
+    this.#allowance -= toSource.length;
+    return toSource.length > 0 ? [...toSource, link].map(({ to }) => to.id) : [];
   }
 }
 

@@ -13,7 +13,7 @@ export interface Slot {
 /** YAML wants a `?` before a key of over 1,024 characters. */
 const LONGEST_UNMARKED_KEY = 1000;
 
-export const valueAt = ({ container, key }: Slot): unknown => member(container, key);
+export const valueInSlot = ({ container, key }: Slot): unknown => member(container, key);
 export const isFilled = (value: unknown): value is object => isContainer(value) && Object.keys(value).length > 0;
 export const indented = (lines: string[], columns: number): string[] =>
   lines.map((line) => line && " ".repeat(columns) + line);
@@ -27,7 +27,7 @@ export function checkRoom({ container, key }: Slot, limits: Limits): void {
 
 /** A value on one line. */
 export function inlineValue(slot: Slot, place: { inBrackets: boolean }): string {
-  const value = valueAt(slot);
+  const value = valueInSlot(slot);
   if (typeof value === "string") return yamlString(value, place);
   if (typeof value === "number") return yamlNumber(numberText(slot.container, slot.key, value));
   if (!isContainer(value)) return String(value);
@@ -45,7 +45,7 @@ export function inlineEntry(slot: Slot): string {
 
 /** The lines of a value in a block. The first goes on the line of its `-` or `key:`. */
 export function linesAfterMark(slot: Slot, mark: "-" | ":", layout: Layout, anchor = ""): string[] {
-  const value = valueAt(slot);
+  const value = valueInSlot(slot);
   const gap = mark === "-" ? " ".repeat(layout.dashWidth - mark.length) : " ";
   const label = anchor && `${gap}&${anchor}`;
   if (isFilled(value)) {

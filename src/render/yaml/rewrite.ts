@@ -7,7 +7,7 @@ import { faultsOf } from "../../support/problem.js";
 import { BlockEditor } from "./block.js";
 import { entriesOf, isEditable, type YamlCollection, type YamlEntry } from "./entries.js";
 import { FlowEditor } from "./flow.js";
-import { checkRoom, freshYaml, inlineValue, isFilled, type Slot, valueAt } from "./fresh.js";
+import { checkRoom, freshYaml, inlineValue, isFilled, type Slot, valueInSlot } from "./fresh.js";
 import { type Layout, layoutOf } from "./layout.js";
 import { planEdits } from "./plan.js";
 import { newlineOf, Splices } from "./splices.js";
@@ -77,7 +77,7 @@ class YamlRewriter {
 
   #edit(entry: YamlEntry, was: unknown, slot: Slot, editor: YamlEditor): void {
     const { value: node } = entry;
-    const is = valueAt(slot);
+    const is = valueInSlot(slot);
     if (isEditable(node) && isFilled(is) && isSeq(node) === Array.isArray(is)) {
       if (this.#aliased.has(node)) this.#takeOutAnchor(entry, node);
       this.#editCollection(node, was as object, is);

@@ -1,20 +1,23 @@
-import { sameJson } from "../json/spelling.js";
-import { authorOf } from "../patch/draft.js";
-import type { Operation, Patch } from "../schema/patch.js";
-import type { Repair } from "../schema/report.js";
-import { VALIDATORS } from "../schema/validators.js";
-import { withBudget } from "../support/budget.js";
-import { pathOf } from "../support/pointer.js";
-import { PatchgateError } from "../support/problem.js";
-import { show } from "../support/words.js";
-import { type Case, type Evaluation, evaluatePatch } from "./evaluate.js";
-import { excessTools, tighten } from "./tighten.js";
+import type { Comparison } from "../../authority/comparison.js";
+import { sameJson } from "../../json/spelling.js";
+import { authorOf } from "../../patch/draft.js";
+import type { Operation, Patch } from "../../schema/patch.js";
+import type { Repair } from "../../schema/report.js";
+import { VALIDATORS } from "../../schema/validators.js";
+import { withBudget } from "../../support/budget.js";
+import { pathOf } from "../../support/pointer.js";
+import { PatchgateError } from "../../support/problem.js";
+import { show } from "../../support/words.js";
+import type { TracedFinding } from "../evaluate.js";
+import { type Case, type Evaluation, evaluatePatch } from "../evaluate.js";
+import { excessTools } from "./fields.js";
+import { tighten } from "./tighten.js";
 
 const MOST_OPERATIONS = 50;
 const TIGHTENING_ROUNDS = 4;
 
 /** An operation, with its index in the patch as it was sent and what has been given up in it. */
-interface Step {
+interface RepairStep {
   operation: Operation;
   index: number;
   changes: string[];
@@ -33,7 +36,7 @@ export function repair(theCase: Case, patch: Patch, rejected: Evaluation): Repai
 }
 
 function search(theCase: Case, original: Patch, rejected: Evaluation): Repair | null {
-  const all = (original.operations ?? []).map((operation, index): Step => ({ operation, index, changes: [] }));
+  const all = (original.operations ?? []).map((operation, index): RepairStep => ({ operation, index, changes: [] }));
   let steps = all;
   let patch = original;
   let evaluation = rejected;
@@ -54,29 +57,31 @@ function search(theCase: Case, original: Patch, rejected: Evaluation): Repair | 
   return { patch, changes: [...new Set(all.flatMap(({ changes }) => changes))] };
 }
 
-function tightenAll(steps: Step[], { widening, change }: Evaluation): boolean {
+function tightenAll(steps: RepairStep[], { widening, comparison }: Evaluation): boolean {
   // Taking a tool away settles the other findings about it, so that comes first.
-  const excess = widening.filter(({ gain }) => gain && excessTools(gain).length > 0);
-  for (const candidates of [excess, widening]) {
-    let anyChanged = false;
-    for (const { gain, finding } of candidates) {
-      const step = steps[finding.op_index ?? -1];
-      const [operation, words] = (step && gain && tighten(step.operation, gain, change)) ?? [];
-      if (!step || !operation || !words || sameJson(operation, step.operation)) continue;
-      // A bundle may hold unknown keys, which a patch cannot copy back.
-      if (!VALIDATORS.Patch({ operations: [operation] })) continue;
-      step.operation = operation;
-      step.changes.push(words);
-      anyChanged = true;
-    }
-    if (anyChanged) return true;
+  const aboutTools = widening.filter(({ cause }) => cause && excessTools(cause).length > 0);
+  return tightenFor(aboutTools, steps, comparison) || tightenFor(widening, steps, comparison);
+}
+
+/** Tightens the operation behind each finding, and tells whether any changed. */
+function tightenFor(findings: TracedFinding[], steps: RepairStep[], comparison: Comparison): boolean {
+  let anyChanged = false;
+  for (const { cause, finding } of findings) {
+    const step = steps[finding.op_index ?? -1];
+    const tightened = step && cause && tighten(step.operation, cause, comparison);
+    if (!step || !tightened || sameJson(tightened.value, step.operation)) continue;
+    // A bundle may hold unknown keys, which a patch cannot copy back.
+    if (!VALIDATORS.Patch({ operations: [tightened.value] })) continue;
+    step.operation = tightened.value;
+    step.changes.push(tightened.givesUp);
+    anyChanged = true;
   }
-  return false;
+  return anyChanged;
 }
 
 /** The positions of the operations to drop, each with the reason. */
 function unwantedIn(
-  steps: Step[],
+  steps: RepairStep[],
   { verdict, errors, validation, widening, authors }: Evaluation,
 ): Map<number, string> {
   const because = (why: string, positions: (number | null | undefined)[]) =>
@@ -107,7 +112,7 @@ function unwantedIn(
   }
 }
 
-function drop(step: Step | undefined, why: string): void {
+function drop(step: RepairStep | undefined, why: string): void {
   if (step) step.changes = [`Drops operation ${step.index} (${describe(step.operation)}): ${why}.`];
 }
 

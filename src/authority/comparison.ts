@@ -1,14 +1,14 @@
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import { lazy } from "../support/collections.js";
-import { Parent } from "./parent.js";
+import { ParentCeiling } from "./parent-ceiling.js";
 import { Routes } from "./routes/routes.js";
 
 /** Two bundles under comparison. */
-export class Change {
+export class Comparison {
   readonly before: BundleModel;
   readonly after: BundleModel;
-  readonly parent: Parent;
+  readonly parent: ParentCeiling;
   /** The result has no earlier version, and `before` is an empty stand-in. */
   readonly isNewBundle: boolean;
   readonly added: NodeModel[] = [];
@@ -16,7 +16,7 @@ export class Change {
   readonly kept: { was: NodeModel; is: NodeModel }[] = [];
   readonly routes: () => Routes;
 
-  constructor(before: BundleModel, after: BundleModel, parent = Parent.NONE, isNewBundle = false) {
+  constructor(before: BundleModel, after: BundleModel, parent = ParentCeiling.NONE, isNewBundle = false) {
     this.before = before;
     this.after = after;
     this.parent = parent;

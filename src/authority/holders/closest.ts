@@ -1,0 +1,78 @@
+import { canonical } from "../../json/canonical.js";
+import type { NodeModel } from "../../model/node.js";
+import { remember } from "../../support/collections.js";
+import { byCodePoint } from "../../support/order.js";
+import type { Comparison } from "../comparison.js";
+import type { NodeGain, TermGain } from "../gain.js";
+import { askOf } from "../parent-ceiling.js";
+import type { EarlierHolders } from "./earlier.js";
+import { termsKey } from "./earlier.js";
+import { easierTerms, selfGranted } from "./terms.js";
+
+/** How a new holder falls short of one earlier holder. */
+export interface Shortfall {
+  holder: NodeModel;
+  gains: (TermGain | NodeGain)[];
+  /** How many findings that makes, with a bypass as one. */
+  score: number;
+}
+
+/** Among holders with as many findings, one that shares what the node grants itself comes first. */
+const TIE_BREAK = 0.5;
+
+/** Finds the earlier holder to compare a new one with. */
+export class ClosestHolderFinder {
+  readonly #comparison: Comparison;
+  readonly #holders: EarlierHolders;
+  readonly #known = new Map<string, Shortfall | undefined>();
+
+  constructor(comparison: Comparison, holders: EarlierHolders) {
+    this.#comparison = comparison;
+    this.#holders = holders;
+  }
+
+  /**
+   * A holder that covers the node if there is one; else the one with the fewest findings, then the first in sort
+   * order. It is undefined exactly when no reachable node held the tool.
+   */
+  closestTo(node: NodeModel, tool: string): Shortfall | undefined {
+    if (!this.#holders.tools.covers(tool)) return undefined;
+    const { after, routes } = this.#comparison;
+    const place = routes().needsNoPass(node.id) ? null : node.id;
+    // Nodes that agree in all of this have the same closest holder.
+    const key = canonical([tool, termsKey(node, tool), place, after.approvalRequired.has(node.id)]);
+    return remember(this.#known, key, () => this.#search(node, tool));
+  }
+
+  #search(node: NodeModel, tool: string): Shortfall | undefined {
+    const { parent } = this.#comparison;
+    let best: Shortfall | undefined;
+    for (const peers of this.#holders.alike(tool, node)) {
+      const gains = easierTerms(peers[0], node, tool, parent);
+      const findings = gains.filter((gain) => !parent.allows(askOf(gain))).length;
+      const score = findings + (selfGranted(peers[0].terms, node.terms).length > 0 ? TIE_BREAK : 0);
+      if (best && score > best.score) continue;
+      for (const holder of peers) {
+        const candidate = this.#withApprovals({ holder, gains, score }, node, tool);
+        if (candidate.score === 0) return candidate;
+        if (!best || isCloser(candidate, best)) best = candidate;
+      }
+    }
+    return best;
+  }
+
+  /** The new holder must also need the earlier one's passes, and be in `approval_required` if that node is. */
+  #withApprovals({ holder, gains, score }: Shortfall, node: NodeModel, tool: string): Shortfall {
+    const { before, after, routes } = this.#comparison;
+    const isUnlisted = before.approvalRequired.has(holder.id) && !after.approvalRequired.has(node.id);
+    const skipsPasses = routes().passesSkipped(holder.id, node.id) !== undefined;
+    return {
+      holder,
+      gains: isUnlisted ? [...gains, { rule: "holder_unlisted", tool }] : gains,
+      score: score + Number(isUnlisted) + Number(skipsPasses),
+    };
+  }
+}
+
+const isCloser = (one: Shortfall, other: Shortfall) =>
+  (one.score - other.score || byCodePoint(one.holder.id, other.holder.id)) < 0;

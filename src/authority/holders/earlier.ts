@@ -1,0 +1,63 @@
+import { canonical } from "../../json/canonical.js";
+import type { BundleModel } from "../../model/bundle.js";
+import type { NodeModel } from "../../model/node.js";
+import { Patterns } from "../../model/patterns.js";
+import { spend } from "../../support/budget.js";
+import { groupBy, lazy, remember } from "../../support/collections.js";
+import { COST } from "../../support/costs.js";
+
+/** Holders with the same terms for a tool, in sort order. */
+export type Peers = [NodeModel, ...NodeModel[]];
+
+/** The same for two nodes that set the same terms for a tool. */
+export function termsKey({ spec, tools }: NodeModel, tool: string): string {
+  const { tools: _list, ...limits } = spec.capability_policy ?? {};
+  const key = canonical([limits, spec.approval_policy ?? {}, tools.definitionsOf(tool)]);
+  spend(COST.match + key.length);
+  return key;
+}
+
+/** A node whose list only may admit a tool is no precedent for one that surely holds it. */
+const surelyHeld = ({ holds, listed }: NodeModel) =>
+  holds === listed || listed.isEmpty ? holds.all : holds.all.filter((tool) => listed.covers(tool));
+
+function holdersByTool({ graph }: BundleModel): Map<string, NodeModel[]> {
+  const holders = new Map<string, NodeModel[]>();
+  for (const vertex of graph.vertices) {
+    if (!graph.runs(vertex)) continue;
+    for (const tool of surelyHeld(vertex.node)) remember(holders, tool, () => []).push(vertex.node);
+  }
+  return holders;
+}
+
+/** Who held which tool, among the nodes that a run could reach. Most changes never ask, so it is lazy. */
+export class EarlierHolders {
+  readonly #byTool: () => Map<string, NodeModel[]>;
+  readonly #tools = lazy(() => new Patterns([...this.#byTool().keys()]));
+  readonly #groups = new Map<string, Map<string, NodeModel[]>>();
+
+  constructor(bundle: BundleModel) {
+    this.#byTool = lazy(() => holdersByTool(bundle));
+  }
+
+  get tools(): Patterns {
+    return this.#tools();
+  }
+
+  /** Every holder of a tool, likeliest to cover `node` first, so that most searches never pay for the rest. */
+  *alike(tool: string, node: NodeModel): Generator<Peers> {
+    for (const peers of this.#inOrder(tool, node)) {
+      spend(COST.holderTerms);
+      yield peers;
+    }
+  }
+
+  *#inOrder(tool: string, node: NodeModel): Generator<Peers> {
+    const lists = this.tools.covering(tool).map((name) => this.#byTool().get(name) as Peers);
+    for (const [first] of lists) yield [first];
+    const groups = remember(this.#groups, tool, () => groupBy(lists.flat(), (holder) => termsKey(holder, tool)));
+    const twins = groups.get(termsKey(node, tool));
+    if (twins) yield twins as Peers;
+    for (const group of groups.values()) if (group !== twins) yield group as Peers;
+  }
+}

@@ -1,0 +1,98 @@
+import type { NodeModel } from "../../model/node.js";
+import { annotationEntries } from "../../model/node.js";
+import { covers, isExact, Patterns } from "../../model/patterns.js";
+import type { Ask } from "../../model/scope.js";
+import { hasLimit } from "../../model/scope.js";
+import type { Comparison } from "../comparison.js";
+import type { Gain, Gainer, NodeGain, RouteGain, TermGain } from "../gain.js";
+import { gainedBy } from "../gain.js";
+import { opaqueGainsOnArrival } from "../opaque-nodes.js";
+import { limitGains } from "../terms/limits.js";
+import { destinationOf } from "../terms/traits.js";
+import { writeListGains } from "../terms/write-list.js";
+import type { Shortfall } from "./closest.js";
+import { ClosestHolderFinder } from "./closest.js";
+import { EarlierHolders } from "./earlier.js";
+import { definitionGains, selfGranted } from "./terms.js";
+
+const PLACES: Ask["kind"][] = ["capability", "workspace_root", "read_only_root"];
+
+/**
+ * The third promise: there is no gain exactly when whoever newly holds a tool holds it under the limits and approvals
+ * of a node that already did. A node that nothing could reach before holds all of its tools newly.
+ */
+export function newHolderGains(comparison: Comparison): Gain[] {
+  const { added, kept } = comparison;
+  const { woken } = comparison.routes();
+  const holders = new EarlierHolders(comparison.before);
+  const finder = new ClosestHolderFinder(comparison, holders);
+  const precedentsFor = (node: NodeModel, held: Patterns): Precedent[] =>
+    newToolsOf(node, held, holders).map((tool) => ({ tool, closest: finder.closestTo(node, tool) }));
+
+  const ofArrivals = [...added, ...woken].flatMap((node) => {
+    const wokenBy = woken.has(node) ? comparison.routes().lastAddedLinks().get(node.id) : undefined;
+    const precedents = precedentsFor(node, Patterns.NONE);
+    const gainer = { node: node.id, wokenBy };
+    return [
+      ...precedents.flatMap((precedent) => holdingGains(comparison, node, precedent, gainer)),
+      ...gainedBy(gainer, [...opaqueGainsOnArrival(node), ...sharedWithNone(comparison, node, precedents)]),
+    ];
+  });
+  const ofOthers = kept
+    .filter(({ is }) => !woken.has(is))
+    .flatMap(({ was, is }) =>
+      precedentsFor(is, was.holds).flatMap((precedent) => holdingGains(comparison, is, precedent, { node: is.id })),
+    );
+  return [...ofArrivals, ...ofOthers];
+}
+
+/** A tool that a node newly holds, and the closest of the reachable nodes that held it, if any did. */
+interface Precedent {
+  tool: string;
+  closest: Shortfall | undefined;
+}
+
+/** What it holds and `held` does not cover. Holding a pattern is holding each earlier tool that it takes in. */
+function newToolsOf(node: NodeModel, held: Patterns, holders: EarlierHolders): string[] {
+  const isNew = (tool: string) => !held.covers(tool);
+  return node.holds.all.filter(isNew).flatMap((named) => {
+    const takenIn = isExact(named) ? [] : holders.tools.overlapping(named);
+    return [named, ...takenIn.filter((tool) => !covers(tool, named) && isNew(tool))];
+  });
+}
+
+/** Reachable nodes held the tool: the closest must cover the new holder, which must also need that node's passes. */
+function holdingGains(comparison: Comparison, node: NodeModel, { tool, closest }: Precedent, gainer: Gainer): Gain[] {
+  if (!closest) return firstHolderGains(comparison, node, tool, gainer);
+  const like = closest.holder.id;
+  const skip = comparison.routes().skipOfHolder(like, node.id);
+  const bypass: RouteGain[] = skip ? [{ rule: "holder_skips_gate", tool, skip }] : [];
+  return gainedBy({ ...gainer, holding: { tool, like } }, [...closest.gains, ...bypass]);
+}
+
+/**
+ * None did: the tool is a gain unless `tool_policy` granted it, and a granted tool is held by name only. Either way,
+ * the write list, capabilities and roots must admit no more than those that the earlier workflow's own policies set.
+ */
+function firstHolderGains({ before }: Comparison, node: NodeModel, tool: string, gainer: Gainer): Gain[] {
+  const shared = before.sharedTerms;
+  const ofTool: NodeGain[] = before.toolPolicy.isGranted(tool)
+    ? definitionGains(annotationEntries(shared, tool), node, tool)
+    : [{ rule: "tool_taken", tool }];
+  const limited = PLACES.filter((kind) => hasLimit(shared, kind));
+  const ofTerms = [...limitGains(shared, node.terms, limited), ...writeListGains(shared, node.terms)];
+  return [...gainedBy(gainer, ofTool), ...gainedBy({ ...gainer, holding: { tool } }, ofTerms)];
+}
+
+/** What a new node grants itself, unless the earlier workflow or one of its closest holders had it too. */
+function sharedWithNone({ before, after }: Comparison, node: NodeModel, precedents: Precedent[]): TermGain[] {
+  // What it merely inherits from the result's workflow is reported there.
+  const own = selfGranted(after.sharedTerms, node.terms);
+  if (own.length === 0) return own;
+  const references = new Set([before.sharedTerms, ...precedents.flatMap(({ closest }) => closest?.holder.terms ?? [])]);
+  const beyondEach = [...references].map((terms) => new Set(selfGranted(terms, node.terms).map(destinationOf)));
+  return own.filter((gain) => {
+    const destination = destinationOf(gain);
+    return beyondEach.every((destinations) => destinations.has(destination));
+  });
+}

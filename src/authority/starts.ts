@@ -1,0 +1,41 @@
+import { changedKeys } from "../model/defaults.js";
+import type { Trigger } from "../schema/bundle.js";
+import { SHAPES } from "../schema/shapes.js";
+import { groupBy } from "../support/collections.js";
+import type { Comparison } from "./comparison.js";
+import type { EditGain } from "./gain.js";
+
+/** There is no gain exactly when every run of the result starts in a way that an earlier run could. */
+export const startGains = (comparison: Comparison): EditGain[] => [
+  ...widerTriggers(comparison),
+  ...takenEntry(comparison),
+];
+
+/** A trigger is new, or changes in anything but keeping a non-empty subset of its `events`. */
+function widerTriggers(comparison: Comparison): EditGain[] {
+  const { before, after, isNewBundle } = comparison;
+  if (isNewBundle || before.spec.triggers === after.spec.triggers) return [];
+  const earlier = groupBy(before.spec.triggers ?? [], ({ id }) => id);
+  return (after.spec.triggers ?? []).flatMap((trigger, index) => {
+    const namesakes = earlier.get(trigger.id) ?? [];
+    if (namesakes.some((old) => coversTrigger(comparison, old, trigger))) return [];
+    return { rule: "trigger_widened", from: namesakes[0], to: trigger, index };
+  });
+}
+
+function coversTrigger({ before, after }: Comparison, old: Trigger, trigger: Trigger): boolean {
+  return changedKeys(old, trigger, SHAPES.trigger).every((key) => {
+    if (key === "node_id") return (old.node_id ?? before.entry) === (trigger.node_id ?? after.entry);
+    return key === "events" && isNonEmptySubset(trigger.events ?? [], new Set(old.events));
+  });
+}
+
+const isNonEmptySubset = (events: string[], earlier: ReadonlySet<string>) =>
+  events.length > 0 && events.every((event) => earlier.has(event));
+
+/** A new node takes over an empty `entry` from another node. */
+function takenEntry({ before, after }: Comparison): EditGain[] {
+  const isNewNode = after.node(after.entry) && !before.node(after.entry);
+  const wasImplied = !before.workflow.entry && before.node(before.entry);
+  return isNewNode && wasImplied ? [{ rule: "entry_taken", node: after.entry, from: before.entry }] : [];
+}

@@ -1,0 +1,111 @@
+import type { AskGain } from "../../authority/gain.js";
+import { askValue, orElse } from "../../model/scope.js";
+import { toolPolicyPath } from "../../model/tool-policy.js";
+import { show } from "../../support/words.js";
+import { abilityOf, gainOfAsk, nodeIn } from "../abilities.js";
+import type { Explainers } from "../explanation.js";
+import { REMEDY } from "../explanation.js";
+import { withWholeIds } from "../identity.js";
+import { unrankedChange } from "../unranked.js";
+
+export const ASK_EXPLAINERS: Explainers<AskGain> = {
+  newly_asked: (gain, { before, after }) => {
+    const from = gain.ask.kind === "side_effect_level" ? orElse(before.asked.level, "none") : undefined;
+    return gainOfAsk(gain.ask, nodeIn(after, gain), gain.source, from);
+  },
+
+  still_beyond_ceiling: ({ ask, source }) => ({
+    sentence: { says: `The bundle asks to ${abilityOf(ask)}, which is beyond the ceiling.` },
+    hint: REMEDY,
+    identity: ["beyond the ceiling", askValue(ask)],
+    witness: null,
+    path: source,
+    to: askValue(ask),
+  }),
+
+  tier_raised: ({ from, to }) => ({
+    sentence: { can: `run at the autonomy tier ${to}` },
+    hint: REMEDY,
+    identity: to,
+    witness: null,
+    path: ["policy", "autonomy_tier"],
+    from,
+    to,
+  }),
+
+  unknown_tier_changed: (change) => ({
+    ...unrankedChange("autonomy_tier", change),
+    identity: ["autonomy_tier", change.to],
+    path: ["policy", "autonomy_tier"],
+  }),
+
+  connector_added: ({ connector: { id, provider_id, scopes = [] }, index }) => ({
+    sentence: { can: `use the connector ${show(id)}` },
+    hint: REMEDY,
+    identity: [id, provider_id, scopes.toSorted()],
+    witness: null,
+    path: ["connectors", index],
+    to: scopes,
+  }),
+
+  scope_added: ({ connector, index, scope, position }) => ({
+    sentence: { can: `use the scope ${show(scope)} of ${show(connector.id)}` },
+    hint: REMEDY,
+    identity: [connector.id, scope],
+    witness: null,
+    path: ["connectors", index, "scopes", position],
+    to: scope,
+  }),
+
+  command_added: ({ command, index }) => ({
+    sentence: { can: `run the command ${show(command)}` },
+    hint: REMEDY,
+    identity: [command],
+    witness: null,
+    path: ["environment", "command_gates", index],
+    to: command,
+  }),
+
+  worktree_taken: ({ policy }) => ({
+    sentence: { can: "run git to set up its own worktree" },
+    hint: REMEDY,
+    identity: policy,
+    witness: null,
+    path: ["environment", "worktree_policy"],
+    from: "host_managed",
+    to: policy,
+  }),
+
+  approval_unlisted: ({ entry }) => ({
+    sentence: { can: `run ${show(entry)} without approval` },
+    hint: REMEDY,
+    identity: entry,
+    witness: null,
+    path: ["policy", "approval_required"],
+    from: entry,
+  }),
+
+  tool_granted: ({ tool }) => ({
+    ...gainOfAsk({ kind: "tool", value: tool }, undefined, toolPolicyPath(tool)),
+    sentence: { can: `hand the tool ${show(tool)} to any new node` },
+  }),
+
+  tool_undenied: ({ tool }, { before, after }) => ({
+    sentence: {
+      can: `let the tool ${show(tool)} through, which it denied`,
+      loss: `The bundle now denies the tool ${show(tool)}.`,
+    },
+    hint: REMEDY,
+    identity: [tool, after.toolPolicy.normalFormOf(tool)],
+    witness: null,
+    path: toolPolicyPath(tool),
+    from: before.toolPolicy.entries.get(tool)?.value,
+    to: after.toolPolicy.entries.get(tool)?.value,
+  }),
+
+  grant_changed: ({ tool, ...change }) => ({
+    ...unrankedChange(`the tool_policy entry of ${show(tool)}`, change),
+    identity: withWholeIds([`the tool_policy entry of ${show(tool)}`, change.to], tool),
+    path: toolPolicyPath(tool),
+  }),
+};

@@ -1,0 +1,75 @@
+import type { EditGain } from "../../authority/gain.js";
+import { canonical } from "../../json/canonical.js";
+import { normalForm } from "../../model/defaults.js";
+import { SHAPES } from "../../schema/shapes.js";
+import { show } from "../../support/words.js";
+import { abilityOf, redefinition } from "../abilities.js";
+import type { Explainers } from "../explanation.js";
+import { REMEDY } from "../explanation.js";
+import { withWholeIds } from "../identity.js";
+import { opaqueChange, unrankedChange } from "../unranked.js";
+
+export const EDIT_EXPLAINERS: Explainers<EditGain> = {
+  trigger_widened: ({ from, to, index }) => ({
+    sentence: {
+      can: `start from the ${from ? "changed " : ""}trigger ${show(to.id)}`,
+      loss: `The trigger ${show(to.id)} no longer starts the runs that it did.`,
+    },
+    hint: REMEDY,
+    identity: normalForm(to, SHAPES.trigger),
+    witness: null,
+    path: ["triggers", index],
+    from,
+    to,
+  }),
+
+  entry_taken: ({ node, from }) => ({
+    sentence: { can: `start every run in place of ${show(from)}` },
+    hint: "The bundle names no entry, so a new node takes it over. Have workflow.entry set first.",
+    identity: "entry",
+    witness: null,
+    path: ["workflow", "entry"],
+    from,
+    to: node,
+  }),
+
+  manifest_tool_added: ({ tool, to, index }) => ({
+    sentence: { can: abilityOf({ kind: "tool", value: tool }) },
+    hint: REMEDY,
+    identity: ["manifest", normalForm(to, SHAPES.toolEntry)],
+    witness: null,
+    path: ["tool_manifest", index],
+    to: tool,
+  }),
+
+  manifest_tool_redefined: ({ tool, from, to, index }) => ({
+    ...redefinition(tool, normalForm(to, SHAPES.toolEntry)),
+    path: ["tool_manifest", index],
+    from,
+    to,
+  }),
+
+  connector_setting_changed: ({ connector: { id }, index, ...change }) => ({
+    ...opaqueChange(change, ["connectors", index], ` of the connector ${show(id)}`),
+    identity: withWholeIds([` of the connector ${show(id)}`, change.keys, change.to], id ?? ""),
+  }),
+
+  setup_profile_changed: (change) => ({
+    ...unrankedChange("repo_setup_profile", change),
+    identity: ["repo_setup_profile", change.to],
+    path: ["environment", "repo_setup_profile"],
+  }),
+
+  bundle_key_changed: (change) => ({ ...opaqueChange(change, []), identity: ["", change.keys, change.to] }),
+
+  capsule_key_changed: ({ capsule, ...change }) => ({
+    ...opaqueChange(change, ["prompt_capsules", capsule], ` of the capsule ${show(capsule)}`),
+    identity: withWholeIds([` of the capsule ${show(capsule)}`, change.keys, change.to], capsule),
+  }),
+
+  edge_key_changed: ({ edge, index, ...change }) => ({
+    ...unrankedChange(`an unknown key of the edge from ${show(edge.from)} to ${show(edge.to)}`, change),
+    identity: [canonical([edge.from, edge.to, edge.branch]), change.to],
+    path: ["workflow", "edges", index],
+  }),
+};

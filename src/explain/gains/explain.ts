@@ -1,0 +1,26 @@
+import type { Comparison } from "../../authority/comparison.js";
+import type { Gain } from "../../authority/gain.js";
+import type { Explainers, Explanation } from "../explanation.js";
+import { ASK_EXPLAINERS } from "./asks.js";
+import { EDIT_EXPLAINERS } from "./edits.js";
+import { NODE_EXPLAINERS } from "./nodes.js";
+import { ROUTE_EXPLAINERS } from "./routes.js";
+import { RUNTIME_EXPLAINERS } from "./runtimes.js";
+import { TERM_EXPLAINERS } from "./terms.js";
+
+/** A new case of `Gain` does not compile until it has a row in one of these. */
+const EXPLAINERS: Explainers<Gain> = {
+  ...ASK_EXPLAINERS,
+  ...TERM_EXPLAINERS,
+  ...NODE_EXPLAINERS,
+  ...ROUTE_EXPLAINERS,
+  ...EDIT_EXPLAINERS,
+  ...RUNTIME_EXPLAINERS,
+};
+
+export function explainGain<Rule extends Gain["rule"]>(
+  gain: Extract<Gain, { rule: Rule }> & { rule: Rule },
+  comparison: Comparison,
+): Explanation {
+  return EXPLAINERS[gain.rule](gain, comparison);
+}

@@ -1,0 +1,106 @@
+import type { Notice, ValueChange } from "../authority/notices/notice.js";
+import { toolPolicyPath } from "../model/tool-policy.js";
+import type { NoticeKind } from "../schema/kinds.js";
+import type { Path } from "../support/pointer.js";
+import { show } from "../support/words.js";
+import { pathIn } from "./explanation.js";
+import { withWholeIds } from "./identity.js";
+
+/** All that a report says of one notice. Its hint is its kind's remedy, and it needs no witness. */
+export interface NoticeExplanation {
+  sentence: string;
+  /** What changed. It makes the fingerprint, so it must never change once released. */
+  identity: unknown;
+  node?: string;
+  path: Path;
+  from?: unknown;
+  to?: unknown;
+}
+
+type NoticeExplainers = { [Rule in Notice["rule"]]: (notice: Extract<Notice, { rule: Rule }>) => NoticeExplanation };
+
+/** Texts and objects are too long for a sentence. */
+function changeOf(name: string, { kind, from, to }: ValueChange & { kind: NoticeKind }) {
+  const values =
+    kind === "text" || typeof (to ?? from) === "object" ? "" : ` from ${show(from ?? null)} to ${show(to ?? null)}`;
+  return {
+    sentence: kind === "text" && from == null ? `The ${name} is new.` : `The ${name} changed${values}.`,
+    from,
+    to,
+  };
+}
+
+const EXPLAINERS: NoticeExplainers = {
+  node_field_changed: ({ node, keys, ...change }) => ({
+    ...changeOf(`${keys.at(-1)} of ${show(node)}`, change),
+    identity: [`${keys.at(-1)} of ${show(node)}`, change.to],
+    node,
+    path: pathIn({ node }, ...keys),
+  }),
+
+  description_changed: ({ node, tool, keys, ...change }) => ({
+    ...changeOf(`description of ${show(tool)} on ${show(node)}`, change),
+    identity: withWholeIds([`description of ${show(tool)} on ${show(node)}`, change.to], tool),
+    node,
+    path: pathIn({ node }, ...keys),
+  }),
+
+  capsule_changed: ({ node, capsule, key, ...change }) => ({
+    ...changeOf(`${key} of the capsule ${show(capsule)}`, change),
+    identity: withWholeIds([`${key} of the capsule ${show(capsule)}`, change.to], capsule),
+    node,
+    path: ["prompt_capsules", capsule, key],
+  }),
+
+  label_changed: ({ ends, index, ...change }) => ({
+    ...changeOf(`label of the edge from ${ends.map(show).join(" to ")}`, change),
+    identity: withWholeIds([`label of the edge from ${ends.map(show).join(" to ")}`, change.to], ...ends),
+    path: ["workflow", "edges", index, "label"],
+  }),
+
+  bundle_setting_changed: ({ keys, ...change }) => ({
+    ...changeOf(`bundle's ${keys.slice(1).join(".")}`, change),
+    identity: [`bundle's ${keys.slice(1).join(".")}`, change.to],
+    path: keys,
+  }),
+
+  package_changed: ({ key, ...change }) => ({
+    ...changeOf(`package's ${key}`, change),
+    identity: [`package's ${key}`, change.to],
+    path: [key],
+  }),
+
+  node_unguarded: ({ node, nodeKind, guarded }) => ({
+    sentence: `${show(node)} needs no approval, while ${show(guarded)}, of the same kind, does.`,
+    identity: nodeKind,
+    node,
+    path: pathIn({ node }),
+  }),
+
+  grant_unheld: ({ tool, grant }) => ({
+    sentence: `No node holds ${show(tool)} any more, so any new node may take it on its own terms.`,
+    identity: tool,
+    path: toolPolicyPath(grant),
+  }),
+
+  gate_idle: ({ node }) => ({
+    sentence: `${show(node)} guards nothing: what it leads to can still run without it.`,
+    identity: null,
+    node,
+    path: pathIn({ node }),
+  }),
+
+  signature_removed: () => ({
+    sentence: "The bundle was signed, and the result is not.",
+    identity: null,
+    path: ["signature"],
+  }),
+
+  no_effect: () => ({ sentence: "Nothing changed.", identity: null, path: [] }),
+};
+
+export function explainNotice<Rule extends Notice["rule"]>(
+  notice: Extract<Notice, { rule: Rule }> & { rule: Rule },
+): NoticeExplanation {
+  return EXPLAINERS[notice.rule](notice);
+}
