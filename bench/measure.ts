@@ -1,6 +1,6 @@
-import { answer } from "../src/http/answer.js";
 import { DEFAULT_SETTINGS } from "../src/report/settings.js";
 import type { View } from "../src/schema/orders.js";
+import { answerTo } from "../src/service/answer.js";
 
 export const median = (values: number[]): number =>
   values.toSorted((left, right) => left - right)[values.length >> 1] ?? 0;
@@ -24,9 +24,10 @@ export function interleaved(jobs: (() => unknown)[], { warmUps = 3, rounds = 15,
 
 /** The whole path of a request, from its bytes to the text of its answer. */
 export function respond(body: Uint8Array, view: View): string {
-  const made = answer({ path: "/v1/patches/validate", body, settings: { ...DEFAULT_SETTINGS, view } });
-  if (made.status !== 200) throw new Error(String(made.body));
-  return flat(String(made.body));
+  const settings = { ...DEFAULT_SETTINGS, view };
+  const { parts, refusal } = answerTo({ operation: "validatePatch", body, settings, format: "json" });
+  if (refusal) throw new Error(refusal.detail);
+  return flat([...parts].join(""));
 }
 
 /** V8 joins strings lazily. Reading a character makes it finish, so that no work is left uncounted. */

@@ -1,9 +1,11 @@
 import { stringify } from "yaml";
-import { answer } from "../src/http/answer.js";
-import { givesReport, MEDIA_TYPES, ROUTES, type Route } from "../src/http/routes.js";
+import { MEDIA_TYPES, ROUTES } from "../src/http/routes.js";
 import { VERSION } from "../src/report/report.js";
 import { DEFAULT_SETTINGS } from "../src/report/settings.js";
 import { VIEWS } from "../src/schema/orders.js";
+import { answerTo } from "../src/service/answer.js";
+import type { OperationName } from "../src/service/operations.js";
+import { OPERATIONS } from "../src/service/operations.js";
 import { EXAMPLES } from "./examples.js";
 import { definitionsOf, rewrite } from "./schemas.js";
 
@@ -26,25 +28,24 @@ const problems = (...statuses: (keyof typeof PROBLEMS | false)[]) =>
     statuses.filter(Boolean).map((status) => [status, { $ref: `#/components/responses/Problem${status}` }]),
   );
 
-const answerTo = (path: string, request: unknown) =>
-  JSON.parse(
-    String(
-      answer({ path, body: Buffer.from(JSON.stringify(request)), settings: { ...DEFAULT_SETTINGS, view: "brief" } })
-        .body,
-    ),
-  );
+function exampleAnswer(operation: OperationName, request: unknown): unknown {
+  const body = Buffer.from(JSON.stringify(request));
+  const { parts } = answerTo({ operation, body, settings: { ...DEFAULT_SETTINGS, view: "brief" }, format: "json" });
+  return JSON.parse([...parts].join(""));
+}
 
-function post(path: string, route: Route) {
-  const { takes, gives, summary } = route;
+function post(path: string, operation: OperationName) {
+  const { takes, gives, summary, reviewIn } = OPERATIONS[operation];
+  const givesReport = reviewIn !== undefined;
   const requests = Object.entries(EXAMPLES[path] ?? {});
   const examples = (shown: (request: unknown) => unknown) =>
     Object.fromEntries(requests.map(([name, request]) => [name, { value: shown(request) }]));
   const { json: _json, ...forPeople } = MEDIA_TYPES;
-  const rendered = givesReport(route) ? Object.values(forPeople).map((type) => [type.split(";")[0], text]) : [];
+  const rendered = givesReport ? Object.values(forPeople).map((type) => [type.split(";")[0], text]) : [];
   return {
     operationId: path.split("/").slice(2).reverse().join("_"),
     summary,
-    ...(givesReport(route) && {
+    ...(givesReport && {
       parameters: [{ $ref: "#/components/parameters/view" }, { $ref: "#/components/parameters/format" }],
     }),
     requestBody: {
@@ -55,19 +56,14 @@ function post(path: string, route: Route) {
       200: {
         description: gives === "Report" ? "The report, whatever the verdict." : "The answer.",
         content: {
-          "application/json": { schema: schema(gives), examples: examples((request) => answerTo(path, request)) },
+          "application/json": {
+            schema: schema(gives),
+            examples: examples((request) => exampleAnswer(operation, request)),
+          },
           ...Object.fromEntries(rendered),
         },
       },
-      ...problems(
-        400,
-        401,
-        givesReport(route) && 403,
-        takes === "PatchRequest" && 409,
-        413,
-        gives === "Applied" && 422,
-        503,
-      ),
+      ...problems(400, 401, givesReport && 403, takes === "PatchRequest" && 409, 413, gives === "Applied" && 422, 503),
     },
   };
 }
@@ -87,11 +83,11 @@ const get = (operationId: string, summary: string, type: string, more: object = 
 const open = { security: [] };
 
 export function openApiText(): string {
-  const names = Object.values(ROUTES).flatMap(({ takes, gives }) => [takes, gives]);
+  const names = Object.values(OPERATIONS).flatMap(({ takes, gives }) => [takes, gives]);
   const schemas = rewrite(definitionsOf([...names, "Problem"]), (each) =>
     each.$ref ? { ...each, $ref: each.$ref.replace("$defs", "components/schemas") } : each,
   );
-  const example = answerTo("/v1/patches/validate", {
+  const example = exampleAnswer("validatePatch", {
     bundle: { schema_version: 1 },
     patch: { operations: [{ op: "insert_node", nodeId: "check" }] },
   });
@@ -107,7 +103,7 @@ export function openApiText(): string {
     servers: [{ url: "/" }],
     security: [{ token: [] }, {}],
     paths: {
-      ...Object.fromEntries(Object.entries(ROUTES).map(([path, route]) => [path, { post: post(path, route) }])),
+      ...Object.fromEntries(Object.entries(ROUTES).map(([path, operation]) => [path, { post: post(path, operation) }])),
       "/mcp": {
         post: {
           operationId: "mcp",

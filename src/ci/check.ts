@@ -1,6 +1,7 @@
 import { parseDocument } from "../files/document.js";
 import { locateIn } from "../files/locate.js";
-import type { Entry, Sheet } from "../render/sheet.js";
+import type { CheckedBundle, Results } from "../report/results.js";
+import { resultsOf } from "../report/results.js";
 import { reviewEdit, reviewNewBundle } from "../report/review.js";
 import type { Settings } from "../report/settings.js";
 import type { Bundle } from "../schema/bundle.js";
@@ -23,7 +24,7 @@ export interface CheckOptions {
 type Contents = Map<string, Uint8Array>;
 
 /** Compares each bundle in the working tree with its version at the merge base. */
-export async function check(options: CheckOptions, given: Settings): Promise<Sheet> {
+export async function check(options: CheckOptions, given: Settings): Promise<Results> {
   const { limits } = given;
   const repository = new Repository(options.folder);
   const base = repository.mergeBase(options.base, options.env);
@@ -39,10 +40,10 @@ export async function check(options: CheckOptions, given: Settings): Promise<She
     base,
     [...changed].flatMap(({ old }) => old),
   );
-  const entries: Entry[] = [];
+  const entries: CheckedBundle[] = [];
   const remarks: Remark[] = [...gate.remarks];
   for (const subject of subjects) {
-    const entry: Entry = {
+    const entry: CheckedBundle = {
       file: subject.name,
       oldFile: subject.oldName,
       status: statusOf(subject, changed.has(subject)),
@@ -57,10 +58,10 @@ export async function check(options: CheckOptions, given: Settings): Promise<She
     entries.push(entry);
   }
   remarks.push(...waiverRemarks(gate, new Set(live), entries, options.paths.length === 0));
-  return { entries, check: { base, remarks } };
+  return resultsOf(entries, { base, remarks });
 }
 
-function statusOf({ old, now, oldName }: Subject, isChanged: boolean): Entry["status"] {
+function statusOf({ old, now, oldName }: Subject, isChanged: boolean): CheckedBundle["status"] {
   if (now.length === 0) return "deleted";
   if (old.length === 0) return "added";
   return oldName === undefined ? (isChanged ? "modified" : "unchanged") : "renamed";
@@ -87,7 +88,7 @@ async function compare(
   checkout: Checkout,
   oldContents: Contents,
   { waive, settings, remarks }: { waive: string[]; settings: Settings; remarks: Remark[] },
-): Promise<Pick<Entry, "review" | "locate">> {
+): Promise<Pick<CheckedBundle, "review" | "locate">> {
   const { repository, limits } = checkout;
   const [file = subject.name] = subject.now;
   const {
@@ -124,7 +125,7 @@ async function compare(
 function waiverRemarks(
   { waivers }: Gate,
   live: ReadonlySet<object>,
-  entries: Entry[],
+  entries: CheckedBundle[],
   sawEverything: boolean,
 ): Remark[] {
   const used = new Set(

@@ -4,11 +4,13 @@ import { displayName, locateIn } from "../files/locate.js";
 import { parseJson } from "../input/json/parse.js";
 import { check } from "../input/read.js";
 import { ceilingText, decisionText, type Paint, previewText, validationText } from "../render/text.js";
-import { ceilingReportOf, decisionOf, previewOf } from "../report/bundle.js";
-import { reviewEdit } from "../report/review.js";
+import { ceilingReportOf, decisionOf, previewOf, validationOf } from "../report/bundle.js";
+import type { Judged } from "../report/outcome.js";
+import { resultsOf } from "../report/results.js";
+import { reviewAlone } from "../report/review.js";
 import type { Call } from "../schema/requests.js";
 import { type Flags, formatOf, settingsFrom, withFormats } from "./options.js";
-import { finish, jsonLine, paintFor, printSheet } from "./output.js";
+import { finish, jsonLine, paintFor, printResults } from "./output.js";
 import { loadCeiling, mermaidOption } from "./patch.js";
 import { write } from "./streams.js";
 
@@ -36,41 +38,43 @@ async function load(flags: BundleFlags) {
   };
 }
 
-function print<T>(answer: T, flags: Flags, toText: (answer: T, paint: Paint) => string, isGood: boolean) {
-  return finish(formatOf(flags) === "json" ? jsonLine(answer) : toText(answer, paintFor(process.stdout)), isGood);
+function textOf<T>(judged: Judged<T>, flags: Flags, toText: (judged: Judged<T>, paint: Paint) => string): string {
+  return formatOf(flags) === "json" ? jsonLine(judged.answer) : toText(judged, paintFor(process.stdout));
 }
 
-const isForCi = (flags: Flags) => !["text", "json"].includes(formatOf(flags));
+/** These formats show only reports. The others have an answer of their own, but take the report's outcome too. */
+const showsReport = (flags: Flags) => !["text", "json"].includes(formatOf(flags));
 
-/** The formats for CI show a report, so the bundle is compared with itself. Every format takes its exit code from that. */
-async function judgeAlone(flags: BundleFlags) {
+async function loadAndReview(flags: BundleFlags) {
   const { settings, document, bundle, parent_ceiling } = await load(flags);
-  const review = reviewEdit({ before: bundle, after: bundle, parent_ceiling }, { ...settings, view: "brief" });
-  review.report.notices = [];
-  const sheet = { entries: [{ file: displayName(document.name), review, locate: locateIn(document) }] };
-  return { request: { bundle, parent_ceiling }, settings, report: review.report, sheet };
+  const request = { bundle, parent_ceiling };
+  const review = reviewAlone(request, settings);
+  const results = resultsOf([{ file: displayName(document.name), review, locate: locateIn(document) }]);
+  return { request, settings, review, results };
 }
 
 async function validate(flags: BundleFlags): Promise<void> {
-  const { report, sheet } = await judgeAlone(flags);
-  if (isForCi(flags)) return printSheet(sheet, formatOf(flags));
-  await print(report.bundle_validation, flags, validationText, report.valid);
+  const { review, results } = await loadAndReview(flags);
+  if (showsReport(flags)) return printResults(results, formatOf(flags));
+  const { outcome, report } = review;
+  await finish(textOf({ outcome, answer: report.bundle_validation }, flags, validationText), outcome);
 }
 
 async function preview(flags: BundleFlags): Promise<void> {
   const { bundle, settings } = await load(flags);
-  const answer = previewOf({ bundle }, settings);
-  await print(answer, flags, flags.mermaid ? ({ mermaid }) => `${mermaid}\n` : previewText, answer.validation.valid);
+  const graph = previewOf({ bundle }, settings);
+  await finish(flags.mermaid ? `${graph.answer.mermaid}\n` : textOf(graph, flags, previewText), graph.outcome);
 }
 
 async function nestedCeiling(flags: BundleFlags): Promise<void> {
-  const { request, settings, report, sheet } = await judgeAlone(flags);
-  const answer = ceilingReportOf(request, settings);
-  if (isForCi(flags)) return printSheet(sheet, formatOf(flags));
+  const { request, settings, results } = await loadAndReview(flags);
+  const ceiling = ceilingReportOf(request, settings);
+  if (showsReport(flags)) return printResults(results, formatOf(flags));
+  const validation = validationOf(request, settings);
   // Harn's ceiling report has no field that could say so.
-  if (!report.bundle_validation.valid)
-    await write(process.stderr, validationText(report.bundle_validation, paintFor(process.stderr)));
-  await print(answer, flags, ceilingText, report.valid);
+  if (validation.outcome === "rejected")
+    await write(process.stderr, validationText(validation, paintFor(process.stderr)));
+  await finish(textOf(ceiling, flags, ceilingText), results.outcome);
 }
 
 async function decide(flags: CallFlags): Promise<void> {
@@ -90,7 +94,7 @@ async function decide(flags: CallFlags): Promise<void> {
     backend,
   };
   const decision = decisionOf(check("DecideRequest", { bundle, call }, settings.limits), settings);
-  await print(decision, flags, decisionText, decision.decision === "allow");
+  await finish(textOf(decision, flags, decisionText), decision.outcome);
 }
 
 export function addBundleCommands(program: Command): void {

@@ -2,11 +2,12 @@ import { Argument, type Command, Option } from "commander";
 import { loadDocument } from "../files/document.js";
 import { displayName, locateIn } from "../files/locate.js";
 import { jsonText } from "../render/json.js";
+import { resultsOf } from "../report/results.js";
 import { reviewEdit } from "../report/review.js";
 import { RUNTIMES, type Runtime } from "../schema/orders.js";
 import type { Limits } from "../support/limits.js";
 import { type Flags, formatOf, settingsFrom, withLimits, withReportOptions } from "./options.js";
-import { finish, jsonLine, printSheet } from "./output.js";
+import { jsonLine, printResults } from "./output.js";
 import { loadCeiling } from "./patch.js";
 import { write } from "./streams.js";
 
@@ -35,7 +36,7 @@ async function compare(
     { before: before.bundle, after: after.bundle, parent_ceiling, waive: flags.waive },
     settings,
   );
-  await printSheet({ entries: [{ file: displayName(afterPath), review, locate: after.locate }] }, formatOf(flags));
+  await printResults(resultsOf([{ file: displayName(afterPath), review, locate: after.locate }]), formatOf(flags));
 }
 
 async function check(paths: string[], flags: Flags & { base?: string }) {
@@ -48,12 +49,12 @@ async function check(paths: string[], flags: Flags & { base?: string }) {
     env: process.env,
     today: new Date().toISOString().slice(0, 10),
   };
-  await printSheet(await (await import("../ci/check.js")).check(options, settingsFrom(flags)), formatOf(flags));
+  await printResults(await (await import("../ci/check.js")).check(options, settingsFrom(flags)), formatOf(flags));
 }
 
 async function importCommand(runtime: Runtime, paths: string[], flags: Flags) {
   const { bundle, warnings } = await importAndWarn(runtime, paths, settingsFrom(flags).limits);
-  await finish(flags.json ? jsonLine({ bundle, warnings }) : `${jsonText(bundle, "  ")}\n`, true);
+  await write(process.stdout, flags.json ? jsonLine({ bundle, warnings }) : `${jsonText(bundle, "  ")}\n`);
 }
 
 export function addCompareCommands(program: Command): void {

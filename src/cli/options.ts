@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { FORMATS, type Format } from "../render/sheet.js";
+import type { OutputFormat } from "../render/formats.js";
+import { OUTPUT_FORMATS } from "../render/formats.js";
 import type { Settings } from "../report/settings.js";
 import { NOTICE_KINDS, type NoticeKind } from "../schema/kinds.js";
 import { isOneOf, VIEWS, type View } from "../schema/orders.js";
@@ -8,7 +9,7 @@ import { chooseFrom } from "../support/words.js";
 
 export interface Flags extends Limits {
   json?: boolean;
-  format?: Format;
+  format?: OutputFormat;
   view?: View;
   failOn?: NoticeKind[];
   waive?: string[];
@@ -56,7 +57,7 @@ export function withLimits(command: Command): Command {
   return command;
 }
 
-export function withFormats(command: Command, formats: readonly Format[] = FORMATS): Command {
+export function withFormats(command: Command, formats: readonly OutputFormat[] = OUTPUT_FORMATS): Command {
   command.addOption(new Option("--format <format>", "how to print the answer (default: text)").choices(formats));
   return withLimits(command.addOption(new Option("--json", "short for --format json").conflicts("format")));
 }
@@ -70,7 +71,7 @@ export function withReportOptions(command: Command): Command {
   );
 }
 
-export const formatOf = ({ json, format = "text" }: Flags): Format => (json ? "json" : format);
+export const formatOf = ({ json, format = "text" }: Flags): OutputFormat => (json ? "json" : format);
 
 export function settingsFrom(flags: Flags): Settings {
   const limits = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((limit) => [limit, flags[limit as keyof Limits]]));

@@ -5,11 +5,12 @@ import { displayName, locateIn } from "../files/locate.js";
 import { contentOf, refuseHarnpack } from "../files/save.js";
 import { previewText } from "../render/text.js";
 import { previewOf } from "../report/bundle.js";
+import { resultsOf } from "../report/results.js";
 import { reviewPatch } from "../report/review.js";
 import type { Limits } from "../support/limits.js";
 import { show } from "../support/words.js";
 import { type Flags, formatOf, settingsFrom, withReportOptions } from "./options.js";
-import { finish, paintFor, printSheet } from "./output.js";
+import { finish, paintFor, printResults } from "./output.js";
 import { write } from "./streams.js";
 
 interface PatchFlags extends Flags {
@@ -37,7 +38,7 @@ async function judge(flags: PatchFlags) {
     bundle,
     review,
     settings,
-    sheet: { entries: [{ file: displayName(bundle.name), review, locate: locateIn(bundle, patch) }] },
+    results: resultsOf([{ file: displayName(bundle.name), review, locate: locateIn(bundle, patch) }]),
   };
 }
 
@@ -46,24 +47,25 @@ const seeOutFile = async (path: string) => (await import("../files/out-file.js")
 async function apply(flags: PatchFlags & { out: string }): Promise<void> {
   refuseHarnpack(flags.out);
   const file = flags.out === STANDARD_INPUT ? undefined : await seeOutFile(flags.out);
-  const { bundle, review, settings, sheet } = await judge(flags);
-  if (review.report.valid) {
+  const { bundle, review, settings, results } = await judge(flags);
+  const isAccepted = review.outcome === "accepted";
+  if (isAccepted) {
     const content = await contentOf(bundle, review.result, flags.out, settings.limits);
     await (file ? file.replace(content) : write(process.stdout, content, { readerMayLeave: false }));
   }
-  if (!file) return printSheet(sheet, formatOf(flags), process.stderr);
+  if (!file) return printResults(results, formatOf(flags), process.stderr);
   try {
-    await printSheet(sheet, formatOf(flags));
+    await printResults(results, formatOf(flags));
   } finally {
-    await write(process.stderr, review.report.valid ? `Wrote ${show(flags.out)}.\n` : "Nothing was written.\n");
+    await write(process.stderr, isAccepted ? `Wrote ${show(flags.out)}.\n` : "Nothing was written.\n");
   }
 }
 
 async function preview(flags: PatchFlags & { mermaid?: boolean }): Promise<void> {
-  const { review, settings, sheet } = await judge(flags);
+  const { review, settings, results } = await judge(flags);
   const graph = previewOf({ bundle: review.result }, settings);
-  if (flags.mermaid) return finish(`${graph.mermaid}\n`, review.report.valid);
-  await printSheet(sheet, formatOf(flags));
+  if (flags.mermaid) return finish(`${graph.answer.mermaid}\n`, review.outcome);
+  await printResults(results, formatOf(flags));
   if (formatOf(flags) === "text") await write(process.stdout, `\n${previewText(graph, paintFor(process.stdout))}`);
 }
 
@@ -77,7 +79,7 @@ export function addPatchCommands(program: Command): void {
       .requiredOption("--patch <file>", "the patch")
       .option("--parent-ceiling <file>", "bounds the result, and allows what it names");
   withReportOptions(command("validate", "judge a patch")).action(async (flags: PatchFlags) =>
-    printSheet((await judge(flags)).sheet, formatOf(flags)),
+    printResults((await judge(flags)).results, formatOf(flags)),
   );
   withReportOptions(
     command("apply", "write the patched bundle, if the patch is accepted").requiredOption(

@@ -3,11 +3,11 @@ import type { Settings } from "../report/settings.js";
 import { commaList, type Flags, failOnOption, settingsFrom, wholeNumber, withLimits, withVariable } from "./options.js";
 import { loadCeiling } from "./patch.js";
 
-interface GateFlags extends Flags {
+interface OperatorFlags extends Flags {
   ceiling?: string;
 }
 
-interface ServeFlags extends GateFlags {
+interface ServeFlags extends OperatorFlags {
   host: string;
   port: number;
   corsOrigin?: string[];
@@ -17,7 +17,7 @@ interface ServeFlags extends GateFlags {
   timeout: number;
 }
 
-async function pinnedSettings(flags: GateFlags): Promise<Settings> {
+async function pinnedSettings(flags: OperatorFlags): Promise<Settings> {
   const settings = settingsFrom(flags);
   return { ...settings, pinnedCeiling: await loadCeiling(flags.ceiling, settings.limits) };
 }
@@ -48,7 +48,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   });
 }
 
-async function mcp(flags: GateFlags): Promise<void> {
+async function mcp(flags: OperatorFlags): Promise<void> {
   const settings = await pinnedSettings(flags);
   (await import("../mcp/stdio.js")).serveOverStdio(settings);
 }

@@ -1,7 +1,7 @@
 import { decode } from "../input/decode.js";
 import { parseJson } from "../input/json/parse.js";
 import { positionsInJson } from "../input/json/positions.js";
-import { check, type Format, type Formats } from "../input/read.js";
+import { check, type InputFormat, type Inputs } from "../input/read.js";
 import { checkLimit, type Limits } from "../support/limits.js";
 import { PatchgateError } from "../support/problem.js";
 import { show } from "../support/words.js";
@@ -38,12 +38,12 @@ export async function naming<T>(name: string, read: () => Promise<T>): Promise<T
 }
 
 /** JSON, YAML or a `.harnpack`. The readers of the last two are loaded only when they are needed. */
-export function parseDocument<F extends Format>(
+export function parseDocument<F extends InputFormat>(
   format: F,
   name: string,
   bytes: Uint8Array,
   limits: Limits,
-): Promise<Document<Formats[F]>> {
+): Promise<Document<Inputs[F]>> {
   return naming(name, async () => {
     checkLimit("maxBytes", bytes.length, limits);
     if (isHarnpackName(name) || startsAsZstd(bytes)) {
@@ -80,10 +80,10 @@ export function parseDocument<F extends Format>(
   });
 }
 
-export async function loadDocument<F extends Format>(
+export async function loadDocument<F extends InputFormat>(
   format: F,
   path: string,
   limits: Limits,
-): Promise<Document<Formats[F]>> {
+): Promise<Document<Inputs[F]>> {
   return parseDocument(format, path, await naming(path, () => readInput(path, limits)), limits);
 }

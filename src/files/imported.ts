@@ -5,7 +5,7 @@ import { decode } from "../input/decode.js";
 import { positionsInJson } from "../input/json/positions.js";
 import { linesInToml } from "../input/toml/lines.js";
 import { YamlFile } from "../input/yaml/file.js";
-import type { Entry } from "../render/sheet.js";
+import type { Locator } from "../report/results.js";
 import type { Imported } from "../schema/bundle-reports.js";
 import { LITANY_FILES, type Runtime } from "../schema/orders.js";
 import { groupBy } from "../support/collections.js";
@@ -17,7 +17,7 @@ import { displayName } from "./locate.js";
 
 export interface ImportedFiles extends Imported {
   /** Points at the user's own key. */
-  locate: NonNullable<Entry["locate"]>;
+  locate: Locator;
 }
 
 function linesOf(runtime: Runtime, text: string, keys: string[], limits: Limits): number[] {
@@ -39,8 +39,8 @@ export async function importFiles(
   // A deleted key is known from the earlier file, which may have had another name.
   const fileNow = (file = "") =>
     [...texts.keys()].find((name) => name.split("/").at(-1) === file.split("/").at(-1)) ?? firstName;
-  const locate: ImportedFiles["locate"] = (spots) => {
-    const places = spots.map(({ source }) => ({ file: fileNow(source?.file), key: source?.key ?? "", line: 1 }));
+  const locate: ImportedFiles["locate"] = (items) => {
+    const places = items.map(({ source }) => ({ file: fileNow(source?.file), key: source?.key ?? "", line: 1 }));
     for (const [file, inFile] of groupBy(places, ({ file }) => file)) {
       const keys = inFile.map(({ key }) => key);
       const lines = linesOf(runtime, texts.get(file) ?? "", keys, limits);

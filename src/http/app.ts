@@ -2,10 +2,10 @@ import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
 import { problem } from "../support/problem.js";
 import { didYouMean, show } from "../support/words.js";
-import { problemAnswer } from "./answer.js";
 import { roleReader } from "./auth.js";
 import { type Endpoint, endpoints, PAGE_ENDPOINT, type Service } from "./endpoints.js";
 import { exchange } from "./exchange.js";
+import { problemReply } from "./reply.js";
 import { ROUTES } from "./routes.js";
 
 type Handler = (context: Context) => Promise<Response>;
@@ -14,7 +14,7 @@ const refusingOtherMethods = (endpoint: Endpoint): Endpoint => ({
   ...endpoint,
   respond() {
     const { path, method } = endpoint;
-    return problemAnswer(problem("method_not_allowed", `${path} takes ${method}.`).problem, { allow: method });
+    return problemReply(problem("method_not_allowed", `${path} takes ${method}.`).problem, { allow: method });
   },
 });
 

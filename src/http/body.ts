@@ -1,6 +1,6 @@
+import { LARGE_BODY } from "../service/runner.js";
 import { checkLimit, type Limits } from "../support/limits.js";
 import { problem } from "../support/problem.js";
-import { LARGE_BODY } from "./runner.js";
 
 /**
  * Reads a body within the limit. `onLarge` is called once, before a large one is buffered, and may refuse it.

@@ -3,10 +3,11 @@ import { copyJson } from "../input/copy.js";
 import { check } from "../input/read.js";
 import { anyString, listOf, OPTION_CHECKS, type Options, settingsOf } from "../report/options.js";
 import type { Ceiling } from "../schema/policies.js";
+import { inThisThread } from "../service/runner.js";
 import { buildApp } from "./app.js";
 import type { Tokens } from "./auth.js";
 import { Metrics } from "./metrics.js";
-import { IN_THIS_THREAD } from "./runner.js";
+import { replyTo } from "./tasks.js";
 
 export interface AppOptions extends Tokens, Omit<Options, "view"> {
   /** The operator's ceiling. A request's own may only narrow it. */
@@ -43,7 +44,7 @@ export function createApp(options: AppOptions = {}): Hono {
     corsOrigins,
     token,
     reviewerToken,
-    runner: IN_THIS_THREAD,
+    runner: inThisThread(replyTo),
     watchClient: ({ req }) => req.raw.signal,
     metrics: new Metrics(),
   });

@@ -1,20 +1,22 @@
 import type { Context } from "hono";
 import type { Settings } from "../report/settings.js";
+import type { OperationName } from "../service/operations.js";
+import type { Runner } from "../service/runner.js";
 import { problem } from "../support/problem.js";
-import type { Answer, Job } from "./answer.js";
 import { type Asset, assets, PAGE } from "./assets.js";
 import type { Role, Tokens } from "./auth.js";
 import { readBody } from "./body.js";
 import type { Observers } from "./exchange.js";
 import { isTrustedOrigin, MCP_PATH } from "./mcp.js";
 import { readQuery } from "./query.js";
-import { ROUTES, type Route } from "./routes.js";
-import type { Runner } from "./runner.js";
+import type { Reply, ReplyHead } from "./reply.js";
+import { ROUTES } from "./routes.js";
+import type { Task } from "./tasks.js";
 
 export interface Service extends Tokens, Observers {
   settings: Settings;
   corsOrigins: readonly string[];
-  runner: Runner;
+  runner: Runner<Task, ReplyHead>;
   /** Gives a signal that aborts once the answer is sent, or its client has gone. */
   watchClient: (context: Context) => AbortSignal;
 }
@@ -26,29 +28,33 @@ export interface Endpoint {
   isOpen?: boolean;
   /** Refuses a request, whatever its method. */
   screen?: (context: Context, service: Service) => void;
-  respond: (context: Context, service: Service, role: Role) => Answer | Promise<Answer>;
+  respond: (context: Context, service: Service, role: Role) => Reply | Promise<Reply>;
 }
 
-async function work(context: Context, job: Omit<Job, "body">, { runner, watchClient }: Service): Promise<Answer> {
+async function work(context: Context, service: Service, taskOf: (body: Uint8Array) => Task): Promise<Reply> {
   const { req } = context;
+  const { runner, watchClient, settings } = service;
   let leave = () => {};
   try {
-    const body = await readBody(req.raw, req.header("content-length"), job.settings.limits, () => {
+    const body = await readBody(req.raw, req.header("content-length"), settings.limits, () => {
       leave = runner.admit();
     });
-    return await runner.run({ ...job, body }, () => watchClient(context));
+    return await runner.run(taskOf(body), () => watchClient(context));
   } finally {
     leave();
   }
 }
 
-const operation = ([path, route]: [string, Route]): Endpoint => ({
+const ONLY_A_PERSON = "Only a person can waive a finding: send the reviewer's bearer token.";
+
+const routed = ([path, operation]: [string, OperationName]): Endpoint => ({
   method: "POST",
   path,
   respond(context, service, role) {
-    const { view, format } = readQuery(route, context.req.query());
+    const { view, format } = readQuery(operation, context.req.query());
     const settings = { ...service.settings, view };
-    return work(context, { path, format, settings, mayWaive: role === "reviewer" }, service);
+    const waiverRefusal = role === "reviewer" ? undefined : ONLY_A_PERSON;
+    return work(context, service, (body) => ({ operation, body, settings, format, waiverRefusal }));
   },
 });
 
@@ -72,7 +78,7 @@ const MCP: Endpoint = {
     throw problem("forbidden", `This Origin may not use MCP. ${advice}`);
   },
   respond: (context, service) =>
-    work(context, { path: MCP_PATH, settings: service.settings, headers: context.req.header() }, service),
+    work(context, service, (body) => ({ body, settings: service.settings, headers: context.req.header() })),
 };
 
 const METRICS: Endpoint = {
@@ -88,7 +94,7 @@ const METRICS: Endpoint = {
 export const PAGE_ENDPOINT = served(["/", PAGE]);
 
 export const endpoints = (): Endpoint[] => [
-  ...Object.entries(ROUTES).map(operation),
+  ...Object.entries(ROUTES).map(routed),
   MCP,
   METRICS,
   PAGE_ENDPOINT,

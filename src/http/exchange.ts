@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { Context } from "hono";
+import type { ReportSummary } from "../service/answer.js";
 import { PatchgateError, problem } from "../support/problem.js";
-import { type Answer, answerTooLong, type Digest, problemAnswer } from "./answer.js";
 import { streamOf } from "./body.js";
 import type { Metrics } from "./metrics.js";
+import type { Reply } from "./reply.js";
+import { answerTooLong, problemReply } from "./reply.js";
 
-interface RequestLog extends Partial<Digest> {
+interface RequestLog extends Partial<ReportSummary> {
   request_id: string;
   method: string;
   route: string;
@@ -26,13 +28,13 @@ const ADVICE: Record<number, Record<string, string>> = {
   503: { "retry-after": "1" },
 };
 
-function answerFor(thrown: unknown): Answer & { error?: string } {
-  if (thrown instanceof PatchgateError) return problemAnswer(thrown.problem, ADVICE[thrown.problem.status]);
+function replyFor(thrown: unknown): Reply & { error?: string } {
+  if (thrown instanceof PatchgateError) return problemReply(thrown.problem, ADVICE[thrown.problem.status]);
   const { name, message, stack } = thrown as Error;
   // This is all that V8 says of a text that is longer than a string can be.
-  if (message === "Invalid string length") return problemAnswer(answerTooLong().problem);
+  if (message === "Invalid string length") return problemReply(answerTooLong().problem);
   return {
-    ...problemAnswer(problem("internal", "patchgate failed. Nothing was accepted.").problem),
+    ...problemReply(problem("internal", "patchgate failed. Nothing was accepted.").problem),
     error: String(stack).replace(/^.*?\n {4}at /s, `${name} at `),
   };
 }
@@ -45,21 +47,21 @@ export async function exchange(
   { req }: Context,
   route: string,
   { metrics, log }: Observers,
-  respond: () => Answer | Promise<Answer>,
+  respond: () => Reply | Promise<Reply>,
 ): Promise<Response> {
   const started = performance.now();
   const sentId = req.header("x-request-id");
   const request_id = sentId && /^[\w.:-]{1,64}$/.test(sentId) ? sentId : randomUUID();
-  let made: Answer & { error?: string };
+  let made: Reply & { error?: string };
   try {
     made = await respond();
   } catch (thrown) {
-    made = answerFor(thrown);
+    made = replyFor(thrown);
   }
-  const { status, body, digest, error } = made;
+  const { status, body, summary, error } = made;
   const ms = performance.now() - started;
-  metrics.record(route, status, ms / 1000, digest);
-  log?.({ request_id, method: req.method, route, status, ms: Math.round(ms * 10) / 10, ...digest, error });
+  metrics.record(route, status, ms / 1000, summary);
+  log?.({ request_id, method: req.method, route, status, ms: Math.round(ms * 10) / 10, ...summary, error });
   const headers = {
     "content-security-policy": LOCKED_DOWN,
     "x-content-type-options": "nosniff",

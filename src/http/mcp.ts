@@ -1,40 +1,50 @@
 import type { McpHost } from "../mcp/call.js";
+import type { Settings } from "../report/settings.js";
+import { type ReportSummary, refusalOf, summaryOf } from "../service/answer.js";
 import { ifQuick } from "../support/budget.js";
 import { PatchgateError, problem } from "../support/problem.js";
-import { type Answer, type Digest, digestOf, type Job, problemAnswer } from "./answer.js";
+import type { PendingReply } from "./reply.js";
+import { replyWith } from "./reply.js";
 
 export const MCP_PATH = "/mcp";
 
-export async function answerMcpJob(job: Job, supervise?: McpHost["supervise"]): Promise<Answer<string>> {
+/** One message to `/mcp`, not yet read. */
+export interface McpMessage {
+  body: Uint8Array;
+  headers: Record<string, string>;
+  settings: Settings;
+}
+
+export async function replyToMcp(message: McpMessage, supervise?: McpHost["supervise"]): Promise<PendingReply> {
   const { answerMcp } = await import("../mcp/http.js");
-  let digest: Digest | undefined;
+  let summary: ReportSummary | undefined;
   const onReport: McpHost["onReport"] = (report) => {
-    digest = digestOf(report);
+    summary = summaryOf(report);
   };
   try {
-    const response = await answerMcp(job.body, job.headers ?? {}, { settings: job.settings, onReport, supervise });
-    return {
-      status: response.status,
-      headers: Object.fromEntries(response.headers),
-      body: await response.text(),
-      digest,
-    };
+    const response = await answerMcp(message.body, message.headers, {
+      settings: message.settings,
+      onReport,
+      supervise,
+    });
+    const headers = Object.fromEntries(response.headers);
+    return { status: response.status, headers, body: [await response.text()], summary };
   } catch (error) {
-    if (error instanceof PatchgateError) return problemAnswer(error.problem);
+    if (error instanceof PatchgateError) return replyWith(refusalOf(error.problem));
     throw error;
   }
 }
 
-/** The answer, unless a call in the request takes more than these steps. */
-export async function answerMcpJobIfQuick(steps: number, job: Job): Promise<Answer<string> | undefined> {
+/** The reply, unless a call in the message takes more than these steps. */
+export async function replyToMcpIfQuick(steps: number, message: McpMessage): Promise<PendingReply | undefined> {
   let isQuick = true;
-  const made = await answerMcpJob(job, (work) => {
+  const reply = await replyToMcp(message, (work) => {
     const answer = isQuick && ifQuick(steps, work);
     if (answer) return answer;
     isQuick = false;
     throw problem("busy", "This call is for a worker.");
   });
-  return isQuick ? made : undefined;
+  return isQuick ? reply : undefined;
 }
 
 const LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"];

@@ -1,5 +1,5 @@
 import { Counter, Histogram, Registry } from "prom-client";
-import type { Digest } from "./answer.js";
+import type { ReportSummary } from "../service/answer.js";
 
 export class Metrics {
   readonly registry = new Registry();
@@ -23,10 +23,10 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  record(route: string, status: number, seconds: number, digest?: Digest): void {
+  record(route: string, status: number, seconds: number, summary?: ReportSummary): void {
     this.#durations.observe({ route, status }, seconds);
-    if (!digest) return;
-    this.#verdicts.inc({ verdict: digest.verdict });
-    for (const kind of digest.kinds) this.#kinds.inc({ kind });
+    if (!summary) return;
+    this.#verdicts.inc({ verdict: summary.verdict });
+    for (const kind of summary.kinds) this.#kinds.inc({ kind });
   }
 }

@@ -1,15 +1,15 @@
-import { isOneOf, VIEWS, type View } from "../schema/orders.js";
+import type { View } from "../schema/orders.js";
+import { isOneOf, VIEWS } from "../schema/orders.js";
+import type { AnswerFormat, OperationName } from "../service/operations.js";
+import { formatsOf } from "../service/operations.js";
 import { fault, malformed } from "../support/problem.js";
 import { chooseFrom, show } from "../support/words.js";
-import { givesReport, type HttpFormat, MEDIA_TYPES, type Route } from "./routes.js";
-
-const FORMATS = Object.keys(MEDIA_TYPES) as HttpFormat[];
 
 export function readQuery(
-  route: Route,
+  operation: OperationName,
   { view = "full", format = "json" }: Record<string, string>,
-): { view: View; format: HttpFormat } {
-  const formats = givesReport(route) ? FORMATS : (["json"] as const);
+): { view: View; format: AnswerFormat } {
+  const formats = formatsOf(operation);
   if (isOneOf(VIEWS, view) && isOneOf(formats, format)) return { view, format };
   const misfit = (name: string, value: string, valid: readonly string[]) =>
     valid.includes(value) ? [] : [fault([], `?${name} cannot be ${show(value)} here.`, chooseFrom(value, valid))];

@@ -4,13 +4,19 @@ import type { AddressInfo } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
 import { destination, pino } from "pino";
 import { collectDefaultMetrics } from "prom-client";
+import { packageFile } from "../files/package.js";
+import type { PoolOptions } from "../service/pool.js";
+import { WorkerPool } from "../service/pool.js";
 import { problem } from "../support/problem.js";
 import { show } from "../support/words.js";
 import { buildApp } from "./app.js";
 import { watchClient } from "./client.js";
 import type { Service } from "./endpoints.js";
 import { Metrics } from "./metrics.js";
-import { Pool, type PoolOptions } from "./pool.js";
+import type { ReplyHead } from "./reply.js";
+import { answerTooLong } from "./reply.js";
+import type { Task } from "./tasks.js";
+import { replyIfQuick } from "./tasks.js";
 
 export interface ServeOptions extends Omit<Service, "runner" | "watchClient" | "metrics" | "log">, PoolOptions {
   host: string;
@@ -39,7 +45,11 @@ export async function serve(options: ServeOptions): Promise<void> {
     { base: undefined, timestamp: pino.stdTimeFunctions.isoTime },
     destination({ fd: 2, sync: false }),
   );
-  const pool = new Pool(options);
+  const pool = new WorkerPool(options, {
+    workerFile: packageFile("dist", "worker.js"),
+    answerIfQuick: replyIfQuick,
+    answerTooLong,
+  });
   const metrics = new Metrics();
   try {
     const app = buildApp({
@@ -75,7 +85,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   }
 }
 
-async function drain(server: Server, pool: Pool, timeout: number): Promise<void> {
+async function drain(server: Server, pool: WorkerPool<Task, ReplyHead>, timeout: number): Promise<void> {
   const closed = once(server.close(), "close");
   // A kept-alive connection goes idle only after its answer, so one sweep is not enough.
   const sweeper = setInterval(() => server.closeIdleConnections(), 50);

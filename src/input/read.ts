@@ -14,7 +14,7 @@ import { schemaFaults } from "./faults.js";
 import { parseJson } from "./json/parse.js";
 import { type Position, positionsInJson } from "./json/positions.js";
 
-export interface Formats {
+export interface Inputs {
   Bundle: Bundle;
   Patch: Patch;
   Ceiling: Ceiling;
@@ -27,12 +27,12 @@ export interface Formats {
   ImportRequest: requests.ImportRequest;
 }
 
-export type Format = keyof Formats;
+export type InputFormat = keyof Inputs;
 
 const CEILING = ["parent_ceiling"];
 
 /** The parts that may arrive as a string of JSON, outermost first. */
-const WRAPPABLE: Partial<Record<Format, Path[]>> = {
+const WRAPPABLE: Partial<Record<InputFormat, Path[]>> = {
   Patch: [["operations"]],
   PatchRequest: [["bundle"], ["patch"], ["patch", "operations"], CEILING],
   BundleRequest: [["bundle"]],
@@ -44,7 +44,7 @@ const WRAPPABLE: Partial<Record<Format, Path[]>> = {
 export type Locate = (pointers: readonly string[]) => Position[];
 
 /** A piece of text, and where its value sits in the input. */
-interface Source {
+interface SourceText {
   pointer: string;
   locate: Locate;
 }
@@ -59,7 +59,7 @@ function unfenced(text: string): string {
   return opening[1] + body.slice(opening[0].length, -3);
 }
 
-function withPositions(faults: Fault[], sources: Source[]): Fault[] {
+function withPositions(faults: Fault[], sources: SourceText[]): Fault[] {
   const sourceOf = ({ pointer }: Fault) => sources.findLast((source) => isWithin(pointer, source.pointer));
   for (const source of sources) {
     const own = faults.filter((each) => sourceOf(each) === source);
@@ -72,8 +72,8 @@ function withPositions(faults: Fault[], sources: Source[]): Fault[] {
 }
 
 /** Checks a JSON value of our own against a format, unwrapping its string parts in place. */
-export function check<F extends Format>(format: F, value: unknown, limits: Limits, locate?: Locate): Formats[F] {
-  const sources: Source[] = locate ? [{ pointer: "", locate }] : [];
+export function check<F extends InputFormat>(format: F, value: unknown, limits: Limits, locate?: Locate): Inputs[F] {
+  const sources: SourceText[] = locate ? [{ pointer: "", locate }] : [];
   const unreadable: string[] = [];
   const faults: Fault[] = [];
   for (const path of WRAPPABLE[format] ?? []) {
@@ -81,7 +81,7 @@ export function check<F extends Format>(format: F, value: unknown, limits: Limit
     const part = valueAt(value, path);
     if (typeof part !== "string" || !isObject(parent)) continue;
     const text = unfenced(part);
-    const source: Source = { pointer: pointerTo(path), locate: (pointers) => positionsInJson(text, pointers) };
+    const source: SourceText = { pointer: pointerTo(path), locate: (pointers) => positionsInJson(text, pointers) };
     const found = faultsOf(() => {
       parent[String(path.at(-1))] = parseJson(text, limits, path);
     });
@@ -92,11 +92,11 @@ export function check<F extends Format>(format: F, value: unknown, limits: Limit
   const misfits = schemaFaults(VALIDATORS[format], value).filter(({ pointer }) => !unreadable.includes(pointer));
   faults.push(...withPositions(misfits, sources));
   if (faults.length > 0) throw malformed(faults.slice(0, MAX_FAULTS));
-  return value as Formats[F];
+  return value as Inputs[F];
 }
 
 /** From bytes to a checked value. */
-export function read<F extends Format>(format: F, bytes: Uint8Array, limits: Limits): Formats[F] {
+export function read<F extends InputFormat>(format: F, bytes: Uint8Array, limits: Limits): Inputs[F] {
   checkLimit("maxBytes", bytes.length, limits);
   const text = decode(bytes);
   return check(format, parseJson(text, limits), limits, (pointers) => positionsInJson(text, pointers));

@@ -9,7 +9,7 @@ import { didYouMean } from "../support/words.js";
 import { problemOutline } from "./outlines.js";
 import type { NodeIds } from "./parts.js";
 import { resultOf, type ToolAnswer } from "./result.js";
-import type { GateTool, ToolContext } from "./tools.js";
+import type { McpTool, ToolContext } from "./tools.js";
 
 export interface McpHost extends ToolContext {
   /** Over stdio: reads the file that an argument names. */
@@ -33,7 +33,7 @@ function nodeIdsOf(given: unknown): NodeIds {
   throw malformed([fault(["node_ids"], "node_ids is not a list of strings.", 'Make it one, such as ["plan"].')]);
 }
 
-async function answer(tool: GateTool, given: JsonObject, host: McpHost): Promise<ToolAnswer> {
+async function answer(tool: McpTool, given: JsonObject, host: McpHost): Promise<ToolAnswer> {
   const { load, supervise = (work) => work() } = host;
   if ("waive" in given) throw problem("forbidden", "Only a person can waive a finding, so these tools take no waive.");
   checkDepth(given, host.settings.limits);
@@ -49,7 +49,7 @@ async function answer(tool: GateTool, given: JsonObject, host: McpHost): Promise
 }
 
 /** The reader's hint for an unknown key names the keys of an HTTP request, and `waive` is among them. */
-function withOwnArguments(refusal: Problem, { required, optional }: GateTool, given: JsonObject): Problem {
+function withOwnArguments(refusal: Problem, { required, optional }: McpTool, given: JsonObject): Problem {
   const names: string[] = [...required, ...optional];
   const reworded = (each: Fault): Fault => {
     const [key = "", ...deeper] = pathOf(each.pointer);
@@ -60,7 +60,7 @@ function withOwnArguments(refusal: Problem, { required, optional }: GateTool, gi
 }
 
 /** Arguments are checked by our own readers and not the SDK's, so that an agent hears of every fault at once. */
-export async function callTool(tool: GateTool, given: JsonObject, host: McpHost): Promise<CallToolResult> {
+export async function callTool(tool: McpTool, given: JsonObject, host: McpHost): Promise<CallToolResult> {
   try {
     return resultOf(await answer(tool, given, host));
   } catch (error) {

@@ -1,8 +1,8 @@
-import { type Format, type Formats, read } from "../input/read.js";
-import { ceilingReportOf, previewOf, validationOf } from "../report/bundle.js";
-import { reviewPatch } from "../report/review.js";
+import { type InputFormat, read } from "../input/read.js";
 import type { Settings } from "../report/settings.js";
 import type { Report } from "../schema/report.js";
+import type { ServiceOperation } from "../service/operations.js";
+import { OPERATIONS } from "../service/operations.js";
 import type { JsonObject } from "../support/values.js";
 import type { Outline } from "./fit-text.js";
 import { ceilingOutline, previewOutline, reportOutline, validationOutline } from "./outlines.js";
@@ -17,32 +17,30 @@ export interface ToolContext {
   onReport?: (report: Report) => void;
 }
 
-export interface GateTool {
+export interface McpTool {
   description: string;
   required: ArgumentName[];
   optional: ArgumentName[];
   answer: (request: Uint8Array, nodeIds: NodeIds, context: ToolContext) => ToolAnswer;
 }
 
-function answering<F extends Format, Whole extends JsonObject>(
-  format: F,
-  run: (request: Formats[F], context: ToolContext) => Whole,
+/** A tool is an operation of the service, with the part of its answer that is asked for, and an outline in text. */
+function answering<Takes extends InputFormat, Result, Whole extends JsonObject>(
+  operation: ServiceOperation<Takes, Result>,
+  wholeOf: (result: Result) => Whole,
   partOf: (whole: Whole, nodeIds: NodeIds) => Whole,
   outlineOf: (whole: Whole, part: Whole) => Outline,
-): GateTool["answer"] {
+): McpTool["answer"] {
   return (request, nodeIds, context) => {
     // The caller is the agent, so the ceiling that it sends only bounds.
     const settings: Settings = { ...context.settings, view: "brief", callerIsAgent: true };
-    const whole = run(read(format, request, settings.limits), { ...context, settings });
+    const result = operation.run(read(operation.takes, request, settings.limits), settings);
+    const review = operation.reviewIn?.(result);
+    if (review) context.onReport?.(review.report);
+    const whole = wholeOf(result);
     const part = partOf(whole, nodeIds);
     return { outline: outlineOf(whole, part), content: part, isPart: nodeIds.size > 0 };
   };
-}
-
-function judge(request: Formats["PatchRequest"], { settings, onReport }: ToolContext): Report {
-  const { report } = reviewPatch(request, settings);
-  onReport?.(report);
-  return report;
 }
 
 const PATCH_RULES = `Checks a patch to a workflow bundle, without changing anything. A patch is accepted only if the result is valid and nothing gains authority.
@@ -56,46 +54,31 @@ New nodes without tools, new wording and tighter limits always pass.
 A rejection lists each widening with a hint, and often a repair: a patch that passes. Only a person can approve a widening.`;
 
 /** Harn's names, so that prompts written for Harn carry over. */
-export const TOOLS: Record<string, GateTool> = {
+export const TOOLS: Record<string, McpTool> = {
   workflow_patch_validate: {
     description: PATCH_RULES,
     required: ["bundle", "patch"],
     optional: ["parent_ceiling", "expect_bundle_hash", "node_ids"],
-    answer: answering("PatchRequest", judge, reportPart, reportOutline),
+    answer: answering(OPERATIONS.validatePatch, ({ report }) => report, reportPart, reportOutline),
   },
   workflow_bundle_validate: {
     description: "Lists a workflow bundle's errors and warnings, each with its place.",
     required: ["bundle"],
     optional: ["node_ids"],
-    answer: answering(
-      "BundleRequest",
-      (request, { settings }) => validationOf(request, settings),
-      validationPart,
-      validationOutline,
-    ),
+    answer: answering(OPERATIONS.validateBundle, ({ answer }) => answer, validationPart, validationOutline),
   },
   workflow_bundle_preview: {
     description:
       "Shows a workflow bundle's nodes, edges and triggers. With node_ids, it also lists their editable fields.",
     required: ["bundle"],
     optional: ["node_ids"],
-    answer: answering(
-      "BundleRequest",
-      (request, { settings }) => previewOf(request, settings),
-      previewPart,
-      previewOutline,
-    ),
+    answer: answering(OPERATIONS.previewBundle, ({ answer }) => answer, previewPart, previewOutline),
   },
   workflow_bundle_capability_ceiling: {
     description:
       "What a bundle may do, and each node's tools, limits and the gates before it. Ask before writing a patch, to copy limits from.",
     required: ["bundle"],
     optional: ["parent_ceiling", "node_ids"],
-    answer: answering(
-      "CeilingRequest",
-      (request, { settings }) => ceilingReportOf(request, settings),
-      ceilingPart,
-      ceilingOutline,
-    ),
+    answer: answering(OPERATIONS.bundleCeiling, ({ answer }) => answer, ceilingPart, ceilingOutline),
   },
 };

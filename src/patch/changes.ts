@@ -2,7 +2,7 @@ import jsonPatch from "fast-json-patch";
 import { canonical } from "../json/canonical.js";
 import { copySpelling, isSpeltWithin, sameMember } from "../json/spelling.js";
 import type { Bundle } from "../schema/bundle.js";
-import type { Change } from "../schema/report.js";
+import type { JsonPatchStep } from "../schema/report.js";
 import { pointerStep } from "../support/pointer.js";
 import { isObject, type JsonObject, member } from "../support/values.js";
 import { matchItems } from "./align.js";
@@ -13,13 +13,13 @@ import { matchItems } from "./align.js";
 /** Below the bundle, the workflow and its map of nodes, members are small enough to compare whole. */
 const OUTER_LEVELS = 3;
 
-function write(op: "add" | "replace", path: string, container: object, key: string | number): Change {
+function write(op: "add" | "replace", path: string, container: object, key: string | number): JsonPatchStep {
   const change = { op, path, value: member(container, key) };
   copySpelling(container, key, change, "value");
   return change;
 }
 
-function diffLists(before: unknown[], after: unknown[], path: string, changes: Change[]): void {
+function diffLists(before: unknown[], after: unknown[], path: string, changes: JsonPatchStep[]): void {
   let lastKept = -1;
   const kept = new Set<number>();
   const added: number[] = [];
@@ -34,7 +34,13 @@ function diffLists(before: unknown[], after: unknown[], path: string, changes: C
   for (const index of added) changes.push(write("add", `${path}/${index}`, after, index));
 }
 
-function diffObjects(before: JsonObject, after: JsonObject, path: string, level: number, changes: Change[]): void {
+function diffObjects(
+  before: JsonObject,
+  after: JsonObject,
+  path: string,
+  level: number,
+  changes: JsonPatchStep[],
+): void {
   for (const key of Object.keys(before)) {
     if (!Object.hasOwn(after, key)) changes.push({ op: "remove", path: path + pointerStep(key) });
   }
@@ -50,15 +56,15 @@ function diffObjects(before: JsonObject, after: JsonObject, path: string, level:
       changes.push(write("replace", inner, after, key));
     else {
       for (const change of jsonPatch.compare([was], [is])) {
-        changes.push({ ...change, path: inner + change.path.slice("/0".length) } as Change);
+        changes.push({ ...change, path: inner + change.path.slice("/0".length) } as JsonPatchStep);
       }
     }
   }
 }
 
 /** An RFC 6902 patch that turns one bundle into the other. */
-export function changesBetween(before: Bundle, after: Bundle): Change[] {
-  const changes: Change[] = [];
+export function changesBetween(before: Bundle, after: Bundle): JsonPatchStep[] {
+  const changes: JsonPatchStep[] = [];
   diffObjects(before, after, "", 1, changes);
   return changes;
 }

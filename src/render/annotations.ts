@@ -1,6 +1,6 @@
+import type { BundleResult, Locatable, Location, Results } from "../report/results.js";
 import type { Finding } from "../schema/findings.js";
 import { findingText, sentence } from "./phrases.js";
-import type { Entry, Location, Sheet, Spot } from "./sheet.js";
 
 /** One remark at one line: what SARIF and GitHub's annotations are both made of. */
 export interface Annotation extends Location {
@@ -11,7 +11,7 @@ export interface Annotation extends Location {
   isWaived?: boolean;
 }
 
-type Unplaced = Omit<Annotation, keyof Location> & Spot;
+type Unplaced = Omit<Annotation, keyof Location> & Locatable;
 
 const withHint = (text: string, hint: string | null) => (hint ? `${text} ${hint}` : text);
 
@@ -25,7 +25,7 @@ const ofFinding = (level: Annotation["level"], prefix: string) => (finding: Find
     (level === "error" && finding.waivable ? ` Fingerprint: ${finding.fingerprint}` : ""),
 });
 
-function annotationsOfEntry({ file = "bundle", review, problem, locate }: Entry): Annotation[] {
+function annotationsOfBundle({ file = "bundle", review, problem, locate }: BundleResult): Annotation[] {
   if (problem) {
     const faults = problem.errors ?? [{ message: problem.detail, hint: null, line: 1 }];
     return faults.map(({ message, hint, line = 1 }) => ({
@@ -66,9 +66,9 @@ function annotationsOfEntry({ file = "bundle", review, problem, locate }: Entry)
 }
 
 /** Every annotation has a file and a line: GitHub drops a whole SARIF upload if one result has none. */
-export function annotationsOf({ entries, check }: Sheet): Annotation[] {
+export function annotationsOf({ bundles, check }: Results): Annotation[] {
   const remarks = (check?.remarks ?? []).map(
     ({ file, line, message }): Annotation => ({ level: "warning", rule: "gate", message, file, line }),
   );
-  return [...entries.flatMap(annotationsOfEntry), ...remarks];
+  return [...bundles.flatMap(annotationsOfBundle), ...remarks];
 }

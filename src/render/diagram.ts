@@ -1,19 +1,19 @@
 import { escapeLabel } from "../bundle/mermaid.js";
-import type { Picture, PictureEdge } from "../report/picture.js";
+import type { Diagram, DiagramEdge } from "../report/diagram.js";
 import { plural, shorten } from "../support/words.js";
 
 const LONGEST_LABEL = 40;
 const MARKS = { added: "added", changed: "changed", removed: "removed", same: "" };
 
 /** The words on an edge: its branch, and what became of it, so that colour is never the only signal. */
-export function edgeWords({ label, status, findings, skips }: PictureEdge): string {
+export function edgeWords({ label, status, findings, skips }: DiagramEdge): string {
   if (skips) return `${plural(skips, "step")} not shown`;
   const mark = status === "added" && findings.length > 0 ? "bypass" : MARKS[status];
   return [mark && `[${mark}]`, label && shorten(label, LONGEST_LABEL / 2)].filter(Boolean).join(" ");
 }
 
 /** The changed part of a graph, in Mermaid. */
-export function mermaidDiagram({ nodes, edges }: Picture): string {
+export function mermaidDiagram({ nodes, edges }: Diagram): string {
   const ids = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
   const lines = nodes.map(({ id, status, isGate }) => {
     const label = `"${escapeLabel(`${shorten(id, LONGEST_LABEL)}${MARKS[status] && ` (${status})`}`)}"`;

@@ -1,7 +1,7 @@
+import type { Results } from "../report/results.js";
 import { visible } from "../support/words.js";
 import { annotationsOf } from "./annotations.js";
-import { sheetHeadline } from "./phrases.js";
-import type { Sheet } from "./sheet.js";
+import { resultsHeadline } from "./phrases.js";
 
 const COMMANDS = { error: "error", warning: "warning", note: "notice" };
 
@@ -9,9 +9,9 @@ const data = (text: string) => visible(text).replaceAll("%", "%25");
 const property = (text: string) => data(text).replaceAll(":", "%3A").replaceAll(",", "%2C");
 
 /** Workflow commands, which GitHub Actions shows at their lines in the pull request. */
-export function renderGithub(sheet: Sheet): string {
-  const { verdict, reason } = sheetHeadline(sheet);
-  const commands = annotationsOf(sheet).map(
+export function renderGithub(results: Results): string {
+  const { verdict, reason } = resultsHeadline(results);
+  const commands = annotationsOf(results).map(
     ({ level, file, line, rule, message }) =>
       `::${COMMANDS[level]} file=${property(file)},line=${line},title=${property(`patchgate ${rule}`)}::${data(message)}`,
   );

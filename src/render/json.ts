@@ -1,9 +1,9 @@
 import { stringifyAsWritten } from "../json/spelling.js";
+import type { Results } from "../report/results.js";
 import type { Preview } from "../schema/bundle-reports.js";
-import type { CheckReport, Report } from "../schema/report.js";
+import type { Applied, CheckReport, Problem, Report } from "../schema/report.js";
 import { escaped } from "./escape.js";
 import { exportJsonParts } from "./export-json.js";
-import { outcomeOf, type Sheet } from "./sheet.js";
 
 /** Any answer as JSON, with numbers and keys as they were sent, and with invisible characters as escapes. */
 export const jsonText = (value: unknown, indent = ""): string => escaped(stringifyAsWritten(value, indent));
@@ -13,6 +13,21 @@ export function* reportJsonParts(report: Report): Iterable<string> {
   if (!report.graph_export) return yield jsonText(report);
   yield `${jsonText({ ...report, graph_export: undefined }).slice(0, -1)},"graph_export":`;
   yield* exportJsonParts(report.graph_export);
+  yield "}";
+}
+
+/** The text of `jsonText(applied)`, a part at a time. */
+export function* appliedJsonParts({ report, bundle }: Applied): Iterable<string> {
+  yield '{"report":';
+  yield* reportJsonParts(report);
+  yield `,"bundle":${jsonText(bundle)}}`;
+}
+
+/** The text of `jsonText(problem)`, a part at a time. */
+export function* problemJsonParts({ report, ...rest }: Problem): Iterable<string> {
+  if (!report) return yield jsonText(rest);
+  yield `${jsonText(rest).slice(0, -1)},"report":`;
+  yield* reportJsonParts(report);
   yield "}";
 }
 
@@ -26,15 +41,15 @@ export function* previewJsonParts(preview: Preview): Iterable<string> {
   yield rest.slice(at + 1);
 }
 
-export function renderJson(sheet: Sheet, indent = ""): string {
-  const { entries, check } = sheet;
+export function renderJson(results: Results, indent = ""): string {
+  const { bundles, check } = results;
   if (!check)
-    return entries
+    return bundles
       .map(({ review }) =>
         review && !indent ? [...reportJsonParts(review.report)].join("") : jsonText(review?.report, indent),
       )
       .join("");
-  const files = entries.map(({ file = "", oldFile, status = "modified", review, problem }) => ({
+  const files = bundles.map(({ file = "", oldFile, status = "modified", review, problem }) => ({
     path: file,
     old_path: oldFile ?? null,
     status,
@@ -43,7 +58,7 @@ export function renderJson(sheet: Sheet, indent = ""): string {
   }));
   const report: CheckReport = {
     schema_version: 1,
-    valid: outcomeOf(sheet) === "accepted",
+    valid: results.outcome === "accepted",
     base: check.base,
     files,
     remarks: check.remarks,

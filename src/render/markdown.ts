@@ -1,21 +1,21 @@
+import { type BundleResult, notable, type Results } from "../report/results.js";
 import type { Review } from "../report/review.js";
 import type { Finding } from "../schema/findings.js";
 import { show } from "../support/words.js";
 import { mermaidDiagram } from "./diagram.js";
 import {
+  bundleHeadline,
   changesOf,
-  entryHeadline,
   errorsOf,
   faultsOfProblem,
   findingText,
   type Headline,
-  sheetHeadline,
+  resultsHeadline,
   sideLists,
   tally,
   titleOf,
   waiverLines,
 } from "./phrases.js";
-import { type Entry, notable, type Sheet } from "./sheet.js";
 
 /** GitHub refuses a comment of over 65,536 characters. */
 const ROOM = 64_000;
@@ -47,7 +47,7 @@ const fenced = (language: string, lines: string[]) =>
 const kindAndText = (finding: Finding) => `\`${finding.kind}\` ${escapeText(findingText(finding))}`;
 
 /** What a reviewer must see. */
-function essentials({ review, problem, locate }: Entry): string[] {
+function essentials({ review, problem, locate }: BundleResult): string[] {
   if (!review) return problem ? titled("Faults", list(faultsOfProblem(problem), withHint)) : [];
   const { report } = review;
   const { widening } = report.capability_delta;
@@ -74,8 +74,8 @@ function essentials({ review, problem, locate }: Entry): string[] {
   ];
 }
 
-function details({ report, picture }: Review): string[] {
-  const changed = picture("changed");
+function details({ report, diagram }: Review): string[] {
+  const changed = diagram("changed");
   const part =
     changed.nodes.length < changed.total
       ? `\n\nThe changed part: ${changed.nodes.length} of ${changed.total} nodes.`
@@ -88,14 +88,14 @@ function details({ report, picture }: Review): string[] {
 }
 
 /** For a pull request comment. When it cannot all fit, diagrams go first and the verdict never. */
-export function renderMarkdown(sheet: Sheet): string {
-  const head = [`### ${lead(sheetHeadline(sheet))}`];
-  if (sheet.check)
+export function renderMarkdown(results: Results): string {
+  const head = [`### ${lead(resultsHeadline(results))}`];
+  if (results.check)
     head.push(
-      tally(sheet),
+      tally(results),
       ...titled(
         "Mind",
-        list(sheet.check.remarks, ({ message }) => escapeText(message)),
+        list(results.check.remarks, ({ message }) => escapeText(message)),
       ),
     );
   let room = ROOM;
@@ -108,17 +108,17 @@ export function renderMarkdown(sheet: Sheet): string {
       else isCut = true;
       return fits;
     });
-  const entries = notable(sheet);
+  const bundles = notable(results);
   const parts = [
     fit(head),
-    ...entries.map((entry) =>
-      fit(sheet.check ? [`#### ${escapeText(titleOf(entry))}\n\n${lead(entryHeadline(entry))}`] : []),
+    ...bundles.map((bundle) =>
+      fit(results.check ? [`#### ${escapeText(titleOf(bundle))}\n\n${lead(bundleHeadline(bundle))}`] : []),
     ),
   ];
-  for (const blocksOf of [essentials, ({ review }: Entry) => (review ? details(review) : [])]) {
-    for (const [index, entry] of entries.entries()) {
+  for (const blocksOf of [essentials, ({ review }: BundleResult) => (review ? details(review) : [])]) {
+    for (const [index, bundle] of bundles.entries()) {
       const part = parts[index + 1] ?? [];
-      if (part.length > 0 || !sheet.check) part.push(...fit(blocksOf(entry)));
+      if (part.length > 0 || !results.check) part.push(...fit(blocksOf(bundle)));
     }
   }
   const tail = isCut ? ["Some of this report did not fit in a comment. `--format html` has all of it."] : [];

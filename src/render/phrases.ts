@@ -1,9 +1,10 @@
 import { routeText } from "../explain/sentence.js";
+import type { Outcome } from "../report/outcome.js";
+import { type BundleResult, notable, type Results } from "../report/results.js";
 import type { Diagnostic, FullEdge } from "../schema/bundle-reports.js";
 import type { Finding } from "../schema/findings.js";
 import type { Fault, GraphDiff, Problem, Report } from "../schema/report.js";
 import { plural, show, showAll } from "../support/words.js";
-import { type Entry, notable, outcomeOf, type Sheet } from "./sheet.js";
 
 // The sentences that every format for people shares. Text from a bundle reaches them only through `show`.
 
@@ -43,54 +44,51 @@ export function headlineOf(report: Report): Headline {
   return { verdict, reason: `${findingText(gain)} Gains: ${counts.filter(Boolean).join(", ")}.` };
 }
 
-export function entryHeadline({ review, problem }: Entry): Headline {
+export function bundleHeadline({ review, problem }: BundleResult): Headline {
   if (review) return headlineOf(review.report);
   return problem
     ? { verdict: "Could not check", reason: problem.errors?.[0]?.message ?? problem.detail }
     : { verdict: "Accepted", reason: "the bundle is deleted." };
 }
 
-export function sheetHeadline(sheet: Sheet): Headline {
-  const entries = notable(sheet);
-  const outcome = outcomeOf(sheet);
-  if (!sheet.check && entries[0]) return entryHeadline(entries[0]);
-  const isNews = ({ problem, review }: Entry) => {
-    const { widening = [], allowed = [], waived = [] } = review?.report.capability_delta ?? {};
-    return outcome === "unchecked"
-      ? problem
-      : review?.report.valid === false || [widening, allowed, waived].flat().length > 0;
-  };
-  const news = entries.find(isNews);
-  return {
-    verdict: { accepted: "Accepted", rejected: "Rejected", unchecked: "Could not check" }[outcome],
-    reason: news ? reasonWithFile(news) : "nothing new is possible.",
-  };
+const OUTCOMES: Record<Outcome, string> = { accepted: "Accepted", rejected: "Rejected", unchecked: "Could not check" };
+
+export function resultsHeadline(results: Results): Headline {
+  const bundles = notable(results);
+  if (!results.check && bundles[0]) return bundleHeadline(bundles[0]);
+  const news = bundles.find((bundle) => bundle.outcome === results.outcome && hasNews(bundle));
+  return { verdict: OUTCOMES[results.outcome], reason: news ? reasonWithFile(news) : "nothing new is possible." };
+}
+
+function hasNews({ outcome, review }: BundleResult): boolean {
+  const { allowed = [], waived = [] } = review?.report.capability_delta ?? {};
+  return outcome !== "accepted" || allowed.length + waived.length > 0;
 }
 
 /** Most problems name their file already. */
-function reasonWithFile(entry: Entry): string {
-  const file = show(entry.file);
-  const { reason } = entryHeadline(entry);
-  return entry.problem && reason.includes(file) ? reason : `in ${file}, ${reason}`;
+function reasonWithFile(bundle: BundleResult): string {
+  const file = show(bundle.file);
+  const { reason } = bundleHeadline(bundle);
+  return bundle.problem && reason.includes(file) ? reason : `in ${file}, ${reason}`;
 }
 
 /** "200 bundles against 1a2b3c4: 1 rejected, 4 accepted, 195 unchanged." */
-export function tally({ entries, check }: Sheet): string {
-  const count = (word: string, test: (entry: Entry) => unknown) => {
-    const total = entries.filter(test).length;
+export function tally({ bundles, check }: Results): string {
+  const count = (word: string, test: (bundle: BundleResult) => unknown) => {
+    const total = bundles.filter(test).length;
     return total > 0 ? [`${total} ${word}`] : [];
   };
   const counts = [
-    ...count("rejected", ({ review }) => review && !review.report.valid),
-    ...count("could not be checked", ({ problem }) => problem),
-    ...count("accepted", ({ review }) => review?.report.valid),
+    ...count("rejected", ({ outcome }) => outcome === "rejected"),
+    ...count("could not be checked", ({ outcome }) => outcome === "unchecked"),
+    ...count("accepted", ({ outcome, review }) => review && outcome === "accepted"),
     ...count("deleted", ({ status }) => status === "deleted"),
     ...count("unchanged", ({ status }) => status === "unchanged"),
   ];
-  return `${plural(entries.length, "bundle")} against ${check?.base.slice(0, 7)}: ${counts.join(", ")}.`;
+  return `${plural(bundles.length, "bundle")} against ${check?.base.slice(0, 7)}: ${counts.join(", ")}.`;
 }
 
-export function titleOf({ file, oldFile, status }: Entry): string {
+export function titleOf({ file, oldFile, status }: BundleResult): string {
   return `${show(file)}${oldFile ? ` (renamed from ${show(oldFile)})` : status === "added" ? " (new)" : ""}`;
 }
 

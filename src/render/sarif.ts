@@ -1,10 +1,10 @@
 import type { Log, Notification, Result } from "sarif";
 import { VERSION } from "../report/report.js";
+import type { Results } from "../report/results.js";
 import { KINDS } from "../schema/kinds.js";
 import { plural } from "../support/words.js";
 import { type Annotation, annotationsOf } from "./annotations.js";
 import { jsonText } from "./json.js";
-import { outcomeOf, type Sheet } from "./sheet.js";
 
 /** GitHub refuses a whole upload that has more. */
 const MOST_RESULTS = 25_000;
@@ -54,12 +54,12 @@ function notificationsOf(omitted: number, waived: number): Notification[] {
 }
 
 /** SARIF 2.1.0, for code scanning. */
-export function renderSarif(sheet: Sheet): string {
-  const annotations = annotationsOf(sheet);
+export function renderSarif(results: Results): string {
+  const annotations = annotationsOf(results);
   // GitHub ignores `suppressions`, and would open an alert for a waived finding.
   const open = annotations.filter(({ isWaived }) => !isWaived);
-  const results = weightiest(open).map(resultOf);
-  const omittedResults = open.length - results.length;
+  const kept = weightiest(open);
+  const omittedResults = open.length - kept.length;
   const waivedFindings = annotations.length - open.length;
   const rules = RULES.map(([id, { summary, remedy }]) => ({
     id,
@@ -67,13 +67,13 @@ export function renderSarif(sheet: Sheet): string {
     help: { text: remedy },
   }));
   const invocation = {
-    executionSuccessful: outcomeOf(sheet) !== "unchecked",
+    executionSuccessful: results.outcome !== "unchecked",
     toolExecutionNotifications: notificationsOf(omittedResults, waivedFindings),
   };
   const run = {
     tool: { driver: { name: "patchgate", version: VERSION, rules } },
     invocations: [invocation],
-    results,
+    results: kept.map(resultOf),
     properties: { omittedResults, waivedFindings },
   };
   const log: Log = { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };

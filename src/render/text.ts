@@ -1,37 +1,34 @@
+import type { Judged, Outcome } from "../report/outcome.js";
+import type { Locator } from "../report/results.js";
+import { type BundleResult, notable, type Results } from "../report/results.js";
 import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Decision, Finding } from "../schema/findings.js";
 import type { Problem, Report } from "../schema/report.js";
 import { show, showAll } from "../support/words.js";
 import { askedFor, ceilingHeadline, nodeText, triggerText, validationHeadline } from "./bundle-phrases.js";
 import {
+  bundleHeadline,
   changesOf,
   diagnosed,
   edgeText,
-  entryHeadline,
   errorsOf,
   faultsOfProblem,
   findingText,
   type Headline,
   problemHeadline,
-  sheetHeadline,
+  resultsHeadline,
   sideLists,
   tally,
   titleOf,
   waiverLines,
   witnessText,
 } from "./phrases.js";
-import { type Entry, notable, type Sheet } from "./sheet.js";
 
-const COLOURS = { good: "1;32", bad: "1;31", heading: "1", faint: "2" };
-
-export type Paint = (style: keyof typeof COLOURS, text: string) => string;
+export type Paint = (style: "good" | "bad" | "heading" | "faint", text: string) => string;
 export const plain: Paint = (_style, text) => text;
-export const coloured: Paint = (style, text) => `\u001b[${COLOURS[style]}m${text}\u001b[0m`;
 
-const GOOD_NEWS = ["Accepted", "Valid", "Within the ceiling", "Allow"];
-
-const lead = ({ verdict, reason }: Headline, paint: Paint) =>
-  `${paint(GOOD_NEWS.includes(verdict) ? "good" : "bad", verdict)}: ${reason}`;
+const lead = ({ verdict, reason }: Headline, outcome: Outcome, paint: Paint) =>
+  `${paint(outcome === "accepted" ? "good" : "bad", verdict)}: ${reason}`;
 const section = (title: string, lines: string[], paint: Paint) =>
   lines.length > 0 ? ["", paint("heading", title), ...lines] : [];
 const note = (label: string, text: string | null | undefined, paint: Paint) =>
@@ -45,7 +42,7 @@ const faultLines = (faults: { text: string; hint: string | null }[], paint: Pain
 const diagnosticLines = (diagnostics: ValidationReport["errors"], paint: Paint) =>
   faultLines(diagnostics.map(diagnosed), paint);
 
-function wideningLines(findings: Finding[], locate: Entry["locate"], paint: Paint): string[] {
+function wideningLines(findings: Finding[], locate: Locator | undefined, paint: Paint): string[] {
   const locations = locate?.(findings);
   return findings.flatMap((finding, index) => {
     const location = locations?.[index];
@@ -59,7 +56,7 @@ function wideningLines(findings: Finding[], locate: Entry["locate"], paint: Pain
   });
 }
 
-function reportLines(report: Report, { locate, status }: Entry, paint: Paint): string[] {
+function reportLines(report: Report, { locate, status }: BundleResult, paint: Paint): string[] {
   const waivers = status ? waiverLines(report, Infinity).map((line) => `  ${line}`) : [];
   return [
     ...section("Errors", faultLines(errorsOf(report), paint), paint),
@@ -74,50 +71,51 @@ function reportLines(report: Report, { locate, status }: Entry, paint: Paint): s
   ];
 }
 
-function entryLines(entry: Entry, paint: Paint): string[] {
-  if (entry.review) return reportLines(entry.review.report, entry, paint);
-  return entry.problem ? section("Faults", faultLines(faultsOfProblem(entry.problem), paint), paint) : [];
+function bundleLines(bundle: BundleResult, paint: Paint): string[] {
+  if (bundle.review) return reportLines(bundle.review.report, bundle, paint);
+  return bundle.problem ? section("Faults", faultLines(faultsOfProblem(bundle.problem), paint), paint) : [];
 }
 
-export function renderText(sheet: Sheet, paint = plain): string {
-  const first = lead(sheetHeadline(sheet), paint);
-  if (!sheet.check) return joined([first, ...sheet.entries.flatMap((entry) => entryLines(entry, paint))]);
-  const remarks = sheet.check.remarks.map(({ message }) => `  - ${message}`);
-  const files = notable(sheet).flatMap((entry) => [
+export function renderText(results: Results, paint = plain): string {
+  const first = lead(resultsHeadline(results), results.outcome, paint);
+  if (!results.check) return joined([first, ...results.bundles.flatMap((bundle) => bundleLines(bundle, paint))]);
+  const remarks = results.check.remarks.map(({ message }) => `  - ${message}`);
+  const files = notable(results).flatMap((bundle) => [
     "",
-    paint("heading", `== ${titleOf(entry)}`),
-    lead(entryHeadline(entry), paint),
-    ...entryLines(entry, paint),
+    paint("heading", `== ${titleOf(bundle)}`),
+    lead(bundleHeadline(bundle), bundle.outcome, paint),
+    ...bundleLines(bundle, paint),
   ]);
-  return joined([first, tally(sheet), ...section("Mind", remarks, paint), ...files]);
+  return joined([first, tally(results), ...section("Mind", remarks, paint), ...files]);
 }
 
 export function problemText(problem: Problem, paint = plain): string {
   return joined([
-    lead(problemHeadline(problem), paint),
+    lead(problemHeadline(problem), "unchecked", paint),
     ...(problem.errors ? faultLines(faultsOfProblem(problem), paint) : []),
   ]);
 }
 
-export function validationText(report: ValidationReport, paint = plain): string {
+export function validationText({ outcome, answer: report }: Judged<ValidationReport>, paint = plain): string {
   return joined([
-    lead(validationHeadline(report), paint),
+    lead(validationHeadline(report), outcome, paint),
     `Graph digest: ${report.graph_digest}`,
     ...section("Errors", diagnosticLines(report.errors, paint), paint),
     ...section("Warnings", diagnosticLines(report.warnings, paint), paint),
   ]);
 }
 
-export function previewText({ validation, triggers, nodes, edges }: Preview, paint = plain): string {
+export function previewText({ outcome, answer }: Judged<Preview>, paint = plain): string {
+  const { validation, triggers, nodes, edges } = answer;
   const lines = [
     ...section("Triggers", items(triggers.map(triggerText)), paint),
     ...section("Nodes", items(nodes.map(nodeText)), paint),
     ...section("Edges", items(edges.map(edgeText)), paint),
   ];
-  return validationText(validation, paint) + joined(lines);
+  return validationText({ outcome, answer: validation }, paint) + joined(lines);
 }
 
-export function ceilingText(report: CeilingReport, paint = plain): string {
+export function ceilingText({ outcome, answer: report }: Judged<CeilingReport>, paint = plain): string {
   const holders = report.nodes
     .filter(({ tools }) => tools.length > 0)
     .map(
@@ -125,14 +123,15 @@ export function ceilingText(report: CeilingReport, paint = plain): string {
         `${show(id)} holds ${showAll(tools, 12)}${gates.length > 0 ? `, behind ${showAll(gates)}` : ""}`,
     );
   return joined([
-    lead(ceilingHeadline(report), paint),
+    lead(ceilingHeadline(report), outcome, paint),
     ...section("Violations", items(report.violations.map(({ kind, detail }) => `[${kind}] ${detail}`)), paint),
     ...section("The bundle asks for", items(askedFor(report)), paint),
     ...section("Nodes", items(holders), paint),
   ]);
 }
 
-export function decisionText({ decision, gate, reason }: Decision, paint = plain): string {
+export function decisionText({ outcome, answer }: Judged<Decision>, paint = plain): string {
+  const { decision, gate, reason } = answer;
   const verdict = { allow: "Allow", hold: "Hold", deny: "Deny" }[decision];
-  return joined([lead({ verdict, reason: gate ? `${reason} (gate ${gate})` : reason }, paint)]);
+  return joined([lead({ verdict, reason: gate ? `${reason} (gate ${gate})` : reason }, outcome, paint)]);
 }

@@ -15,8 +15,11 @@ import type { CeilingReport, Decision, NodeAuthority } from "../schema/findings.
 import type { BundleRequest, CeilingRequest, DecideRequest } from "../schema/requests.js";
 import { spendOnText, withBudget } from "../support/budget.js";
 import { sorted } from "../support/order.js";
+import type { Ceilings } from "./ceilings.js";
 import { ceilingsOf } from "./ceilings.js";
 import { Findings } from "./findings.js";
+import type { Judged } from "./outcome.js";
+import { outcomeOfCeiling, outcomeOfDecision, outcomeOfValidation } from "./outcome.js";
 import type { Settings } from "./settings.js";
 
 // The answers about one bundle.
@@ -24,29 +27,38 @@ import type { Settings } from "./settings.js";
 const about = <T>(bundle: Bundle, { limits }: Settings, answer: (model: BundleModel) => T): T =>
   withBudget(limits, () => answer(new BundleModel(bundle, limits)));
 
-export const validationOf = ({ bundle }: BundleRequest, settings: Settings): ValidationReport =>
-  about(bundle, settings, validate);
+export function validationOf({ bundle }: BundleRequest, settings: Settings): Judged<ValidationReport> {
+  const answer = about(bundle, settings, validate);
+  return { outcome: outcomeOfValidation(answer), answer };
+}
 
-export const previewOf = ({ bundle }: BundleRequest, settings: Settings): Preview => about(bundle, settings, preview);
+export function previewOf({ bundle }: BundleRequest, settings: Settings): Judged<Preview> {
+  const answer = about(bundle, settings, preview);
+  return { outcome: outcomeOfValidation(answer.validation), answer };
+}
 
-export const decisionOf = ({ bundle, call }: DecideRequest, settings: Settings): Decision =>
-  about(bundle, settings, (model) => explainRuling(decide(model, call), call));
+export function decisionOf({ bundle, call }: DecideRequest, settings: Settings): Judged<Decision> {
+  const answer = about(bundle, settings, (model) => explainRuling(decide(model, call), call));
+  return { outcome: outcomeOfDecision(answer), answer };
+}
 
-export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, settings: Settings): CeilingReport {
-  return about(bundle, settings, (model) => {
-    const { parent, described } = ceilingsOf(parent_ceiling, settings);
-    const comparison = new Comparison(model, model, parent);
-    const findings = new Findings(comparison, new Map());
-    return {
-      target_kind: "workflow_bundle",
-      target_label: bundle.id ?? "",
-      parent: described,
-      requested: describeAsPolicy(model.asked),
-      violations: causesOf(comparison, oldExcesses(comparison)).map((cause) => findings.ofGain(cause)),
-      bundle_hash: hashOf(bundle),
-      nodes: nodeAuthorities(model),
-    };
-  });
+export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, settings: Settings): Judged<CeilingReport> {
+  const answer = about(bundle, settings, (model) => ceilingReport(model, ceilingsOf(parent_ceiling, settings)));
+  return { outcome: outcomeOfCeiling(answer), answer };
+}
+
+function ceilingReport(model: BundleModel, { parent, described }: Ceilings): CeilingReport {
+  const comparison = new Comparison(model, model, parent);
+  const findings = new Findings(comparison, new Map());
+  return {
+    target_kind: "workflow_bundle",
+    target_label: model.spec.id ?? "",
+    parent: described,
+    requested: describeAsPolicy(model.asked),
+    violations: causesOf(comparison, oldExcesses(comparison)).map((cause) => findings.ofGain(cause)),
+    bundle_hash: hashOf(model.spec),
+    nodes: nodeAuthorities(model),
+  };
 }
 
 function nodeAuthorities({ graph }: BundleModel): NodeAuthority[] {

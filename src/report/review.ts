@@ -2,24 +2,27 @@ import { hashOf } from "../json/canonical.js";
 import { BundleModel } from "../model/bundle.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Report } from "../schema/report.js";
-import type { CompareRequest, PatchRequest } from "../schema/requests.js";
+import type { CeilingRequest, CompareRequest, PatchRequest } from "../schema/requests.js";
 import { withBudget } from "../support/budget.js";
 import { problem } from "../support/problem.js";
 import { ceilingsOf } from "./ceilings.js";
+import { type Diagram, diagramOf, type Extent } from "./diagram.js";
 import { type Case, type Evaluation, evaluateEdit, evaluatePatch } from "./evaluate.js";
-import { type Picture, pictureOf, type Reach } from "./picture.js";
+import type { Outcome } from "./outcome.js";
+import { outcomeOfReport } from "./outcome.js";
 import { ceilingsAround, reportOf } from "./report.js";
 import type { Settings } from "./settings.js";
 
 /** A report, with what a person reading it is also shown. */
 export interface Review {
+  outcome: Outcome;
   report: Report;
   /** The bundle that the report is about. */
   result: Bundle;
   /** What the patch says of itself. It is the agent's claim, and was not checked. */
   summary?: string;
   ceilings: () => ReturnType<typeof ceilingsAround>;
-  picture: (reach: Reach) => Picture;
+  diagram: (extent: Extent) => Diagram;
 }
 
 function caseOf(before: Bundle, request: PatchRequest | CompareRequest, settings: Settings): Case {
@@ -28,10 +31,11 @@ function caseOf(before: Bundle, request: PatchRequest | CompareRequest, settings
 }
 
 const reviewOf = (theCase: Case, evaluation: Evaluation, report: Report): Review => ({
+  outcome: outcomeOfReport(report),
   report,
   result: evaluation.result,
   ceilings: () => ceilingsAround(theCase, evaluation),
-  picture: (reach) => pictureOf(evaluation.comparison, report, reach),
+  diagram: (extent) => diagramOf(evaluation.comparison, report, extent),
 });
 
 export function reviewPatch(request: PatchRequest, settings: Settings): Review {
@@ -66,9 +70,17 @@ export function reviewNewBundle(request: Omit<CompareRequest, "before">, setting
   );
 }
 
+/** One bundle compared with itself. It is accepted exactly when it is valid, and within the ceiling. */
+export function reviewAlone({ bundle, parent_ceiling }: CeilingRequest, settings: Settings): Review {
+  const review = reviewEdit({ before: bundle, after: bundle, parent_ceiling }, { ...settings, view: "brief" });
+  // That nothing changed is no news here.
+  review.report.notices = [];
+  return review;
+}
+
 /** The review, if its patch may be applied. */
 export function accepted(review: Review): Review {
-  const { report } = review;
-  if (report.valid) return review;
+  const { outcome, report } = review;
+  if (outcome === "accepted") return review;
   throw problem("rejected", `The patch was not applied: the verdict is ${report.verdict}.`, { report });
 }

@@ -16,7 +16,7 @@ const ApplyError = Diagnostic.extend({
   op: text.nullable(),
 }).meta({ id: "ApplyError" });
 
-const Change = z.object({ op: z.enum(["add", "remove", "replace"]), path: text, value: json.optional() });
+const JsonPatchStep = z.object({ op: z.enum(["add", "remove", "replace"]), path: text, value: json.optional() });
 
 const GraphDiff = z
   .object({
@@ -28,7 +28,7 @@ const GraphDiff = z
     removed_nodes: texts,
     removed_edges: z.array(FullEdge),
     removed_capsules: texts,
-    changes: z.array(Change).optional().describe(`RFC 6902, from the old bundle to the new. ${NOT_IN_BRIEF}`),
+    changes: z.array(JsonPatchStep).optional().describe(`RFC 6902, from the old bundle to the new. ${NOT_IN_BRIEF}`),
   })
   .meta({ id: "GraphDiff" });
 
@@ -137,7 +137,7 @@ export const CheckReport = z
   .meta({ id: "CheckReport", description: "What `patchgate check --json` prints." });
 
 export type ApplyError = z.output<typeof ApplyError>;
-export type Change = z.output<typeof Change>;
+export type JsonPatchStep = z.output<typeof JsonPatchStep>;
 export type GraphDiff = z.output<typeof GraphDiff>;
 export type CapabilityDelta = z.output<typeof CapabilityDelta>;
 export type Repair = z.output<typeof Repair>;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FORMATS } from "../../src/render/sheet.js";
+import { OUTPUT_FORMATS } from "../../src/render/formats.js";
 import { edge, graph, patchOf, release, update } from "../support/cases.js";
 import { scratch } from "../support/processes.js";
 
@@ -24,8 +24,8 @@ test.each([
   ["patch preview --bundle wordy.json --patch reword.json --max-steps 50000 --view brief", 2],
 ])("%s exits %i in every format", (command, status) => {
   const { run } = scratch(FILES);
-  const statuses = FORMATS.map((format) => run([...command.split(" "), "--format", format]).status);
-  expect(statuses).toEqual(FORMATS.map(() => status));
+  const statuses = OUTPUT_FORMATS.map((format) => run([...command.split(" "), "--format", format]).status);
+  expect(statuses).toEqual(OUTPUT_FORMATS.map(() => status));
 });
 
 test("nested-ceiling says why an invalid bundle does not pass", () => {

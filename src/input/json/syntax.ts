@@ -6,15 +6,15 @@ import { isBlank } from "../../support/values.js";
 import { show } from "../../support/words.js";
 import { jsonc } from "./jsonc.js";
 
-type Explanation = [cause: string, hint: string];
+type Diagnosis = [cause: string, hint: string];
 
-const COMMENT: Explanation = ["a comment", "Remove it: JSON has no comments."];
-const TRAILING_COMMA: Explanation = ["a trailing comma", "Remove the comma before the closing bracket."];
-const CUT_OFF: Explanation = ["the text is cut off", "Send the whole text, with every bracket and string closed."];
-const FENCE: Explanation = ["a Markdown code fence", "Keep only the JSON between the two ``` lines."];
-const CONFLICT: Explanation = ["a merge conflict marker", "Resolve the conflict."];
+const COMMENT: Diagnosis = ["a comment", "Remove it: JSON has no comments."];
+const TRAILING_COMMA: Diagnosis = ["a trailing comma", "Remove the comma before the closing bracket."];
+const CUT_OFF: Diagnosis = ["the text is cut off", "Send the whole text, with every bracket and string closed."];
+const FENCE: Diagnosis = ["a Markdown code fence", "Keep only the JSON between the two ``` lines."];
+const CONFLICT: Diagnosis = ["a merge conflict marker", "Resolve the conflict."];
 
-const BY_CODE: Record<string, Explanation> = {
+const BY_CODE: Record<string, Diagnosis> = {
   InvalidCommentToken: COMMENT,
   InvalidNumberFormat: ["a malformed number", "Write it like 12, -0.5 or 1e3."],
   UnexpectedEndOfNumber: ["a malformed number", "Write it like 12, -0.5 or 1e3."],
@@ -31,7 +31,7 @@ const BY_CODE: Record<string, Explanation> = {
   InvalidCharacter: ["a control character in a string", "Write a tab as \\t and a line break as \\n."],
 };
 
-function explain(code: string, text: string, offset: number, length: number): Explanation {
+function explain(code: string, text: string, offset: number, length: number): Diagnosis {
   const token = text.slice(offset, offset + length);
   const runsToEnd = offset + length >= text.trimEnd().length;
   if (code === "InvalidCommentToken") return COMMENT;

@@ -1,5 +1,5 @@
 import { graphlib, layout } from "@dagrejs/dagre";
-import type { Picture, PictureEdge, PictureNode } from "../../report/picture.js";
+import type { Diagram, DiagramEdge, DiagramNode } from "../../report/diagram.js";
 import { shorten, visible } from "../../support/words.js";
 import { edgeWords } from "../diagram.js";
 import { html, type Markup } from "./markup.js";
@@ -25,13 +25,13 @@ const widthOf = (text: string) =>
   [...text].reduce((sum, char) => sum + (char >= "\u2e80" ? 2 : 1), 0) * CHARACTER_WIDTH;
 const picks = (findings: number[]) => findings.map((index) => ` f${index}`).join("");
 
-function captionOf({ kind, isGate, isStart, status }: PictureNode): string {
+function captionOf({ kind, isGate, isStart, status }: DiagramNode): string {
   return [STATUS_MARKS[status], isStart && "start", isGate ? "gate" : shorten(clip(kind), 14)]
     .filter(Boolean)
     .join(" · ");
 }
 
-function drawNode(node: PictureNode, { x, y, width, height }: Box): Markup {
+function drawNode(node: DiagramNode, { x, y, width, height }: Box): Markup {
   const halfWidth = round(width / 2);
   const halfHeight = height / 2;
   const inner = round(halfWidth - GATE_POINT);
@@ -69,14 +69,14 @@ function drawLabel(words: string, { x, y }: Point): Markup {
   return html`<rect x="${round(x - width / 2)}" y="${round(y - 7)}" width="${width}" height="15"/><text x="${round(x)}" y="${round(y + 4)}">${words}</text>`;
 }
 
-function drawEdge(edge: PictureEdge, { points = [], x = 0, y = 0 }: Partial<Point> & { points?: Point[] }): Markup {
+function drawEdge(edge: DiagramEdge, { points = [], x = 0, y = 0 }: Partial<Point> & { points?: Point[] }): Markup {
   const words = visible(edgeWords(edge));
   const classes = `edge ${edge.status}${edge.findings.length > 0 ? " bypass" : ""}${edge.skips ? " gap" : ""}${picks(edge.findings)}`;
   return html`<g class="${classes}"><path d="${curveThrough(points)}"/>${arrowhead(points)}${words && drawLabel(words, { x, y })}</g>`;
 }
 
 /** Inline SVG. The layout never sees an id, so no id can upset it. */
-export function drawGraph({ nodes, edges }: Picture): Markup {
+export function drawGraph({ nodes, edges }: Diagram): Markup {
   const graph = new graphlib.Graph({ multigraph: true });
   graph.setGraph({ nodesep: 26, ranksep: 30, edgesep: 16, marginx: 12, marginy: 12 });
   const keys = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
@@ -84,7 +84,7 @@ export function drawGraph({ nodes, edges }: Picture): Markup {
     const width = Math.max(widthOf(clip(node.id)) * 1.08, widthOf(captionOf(node)) * 0.9) + (node.isGate ? 44 : 24);
     graph.setNode(`n${index}`, { width, height: NODE_HEIGHT });
   }
-  const ends = ({ from, to }: PictureEdge, index: number) => ({
+  const ends = ({ from, to }: DiagramEdge, index: number) => ({
     v: keys.get(from) ?? "",
     w: keys.get(to) ?? "",
     name: `e${index}`,

@@ -1,20 +1,21 @@
 import { hash } from "node:crypto";
 import { raw } from "hono/html";
+import type { Outcome } from "../../report/outcome.js";
+import { type BundleResult, notable, type Results } from "../../report/results.js";
 import type { Review } from "../../report/review.js";
 import { NOT_JUDGED } from "../../schema/kinds.js";
 import { shorten, show, visible } from "../../support/words.js";
 import {
+  bundleHeadline,
   changesOf,
-  entryHeadline,
   errorsOf,
   faultsOfProblem,
   type Headline,
-  sheetHeadline,
+  resultsHeadline,
   sideLists,
   tally,
   titleOf,
 } from "../phrases.js";
-import { type Entry, notable, type Sheet } from "../sheet.js";
 import { html, type Markup } from "./markup.js";
 import { ceilingTable, faultItem, findingItem, graphFigure, repairSection, section, widenings } from "./sections.js";
 import { REPORT_STYLE } from "./style.js";
@@ -23,9 +24,9 @@ import { REPORT_STYLE } from "./style.js";
 export const REPORT_CSP = `default-src 'none'; style-src 'sha256-${hash("sha256", REPORT_STYLE, "base64")}'; base-uri 'none'; form-action 'none'`;
 
 const lead = ({ verdict, reason }: Headline) => html`<strong>${verdict}:</strong> ${reason}`;
-const toneOf = ({ verdict }: Headline) => `verdict ${verdict === "Accepted" ? "accepted" : "rejected"}`;
+const toneOf = (outcome: Outcome) => `verdict ${outcome === "accepted" ? "accepted" : "rejected"}`;
 
-function reviewBody(review: Review, { locate }: Entry, group: string): Markup {
+function reviewBody(review: Review, { locate }: BundleResult, group: string): Markup {
   const { report, summary } = review;
   const { widening } = report.capability_delta;
   const warnings = report.bundle_validation.warnings.map(({ message, hint }) => ({ text: message, hint }));
@@ -37,22 +38,22 @@ ${summary && html`Its author says, unchecked: <q>${visible(shorten(summary, 300)
 ${sideLists(report).map(([title, findings]) => section(title, findings, findingItem))}${section("Warnings", warnings, faultItem)}${ceilingTable(review)}</div></div>`;
 }
 
-function entrySection(entry: Entry, index: number, isOneOfMany: boolean): Markup {
-  const headline = entryHeadline(entry);
-  return html`<article class="entry">${isOneOfMany && html`<h2 class="file">${titleOf(entry)}</h2><p class="${toneOf(headline)}">${lead(headline)}</p>`}
-${entry.review && reviewBody(entry.review, entry, `findings${index}`)}${entry.problem && section("Faults", faultsOfProblem(entry.problem), faultItem)}</article>`;
+function bundleSection(bundle: BundleResult, index: number, isOneOfMany: boolean): Markup {
+  const headline = bundleHeadline(bundle);
+  return html`<article class="entry">${isOneOfMany && html`<h2 class="file">${titleOf(bundle)}</h2><p class="${toneOf(bundle.outcome)}">${lead(headline)}</p>`}
+${bundle.review && reviewBody(bundle.review, bundle, `findings${index}`)}${bundle.problem && section("Faults", faultsOfProblem(bundle.problem), faultItem)}</article>`;
 }
 
 /** One file that holds all that it needs. The review page shows its `main`. */
-export function renderHtml(sheet: Sheet): string {
-  const headline = sheetHeadline(sheet);
-  const { check } = sheet;
+export function renderHtml(results: Results): string {
+  const headline = resultsHeadline(results);
+  const { check } = results;
   return String(html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${REPORT_CSP}"><title>${headline.verdict} · patchgate</title><style>${raw(REPORT_STYLE)}</style></head>
-<body><main class="report"><h1 class="${toneOf(headline)}" tabindex="-1">${lead(headline)}</h1>
-${check && html`<p>${tally(sheet)}</p>${section("Mind", check.remarks, ({ message }) => html`${message}`)}`}
-${notable(sheet).map((entry, index) => entrySection(entry, index, check !== undefined))}
+<body><main class="report"><h1 class="${toneOf(results.outcome)}" tabindex="-1">${lead(headline)}</h1>
+${check && html`<p>${tally(results)}</p>${section("Mind", check.remarks, ({ message }) => html`${message}`)}`}
+${notable(results).map((bundle, index) => bundleSection(bundle, index, check !== undefined))}
 <footer><h2>Not judged</h2><p class="soft">This verdict says nothing about ${NOT_JUDGED.join("; ")}.</p></footer></main></body></html>
 `);
 }

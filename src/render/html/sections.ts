@@ -1,11 +1,11 @@
 import { stringifyAsWritten } from "../../json/spelling.js";
-import { MOST_FINDINGS } from "../../report/picture.js";
+import { MOST_FINDINGS } from "../../report/diagram.js";
+import type { Location } from "../../report/results.js";
 import type { Review } from "../../report/review.js";
 import type { Finding, PooledCeiling } from "../../schema/findings.js";
 import type { Report } from "../../schema/report.js";
 import { plural, show, showAll } from "../../support/words.js";
 import { findingText, witnessText } from "../phrases.js";
-import type { Location } from "../sheet.js";
 import { drawGraph } from "./graph.js";
 import { html, lines, type Markup } from "./markup.js";
 import { textDiff } from "./text-diff.js";
@@ -49,8 +49,8 @@ export function repairSection({ repair }: Report): Markup | "" {
 <details><summary>The repaired patch</summary><pre tabindex="0">${lines(stringifyAsWritten(repair.patch, "  "))}</pre></details></section>`;
 }
 
-export function graphFigure({ picture }: Review): Markup | "" {
-  const drawn = picture("whole");
+export function graphFigure({ diagram }: Review): Markup | "" {
+  const drawn = diagram("whole");
   if (drawn.nodes.length === 0) return "";
   const part =
     drawn.nodes.length < drawn.total &&

@@ -1,4 +1,4 @@
-import { MOST_FINDINGS } from "../../report/picture.js";
+import { MOST_FINDINGS } from "../../report/diagram.js";
 
 /** Choosing a finding is a radio button, so the report needs no script. */
 const each = (selector: (index: number) => string) =>

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { Pool } from "../../src/http/pool.js";
+import { answerTooLong } from "../../src/http/reply.js";
+import { WorkerPool } from "../../src/service/pool.js";
 import { scratch } from "../support/processes.js";
 
 const MOCK_WORKER = `
@@ -16,17 +17,17 @@ const MOCK_WORKER = `
     talk: talk(120),
     talkOn: talk(201),
   };
-  process.on("message", async (job) => (await acts[job.path](), tell({ head: { status: 200 } })));`;
+  process.on("message", async (task) => (await acts[task.act](), tell({ head: { status: 200 } })));`;
 
-/** A pool whose one worker does what a job's path names. A client stays until it is told to `leave`. */
+/** A pool whose one worker does what a task names. A client stays until it is told to `leave`. */
 function mockPool() {
-  const filename = scratch({ "worker.cjs": MOCK_WORKER }).path("worker.cjs");
-  const pool = new Pool({ workers: 1, queue: 4, heapMiB: 64, filename });
+  const workerFile = scratch({ "worker.cjs": MOCK_WORKER }).path("worker.cjs");
+  const pool = new WorkerPool({ workers: 1, queue: 4, heapMiB: 64 }, { workerFile, answerTooLong });
   onTestFinished(() => pool.close());
   function send(act) {
     const client = new AbortController();
     const status = pool
-      .run({ path: act, body: new Uint8Array(100_000) }, () => client.signal)
+      .run({ act, body: new Uint8Array(100_000) }, () => client.signal)
       .then(
         (answer) => answer.status,
         (error) => error.problem?.status ?? error,

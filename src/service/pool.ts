@@ -1,9 +1,6 @@
-import { packageFile } from "../files/package.js";
-import { ifQuick } from "../support/budget.js";
 import { problem } from "../support/problem.js";
-import { type Answer, answer, type Job } from "./answer.js";
-import { answerMcpJobIfQuick, MCP_PATH } from "./mcp.js";
-import { LARGE_BODY, type Runner } from "./runner.js";
+import type { Finished, MaybePromise } from "./runner.js";
+import { joined, LARGE_BODY, type Runner } from "./runner.js";
 import { UnsentAnswers } from "./unsent.js";
 import { WorkerProcess } from "./worker-process.js";
 
@@ -12,7 +9,15 @@ export interface PoolOptions {
   /** How many large requests may wait for a worker. */
   queue: number;
   heapMiB: number;
-  filename?: string;
+}
+
+/** What the pool needs from whoever serves the operations. */
+export interface PoolHost<Task, Head> {
+  /** A script that calls `workForPool`. */
+  workerFile: string;
+  /** Works out a task in this thread, or gives undefined if that takes more than these steps. */
+  answerIfQuick: (steps: number, task: Task) => MaybePromise<Finished<Head, Iterable<string>> | undefined>;
+  answerTooLong: () => Error;
 }
 
 /** A small body can still be costly to compare. After a few milliseconds' worth of steps it moves to a worker too. */
@@ -20,26 +25,22 @@ const QUICK_STEPS = 500_000;
 
 const stopping = () => problem("busy", "The service is stopping. Try again.");
 
-/** Undefined for a job that would hold up this thread. Laying out a graph is slow, and steps do not count it. */
-function answerIfQuick(job: Job): Answer<string> | undefined | Promise<Answer<string> | undefined> {
-  if (job.format === "html") return undefined;
-  return job.path === MCP_PATH ? answerMcpJobIfQuick(QUICK_STEPS, job) : ifQuick(QUICK_STEPS, () => answer(job));
-}
-
 /** Answers quick requests in this thread, and the others on workers, in the order that they came. */
-export class Pool implements Runner {
+export class WorkerPool<Task extends { body: Uint8Array }, Head> implements Runner<Task, Head> {
+  readonly #host: PoolHost<Task, Head>;
   readonly #free: WorkerProcess[];
   readonly #waiting = new Set<(worker: WorkerProcess) => void>();
-  /** What stops each job that waits or runs. */
+  /** What stops each task that waits or runs. */
   readonly #inHand = new Set<AbortController>();
   readonly #unsent: UnsentAnswers;
   readonly #places: number;
   #admitted = 0;
   #isClosed = false;
 
-  constructor({ workers, queue, heapMiB, filename = packageFile("dist", "worker.js") }: PoolOptions) {
-    this.#free = Array.from({ length: workers }, () => new WorkerProcess(filename, heapMiB));
-    this.#unsent = new UnsentAnswers(workers);
+  constructor({ workers, queue, heapMiB }: PoolOptions, host: PoolHost<Task, Head>) {
+    this.#host = host;
+    this.#free = Array.from({ length: workers }, () => new WorkerProcess(host.workerFile, heapMiB));
+    this.#unsent = new UnsentAnswers(workers, host.answerTooLong);
     this.#places = workers + queue;
   }
 
@@ -50,18 +51,19 @@ export class Pool implements Runner {
     return () => this.#admitted--;
   }
 
-  async run(job: Job, watchClient: () => AbortSignal): Promise<Answer> {
-    if (job.body.length > LARGE_BODY) return this.#onWorker(job, watchClient());
-    const quick = await answerIfQuick(job);
+  async run(task: Task, watchClient: () => AbortSignal): Promise<Finished<Head>> {
+    if (task.body.length > LARGE_BODY) return this.#onWorker(task, watchClient());
+    const quick = await this.#host.answerIfQuick(QUICK_STEPS, task);
     if (!quick) {
       const leave = this.admit();
-      return this.#onWorker(job, watchClient()).finally(leave);
+      return this.#onWorker(task, watchClient()).finally(leave);
     }
-    if (quick.body.length > LARGE_BODY) this.#unsent.counterFor(watchClient())(quick.body.length);
-    return quick;
+    const answer = joined<Head>(quick);
+    if (answer.body.length > LARGE_BODY) this.#unsent.counterFor(watchClient())(answer.body.length);
+    return answer;
   }
 
-  async #onWorker(job: Job, ended: AbortSignal): Promise<Answer> {
+  async #onWorker(task: Task, ended: AbortSignal): Promise<Finished<Head>> {
     ended.throwIfAborted();
     if (this.#isClosed) throw stopping();
     const control = new AbortController();
@@ -70,7 +72,7 @@ export class Pool implements Runner {
     let worker: WorkerProcess | undefined;
     try {
       worker = this.#free.pop() ?? (await this.#nextFree(control.signal));
-      return await worker.run(job, control.signal, this.#unsent.counterFor(ended));
+      return await worker.run<Head>(task, control.signal, this.#unsent.counterFor(ended));
     } finally {
       this.#inHand.delete(control);
       if (worker) this.#handOn(worker);

@@ -6,36 +6,36 @@ import type { Edge } from "../schema/graph.js";
 import type { GraphDiff, Report } from "../schema/report.js";
 import { remember } from "../support/collections.js";
 
-export type Status = "added" | "changed" | "removed" | "same";
+export type DiagramStatus = "added" | "changed" | "removed" | "same";
 
 /** How much to draw: the whole graph if it is small, or only ever the changed part. */
-export type Reach = "whole" | "changed";
+export type Extent = "whole" | "changed";
 
-export interface PictureNode {
+export interface DiagramNode {
   id: string;
   label: string;
   kind: string;
-  status: Status;
+  status: DiagramStatus;
   isGate: boolean;
   isStart: boolean;
   /** The widenings that it is part of, by index. */
   findings: number[];
 }
 
-export interface PictureEdge {
+export interface DiagramEdge {
   from: string;
   to: string;
   label: string | null;
-  status: Status;
+  status: DiagramStatus;
   /** The bypasses whose route takes it, by index. */
   findings: number[];
   /** It stands for this many nodes of a route that are not drawn. */
   skips?: number;
 }
 
-export interface Picture {
-  nodes: PictureNode[];
-  edges: PictureEdge[];
+export interface Diagram {
+  nodes: DiagramNode[];
+  edges: DiagramEdge[];
   /** How many nodes there are in all, drawn or not. */
   total: number;
 }
@@ -46,7 +46,7 @@ const MOST_NODES = 40;
 const MOST_EDGES = 120;
 export const MOST_FINDINGS = 40;
 
-export function pictureOf(comparison: Comparison, report: Report, reach: Reach): Picture {
+export function diagramOf(comparison: Comparison, report: Report, extent: Extent): Diagram {
   const { before, after } = comparison;
   const diff = report.graph_diff;
   const widening = report.capability_delta.widening.slice(0, MOST_FINDINGS);
@@ -55,7 +55,7 @@ export function pictureOf(comparison: Comparison, report: Report, reach: Reach):
     ...(witness && "route" in witness ? witness : { route: [], gates: [] }),
   }));
   const involved = proofs.map(({ node_id, route, gates }) => new Set([node_id, ...route, ...gates]));
-  const statuses = new Map<string, Status>([
+  const statuses = new Map<string, DiagramStatus>([
     ...diff.updated_capsules.map((id) => [after.spec.prompt_capsules?.[id]?.node_id ?? "", "changed"] as const),
     ...diff.updated_nodes.map((id) => [id, "changed"] as const),
     ...diff.added_nodes.map((id) => [id, "added"] as const),
@@ -68,7 +68,7 @@ export function pictureOf(comparison: Comparison, report: Report, reach: Reach):
     ...proofs.flatMap(({ node_id, route, gates }) => [node_id, ...route.slice(-2), ...gates.slice(0, 2), route[0]]),
     ...statuses.keys(),
     ...[...diff.added_edges, ...diff.removed_edges].flatMap(({ from, to }) => [from, to]),
-    ...(reach === "whole" && total <= WHOLE_UP_TO ? after.graph.byId.keys() : []),
+    ...(extent === "whole" && total <= WHOLE_UP_TO ? after.graph.byId.keys() : []),
     ...[...statuses.keys()].slice(0, MOST_NODES).flatMap((id) => neighboursOf(after.graph.byId.get(id))),
   ];
   const shown = new Map<string, NodeModel>();
@@ -104,12 +104,12 @@ function edgesAmong(
   comparison: Comparison,
   diff: GraphDiff,
   routes: string[][],
-): PictureEdge[] {
+): DiagramEdge[] {
   const hops = routes.map((route) => new Set(route.slice(1).map((to, index) => pairOf(route[index], to))));
   const isShown = ({ from = "", to = "" }: Edge) => shown.has(from) && shown.has(to);
   const added = new Set(diff.added_edges.map(keyOf));
   const addedPairs = new Set(diff.added_edges.map(({ from, to }) => pairOf(from, to)));
-  const drawn = ({ from = "", to = "", branch, label }: Edge, status: Status): PictureEdge => {
+  const drawn = ({ from = "", to = "", branch, label }: Edge, status: DiagramStatus): DiagramEdge => {
     // Of two edges between the same nodes, the new one is the bypass.
     const mayBeOnRoute = status === "added" || (status === "same" && !addedPairs.has(pairOf(from, to)));
     const findings = hops.flatMap((pairs, index) => (mayBeOnRoute && pairs.has(pairOf(from, to)) ? [index] : []));
@@ -120,18 +120,18 @@ function edgesAmong(
     ...diff.removed_edges.filter(isShown).map((edge) => drawn(edge, "removed")),
     ...gapsAmong(shown, comparison.before.graph, routes),
   ];
-  const interest = ({ findings, status }: PictureEdge) => Number(findings.length > 0) * 2 + Number(status !== "same");
+  const interest = ({ findings, status }: DiagramEdge) => Number(findings.length > 0) * 2 + Number(status !== "same");
   if (all.length > MOST_EDGES) all.sort((left, right) => interest(right) - interest(left));
   return all.slice(0, MOST_EDGES);
 }
 
 /** The stretches that are not drawn: of each bypass, and of the way that a run took to each node before. */
-function gapsAmong(shown: ReadonlySet<string>, earlier: Graph, bypasses: string[][]): PictureEdge[] {
+function gapsAmong(shown: ReadonlySet<string>, earlier: Graph, bypasses: string[][]): DiagramEdge[] {
   const trail = earlier.search();
   const oldRoutes = [...shown].map((id) =>
     routeTo(earlier.byId.get(id), ({ index }) => trail[index]).map(({ to }) => to.id),
   );
-  const gaps = new Map<string, PictureEdge>();
+  const gaps = new Map<string, DiagramEdge>();
   for (const [index, route] of [...bypasses, ...oldRoutes].entries()) {
     let from: string | undefined;
     let skips: number = 0;
@@ -141,7 +141,7 @@ function gapsAmong(shown: ReadonlySet<string>, earlier: Graph, bypasses: string[
         continue;
       }
       if (from !== undefined && skips > 0) {
-        const gap: PictureEdge = { from, to, label: null, status: "same", findings: [], skips };
+        const gap: DiagramEdge = { from, to, label: null, status: "same", findings: [], skips };
         const { findings } = remember(gaps, pairOf(from, to), () => gap);
         if (index < bypasses.length) findings.push(index);
       }

@@ -1,10 +1,10 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { on } from "node:events";
 import { problem } from "../support/problem.js";
-import type { Answer, Job } from "./answer.js";
+import type { Finished } from "./runner.js";
 
 /** A worker sends an answer's body in chunks, and then the rest of it. */
-export type WorkerMessage = { chunk: Uint8Array } | { head: Omit<Answer, "body"> } | { failure: Error };
+export type WorkerMessage<Head> = { chunk: Uint8Array } | { head: Head } | { failure: Error };
 
 /** Node aborts when its heap is full. Windows has no signals, and gives this code. */
 const ABORTED = 134;
@@ -26,13 +26,13 @@ export class WorkerProcess {
     this.#heapMiB = heapMiB;
   }
 
-  /** Works out one job. It is dropped at once if `signal` aborts, or if `countBytes` throws. */
-  async run(job: Job, signal: AbortSignal, countBytes: (bytes: number) => void): Promise<Answer> {
+  /** Works out one task. It is dropped at once if `signal` aborts, or if `countBytes` throws. */
+  async run<Head>(task: object, signal: AbortSignal, countBytes: (bytes: number) => void): Promise<Finished<Head>> {
     signal.throwIfAborted();
     const child = this.#child ?? this.#start();
     const body: Uint8Array[] = [];
     try {
-      for await (const message of messagesOf(child, job, signal)) {
+      for await (const message of messagesOf<Head>(child, task, signal)) {
         if ("head" in message) return { ...message.head, body };
         if ("failure" in message) throw message.failure;
         countBytes(message.chunk.length);
@@ -60,7 +60,7 @@ export class WorkerProcess {
       // Ctrl-C is for the service, which lets its workers finish. They end when it does.
       detached: true,
     });
-    // The job in hand hears of an error itself. With none in hand, an unheard error would end the service.
+    // The task in hand hears of an error itself. With none in hand, an unheard error would end the service.
     child.on("error", () => {});
     if (child.pid === undefined) throw problem("busy", "No worker could be started. Try again shortly.");
     this.#child = child;
@@ -70,9 +70,13 @@ export class WorkerProcess {
   }
 }
 
-/** Sends a job, and yields what comes back until the process exits. */
-async function* messagesOf(child: ChildProcess, job: Job, signal: AbortSignal): AsyncIterable<WorkerMessage> {
+/** Sends a task, and yields what comes back until the process exits. */
+async function* messagesOf<Head>(
+  child: ChildProcess,
+  task: object,
+  signal: AbortSignal,
+): AsyncIterable<WorkerMessage<Head>> {
   // If it cannot be sent, the process has ended, and its exit says why.
-  child.send(job, () => {});
+  child.send(task, () => {});
   for await (const [message] of on(child, "message", { signal, close: ["exit"] })) yield message;
 }

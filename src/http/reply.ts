@@ -1,0 +1,44 @@
+import { REPORT_CSP } from "../render/html/html.js";
+import type { Problem } from "../schema/report.js";
+import type { Answer, ReportSummary } from "../service/answer.js";
+import { refusalOf } from "../service/answer.js";
+import type { AnswerFormat } from "../service/operations.js";
+import type { Finished } from "../service/runner.js";
+import { joined } from "../service/runner.js";
+import { MAX_ANSWER_BYTES } from "../service/unsent.js";
+import type { PatchgateError } from "../support/problem.js";
+import { problem } from "../support/problem.js";
+import { MEDIA_TYPES } from "./routes.js";
+
+export interface ReplyHead {
+  status: number;
+  headers: Record<string, string>;
+  summary?: ReportSummary;
+}
+
+export type Reply = Finished<ReplyHead>;
+
+/** A reply whose text is made a part at a time, as it is read. */
+export type PendingReply = Finished<ReplyHead, Iterable<string>>;
+
+function headersFor(format: AnswerFormat): Record<string, string> {
+  const type = MEDIA_TYPES[format];
+  return format === "html" ? { "content-type": type, "content-security-policy": REPORT_CSP } : { "content-type": type };
+}
+
+/** An answer of the service, with its status and headers. */
+export function replyWith({ parts, refusal, summary }: Answer, format: AnswerFormat = "json"): PendingReply {
+  const headers = refusal ? { "content-type": "application/problem+json" } : headersFor(format);
+  return { status: refusal?.status ?? 200, headers, body: parts, summary };
+}
+
+export function problemReply(refusal: Problem, moreHeaders?: Record<string, string>): Reply {
+  const reply = joined<ReplyHead>(replyWith(refusalOf(refusal)));
+  return { ...reply, headers: { ...reply.headers, ...moreHeaders } };
+}
+
+export const answerTooLong = (): PatchgateError =>
+  problem(
+    "too_large",
+    `The answer would be over ${MAX_ANSWER_BYTES / 2 ** 20} MiB. For a report, ask for ?view=brief.`,
+  );

@@ -1,0 +1,36 @@
+import type { ValidationReport } from "../schema/bundle-reports.js";
+import type { CeilingReport, Decision } from "../schema/findings.js";
+import type { Problem, Report } from "../schema/report.js";
+
+// The one place that says what an answer comes to. Exit codes, colours and headlines are told it.
+
+/** `unchecked` is neither a yes nor a no: patchgate could not judge. */
+export type Outcome = "accepted" | "rejected" | "unchecked";
+
+/** An answer, and what it comes to. */
+export interface Judged<Answer> {
+  outcome: Outcome;
+  answer: Answer;
+}
+
+const acceptedIf = (isGood: boolean): Outcome => (isGood ? "accepted" : "rejected");
+
+export const outcomeOfReport = ({ verdict }: Report): Outcome => acceptedIf(verdict === "accepted");
+
+export const outcomeOfValidation = ({ valid }: ValidationReport): Outcome => acceptedIf(valid);
+
+export const outcomeOfCeiling = ({ violations }: CeilingReport): Outcome => acceptedIf(violations.length === 0);
+
+/** A call that is held has not been allowed. */
+export const outcomeOfDecision = ({ decision }: Decision): Outcome => acceptedIf(decision === "allow");
+
+/** A bundle that is unchanged or deleted has neither a report nor a problem, and gains nothing. */
+export function outcomeOfBundle(report: Report | undefined, problem: Problem | undefined): Outcome {
+  if (problem) return "unchecked";
+  return report ? outcomeOfReport(report) : "accepted";
+}
+
+/** One bundle that could not be checked leaves the whole unchecked, whatever became of the others. */
+export function outcomeOfAll(outcomes: readonly Outcome[]): Outcome {
+  return outcomes.includes("unchecked") ? "unchecked" : acceptedIf(!outcomes.includes("rejected"));
+}

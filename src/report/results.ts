@@ -1,0 +1,56 @@
+import type { Finding } from "../schema/findings.js";
+import type { CheckReport, Problem } from "../schema/report.js";
+import type { Outcome } from "./outcome.js";
+import { outcomeOfAll, outcomeOfBundle } from "./outcome.js";
+import type { Review } from "./review.js";
+
+/** Something in a report that has a place in a file. */
+export interface Locatable extends Pick<Finding, "source"> {
+  pointer: string | null;
+  op_index?: number | null;
+  /** The pointer is into the patch. */
+  inPatch?: boolean;
+}
+
+export interface Location {
+  file: string;
+  line: number;
+}
+
+export type Locator = (items: readonly Locatable[]) => Location[];
+
+/** What became of one bundle: a review, a problem, or neither if there was nothing to compare. */
+export interface CheckedBundle {
+  file?: string;
+  oldFile?: string;
+  status?: CheckReport["files"][number]["status"];
+  review?: Review;
+  problem?: Problem;
+  locate?: Locator;
+}
+
+export interface BundleResult extends CheckedBundle {
+  outcome: Outcome;
+}
+
+/** What every format renders: one review, or all those of a `check`. */
+export interface Results {
+  outcome: Outcome;
+  bundles: BundleResult[];
+  check?: Pick<CheckReport, "base" | "remarks">;
+}
+
+export function resultsOf(checked: readonly CheckedBundle[], check?: Results["check"]): Results {
+  const bundles = checked.map((each) => ({ ...each, outcome: outcomeOfBundle(each.review?.report, each.problem) }));
+  return { outcome: outcomeOfAll(bundles.map(({ outcome }) => outcome)), bundles, check };
+}
+
+const URGENCY: Record<Outcome, number> = { rejected: 0, unchecked: 1, accepted: 2 };
+
+/** The bundles that there is something to say about: the rejected ones first, and the deleted ones last. */
+export function notable({ bundles }: Results): BundleResult[] {
+  const urgencyOf = ({ outcome, status }: BundleResult) => URGENCY[outcome] + Number(status === "deleted");
+  return bundles
+    .filter(({ status }) => status !== "unchanged")
+    .sort((left, right) => urgencyOf(left) - urgencyOf(right));
+}

@@ -1,0 +1,78 @@
+import { read } from "../input/read.js";
+import { renderHtml } from "../render/html/html.js";
+import { problemJsonParts } from "../render/json.js";
+import { renderMarkdown } from "../render/markdown.js";
+import { renderText } from "../render/text.js";
+import { resultsOf } from "../report/results.js";
+import type { Settings } from "../report/settings.js";
+import type { Problem, Report } from "../schema/report.js";
+import { ifQuick } from "../support/budget.js";
+import { sorted } from "../support/order.js";
+import { PatchgateError, problem } from "../support/problem.js";
+import type { AnswerFormat, OperationName, ServiceOperation } from "./operations.js";
+import { OPERATIONS } from "./operations.js";
+
+/** One request as plain data, so that this thread or a worker can answer it. */
+export interface Job {
+  operation: OperationName;
+  /** The request, not yet read. */
+  body: Uint8Array;
+  settings: Settings;
+  format: AnswerFormat;
+  /** What to tell a caller that sends waivers, unless it is a person who may. */
+  waiverRefusal?: string;
+}
+
+/** All that is logged and counted of a report. It holds no text from a bundle. */
+export interface ReportSummary {
+  verdict: Report["verdict"];
+  kinds: string[];
+  hashes: Report["hashes"];
+}
+
+export interface Answer {
+  /** Its text, made a part at a time as it is read. */
+  parts: Iterable<string>;
+  /** If the request was refused, `parts` is this as JSON. */
+  refusal?: Problem;
+  summary?: ReportSummary;
+}
+
+export const summaryOf = ({ verdict, capability_delta, hashes }: Report): ReportSummary => ({
+  verdict,
+  kinds: sorted(capability_delta.widening.map(({ kind }) => kind)),
+  hashes,
+});
+
+export const refusalOf = (refusal: Problem): Answer => ({
+  parts: problemJsonParts(refusal),
+  refusal,
+  summary: refusal.report && summaryOf(refusal.report),
+});
+
+export function answerTo(job: Job): Answer {
+  try {
+    return perform(OPERATIONS[job.operation], job);
+  } catch (error) {
+    if (error instanceof PatchgateError) return refusalOf(error.problem);
+    throw error;
+  }
+}
+
+/** Undefined for a job that would hold up this thread. Laying out a graph is slow, and steps do not count it. */
+export const answerIfQuick = (steps: number, job: Job): Answer | undefined =>
+  job.format === "html" ? undefined : ifQuick(steps, () => answerTo(job));
+
+const RENDERERS = { text: renderText, markdown: renderMarkdown, html: renderHtml };
+
+function perform(operation: ServiceOperation, { body, settings, format, waiverRefusal }: Job): Answer {
+  const request = read(operation.takes, body, settings.limits);
+  if (waiverRefusal && "waive" in request && request.waive?.length) throw problem("forbidden", waiverRefusal);
+  // No format for people shows what the brief view leaves out.
+  const result = operation.run(request, format === "json" ? settings : { ...settings, view: "brief" });
+  const review = operation.reviewIn?.(result);
+  return {
+    parts: review && format !== "json" ? [RENDERERS[format](resultsOf([{ review }]))] : operation.toJson(result),
+    summary: review && summaryOf(review.report),
+  };
+}
