@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { RUNTIMES } from "../src/importers/registry.js";
 import { Bundle } from "../src/schema/bundle.js";
 import { Imported, Preview, ValidationReport } from "../src/schema/bundle-reports.js";
-import { Config } from "../src/schema/config.js";
+import { configFor } from "../src/schema/config.js";
 import { CeilingReport, Decision } from "../src/schema/findings.js";
 import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
 import { Patch } from "../src/schema/patch.js";
@@ -9,8 +10,9 @@ import { Ceiling } from "../src/schema/policies.js";
 import { Applied, CheckReport, Problem, Report } from "../src/schema/report.js";
 import * as requests from "../src/schema/requests.js";
 
-const { Call: _call, ...REQUESTS } = requests;
-const FILES = { Bundle, Patch, Ceiling, Config };
+const { Call: _call, importRequestFor, ...fixedRequests } = requests;
+const REQUESTS = { ...fixedRequests, ImportRequest: importRequestFor(RUNTIMES) };
+const FILES = { Bundle, Patch, Ceiling, Config: configFor(RUNTIMES) };
 const ANSWERS = { Report, Applied, ValidationReport, Preview, CeilingReport, Imported, Decision, Problem, CheckReport };
 
 /** The formats that ajv checks. */

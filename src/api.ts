@@ -1,4 +1,5 @@
 import { importOf } from "./importers/import.js";
+import type { Runtime } from "./importers/registry.js";
 import { copyJson } from "./input/copy.js";
 import { check, type InputFormat, type Inputs } from "./input/read.js";
 import { ceilingReportOf, decisionOf, previewOf, validationOf } from "./report/bundle.js";
@@ -54,7 +55,9 @@ export function decideCall(request: requests.DecideRequest, options?: Options): 
   return run("DecideRequest", request, options, decisionOf).answer;
 }
 
+export type ImportRequest = requests.RuntimeFiles & { runtime: Runtime };
+
 /** Another runtime's configuration as a bundle, ready to compare. */
-export function importBundle(request: requests.ImportRequest, options?: Options): Imported {
+export function importBundle(request: ImportRequest, options?: Options): Imported {
   return run("ImportRequest", request, options, importOf);
 }

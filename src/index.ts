@@ -3,6 +3,7 @@ export {
   bundleCeiling,
   compareBundles,
   decideCall,
+  type ImportRequest,
   importBundle,
   previewBundle,
   validateBundle,
@@ -23,7 +24,6 @@ export type {
   CeilingRequest,
   CompareRequest,
   DecideRequest,
-  ImportRequest,
   PatchRequest,
 } from "./schema/requests.js";
 export type { Limits } from "./support/limits.js";

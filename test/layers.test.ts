@@ -48,7 +48,9 @@ test("a folder imports only from those before it", () => {
 
 test("only the last four touch files, sockets or git", () => {
   expect(
-    imports.filter(({ file, target }) => layerOf(file) < layerOf("files") && /^node:(?!crypto|module)/.test(target)),
+    imports.filter(
+      ({ file, target }) => layerOf(file) < layerOf("files") && /^node:(?!crypto|module|path)/.test(target),
+    ),
   ).toEqual([]);
 });
 

@@ -7,9 +7,10 @@ import type { Settings } from "../report/settings.js";
 import type { Bundle } from "../schema/bundle.js";
 import { PatchgateError, problem } from "../support/problem.js";
 import { show } from "../support/words.js";
-import { CONFIG_FILE, type Gate, loadGate, type Remark } from "./config.js";
+import type { Checkout, Subject } from "./checkout.js";
+import { type BaseConfig, CONFIG_FILE, loadBaseConfig, type Remark } from "./config.js";
 import { hasId, Repository } from "./git.js";
-import { type Checkout, type Subject, subjectsOf } from "./subjects.js";
+import { subjectsOf } from "./subjects.js";
 
 export interface CheckOptions {
   base?: string;
@@ -28,10 +29,11 @@ export async function check(options: CheckOptions, given: Settings): Promise<Res
   const { limits } = given;
   const repository = new Repository(options.folder);
   const base = repository.mergeBase(options.base, options.env);
-  const gate = await loadGate(repository, base, limits);
-  const checkout = { repository, base, gate, limits, baseFiles: repository.filesAt(base) };
-  const settings = { ...given, pinnedCeiling: gate.ceiling, failOn: [...gate.failOn, ...given.failOn] };
-  const live = gate.waivers.filter(({ expires }) => expires === undefined || expires >= options.today);
+  const config = await loadBaseConfig(repository, base, limits);
+  const baseFiles = repository.filesAt(base);
+  const checkout = { repository, base, baseFiles, workingFiles: repository.workingFiles(), config, limits };
+  const settings = { ...given, pinnedCeiling: config.ceiling, failOn: [...config.failOn, ...given.failOn] };
+  const live = config.waivers.filter(({ expires }) => expires === undefined || expires >= options.today);
   const waive = [...live.map(({ fingerprint }) => fingerprint), ...options.waive];
 
   const subjects = await subjectsOf(checkout, options.paths);
@@ -41,7 +43,7 @@ export async function check(options: CheckOptions, given: Settings): Promise<Res
     [...changed].flatMap(({ old }) => old),
   );
   const entries: CheckedBundle[] = [];
-  const remarks: Remark[] = [...gate.remarks];
+  const remarks: Remark[] = [...config.remarks];
   for (const subject of subjects) {
     const entry: CheckedBundle = {
       file: subject.name,
@@ -57,7 +59,7 @@ export async function check(options: CheckOptions, given: Settings): Promise<Res
     }
     entries.push(entry);
   }
-  remarks.push(...waiverRemarks(gate, new Set(live), entries, options.paths.length === 0));
+  remarks.push(...waiverRemarks(config, new Set(live), entries, options.paths.length === 0));
   return resultsOf(entries, { base, remarks });
 }
 
@@ -123,7 +125,7 @@ async function compare(
 }
 
 function waiverRemarks(
-  { waivers }: Gate,
+  { waivers }: BaseConfig,
   live: ReadonlySet<object>,
   entries: CheckedBundle[],
   sawEverything: boolean,

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { parseDocument } from "../files/document.js";
+import { sideOf } from "../importers/registry.js";
 import type { Config, Waiver } from "../schema/config.js";
 import type { NoticeKind } from "../schema/kinds.js";
-import { isOneOf, LITANY_FILES, type Runtime } from "../schema/orders.js";
 import type { Ceiling } from "../schema/policies.js";
 import type { CheckReport } from "../schema/report.js";
 import type { Limits } from "../support/limits.js";
@@ -16,15 +16,15 @@ const DEFAULT_PATTERN = "**/*.bundle.json";
 
 export type Remark = CheckReport["remarks"][number];
 
-export interface Rule {
+export interface BundlePattern {
   pattern: string;
-  from?: Runtime;
+  from?: string;
   matches: (path: string) => boolean;
 }
 
-/** How a repository is gated. All of it comes from the base, so a change cannot loosen its own gate. */
-export interface Gate {
-  rules: Rule[];
+/** The config and its ceiling. Both come from the base, so a change cannot loosen its own check. */
+export interface BaseConfig {
+  patterns: BundlePattern[];
   ceiling?: Ceiling;
   failOn: NoticeKind[];
   waivers: (Waiver & { line: number })[];
@@ -32,7 +32,7 @@ export interface Gate {
   remarks: Remark[];
 }
 
-function rulesOf({ bundles = [DEFAULT_PATTERN] }: Config, ownFiles: string[]): Rule[] {
+function patternsOf({ bundles = [DEFAULT_PATTERN] }: Config, ownFiles: string[]): BundlePattern[] {
   const entries = bundles.map((entry) => (typeof entry === "string" ? { pattern: entry } : entry));
   const matcher = (pattern: string) =>
     picomatch(posix.normalize(pattern).replace(/^\/|\/$/g, "") || ".", { dot: true });
@@ -41,13 +41,9 @@ function rulesOf({ bundles = [DEFAULT_PATTERN] }: Config, ownFiles: string[]): R
     .map(({ pattern }) => matcher(pattern.slice(1)));
   return entries
     .filter(({ pattern }) => !pattern.startsWith("!"))
-    .map((entry: Omit<Rule, "matches">) => {
+    .map((entry: Omit<BundlePattern, "matches">) => {
       const isMatch = matcher(entry.pattern);
-      // For litany, a pattern may name the folder or the files in it.
-      const isIncluded = (path: string) =>
-        entry.from === "litany"
-          ? isOneOf(LITANY_FILES, posix.basename(path)) && (isMatch(path) || isMatch(posix.dirname(path)))
-          : isMatch(path);
+      const isIncluded = (path: string) => sideOf(entry.from).isTakenIn(path, isMatch);
       return {
         ...entry,
         matches: (path) =>
@@ -56,7 +52,9 @@ function rulesOf({ bundles = [DEFAULT_PATTERN] }: Config, ownFiles: string[]): R
     });
 }
 
-const textOf = (bytes?: Uint8Array) => bytes && Buffer.from(bytes).toString("latin1").replaceAll("\r\n", "\n");
+/** Git may check a file out with other line endings than it stores. */
+const withUnixLineEndings = (bytes?: Uint8Array) =>
+  bytes && Buffer.from(bytes).toString("latin1").replaceAll("\r\n", "\n");
 
 async function editRemarks(
   repository: Repository,
@@ -69,7 +67,7 @@ async function editRemarks(
   const edited = { code: "gate_edited", file, line: 1, message };
   try {
     const now = repository.exists(file) ? repository.read(file, limits) : undefined;
-    if (textOf(now) === textOf(atBase)) return [];
+    if (withUnixLineEndings(now) === withUnixLineEndings(atBase)) return [];
     if (now) await parseDocument(format, file, now, limits);
     return [edited];
   } catch (error) {
@@ -80,7 +78,7 @@ async function editRemarks(
   }
 }
 
-export async function loadGate(repository: Repository, base: string, limits: Limits): Promise<Gate> {
+export async function loadBaseConfig(repository: Repository, base: string, limits: Limits): Promise<BaseConfig> {
   const atBase = (path: string) => repository.readAt(base, [path]).get(path);
   const configBytes = atBase(CONFIG_FILE);
   const document = configBytes && (await parseDocument("Config", CONFIG_FILE, configBytes, limits));
@@ -102,7 +100,7 @@ export async function loadGate(repository: Repository, base: string, limits: Lim
   const { waivers = [], fail_on = [] } = config;
   const lines = document?.linesOf(waivers.map((_, index) => `/waivers/${index}`));
   return {
-    rules: rulesOf(config, [CONFIG_FILE, ceilingPath ?? CONFIG_FILE]),
+    patterns: patternsOf(config, [CONFIG_FILE, ceilingPath ?? CONFIG_FILE]),
     ceiling,
     failOn: fail_on,
     waivers: waivers.map((waiver, index) => ({ ...waiver, line: lines?.[index] ?? 1 })),

@@ -1,18 +1,13 @@
 import { parseDocument } from "../files/document.js";
-import type { Runtime } from "../schema/orders.js";
 import { PatchgateError } from "../support/problem.js";
+import type { Checkout, Subject } from "./checkout.js";
+import { subjectAt } from "./checkout.js";
 import { hasId } from "./git.js";
-import type { Checkout, Subject } from "./subjects.js";
 
 const MAY_BE_CONFIG = /\.(json|ya?ml|toml|harnpack)$/i;
 
 /** A bundle that moved is compared with its old self, even outside the patterns, or moving it would be a way out. */
-export async function followRenames(
-  checkout: Checkout,
-  subjects: Map<string, Subject>,
-  arrivals: string[],
-  subjectAt: (path: string, from?: Runtime) => Subject,
-) {
+export async function followRenames(checkout: Checkout, subjects: Map<string, Subject>, arrivals: string[]) {
   const gone = [...subjects.values()].filter(({ now }) => now.length === 0);
   if (gone.length === 0 || arrivals.length === 0) return;
   const renames = checkout.repository.renamesSince(checkout.base);
@@ -22,7 +17,7 @@ export async function followRenames(
   for (const guess of guesses) {
     for (const subject of gone.filter(({ name }) => subjects.has(name))) {
       const path = await guess(subject.old[0] ?? "");
-      const moved = path === undefined ? undefined : subjectAt(path, subject.from);
+      const moved = path === undefined ? undefined : subjectAt(checkout, path, subject.from);
       const rival = moved && subjects.get(moved.name);
       if (!moved || moved.now.length === 0 || (rival && (rival.old.length > 0 || rival.from !== subject.from)))
         continue;
@@ -44,11 +39,11 @@ class SuccessorFinder {
   }
 
   async successorOf(oldPath: string): Promise<string | undefined> {
-    const { repository, base, baseFiles, gate, limits } = this.#checkout;
-    const isGated = (path: string) => gate.rules.some(({ matches }) => matches(path));
+    const { repository, base, baseFiles, config, limits } = this.#checkout;
+    const isListed = (path: string) => config.patterns.some(({ matches }) => matches(path));
     const candidates = this.#arrivals
-      .filter((path) => MAY_BE_CONFIG.test(path) || isGated(path))
-      .sort((left, right) => Number(isGated(right)) - Number(isGated(left)));
+      .filter((path) => MAY_BE_CONFIG.test(path) || isListed(path))
+      .sort((left, right) => Number(isListed(right)) - Number(isListed(left)));
     const oldId = await this.#idOf(oldPath, () => repository.readAt(base, [oldPath]).get(oldPath));
     for (const path of candidates) {
       const read = () => repository.read(path, limits);

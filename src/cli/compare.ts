@@ -1,15 +1,18 @@
 import { Argument, type Command, Option } from "commander";
 import { loadDocument } from "../files/document.js";
 import { displayName, locateIn } from "../files/locate.js";
+import type { Runtime } from "../importers/registry.js";
+import { RUNTIMES, sideOf } from "../importers/registry.js";
 import { jsonText } from "../render/json.js";
 import { resultsOf } from "../report/results.js";
 import { reviewEdit } from "../report/review.js";
-import { RUNTIMES, type Runtime } from "../schema/orders.js";
 import type { Limits } from "../support/limits.js";
 import { type Flags, formatOf, settingsFrom, withLimits, withReportOptions } from "./options.js";
 import { jsonLine, printResults } from "./output.js";
 import { loadCeiling } from "./patch.js";
 import { write } from "./streams.js";
+
+const FOLDER_RUNTIMES = RUNTIMES.filter((runtime) => sideOf(runtime).namesInFolder);
 
 async function importAndWarn(runtime: Runtime, paths: string[], limits: Limits) {
   const imported = await (await import("../files/imported.js")).loadImported(runtime, paths, limits);
@@ -66,7 +69,10 @@ export function addCompareCommands(program: Command): void {
       .argument("<after>")
       .option("--parent-ceiling <file>", "bounds the result, and allows what it names")
       .addOption(
-        new Option("--from <runtime>", "import both sides first; for litany each is a folder").choices(RUNTIMES),
+        new Option(
+          "--from <runtime>",
+          `import both sides first; for ${FOLDER_RUNTIMES.join(" and ")} each is a folder`,
+        ).choices(RUNTIMES),
       ),
   ).action(compare);
   withReportOptions(

@@ -1,13 +1,14 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { Syntax } from "../importers/descriptor.js";
 import { importOf } from "../importers/import.js";
+import { descriptorOf } from "../importers/registry.js";
 import { decode } from "../input/decode.js";
 import { positionsInJson } from "../input/json/positions.js";
 import { linesInToml } from "../input/toml/lines.js";
 import { YamlFile } from "../input/yaml/file.js";
 import type { Locator } from "../report/results.js";
 import type { Imported } from "../schema/bundle-reports.js";
-import { LITANY_FILES, type Runtime } from "../schema/orders.js";
 import { groupBy } from "../support/collections.js";
 import type { Limits } from "../support/limits.js";
 import { pointerTo } from "../support/pointer.js";
@@ -20,16 +21,20 @@ export interface ImportedFiles extends Imported {
   locate: Locator;
 }
 
-function linesOf(runtime: Runtime, text: string, keys: string[], limits: Limits): number[] {
-  const pointers = keys.map((key) => pointerTo(key.match(/[^.[\]]+/g) ?? []));
-  if (runtime === "smooth-operator") return positionsInJson(text, pointers).map(({ line }) => line);
-  if (runtime !== "litany") return linesInToml(text, keys);
-  const file = new YamlFile(text, limits, { merges: false });
-  return pointers.map((pointer) => file.positionOf(pointer).line);
-}
+const pointersOf = (keys: string[]) => keys.map((key) => pointerTo(key.match(/[^.[\]]+/g) ?? []));
+
+/** The line of each dotted key. */
+const LINE_FINDERS: Record<Syntax, (text: string, keys: string[], limits: Limits) => number[]> = {
+  json: (text, keys) => positionsInJson(text, pointersOf(keys)).map(({ line }) => line),
+  toml: linesInToml,
+  yaml(text, keys, limits) {
+    const file = new YamlFile(text, limits, { merges: false });
+    return pointersOf(keys).map((pointer) => file.positionOf(pointer).line);
+  },
+};
 
 export async function importFiles(
-  runtime: Runtime,
+  runtime: string,
   contents: ReadonlyMap<string, Uint8Array>,
   limits: Limits,
 ): Promise<ImportedFiles> {
@@ -43,7 +48,7 @@ export async function importFiles(
     const places = items.map(({ source }) => ({ file: fileNow(source?.file), key: source?.key ?? "", line: 1 }));
     for (const [file, inFile] of groupBy(places, ({ file }) => file)) {
       const keys = inFile.map(({ key }) => key);
-      const lines = linesOf(runtime, texts.get(file) ?? "", keys, limits);
+      const lines = LINE_FINDERS[descriptorOf(runtime).syntax](texts.get(file) ?? "", keys, limits);
       for (const [index, place] of inFile.entries()) place.line = lines[index] ?? 1;
     }
     return places.map(({ file, line }) => ({ file, line }));
@@ -51,11 +56,12 @@ export async function importFiles(
   return { ...importOf({ runtime, files: Object.fromEntries(texts) }, { limits }), locate };
 }
 
-/** For litany, a folder stands for the two files in it. */
-export async function loadImported(runtime: Runtime, paths: readonly string[], limits: Limits): Promise<ImportedFiles> {
+/** Where a side is a folder, that folder stands for the files in it. */
+export async function loadImported(runtime: string, paths: readonly string[], limits: Limits): Promise<ImportedFiles> {
+  const { namesInFolder } = descriptorOf(runtime).side;
   const expand = (path: string) =>
-    runtime === "litany" && existsSync(path) && statSync(path).isDirectory()
-      ? LITANY_FILES.map((name) => join(path, name)).filter(existsSync)
+    namesInFolder && existsSync(path) && statSync(path).isDirectory()
+      ? namesInFolder.map((name) => join(path, name)).filter(existsSync)
       : [path];
   const contents = new Map<string, Uint8Array>();
   for (const path of paths.flatMap(expand)) contents.set(path, await naming(path, () => readInput(path, limits)));

@@ -4,7 +4,6 @@ import { Tools } from "../model/tools.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Diagnostic, Imported } from "../schema/bundle-reports.js";
 import type { Edge, Node } from "../schema/graph.js";
-import type { Runtime } from "../schema/orders.js";
 import type { Capability } from "../schema/policies.js";
 import { sorted } from "../support/order.js";
 import { type Path, pointerTo } from "../support/pointer.js";
@@ -26,7 +25,7 @@ export const only = (tools: Iterable<string>): Capability => {
 export class Translation {
   readonly edges: Edge[] = [];
   readonly extras: Pick<Bundle, "triggers" | "metadata" | "policy"> = {};
-  readonly #runtime: Runtime;
+  readonly #runtime: string;
   readonly #nodes: Record<string, Node> = {};
   readonly #toolPolicy: JsonObject = {};
   readonly #settings: JsonObject = {};
@@ -35,7 +34,7 @@ export class Translation {
   readonly #sources: ImportedFrom["sources"] = {};
   readonly #warnings: Diagnostic[] = [];
 
-  constructor(runtime: Runtime) {
+  constructor(runtime: string) {
     this.#runtime = runtime;
   }
 

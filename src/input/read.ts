@@ -24,7 +24,7 @@ export interface Inputs {
   CeilingRequest: requests.CeilingRequest;
   CompareRequest: requests.CompareRequest;
   DecideRequest: requests.DecideRequest;
-  ImportRequest: requests.ImportRequest;
+  ImportRequest: requests.RuntimeFiles;
 }
 
 export type InputFormat = keyof Inputs;

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { text } from "./fields.js";
 import { NOTICE_KINDS } from "./kinds.js";
-import { RUNTIMES } from "./orders.js";
 
 const Waiver = z
   .strictObject({
@@ -14,20 +13,25 @@ const Waiver = z
   })
   .meta({ id: "Waiver" });
 
-const BundleEntry = z
-  .strictObject({ pattern: text, from: z.enum(RUNTIMES).optional() })
-  .meta({ id: "BundleEntry", description: "Files of another runtime, to import before comparing." });
+const bundleEntryFor = (runtimes: readonly string[]) =>
+  z
+    .strictObject({ pattern: text, from: z.enum(runtimes).optional() })
+    .meta({ id: "BundleEntry", description: "Files of another runtime, to import before comparing." });
 
-export const Config = z
-  .strictObject({
-    $schema: text,
-    bundles: z.array(z.union([text, BundleEntry])).describe("Glob patterns, from the repository's root."),
-    ceiling: text.describe("The path of the parent ceiling, from the repository's root."),
-    fail_on: z.array(z.enum(NOTICE_KINDS)).describe("Notices that reject."),
-    waivers: z.array(Waiver),
-  })
-  .partial()
-  .meta({ id: "Config", description: "patchgate.config.json, which `patchgate check` reads from the base." });
+/** The runtimes' names come from their descriptors, when the schemas are generated. */
+export const configFor = (runtimes: readonly string[]) =>
+  z
+    .strictObject({
+      $schema: text,
+      bundles: z
+        .array(z.union([text, bundleEntryFor(runtimes)]))
+        .describe("Glob patterns, from the repository's root."),
+      ceiling: text.describe("The path of the parent ceiling, from the repository's root."),
+      fail_on: z.array(z.enum(NOTICE_KINDS)).describe("Notices that reject."),
+      waivers: z.array(Waiver),
+    })
+    .partial()
+    .meta({ id: "Config", description: "patchgate.config.json, which `patchgate check` reads from the base." });
 
-export type Config = z.input<typeof Config>;
+export type Config = z.input<ReturnType<typeof configFor>>;
 export type Waiver = z.input<typeof Waiver>;

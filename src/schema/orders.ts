@@ -22,11 +22,8 @@ export const AUTH_LEVELS = ["none", "end_user", "admin"] as const;
 export const DECISIONS = ["deny", "hold", "allow"] as const;
 
 export const TRIGGER_KINDS = ["github", "cron", "delay", "manual", "webhook", "mcp"] as const;
-export const RUNTIMES = ["smooth-operator", "salvor", "okbot", "litany"] as const;
-export const LITANY_FILES = ["providers.yaml", "workflow.yaml"] as const;
 export const VIEWS = ["full", "brief"] as const;
 
-export type Runtime = (typeof RUNTIMES)[number];
 export type View = (typeof VIEWS)[number];
 
 /** A value's place in an order, or -1 when it has none. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Bundle } from "./bundle.js";
 import { flag, json, mapOf, text } from "./fields.js";
-import { LEVELS, RUNTIMES } from "./orders.js";
+import { LEVELS } from "./orders.js";
 import { Patch } from "./patch.js";
 import { Ceiling } from "./policies.js";
 
@@ -37,10 +37,13 @@ export const BundleRequest = request("BundleRequest", { bundle: Bundle });
 export const CeilingRequest = request("CeilingRequest", { bundle: Bundle, parent_ceiling });
 export const CompareRequest = request("CompareRequest", { before: Bundle, after: Bundle, parent_ceiling, waive });
 export const DecideRequest = request("DecideRequest", { bundle: Bundle, call: Call });
-export const ImportRequest = request("ImportRequest", {
-  runtime: z.enum(RUNTIMES),
-  files: mapOf(text).describe("The text of each file, by its name."),
-});
+
+/** The runtimes' names come from their descriptors, when the schemas are generated. */
+export const importRequestFor = (runtimes: readonly string[]) =>
+  request("ImportRequest", {
+    runtime: z.enum(runtimes),
+    files: mapOf(text).describe("The text of each file, by its name."),
+  });
 
 export type Call = z.input<typeof Call>;
 export type PatchRequest = z.input<typeof PatchRequest>;
@@ -48,4 +51,5 @@ export type BundleRequest = z.input<typeof BundleRequest>;
 export type CeilingRequest = z.input<typeof CeilingRequest>;
 export type CompareRequest = z.input<typeof CompareRequest>;
 export type DecideRequest = z.input<typeof DecideRequest>;
-export type ImportRequest = z.input<typeof ImportRequest>;
+/** An import request, whose runtime may be any name. */
+export type RuntimeFiles = z.input<ReturnType<typeof importRequestFor>>;

@@ -1,12 +1,13 @@
-import type { Trigger } from "../schema/bundle.js";
-import type { Imported } from "../schema/bundle-reports.js";
-import { LITANY_FILES } from "../schema/orders.js";
-import { spend } from "../support/budget.js";
-import { COST } from "../support/costs.js";
-import { isBlank } from "../support/values.js";
-import { show } from "../support/words.js";
-import { Section } from "./section.js";
-import { exactName, only, Translation } from "./translation.js";
+import type { Trigger } from "../../schema/bundle.js";
+import type { Imported } from "../../schema/bundle-reports.js";
+import { spend } from "../../support/budget.js";
+import { COST } from "../../support/costs.js";
+import { isBlank } from "../../support/values.js";
+import { show } from "../../support/words.js";
+import type { RuntimeDescriptor } from "../descriptor.js";
+import { Section } from "../section.js";
+import { folderOf } from "../sides.js";
+import { exactName, only, type Translation } from "../translation.js";
 
 const ENTRY = "worker";
 const ROLE_KEYS = ["provider", "model", "tools", "effort", "priority", "max_output_tokens"];
@@ -14,10 +15,20 @@ const COMPACTOR_TOOLS = ["write_summary", "mark_for_deletion"];
 const BUDGETS = { max_total_tokens: "max_tokens", max_wall_seconds: "max_wall_time_seconds", max_depth: "max_depth" };
 const DISPATCH = /^dispatch\(\s*([^\s,()]+)\s*(\)$)?/;
 
-export function importLitany(given: { providers?: Section; workflow?: Section }): Imported {
-  const out = new Translation("litany");
-  const { providers = new Section(LITANY_FILES[0], [], {}), workflow = new Section(LITANY_FILES[1], [], {}) } = given;
-  for (const file of [providers, workflow].filter((each) => !Object.values(given).includes(each))) {
+const PROVIDERS = "providers.yaml";
+const WORKFLOW = "workflow.yaml";
+
+export const litany = {
+  name: "litany",
+  syntax: "yaml",
+  side: folderOf([PROVIDERS, WORKFLOW]),
+  importer: importLitany,
+} as const satisfies RuntimeDescriptor<(Section | undefined)[]>;
+
+function importLitany(out: Translation, given: (Section | undefined)[]): Imported {
+  const providers = given[0] ?? new Section(PROVIDERS, [], {});
+  const workflow = given[1] ?? new Section(WORKFLOW, [], {});
+  for (const file of [providers, workflow].filter((each) => !given.includes(each))) {
     out.warn("partial", file.source(), "was not given, so the check is partial");
   }
   out.warnOfUnknownKeys(providers, ["roles"]);
@@ -25,7 +36,7 @@ export function importLitany(given: { providers?: Section; workflow?: Section })
 
   const control = out.warnOfUnknownKeys(workflow.section("tool_control"), ["command"]);
   const roles = providers.section("roles");
-  if (given.providers) roles.required(ENTRY, roles.peek(ENTRY));
+  if (given.includes(providers)) roles.required(ENTRY, roles.peek(ENTRY));
   const addRole = (name: string) => readRole(out, name, roles, control);
   for (const name of new Set([ENTRY, ...Object.keys(roles.values)])) addRole(name);
   out.extras.triggers = readEvents(out, workflow, addRole);
@@ -40,7 +51,8 @@ export function importLitany(given: { providers?: Section; workflow?: Section })
   out.trace(["policy", "retry"], retry.source());
   out.keepRest(providers, "providers");
   out.keepRest(workflow, "workflow");
-  return out.finish((given.providers ?? workflow).file.replace(/[^/]*$/, ""), ENTRY);
+  const folder = (given[0] ?? workflow).file.replace(/[^/]*$/, "");
+  return out.finish(folder, ENTRY);
 }
 
 function readRole(out: Translation, name: string, roles: Section, control: Section): void {

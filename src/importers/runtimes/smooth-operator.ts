@@ -1,12 +1,14 @@
-import { VISIBILITIES } from "../model/runtime-settings.js";
-import type { Source } from "../model/sources.js";
-import type { Imported } from "../schema/bundle-reports.js";
-import { AUTH_LEVELS, isOneOf } from "../schema/orders.js";
-import { groupBy } from "../support/collections.js";
-import { isBlank, isObject, type JsonObject } from "../support/values.js";
-import { chooseFrom } from "../support/words.js";
-import { Section } from "./section.js";
-import { exactName, only, Translation } from "./translation.js";
+import { VISIBILITIES } from "../../model/runtime-settings.js";
+import type { Source } from "../../model/sources.js";
+import type { Imported } from "../../schema/bundle-reports.js";
+import { AUTH_LEVELS, isOneOf } from "../../schema/orders.js";
+import { groupBy } from "../../support/collections.js";
+import { isBlank, isObject, type JsonObject } from "../../support/values.js";
+import { chooseFrom } from "../../support/words.js";
+import type { RuntimeDescriptor } from "../descriptor.js";
+import { Section } from "../section.js";
+import { ONE_FILE } from "../sides.js";
+import { exactName, only, type Translation } from "../translation.js";
 
 // smooth-operator refuses nothing: what it cannot read it drops, and an empty tool list means all tools.
 
@@ -22,8 +24,14 @@ const KEYS = [
 ];
 const MOST_ITERATIONS = 64;
 
-export function importSmoothOperator(row: Section): Imported {
-  const out = new Translation("smooth-operator");
+export const smoothOperator = {
+  name: "smooth-operator",
+  syntax: "json",
+  side: ONE_FILE,
+  importer: importSmoothOperator,
+} as const satisfies RuntimeDescriptor<Section>;
+
+function importSmoothOperator(out: Translation, row: Section): Imported {
   out.warnOfUnknownKeys(row, KEYS);
   const table = (key: string, known: string[]) => {
     if (isObject(row.peek(key))) return out.warnOfUnknownKeys(row.section(key), known);

@@ -1,17 +1,19 @@
-import { floatText, serdeHash } from "../bundle/serde.js";
-import { parseJson } from "../input/json/parse.js";
-import { recordNumber } from "../json/spelling.js";
-import { NO_FOLDER } from "../model/roots.js";
-import { EFFECTS, PRICES } from "../model/runtime-settings.js";
-import type { Imported } from "../schema/bundle-reports.js";
-import type { Node } from "../schema/graph.js";
-import { DEFAULT_LIMITS } from "../support/limits.js";
-import { byCodePoint } from "../support/order.js";
-import { faultsOf } from "../support/problem.js";
-import type { JsonObject } from "../support/values.js";
-import { show } from "../support/words.js";
-import type { Section } from "./section.js";
-import { exactName, only, Translation } from "./translation.js";
+import { floatText, serdeHash } from "../../bundle/serde.js";
+import { parseJson } from "../../input/json/parse.js";
+import { recordNumber } from "../../json/spelling.js";
+import { NO_FOLDER } from "../../model/roots.js";
+import { EFFECTS, PRICES } from "../../model/runtime-settings.js";
+import type { Imported } from "../../schema/bundle-reports.js";
+import type { Node } from "../../schema/graph.js";
+import { DEFAULT_LIMITS } from "../../support/limits.js";
+import { byCodePoint } from "../../support/order.js";
+import { faultsOf } from "../../support/problem.js";
+import type { JsonObject } from "../../support/values.js";
+import { show } from "../../support/words.js";
+import type { RuntimeDescriptor } from "../descriptor.js";
+import type { Section } from "../section.js";
+import { ONE_FILE } from "../sides.js";
+import { exactName, only, type Translation } from "../translation.js";
 
 // Each tool is a node of its own, so that one tool's folders are never taken for another's.
 
@@ -21,8 +23,14 @@ const KEYS =
 const SERVER_KEYS = "command args env url bearer_token_env effect_overrides idempotency_keys";
 const WASM_KEYS = "name description effect input_schema input_schema_path path sha256 limits grants";
 
-export function importSalvor(file: Section): Imported {
-  const out = new Translation("salvor");
+export const salvor = {
+  name: "salvor",
+  syntax: "toml",
+  side: ONE_FILE,
+  importer: importSalvor,
+} as const satisfies RuntimeDescriptor<Section>;
+
+function importSalvor(out: Translation, file: Section): Imported {
   file.refuseUnknownKeys(KEYS.split(" "));
   atMostOne(file, "system_prompt", "system_prompt_path");
   atMostOne(file, "output_schema", "output_schema_path");

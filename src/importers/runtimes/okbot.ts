@@ -1,16 +1,24 @@
-import { TOOL_ACCESS } from "../model/runtime-settings.js";
-import type { Imported } from "../schema/bundle-reports.js";
-import { show } from "../support/words.js";
-import type { Section } from "./section.js";
-import { exactName, only, Translation } from "./translation.js";
+import { TOOL_ACCESS } from "../../model/runtime-settings.js";
+import type { Imported } from "../../schema/bundle-reports.js";
+import { show } from "../../support/words.js";
+import type { RuntimeDescriptor } from "../descriptor.js";
+import type { Section } from "../section.js";
+import { ONE_FILE } from "../sides.js";
+import { exactName, only, type Translation } from "../translation.js";
 
 // Each server is a node of its own, so that its approvals and settings can leave with it.
 
 const AGENT = "agent";
 const ENFORCING = ["claude", "codex"];
 
-export function importOkbot(file: Section): Imported {
-  const out = new Translation("okbot");
+export const okbot = {
+  name: "okbot",
+  syntax: "toml",
+  side: ONE_FILE,
+  importer: importOkbot,
+} as const satisfies RuntimeDescriptor<Section>;
+
+function importOkbot(out: Translation, file: Section): Imported {
   const agent = file.section("agent");
   const limits = file.section("limits");
   out.node(AGENT, { kind: "agent", capability_policy: only([]) }, agent.source());
