@@ -1,4 +1,4 @@
-import { encodingOf } from "../input/decode.js";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { hashOf } from "../json/canonical.js";
 import { stringifyAsWritten } from "../json/spelling.js";
 import { rewriteJson } from "../render/in-place.js";
@@ -16,8 +16,9 @@ export function refuseHarnpack(out: string): void {
 
 /** In the encoding of the original, with its byte order mark if it had one. */
 function encodeLike({ bytes }: Document<Bundle>, text: string): Uint8Array {
-  const encoding = encodingOf(bytes);
-  if (encoding === "utf-8") return Buffer.from(bytes[0] === 0xef ? `\uFEFF${text}` : text);
+  const encoding = getBOMEncoding(bytes);
+  if (encoding === null) return Buffer.from(text);
+  if (encoding === "utf-8") return Buffer.from(`\uFEFF${text}`);
   const littleEndian = Buffer.from(`\uFEFF${text}`, "utf16le");
   return encoding === "utf-16le" ? littleEndian : littleEndian.swap16();
 }

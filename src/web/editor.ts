@@ -1,14 +1,7 @@
+import { decode } from "../input/decode.js";
 import type { Fault } from "../schema/report.js";
 
 export const byId = <T extends HTMLElement>(id: string) => document.getElementById(id) as T;
-
-/** A browser reads a file as UTF-8 unless it is told otherwise. */
-async function textOf(file: File): Promise<string> {
-  const bytes = new Uint8Array(await file.arrayBuffer());
-  const encoding =
-    bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : bytes[0] === 0xfe && bytes[1] === 0xff ? "utf-16be" : "utf-8";
-  return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-}
 
 /** One text box, which takes a paste, a drop or a picked file, and shows its own faults. */
 export class Editor {
@@ -47,7 +40,7 @@ export class Editor {
 
   async #open(file: File | undefined): Promise<void> {
     try {
-      if (file) this.text = await textOf(file);
+      if (file) this.text = decode(new Uint8Array(await file.arrayBuffer()));
     } catch {
       this.showFaults([
         { pointer: "", op_index: null, message: "The file is not text.", hint: "Open a JSON file, saved as UTF-8." },
