@@ -9,7 +9,7 @@ import { RUNTIME_EXPLAINERS } from "./runtimes.js";
 import { TERM_EXPLAINERS } from "./terms.js";
 
 /** A new case of `Gain` does not compile until it has a row in one of these. */
-const EXPLAINERS: Explainers<Gain> = {
+export const EXPLAINERS: Explainers<Gain> = {
   ...ASK_EXPLAINERS,
   ...TERM_EXPLAINERS,
   ...NODE_EXPLAINERS,
