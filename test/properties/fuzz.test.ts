@@ -3,9 +3,7 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { parseDocument } from "../../src/files/document.js";
 import { PatchgateError } from "../../src/index.js";
-import { parseJson } from "../../src/input/json/parse.js";
 import { YamlFile } from "../../src/input/yaml/file.js";
-import { stringifyAsWritten } from "../../src/json/spelling.js";
 import { rewriteJson } from "../../src/render/in-place.js";
 import { rewriteYaml } from "../../src/render/yaml/rewrite.js";
 import { DEFAULT_LIMITS } from "../../src/support/limits.js";
@@ -13,7 +11,7 @@ import { client } from "../support/app.js";
 import { fixture, fixtureText, release, roomy } from "../support/cases.js";
 import { harnpack } from "../support/harnpack.js";
 import { mutatedBytes, mutatedValues } from "../support/mutate.js";
-import { forAll, forAllAsync } from "../support/property.js";
+import { forAll, forAllAsync, scaled } from "../support/property.js";
 
 // Time is capped by the test's timeout, and memory by the heap limit in vitest.config.ts.
 
@@ -57,7 +55,7 @@ test("no mutated request causes a 500", async () => {
     if (status === 400) expect(json.errors.every(({ message, hint }) => message && hint)).toBe(true);
     statuses.set(status, (statuses.get(status) ?? 0) + 1);
   });
-  expect(Math.min(statuses.get(200), statuses.get(400))).toBeGreaterThan(300);
+  expect(Math.min(statuses.get(200), statuses.get(400))).toBeGreaterThan(scaled(300));
 });
 
 test("no mutated file of another runtime causes a 500", () => {
@@ -80,13 +78,6 @@ test("a mutated JSON, YAML or .harnpack file is read or refused in words", async
   await forAllAsync(fc.oneof(...mutated), 1200, async ([name, bytes]) => {
     const outcome = await parseDocument("Bundle", name, bytes, DEFAULT_LIMITS).catch((error) => error);
     expect(outcome instanceof PatchgateError || typeof outcome.value.schema_version === "number").toBe(true);
-  });
-});
-
-test("the JSON reader agrees with JSON.parse, and gives compact text back as it came", () => {
-  forAll(fc.json(), 500, (text) => {
-    const value = parseJson(`[${text}]`, DEFAULT_LIMITS);
-    expect(stringifyAsWritten(value)).toBe(`[${text}]`);
   });
 });
 

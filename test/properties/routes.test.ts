@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compareBundles, validatePatch } from "../../src/index.js";
-import { forAll } from "../support/property.js";
+import { rulesBrokenBy } from "../support/facts.js";
+import { forAll, scaled } from "../support/property.js";
 import { change, steps, workflows } from "./graphs.js";
 import {
   bypassedNodes,
@@ -30,22 +31,23 @@ test("without joins, the route check equals the model", () => {
     seen[bypassed.length > 0 ? "bypass" : "harmless"]++;
     if (exemptionsOf(before).length > 0) seen.exemption++;
   });
-  expect(Math.min(...Object.values(seen))).toBeGreaterThan(100);
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(scaled(100));
 });
 
+// The other route rules reject, on purpose, some changes that the model calls harmless.
+const SKIPS = ["gate_skipped", "join_runs_early"];
+
 test("with joins, no bypass is missed, and few harmless changes are rejected", () => {
-  const seen = { cases: 0, bypass: 0, falseAlarm: 0 };
+  const alarms = { true: 0, false: 0 };
   forAll(changes({ joins: true }), 3000, ([before, list]) => {
     const { after } = change(before, list);
-    const found = bypassesOf(before, after);
     const isBypass = bypassedNodes(before, after).length > 0;
-    if (isBypass) expect(found).not.toEqual([]);
-    seen.cases++;
-    if (isBypass) seen.bypass++;
-    else if (found.some(({ detail }) => detail.includes("can now run without"))) seen.falseAlarm++;
+    if (isBypass) expect(bypassesOf(before, after)).not.toEqual([]);
+    if (rulesBrokenBy(before, after).some((rule) => SKIPS.includes(rule))) alarms[isBypass]++;
   });
-  expect(seen.bypass).toBeGreaterThan(100);
-  expect(seen.falseAlarm / seen.cases).toBeLessThan(0.01);
+  // Both counts come from one condition, so it cannot go quiet unnoticed.
+  expect(alarms.true).toBeGreaterThan(scaled(100));
+  expect(alarms.false).toBeLessThan(scaled(30));
 });
 
 test("an accepted change lets no tool run without a pass that it needed", () => {
@@ -60,7 +62,7 @@ test("an accepted change lets no tool run without a pass that it needed", () => 
     }
     if (holdersOf(after).length > holdersOf(before).length) newHolders++;
   });
-  expect(newHolders).toBeGreaterThan(30);
+  expect(newHolders).toBeGreaterThan(scaled(30));
 });
 
 test.each([{}, { joins: true }])("two accepted patches in a row skip no pass (%o)", (options) => {
@@ -78,7 +80,7 @@ test.each([{}, { joins: true }])("two accepted patches in a row skip no pass (%o
     // The first patch may take the last edge out of a terminal, which then only marks an outcome.
     expect(bypassedNodes(first, bundle).filter((id) => !isEnd(between, id))).toEqual([]);
   });
-  expect(pairs).toBeGreaterThan(200);
+  expect(pairs).toBeGreaterThan(scaled(200));
 });
 
 test("every route witness is a route of the result, and every repair skips no pass", () => {
@@ -102,7 +104,7 @@ test("every route witness is a route of the result, and every repair skips no pa
     repairs++;
     expect(validatePatch({ bundle, patch: report.repair.patch }, brief).valid).toBe(true);
   });
-  expect(Math.min(witnesses, repairs)).toBeGreaterThan(50);
+  expect(Math.min(witnesses, repairs)).toBeGreaterThan(scaled(50));
 });
 
 test("fingerprints do not depend on the order of edges", () => {
