@@ -1,12 +1,30 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 
-export default defineConfig({
+/** The files in test/http wait on timeouts. Started last, they would leave the cores idle. */
+class WaitingFirst extends BaseSequencer {
+  async sort(files) {
+    const waits = ({ moduleId }) => Number(moduleId.includes("/test/http/"));
+    return (await super.sort(files)).sort((one, other) => waits(other) - waits(one));
+  }
+}
+
+const QUICK = { include: ["test/**/*.test.ts"], exclude: ["test/browser/**"], env: { PROPERTY_SCALE: "0.05" } };
+const LONG = { include: ["test/properties/*.test.ts", "test/browser/*.test.ts"] };
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["test/**/*.test.ts"],
+    ...(mode === "long" ? LONG : QUICK),
     globalSetup: "test/support/build.ts",
-    // Only a guard against hangs. The long run of the properties sets none.
+    // Only a guard against hangs. A run of the properties at another scale sets none.
     testTimeout: process.env.PROPERTY_SCALE ? 0 : 120_000,
     hookTimeout: 60_000,
     execArgv: ["--max-old-space-size=1024"],
+    // No test changes a module, so the files of one worker can share them.
+    isolate: false,
+    // More than the cores, since many tests only wait for a process or a timeout.
+    maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: WaitingFirst },
   },
-});
+}));

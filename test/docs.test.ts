@@ -64,7 +64,7 @@ describe("a transcript is real", () => {
   beforeAll(async () => {
     service = await startService();
   });
-  afterAll(() => service.stop());
+  afterAll(() => service.kill());
 
   async function outputOf(command) {
     const [, path, file] = /^curl -s 'localhost:8787(.*)' -d @(.*)$/.exec(command) ?? [];

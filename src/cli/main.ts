@@ -1,25 +1,7 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from "commander";
-import { problemText } from "../render/text.js";
-import { VERSION } from "../report/report.js";
-import { PatchgateError } from "../support/problem.js";
-import { visible } from "../support/words.js";
-import { addBundleCommands } from "./bundle.js";
-import { addCompareCommands } from "./compare.js";
-import { EXIT, paintFor } from "./output.js";
-import { addPatchCommands } from "./patch.js";
-import { addServerCommands } from "./serve.js";
+import { EXIT } from "./output.js";
+import { runCommand } from "./program.js";
 import { hasReaderLeft } from "./streams.js";
-
-const program = new Command("patchgate")
-  .description("Rejects any change to a workflow bundle that widens its tools, side effects or autonomy.")
-  .version(VERSION)
-  .addHelpText(
-    "after",
-    "\nA file is JSON, YAML or a .harnpack, and - is standard input.\nExit 0: accepted. Exit 1: rejected or invalid. Exit 2: could not check.",
-  )
-  .exitOverride();
-for (const add of [addPatchCommands, addCompareCommands, addBundleCommands, addServerCommands]) add(program);
 
 // For what the parser of flags writes itself, and for an error's own message, which has nowhere else to go.
 for (const stream of [process.stdout, process.stderr]) {
@@ -28,9 +10,4 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-program.parseAsync().catch((error: unknown) => {
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT.unchecked;
-  if (error instanceof PatchgateError) process.stderr.write(problemText(error.problem, paintFor(process.stderr)));
-  else if (!(error instanceof CommanderError))
-    process.stderr.write(`Could not check: patchgate failed. ${visible(String(error))}\n`);
-});
+void runCommand(process.argv.slice(2));

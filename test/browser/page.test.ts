@@ -21,7 +21,7 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
   beforeAll(async () => {
     [browser, service] = await Promise.all([launch(), startService()]);
   });
-  afterAll(() => Promise.all([browser?.close(), service?.stop()]));
+  afterAll(() => Promise.all([browser?.close(), service?.kill()]));
 
   /** Every test also fails on a script error, a breach of the page's policy, or a request to anywhere else. */
   async function open(url = service.url, options = {}) {
@@ -219,7 +219,7 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
 
   test("it asks for the token when the service has one", async () => {
     const guarded = await startService([], { PATCHGATE_TOKEN: "open-sesame" });
-    onTestFinished(guarded.stop);
+    onTestFinished(guarded.kill);
     const page = await open(guarded.url);
     await page.locator("#token").waitFor();
     await press(page, "Harmless verifier");

@@ -14,12 +14,12 @@ const withLint = merge(
   onNode("plan", { capability_policy: { tools: ["read_file", "search_code", "lint_js"] } }),
 );
 const reworded = merge(release, onNode("plan", { prompt: "Plan." }));
-const check = (repo, ...args) => repo.run(["check", ...args]);
+const check = (repo, ...args) => repo.call(["check", ...args]);
+const fitsSchema = new Ajv2020({ strict: false }).compile(reportSchema);
 
-function outcome(repo, ...args) {
-  const { status, json } = check(repo, "--json", ...args);
-  const ajv = new Ajv2020({ strict: false });
-  expect(ajv.validate(reportSchema, json())).toBe(true);
+async function outcome(repo, ...args) {
+  const { status, json } = await check(repo, "--json", ...args);
+  expect(fitsSchema(json())).toBe(true);
   const files = json().files.map(
     ({ path, status: change, report, problem }) => `${path} ${change} ${report?.verdict ?? problem?.code ?? "-"}`,
   );
@@ -32,70 +32,77 @@ function changed(files, more = {}) {
   return repo;
 }
 
-test("a harmless change passes and a widening fails, committed or not, from any folder", () => {
+test("a harmless change passes and a widening fails, committed or not, from any folder", async () => {
   const repo = changed({}, { "docs/a.md": "" });
-  expect(outcome(repo)).toMatchObject({ status: 0, files: [`${FILE} unchanged -`] });
+  expect(await outcome(repo)).toMatchObject({ status: 0, files: [`${FILE} unchanged -`] });
   repo.write({ [FILE]: reworded });
-  expect(outcome(repo)).toMatchObject({ status: 0, files: [`${FILE} modified accepted`] });
+  expect(await outcome(repo)).toMatchObject({ status: 0, files: [`${FILE} modified accepted`] });
   repo.write({ [FILE]: wider });
-  expect(check(repo).status).toBe(1);
+  expect((await check(repo)).status).toBe(1);
   repo.commit();
   expect(repo.run(["check"], { cwd: repo.path("docs") }).status).toBe(1);
   expect(repo.run(["check", "my release.bundle.json"], { cwd: repo.path("flows") }).status).toBe(1);
 });
 
-test("the base is the merge base, not the tip", () => {
+test("the base is the merge base, not the tip", async () => {
   const repo = changed({ [FILE]: reworded });
   repo.commit();
   repo.git("checkout", "-q", "main");
   repo.write({ [FILE]: merge(release, { policy: { autonomy_tier: "shadow" } }) });
   repo.commit();
   repo.git("checkout", "-q", "change");
-  expect(check(repo, "--base", "main").status).toBe(0);
+  expect((await check(repo, "--base", "main")).status).toBe(0);
 });
 
-test("a change cannot loosen its own config, ceiling or waivers", () => {
+test("a change cannot loosen its own config, ceiling or waivers", async () => {
   const repo = changed(
     { [FILE]: withLint },
     { [CONFIG]: { ceiling: "ceiling.json" }, "ceiling.json": { side_effect_level: "process_exec" } },
   );
-  const [{ fingerprint }] = outcome(repo).report.files[0].report.capability_delta.widening;
+  const [{ fingerprint }] = (await outcome(repo)).report.files[0].report.capability_delta.widening;
   repo.write({
     "ceiling.json": roomy,
     [CONFIG]: { bundles: ["none/*"], ceiling: "ceiling.json", waivers: [{ fingerprint, reason: "Trust me" }] },
   });
   repo.commit();
-  expect(outcome(repo)).toMatchObject({ status: 1, remarks: [`gate_edited ${CONFIG}`, "gate_edited ceiling.json"] });
-  expect(check(repo, "--waive", fingerprint).status).toBe(0);
+  expect(await outcome(repo)).toMatchObject({
+    status: 1,
+    remarks: [`gate_edited ${CONFIG}`, "gate_edited ceiling.json"],
+  });
+  expect((await check(repo, "--waive", fingerprint)).status).toBe(0);
 });
 
-test("an edit that would break the config is pointed out before it is merged", () => {
+test("an edit that would break the config is pointed out before it is merged", async () => {
   const repo = changed({ [CONFIG]: { waivers: [{ fingerprint: "f", reason: "Why not", expires: "YYYY-MM-DD" }] } });
-  expect(outcome(repo)).toMatchObject({ status: 0, remarks: [`gate_edited ${CONFIG}`, `gate_broken ${CONFIG}`] });
-  expect(check(repo).stdout).toMatch(/would stop every later check.*expires/);
+  expect(await outcome(repo)).toMatchObject({ status: 0, remarks: [`gate_edited ${CONFIG}`, `gate_broken ${CONFIG}`] });
+  expect((await check(repo)).stdout).toMatch(/would stop every later check.*expires/);
 });
 
-test("the base's ceiling allows, and its fail_on rejects", () => {
+test("the base's ceiling allows, and its fail_on rejects", async () => {
   const gate = { [CONFIG]: { ceiling: "policy/ceiling.json", fail_on: ["text"] }, "policy/ceiling.json": roomy };
   expect([
-    check(changed({ [FILE]: withLint }, gate)).status,
-    check(changed({ [FILE]: reworded }, gate)).status,
+    (await check(changed({ [FILE]: withLint }, gate))).status,
+    (await check(changed({ [FILE]: reworded }, gate))).status,
   ]).toEqual([0, 1]);
 });
 
-test("a waiver holds until it expires, and an unused one is pointed out", () => {
-  const [{ fingerprint }] = outcome(changed({ [FILE]: wider })).report.files[0].report.capability_delta.widening;
+test("a waiver holds until it expires, and an unused one is pointed out", async () => {
+  const [{ fingerprint }] = (await outcome(changed({ [FILE]: wider }))).report.files[0].report.capability_delta
+    .widening;
   const gate = (expires) => ({ [CONFIG]: { waivers: [{ fingerprint, reason: "Merges are manual now", expires }] } });
-  expect(check(changed({ [FILE]: wider }, gate("2999-01-01")))).toMatchObject({
+  expect(await check(changed({ [FILE]: wider }, gate("2999-01-01")))).toMatchObject({
     status: 0,
     stdout: expect.stringContaining("Waived by a person"),
   });
-  expect(outcome(changed({ [FILE]: wider }, gate("2001-01-01")))).toMatchObject({
+  expect(await outcome(changed({ [FILE]: wider }, gate("2001-01-01")))).toMatchObject({
     status: 1,
     remarks: [`waiver_expired ${CONFIG}`],
   });
-  expect(outcome(changed({}, gate("2999-01-01")))).toMatchObject({ status: 0, remarks: [`waiver_unused ${CONFIG}`] });
-  expect(check(changed({}, gate("next week")))).toMatchObject({
+  expect(await outcome(changed({}, gate("2999-01-01")))).toMatchObject({
+    status: 0,
+    remarks: [`waiver_unused ${CONFIG}`],
+  });
+  expect(await check(changed({}, gate("next week")))).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("2027-03-01"),
   });
@@ -105,44 +112,49 @@ test.each([
   ["with git mv", "flows/out.txt", wider, true],
   ["untracked", "flows/out.json", wider, false],
   ["rewritten as YAML", "elsewhere/out.yaml", stringify(wider), true],
-])("a bundle renamed out of the pattern, %s, is compared with its old self", (_name, path, content, isCommitted) => {
-  const repo = changed({ [path]: content });
-  rmSync(repo.path(FILE));
-  if (isCommitted) repo.commit();
-  expect(outcome(repo)).toMatchObject({
-    status: 1,
-    files: [`${path} renamed widened`],
-    report: { files: [{ old_path: FILE }] },
-  });
-});
+])(
+  "a bundle renamed out of the pattern, %s, is compared with its old self",
+  async (_name, path, content, isCommitted) => {
+    const repo = changed({ [path]: content });
+    rmSync(repo.path(FILE));
+    if (isCommitted) repo.commit();
+    expect(await outcome(repo)).toMatchObject({
+      status: 1,
+      files: [`${path} renamed widened`],
+      report: { files: [{ old_path: FILE }] },
+    });
+  },
+);
 
-test("a plain rename and a deletion pass, but a file that was never gated is new", () => {
+test("a plain rename and a deletion pass, but a file that was never gated is new", async () => {
   const repo = changed({}, { "gone.bundle.json": graph("a>b"), "draft.json": { ...release, id: "draft" } });
   renameSync(repo.path(FILE), repo.path("é.bundle.json"));
   rmSync(repo.path("gone.bundle.json"));
-  expect(outcome(repo)).toMatchObject({
+  expect(await outcome(repo)).toMatchObject({
     status: 0,
     files: ["gone.bundle.json deleted -", "é.bundle.json renamed accepted"],
   });
   repo.git("mv", "draft.json", "draft.bundle.json");
-  expect(outcome(repo).files).toContain("draft.bundle.json added widened");
+  expect((await outcome(repo)).files).toContain("draft.bundle.json added widened");
 });
 
-test("a new bundle's triggers are free, and its tier needs the ceiling", () => {
+test("a new bundle's triggers are free, and its tier needs the ceiling", async () => {
   const fresh = (autonomy_tier) => ({
     "new.bundle.json": graph("a>b", { triggers: [{ id: "go", kind: "manual" }], policy: { autonomy_tier } }),
   });
   const gate = { [CONFIG]: { ceiling: "ceiling.json" }, "ceiling.json": roomy };
-  const statuses = [
+  const repos = [
     changed(fresh("shadow")),
     changed(fresh("suggest")),
     changed(fresh("act_with_approval"), gate),
     changed(fresh("act_auto"), gate),
-  ].map((repo) => check(repo).status);
+  ];
+  const statuses = [];
+  for (const repo of repos) statuses.push((await check(repo)).status);
   expect(statuses).toEqual([0, 1, 0, 1]);
 });
 
-test("one unreadable file does not hide the others, and mending one is not blocked", () => {
+test("one unreadable file does not hide the others, and mending one is not blocked", async () => {
   const repo = changed(
     {
       [FILE]: wider,
@@ -151,15 +163,15 @@ test("one unreadable file does not hide the others, and mending one is not block
     },
     { "mended.bundle.json": "{" },
   );
-  expect(outcome(repo)).toMatchObject({
+  expect(await outcome(repo)).toMatchObject({
     status: 2,
     files: ["broken.bundle.json added malformed", `${FILE} modified widened`, "mended.bundle.json modified accepted"],
   });
-  expect(check(repo).stdout).toMatch(/^Could not check: In broken\.bundle\.json: Not valid JSON/);
-  expect(check(repo, "--format", "github").stdout).toContain("::error file=broken.bundle.json,line=2,");
+  expect((await check(repo)).stdout).toMatch(/^Could not check: In broken\.bundle\.json: Not valid JSON/);
+  expect((await check(repo, "--format", "github")).stdout).toContain("::error file=broken.bundle.json,line=2,");
 });
 
-test("a change cannot hide behind a link or a flag in the index", () => {
+test("a change cannot hide behind a link or a flag in the index", async () => {
   const repo = scratch({ "real.json": release, [FILE]: release });
   symlinkSync("real.json", repo.path("link.bundle.json"));
   repo.git("init", "-qb", "main");
@@ -167,56 +179,58 @@ test("a change cannot hide behind a link or a flag in the index", () => {
   repo.git("update-index", "--assume-unchanged", FILE);
   repo.write({ "real.json": wider, [FILE]: wider });
   symlinkSync(scratch({ secret: "hunter2" }).path("secret"), repo.path("out.bundle.json"));
-  expect(outcome(repo).files).toEqual([
+  expect((await outcome(repo)).files).toEqual([
     `${FILE} modified widened`,
     "link.bundle.json modified widened",
     "out.bundle.json added forbidden",
   ]);
 });
 
-test("checking nothing never passes", () => {
+test("checking nothing never passes", async () => {
   const failsWith = (cause) => ({ status: 2, stdout: "", stderr: expect.stringContaining(cause) });
-  expect(check(repository({ "a.md": "" }))).toMatchObject(failsWith("matches no file"));
-  expect(check(changed({}, { [CONFIG]: { bundles: ["flows/*", "agnets/*"] } }))).toMatchObject(failsWith("agnets/*"));
-  expect(check(changed({}, { [CONFIG]: { bundles: [] } }))).toMatchObject(failsWith("lists no bundles"));
-  expect(check(changed({}, { [CONFIG]: { ceiling: "missing.json" } }))).toMatchObject(failsWith("missing.json"));
-  expect(check(changed({}), "elsewhere")).toMatchObject(failsWith("no bundle at elsewhere"));
-  expect(check(changed({}), "--base", "origin/trunk")).toMatchObject(
+  expect(await check(repository({ "a.md": "" }))).toMatchObject(failsWith("matches no file"));
+  expect(await check(changed({}, { [CONFIG]: { bundles: ["flows/*", "agnets/*"] } }))).toMatchObject(
+    failsWith("agnets/*"),
+  );
+  expect(await check(changed({}, { [CONFIG]: { bundles: [] } }))).toMatchObject(failsWith("lists no bundles"));
+  expect(await check(changed({}, { [CONFIG]: { ceiling: "missing.json" } }))).toMatchObject(failsWith("missing.json"));
+  expect(await check(changed({}), "elsewhere")).toMatchObject(failsWith("no bundle at elsewhere"));
+  expect(await check(changed({}), "--base", "origin/trunk")).toMatchObject(
     failsWith("git fetch origin +refs/heads/trunk:refs/remotes/origin/trunk"),
   );
-  expect(check(scratch())).toMatchObject(failsWith("needs a git checkout"));
+  expect(await check(scratch())).toMatchObject(failsWith("needs a git checkout"));
 });
 
-test("in a shallow clone it names the fetch, which then works", () => {
+test("in a shallow clone it names the fetch, which then works", async () => {
   const origin = changed({ [FILE]: wider });
   origin.commit();
   const clone = scratch();
   clone.git("clone", "-q", "--depth=1", "--branch=change", `file://${origin.folder}`, ".");
   const inActions = { env: { GITHUB_BASE_REF: "main" } };
-  const { status, stderr } = clone.run(["check"], inActions);
+  const { status, stderr } = await clone.call(["check"], inActions);
   expect(status).toBe(2);
   clone.git(.../`git (fetch --unshallow .*?)`/.exec(stderr)[1].split(" "));
-  expect(clone.run(["check"], inActions).status).toBe(1);
+  expect((await clone.call(["check"], inActions)).status).toBe(1);
 });
 
-test("without --base it takes GitLab's base, else the remote's default branch", () => {
+test("without --base it takes GitLab's base, else the remote's default branch", async () => {
   const origin = changed({ [FILE]: wider });
   const base = origin.git("rev-parse", "HEAD").trim();
   origin.commit();
   const clone = scratch();
   clone.git("clone", "-q", origin.folder, ".");
-  expect(check(clone).status).toBe(0);
-  expect(clone.run(["check"], { env: { CI_MERGE_REQUEST_DIFF_BASE_SHA: base } }).status).toBe(1);
-  expect(clone.run(["check"], { env: { CI_MERGE_REQUEST_TARGET_BRANCH_NAME: "main" } }).status).toBe(1);
+  expect((await check(clone)).status).toBe(0);
+  expect((await clone.call(["check"], { env: { CI_MERGE_REQUEST_DIFF_BASE_SHA: base } })).status).toBe(1);
+  expect((await clone.call(["check"], { env: { CI_MERGE_REQUEST_TARGET_BRANCH_NAME: "main" } })).status).toBe(1);
 });
 
-test("a finding about a deleted field or the whole bundle still has its line", () => {
+test("a finding about a deleted field or the whole bundle still has its line", async () => {
   const text = fixtureText("release.bundle.json");
   const repo = changed(
     { [FILE]: text.replace(',\n          "recursion_limit": 2', "").replace(/ {2}"policy": \{.*?\n {2}\},\n/s, "") },
     { [FILE]: text },
   );
-  const [{ results }] = check(repo, "--format", "sarif").json().runs;
+  const [{ results }] = (await check(repo, "--format", "sarif")).json().runs;
   const places = results.map(
     ({ ruleId, locations: [{ physicalLocation: at }] }) =>
       `${ruleId} ${at.artifactLocation.uri}:${at.region.startLine}`,
@@ -227,7 +241,7 @@ test("a finding about a deleted field or the whole bundle still has its line", (
   ]);
 });
 
-test("Markdown fits a comment however much there is to say", () => {
+test("Markdown fits a comment however much there is to say", async () => {
   const names = Array.from({ length: 120 }, (_, at) => `flows/${at}.bundle.json`);
   const bare = merge(release, {
     workflow: {
@@ -238,14 +252,14 @@ test("Markdown fits a comment however much there is to say", () => {
     Object.fromEntries(names.map((name) => [name, bare])),
     Object.fromEntries(names.map((name) => [name, release])),
   );
-  const { stdout } = check(repo, "--format", "markdown");
+  const { stdout } = await check(repo, "--format", "markdown");
   expect(stdout.length).toBeLessThan(65_536);
   expect(stdout).toMatch(/^### \*\*Rejected:\*\*.*120 rejected.*did not fit/s);
   expect(stdout.match(/^```/gm).length % 2).toBe(0);
-  expect(check(repo, "--format", "html").stdout.match(/<article/g)).toHaveLength(120);
+  expect((await check(repo, "--format", "html")).stdout.match(/<article/g)).toHaveLength(120);
 });
 
-test("other runtimes' files are gated too, at the user's own line", () => {
+test("other runtimes' files are gated too, at the user's own line", async () => {
   const [salvor, providers, workflow] = ["salvor.toml", "litany/providers.yaml", "litany/workflow.yaml"].map((name) =>
     fixtureText(`runtimes/${name}`),
   );
@@ -261,11 +275,11 @@ test("other runtimes' files are gated too, at the user's own line", () => {
   });
   repo.write({ "agents/a.toml": salvor.replace("steps = 20", "steps = 50") });
   rmSync(repo.path("litany/workflow.yaml"));
-  expect(outcome(repo)).toMatchObject({
+  expect(await outcome(repo)).toMatchObject({
     status: 1,
     files: ["agents/a.toml modified widened", "litany modified widened"],
   });
-  expect(check(repo, "--format", "github").stdout).toContain(
+  expect((await check(repo, "--format", "github")).stdout).toContain(
     "::error file=agents/a.toml,line=13,title=patchgate budget::",
   );
 });

@@ -12,6 +12,7 @@ const bypass = patch("widened-skip-approval");
 const verifier = patch("accepted-add-verifier");
 const ceilingPath = fixturePath("release.ceiling.json");
 const triagePath = fixturePath("triage.bundle.json");
+const call = (args) => scratch().call(args);
 
 test.each([
   [["validate", ...bundle], 0, "Valid:", () => validateBundle({ bundle: release })],
@@ -41,41 +42,43 @@ test.each([
     "Rejected:",
     () => compareBundles({ before: release, after: fixture("triage.bundle.json") }),
   ],
-])("%j leads with its verdict, and its JSON is the library's", (args, status, verdict, answer) => {
+])("%j leads with its verdict, and its JSON is the library's", async (args, status, verdict, answer) => {
   const text = patchgate(args);
   expect([text.status, text.stdout.slice(0, verdict.length), text.stderr]).toEqual([status, verdict, ""]);
-  expect(patchgate([...args, "--json"])).toMatchObject({ status, stdout: `${JSON.stringify(answer())}\n` });
+  expect(await call([...args, "--json"])).toMatchObject({ status, stdout: `${JSON.stringify(answer())}\n` });
 });
 
-test("the previews print Mermaid", () => {
-  expect(patchgate(["preview", ...bundle, "--mermaid"]).stdout).toBe(`${previewBundle({ bundle: release }).mermaid}\n`);
-  expect(patchgate(["patch", "preview", ...bundle, ...verifier, "--mermaid"]).stdout).toContain("_node_verify[");
+test("the previews print Mermaid", async () => {
+  expect((await call(["preview", ...bundle, "--mermaid"])).stdout).toBe(
+    `${previewBundle({ bundle: release }).mermaid}\n`,
+  );
+  expect((await call(["patch", "preview", ...bundle, ...verifier, "--mermaid"])).stdout).toContain("_node_verify[");
 });
 
-test("decide exits 0 only for allow", () => {
-  const decide = (...more) => patchgate(["decide", ...bundle, "--node", "edit", ...more]);
-  expect(decide("--tool", "run_tests", "--args", '{"target":"unit"}')).toMatchObject({
+test("decide exits 0 only for allow", async () => {
+  const decide = (...more) => call(["decide", ...bundle, "--node", "edit", ...more]);
+  expect(await decide("--tool", "run_tests", "--args", '{"target":"unit"}')).toMatchObject({
     status: 0,
     stdout: expect.stringMatching(/^Allow/),
   });
-  expect(decide("--tool", "write_file", "--json")).toMatchObject({
+  expect(await decide("--tool", "write_file", "--json")).toMatchObject({
     status: 1,
     stdout: expect.stringContaining('"hold"'),
   });
-  expect(decide("--tool", "write_file", "--side-effect-level", "read-only")).toMatchObject({
+  expect(await decide("--tool", "write_file", "--side-effect-level", "read-only")).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("read_only"),
   });
 });
 
-test("the waiver that a rejection shows is the one that passes, and --fail-on rejects a notice", () => {
+test("the waiver that a rejection shows is the one that passes, and --fail-on rejects a notice", async () => {
   const args = ["patch", "validate", ...bundle, ...bypass];
-  const waiver = /--waive \w+/.exec(patchgate(args).stdout)[0].split(" ");
-  expect(patchgate([...args, ...waiver])).toMatchObject({
+  const waiver = /--waive \w+/.exec((await call(args)).stdout)[0].split(" ");
+  expect(await call([...args, ...waiver])).toMatchObject({
     status: 0,
     stdout: expect.stringContaining("Waived by a person"),
   });
-  expect(patchgate([...args, ...waiver, "--fail-on", "spend,text"]).status).toBe(1);
+  expect((await call([...args, ...waiver, "--fail-on", "spend,text"])).status).toBe(1);
 });
 
 test.each([
@@ -93,21 +96,21 @@ test.each([
   expect(stderr).not.toMatch(/\n\s+at /);
 });
 
-test("import prints a bundle, and compare --from points at the user's own line", () => {
+test("import prints a bundle, and compare --from points at the user's own line", async () => {
   const salvor = fixtureText("runtimes/salvor.toml");
   const workflow = fixtureText("runtimes/litany/workflow.yaml");
-  const { run } = scratch({
+  const files = scratch({
     "old.toml": salvor,
     "new.toml": salvor.replace("steps = 20", "steps = 99").replace('"read"\n', '"read_write"\n'),
     "old/workflow.yaml": workflow,
     "new/workflow.yaml": workflow.replace("900", "901"),
   });
-  expect(validateBundle({ bundle: run(["import", "salvor", "old.toml"]).json() }).valid).toBe(true);
-  expect(run(["compare", "--from", "salvor", "old.toml", "new.toml"]).stdout.match(/at: .*/g)).toEqual([
+  expect(validateBundle({ bundle: (await files.call(["import", "salvor", "old.toml"])).json() }).valid).toBe(true);
+  expect((await files.call(["compare", "--from", "salvor", "old.toml", "new.toml"])).stdout.match(/at: .*/g)).toEqual([
     "at: new.toml:44",
     "at: new.toml:13",
   ]);
-  expect(run(["compare", "--from", "litany", "old", "new"])).toMatchObject({
+  expect(await files.call(["compare", "--from", "litany", "old", "new"])).toMatchObject({
     status: 1,
     stdout: expect.stringContaining("at: new/workflow.yaml:10"),
     stderr: expect.stringContaining("partial"),

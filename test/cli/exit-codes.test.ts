@@ -22,9 +22,10 @@ test.each([
   ["patch validate --bundle wordy.json --patch reword.json --max-steps 50000", 2],
   ["patch validate --bundle wordy.json --patch reword.json --max-steps 50000 --view brief", 0],
   ["patch preview --bundle wordy.json --patch reword.json --max-steps 50000 --view brief", 2],
-])("%s exits %i in every format", (command, status) => {
-  const { run } = scratch(FILES);
-  const statuses = OUTPUT_FORMATS.map((format) => run([...command.split(" "), "--format", format]).status);
+])("%s exits %i in every format", async (command, status) => {
+  const { call } = scratch(FILES);
+  const statuses = [];
+  for (const format of OUTPUT_FORMATS) statuses.push((await call([...command.split(" "), "--format", format])).status);
   expect(statuses).toEqual(OUTPUT_FORMATS.map(() => status));
 });
 

@@ -31,13 +31,13 @@ const SAVED = {
   "windows.yml": (json) => utf16(stringify(JSON.parse(json)).replaceAll("\n", "\r\n")),
 };
 
-test.each(Object.entries(SAVED))("a bundle and a patch saved as %s give the clean report", (name, save) => {
+test.each(Object.entries(SAVED))("a bundle and a patch saved as %s give the clean report", async (name, save) => {
   const request = { bundle: merge(release, onNode("plan", { task_label: "計画 · خطة · план" })), patch };
-  const { run } = scratch({
+  const { call } = scratch({
     [`bundle-${name}`]: save(JSON.stringify(request.bundle, null, 2)),
     [name]: save(JSON.stringify(patch, null, 2)),
   });
-  expect(run(["patch", "validate", "--bundle", `bundle-${name}`, "--patch", name, "--json"]).json()).toEqual(
+  expect((await call(["patch", "validate", "--bundle", `bundle-${name}`, "--patch", name, "--json"])).json()).toEqual(
     validatePatch(request),
   );
 });
@@ -82,29 +82,29 @@ test.each([
   ["a.harnpack", () => harnpack([["harnpack.json", text]], 30), "--max-unpacked-bytes"],
   ["a.harnpack", async () => (await harnpack([["harnpack.json", text]])).subarray(0, 900), "Not a readable .harnpack"],
 ])("a bad %s is refused with its cause (%#)", async (name, content, cause) => {
-  const { status, stderr } = scratch({ [name]: typeof content === "function" ? await content() : content }).run([
-    "validate",
-    "--bundle",
-    name,
-  ]);
+  const { call } = scratch({ [name]: typeof content === "function" ? await content() : content });
+  const { status, stderr } = await call(["validate", "--bundle", name]);
   expect([status, stderr]).toEqual([2, expect.stringContaining(cause)]);
 });
 
 test("a .harnpack is read only within the limit, and is never written", async () => {
-  const { run, path } = scratch({
+  const { call, path } = scratch({
     "a.harnpack": await harnpack([
       ["harnpack.json", text],
       ["code", "x".repeat(300_000)],
     ]),
     "patch.json": patch,
   });
-  expect(run(["validate", "--bundle", "a.harnpack", "--max-unpacked-bytes", "200000"]).status).toBe(2);
-  expect(run(apply("a.harnpack"))).toMatchObject({ status: 2, stderr: expect.stringContaining("only Harn can make") });
-  expect(run(apply("a.harnpack", "a.json")).status).toBe(0);
+  expect((await call(["validate", "--bundle", "a.harnpack", "--max-unpacked-bytes", "200000"])).status).toBe(2);
+  expect(await call(apply("a.harnpack"))).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("only Harn can make"),
+  });
+  expect((await call(apply("a.harnpack", "a.json"))).status).toBe(0);
   expect(JSON.parse(readFileSync(path("a.json")))).toEqual(applyPatch({ bundle: release, patch }).bundle);
 });
 
-test("apply leaves every untouched line as it was", () => {
+test("apply leaves every untouched line as it was", async () => {
   const odd = text.replace('"name":', '"metadata": {"b":9007199254740993,   "10":1.0, "2":"\\u00e9"},\n  "name":');
   const operations = patchOf(
     insert("check"),
@@ -113,8 +113,8 @@ test("apply leaves every untouched line as it was", () => {
     unlink("plan", "edit"),
     update("deploy", { task_label: "Ship" }),
   );
-  const { run, git } = repository({ "a.json": odd, "patch.json": operations });
-  expect(run(apply("a.json")).status).toBe(0);
+  const { call, git } = repository({ "a.json": odd, "patch.json": operations });
+  expect((await call(apply("a.json"))).status).toBe(0);
   expect(
     git("diff", "-U0")
       .split("\n")
@@ -137,29 +137,29 @@ test("apply leaves every untouched line as it was", () => {
   ]);
 });
 
-test("apply keeps the file's encoding, line ends and permissions, and leaves nothing behind", () => {
-  const { run, path, folder } = scratch({ "a.json": utf16(text.replaceAll("\n", "\r\n")), "patch.json": patch });
+test("apply keeps the file's encoding, line ends and permissions, and leaves nothing behind", async () => {
+  const { call, path, folder } = scratch({ "a.json": utf16(text.replaceAll("\n", "\r\n")), "patch.json": patch });
   chmodSync(path("a.json"), 0o640);
-  run(apply("a.json"));
+  await call(apply("a.json"));
   const written = readFileSync(path("a.json"), "utf16le");
   expect(written).not.toMatch(/[^\r]\n|^[^\uFEFF]/);
   expect(JSON.parse(written.slice(1))).toEqual(applyPatch({ bundle: release, patch }).bundle);
   expect([statSync(path("a.json")).mode & 0o777, readdirSync(folder)]).toEqual([0o640, ["a.json", "patch.json"]]);
 });
 
-test("apply writes nothing for a rejected patch", () => {
-  const { run, path } = scratch({ "a.json": text, "patch.json": patchOf(edge("plan", "deploy")) });
-  expect([run(apply("a.json", "b.json")).status, existsSync(path("b.json"))]).toEqual([1, false]);
+test("apply writes nothing for a rejected patch", async () => {
+  const { call, path } = scratch({ "a.json": text, "patch.json": patchOf(edge("plan", "deploy")) });
+  expect([(await call(apply("a.json", "b.json"))).status, existsSync(path("b.json"))]).toEqual([1, false]);
 });
 
-test("apply keeps a YAML file's comments, and does not edit through an alias", () => {
+test("apply keeps a YAML file's comments, and does not edit through an alias", async () => {
   const yaml =
     "# Owned by platform\nschema_version: 1\nid: a\nversion: '1'\nworkflow:\n  id: a\n  nodes:\n    one: &step\n      prompt: Old # why\n    two: *step\n";
-  const { run, path, write } = scratch({ "a.yaml": yaml, "patch.json": patchOf(edge("one", "two")) });
-  run(apply("a.yaml", "b.yaml"));
+  const { call, path, write } = scratch({ "a.yaml": yaml, "patch.json": patchOf(edge("one", "two")) });
+  await call(apply("a.yaml", "b.yaml"));
   expect(readFileSync(path("b.yaml"), "utf8")).toBe(`${yaml}  edges:\n    - from: one\n      to: two\n`);
   write({ "patch.json": patchOf(update("one", { prompt: "New" })) });
-  const { stdout } = run(apply("a.yaml", "-"));
+  const { stdout } = await call(apply("a.yaml", "-"));
   expect(parse(stdout).workflow.nodes).toEqual({ one: { prompt: "New" }, two: { prompt: "Old" } });
   expect(stdout.match(/#.*/g)).toEqual(["# Owned by platform", "# why"]);
 });

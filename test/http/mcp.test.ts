@@ -24,8 +24,8 @@ const overStdio = (args = [], options?, cwd?) =>
   );
 
 async function overHttp(args = [], options?) {
-  const { url, stop } = await startService(args);
-  onTestFinished(stop);
+  const { url, kill } = await startService(args);
+  onTestFinished(kill);
   return connect(new StreamableHTTPClientTransport(new URL(`${url}/mcp`)), options);
 }
 

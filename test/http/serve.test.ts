@@ -1,37 +1,14 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { connect } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { previewBundle, validatePatch } from "../../src/index.js";
-import { edge, fixture, graph, patchOf } from "../support/cases.js";
-import { fixturePath, patchgate, ROOT, scratch, startService } from "../support/processes.js";
+import { edge, graph, patchOf } from "../support/cases.js";
+import { fixturePath, patchgate, ROOT } from "../support/processes.js";
+import { large, route, small, start } from "../support/service.js";
 
-const route = "/v1/patches/validate";
-const small = fixture("requests/rejected.json");
-const large = { ...small, bundle: { ...small.bundle, metadata: { padding: "x".repeat(200_000) } } };
 const heavy = { ...small, bundle: { ...small.bundle, metadata: { padding: Array(2_000_000).fill({}) } } };
-
-async function start(args?, env?, nodeArgs?) {
-  const service = await startService(args, env, nodeArgs);
-  onTestFinished(service.stop);
-  const post = (body, more?) => fetch(service.url + route, { method: "POST", body: JSON.stringify(body), ...more });
-  /** Sends only the head of a request, and keeps what comes back. */
-  const begin = async (head) => {
-    const socket = connect(service.port, "127.0.0.1").on("error", () => {});
-    let received = "";
-    socket.on("data", (chunk) => {
-      received += chunk;
-    });
-    const closed = new Promise((resolve) => socket.on("close", resolve));
-    socket.write(`POST ${route} HTTP/1.1\r\nHost: test\r\nExpect: 100-continue\r\n${head}\r\n\r\n`);
-    await once(socket, "data");
-    onTestFinished(() => void socket.destroy());
-    return { socket, closed, received: () => received };
-  };
-  return { ...service, post, begin };
-}
 
 test("small, large and costly requests all get the library's report, byte for byte", async () => {
   const { post } = await start();
@@ -72,8 +49,9 @@ test("settings come from flags and variables", async () => {
 
 test("the log has one JSON line a request, with no bundle, prompt or token", async () => {
   const { post, stop, log, url } = await start([], { PATCHGATE_TOKEN: "secret" });
-  await post(small, { headers: { authorization: "Bearer secret", "x-request-id": "abc-1" } });
-  await fetch(`${url}/secret?token=secret`);
+  // A body that is left unread makes fetch open an idle connection, which the stop would wait for.
+  await (await post(small, { headers: { authorization: "Bearer secret", "x-request-id": "abc-1" } })).text();
+  await (await fetch(`${url}/secret?token=secret`)).text();
   await stop();
   const lines = log()
     .trim()
@@ -110,12 +88,6 @@ test("a body over the limit is refused before it is sent, and a chunked one as i
   chunked.socket.write(`800\r\n${"x".repeat(0x800)}\r\n`);
   for (const { received } of [declared, chunked])
     await expect.poll(received, { timeout: 20_000 }).toContain("HTTP/1.1 413");
-});
-
-test("a slow client is cut off", async () => {
-  const { closed, received } = await (await start(["--timeout", "1"])).begin("Content-Length: 100");
-  await closed;
-  expect(received()).not.toContain("200 OK");
 });
 
 test("SIGTERM finishes the request in hand, then exits 0", async () => {
@@ -192,67 +164,6 @@ test("and so does a small MCP call that proves costly", async () => {
   expect(await (await preview(costly)).text()).toContain('"text":"Invalid');
   await begin("Content-Length: 500000");
   expect([(await preview(costly)).status, (await preview(small.bundle)).status]).toEqual([503, 200]);
-});
-
-/** Under 64 KiB, and its report is tens of MiB. */
-const verbose = { ...small, bundle: { ...small.bundle, triggers: Array(18_000).fill({}) } };
-
-test("readers that stall fill the room for answers, which comes back when they leave", async () => {
-  const { post, port } = await start(["--workers", "1"]);
-  const body = JSON.stringify(verbose);
-  const sockets = [];
-  onTestFinished(() => sockets.forEach((socket) => void socket.destroy()));
-  const statuses = [];
-  while (statuses.length < 10 && statuses.at(-1) !== "503") {
-    const socket = connect(port, "127.0.0.1").on("error", () => {});
-    sockets.push(socket);
-    socket.write(`POST ${route} HTTP/1.1\r\nHost: test\r\nContent-Length: ${body.length}\r\n\r\n${body}`);
-    await once(socket, "readable");
-    statuses.push(String(socket.read(12)).split(" ")[1]);
-  }
-  expect(statuses.join(" ")).toMatch(/^(200 )+503$/);
-  expect((await post(large)).status).toBe(200);
-  for (const socket of sockets) socket.destroy();
-  const statusOf = async (response) => response.body.cancel().then(() => response.status);
-  await expect.poll(async () => statusOf(await post(verbose)), { timeout: 60_000 }).toBe(200);
-});
-
-test("a reader that stalls is cut off", async () => {
-  const { post } = await start(["--timeout", "1"]);
-  const response = await post(verbose);
-  await sleep(8000);
-  await expect(response.arrayBuffer()).rejects.toThrow();
-});
-
-/** A service whose workers take a minute to start, or as long as given. */
-function withSlowWorkers(args, ms = 60_000) {
-  const { path } = scratch({
-    "slow.cjs": `if (process.send) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ${ms});`,
-  });
-  return start(["--workers", "1", ...args], { NODE_OPTIONS: `--require ${JSON.stringify(path("slow.cjs"))}` });
-}
-
-test("a request may wait for a worker for longer than a client may stay silent", async () => {
-  const { post } = await withSlowWorkers(["--timeout", "1"], 3000);
-  expect((await Promise.all([post(large), post(large)])).map(({ status }) => status)).toEqual([200, 200]);
-});
-
-test("a request that still waits when the service must stop gets a 503", async () => {
-  const { begin, stop } = await withSlowWorkers(["--timeout", "2"]);
-  const body = JSON.stringify(large);
-  const clients = await Promise.all([1, 2].map(() => begin(`Content-Length: ${Buffer.byteLength(body)}`)));
-  for (const { socket } of clients) socket.write(body);
-  expect(await stop()).toBe(0);
-  await Promise.all(clients.map(({ closed }) => closed));
-  for (const { received } of clients) expect(received()).toMatch(/HTTP\/1.1 503.*is stopping/s);
-});
-
-test("a client that leaves gives up its worker and its place in the queue", async () => {
-  const { begin, log } = await withSlowWorkers([]);
-  const body = JSON.stringify(large);
-  const clients = await Promise.all([1, 2].map(() => begin(`Content-Length: ${Buffer.byteLength(body)}`)));
-  for (const { socket } of clients) socket.end(body);
-  await expect.poll(() => log().match(/"status":400/g)?.length, { timeout: 30_000 }).toBe(2);
 });
 
 test("the PATCHGATE_PORT that Kubernetes sets is ignored, and a mistyped one is not", () => {

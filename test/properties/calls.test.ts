@@ -3,7 +3,7 @@ import jsonPatch from "fast-json-patch";
 import { expect, test } from "vitest";
 import { applyPatch, compareBundles, decideCall, validateBundle, validatePatch } from "../../src/index.js";
 import { expectAccepted, kindsOf } from "../support/cases.js";
-import { forAll } from "../support/property.js";
+import { forAll, SCALE, scaled } from "../support/property.js";
 import { CALLS, decide, holds, isGranted, PERMISSIVENESS, TOOLS } from "./call-model.js";
 import { bundles, edits, fieldEdits, patchFor, withField } from "./policies.js";
 
@@ -53,7 +53,7 @@ test("an accepted patch makes no call easier, and gives a new holder no easier t
       }
     }
   });
-  expect(Math.min(accepted, newHolders)).toBeGreaterThan(30);
+  expect(Math.min(accepted, newHolders)).toBeGreaterThan(scaled(30));
 });
 
 test("an accepted edit of the workflow's own policies makes no call easier", () => {
@@ -64,7 +64,7 @@ test("an accepted edit of the workflow's own policies makes no call easier", () 
     accepted++;
     expect(easierCalls(before, after, heldNone)).toEqual([]);
   });
-  expect(accepted).toBeGreaterThan(100);
+  expect(accepted).toBeGreaterThan(scaled(100));
 });
 
 test("two accepted patches in a row make no call easier", () => {
@@ -79,7 +79,7 @@ test("two accepted patches in a row make no call easier", () => {
     pairs++;
     expect(easierCalls(first, bundle, () => true)).toEqual([]);
   });
-  expect(pairs).toBeGreaterThan(50);
+  expect(pairs).toBeGreaterThan(scaled(50));
 });
 
 test("a patch and the comparison of its result agree, every witness replays, and every repair passes", () => {
@@ -115,7 +115,9 @@ test("a patch and the comparison of its result agree, every witness replays, and
     seen.repairs++;
     expect(applyPatch({ bundle, patch: report.repair.patch, parent_ceiling }).bundle).not.toEqual(bundle);
   });
-  expect(Math.min(seen.witnesses, seen.repairs)).toBeGreaterThan(200);
+  expect(Math.min(seen.witnesses, seen.repairs)).toBeGreaterThan(scaled(200));
+  // A shorter run misses the rarest kinds.
+  if (SCALE < 1) return;
   expect([...kinds].sort()).toEqual(
     kindsOf(
       "tool capability side_effect_level workspace_root read_only_root recursion_limit autonomy_tier approval_required tool_policy argument_constraint tool_definition approval_policy approval_bypass auth_level composition unranked"

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import * as yaml from "yaml";
 import { compareBundles, importBundle, PatchgateError } from "../../src/index.js";
 import { fixtureText } from "../support/cases.js";
-import { forAll } from "../support/property.js";
+import { forAll, scaled } from "../support/property.js";
 
 const lower = (from, to) => typeof to === "number" && to <= from;
 const removed = (_from, to) => to === undefined;
@@ -164,6 +164,6 @@ test.each(Object.entries(RUNTIMES))(
         new RegExp(`^${pattern.replace(".**", "(\\..+)?").replaceAll(".*", "\\.[^.]+")}$`).test(path.join("."));
       expect(Object.entries(quiet).some(([pattern, mayPass]) => isAbout(pattern) && mayPass(from, to))).toBe(true);
     });
-    expect(Math.min(rejected, silent)).toBeGreaterThan(5);
+    expect(Math.min(rejected, silent)).toBeGreaterThan(scaled(5));
   },
 );

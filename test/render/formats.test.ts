@@ -7,17 +7,12 @@ import { scratch } from "../support/processes.js";
 const { post } = client();
 const HEADLINE = "deploy can now run without approve, by way of plan → retry → deploy (operation 3).";
 const rendered = async (format, request) => (await post(`/v1/patches/validate?format=${format}`, request)).text;
-const viaCommand = (format, { bundle, patch }) =>
-  scratch({ "a b.json": bundle, "patch.json": patch }).run([
-    "patch",
-    "validate",
-    "--bundle",
-    "a b.json",
-    "--patch",
-    "patch.json",
-    "--format",
-    format,
-  ]).stdout;
+
+async function viaCommand(format, { bundle, patch }) {
+  const { call } = scratch({ "a b.json": bundle, "patch.json": patch });
+  const files = ["--bundle", "a b.json", "--patch", "patch.json"];
+  return (await call(["patch", "validate", ...files, "--format", format])).stdout;
+}
 
 test("the first line says what is newly possible", async () => {
   const request = fixture("requests/rejected.json");
@@ -54,8 +49,8 @@ describe.each(HOSTILE)("the text %j", (text) => {
 
   test.each(["text", "json", "markdown", "html", "github", "sarif"])(
     "hides nothing and forges nothing in %s",
-    (format) => {
-      const output = viaCommand(format, request);
+    async (format) => {
+      const output = await viaCommand(format, request);
       expect(output).toMatch(/Rejected|widened|"error"/);
       expect(output).not.toMatch(/[^\P{C}\n]/u);
       expect(output).not.toMatch(/^\s*(Accepted|::error::)/m);
@@ -70,12 +65,12 @@ describe.each(HOSTILE)("the text %j", (text) => {
   });
 });
 
-test("every SARIF result and annotation has a rule, a file and a line", () => {
+test("every SARIF result and annotation has a rule, a file and a line", async () => {
   const request = {
     bundle: { ...fixture("release.bundle.json"), version: "" },
     patch: fixture("patches/release/widened-skip-approval.json"),
   };
-  const [{ results, tool }] = JSON.parse(viaCommand("sarif", request)).runs;
+  const [{ results, tool }] = JSON.parse(await viaCommand("sarif", request)).runs;
   const summary = results.map(({ ruleId, ruleIndex, locations: [{ physicalLocation }] }) => {
     expect(tool.driver.rules[ruleIndex].id).toBe(ruleId);
     return `${ruleId} ${physicalLocation.artifactLocation.uri}:${physicalLocation.region.startLine}`;
@@ -86,7 +81,7 @@ test("every SARIF result and annotation has a rule, a file and a line", () => {
     "text patch.json:6",
     "unguarded_node patch.json:13",
   ]);
-  expect(viaCommand("github", request)).toContain(
+  expect(await viaCommand("github", request)).toContain(
     `::error file=patch.json,line=27,title=patchgate approval_bypass::${HEADLINE}`,
   );
 });

@@ -4,16 +4,19 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
+import { runCommand } from "../../src/cli/program.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const CLI = join(ROOT, "dist", "cli.js");
 export const fixturePath = (name) => join(ROOT, "fixtures", name);
 
-/** Without what the surrounding CI or the developer's own git config would add. */
+/** Without what the surrounding CI or the developer's own git config would add, or certificates to load at each start. */
 export const cleanEnv = (more = {}) => ({
   ...Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^(PATCHGATE_|GITHUB_|CI_|GIT_|NO_COLOR)/.test(name)),
+    Object.entries(process.env).filter(
+      ([name]) => !/^(PATCHGATE_|GITHUB_|CI_|GIT_|NO_COLOR|NODE_EXTRA_CA_CERTS)/.test(name),
+    ),
   ),
   GIT_CONFIG_GLOBAL: "/dev/null",
   ...more,
@@ -28,6 +31,30 @@ export function patchgate(args, { env, ...options } = {}) {
     ...options,
   });
   return { status, stdout, stderr, json: () => JSON.parse(stdout) };
+}
+
+/** The same in this process, which spares starting Node. It has no standard input, and no signals. */
+async function patchgateInProcess(args, { cwd, env }) {
+  const outer = { cwd: process.cwd(), env: process.env };
+  const output = { stdout: "", stderr: "" };
+  const spies = Object.keys(output).map((name) =>
+    vi.spyOn(process[name], "write").mockImplementation((content, done) => {
+      output[name] += Buffer.from(content);
+      done?.();
+      return true;
+    }),
+  );
+  process.chdir(cwd);
+  process.env = cleanEnv(env);
+  try {
+    await runCommand(args);
+    return { status: process.exitCode ?? 0, ...output, json: () => JSON.parse(output.stdout) };
+  } finally {
+    process.exitCode = undefined;
+    process.env = outer.env;
+    process.chdir(outer.cwd);
+    for (const spy of spies) spy.mockRestore();
+  }
 }
 
 /** A folder that lasts for one test. */
@@ -55,7 +82,9 @@ export function scratch(files = {}) {
       stdio: "pipe",
     });
   const commit = () => [git("add", "-A"), git("commit", "-qm", "change")];
-  return { folder, path, write, git, commit, run: (args, options) => patchgate(args, { cwd: folder, ...options }) };
+  const run = (args, options) => patchgate(args, { cwd: folder, ...options });
+  const call = (args, options) => patchgateInProcess(args, { cwd: folder, ...options });
+  return { folder, path, write, git, commit, run, call };
 }
 
 /** A repository with these files on main, and a branch checked out for the change. */
@@ -87,5 +116,10 @@ export async function startService(args = [], env = {}, nodeArgs = []) {
     child.kill("SIGTERM");
     return (await exited)[0];
   };
-  return { port, url: `http://127.0.0.1:${port}`, stop, log: () => log };
+  // fetch may leave a connection open that has sent nothing, and a gentle stop waits out its timeout for that.
+  const kill = async () => {
+    child.kill("SIGKILL");
+    await exited;
+  };
+  return { port, url: `http://127.0.0.1:${port}`, stop, kill, log: () => log };
 }

@@ -1,0 +1,36 @@
+import { Command, CommanderError } from "commander";
+import { problemText } from "../render/text.js";
+import { VERSION } from "../report/report.js";
+import { PatchgateError } from "../support/problem.js";
+import { visible } from "../support/words.js";
+import { addBundleCommands } from "./bundle.js";
+import { addCompareCommands } from "./compare.js";
+import { EXIT, paintFor } from "./output.js";
+import { addPatchCommands } from "./patch.js";
+import { addServerCommands } from "./serve.js";
+
+function program(): Command {
+  const made = new Command("patchgate")
+    .description("Rejects any change to a workflow bundle that widens its tools, side effects or autonomy.")
+    .version(VERSION)
+    .addHelpText(
+      "after",
+      "\nA file is JSON, YAML or a .harnpack, and - is standard input.\nExit 0: accepted. Exit 1: rejected or invalid. Exit 2: could not check.",
+    )
+    .exitOverride();
+  for (const add of [addPatchCommands, addCompareCommands, addBundleCommands, addServerCommands]) add(made);
+
+  return made;
+}
+
+/** Runs one command line, and sets the exit code. */
+export async function runCommand(args: readonly string[]): Promise<void> {
+  try {
+    await program().parseAsync(args, { from: "user" });
+  } catch (error) {
+    process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT.unchecked;
+    if (error instanceof PatchgateError) process.stderr.write(problemText(error.problem, paintFor(process.stderr)));
+    else if (!(error instanceof CommanderError))
+      process.stderr.write(`Could not check: patchgate failed. ${visible(String(error))}\n`);
+  }
+}
