@@ -12,7 +12,7 @@ type Additions = Omit<CapabilityDelta, "widening" | "allowed" | "waived" | "narr
 const raised = (order: readonly string[], from: string, to: string) =>
   rank(order, to) > rank(order, from) ? { from, to } : null;
 
-/** Harn's summary of how the bundle's ceiling grew. It describes; the findings judge. */
+/** Harn's summary of what the bundle newly asks for. It describes; the findings judge. */
 export function additions(before: BundleModel, after: BundleModel): Additions {
   const added = (kind: Ask["kind"]) => asksOf(after.asked, kind).filter((ask) => !spellsOut(before.asked, ask));
   const addedNames = (kind: Ask["kind"]) => sorted(added(kind).map(({ value }) => String(value)));

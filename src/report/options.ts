@@ -10,7 +10,7 @@ import type { Settings } from "./settings.js";
 // A caller's options. A misspelt one must not quietly turn a check off, so each is known or refused.
 
 export interface Options {
-  /** `brief` leaves out the graph export, the RFC 6902 changes and the ceilings. The default is `full`. */
+  /** `brief` leaves out the graph export, the RFC 6902 changes, what each bundle asks for, and the ceiling. The default is `full`. */
   view?: View;
   /** Kinds of notice that reject. */
   failOn?: readonly NoticeKind[];

@@ -17,7 +17,7 @@ import { repair } from "./repair/repair.js";
 
 export const VERSION: string = manifest.version;
 
-export const ceilingsAround = ({ before, ceilings }: Case, { after }: Evaluation) => ({
+export const asksAndCeiling = ({ before, ceilings }: Case, { after }: Evaluation) => ({
   before: describeAsPolicy(before.asked),
   after: describeAsPolicy(after.asked),
   parent: ceilings.described,
@@ -64,7 +64,7 @@ export function reportOf(theCase: Case, evaluation: Evaluation, bundleHash: stri
     bundle_validation: validation,
     graph_diff: isFull ? { ...diff, changes: changesBetween(before.spec, result) } : diff,
     capability_delta: {
-      ...(isFull && ceilingsAround(theCase, evaluation)),
+      ...(isFull && asksAndCeiling(theCase, evaluation)),
       ...additions(before, after),
       widening: proven(evaluation.widening),
       allowed: proven(evaluation.allowed),

@@ -10,7 +10,7 @@ import { type Diagram, diagramOf, type Extent } from "./diagram.js";
 import { type Case, type Evaluation, evaluateEdit, evaluatePatch } from "./evaluate.js";
 import type { Outcome } from "./outcome.js";
 import { outcomeOfReport } from "./outcome.js";
-import { ceilingsAround, reportOf } from "./report.js";
+import { asksAndCeiling, reportOf } from "./report.js";
 import type { Settings } from "./settings.js";
 
 /** A report, with what a person reading it is also shown. */
@@ -21,7 +21,7 @@ export interface Review {
   result: Bundle;
   /** What the patch says of itself. It is the agent's claim, and was not checked. */
   summary?: string;
-  ceilings: () => ReturnType<typeof ceilingsAround>;
+  asks: () => ReturnType<typeof asksAndCeiling>;
   diagram: (extent: Extent) => Diagram;
 }
 
@@ -34,7 +34,7 @@ const reviewOf = (theCase: Case, evaluation: Evaluation, report: Report): Review
   outcome: outcomeOfReport(report),
   report,
   result: evaluation.result,
-  ceilings: () => ceilingsAround(theCase, evaluation),
+  asks: () => asksAndCeiling(theCase, evaluation),
   diagram: (extent) => diagramOf(evaluation.comparison, report, extent),
 });
 

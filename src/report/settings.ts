@@ -3,7 +3,7 @@ import type { View } from "../schema/orders.js";
 import type { Ceiling } from "../schema/policies.js";
 import { DEFAULT_LIMITS, type Limits } from "../support/limits.js";
 
-/** What whoever runs the gate decides, as opposed to what a request says. Plain data, so a worker can be sent it. */
+/** What the operator decides, as opposed to what a request says. Plain data, so a worker can be sent it. */
 export interface Settings {
   limits: Limits;
   view: View;

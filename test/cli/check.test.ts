@@ -79,30 +79,30 @@ test("an edit that would break the config is pointed out before it is merged", a
 });
 
 test("the base's ceiling allows, and its fail_on rejects", async () => {
-  const gate = { [CONFIG]: { ceiling: "policy/ceiling.json", fail_on: ["text"] }, "policy/ceiling.json": roomy };
+  const atBase = { [CONFIG]: { ceiling: "policy/ceiling.json", fail_on: ["text"] }, "policy/ceiling.json": roomy };
   expect([
-    (await check(changed({ [FILE]: withLint }, gate))).status,
-    (await check(changed({ [FILE]: reworded }, gate))).status,
+    (await check(changed({ [FILE]: withLint }, atBase))).status,
+    (await check(changed({ [FILE]: reworded }, atBase))).status,
   ]).toEqual([0, 1]);
 });
 
 test("a waiver holds until it expires, and an unused one is pointed out", async () => {
   const [{ fingerprint }] = (await outcome(changed({ [FILE]: wider }))).report.files[0].report.capability_delta
     .widening;
-  const gate = (expires) => ({ [CONFIG]: { waivers: [{ fingerprint, reason: "Merges are manual now", expires }] } });
-  expect(await check(changed({ [FILE]: wider }, gate("2999-01-01")))).toMatchObject({
+  const atBase = (expires) => ({ [CONFIG]: { waivers: [{ fingerprint, reason: "Merges are manual now", expires }] } });
+  expect(await check(changed({ [FILE]: wider }, atBase("2999-01-01")))).toMatchObject({
     status: 0,
     stdout: expect.stringContaining("Waived by a person"),
   });
-  expect(await outcome(changed({ [FILE]: wider }, gate("2001-01-01")))).toMatchObject({
+  expect(await outcome(changed({ [FILE]: wider }, atBase("2001-01-01")))).toMatchObject({
     status: 1,
     remarks: [`waiver_expired ${CONFIG}`],
   });
-  expect(await outcome(changed({}, gate("2999-01-01")))).toMatchObject({
+  expect(await outcome(changed({}, atBase("2999-01-01")))).toMatchObject({
     status: 0,
     remarks: [`waiver_unused ${CONFIG}`],
   });
-  expect(await check(changed({}, gate("next week")))).toMatchObject({
+  expect(await check(changed({}, atBase("next week")))).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("2027-03-01"),
   });
@@ -126,7 +126,7 @@ test.each([
   },
 );
 
-test("a plain rename and a deletion pass, but a file that was never gated is new", async () => {
+test("a plain rename and a deletion pass, but a file that was never listed is new", async () => {
   const repo = changed({}, { "gone.bundle.json": graph("a>b"), "draft.json": { ...release, id: "draft" } });
   renameSync(repo.path(FILE), repo.path("é.bundle.json"));
   rmSync(repo.path("gone.bundle.json"));
@@ -142,12 +142,12 @@ test("a new bundle's triggers are free, and its tier needs the ceiling", async (
   const fresh = (autonomy_tier) => ({
     "new.bundle.json": graph("a>b", { triggers: [{ id: "go", kind: "manual" }], policy: { autonomy_tier } }),
   });
-  const gate = { [CONFIG]: { ceiling: "ceiling.json" }, "ceiling.json": roomy };
+  const atBase = { [CONFIG]: { ceiling: "ceiling.json" }, "ceiling.json": roomy };
   const repos = [
     changed(fresh("shadow")),
     changed(fresh("suggest")),
-    changed(fresh("act_with_approval"), gate),
-    changed(fresh("act_auto"), gate),
+    changed(fresh("act_with_approval"), atBase),
+    changed(fresh("act_auto"), atBase),
   ];
   const statuses = [];
   for (const repo of repos) statuses.push((await check(repo)).status);
@@ -259,7 +259,7 @@ test("Markdown fits a comment however much there is to say", async () => {
   expect((await check(repo, "--format", "html")).stdout.match(/<article/g)).toHaveLength(120);
 });
 
-test("other runtimes' files are gated too, at the user's own line", async () => {
+test("other runtimes' files are checked too, at the user's own line", async () => {
   const [salvor, providers, workflow] = ["salvor.toml", "litany/providers.yaml", "litany/workflow.yaml"].map((name) =>
     fixtureText(`runtimes/${name}`),
   );

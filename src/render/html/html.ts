@@ -17,7 +17,7 @@ import {
   titleOf,
 } from "../phrases.js";
 import { html, type Markup } from "./markup.js";
-import { ceilingTable, faultItem, findingItem, graphFigure, repairSection, section, widenings } from "./sections.js";
+import { asksTable, faultItem, findingItem, graphFigure, repairSection, section, widenings } from "./sections.js";
 import { REPORT_STYLE } from "./style.js";
 
 /** A report runs no script and loads nothing. */
@@ -35,7 +35,7 @@ ${summary && html`Its author says, unchecked: <q>${visible(shorten(summary, 300)
 <div class="columns"><div>${section("Errors", errorsOf(report), faultItem)}${widenings(widening, group, locate?.(widening))}${repairSection(report)}</div>
 <div class="drawing">${graphFigure(review)}</div>
 <div>${section("What changed", changesOf(report.graph_diff), (change) => html`${change}`)}
-${sideLists(report).map(([title, findings]) => section(title, findings, findingItem))}${section("Warnings", warnings, faultItem)}${ceilingTable(review)}</div></div>`;
+${sideLists(report).map(([title, findings]) => section(title, findings, findingItem))}${section("Warnings", warnings, faultItem)}${asksTable(review)}</div></div>`;
 }
 
 function bundleSection(bundle: BundleResult, index: number, isOneOfMany: boolean): Markup {

@@ -61,7 +61,7 @@ export function graphFigure({ diagram }: Review): Markup | "" {
 <div class="canvas" tabindex="0" role="group" aria-label="Graph">${drawGraph(drawn)}</div></figure>`;
 }
 
-const CEILING_ROWS: Record<string, (ceiling: PooledCeiling) => string[]> = {
+const ASK_ROWS: Record<string, (ceiling: PooledCeiling) => string[]> = {
   Tools: ({ tools }) => tools,
   Capabilities: ({ capabilities }) =>
     Object.entries(capabilities).flatMap(([name, operations]) =>
@@ -72,9 +72,9 @@ const CEILING_ROWS: Record<string, (ceiling: PooledCeiling) => string[]> = {
   "Read-only": ({ read_only_roots }) => read_only_roots,
 };
 
-export function ceilingTable({ ceilings }: Review): Markup {
-  const { before, after, parent } = ceilings();
-  const rows = Object.entries(CEILING_ROWS).map(([title, valuesOf]) => {
+export function asksTable({ asks }: Review): Markup {
+  const { before, after, parent } = asks();
+  const rows = Object.entries(ASK_ROWS).map(([title, valuesOf]) => {
     const was = new Set(valuesOf(before));
     const is = new Set(valuesOf(after));
     const cell = (own: Set<string>, other: Set<string>, mark: (text: string) => Markup) => {
