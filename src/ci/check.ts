@@ -1,16 +1,12 @@
-import { parseDocument } from "../files/document.js";
-import { locateIn } from "../files/locate.js";
-import type { CheckedBundle, Results } from "../report/results.js";
-import { resultsOf } from "../report/results.js";
-import { reviewEdit, reviewNewBundle } from "../report/review.js";
+import { type CheckedBundle, type Results, resultsOf } from "../report/results.js";
 import type { Settings } from "../report/settings.js";
-import type { Bundle } from "../schema/bundle.js";
-import { PatchgateError, problem } from "../support/problem.js";
-import { show } from "../support/words.js";
+import type { Limits } from "../support/limits.js";
 import type { Checkout, Subject } from "./checkout.js";
-import { type BaseConfig, CONFIG_FILE, loadBaseConfig, type Remark } from "./config.js";
+import { loadBaseConfig } from "./config.js";
 import { hasId, Repository } from "./git.js";
+import { SubjectReviewer } from "./subject-reviewer.js";
 import { subjectsOf } from "./subjects.js";
+import { liveFingerprints, waiverRemarks } from "./waivers.js";
 
 export interface CheckOptions {
   base?: string;
@@ -22,45 +18,33 @@ export interface CheckOptions {
   today: string;
 }
 
-type Contents = Map<string, Uint8Array>;
-
 /** Compares each bundle in the working tree with its version at the merge base. */
 export async function check(options: CheckOptions, given: Settings): Promise<Results> {
-  const { limits } = given;
-  const repository = new Repository(options.folder);
-  const base = repository.mergeBase(options.base, options.env);
-  const config = await loadBaseConfig(repository, base, limits);
-  const baseFiles = repository.filesAt(base);
-  const checkout = { repository, base, baseFiles, workingFiles: repository.workingFiles(), config, limits };
+  const checkout = await openCheckout(options, given.limits);
+  const { repository, base, config } = checkout;
   const settings = { ...given, pinnedCeiling: config.ceiling, failOn: [...config.failOn, ...given.failOn] };
-  const live = config.waivers.filter(({ expires }) => expires === undefined || expires >= options.today);
-  const waive = [...live.map(({ fingerprint }) => fingerprint), ...options.waive];
-
+  const waive = [...liveFingerprints(config, options.today), ...options.waive];
   const subjects = await subjectsOf(checkout, options.paths);
   const changed = new Set(subjects.filter((subject) => subject.now.length > 0 && !isUnchanged(subject, checkout)));
-  const oldContents = repository.readAt(
-    base,
-    [...changed].flatMap(({ old }) => old),
-  );
-  const entries: CheckedBundle[] = [];
-  const remarks: Remark[] = [...config.remarks];
+  const oldPaths = [...changed].flatMap(({ old }) => old);
+  const reviewer = new SubjectReviewer(checkout, repository.readAt(base, oldPaths), waive, settings);
+
+  const bundles: CheckedBundle[] = [];
   for (const subject of subjects) {
-    const entry: CheckedBundle = {
-      file: subject.name,
-      oldFile: subject.oldName,
-      status: statusOf(subject, changed.has(subject)),
-    };
-    try {
-      if (changed.has(subject))
-        Object.assign(entry, await compare(subject, checkout, oldContents, { waive, settings, remarks }));
-    } catch (error) {
-      if (!(error instanceof PatchgateError)) throw error;
-      entry.problem = error.problem;
-    }
-    entries.push(entry);
+    const isChanged = changed.has(subject);
+    const bundle = { file: subject.name, oldFile: subject.oldName, status: statusOf(subject, isChanged) };
+    bundles.push(isChanged ? { ...bundle, ...(await reviewer.review(subject)) } : bundle);
   }
-  remarks.push(...waiverRemarks(config, new Set(live), entries, options.paths.length === 0));
-  return resultsOf(entries, { base, remarks });
+  const ofWaivers = waiverRemarks(config, options.today, options.paths.length === 0 ? bundles : undefined);
+  return resultsOf(bundles, { base, remarks: [...config.remarks, ...reviewer.remarks, ...ofWaivers] });
+}
+
+async function openCheckout({ folder, base: ref, env }: CheckOptions, limits: Limits): Promise<Checkout> {
+  const repository = new Repository(folder);
+  const base = repository.mergeBase(ref, env);
+  const config = await loadBaseConfig(repository, base, limits);
+  const baseFiles = repository.filesAt(base);
+  return { repository, base, baseFiles, workingFiles: repository.workingFiles(), config, limits };
 }
 
 function statusOf({ old, now, oldName }: Subject, isChanged: boolean): CheckedBundle["status"] {
@@ -76,71 +60,4 @@ function isUnchanged({ old, now }: Subject, { repository, baseFiles, limits }: C
     // Comparing it will meet the same fault, and report it.
     return false;
   }
-}
-
-async function open({ from }: Subject, contents: Contents, { limits }: Checkout) {
-  if (from) return (await import("../files/imported.js")).importFiles(from, contents, limits);
-  const [[name, bytes]] = [...contents] as [[string, Uint8Array]];
-  const document = await parseDocument("Bundle", name, bytes, limits);
-  return { bundle: document.value, locate: locateIn(document), warnings: [] };
-}
-
-async function compare(
-  subject: Subject,
-  checkout: Checkout,
-  oldContents: Contents,
-  { waive, settings, remarks }: { waive: string[]; settings: Settings; remarks: Remark[] },
-): Promise<Pick<CheckedBundle, "review" | "locate">> {
-  const { repository, limits } = checkout;
-  const [file = subject.name] = subject.now;
-  const {
-    bundle: after,
-    locate,
-    warnings,
-  } = await open(subject, new Map(subject.now.map((path) => [path, repository.read(path, limits)])), checkout);
-  remarks.push(...warnings.map(({ code, message }) => ({ code, file, line: 1, message })));
-  const contents: Contents = new Map();
-  for (const path of subject.old) {
-    const bytes = oldContents.get(path);
-    if (!bytes) throw problem("not_found", `Cannot read ${show(path)} at the base.`);
-    contents.set(path, bytes);
-  }
-  let before: Bundle | undefined;
-  try {
-    before = contents.size > 0 ? (await open(subject, contents, checkout)).bundle : undefined;
-  } catch (error) {
-    // Refusing to check would block the very change that mends the file.
-    if (!(error instanceof PatchgateError)) throw error;
-    remarks.push({
-      code: "base_unreadable",
-      file,
-      line: 1,
-      message: `${show(file)} is unreadable at the base, so it is judged as a new bundle.`,
-    });
-  }
-  return {
-    locate,
-    review: before ? reviewEdit({ before, after, waive }, settings) : reviewNewBundle({ after, waive }, settings),
-  };
-}
-
-function waiverRemarks(
-  { waivers }: BaseConfig,
-  live: ReadonlySet<object>,
-  entries: CheckedBundle[],
-  sawEverything: boolean,
-): Remark[] {
-  const used = new Set(
-    entries.flatMap(({ review }) => review?.report.capability_delta.waived ?? []).map(({ fingerprint }) => fingerprint),
-  );
-  return waivers.flatMap((waiver): Remark[] => {
-    const { fingerprint, expires, line } = waiver;
-    const remark = (code: string, what: string) => [
-      { code, file: CONFIG_FILE, line, message: `The waiver ${show(fingerprint)} ${what}.` },
-    ];
-    if (!live.has(waiver)) return remark("waiver_expired", `expired on ${expires}, and waives nothing`);
-    return sawEverything && !used.has(fingerprint)
-      ? remark("waiver_unused", "is unused. Remove it once its change is merged")
-      : [];
-  });
 }

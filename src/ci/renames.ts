@@ -1,7 +1,6 @@
 import { parseDocument } from "../files/document.js";
 import { PatchgateError } from "../support/problem.js";
-import type { Checkout, Subject } from "./checkout.js";
-import { subjectAt } from "./checkout.js";
+import { type Checkout, type Subject, subjectAt } from "./checkout.js";
 import { hasId } from "./git.js";
 
 const MAY_BE_CONFIG = /\.(json|ya?ml|toml|harnpack)$/i;

@@ -2,10 +2,8 @@ import { isAbsolute, posix, relative } from "node:path";
 import { sorted } from "../support/order.js";
 import { problem } from "../support/problem.js";
 import { show } from "../support/words.js";
-import type { Checkout, Subject } from "./checkout.js";
-import { isPresent, subjectAt } from "./checkout.js";
-import type { BundlePattern } from "./config.js";
-import { CONFIG_FILE } from "./config.js";
+import { type Checkout, isPresent, type Subject, subjectAt } from "./checkout.js";
+import { type BundlePattern, CONFIG_FILE } from "./config.js";
 import type { Repository } from "./git.js";
 import { followRenames } from "./renames.js";
 
