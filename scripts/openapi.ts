@@ -4,8 +4,7 @@ import { VERSION } from "../src/report/report.js";
 import { DEFAULT_SETTINGS } from "../src/report/settings.js";
 import { VIEWS } from "../src/schema/orders.js";
 import { answerTo } from "../src/service/answer.js";
-import type { OperationName } from "../src/service/operations.js";
-import { OPERATIONS } from "../src/service/operations.js";
+import { OPERATIONS, type OperationName } from "../src/service/operations.js";
 import { EXAMPLES } from "./examples.js";
 import { definitionsOf, rewrite } from "./schemas.js";
 

@@ -1,8 +1,7 @@
 import { canonical } from "../json/canonical.js";
 import type { BundleModel } from "../model/bundle.js";
 import { normalForm, unknownKeys } from "../model/defaults.js";
-import type { OpaqueValues } from "../model/opaque.js";
-import { opaqueChanges, unknownValues } from "../model/opaque.js";
+import { type OpaqueValues, opaqueChanges, unknownValues } from "../model/opaque.js";
 import type { Connector } from "../schema/bundle.js";
 import type { Edge } from "../schema/graph.js";
 import { SHAPES } from "../schema/shapes.js";

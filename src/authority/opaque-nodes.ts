@@ -1,13 +1,11 @@
 import { canonical } from "../json/canonical.js";
 import { fieldForm } from "../model/defaults.js";
 import type { NodeModel } from "../model/node.js";
-import type { OpaqueValues } from "../model/opaque.js";
-import { opaqueChanges, unknownValues } from "../model/opaque.js";
+import { type OpaqueValues, opaqueChanges, unknownValues } from "../model/opaque.js";
 import { SHAPES } from "../schema/shapes.js";
 import { sorted } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
-import type { JsonObject } from "../support/values.js";
-import { omit } from "../support/values.js";
+import { type JsonObject, omit } from "../support/values.js";
 import type { NodeGain } from "./gain.js";
 
 // What a node says outside its two policies that may carry authority, and has no order.

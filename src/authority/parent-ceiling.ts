@@ -1,6 +1,5 @@
 import { ANY_TOOL, CONNECTOR_CALL, PROCESS_EXEC } from "../model/asks.js";
-import type { Ask, Scope } from "../model/scope.js";
-import { ceilingScopeOf, hasLimit, spellsOut } from "../model/scope.js";
+import { type Ask, ceilingScopeOf, hasLimit, type Scope, spellsOut } from "../model/scope.js";
 import type { Ceiling } from "../schema/policies.js";
 import type { Gain } from "./gain.js";
 

@@ -1,6 +1,5 @@
 import { writeCanonical } from "../json/canonical.js";
-import type { WriteValue } from "../json/writer.js";
-import { Writer } from "../json/writer.js";
+import { Writer, type WriteValue } from "../json/writer.js";
 import type { Shape, Type } from "../schema/shapes.js";
 import { sortTexts } from "../support/order.js";
 import type { JsonObject } from "../support/values.js";

@@ -1,8 +1,7 @@
 import { Argument, type Command, Option } from "commander";
 import { loadDocument } from "../files/document.js";
 import { displayName, locateIn } from "../files/locate.js";
-import type { Runtime } from "../importers/registry.js";
-import { RUNTIMES, sideOf } from "../importers/registry.js";
+import { RUNTIMES, type Runtime, sideOf } from "../importers/registry.js";
 import { jsonText } from "../render/json.js";
 import { resultsOf } from "../report/results.js";
 import { reviewEdit } from "../report/review.js";

@@ -1,6 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { OutputFormat } from "../render/formats.js";
-import { OUTPUT_FORMATS } from "../render/formats.js";
+import { OUTPUT_FORMATS, type OutputFormat } from "../render/formats.js";
 import type { Settings } from "../report/settings.js";
 import { NOTICE_KINDS, type NoticeKind } from "../schema/kinds.js";
 import { isOneOf, VIEWS, type View } from "../schema/orders.js";

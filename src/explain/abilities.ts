@@ -1,13 +1,11 @@
 import type { Gainer } from "../authority/gain.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
-import type { Ask } from "../model/scope.js";
-import { askValue } from "../model/scope.js";
+import { type Ask, askValue } from "../model/scope.js";
 import type { Call } from "../schema/requests.js";
 import type { Path } from "../support/pointer.js";
 import { show } from "../support/words.js";
-import type { Explanation } from "./explanation.js";
-import { REMEDY } from "./explanation.js";
+import { type Explanation, REMEDY } from "./explanation.js";
 
 // What several rules say alike: of one ask, and of a tool's definition.
 

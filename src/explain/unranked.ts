@@ -1,10 +1,8 @@
 import type { TextChange } from "../model/differences.js";
 import type { OpaqueChange } from "../model/opaque.js";
-import type { Path } from "../support/pointer.js";
-import { dotted } from "../support/pointer.js";
+import { dotted, type Path } from "../support/pointer.js";
 import { show } from "../support/words.js";
-import type { Explanation } from "./explanation.js";
-import { PUT_BACK, REMEDY } from "./explanation.js";
+import { type Explanation, PUT_BACK, REMEDY } from "./explanation.js";
 
 /** What every change without an order says. No call could show it. */
 export function unrankedChange(name: string, { from, to }: TextChange): Omit<Explanation, "identity" | "path"> {

@@ -4,8 +4,7 @@ import type { ReportSummary } from "../service/answer.js";
 import { PatchgateError, problem } from "../support/problem.js";
 import { streamOf } from "./body.js";
 import type { Metrics } from "./metrics.js";
-import type { Reply } from "./reply.js";
-import { answerTooLong, problemReply } from "./reply.js";
+import { answerTooLong, problemReply, type Reply } from "./reply.js";
 
 interface RequestLog extends Partial<ReportSummary> {
   request_id: string;

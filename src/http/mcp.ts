@@ -3,8 +3,7 @@ import type { Settings } from "../report/settings.js";
 import { type ReportSummary, refusalOf, summaryOf } from "../service/answer.js";
 import { ifQuick } from "../support/budget.js";
 import { PatchgateError, problem } from "../support/problem.js";
-import type { PendingReply } from "./reply.js";
-import { replyWith } from "./reply.js";
+import { type PendingReply, replyWith } from "./reply.js";
 
 export const MCP_PATH = "/mcp";
 

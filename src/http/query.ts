@@ -1,7 +1,5 @@
-import type { View } from "../schema/orders.js";
-import { isOneOf, VIEWS } from "../schema/orders.js";
-import type { AnswerFormat, OperationName } from "../service/operations.js";
-import { formatsOf } from "../service/operations.js";
+import { isOneOf, VIEWS, type View } from "../schema/orders.js";
+import { type AnswerFormat, formatsOf, type OperationName } from "../service/operations.js";
 import { fault, malformed } from "../support/problem.js";
 import { chooseFrom, show } from "../support/words.js";
 

@@ -1,13 +1,10 @@
 import { REPORT_CSP } from "../render/html/html.js";
 import type { Problem } from "../schema/report.js";
-import type { Answer, ReportSummary } from "../service/answer.js";
-import { refusalOf } from "../service/answer.js";
+import { type Answer, type ReportSummary, refusalOf } from "../service/answer.js";
 import type { AnswerFormat } from "../service/operations.js";
-import type { Finished } from "../service/runner.js";
-import { joined } from "../service/runner.js";
+import { type Finished, joined } from "../service/runner.js";
 import { MAX_ANSWER_BYTES } from "../service/unsent.js";
-import type { PatchgateError } from "../support/problem.js";
-import { problem } from "../support/problem.js";
+import { type PatchgateError, problem } from "../support/problem.js";
 import { MEDIA_TYPES } from "./routes.js";
 
 export interface ReplyHead {

@@ -5,18 +5,15 @@ import { createAdaptorServer } from "@hono/node-server";
 import { destination, pino } from "pino";
 import { collectDefaultMetrics } from "prom-client";
 import { packageFile } from "../files/package.js";
-import type { PoolOptions } from "../service/pool.js";
-import { WorkerPool } from "../service/pool.js";
+import { type PoolOptions, WorkerPool } from "../service/pool.js";
 import { problem } from "../support/problem.js";
 import { show } from "../support/words.js";
 import { buildApp } from "./app.js";
 import { watchClient } from "./client.js";
 import type { Service } from "./endpoints.js";
 import { Metrics } from "./metrics.js";
-import type { ReplyHead } from "./reply.js";
-import { answerTooLong } from "./reply.js";
-import type { Task } from "./tasks.js";
-import { replyIfQuick } from "./tasks.js";
+import { answerTooLong, type ReplyHead } from "./reply.js";
+import { replyIfQuick, type Task } from "./tasks.js";
 
 export interface ServeOptions extends Omit<Service, "runner" | "watchClient" | "metrics" | "log">, PoolOptions {
   host: string;

@@ -1,10 +1,7 @@
-import type { Job } from "../service/answer.js";
-import { answerIfQuick, answerTo } from "../service/answer.js";
+import { answerIfQuick, answerTo, type Job } from "../service/answer.js";
 import type { MaybePromise, Work } from "../service/runner.js";
-import type { McpMessage } from "./mcp.js";
-import { replyToMcp, replyToMcpIfQuick } from "./mcp.js";
-import type { PendingReply, ReplyHead } from "./reply.js";
-import { replyWith } from "./reply.js";
+import { type McpMessage, replyToMcp, replyToMcpIfQuick } from "./mcp.js";
+import { type PendingReply, type ReplyHead, replyWith } from "./reply.js";
 
 /** What a POST asks for. An MCP message is a task whole, since even reading a large one would hold up the service. */
 export type Task = Job | McpMessage;

@@ -3,8 +3,7 @@ import { litany } from "./runtimes/litany.js";
 import { okbot } from "./runtimes/okbot.js";
 import { salvor } from "./runtimes/salvor.js";
 import { smoothOperator } from "./runtimes/smooth-operator.js";
-import type { Side } from "./sides.js";
-import { ONE_FILE } from "./sides.js";
+import { ONE_FILE, type Side } from "./sides.js";
 
 /** Every runtime. The schemas, the command's choices and the CI check all read this list. */
 const DESCRIPTORS = [smoothOperator, salvor, okbot, litany];

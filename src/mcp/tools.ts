@@ -1,8 +1,7 @@
 import { type InputFormat, read } from "../input/read.js";
 import type { Settings } from "../report/settings.js";
 import type { Report } from "../schema/report.js";
-import type { ServiceOperation } from "../service/operations.js";
-import { OPERATIONS } from "../service/operations.js";
+import { OPERATIONS, type ServiceOperation } from "../service/operations.js";
 import type { JsonObject } from "../support/values.js";
 import type { Outline } from "./fit-text.js";
 import { ceilingOutline, previewOutline, reportOutline, validationOutline } from "./outlines.js";

@@ -7,8 +7,7 @@ import type { NodeModel } from "./node.js";
 import { Patterns } from "./patterns.js";
 import { NO_FOLDER, Roots } from "./roots.js";
 import { type Ask, type Limit, type Scope, UNLIMITED } from "./scope.js";
-import type { ToolPolicy } from "./tool-policy.js";
-import { toolPolicyPath } from "./tool-policy.js";
+import { type ToolPolicy, toolPolicyPath } from "./tool-policy.js";
 import { ownAnnotations } from "./tools.js";
 
 // To name a thing is to ask for it. These functions visit each one, with the place that makes it.

@@ -1,6 +1,5 @@
 import type { Judged, Outcome } from "../report/outcome.js";
-import type { Locator } from "../report/results.js";
-import { type BundleResult, notable, type Results } from "../report/results.js";
+import { type BundleResult, type Locator, notable, type Results } from "../report/results.js";
 import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Decision, Finding } from "../schema/findings.js";
 import type { Problem, Report } from "../schema/report.js";

@@ -15,11 +15,9 @@ import type { CeilingReport, Decision, NodeAuthority } from "../schema/findings.
 import type { BundleRequest, CeilingRequest, DecideRequest } from "../schema/requests.js";
 import { spendOnText, withBudget } from "../support/budget.js";
 import { sorted } from "../support/order.js";
-import type { Ceilings } from "./ceilings.js";
-import { ceilingsOf } from "./ceilings.js";
+import { type Ceilings, ceilingsOf } from "./ceilings.js";
 import { Findings } from "./findings.js";
-import type { Judged } from "./outcome.js";
-import { outcomeOfCeiling, outcomeOfDecision, outcomeOfValidation } from "./outcome.js";
+import { type Judged, outcomeOfCeiling, outcomeOfDecision, outcomeOfValidation } from "./outcome.js";
 import type { Settings } from "./settings.js";
 
 // The answers about one bundle.

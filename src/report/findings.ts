@@ -1,22 +1,18 @@
 import type { Comparison } from "../authority/comparison.js";
 import type { Notice } from "../authority/notices/notice.js";
 import type { Cause } from "../explain/causes.js";
-import type { Explanation } from "../explain/explanation.js";
-import { pathIn } from "../explain/explanation.js";
+import { type Explanation, pathIn } from "../explain/explanation.js";
 import { gainFingerprint, lossFingerprint, noticeFingerprint } from "../explain/fingerprint.js";
 import { hintOf } from "../explain/hint.js";
 import { explainNotice } from "../explain/notices.js";
 import { gainSentence, lossSentence, withSource } from "../explain/sentence.js";
 import { sourceOf } from "../model/sources.js";
-import type { Authors } from "../patch/draft.js";
-import { authorOf } from "../patch/draft.js";
+import { type Authors, authorOf } from "../patch/draft.js";
 import type { Finding } from "../schema/findings.js";
-import type { FindingKind } from "../schema/kinds.js";
-import { NOTICES } from "../schema/kinds.js";
+import { type FindingKind, NOTICES } from "../schema/kinds.js";
 import { spend, spendOnText } from "../support/budget.js";
 import { COST } from "../support/costs.js";
-import type { Path } from "../support/pointer.js";
-import { nearest, pointerTo } from "../support/pointer.js";
+import { nearest, type Path, pointerTo } from "../support/pointer.js";
 
 const POLICY_FIELDS = ["tools", "capability_policy", "approval_policy"];
 

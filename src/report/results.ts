@@ -1,7 +1,6 @@
 import type { Finding } from "../schema/findings.js";
 import type { CheckReport, Problem } from "../schema/report.js";
-import type { Outcome } from "./outcome.js";
-import { outcomeOfAll, outcomeOfBundle } from "./outcome.js";
+import { type Outcome, outcomeOfAll, outcomeOfBundle } from "./outcome.js";
 import type { Review } from "./review.js";
 
 /** Something in a report that has a place in a file. */

@@ -8,8 +8,7 @@ import { problem } from "../support/problem.js";
 import { ceilingsOf } from "./ceilings.js";
 import { type Diagram, diagramOf, type Extent } from "./diagram.js";
 import { type Case, type Evaluation, evaluateEdit, evaluatePatch } from "./evaluate.js";
-import type { Outcome } from "./outcome.js";
-import { outcomeOfReport } from "./outcome.js";
+import { type Outcome, outcomeOfReport } from "./outcome.js";
 import { asksAndCeiling, reportOf } from "./report.js";
 import type { Settings } from "./settings.js";
 

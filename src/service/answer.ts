@@ -9,8 +9,7 @@ import type { Problem, Report } from "../schema/report.js";
 import { ifQuick } from "../support/budget.js";
 import { sorted } from "../support/order.js";
 import { PatchgateError, problem } from "../support/problem.js";
-import type { AnswerFormat, OperationName, ServiceOperation } from "./operations.js";
-import { OPERATIONS } from "./operations.js";
+import { type AnswerFormat, OPERATIONS, type OperationName, type ServiceOperation } from "./operations.js";
 
 /** One request as plain data, so that this thread or a worker can answer it. */
 export interface Job {

@@ -3,8 +3,7 @@ import type { InputFormat, Inputs } from "../input/read.js";
 import { appliedJsonParts, jsonText, previewJsonParts, reportJsonParts } from "../render/json.js";
 import { ceilingReportOf, decisionOf, previewOf, validationOf } from "../report/bundle.js";
 import type { Judged } from "../report/outcome.js";
-import type { Review } from "../report/review.js";
-import { accepted, reviewEdit, reviewPatch } from "../report/review.js";
+import { accepted, type Review, reviewEdit, reviewPatch } from "../report/review.js";
 import type { Settings } from "../report/settings.js";
 
 export const ANSWER_FORMATS = ["json", "text", "markdown", "html"] as const;

@@ -1,6 +1,5 @@
 import { problem } from "../support/problem.js";
-import type { Finished, MaybePromise } from "./runner.js";
-import { joined, LARGE_BODY, type Runner } from "./runner.js";
+import { type Finished, joined, LARGE_BODY, type MaybePromise, type Runner } from "./runner.js";
 import { UnsentAnswers } from "./unsent.js";
 import { WorkerProcess } from "./worker-process.js";
 

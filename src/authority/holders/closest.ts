@@ -5,8 +5,7 @@ import { byCodePoint } from "../../support/order.js";
 import type { Comparison } from "../comparison.js";
 import type { NodeGain, TermGain } from "../gain.js";
 import { askOf } from "../parent-ceiling.js";
-import type { EarlierHolders } from "./earlier.js";
-import { termsKey } from "./earlier.js";
+import { type EarlierHolders, termsKey } from "./earlier.js";
 import { easierTerms, selfGranted } from "./terms.js";
 
 /** How a new holder falls short of one earlier holder. */

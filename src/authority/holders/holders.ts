@@ -1,17 +1,13 @@
-import type { NodeModel } from "../../model/node.js";
-import { annotationEntries } from "../../model/node.js";
+import { annotationEntries, type NodeModel } from "../../model/node.js";
 import { covers, isExact, Patterns } from "../../model/patterns.js";
-import type { Ask } from "../../model/scope.js";
-import { hasLimit } from "../../model/scope.js";
+import { type Ask, hasLimit } from "../../model/scope.js";
 import type { Comparison } from "../comparison.js";
-import type { Gain, Gainer, NodeGain, RouteGain, TermGain } from "../gain.js";
-import { gainedBy } from "../gain.js";
+import { type Gain, type Gainer, gainedBy, type NodeGain, type RouteGain, type TermGain } from "../gain.js";
 import { opaqueGainsOnArrival } from "../opaque-nodes.js";
 import { limitGains } from "../terms/limits.js";
 import { destinationOf } from "../terms/traits.js";
 import { writeListGains } from "../terms/write-list.js";
-import type { Shortfall } from "./closest.js";
-import { ClosestHolderFinder } from "./closest.js";
+import { ClosestHolderFinder, type Shortfall } from "./closest.js";
 import { EarlierHolders } from "./earlier.js";
 import { definitionGains, selfGranted } from "./terms.js";
 

@@ -6,8 +6,7 @@ import { keysOfBoth } from "../../support/order.js";
 import { valueAt } from "../../support/pointer.js";
 import { member } from "../../support/values.js";
 import type { Comparison } from "../comparison.js";
-import type { Notice, ValueChange } from "./notice.js";
-import { wentUp } from "./notice.js";
+import { type Notice, type ValueChange, wentUp } from "./notice.js";
 
 /** A capsule changed. One that comes or goes is told by what it says, not by where it is attached. */
 export function capsuleNotices({ before, after }: Comparison): Notice[] {

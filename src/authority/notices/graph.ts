@@ -1,6 +1,5 @@
 import type { BundleModel } from "../../model/bundle.js";
-import type { Vertex } from "../../model/graph.js";
-import { isEnteredFrom } from "../../model/graph.js";
+import { isEnteredFrom, type Vertex } from "../../model/graph.js";
 import { Patterns } from "../../model/patterns.js";
 import type { Comparison } from "../comparison.js";
 import type { Notice } from "./notice.js";

@@ -7,8 +7,7 @@ import type { NoticeKind } from "../../schema/kinds.js";
 import { SHAPES } from "../../schema/shapes.js";
 import { valueAt } from "../../support/pointer.js";
 import { member } from "../../support/values.js";
-import type { Notice } from "./notice.js";
-import { wentUp } from "./notice.js";
+import { type Notice, wentUp } from "./notice.js";
 
 /** What a change to each field of a node is. A new field of the format does not compile until it has a row. */
 const NODE_FIELDS: Record<keyof Node, "text" | "behavior" | "elsewhere"> = {

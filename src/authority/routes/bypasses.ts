@@ -1,8 +1,7 @@
 import type { Vertex } from "../../model/graph.js";
 import type { RouteGain } from "../gain.js";
 import { traceDetour } from "./detours.js";
-import type { Passes } from "./passes.js";
-import { isEnd } from "./passes.js";
+import { isEnd, type Passes } from "./passes.js";
 import type { Routes } from "./routes.js";
 
 /**

@@ -1,8 +1,7 @@
 import type { Link, Vertex } from "../../model/graph.js";
 import { spend } from "../../support/budget.js";
 import { COST } from "../../support/costs.js";
-import type { Pass, Passes } from "./passes.js";
-import { isEnd } from "./passes.js";
+import { isEnd, type Pass, type Passes } from "./passes.js";
 import type { Routes } from "./routes.js";
 
 export interface Detours {

@@ -4,8 +4,7 @@ import { memoized, remember } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
 import { sorted } from "../../support/order.js";
 import { findExemptions } from "./exemptions.js";
-import type { Passes } from "./passes.js";
-import { answerOf, choiceOf, type Labels, type Pass } from "./passes.js";
+import { answerOf, choiceOf, type Labels, type Pass, type Passes } from "./passes.js";
 import { Reach } from "./reach.js";
 
 /** The passes that one bundle gives, and which of them each of its nodes needs. */

@@ -7,8 +7,7 @@ import type { Path } from "../../support/pointer.js";
 import type { Skip } from "../gain.js";
 import { Guards } from "./guards.js";
 import { pairLinks } from "./pairing.js";
-import type { Passes } from "./passes.js";
-import { isEnd } from "./passes.js";
+import { isEnd, type Passes } from "./passes.js";
 import { Reach } from "./reach.js";
 
 /** Witnesses may name this many nodes in all, and four more for each node of the graph, so that reports stay linear. */

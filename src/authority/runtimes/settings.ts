@@ -1,9 +1,15 @@
 import { canonical } from "../../json/canonical.js";
-import type { Backend, RuntimeSettings } from "../../model/runtime-settings.js";
-import { BUDGETS, canRun, enforces, PRICES, runtimeSettings } from "../../model/runtime-settings.js";
+import {
+  type Backend,
+  BUDGETS,
+  canRun,
+  enforces,
+  PRICES,
+  type RuntimeSettings,
+  runtimeSettings,
+} from "../../model/runtime-settings.js";
 import { keysOfBoth, sorted } from "../../support/order.js";
-import type { JsonObject } from "../../support/values.js";
-import { isObject, member } from "../../support/values.js";
+import { isObject, type JsonObject, member } from "../../support/values.js";
 import type { Comparison } from "../comparison.js";
 import type { RuntimeGain } from "../gain.js";
 

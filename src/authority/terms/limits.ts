@@ -2,8 +2,18 @@ import { canonical } from "../../json/canonical.js";
 import { ANY_TOOL } from "../../model/asks.js";
 import { describeScope } from "../../model/describe.js";
 import { Patterns } from "../../model/patterns.js";
-import type { Ask, Limit, Scope } from "../../model/scope.js";
-import { admits, asksOf, FIELD_OF, hasLimit, isLevel, isOnScale, UNLIMITED } from "../../model/scope.js";
+import {
+  type Ask,
+  admits,
+  asksOf,
+  FIELD_OF,
+  hasLimit,
+  isLevel,
+  isOnScale,
+  type Limit,
+  type Scope,
+  UNLIMITED,
+} from "../../model/scope.js";
 import type { Terms } from "../../model/terms.js";
 import type { LimitName, TermGain } from "../gain.js";
 

@@ -1,5 +1,4 @@
-import type { TextChange } from "../../model/differences.js";
-import { unrankedChanges } from "../../model/differences.js";
+import { type TextChange, unrankedChanges } from "../../model/differences.js";
 import type { Terms } from "../../model/terms.js";
 import type { TermGain } from "../gain.js";
 

@@ -1,8 +1,7 @@
 import type { Patterns } from "../../model/patterns.js";
 import { isRelative, normalize, Roots } from "../../model/roots.js";
 import { orElse, UNLIMITED } from "../../model/scope.js";
-import type { Terms } from "../../model/terms.js";
-import { spellingsOf } from "../../model/terms.js";
+import { spellingsOf, type Terms } from "../../model/terms.js";
 import type { TermGain } from "../gain.js";
 
 /** `write_path_allowlist` admits more, or is lifted. It also admits more when a root moves from under it. */

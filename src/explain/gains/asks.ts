@@ -3,8 +3,7 @@ import { askValue, orElse } from "../../model/scope.js";
 import { toolPolicyPath } from "../../model/tool-policy.js";
 import { show } from "../../support/words.js";
 import { abilityOf, gainOfAsk, nodeIn } from "../abilities.js";
-import type { Explainers } from "../explanation.js";
-import { REMEDY } from "../explanation.js";
+import { type Explainers, REMEDY } from "../explanation.js";
 import { withWholeIds } from "../identity.js";
 import { unrankedChange } from "../unranked.js";
 

@@ -4,8 +4,7 @@ import { normalForm } from "../../model/defaults.js";
 import { SHAPES } from "../../schema/shapes.js";
 import { show } from "../../support/words.js";
 import { abilityOf, redefinition } from "../abilities.js";
-import type { Explainers } from "../explanation.js";
-import { REMEDY } from "../explanation.js";
+import { type Explainers, REMEDY } from "../explanation.js";
 import { withWholeIds } from "../identity.js";
 import { opaqueChange, unrankedChange } from "../unranked.js";
 

@@ -3,8 +3,7 @@ import type { Gainer, NodeGain } from "../../authority/gain.js";
 import type { NodeModel } from "../../model/node.js";
 import { show } from "../../support/words.js";
 import { gainOfAsk, nodeIn, redefinition } from "../abilities.js";
-import type { Explainers, Explanation } from "../explanation.js";
-import { pathIn } from "../explanation.js";
+import { type Explainers, type Explanation, pathIn } from "../explanation.js";
 import { opaqueChange, unrankedChange } from "../unranked.js";
 
 /** The entry that defines a tool on a node. */

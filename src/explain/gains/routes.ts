@@ -1,16 +1,13 @@
 import type { Comparison } from "../../authority/comparison.js";
 import type { RouteGain, Skip } from "../../authority/gain.js";
-import type { Passes } from "../../authority/routes/passes.js";
-import { choiceOf } from "../../authority/routes/passes.js";
+import { choiceOf, type Passes } from "../../authority/routes/passes.js";
 import { hashOf, sha256 } from "../../json/canonical.js";
-import type { Link } from "../../model/graph.js";
-import { pathOfLink } from "../../model/graph.js";
+import { type Link, pathOfLink } from "../../model/graph.js";
 import { ANY_LOST_EDGE, lostEdges } from "../../patch/draft.js";
 import { memoized } from "../../support/collections.js";
 import { sorted } from "../../support/order.js";
 import { show, showAll } from "../../support/words.js";
-import type { Explainers, Explanation } from "../explanation.js";
-import { pathIn, REMEDY } from "../explanation.js";
+import { type Explainers, type Explanation, pathIn, REMEDY } from "../explanation.js";
 
 const NO_TOOL_HINT = "Lead the new route into the gate, or end it at a separate node for this outcome.";
 const GATES_TO_SUSPECT = 8;

@@ -4,8 +4,7 @@ import { toolPolicyPath } from "../../model/tool-policy.js";
 import type { Path } from "../../support/pointer.js";
 import { show } from "../../support/words.js";
 import { redefinition } from "../abilities.js";
-import type { Explainers } from "../explanation.js";
-import { REMEDY } from "../explanation.js";
+import { type Explainers, REMEDY } from "../explanation.js";
 import { withWholeIds } from "../identity.js";
 import { unrankedChange } from "../unranked.js";
 

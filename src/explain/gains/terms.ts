@@ -12,8 +12,7 @@ import { memoized } from "../../support/collections.js";
 import { sorted } from "../../support/order.js";
 import { show } from "../../support/words.js";
 import { gainOfAsk, nodeIn, redefinition } from "../abilities.js";
-import type { Explainers, Explanation } from "../explanation.js";
-import { PUT_BACK, pathIn, REMEDY } from "../explanation.js";
+import { type Explainers, type Explanation, PUT_BACK, pathIn, REMEDY } from "../explanation.js";
 import { unrankedChange } from "../unranked.js";
 
 const LIFTS: Record<LimitName, { can: string; calls: Partial<Call>[] }> = {

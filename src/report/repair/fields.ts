@@ -1,8 +1,7 @@
 import { askOf } from "../../authority/parent-ceiling.js";
 import type { Cause } from "../../explain/causes.js";
 import { sameJson } from "../../json/spelling.js";
-import type { JsonObject } from "../../support/values.js";
-import { isObject, omit, setMember } from "../../support/values.js";
+import { isObject, type JsonObject, omit, setMember } from "../../support/values.js";
 
 /** Part of a patch with one gain taken out. */
 export interface Tightened<T> {

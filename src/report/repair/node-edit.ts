@@ -4,13 +4,10 @@ import type { Cause } from "../../explain/causes.js";
 import { sameJson } from "../../json/spelling.js";
 import type { NodeModel } from "../../model/node.js";
 import { orElse } from "../../model/scope.js";
-import type { Tool } from "../../model/tools.js";
-import { Tools } from "../../model/tools.js";
-import type { JsonObject } from "../../support/values.js";
-import { isObject, member } from "../../support/values.js";
+import { type Tool, Tools } from "../../model/tools.js";
+import { isObject, type JsonObject, member } from "../../support/values.js";
 import { show } from "../../support/words.js";
-import type { Tightened } from "./fields.js";
-import { excessTools, union, withMember } from "./fields.js";
+import { excessTools, type Tightened, union, withMember } from "./fields.js";
 
 /** Lists in which more entries only restrict more, so the patch's own entries can stay. */
 const ADDITIVE = ["auto_deny", "require_approval", "tool_arg_constraints", "rules"];

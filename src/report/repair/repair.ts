@@ -8,8 +8,7 @@ import { withBudget } from "../../support/budget.js";
 import { pathOf } from "../../support/pointer.js";
 import { PatchgateError } from "../../support/problem.js";
 import { show } from "../../support/words.js";
-import type { TracedFinding } from "../evaluate.js";
-import { type Case, type Evaluation, evaluatePatch } from "../evaluate.js";
+import { type Case, type Evaluation, evaluatePatch, type TracedFinding } from "../evaluate.js";
 import { excessTools } from "./fields.js";
 import { tighten } from "./tighten.js";
 

@@ -1,11 +1,9 @@
 import type { Comparison } from "../../authority/comparison.js";
 import type { Cause } from "../../explain/causes.js";
 import type { Operation } from "../../schema/patch.js";
-import type { JsonObject } from "../../support/values.js";
-import { member, omit } from "../../support/values.js";
+import { type JsonObject, member, omit } from "../../support/values.js";
 import { show } from "../../support/words.js";
-import type { Tightened } from "./fields.js";
-import { union, withMember } from "./fields.js";
+import { type Tightened, union, withMember } from "./fields.js";
 import { NodeEdit } from "./node-edit.js";
 
 /** The operation with one gain taken out, if tightening it can do that. */
