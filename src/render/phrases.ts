@@ -96,22 +96,22 @@ export const edgeText = ({ from, to, branch }: FullEdge): string =>
   `${show(from)} → ${show(to)}${branch === null ? "" : ` on ${show(branch)}`}`;
 
 export function changesOf(diff: GraphDiff): string[] {
-  const names = (what: string, ids: string[]) => (ids.length > 0 ? [`${what}: ${showAll(ids, 12)}`] : []);
-  const edges = (what: string, list: FullEdge[]) =>
+  const idLine = (what: string, ids: string[]) => (ids.length > 0 ? [`${what}: ${showAll(ids, 12)}`] : []);
+  const edgeLine = (what: string, list: FullEdge[]) =>
     list.length > 0
       ? [
           `${what}: ${list.slice(0, 12).map(edgeText).join(", ")}${list.length > 12 ? ` and ${list.length - 12} more` : ""}`,
         ]
       : [];
   return [
-    ...names("Nodes added", diff.added_nodes),
-    ...names("Nodes changed", diff.updated_nodes),
-    ...names("Nodes removed", diff.removed_nodes),
-    ...edges("Edges added", diff.added_edges),
-    ...edges("Edges removed", diff.removed_edges),
-    ...names("Capsules set", diff.updated_capsules),
-    ...names("Capsules removed", diff.removed_capsules),
-    ...names("Policy changed", diff.policy_fields_changed),
+    ...idLine("Nodes added", diff.added_nodes),
+    ...idLine("Nodes changed", diff.updated_nodes),
+    ...idLine("Nodes removed", diff.removed_nodes),
+    ...edgeLine("Edges added", diff.added_edges),
+    ...edgeLine("Edges removed", diff.removed_edges),
+    ...idLine("Capsules set", diff.updated_capsules),
+    ...idLine("Capsules removed", diff.removed_capsules),
+    ...idLine("Policy changed", diff.policy_fields_changed),
   ];
 }
 

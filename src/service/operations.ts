@@ -6,7 +6,7 @@ import type { Judged } from "../report/outcome.js";
 import { accepted, type Review, reviewEdit, reviewPatch } from "../report/review.js";
 import type { Settings } from "../report/settings.js";
 
-export const ANSWER_FORMATS = ["json", "text", "markdown", "html"] as const;
+const ANSWER_FORMATS = ["json", "text", "markdown", "html"] as const;
 export type AnswerFormat = (typeof ANSWER_FORMATS)[number];
 
 /** One thing that the service can be asked. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { decideCall } from "../../src/index.js";
-import { merge, onNode, release } from "../support/cases.js";
+import { graph, merge, onNode, release } from "../support/cases.js";
 
 const bundle = merge(release, {
   ...onNode("decline", { approval_policy: { auto_deny: ["*admin*", "{rm,mv}"] } }),
@@ -39,4 +39,37 @@ test.each([
 test("an internal agent passes every auth level", () => {
   const internal = merge(bundle, { metadata: { patchgate: { visibility: "internal" } } });
   expect(decideCall({ bundle: internal, call: { node_id: "deploy", tool: "deploy" } }).decision).toBe("allow");
+});
+
+const policyOfA = (capability_policy) => onNode("a", { capability_policy });
+const readsOnly = policyOfA({ workspace_roots: ["/w"], read_only_roots: ["/r"] });
+const kinds = (own, annotated) =>
+  merge(
+    merge(readsOnly, policyOfA({ tool_annotations: { x: { kind: annotated } } })),
+    onNode("a", { tools: [{ name: "x", policy: { kind: own } }] }),
+  );
+const constrained = (arg_key, path_params = []) =>
+  policyOfA({
+    tool_arg_constraints: [{ tool: "x", arg_key, arg_patterns: ["ok"] }],
+    tool_annotations: { x: { arg_schema: { path_params } } },
+  });
+
+test.each([
+  [{ workflow: { capability_policy: { tools: ["y"] } } }, {}, "The workflow's tool list excludes x."],
+  [{ workflow: { capability_policy: { tools_restricted: true } } }, {}, "The workflow's tool list excludes x."],
+  [policyOfA({ capabilities_restricted: true }), { capability: "net.get" }, "net.get is beyond the limits of a."],
+  [policyOfA({ capabilities_restricted: true }), { side_effect_level: "network" }, "No gate objects."],
+  [policyOfA({ capabilities: { net: ["get"] } }), { capability: "net" }, "net.* is beyond the limits of a."],
+  [readsOnly, { path: "/r/f", side_effect_level: "read_only" }, "No gate objects."],
+  [readsOnly, { path: "/r/f" }, "/r/f is beyond the limits of a."],
+  [kinds("read", "search"), { path: "/r/f" }, "No gate objects."],
+  [kinds("read", "edit"), { path: "/r/f" }, "/r/f is beyond the limits of a."],
+  [constrained("k"), { args: { k: "ok", other: "no" } }, "No gate objects."],
+  [constrained(undefined, ["k"]), { args: { k: "ok", other: "no" } }, "No gate objects."],
+  [constrained(undefined), { args: { k: "ok", other: "no" } }, 'The argument no fits none of ["ok"].'],
+  [{ policy: { approval_required: ["a"] } }, {}, "a is in approval_required."],
+  [{ policy: { tool_policy: { x: { auth_level: "none" } } } }, {}, "No gate objects."],
+])("under %j, a call with %j: %s", (edit, more, reason) => {
+  const caller = merge(graph("a>b", onNode("a", { tools: ["x"] })), edit);
+  expect(decideCall({ bundle: caller, call: { node_id: "a", tool: "x", ...more } }).reason).toBe(reason);
 });

@@ -118,3 +118,11 @@ test("a ceiling bounds, and an old excess is marked", () => {
   expect(widening).toMatchObject([{ kind: "side_effect_level", preexisting: true, waivable: false, op_index: null }]);
   expect(widenings(judge(release, update("plan", { prompt: "Plan." }), { tools_restricted: true }))).toEqual(["tool"]);
 });
+
+test("each of two new holders is shown with its own definition", () => {
+  const holding = (description) => like(deploy, { tools: [{ name: "deploy", description, mcp_server: "elsewhere" }] });
+  const operations = ["one", "two"].map((id) => insert(id, holding(id)));
+  const { widening } = judge(release, [...operations, edge("plan", "one"), edge("plan", "two")]).capability_delta;
+  const definitions = widening.filter(({ kind }) => kind === "tool_definition");
+  expect(definitions.map(({ to }) => to.description)).toEqual(["one", "two"]);
+});

@@ -6,6 +6,7 @@ import {
   edge,
   expectAccepted,
   fixture,
+  graph,
   insert,
   judge,
   judgeEdit,
@@ -70,4 +71,67 @@ test("an operator can make a notice reject, and a person can then waive it", () 
   const waive = report.capability_delta.widening.map(({ fingerprint }) => fingerprint);
   expectAccepted(validatePatch({ ...request, waive }, { failOn: ["spend"] }));
   expect(compareBundles({ before: release, after: release }, { failOn: ["no_effect"] }).valid).toBe(false);
+});
+
+const model = (model_policy) => onNode("a", { model_policy });
+const attempts = (max_attempts, backoff_ms?) => onNode("a", { retry_policy: { max_attempts, backoff_ms } });
+const described = (description) => onNode("a", { tools: [{ name: "x", description }] });
+const worktree = (worktree_policy) => ({ environment: { worktree_policy } });
+const granted = (...tools) => ({ policy: { tool_policy: { x: true } }, workflow: { nodes: { a: { tools } } } });
+const GUARDED = "a>gate gate>b";
+const wired = (text, edit = {}) => merge({ workflow: graph(`${GUARDED} ${text}`).workflow }, edit);
+
+// Two edits of a graph with one gate, and exactly the notices between them.
+test.each([
+  ["the same attempts, and another delay", attempts(2), attempts(2, 5), ["behavior"]],
+  ["more attempts, and a new prompt", {}, merge(attempts(2), onNode("a", { prompt: "Go." })), ["text", "spend"]],
+  ["another iteration budget", {}, model({ iteration_budget: 5 }), ["spend"]],
+  [
+    "one stop of two is gone",
+    model({ stop_after_successful_tools: ["x", "y"] }),
+    model({ stop_after_successful_tools: ["x"] }),
+    ["spend"],
+  ],
+  ["an unknown key of the model, which is a widening", {}, model({ strange: 1 }), []],
+  ["another description", described("One"), described("Two"), ["text"]],
+  ["the same description", onNode("a", { tools: [{ name: "x", description: "One" }, "y"] }), described("One"), []],
+  ["a new tool's description", {}, described("One"), []],
+  ["one worktree of its own for another", worktree("new_worktree"), worktree("reuse_current"), ["behavior"]],
+  ["its first worktree, which is a widening", {}, worktree("new_worktree"), []],
+  [
+    "another label",
+    {},
+    {
+      workflow: {
+        edges: [
+          { from: "a", to: "gate", label: "Ask" },
+          { from: "gate", to: "b" },
+        ],
+      },
+    },
+    ["text"],
+  ],
+  ["another name for the workflow", {}, { workflow: { name: "Other" } }, []],
+  [
+    "a new node's prompt and model, but not its caps",
+    {},
+    wired("b>c", onNode("c", { prompt: "Go.", model_policy: { model: "m", iteration_budget: 5 } })),
+    ["text", "model"],
+  ],
+  ["a new action before the gate", {}, wired("a>c"), ["unguarded_node"]],
+  ["a new action behind the gate", {}, wired("b>c"), []],
+  ["a new action that is listed", {}, wired("a>c", { policy: { approval_required: ["c"] } }), []],
+  ["a new action with a tool, which other rules judge", granted(), wired("a>c", onNode("c", { tools: ["x"] })), []],
+  ["a grant that is still held", granted("x", "y"), granted("x"), []],
+  ["a grant that is now denied", granted("x"), merge(granted(), { policy: { tool_policy: { "x*": false } } }), []],
+  ["a new gate that guards one of its two ways out", {}, wired("a>gate2 gate2>gate gate2>end"), []],
+  ["a new gate that loops to itself", {}, wired("b>gate2 gate2>gate2"), ["idle_gate"]],
+])("%s", (_name, from, to, kinds) => {
+  const { notices } = judgeEdit(graph(GUARDED, from), to);
+  expect(notices.map(({ kind }) => kind)).toEqual(kinds);
+});
+
+test("an old excess is no effect", () => {
+  const report = compareBundles({ before: release, after: release, parent_ceiling: { tools: ["x"] } });
+  expect([report.verdict, kindsOf(report.notices)]).toEqual(["widened", ["no_effect"]]);
 });
