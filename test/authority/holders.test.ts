@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import { ParentCeiling } from "../../src/authority/parent-ceiling.js";
 import {
   edge,
   expectAccepted,
+  graph,
   insert,
   judge,
   kindsOf,
@@ -125,4 +127,39 @@ test("each of two new holders is shown with its own definition", () => {
   const { widening } = judge(release, [...operations, edge("plan", "one"), edge("plan", "two")]).capability_delta;
   const definitions = widening.filter(({ kind }) => kind === "tool_definition");
   expect(definitions.map(({ to }) => to.description)).toEqual(["one", "two"]);
+});
+
+const holderWith = (capability_policy) => ({ tools: ["x"], capability_policy });
+const detailsOf = (report) => report.capability_delta.widening.map(({ detail }) => detail);
+
+test("a holder that needed no pass covers a new one, though a guarded one comes first", () => {
+  const bundle = graph("start>gate gate>a start>b", { workflow: { nodes: { a: holderWith({}), b: holderWith({}) } } });
+  expectAccepted(judge(bundle, added("start", holderWith({}))));
+});
+
+test("among holders with as many findings, the first in sort order is named", () => {
+  // In a long list, the holder of the exact name is found before that of the pattern.
+  const others = Array.from({ length: 9 }, (_, at) => `other${at}`);
+  const limited = (...tools) => ({ tools, capability_policy: { recursion_limit: 1 } });
+  const bundle = graph("a>b", { workflow: { nodes: { a: limited("x*"), b: limited("x", ...others) } } });
+  expect(detailsOf(judge(bundle, added("b", holderWith({}))))).toEqual([expect.stringContaining("unlike a,")]);
+});
+
+test("what a ceiling allows does not count against a holder", () => {
+  const nodes = { a: holderWith({ recursion_limit: 1 }), b: holderWith({ capabilities: { net: ["get"] } }) };
+  const wider = holderWith({ capabilities: { net: ["get", "put"] } });
+  expectAccepted(judge(graph("a>b", { workflow: { nodes } }), added("b", wider), { capabilities: { net: [] } }));
+});
+
+test("every ceiling bounds, and only all the trusted ones together allow", () => {
+  const tool = (value) => ({ kind: "tool", value });
+  const both = new ParentCeiling([{ tools: ["x", "y"], recursion_limit: 1 }, { tools: ["x"] }], []);
+  expect([both.allows(tool("x")), both.allows(tool("y"))]).toEqual([true, false]);
+  expect([both.hasLimit("tool"), both.hasLimit("recursion_limit")]).toEqual([true, false]);
+  const agents = new ParentCeiling([], [{ tools: ["x"] }]);
+  expect([agents.allows(tool("x")), agents.hasLimit("tool"), agents.isExceededBy(tool("y"))]).toEqual([
+    false,
+    false,
+    true,
+  ]);
 });

@@ -51,3 +51,8 @@ test("a lifted workflow limit is one finding, however many nodes inherit it", ()
 });
 
 test("an earlier bundle that is invalid can be fixed", () => expectAccepted(compare({ version: "" }, {})));
+
+test("a sealed list of capabilities has the same hint", () => {
+  const sealed = limits("plan", { capabilities: null, capabilities_restricted: true });
+  expect(judgeEdit(release, sealed).capability_delta.widening[0].hint).toContain("Older Harn");
+});

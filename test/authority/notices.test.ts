@@ -111,6 +111,12 @@ test.each([
     },
     ["text"],
   ],
+  [
+    "the edges in another order",
+    {},
+    { workflow: { edges: graph(GUARDED).workflow.edges.toReversed() } },
+    ["no_effect"],
+  ],
   ["another name for the workflow", {}, { workflow: { name: "Other" } }, []],
   [
     "a new node's prompt and model, but not its caps",
