@@ -117,6 +117,7 @@ test.each([
     { workflow: { edges: graph(GUARDED).workflow.edges.toReversed() } },
     ["no_effect"],
   ],
+  ["a node's id written out", {}, onNode("a", { id: "a" }), ["no_effect"]],
   ["another name for the workflow", {}, { workflow: { name: "Other" } }, []],
   [
     "a new node's prompt and model, but not its caps",

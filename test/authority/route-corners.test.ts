@@ -81,6 +81,58 @@ const CORNERS = [
     rewired("gate>join"),
     ["join without gate"],
   ],
+  [
+    "the entry moves into a loop through a join",
+    graph("gate>join join>if if>join:false if>if:true", aimedAt("join")),
+    edited(enteredAt("if")),
+    ["if without gate", "join without gate", "join without gate"],
+  ],
+  [
+    "a trigger's exemption stands for the nearest gate",
+    graph("gate1>a a>gate2 gate2>b b>gate3 gate3>gate1", aimedAt("b")),
+    rewired("gate1>a a>gate2 gate2>b b>gate3 gate3>gate1 gate2>b:denied"),
+    ["b without gate2"],
+  ],
+  [
+    "a refusal makes no exemption",
+    graph(
+      "gate1>gate2 gate2>if1:approved gate2>a:denied a>if2 if2>b:true if2>gate2:true b>a if1>if2:true if1>if2:false if2>gate2:false",
+      aimedAt("gate2"),
+    ),
+    rewired(
+      "gate2>if1:approved gate2>a:denied a>if2 if2>b:true if2>gate2:true b>a if1>if2:true if1>if2:false if2>gate2:false",
+    ),
+    ["b without gate1", "gate2 without gate1,gate2"],
+  ],
+  [
+    "nodes behind one gate need other passes",
+    graph("end>gate a>b gate>c:escalated gate>b c>a gate>a"),
+    edited(merge(enteredAt("a"), aimedAt("c"))),
+    ["a without gate", "c without gate"],
+  ],
+  [
+    "a gate is not named as its own guard",
+    graph(
+      "if1>gate1:true if1>gate2:false gate2>gate3:approved a>if2 a>if1 if2>gate1:true gate3>if2:escalated if2>gate3:false gate2>gate4 gate4>a",
+      aimedAt("gate2"),
+    ),
+    rewired(
+      "if1>gate1:true if1>gate2:false a>if2 a>if1 if2>gate1:true gate3>if2:escalated if2>gate3:false gate2>gate4 gate4>a",
+    ),
+    ["gate3 without gate2"],
+  ],
+  [
+    "a join that a trigger starts",
+    graph("gate>a a>join a>join join>gate a>join", merge(needing("join", 2), aimedAt("join"))),
+    rewired("gate>a a>join a>join join>gate a>join gate>join"),
+    ["join without gate"],
+  ],
+  [
+    "a trigger's exemption may enter a join",
+    graph("if>a:true if>gate:false gate>join:approved a>join join>b", merge(needing("join", 2), aimedAt("a"))),
+    edited(aimedAt("join")),
+    ["join without gate"],
+  ],
 ];
 
 const bypassesOf = (before, change) =>
@@ -94,9 +146,11 @@ test.each(CORNERS)("%s", (_name, before, change, expected) => {
 });
 
 // As in the other stored files, a fingerprint may never change.
-test("each has its stored place and fingerprint", async () => {
+test("each has its stored place, route and fingerprint", async () => {
   const lines = CORNERS.flatMap(([name, before, change]) =>
-    bypassesOf(before, change).map(({ fingerprint, pointer }) => `${fingerprint} ${pointer}: ${name}\n`),
+    bypassesOf(before, change).map(
+      ({ fingerprint, pointer, witness }) => `${fingerprint} ${pointer} [${witness?.route ?? ""}]: ${name}\n`,
+    ),
   );
   await expect(lines.join("")).toMatchFileSnapshot("stored/routes.txt");
 });

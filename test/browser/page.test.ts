@@ -28,7 +28,10 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     const page = await browser.newPage(options);
     const trouble = [];
     page.on("pageerror", (error) => trouble.push(error.message));
-    page.on("console", (line) => line.text().includes("Content Security Policy") && trouble.push(line.text()));
+    await page.exposeFunction("reportBreach", (directive) => trouble.push(directive));
+    await page.addInitScript(
+      'addEventListener("securitypolicyviolation", (event) => reportBreach(event.violatedDirective))',
+    );
     page.on("request", (request) => request.url().startsWith(url) || trouble.push(request.url()));
     onTestFinished(async () => {
       await page.close();

@@ -128,7 +128,12 @@ test("and so does one whose last allocation is far past its heap", async () => {
   const id = "é".repeat(3_000_000);
   expect((await post({ bundle: graph(`a>${id}`), patch: patchOf(edge("a", "a")) })).status).toBe(413);
   expect((await post(large)).status).toBe(200);
-  expect(log()).not.toContain("FATAL");
+  // What the dying worker prints would not be JSON.
+  expect(
+    log()
+      .split("\n")
+      .filter((line) => line !== "" && !line.startsWith("{")),
+  ).toEqual([]);
 });
 
 test.each([

@@ -216,7 +216,7 @@ test("tightening one limit is accepted", () => {
         { bundle, patch: { schema_version: 1, id: "tighter", operations: [operation] } },
         { view: "brief" },
       );
-      expect(report.capability_delta.widening).toEqual([]);
+      expect([report.apply_errors, report.capability_delta.widening]).toEqual([[], []]);
     },
   );
 });

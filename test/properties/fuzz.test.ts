@@ -58,13 +58,16 @@ test("no mutated request causes a 500", async () => {
   expect(Math.min(statuses.get(200), statuses.get(400))).toBeGreaterThan(scaled(300));
 });
 
-test("no mutated file of another runtime causes a 500", () => {
+test("no mutated file of another runtime causes a 500", async () => {
   const requests = imports.map(([runtime, name]) =>
     mutatedBytes(fixtureText(`runtimes/${name}`)).map((bytes) => ({ runtime, files: { [name]: bytes.toString() } })),
   );
-  return forAllAsync(fc.oneof(...requests), 1200, async (body) =>
-    expect([200, 400]).toContain((await post("/v1/bundles/import", body)).status),
-  );
+  const statuses = new Set();
+  await forAllAsync(fc.oneof(...requests), 1200, async (body) => {
+    statuses.add((await post("/v1/bundles/import", body)).status);
+    expect([...statuses].filter((status) => status !== 200 && status !== 400)).toEqual([]);
+  });
+  expect([...statuses].sort()).toEqual([200, 400]);
 });
 
 test("a mutated JSON, YAML or .harnpack file is read or refused in words", async () => {

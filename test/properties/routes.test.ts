@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compareBundles, validatePatch } from "../../src/index.js";
+import { applyPatch, compareBundles, validatePatch } from "../../src/index.js";
 import { rulesBrokenBy } from "../support/facts.js";
 import { forAll, scaled } from "../support/property.js";
 import { change, steps, workflows } from "./graphs.js";
@@ -83,6 +83,9 @@ test.each([{}, { joins: true }])("two accepted patches in a row skip no pass (%o
   expect(pairs).toBeGreaterThan(scaled(200));
 });
 
+/** The model knows a branch only as set or left out. */
+const withoutNulls = (value) => JSON.parse(JSON.stringify(value, (_key, inner) => inner ?? undefined));
+
 test("every route witness is a route of the result, and every repair skips no pass", () => {
   let witnesses = 0;
   let repairs = 0;
@@ -102,7 +105,8 @@ test("every route witness is a route of the result, and every repair skips no pa
     }
     if (!report.repair) return;
     repairs++;
-    expect(validatePatch({ bundle, patch: report.repair.patch }, brief).valid).toBe(true);
+    const repaired = applyPatch({ bundle, patch: report.repair.patch }, brief).bundle;
+    expect(bypassedNodes(bundle, withoutNulls(repaired))).toEqual([]);
   });
   expect(Math.min(witnesses, repairs)).toBeGreaterThan(scaled(50));
 });
@@ -116,8 +120,12 @@ test("fingerprints do not depend on the order of edges", () => {
     bypassesOf(before, after)
       .map(({ fingerprint }) => fingerprint)
       .sort();
+  let compared = 0;
   forAll(changes({ joins: true }), 1000, ([before, list]) => {
     const { after } = change(before, list);
-    expect(fingerprints(reversed(before), reversed(after))).toEqual(fingerprints(before, after));
+    const inOrder = fingerprints(before, after);
+    compared += inOrder.length;
+    expect(fingerprints(reversed(before), reversed(after))).toEqual(inOrder);
   });
+  expect(compared).toBeGreaterThan(scaled(100));
 });
