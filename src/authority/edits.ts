@@ -1,4 +1,5 @@
 import { canonical } from "../json/canonical.js";
+import { sameMember } from "../json/spelling.js";
 import type { BundleModel } from "../model/bundle.js";
 import { normalForm, unknownKeys } from "../model/defaults.js";
 import { type OpaqueValues, opaqueChanges, unknownValues } from "../model/opaque.js";
@@ -8,7 +9,7 @@ import { SHAPES } from "../schema/shapes.js";
 import { groupBy } from "../support/collections.js";
 import { sorted } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
-import { member, omit, pick, shareMember } from "../support/values.js";
+import { member, omit, pick } from "../support/values.js";
 import type { Comparison } from "./comparison.js";
 import type { EditGain } from "./gain.js";
 
@@ -72,9 +73,12 @@ const WORKFLOW_APART = ["nodes", "edges", "capability_policy", "approval_policy"
 /** A key that the format does not define changes, anywhere that no other rule looks. */
 function changedBundleKeys({ before, after }: Comparison): EditGain[] {
   const apart = after.spec.signature ? COMPARED_APART : [...COMPARED_APART, "signature"];
-  const mayDiffer = (key: string) => !apart.includes(key) && !shareMember(before.spec, after.spec, key);
+  const mayDiffer = (key: string) => !apart.includes(key) && !sameMember(before.spec, after.spec, key);
   const mayDifferInWorkflow = (key: string) =>
-    !WORKFLOW_APART.includes(key) && !shareMember(before.workflow, after.workflow, key);
+    !WORKFLOW_APART.includes(key) && !sameMember(before.workflow, after.workflow, key);
+  const mayHaveChanged =
+    someKey(before.spec, after.spec, mayDiffer) || someKey(before.workflow, after.workflow, mayDifferInWorkflow);
+  if (!mayHaveChanged) return [];
   const valuesOf = ({ spec, workflow }: BundleModel): OpaqueValues => {
     const outline = pick(spec, mayDiffer);
     outline.workflow = pick(workflow, mayDifferInWorkflow);
@@ -83,6 +87,9 @@ function changedBundleKeys({ before, after }: Comparison): EditGain[] {
   };
   return opaqueChanges(valuesOf(before), valuesOf(after)).map((change) => ({ rule: "bundle_key_changed", ...change }));
 }
+
+const someKey = (one: object, other: object, test: (key: string) => boolean) =>
+  Object.keys(one).some(test) || Object.keys(other).some(test);
 
 /** A list may be reordered, so a key inside one is known by its value and not by its index. */
 function placeOf(path: Path, text: string): string {

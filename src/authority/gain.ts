@@ -133,5 +133,5 @@ export type RuntimeGain =
 /** Says whose gains these are. They are paid for here, where a few shared terms can become many gains. */
 export function gainedBy(gainer: Gainer, gains: readonly (TermGain | NodeGain | RouteGain)[]): Gain[] {
   spend(gains.length * COST.gain);
-  return gains.map((gain) => ({ ...gain, ...gainer }));
+  return gains.map((gain) => Object.assign({}, gain, gainer));
 }

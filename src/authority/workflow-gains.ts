@@ -44,7 +44,7 @@ export class WorkflowGains {
   }
 
   withHeirs(): Gain[] {
-    return this.#gains.map((gain) => ({ ...gain, heir: this.#heirs.get(gain) }));
+    return this.#gains.map((gain) => ({ heir: this.#heirs.get(gain), ...gain }));
   }
 
   #sourceOf(gain: TermGain): TermGain | undefined {

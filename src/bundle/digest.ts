@@ -4,6 +4,7 @@ import { byAllFields, fullEdge } from "../model/graph.js";
 import { canonicalNode, type NodeModel } from "../model/node.js";
 import { SHAPES } from "../schema/shapes.js";
 import { remember } from "../support/collections.js";
+import { omit } from "../support/values.js";
 import { shapeWriter } from "./shape-writer.js";
 
 /** Newest first. Each time Harn added a field, the digest of every graph changed. */
@@ -29,13 +30,13 @@ const writers = new Map<number, WriteValue>();
 function digestIn(layout: number, { workflow, nodes, edges, entry }: BundleModel): string {
   const write = remember(writers, layout, () => workflowWriter(layout));
   const normalized = {
-    ...workflow,
     _type: workflow._type || "workflow_graph",
     version: workflow.version || 1,
     entry,
     nodes,
     edges: edges.map(fullEdge).sort(byAllFields),
     audit_log: [],
+    ...omit(workflow, "_type", "version", "entry", "nodes", "edges", "audit_log"),
   };
   return Writer.hash((out) => write(out, normalized, undefined, ""));
 }

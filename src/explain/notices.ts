@@ -1,4 +1,4 @@
-import type { Notice, ValueChange } from "../authority/notices/notice.js";
+import type { Notice } from "../authority/notices/notice.js";
 import { toolPolicyPath } from "../model/tool-policy.js";
 import type { NoticeKind } from "../schema/kinds.js";
 import type { Path } from "../support/pointer.js";
@@ -20,53 +20,61 @@ export interface NoticeExplanation {
 type NoticeExplainers = { [Rule in Notice["rule"]]: (notice: Extract<Notice, { rule: Rule }>) => NoticeExplanation };
 
 /** Texts and objects are too long for a sentence. */
-function changeOf(name: string, { kind, from, to }: ValueChange & { kind: NoticeKind }) {
-  const values =
-    kind === "text" || typeof (to ?? from) === "object" ? "" : ` from ${show(from ?? null)} to ${show(to ?? null)}`;
-  return {
-    sentence: kind === "text" && from == null ? `The ${name} is new.` : `The ${name} changed${values}.`,
-    from,
-    to,
-  };
+function changeOf(name: string, kind: NoticeKind, from: unknown, to: unknown): string {
+  if (kind === "text") return from == null ? `The ${name} is new.` : `The ${name} changed.`;
+  if (typeof (to ?? from) === "object") return `The ${name} changed.`;
+  return `The ${name} changed from ${show(from ?? null)} to ${show(to ?? null)}.`;
 }
 
 const EXPLAINERS: NoticeExplainers = {
-  node_field_changed: ({ node, keys, ...change }) => ({
-    ...changeOf(`${keys.at(-1)} of ${show(node)}`, change),
-    identity: [`${keys.at(-1)} of ${show(node)}`, change.to],
+  node_field_changed: ({ node, keys, kind, from, to }) => ({
+    sentence: changeOf(`${keys.at(-1)} of ${show(node)}`, kind, from, to),
+    from,
+    to,
+    identity: [`${keys.at(-1)} of ${show(node)}`, to],
     node,
     path: pathIn({ node }, ...keys),
   }),
 
-  description_changed: ({ node, tool, keys, ...change }) => ({
-    ...changeOf(`description of ${show(tool)} on ${show(node)}`, change),
-    identity: withWholeIds([`description of ${show(tool)} on ${show(node)}`, change.to], tool),
+  description_changed: ({ node, tool, keys, kind, from, to }) => ({
+    sentence: changeOf(`description of ${show(tool)} on ${show(node)}`, kind, from, to),
+    from,
+    to,
+    identity: withWholeIds([`description of ${show(tool)} on ${show(node)}`, to], tool),
     node,
     path: pathIn({ node }, ...keys),
   }),
 
-  capsule_changed: ({ node, capsule, key, ...change }) => ({
-    ...changeOf(`${key} of the capsule ${show(capsule)}`, change),
-    identity: withWholeIds([`${key} of the capsule ${show(capsule)}`, change.to], capsule),
+  capsule_changed: ({ node, capsule, key, kind, from, to }) => ({
+    sentence: changeOf(`${key} of the capsule ${show(capsule)}`, kind, from, to),
+    from,
+    to,
+    identity: withWholeIds([`${key} of the capsule ${show(capsule)}`, to], capsule),
     node,
     path: ["prompt_capsules", capsule, key],
   }),
 
-  label_changed: ({ ends, index, ...change }) => ({
-    ...changeOf(`label of the edge from ${ends.map(show).join(" to ")}`, change),
-    identity: withWholeIds([`label of the edge from ${ends.map(show).join(" to ")}`, change.to], ...ends),
+  label_changed: ({ ends, index, kind, from, to }) => ({
+    sentence: changeOf(`label of the edge from ${ends.map(show).join(" to ")}`, kind, from, to),
+    from,
+    to,
+    identity: withWholeIds([`label of the edge from ${ends.map(show).join(" to ")}`, to], ...ends),
     path: ["workflow", "edges", index, "label"],
   }),
 
-  bundle_setting_changed: ({ keys, ...change }) => ({
-    ...changeOf(`bundle's ${keys.slice(1).join(".")}`, change),
-    identity: [`bundle's ${keys.slice(1).join(".")}`, change.to],
+  bundle_setting_changed: ({ keys, kind, from, to }) => ({
+    sentence: changeOf(`bundle's ${keys.slice(1).join(".")}`, kind, from, to),
+    from,
+    to,
+    identity: [`bundle's ${keys.slice(1).join(".")}`, to],
     path: keys,
   }),
 
-  package_changed: ({ key, ...change }) => ({
-    ...changeOf(`package's ${key}`, change),
-    identity: [`package's ${key}`, change.to],
+  package_changed: ({ key, kind, from, to }) => ({
+    sentence: changeOf(`package's ${key}`, kind, from, to),
+    from,
+    to,
+    identity: [`package's ${key}`, to],
     path: [key],
   }),
 

@@ -56,9 +56,20 @@ export function changedKeys(
 ): string[] {
   if (before === after) return [];
   const keys = [...Object.keys(before ?? {}), ...Object.keys(after ?? {})];
-  return sorted(keys.filter((key) => matters(key) && !shareMember(before, after, key))).filter(
-    (key) => fieldForm(before, shape, key) !== fieldForm(after, shape, key),
-  );
+  const suspects = sorted(keys.filter((key) => matters(key) && !shareMember(before, after, key)));
+  return suspects.filter((key) => fieldDiffers(before, after, shape, key));
+}
+
+/** Two shapes are compared a field at a time, since the first difference settles it. */
+function fieldDiffers(before: object | undefined, after: object | undefined, shape: Shape, key: string): boolean {
+  const type = shape.fields.get(key)?.type;
+  const was = member(before, key);
+  const is = member(after, key);
+  if (type?.is === "shape" && isObject(was) && isObject(is)) {
+    const keys = new Set([...Object.keys(was), ...Object.keys(is)]);
+    return [...keys].some((inner) => fieldDiffers(was, is, type, inner));
+  }
+  return fieldForm(before, shape, key) !== fieldForm(after, shape, key);
 }
 
 /** An object with its left-out fields written, one level deep. */

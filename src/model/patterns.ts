@@ -81,6 +81,7 @@ export class Patterns {
   }
 
   covers(wanted: string): boolean {
+    if (this.#index?.members.has(wanted)) return true;
     return this.#near(wanted).some((pattern) => covers(pattern, wanted));
   }
 

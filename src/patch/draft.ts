@@ -8,6 +8,9 @@ import { type JsonObject, member, setMember } from "../support/values.js";
 /** Which operation last wrote each place of the result. */
 export type Authors = ReadonlyMap<string, number>;
 
+/** A shallow copy. To one made by a spread alone, V8 is several times slower to add a key. */
+const extensible = <T extends object>(object: T): T => ({ __proto__: Object.prototype, ...object });
+
 /** A bundle under edit. It copies only the objects on the way to a change, so the original stays as it was. */
 export class Draft {
   readonly #root: Bundle;
@@ -20,7 +23,7 @@ export class Draft {
   author = 0;
 
   constructor(original: Bundle) {
-    this.#root = { ...original };
+    this.#root = extensible(original);
   }
 
   get current(): Bundle {
@@ -32,7 +35,7 @@ export class Draft {
     for (const key of path) {
       let inner = member(object, key) as JsonObject | undefined;
       if (!inner || !this.#copies.has(inner)) {
-        inner = { ...inner };
+        inner = extensible(inner ?? {});
         this.#copies.add(inner);
         setMember(object, key, inner);
       }

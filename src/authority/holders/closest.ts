@@ -1,4 +1,3 @@
-import { canonical } from "../../json/canonical.js";
 import type { NodeModel } from "../../model/node.js";
 import { remember } from "../../support/collections.js";
 import { byCodePoint } from "../../support/order.js";
@@ -39,7 +38,7 @@ export class ClosestHolderFinder {
     const { after, routes } = this.#comparison;
     const place = routes().needsNoPass(node.id) ? null : node.id;
     // Nodes that agree in all of this have the same closest holder.
-    const key = canonical([tool, termsKey(node, tool), place, after.approvalRequired.has(node.id)]);
+    const key = JSON.stringify([tool, place, after.approvalRequired.has(node.id)]) + termsKey(node, tool);
     return remember(this.#known, key, () => this.#search(node, tool));
   }
 

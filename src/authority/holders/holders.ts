@@ -63,7 +63,7 @@ function holdingGains(comparison: Comparison, node: NodeModel, { tool, closest }
   const like = closest.holder.id;
   const skip = comparison.routes().skipOfHolder(like, node.id);
   const bypass: RouteGain[] = skip ? [{ rule: "holder_skips_gate", tool, skip }] : [];
-  return gainedBy({ ...gainer, holding: { tool, like } }, [...closest.gains, ...bypass]);
+  return gainedBy({ holding: { tool, like }, ...gainer }, [...closest.gains, ...bypass]);
 }
 
 /**
@@ -77,7 +77,7 @@ function firstHolderGains({ before }: Comparison, node: NodeModel, tool: string,
     : [{ rule: "tool_taken", tool }];
   const limited = PLACES.filter((kind) => hasLimit(shared, kind));
   const ofTerms = [...limitGains(shared, node.terms, limited), ...writeListGains(shared, node.terms)];
-  return [...gainedBy(gainer, ofTool), ...gainedBy({ ...gainer, holding: { tool } }, ofTerms)];
+  return [...gainedBy(gainer, ofTool), ...gainedBy({ holding: { tool }, ...gainer }, ofTerms)];
 }
 
 /** What a new node grants itself, unless the earlier workflow or one of its closest holders had it too. */
