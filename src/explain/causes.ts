@@ -5,7 +5,9 @@ import { askOf, excessOf } from "../authority/parent-ceiling.js";
 import { canonical } from "../json/canonical.js";
 import { spellsOut } from "../model/scope.js";
 import type { WideningKind } from "../schema/kinds.js";
+import { spend } from "../support/budget.js";
 import { remember } from "../support/collections.js";
+import { COST } from "../support/costs.js";
 import { sorted } from "../support/order.js";
 import type { Explanation } from "./explanation.js";
 import { explainGain } from "./gains/explain.js";
@@ -30,6 +32,7 @@ export function causesOf(comparison: Comparison, gains: readonly Gain[]): Cause[
     const kind = kindOf(gain);
     const explanation = explainGain(gain, comparison);
     const cause = remember(causes, canonical([kind, gain.node, explanation.identity]), () => {
+      spend(COST.finding);
       return { kind, gain, explanation, tools: undefined, grant: undefined, excess: undefined };
     });
     const tool = kind === "tool_definition" && "tool" in gain ? gain.tool : gain.holding?.tool;

@@ -64,6 +64,7 @@ export class Findings {
   }
 
   ofNotice(notice: Notice): Finding {
+    spend(COST.finding);
     const { kind } = notice;
     const explanation = explainNotice(notice);
     const { sentence, node, path, from, to } = explanation;
@@ -75,7 +76,6 @@ export class Findings {
 
   #finding(statement: Statement, placeNow = statement.path): Finding {
     const { kind, sentence, fingerprint, node, path, from, to } = statement;
-    spend(COST.finding);
     spendOnText([node, placeNow, from, to]);
     const { before, after } = this.#comparison;
     const source = sourceOf([after.spec, before.spec], path);

@@ -12,7 +12,7 @@ export const COST = {
   pass: 20,
   /** Comparing a new holder's terms with an earlier holder's. */
   holderTerms: 500,
-  /** Keeping one gain on its node. */
+  /** Keeping one gain on its node, or comparing it with another. */
   gain: 100,
   /** Wording and keeping one finding, beside its text. */
   finding: 900,
