@@ -36,6 +36,8 @@ const CASES = [
   ["idle_gate", () => judge(release, [insert("ok", { kind: "approval" }), edge("plan", "ok"), edge("ok", "edit")])],
   ["signature_removed", () => judge(triage, policy({ approval_required: ["post"] }))],
   ["no_effect", () => judge(triage, policy({ autonomy_tier: "suggest" }))],
+  ["text", () => judgeEdit(graph("a>b", described("One")), described("Two"))],
+  ["text", () => judgeEdit(graph("a>b"), { workflow: { edges: [{ from: "a", to: "b", label: "Go" }] } })],
 ];
 
 test.each(CASES)("%s is told and does not reject (%#)", (kind, report) => {
