@@ -81,7 +81,10 @@ export class Patterns {
   }
 
   covers(wanted: string): boolean {
-    if (this.#index?.members.has(wanted)) return true;
+    if (this.#index?.members.has(wanted)) {
+      spend(COST.match);
+      return true;
+    }
     return this.#near(wanted).some((pattern) => covers(pattern, wanted));
   }
 

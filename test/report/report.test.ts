@@ -195,3 +195,26 @@ test("a misspelt option is an error, not a check turned off", () => {
   );
   expect(problem.errors.map(({ hint }) => hint)).toEqual(["Did you mean `spend`?", "Use one of: full, brief."]);
 });
+
+const names = (count, prefix) => Array.from({ length: count }, (_, at) => `${prefix}${at}`);
+
+test.each([
+  ["write list", { approval_policy: { write_path_allowlist: names(2000, "src/") } }, {}],
+  ["denials", { approval_policy: { auto_deny: names(2000, "tool") } }, { approval_policy: { auto_deny: ["rm"] } }],
+  [
+    "constraint",
+    { capability_policy: { tool_arg_constraints: [{ tool: "x", arg_patterns: names(2000, "value") }] } },
+    { capability_policy: { tool_arg_constraints: [{ tool: "y", arg_patterns: ["a"] }] } },
+  ],
+])("each node pays for comparing the workflow's long %s", (_name, policies, node) => {
+  const reworded = (count) => {
+    const bundleWith = (prompt) => {
+      const nodes = Object.fromEntries(names(count, "n").map((id) => [id, { ...node, prompt }]));
+      return { schema_version: 1, id: "a", version: "1", workflow: { id: "a", nodes, ...policies } };
+    };
+    const request = { before: bundleWith("One"), after: bundleWith("Two") };
+    return compareBundles(request, { view: "brief", limits: { maxSteps: 1_000_000 } });
+  };
+  expect(reworded(2).verdict).toBe("accepted");
+  expect(problemOf(() => reworded(100)).status).toBe(413);
+});
