@@ -19,7 +19,6 @@ function program(): Command {
     )
     .exitOverride();
   for (const add of [addPatchCommands, addCompareCommands, addBundleCommands, addServerCommands]) add(made);
-
   return made;
 }
 

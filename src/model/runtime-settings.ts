@@ -1,5 +1,5 @@
 import type { Bundle } from "../schema/bundle.js";
-import { isObject, type JsonObject } from "../support/values.js";
+import { isObject, type JsonObject, listOr } from "../support/values.js";
 
 export const BUDGETS = [
   "max_steps",
@@ -34,7 +34,6 @@ export interface RuntimeSettings {
 }
 
 const objectOr = (value: unknown): JsonObject => (isObject(value) ? value : {});
-const listOr = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 export function runtimeSettings(bundle: Bundle): RuntimeSettings {
   const settings = objectOr(bundle.metadata?.patchgate);

@@ -2,6 +2,7 @@ export type JsonObject = Record<string, unknown>;
 
 export const isContainer = (value: unknown): value is object => typeof value === "object" && value !== null;
 export const isObject = (value: unknown): value is JsonObject => isContainer(value) && !Array.isArray(value);
+export const listOr = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const isBlank = (text: string | null | undefined): boolean => !text?.trim();
 
 /** Reads an own key only, so that ids such as `constructor` are ordinary. */

@@ -1,7 +1,7 @@
 import { askOf } from "../../authority/parent-ceiling.js";
 import type { Cause } from "../../explain/causes.js";
 import { sameJson } from "../../json/spelling.js";
-import { isObject, type JsonObject, omit, setMember } from "../../support/values.js";
+import { isObject, type JsonObject, listOr, omit, setMember } from "../../support/values.js";
 
 /** Part of a patch with one gain taken out. */
 export interface Tightened<T> {
@@ -24,8 +24,6 @@ export function withMember(object: unknown, key: string, value: unknown): JsonOb
   setMember(copy, key, value);
   return copy;
 }
-
-const listOr = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 /** The items of both lists, each once. */
 export function union(earlier: unknown, own: unknown): unknown[] {
