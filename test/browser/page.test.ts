@@ -25,7 +25,7 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
 
   /** Every test also fails on a script error, a breach of the page's policy, or a request to anywhere else. */
   async function open(url = service.url, options = {}) {
-    const page = await browser.newPage(options);
+    const page = await browser.newPage({ permissions: ["clipboard-read", "clipboard-write"], ...options });
     const trouble = [];
     page.on("pageerror", (error) => trouble.push(error.message));
     await page.exposeFunction("reportBreach", (directive) => trouble.push(directive));
@@ -44,8 +44,15 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
   const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
   const verdict = (page) => page.locator("h1").innerText();
 
+  /** Playwright's `fill` enters a line at a time, in time that grows with the square of their number. */
+  async function paste(page, id, value) {
+    await page.evaluate((text) => navigator.clipboard.writeText(text), pretty(value));
+    await page.press(`#${id}`, "ControlOrMeta+A");
+    await page.press(`#${id}`, "ControlOrMeta+V");
+  }
+
   async function check(page, texts) {
-    for (const [id, value] of Object.entries(texts)) await page.fill(`#${id}`, pretty(value));
+    for (const [id, value] of Object.entries(texts)) await paste(page, id, value);
     await press(page, "Check");
   }
 
@@ -162,7 +169,7 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     const page = await open();
     await press(page, "Harmless verifier");
     await page.locator("h1.accepted").waitFor();
-    await page.fill("#change", pretty(patchOf(update("plan", { capability_policy: {} }))));
+    await paste(page, "change", patchOf(update("plan", { capability_policy: {} })));
     expect(await page.locator("h1").count()).toBe(0);
     expect(await page.isVisible("#download")).toBe(false);
   });
