@@ -20,6 +20,8 @@ export default defineConfig(({ mode }) => ({
     // Only a guard against hangs. A run of the properties at another scale sets none.
     testTimeout: process.env.PROPERTY_SCALE ? 0 : 120_000,
     hookTimeout: 60_000,
+    // The default of one second would make every poll a test of the machine's speed.
+    expect: { poll: { timeout: 20_000 } },
     execArgv: ["--max-old-space-size=1024"],
     // No test changes a module, so the files of one worker can share them.
     isolate: false,

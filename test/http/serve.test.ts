@@ -78,7 +78,7 @@ test("a full queue answers 503, while small requests and health go on", async ()
   expect([refused.status, refused.headers.get("retry-after")]).toEqual([503, "1"]);
   expect([(await post(small)).status, (await fetch(`${url}/healthz`)).status]).toEqual([200, 200]);
   holder.socket.destroy();
-  await expect.poll(async () => (await post(large)).status, { timeout: 20_000 }).toBe(200);
+  await expect.poll(async () => (await post(large)).status).toBe(200);
 });
 
 test("a body over the limit is refused before it is sent, and a chunked one as it passes the limit", async () => {
@@ -86,8 +86,7 @@ test("a body over the limit is refused before it is sent, and a chunked one as i
   const declared = await begin("Content-Length: 999999999");
   const chunked = await begin("Transfer-Encoding: chunked");
   chunked.socket.write(`800\r\n${"x".repeat(0x800)}\r\n`);
-  for (const { received } of [declared, chunked])
-    await expect.poll(received, { timeout: 20_000 }).toContain("HTTP/1.1 413");
+  for (const { received } of [declared, chunked]) await expect.poll(received).toContain("HTTP/1.1 413");
 });
 
 test("SIGTERM finishes the request in hand, then exits 0", async () => {
