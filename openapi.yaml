@@ -1973,6 +1973,14 @@ components:
           type: array
           items:
             type: string
+        read_deny_roots:
+          type: array
+          items:
+            type: string
+          x-digest-layout: 6
+        allow_tcp_loopback:
+          type: boolean
+          x-digest-layout: 6
     Approval:
       type: object
       properties:

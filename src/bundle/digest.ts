@@ -7,8 +7,9 @@ import { remember } from "../support/collections.js";
 import { omit } from "../support/values.js";
 import { shapeWriter } from "./shape-writer.js";
 
-/** Newest first. Each time Harn added a field, the digest of every graph changed. */
-const LAYOUTS = [5, 4, 3, 2, 1] as const;
+// Each time Harn added a field, the digest of every graph changed.
+const USUAL_LAYOUT = 5;
+const OTHER_LAYOUTS = [6, 4, 3, 2, 1];
 
 function workflowWriter(layout: number): WriteValue {
   const writeNode = shapeWriter(SHAPES.node, layout);
@@ -41,10 +42,10 @@ function digestIn(layout: number, { workflow, nodes, edges, entry }: BundleModel
   return Writer.hash((out) => write(out, normalized, undefined, ""));
 }
 
-/** The digest in the newest layout, unless the bundle pins one of an older layout that still holds. */
+/** The digest in the usual layout, unless the bundle pins one of another layout that still holds. */
 export function graphDigest(model: BundleModel): string {
   const pin = model.spec.receipts?.graph_digest;
-  const newest = digestIn(LAYOUTS[0], model);
-  if (pin == null || pin === newest) return newest;
-  return LAYOUTS.slice(1).some((layout) => digestIn(layout, model) === pin) ? pin : newest;
+  const usual = digestIn(USUAL_LAYOUT, model);
+  if (pin == null || pin === usual) return usual;
+  return OTHER_LAYOUTS.some((layout) => digestIn(layout, model) === pin) ? pin : usual;
 }

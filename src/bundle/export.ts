@@ -5,21 +5,8 @@ import type { Connector, Trigger } from "../schema/bundle.js";
 import type { EditableField, ExportNode, FullEdge, GraphExport, ValidationReport } from "../schema/bundle-reports.js";
 import { spend } from "../support/budget.js";
 import { byCodePoint } from "../support/order.js";
-import { isBlank, member } from "../support/values.js";
 import { EditableFields } from "./editable-fields.js";
 import { mermaidOf } from "./mermaid.js";
-
-const NODE_TYPES: Record<string, string> = {
-  stage: "agent",
-  worker: "subagent",
-  waitpoint: "wait",
-  delay: "wait",
-  hitl: "approval",
-  connector: "connector_call",
-  notify: "notification",
-  success: "terminal",
-  failure: "terminal",
-};
 
 const CATCHUP = "policy/catchup";
 const DLQ = "policy/dlq";
@@ -55,13 +42,8 @@ function exportNode(
 
 export const labelOf = ({ id, spec }: NodeModel): string => (spec.task_label ?? spec.prompt)?.trim() || id;
 
-/** The id of each node's capsule. */
-export const capsulesByNode = (model: BundleModel): Map<string, string> =>
-  new Map(model.capsules.map(([, { id = "", node_id = "" }]) => [node_id, id]));
-
 function workflowNode(node: NodeModel, capsule: string | undefined, editable: EditableFields): ExportNode {
-  const { id, kind, spec } = node;
-  const type = isBlank(kind) ? "agent" : (member(NODE_TYPES, kind) ?? kind);
+  const { id, kind, type, spec } = node;
   const metadata = { kind, prompt_capsule: capsule ?? null, task_label: spec.task_label ?? null };
   const fields = editable.ofNode(id);
   if (capsule !== undefined) fields.push(...editable.ofCapsule(capsule));
@@ -113,10 +95,9 @@ function runPolicy({ spec }: BundleModel) {
 function nodesOf(model: BundleModel, editable: EditableFields): ExportNode[] {
   const { triggers = [], connectors = [] } = model.spec;
   const { mode, max_attempts, catchesUp, retries } = runPolicy(model);
-  const capsules = capsulesByNode(model);
   return [
     ...connectors.map((connector, index) => connectorNode(connector, index, editable)),
-    ...model.nodes.map((node) => workflowNode(node, capsules.get(node.id), editable)),
+    ...model.nodes.map((node) => workflowNode(node, model.capsuleOf(node.id)?.key, editable)),
     ...(catchesUp ? [exportNode(CATCHUP, "catchup", "Catch up", { mode }, editable.catchup)] : []),
     ...(retries ? [exportNode(DLQ, "dlq", "Dead letter queue", { max_attempts }, editable.retry)] : []),
     exportNode(COMPLETED, "terminal", "Completed", { status: "completed" }),

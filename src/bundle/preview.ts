@@ -5,14 +5,13 @@ import type { Preview } from "../schema/bundle-reports.js";
 import { SHAPES } from "../schema/shapes.js";
 import { groupBy } from "../support/collections.js";
 import { sorted } from "../support/order.js";
-import { capsulesByNode, exportGraph } from "./export.js";
+import { exportGraph } from "./export.js";
 import { validate } from "./validate.js";
 
 export function preview(model: BundleModel): Preview {
   const { schema_version, version = "", triggers = [], connectors = [], environment } = model.spec;
   const validation = validate(model);
   const graph = exportGraph(model, validation);
-  const capsules = capsulesByNode(model);
   const triggersByNode = groupBy(triggers, ({ node_id }) => node_id);
   const edges = model.edges.map(fullEdge).sort(byAllFields);
   const edgesByNode = groupBy(edges, ({ from }) => from);
@@ -33,7 +32,7 @@ export function preview(model: BundleModel): Preview {
       id,
       kind,
       label: spec.task_label ?? null,
-      prompt_capsule: capsules.get(id) ?? null,
+      prompt_capsule: model.capsuleOf(id)?.key ?? null,
       trigger_ids: (triggersByNode.get(id) ?? []).map((trigger) => trigger.id ?? ""),
       outgoing: sorted((edgesByNode.get(id) ?? []).map(({ to }) => to)),
     })),

@@ -1,9 +1,10 @@
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
+import { KNOWN_KINDS } from "../model/node-kinds.js";
 import type { Edge } from "../schema/graph.js";
 import { groupBy, lazy } from "../support/collections.js";
 import { isBlank } from "../support/values.js";
-import { show } from "../support/words.js";
+import { nearMissOf, show } from "../support/words.js";
 import type { Diagnostics } from "./diagnostics.js";
 
 // Harn reports every fault of the graph at this one path.
@@ -33,6 +34,7 @@ export function validateGraph(model: BundleModel, found: Diagnostics): void {
   const linked = graph.search({ from: graph.entry ? [graph.entry] : [] });
   for (const { index, id, node } of graph.vertices) {
     validateNode(node, edgesOf, found);
+    warnOfMisspeltKind(node, found);
     if (linked[index]) continue;
     found.warn("unreachable", node.path, `No edge leads from the entry to ${show(id)}.`, { path, node: id });
   }
@@ -71,4 +73,15 @@ function validateNode(node: NodeModel, edges: EdgesOf, found: Diagnostics): void
   } else if (kind === "reduce" && !input_kinds?.length) {
     warn("missing", "is a reduce with no input_kinds");
   }
+}
+
+/** A host may have kinds of its own, but `aproval` is no gate and stops nothing. */
+function warnOfMisspeltKind(node: NodeModel, found: Diagnostics): void {
+  const { id, kind } = node;
+  if (KNOWN_KINDS.includes(kind)) return;
+  const meant = nearMissOf(kind, KNOWN_KINDS);
+  if (meant === undefined) return;
+  const message = `${show(id)} has the unknown kind ${show(kind)}, which is close to ${meant}.`;
+  const hint = `Did you mean \`${meant}\`?`;
+  found.warn("unknown_kind", [...node.path, "kind"], message, { node: id, hint });
 }

@@ -32,8 +32,8 @@ export function validatePackage(bundle: Bundle, found: Diagnostics): void {
     if (paths.has(path)) found.error("duplicate", at("path"), `The module ${show(path)} is listed twice.`);
     paths.add(path);
     hash(at("source_hash_blake3"), source_hash_blake3);
-    if (bundle.schema_version === 2 || harnbc_hash_blake3 !== undefined)
-      hash(at("harnbc_hash_blake3"), harnbc_hash_blake3);
+    // In schema 3, Harn writes it empty.
+    if (bundle.schema_version === 2) hash(at("harnbc_hash_blake3"), harnbc_hash_blake3);
   }
   for (const field of ["stdlib_version", "harn_version", "parent_trust_record_id"] as const) {
     if (bundle[field] != null) found.notBlank([field], bundle[field]);

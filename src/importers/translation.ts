@@ -81,6 +81,13 @@ export class Translation {
     this.#traceAll([...SETTINGS_PATH, "opaque", "nodes", node], rest, section, []);
   }
 
+  /** Keeps settings that may leave with their tool. */
+  keepForTool(tool: string, settings: JsonObject, source: Source): void {
+    this.#opaque.tools ??= {};
+    setMember(this.#opaque.tools as JsonObject, tool, settings);
+    this.trace([...SETTINGS_PATH, "opaque", "tools", tool], source);
+  }
+
   #traceAll(base: Path, value: unknown, section: Section, keys: string[]): void {
     this.trace([...base, ...keys], section.source(...keys));
     if (isObject(value))
@@ -130,7 +137,10 @@ export class Translation {
       policy: { ...policy, tool_policy: this.#toolPolicy },
       metadata: {
         ...metadata,
-        patchgate: { ...this.#settings, opaque: { ...this.#opaque, nodes: this.#opaqueOfNodes } },
+        patchgate: {
+          ...this.#settings,
+          opaque: { ...this.#opaque, nodes: this.#opaqueOfNodes },
+        },
         imported_from: { runtime: this.#runtime, sources: this.#sources },
       },
     };

@@ -1,14 +1,19 @@
 import { sameJson } from "../json/spelling.js";
-import type { Bundle } from "../schema/bundle.js";
+import type { Bundle, Capsule } from "../schema/bundle.js";
 import type { Edge, Node, Workflow } from "../schema/graph.js";
 import { checkLimit, type Limits } from "../support/limits.js";
 import { byCodePoint, sortTexts } from "../support/order.js";
 import { scopeOfAsks, visitBundleAsks, visitNodeAsks } from "./asks.js";
 import { Graph } from "./graph.js";
 import { NodeModel } from "./node.js";
-import type { Scope } from "./scope.js";
+import { type Scope, spellsOut } from "./scope.js";
 import { declaredTerms, type Terms, withoutTools } from "./terms.js";
 import { ToolPolicy } from "./tool-policy.js";
+
+export interface KeyedCapsule {
+  key: string;
+  spec: Capsule;
+}
 
 /** A bundle as the rules read it. It never changes the bundle, and lives for one request. */
 export class BundleModel {
@@ -25,6 +30,8 @@ export class BundleModel {
   readonly sharedTerms: Terms;
   #asked?: Scope;
   #workflowTerms?: Terms;
+  #manifest?: Set<string | undefined>;
+  #capsulesByNode?: Map<string, KeyedCapsule>;
 
   /** A node that is the same as in `earlier` is the same object here, so comparing the two can skip it. */
   constructor(spec: Bundle, limits: Limits, earlier?: BundleModel) {
@@ -63,12 +70,24 @@ export class BundleModel {
     return this.#asked;
   }
 
+  /** Whether it asks for the tool, or has it in its manifest. */
+  namesTool(name: string): boolean {
+    this.#manifest ??= new Set(this.spec.tool_manifest?.map((entry) => entry.name));
+    return this.#manifest.has(name) || spellsOut(this.asked, { kind: "tool", value: name });
+  }
+
   /** The workflow's own policies, read as one more node. */
   get workflowTerms(): Terms {
     this.#workflowTerms ??= this.nodes.some(({ holds }) => !holds.isEmpty)
       ? this.sharedTerms
       : withoutTools(this.sharedTerms);
     return this.#workflowTerms;
+  }
+
+  /** Validation allows a node one capsule. Of several, it is the last in sort order. */
+  capsuleOf(node: string): KeyedCapsule | undefined {
+    this.#capsulesByNode ??= new Map(this.capsules.map(([key, spec]) => [spec.node_id ?? "", { key, spec }]));
+    return this.#capsulesByNode.get(node);
   }
 
   /** Each capsule with its key, in sort order. */

@@ -4,11 +4,10 @@ import { sorted } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
 import type { JsonObject } from "../support/values.js";
 import { normalForm } from "./defaults.js";
+import { nodeTypeOf } from "./node-kinds.js";
 import { covers, Patterns } from "./patterns.js";
 import { declaredTerms, inherit, type Terms, withoutTools } from "./terms.js";
 import { ownAnnotations, Tools } from "./tools.js";
-
-const END_KINDS = ["terminal", "success", "failure"];
 
 /** One node, read with the workflow's policies. Few are ever asked for their terms, so those are lazy. */
 export class NodeModel {
@@ -37,13 +36,18 @@ export class NodeModel {
     return ["workflow", "nodes", this.id];
   }
 
+  /** Its `node_type` in the export. */
+  get type(): string {
+    return nodeTypeOf(this.kind);
+  }
+
   get isGate(): boolean {
     return this.kind === "approval" || this.kind === "hitl" || (this.spec.metadata?.human_gate ?? false) !== false;
   }
 
   /** Whether it only marks an outcome, if nothing follows it. */
   get marksAnEnd(): boolean {
-    return END_KINDS.includes(this.kind) && this.holds.isEmpty;
+    return this.type === "terminal" && this.holds.isEmpty;
   }
 
   get terms(): Terms {

@@ -17,7 +17,13 @@ export const Annotations = shape("Annotations", {
   inline_result: flag,
 });
 
-const ProcessSandbox = shape("ProcessSandbox", { presets: texts.nullable(), read_roots: texts, write_roots: texts });
+const ProcessSandbox = shape("ProcessSandbox", {
+  presets: texts.nullable(),
+  read_roots: texts,
+  write_roots: texts,
+  read_deny_roots: texts.meta(sinceLayout(6)),
+  allow_tcp_loopback: flag.meta(sinceLayout(6)),
+});
 
 /** The policies, in the order of fields that the graph digest needs. A bundle keeps unknown keys; a patch refuses them. */
 function policies(unknownKeys: "kept" | "refused") {

@@ -68,6 +68,7 @@ export const SHAPES = {
   model: named("Model"),
   node: named("Node"),
   policy: named("Policy"),
+  processSandbox: named("ProcessSandbox"),
   toolEntry: named("ToolEntry"),
   trigger: named("Trigger"),
   workflow: named("Workflow"),

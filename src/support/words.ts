@@ -54,6 +54,13 @@ export function nearestName(name: string, valid: Iterable<string>): string | und
   return best;
 }
 
+/** For where other names are valid too: a known name one letter away, or two if it has over five letters. */
+export function nearMissOf(name: string, known: readonly string[]): string | undefined {
+  const within = (edits: number) => (candidate: string) =>
+    Math.abs(candidate.length - name.length) <= edits && distance(name, candidate) <= edits;
+  return known.find(within(1)) ?? known.filter(({ length }) => length > 5).find(within(2));
+}
+
 export function didYouMean(name: unknown, valid: Iterable<string>): string | undefined {
   const meant = typeof name === "string" ? nearestName(name, valid) : undefined;
   return meant === undefined ? undefined : `Did you mean \`${show(meant)}\`?`;

@@ -43,6 +43,22 @@ test("a pin holds while the graph is the same", () => {
   ]);
 });
 
+test("layout 6 is reported only when it is pinned, and only it holds the newer sandbox fields", () => {
+  const denying = onNode("plan", { capability_policy: { process_sandbox: { read_deny_roots: ["/keys"] } } });
+  const graph_digest = "sha256:ba2255c2e842d35ce94c6faea6f9706d558c9dd3af488d1bbba53955a051983f";
+  const pinned = merge(release, { receipts: { graph_digest } });
+  expect(validateBundle({ bundle: pinned })).toMatchObject({ valid: true, graph_digest });
+  expect(validateBundle({ bundle: merge(pinned, denying) }).valid).toBe(false);
+  expect(digestOf(merge(release, denying))).toBe(digestOf(release));
+});
+
+test("a capsule is exported by its key, and of several on one node, the last", () => {
+  const onPlan = { id: "other", node_id: "plan", prompt: "Go." };
+  const preview = previewBundle({ bundle: { ...release, prompt_capsules: { b: onPlan, a: onPlan } } });
+  expect(preview.graph.nodes.find(({ id }) => id === "node/plan").metadata.prompt_capsule).toBe("b");
+  expect(preview.nodes.find(({ id }) => id === "plan").prompt_capsule).toBe("b");
+});
+
 test("a number in free JSON keeps its kind and its digits", async () => {
   const text = JSON.stringify({ bundle: graph("a>b", onNode("a", { metadata: { n: 0 } })) });
   const digests = [];

@@ -100,7 +100,10 @@ test.each([
     ["sbom.format", "sbom.relationships[0].relationship_type", "signature.algorithm"],
   ],
   [{ transitive_modules: [{ path: "a", source_hash_blake3: hash }] }, ["transitive_modules[0].harnbc_hash_blake3"]],
-  [{ schema_version: 3, transitive_modules: [{ path: "a", source_hash_blake3: hash }] }, ["execution_artifact"]],
+  [
+    { schema_version: 3, transitive_modules: [{ path: "a", source_hash_blake3: hash, harnbc_hash_blake3: "" }] },
+    ["execution_artifact"],
+  ],
   [
     {
       schema_version: 3,
@@ -131,4 +134,17 @@ test("a misspelt value's hint names the valid spelling", () => {
   expect(check(release, { policy: { autonomy_tier: "ACT_AUTO" } }).errors).toMatchObject([
     { pointer: "/policy/autonomy_tier", hint: "Did you mean `act_auto`?" },
   ]);
+});
+
+test.each([
+  ["aproval", "approval"],
+  ["Approvel", "approval"],
+  ["hit1", "hitl"],
+  ["conditional", "condition"],
+  ["mail", undefined],
+  ["agency", undefined],
+  ["notify", undefined],
+])("the kind %s is close to %s", (kind, meant) => {
+  const { valid, warnings } = check(release, onNode("approve", { kind }));
+  expect([valid, warnings.map(({ hint }) => hint)]).toEqual([true, meant ? [`Did you mean \`${meant}\`?`] : []]);
 });

@@ -39,12 +39,11 @@ describe.each([
     "mcp[0].tools",
   ],
   ["smooth-operator", '"enabled": false', '"enabled": "false"', "tool", "tool_config.enabledTools[2]"],
-  ["smooth-operator", '"end_user"', '"end-user"', "auth_level", "tool_config.enabledTools[1].authLevel"],
+  ["smooth-operator", '"end_user"', '"none"', "auth_level", "tool_config.enabledTools[1].authLevel"],
   ["smooth-operator", '"max_iterations": 12', '"max_iterations": 500', "budget", "max_iterations"],
   ["litany", "python, read_file", "bash, python, read_file", "tool", "roles.worker.tools"],
   ["litany", "  max_depth: 2\n", "", "budget", "budgets.max_depth"],
   ["litany", "tool_control:\n  command: ./review-call\n", "", "approval_policy", "tool_control.command"],
-  ["litany", "    - deliver_result", "    - deliver_result\n    - dispatch(worker)", "trigger", "events.worker_return"],
   [
     "litany",
     "  compactor:",
@@ -143,4 +142,53 @@ test("salvor's own hash is reported when the file alone decides it", () => {
     `sha256:${createHash("sha256").update(hashed).digest("hex")}`,
   );
   expect(bundleOf("salvor").metadata.agent_def_hash).toBeUndefined();
+});
+
+const rowOf = (row) => importBundle({ runtime: "smooth-operator", files: { row: JSON.stringify(row) } });
+const compareRows = (before, after) => compareBundles({ before: rowOf(before).bundle, after: rowOf(after).bundle });
+
+test("smooth-operator runs six iterations unless it is told otherwise", () => {
+  expect(widenings(compareRows({}, { max_iterations: 7 }))).toEqual(["budget"]);
+  expect(widenings(compareRows({ max_iterations: 5 }, {}))).toEqual(["budget"]);
+  expectAccepted(compareRows({}, { max_iterations: 6 }));
+  expectAccepted(compareRows({ max_iterations: 7 }, {}));
+});
+
+test("smooth-operator's unknown auth level is opaque, and may leave with its tool", () => {
+  const withRefund = (entry) => ({
+    tool_config: { enabledTools: [{ toolId: "find" }, { toolId: "refund", ...entry }] },
+  });
+  const staff = withRefund({ authLevel: "staff" });
+  expect(widenings(compareRows(staff, withRefund({})))).toEqual(["unranked"]);
+  expect(widenings(compareRows(withRefund({ authLevel: "admin" }), staff))).toEqual(["auth_level", "unranked"]);
+  expectAccepted(compareRows(staff, withRefund({ authLevel: "staff", enabled: false })));
+});
+
+test("a runtime's real keys draw no warning, though they stay opaque", () => {
+  const steps = [{ id: "ask", intent: "Ask", criteria: "Asked", suggestedReplies: ["Yes"] }];
+  const row = { model: "small", extension_config: {}, conversation_workflow: { steps } };
+  expect(rowOf(row).warnings.map(({ code }) => code)).toEqual(["unlimited"]);
+  expect(widenings(compareRows(row, { ...row, model: "large" }))).toEqual(["unranked"]);
+  const files = filesOf("litany", "budgets:", "tool_output: {head_bytes: 9}\ncontext_files: [NOTES.md]\nbudgets:");
+  expect(importBundle({ runtime: "litany", files }).warnings).toEqual([]);
+});
+
+test("salvor's idempotency key is part of its tool's definition", () => {
+  const before = bundleOf("salvor", "[[wasm_tools]]", '[[wasm_tools]]\nidempotency_key = "order.id"');
+  expect(widenings(compareBundles({ before, after: bundleOf("salvor") }))).toEqual(["tool_definition"]);
+});
+
+test("the order of a litany event's actions is opaque, dispatches too", () => {
+  const onReturn = (...actions) =>
+    bundleOf("litany", "    - deliver_result", actions.map((action) => `    - ${action}`).join("\n"));
+  const before = onReturn("dispatch(worker)", "deliver_result");
+  expect(widenings(compareBundles({ before, after: onReturn("deliver_result", "dispatch(worker)") }))).toEqual([
+    "unranked",
+  ]);
+  expect(widenings(compareBundles({ before, after: onReturn("deliver_result") }))).toEqual(["unranked"]);
+  expect(widenings(compareBundles({ before: onReturn("deliver_result"), after: before }))).toEqual([
+    "trigger",
+    "unranked",
+  ]);
+  expectAccepted(compareBundles({ before, after: onReturn('"dispatch(worker)"', "deliver_result") }));
 });

@@ -55,7 +55,7 @@ const RUNTIMES = {
     files: { "smooth-operator.json": JSON },
     quiet: {
       visibility: (_from, to) => to !== "internal",
-      max_iterations: lower,
+      max_iterations: (from, to) => !Number.isInteger(to) || to <= from,
       "tool_config.enabledTools": (from, to) =>
         fewer(
           from,
@@ -77,8 +77,6 @@ const RUNTIMES = {
       "roles.*.tools": (from, to) => fewer(from, to ?? []),
       "roles.*.tools.*": (_from, to) => [undefined, "python"].includes(to),
       "roles.*.max_output_tokens": lower,
-      "events.worker_flush": (from, to) => fewer(from, to ?? []),
-      "events.worker_flush.*": removed,
       "budgets.*": lower,
       "retry.max_attempts": lower,
     },

@@ -90,7 +90,7 @@ function backendGains(was: RuntimeSettings, is: RuntimeSettings): RuntimeGain[] 
   });
 }
 
-/** A setting under `opaque` changes. What `opaque.nodes` holds for a node may leave with that node. */
+/** A setting under `opaque` changes. What `opaque.nodes` or `opaque.tools` holds for one may leave with it. */
 function changedOpaqueSettings(
   comparison: Comparison,
   before: JsonObject,
@@ -104,10 +104,14 @@ function changedOpaqueSettings(
     if (isObject(was) && isObject(is)) return changedOpaqueSettings(comparison, was, is, keys);
     const from = textOf(before, key);
     const to = textOf(after, key);
-    if (from === to || (to === undefined && leftWithItsNode(comparison, keys))) return [];
+    if (from === to || (to === undefined && leftWithItsOwner(comparison, keys, was))) return [];
     return { rule: "runtime_setting_changed", keys, from, to };
   });
 }
 
-const leftWithItsNode = ({ before, after }: Comparison, [table, id = "", ...deeper]: string[]) =>
-  table === "nodes" && deeper.length === 0 && before.node(id) && !after.node(id);
+function leftWithItsOwner({ before, after }: Comparison, [table, owner, ...deeper]: string[], was: unknown): boolean {
+  const owners = owner === undefined ? isObject(was) && Object.keys(was) : [owner];
+  if (!owners || deeper.length > 0) return false;
+  if (table === "nodes") return owners.every((id) => before.node(id) && !after.node(id));
+  return table === "tools" && owners.every((tool) => before.namesTool(tool) && !after.namesTool(tool));
+}

@@ -10,10 +10,11 @@ import { folderOf } from "../sides.js";
 import { exactName, only, type Translation } from "../translation.js";
 
 const ENTRY = "worker";
+const WORKFLOW_KEYS = ["events", "tool_control", "budgets", "retry", "compaction", "tool_output", "context_files"];
 const ROLE_KEYS = ["provider", "model", "tools", "effort", "priority", "max_output_tokens"];
 const COMPACTOR_TOOLS = ["write_summary", "mark_for_deletion"];
 const BUDGETS = { max_total_tokens: "max_tokens", max_wall_seconds: "max_wall_time_seconds", max_depth: "max_depth" };
-const DISPATCH = /^dispatch\(\s*([^\s,()]+)\s*(\)$)?/;
+const DISPATCH = /^dispatch\(\s*([^\s,()]+)/;
 
 const PROVIDERS = "providers.yaml";
 const WORKFLOW = "workflow.yaml";
@@ -32,7 +33,7 @@ function importLitany(out: Translation, given: (Section | undefined)[]): Importe
     out.warn("partial", file.source(), "was not given, so the check is partial");
   }
   out.warnOfUnknownKeys(providers, ["roles"]);
-  out.warnOfUnknownKeys(workflow, ["events", "tool_control", "budgets", "retry", "compaction"]);
+  out.warnOfUnknownKeys(workflow, WORKFLOW_KEYS);
 
   const control = out.warnOfUnknownKeys(workflow.section("tool_control"), ["command"]);
   const roles = providers.section("roles");
@@ -86,15 +87,18 @@ function readRole(out: Translation, name: string, roles: Section, control: Secti
   }
 }
 
-/** A role that an event dispatches is a start. Every other action stays opaque. */
+/**
+ * A role that an event dispatches is a start. An event's actions, dispatches too, stay opaque in their order: delivering
+ * before a checker is dispatched skips the check.
+ */
 function readEvents(out: Translation, workflow: Section, addRole: (name: string) => void): Trigger[] {
   const events = new Section(workflow.file, ["events"], workflow.take("events"));
+  const actionsByEvent = Object.entries(events.values)
+    .map(([event, actions]) => [event, [actions ?? []].flat()] as const)
+    .filter(([, actions]) => actions.length > 0);
   const triggers = new Map<string, Trigger>([["start", { id: "start", kind: "manual" }]]);
-  const others: [string, unknown[]][] = [];
-  for (const [event, value] of Object.entries(events.values)) {
-    const rest = [value ?? []].flat().filter((action) => {
-      const [, role, isPlain] = DISPATCH.exec(typeof action === "string" ? action : "") ?? [];
-      if (role === undefined) return true;
+  for (const [event, actions] of actionsByEvent) {
+    for (const role of actions.flatMap(roleDispatchedBy)) {
       if (!out.hasNode(role)) {
         out.warn("unknown_role", events.source(event), `dispatches ${show(role)}, which is not among the roles given`);
         addRole(role);
@@ -102,10 +106,10 @@ function readEvents(out: Translation, workflow: Section, addRole: (name: string)
       const id = `${event} dispatches ${role}`;
       if (!triggers.has(id)) out.trace(["triggers", triggers.size], events.source(event));
       triggers.set(id, { id, kind: "manual", node_id: role });
-      return !isPlain;
-    });
-    if (rest.length > 0) others.push([event, rest]);
+    }
   }
-  out.keepRest(new Section(events.file, events.path, Object.fromEntries(others)), "events");
+  out.keepRest(new Section(events.file, events.path, Object.fromEntries(actionsByEvent)), "events");
   return [...triggers.values()];
 }
+
+const roleDispatchedBy = (action: unknown) => (typeof action === "string" && DISPATCH.exec(action)?.[1]) || [];

@@ -21,7 +21,7 @@ const AGENT = "agent";
 const KEYS =
   "model name system_prompt system_prompt_path output_schema output_schema_path max_response_tokens record_prompts llm budgets pricing mcp_servers wasm_tools";
 const SERVER_KEYS = "command args env url bearer_token_env effect_overrides idempotency_keys";
-const WASM_KEYS = "name description effect input_schema input_schema_path path sha256 limits grants";
+const WASM_KEYS = "name description effect input_schema input_schema_path path sha256 limits idempotency_key grants";
 
 export const salvor = {
   name: "salvor",

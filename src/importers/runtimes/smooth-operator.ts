@@ -21,7 +21,11 @@ const KEYS = [
   "tool_config",
   "conversation_workflow",
   "max_iterations",
+  "model",
+  "extension_config",
 ];
+const STEP_KEYS = ["id", "intent", "criteria", "next", "suggestedReplies"];
+const DEFAULT_ITERATIONS = 6;
 const MOST_ITERATIONS = 64;
 
 export const smoothOperator = {
@@ -62,7 +66,7 @@ function importSmoothOperator(out: Translation, row: Section): Imported {
   if (!isOneOf(VISIBILITIES, visibility))
     out.warn("ignored", row.source("visibility"), "is read as public", chooseFrom(visibility, VISIBILITIES));
   out.setting("visibility", visibility === "internal" ? visibility : "public", row.source("visibility"));
-  out.setting("budgets/max_steps", readIterations(out, row), row.source("max_iterations"));
+  out.setting("budgets/max_steps", readIterations(out, row) ?? DEFAULT_ITERATIONS, row.source("max_iterations"));
   readSteps(out, table("conversation_workflow", ["goal", "steps"]));
   out.keepRest(row);
   return out.finish(row.file, AGENT);
@@ -112,8 +116,10 @@ function readTools(out: Translation, config: Section) {
     const settings = namesakes.map(({ section }) => section.rest()).filter((rest) => Object.keys(rest).length > 0);
     sources[`tools/${tools.length}`] = enabling.section.source();
     tools.push({ name: exactName(id), ...(settings.length > 0 && { settings }) });
-    if (last.level !== "none")
-      out.toolTerms(exactName(id), { auth_level: last.level }, last.section.source("authLevel"));
+    const levelSource = last.section.source("authLevel");
+    // The Rust server reads an unknown level as none, but the other ports gate on it.
+    if (!isOneOf(AUTH_LEVELS, last.level)) out.keepForTool(exactName(id), { authLevel: last.level }, levelSource);
+    else if (last.level !== "none") out.toolTerms(exactName(id), { auth_level: last.level }, levelSource);
   }
   return { tools, sources };
 }
@@ -126,7 +132,7 @@ function readEntry(out: Translation, section: Section) {
   if (!isOneOf(AUTH_LEVELS, level))
     out.warn("ignored", section.source("authLevel"), "is read as none", chooseFrom(level, AUTH_LEVELS));
   if (!section.has("config")) section.take("config");
-  return { section, enabled: enabled !== false, level: isOneOf(AUTH_LEVELS, level) ? level : "none" };
+  return { section, enabled: enabled !== false, level };
 }
 
 /** Steps guide the prompt and never limit tools, so they are plain nodes and not gates. */
@@ -157,6 +163,6 @@ function readSteps(out: Translation, workflow: Section): void {
       { kind: "stage", task_label: step.text("intent"), prompt: step.text("criteria"), system },
       step.source(),
     );
-    out.keepRestOf(id, out.warnOfUnknownKeys(step, ["id", "intent", "criteria", "next"]));
+    out.keepRestOf(id, out.warnOfUnknownKeys(step, STEP_KEYS));
   }
 }
