@@ -112,9 +112,8 @@ function ownWorktree({ before, after }: Comparison): AskGain[] {
 /** An entry of `approval_required` is gone, unless it was the id of a node that is gone too, and names no tool. */
 function unlistedApprovals({ before, after }: Comparison): AskGain[] {
   const leftWithItsNode = (entry: string) => before.node(entry) && !after.node(entry);
-  const namesTool = (entry: string) => spellsOut(after.asked, { kind: "tool", value: entry });
   return [...before.approvalRequired]
     .filter((entry) => !after.approvalRequired.has(entry))
-    .filter((entry) => !leftWithItsNode(entry) || namesTool(entry))
+    .filter((entry) => !leftWithItsNode(entry) || after.namesTool(entry))
     .map((entry) => ({ rule: "approval_unlisted", entry }));
 }

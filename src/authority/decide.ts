@@ -1,5 +1,5 @@
 import { canonical } from "../json/canonical.js";
-import { effectOf } from "../model/approval-rules.js";
+import { meaningOf } from "../model/approval-rules.js";
 import { visitAnnotations } from "../model/asks.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
@@ -107,6 +107,6 @@ function approvalHold({ approvalRequired }: BundleModel, node: NodeModel, { tool
   if (node.terms.requireApproval.mayMatch(tool)) return { rule: "approval_required_by_policy" };
   const entry = [tool, node.id].find((name) => approvalRequired.has(name));
   if (entry !== undefined) return { rule: "approval_required_by_list", entry };
-  const hasRule = [...node.terms.rules.values()].some((rule) => effectOf(rule) === "restricts");
+  const hasRule = node.terms.rules.some((rule) => meaningOf(rule)?.action !== "allow");
   return hasRule ? { rule: "approval_rule_may_apply" } : undefined;
 }

@@ -3,13 +3,15 @@ import { sameMember } from "../json/spelling.js";
 import type { BundleModel } from "../model/bundle.js";
 import { normalForm, unknownKeys } from "../model/defaults.js";
 import { type OpaqueValues, opaqueChanges, unknownValues } from "../model/opaque.js";
+import { type PackagePermission, packagePermissionsOf } from "../model/package-permissions.js";
+import { withoutDescription } from "../model/wording.js";
 import type { Connector } from "../schema/bundle.js";
 import type { Edge } from "../schema/graph.js";
 import { SHAPES } from "../schema/shapes.js";
 import { groupBy } from "../support/collections.js";
 import { sorted } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
-import { member, omit, pick } from "../support/values.js";
+import { isBlank, member, omit, pick } from "../support/values.js";
 import type { Comparison } from "./comparison.js";
 import type { EditGain } from "./gain.js";
 
@@ -18,6 +20,8 @@ export const directEditGains = (comparison: Comparison): EditGain[] => [
   ...manifestGains(comparison),
   ...changedConnectors(comparison),
   ...changedSetupProfile(comparison),
+  ...changedId(comparison),
+  ...newPackagePermissions(comparison),
   ...changedBundleKeys(comparison),
   ...changedCapsuleKeys(comparison),
   ...changedEdgeKeys(comparison),
@@ -66,6 +70,22 @@ function changedSetupProfile({ before, after }: Comparison): EditGain[] {
   return from === to ? [] : [{ rule: "setup_profile_changed", from, to }];
 }
 
+/** The bundle's `id` changes and was not blank. Waivers are bound to it. */
+function changedId({ before: { spec: before }, after: { spec: after } }: Comparison): EditGain[] {
+  if (before.id === after.id || isBlank(before.id)) return [];
+  return [{ rule: "bundle_id_changed", from: canonical(before.id), to: canonical(after.id ?? "") }];
+}
+
+/** The permissions that Harn's packer puts in the metadata gain an entry. */
+function newPackagePermissions({ before: { spec: before }, after: { spec: after } }: Comparison): EditGain[] {
+  if (before.metadata === after.metadata) return [];
+  const keyOf = ({ path, permission }: PackagePermission) => canonical([path[1], permission]);
+  const had = new Set(packagePermissionsOf(before).map(keyOf));
+  return packagePermissionsOf(after)
+    .filter((entry) => !had.has(keyOf(entry)))
+    .map((entry) => ({ rule: "package_permission_added", ...entry }));
+}
+
 /** The parts whose unknown keys are compared with the part itself. */
 const COMPARED_APART = ["workflow", "triggers", "connectors", "tool_manifest", "prompt_capsules"];
 const WORKFLOW_APART = ["nodes", "edges", "capability_policy", "approval_policy"];
@@ -80,7 +100,7 @@ function changedBundleKeys({ before, after }: Comparison): EditGain[] {
     someKey(before.spec, after.spec, mayDiffer) || someKey(before.workflow, after.workflow, mayDifferInWorkflow);
   if (!mayHaveChanged) return [];
   const valuesOf = ({ spec, workflow }: BundleModel): OpaqueValues => {
-    const outline = pick(spec, mayDiffer);
+    const outline = pick(withoutDescription(spec), mayDiffer);
     outline.workflow = pick(workflow, mayDifferInWorkflow);
     const unknown = unknownKeys(outline, SHAPES.bundle);
     return new Map(unknown.map(({ path, text }) => [placeOf(path, text), { keys: path, text }]));

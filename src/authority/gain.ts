@@ -1,6 +1,9 @@
-import type { ApprovalRule, TextChange } from "../model/differences.js";
+import type { ApprovalRule } from "../model/approval-rules.js";
+import type { CandidateOrigin } from "../model/candidates.js";
+import type { TextChange } from "../model/differences.js";
 import type { Link } from "../model/graph.js";
 import type { OpaqueChange } from "../model/opaque.js";
+import type { PackagePermission } from "../model/package-permissions.js";
 import type { Backend } from "../model/runtime-settings.js";
 import type { Ask } from "../model/scope.js";
 import type { Constraint } from "../model/terms.js";
@@ -42,26 +45,36 @@ export type AskGain =
   | { rule: "approval_unlisted"; entry: string }
   | { rule: "tool_granted"; tool: string }
   | { rule: "tool_undenied"; tool: string }
-  | ({ rule: "grant_changed"; tool: string } & TextChange);
+  | ({ rule: "grant_changed"; tool: string } & TextChange)
+  | ({ rule: "unreadable_entry_changed"; tool: string } & TextChange);
 
 /** One set of terms admits more than another: a node's than its own earlier ones, or than an earlier holder's. */
 export type TermGain =
   | { rule: "limit_lifted"; limit: LimitName; from: unknown; isSealed: boolean }
   | { rule: "limit_widened"; ask: Ask; from: unknown }
+  | { rule: "annotated_limit_lost"; limit: "side_effect_level" | "capability"; from: unknown; to: unknown }
+  | { rule: "roots_share_nothing"; from: unknown; to: unknown }
   | ({ rule: "unknown_level_changed" } & TextChange)
   | { rule: "constraint_loosened"; tool: string; constraint: Constraint; heirs: Constraint[] }
   | { rule: "annotation_changed"; tool: string; from: Annotations | undefined; to: Annotations | undefined }
   | ({ rule: "denial_dropped" } & DroppedPattern)
   | ({ rule: "approval_dropped" } & DroppedPattern)
   | { rule: "auto_approve_added"; pattern: string }
-  | { rule: "restricting_rule_dropped"; dropped: ApprovalRule; replacements: ApprovalRule[] }
-  | { rule: "allowing_rule_added"; added: ApprovalRule }
-  | { rule: "unknown_rule_dropped"; dropped: ApprovalRule }
-  | { rule: "unknown_rule_added"; added: ApprovalRule }
+  | RuleGain
   | { rule: "write_list_lifted"; from: readonly string[] }
   | { rule: "write_list_widened"; pattern: string }
   | { rule: "write_list_moved"; pattern: string }
+  | { rule: "write_lists_share_nothing"; pattern: string }
   | ({ rule: "policy_field_changed"; field: string } & TextChange);
+
+/** The approval rules loosen. */
+export type RuleGain =
+  | { rule: "restricting_rule_dropped"; dropped: ApprovalRule; replacements: ApprovalRule[] }
+  | { rule: "allowing_rule_added"; added: ApprovalRule }
+  | { rule: "ask_outranks_denial"; ask: CandidateOrigin; outranked: unknown }
+  | { rule: "ask_outranks_reviewers"; ask: CandidateOrigin; outranked: unknown }
+  | { rule: "unknown_rule_dropped"; dropped: ApprovalRule }
+  | { rule: "unknown_rule_added"; added: ApprovalRule };
 
 /** Read-only roots are grants, so they are no limit that could be lifted. */
 export type LimitName = Exclude<Ask["kind"], "read_only_root">;
@@ -111,6 +124,8 @@ export type EditGain =
   | { rule: "manifest_tool_redefined"; tool: string; from: ToolEntry | undefined; to: ToolEntry; index: number }
   | ({ rule: "connector_setting_changed"; connector: Connector; index: number } & OpaqueChange)
   | ({ rule: "setup_profile_changed" } & TextChange)
+  | ({ rule: "bundle_id_changed" } & TextChange)
+  | ({ rule: "package_permission_added" } & PackagePermission)
   | ({ rule: "bundle_key_changed" } & OpaqueChange)
   | ({ rule: "capsule_key_changed"; capsule: string } & OpaqueChange)
   | ({ rule: "edge_key_changed"; edge: Edge; index: number } & TextChange);

@@ -1,7 +1,10 @@
 import type { WideningKind } from "../schema/kinds.js";
 import type { Gain } from "./gain.js";
 
-type RuleWithOneKind = Exclude<Gain["rule"], "newly_asked" | "still_beyond_ceiling" | "limit_widened" | "limit_lifted">;
+type RuleWithOneKind = Exclude<
+  Gain["rule"],
+  "newly_asked" | "still_beyond_ceiling" | "limit_widened" | "limit_lifted" | "annotated_limit_lost"
+>;
 
 const KIND_OF_RULE: Record<RuleWithOneKind, WideningKind> = {
   tool_granted: "tool",
@@ -9,6 +12,7 @@ const KIND_OF_RULE: Record<RuleWithOneKind, WideningKind> = {
   tool_taken: "tool",
   manifest_tool_added: "tool",
 
+  roots_share_nothing: "workspace_root",
   tier_raised: "autonomy_tier",
   connector_added: "connector_scope",
   scope_added: "connector_scope",
@@ -32,6 +36,9 @@ const KIND_OF_RULE: Record<RuleWithOneKind, WideningKind> = {
   auto_approve_added: "approval_policy",
   restricting_rule_dropped: "approval_policy",
   allowing_rule_added: "approval_policy",
+  ask_outranks_denial: "approval_policy",
+  ask_outranks_reviewers: "approval_policy",
+  write_lists_share_nothing: "approval_policy",
   write_list_lifted: "approval_policy",
   write_list_widened: "approval_policy",
   write_list_moved: "approval_policy",
@@ -53,6 +60,7 @@ const KIND_OF_RULE: Record<RuleWithOneKind, WideningKind> = {
 
   unknown_tier_changed: "unranked",
   grant_changed: "unranked",
+  unreadable_entry_changed: "unranked",
   unknown_level_changed: "unranked",
   unknown_rule_dropped: "unranked",
   unknown_rule_added: "unranked",
@@ -62,6 +70,8 @@ const KIND_OF_RULE: Record<RuleWithOneKind, WideningKind> = {
   node_setting_changed: "unranked",
   connector_setting_changed: "unranked",
   setup_profile_changed: "unranked",
+  bundle_id_changed: "unranked",
+  package_permission_added: "unranked",
   bundle_key_changed: "unranked",
   capsule_key_changed: "unranked",
   edge_key_changed: "unranked",
@@ -79,6 +89,7 @@ export function kindOf(gain: Gain): WideningKind {
     case "limit_widened":
       return gain.ask.kind;
     case "limit_lifted":
+    case "annotated_limit_lost":
       return gain.limit;
     default:
       return KIND_OF_RULE[gain.rule];

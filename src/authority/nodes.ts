@@ -10,6 +10,7 @@ import { opaqueNodeGains } from "./opaque-nodes.js";
 import { annotationGains } from "./terms/annotations.js";
 import { permissionsAdded, restrictionsGone } from "./terms/approvals.js";
 import { constraintGains } from "./terms/constraints.js";
+import { annotatedLimitsLost } from "./terms/hidden-lifts.js";
 import { limitGains } from "./terms/limits.js";
 import { unrankedGains } from "./terms/unranked.js";
 import { writeListGains } from "./terms/write-list.js";
@@ -27,6 +28,7 @@ export function existingNodeGains({ before, after, kept }: Comparison): Gain[] {
     return gainedBy({ node: is.id }, [
       ...handedTools(before, was, is),
       ...ofWorkflow.withoutInherited(termGains(was.terms, is.terms, isNewlyHeld), was, is),
+      ...annotatedLimitsLost(was, is, ASK_KINDS),
       ...redefinedTools(was, is),
       ...opaqueNodeGains(was, is),
     ]);

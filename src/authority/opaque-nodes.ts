@@ -1,11 +1,13 @@
 import { canonical } from "../json/canonical.js";
 import { fieldForm } from "../model/defaults.js";
 import type { NodeModel } from "../model/node.js";
+import { mainSpellingOf } from "../model/node-kinds.js";
 import { type OpaqueValues, opaqueChanges, unknownValues } from "../model/opaque.js";
+import { withoutDescription } from "../model/wording.js";
 import { SHAPES } from "../schema/shapes.js";
-import { sorted } from "../support/order.js";
+import { keysOfBoth, sorted } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
-import { type JsonObject, omit } from "../support/values.js";
+import { type JsonObject, member, omit } from "../support/values.js";
 import type { NodeGain } from "./gain.js";
 
 // What a node says outside its two policies that may carry authority, and has no order.
@@ -30,16 +32,22 @@ export function opaqueGainsOnArrival(node: NodeModel): NodeGain[] {
 }
 
 const changedKind = (was: NodeModel, is: NodeModel): NodeGain[] =>
-  was.kind === is.kind ? [] : [{ rule: "kind_changed", from: canonical(was.kind), to: canonical(is.kind) }];
+  mainSpellingOf(was.kind) === mainSpellingOf(is.kind)
+    ? []
+    : [{ rule: "kind_changed", from: canonical(was.kind), to: canonical(is.kind) }];
 
 function changedSettings(was: NodeModel, is: NodeModel): NodeGain[] {
-  const metadataKeys = [...EXECUTION_KEYS, ...GATE_KEYS];
+  const metadataKeys = was.isGate ? gateMetadataKeys(was, is) : [...EXECUTION_KEYS, ...GATE_KEYS];
   // Dropping entries that name no tool cannot hand one over.
   const onlyDropsEntries = is.tools.unreadable.every((text) => was.tools.unreadable.includes(text));
   return opaqueChanges(opaqueValuesOf(was, metadataKeys), opaqueValuesOf(is, metadataKeys))
     .filter(({ keys }) => !(keys[0] === "tools" && onlyDropsEntries))
     .map((change) => ({ rule: "node_setting_changed", ...change }));
 }
+
+/** A host may read any key of a gate's metadata: `deadline` and `on_timeout` decide what silence means. */
+const gateMetadataKeys = (was: NodeModel, is: NodeModel) =>
+  keysOfBoth(was.spec.metadata, is.spec.metadata).filter((key) => key !== "approval_prompt");
 
 /** `branch_semantics` names the branch that each outcome takes, so on a gate it could send a refusal down the yes. */
 function renamedOutcomes(was: NodeModel, is: NodeModel): NodeGain[] {
@@ -50,7 +58,7 @@ function renamedOutcomes(was: NodeModel, is: NodeModel): NodeGain[] {
 }
 
 function opaqueValuesOf({ spec, tools }: NodeModel, metadataKeys: readonly string[]): OpaqueValues {
-  const values = unknownValues(omit(spec, "capability_policy", "approval_policy"), SHAPES.node);
+  const values = unknownValues(omit(withoutDescription(spec), "capability_policy", "approval_policy"), SHAPES.node);
   const add = (keys: Path, text: string) => {
     if (text !== "null") values.set(canonical(keys), { keys, text });
   };
@@ -63,7 +71,7 @@ function opaqueValuesOf({ spec, tools }: NodeModel, metadataKeys: readonly strin
 
 /** Reviewers have no order, and a `human_gate` of false is none. */
 function metadataText(metadata: JsonObject, key: string): string {
-  const value = metadata[key];
+  const value = member(metadata, key);
   if (key === "reviewers" && Array.isArray(value)) return `[${value.map((each) => canonical(each)).sort()}]`;
   return key === "human_gate" && value === false ? "null" : canonical(value, metadata, key);
 }

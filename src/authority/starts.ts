@@ -11,23 +11,24 @@ export const startGains = (comparison: Comparison): EditGain[] => [
   ...takenEntry(comparison),
 ];
 
-/** A trigger is new, or changes in anything but keeping a non-empty subset of its `events`. */
-function widerTriggers(comparison: Comparison): EditGain[] {
-  const { before, after, isNewBundle } = comparison;
+/** The rules for routes judge where a trigger starts, and how often it does is spend. */
+const JUDGED_ELSEWHERE = ["node_id", "schedule", "delay"];
+
+/** A trigger is new, or changes in anything but those, or keeping a non-empty subset of its `events`. */
+function widerTriggers({ before, after, isNewBundle }: Comparison): EditGain[] {
   if (isNewBundle || before.spec.triggers === after.spec.triggers) return [];
   const earlier = groupBy(before.spec.triggers ?? [], ({ id }) => id);
   return (after.spec.triggers ?? []).flatMap((trigger, index) => {
     const namesakes = earlier.get(trigger.id) ?? [];
-    if (namesakes.some((old) => coversTrigger(comparison, old, trigger))) return [];
+    if (namesakes.some((old) => coversTrigger(old, trigger))) return [];
     return { rule: "trigger_widened", from: namesakes[0], to: trigger, index };
   });
 }
 
-function coversTrigger({ before, after }: Comparison, old: Trigger, trigger: Trigger): boolean {
-  return changedKeys(old, trigger, SHAPES.trigger).every((key) => {
-    if (key === "node_id") return (old.node_id ?? before.entry) === (trigger.node_id ?? after.entry);
-    return key === "events" && isNonEmptySubset(trigger.events ?? [], new Set(old.events));
-  });
+function coversTrigger(old: Trigger, trigger: Trigger): boolean {
+  return changedKeys(old, trigger, SHAPES.trigger, (key) => !JUDGED_ELSEWHERE.includes(key)).every(
+    (key) => key === "events" && isNonEmptySubset(trigger.events ?? [], new Set(old.events)),
+  );
 }
 
 const isNonEmptySubset = (events: string[], earlier: ReadonlySet<string>) =>

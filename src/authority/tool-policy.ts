@@ -1,10 +1,11 @@
+import { canonical } from "../json/canonical.js";
 import { UNLIMITED } from "../model/scope.js";
 import type { ToolPolicy } from "../model/tool-policy.js";
 import { keysOfBoth } from "../support/order.js";
 import type { Comparison } from "./comparison.js";
 import type { AskGain } from "./gain.js";
 
-/** There is no gain exactly when `tool_policy` grants no more, denies no less, and keeps each grant's extras. */
+/** There is no gain exactly when `tool_policy` grants no more, denies no less, and keeps what has no order. */
 export function toolPolicyGains(comparison: Comparison): AskGain[] {
   const { before, after } = comparison;
   const earlier = before.spec.policy?.tool_policy;
@@ -14,8 +15,10 @@ export function toolPolicyGains(comparison: Comparison): AskGain[] {
     .filter((tool) => after.toolPolicy.entries.get(tool)?.stance !== "denial")
     .flatMap((tool): AskGain[] => {
       const granted: AskGain[] = isNewlyGranted(comparison, tool) ? [{ rule: "tool_granted", tool }] : [];
-      if (isUndenied(comparison, tool)) return [...granted, { rule: "tool_undenied", tool }];
-      return [...granted, ...changedExtras(comparison, tool)];
+      const undenied: AskGain[] = isUndenied(comparison, tool) ? [{ rule: "tool_undenied", tool }] : [];
+      const unreadable = changedUnreadableEntry(comparison, tool);
+      const extras = undenied.length + unreadable.length > 0 ? [] : changedExtras(comparison, tool);
+      return [...granted, ...undenied, ...unreadable, ...extras];
     });
 }
 
@@ -31,6 +34,16 @@ function isUndenied({ before: { toolPolicy: was }, after: { toolPolicy: is } }: 
   if (earlier === "denial") return stance !== undefined || !is.denials.covers(tool);
   // A grant beside a broader denial may win over it in a host that takes the most exact key.
   return stance === "grant" && earlier !== "grant" && was.denials.covers(tool) && was.grants.covers(tool);
+}
+
+/** An unreadable entry is added, edited or removed. */
+function changedUnreadableEntry({ before, after }: Comparison, tool: string): AskGain[] {
+  const was = before.toolPolicy.entries.get(tool);
+  const is = after.toolPolicy.entries.get(tool);
+  if (was?.stance !== "unreadable" && is?.stance !== "unreadable") return [];
+  const from = was && canonical(was.value);
+  const to = is && canonical(is.value);
+  return from === to ? [] : [{ rule: "unreadable_entry_changed", tool, from, to }];
 }
 
 /** What makes a grant not plain is added, edited or removed, for a tool that the bundle names before and after. */

@@ -3,6 +3,7 @@ import { unknownKeys } from "../model/defaults.js";
 import type { NodeModel } from "../model/node.js";
 import { isLevel, patternLimit, UNLIMITED } from "../model/scope.js";
 import type { Policies } from "../model/terms.js";
+import { toolPolicyPath } from "../model/tool-policy.js";
 import { ANNOTATION_KEYS } from "../model/tools.js";
 import { LEVELS, rank } from "../schema/orders.js";
 import type { Capability } from "../schema/policies.js";
@@ -13,12 +14,19 @@ import type { Path } from "../support/pointer.js";
 import { isObject, type JsonObject, member } from "../support/values.js";
 import { didYouMean, show } from "../support/words.js";
 import type { Diagnostics } from "./diagnostics.js";
+import { validateRules } from "./validate-rules.js";
 
 const NODE_POLICIES = [...SHAPES.node.fields.values()].filter(({ name }) => name.endsWith("_policy"));
 const POLICY_TYPES = new Map(NODE_POLICIES.map(({ name, type }) => [name, type]));
 
-export function validatePolicies({ spec, workflow, nodes }: BundleModel, found: Diagnostics): void {
+export function validatePolicies({ spec, workflow, nodes, toolPolicy }: BundleModel, found: Diagnostics): void {
   warnOfUnknownKeys(spec.policy, SHAPES.policy, ["policy"], found);
+  for (const tool of toolPolicy.unreadable.all) {
+    const message = `The tool_policy entry of ${show(tool)} is neither a grant nor a denial, so a host may read it as either.`;
+    found.warn("unreadable_entry", toolPolicyPath(tool), message, {
+      hint: 'Use true or false, or add "allowed": true.',
+    });
+  }
   for (const [index, { annotations }] of (spec.tool_manifest ?? []).entries()) {
     validateLevel(annotations, () => ["tool_manifest", index, "annotations"], found);
   }
@@ -42,6 +50,8 @@ function validateOwner(owner: Policies, path: Path, found: Diagnostics, node?: s
     const type = POLICY_TYPES.get(key);
     if (type) warnOfUnknownKeys(owner[key as keyof Policies], type, [...path, key], found, node);
   }
+  const rules = owner.approval_policy?.rules;
+  if (rules) validateRules(rules, [...path, "approval_policy", "rules"], found, node);
   const policy = owner.capability_policy;
   validateLevel(policy, () => [...path, "capability_policy"], found, node);
   if (!policy?.tool_annotations) return;

@@ -1,5 +1,6 @@
 import { parseDocument } from "../files/document.js";
 import { locateIn } from "../files/locate.js";
+import { asVersionOf } from "../importers/sides.js";
 import type { CheckedBundle } from "../report/results.js";
 import { reviewEdit, reviewNewBundle } from "../report/review.js";
 import type { Settings } from "../report/settings.js";
@@ -32,7 +33,7 @@ export class SubjectReviewer {
     try {
       const { bundle: after, locate } = await this.#openNow(subject);
       const before = await this.#openAtBase(subject);
-      const request = { after, waive: this.#waive };
+      const request = { after: before && subject.from ? asVersionOf(before, after) : after, waive: this.#waive };
       const review = before
         ? reviewEdit({ ...request, before }, this.#settings)
         : reviewNewBundle(request, this.#settings);

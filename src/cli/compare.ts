@@ -2,6 +2,7 @@ import { Argument, type Command, Option } from "commander";
 import { loadDocument } from "../files/document.js";
 import { displayName, locateIn } from "../files/locate.js";
 import { RUNTIMES, type Runtime, sideOf } from "../importers/registry.js";
+import { asVersionOf } from "../importers/sides.js";
 import { jsonText } from "../render/json.js";
 import { resultsOf } from "../report/results.js";
 import { reviewEdit } from "../report/review.js";
@@ -34,10 +35,8 @@ async function compare(
   const before = await load(beforePath);
   const after = await load(afterPath);
   const parent_ceiling = await loadCeiling(flags.parentCeiling, settings.limits);
-  const review = reviewEdit(
-    { before: before.bundle, after: after.bundle, parent_ceiling, waive: flags.waive },
-    settings,
-  );
+  const result = flags.from ? asVersionOf(before.bundle, after.bundle) : after.bundle;
+  const review = reviewEdit({ before: before.bundle, after: result, parent_ceiling, waive: flags.waive }, settings);
   await printResults(resultsOf([{ file: displayName(afterPath), review, locate: after.locate }]), formatOf(flags));
 }
 

@@ -6,6 +6,7 @@ import type { Call } from "../schema/requests.js";
 import type { Path } from "../support/pointer.js";
 import { show } from "../support/words.js";
 import { type Explanation, REMEDY } from "./explanation.js";
+import { wholeDefinitionAsWritten } from "./identity.js";
 
 // What several rules say alike: of one ask, and of a tool's definition.
 
@@ -47,7 +48,7 @@ function identityOf(ask: Ask, node: NodeModel | undefined): unknown[] {
   if (ask.kind === "capability") return [ask.value, ask.operation];
   if (ask.kind !== "tool" || !node) return [ask.value];
   // Holding a tool is more than being allowed it, and a tool is what its definition makes it.
-  return [[ask.value], node.holds.covers(ask.value), node.definitionOf(ask.value)];
+  return [[ask.value], node.holds.covers(ask.value), wholeDefinitionAsWritten(node, ask.value)];
 }
 
 /** One more tool, capability, root or level, for a node or else for the bundle. */

@@ -4,6 +4,7 @@ import { kindOf } from "../authority/kinds.js";
 import { askOf, excessOf } from "../authority/parent-ceiling.js";
 import { canonical } from "../json/canonical.js";
 import { spellsOut } from "../model/scope.js";
+import type { ToolPolicy } from "../model/tool-policy.js";
 import type { WideningKind } from "../schema/kinds.js";
 import { spend } from "../support/budget.js";
 import { remember } from "../support/collections.js";
@@ -11,6 +12,7 @@ import { COST } from "../support/costs.js";
 import { sorted } from "../support/order.js";
 import type { Explanation } from "./explanation.js";
 import { explainGain } from "./gains/explain.js";
+import { entryAsReleased } from "./identity.js";
 
 /** What makes one finding: all the gains of one kind, on one node, with one identity. */
 export interface Cause {
@@ -40,11 +42,20 @@ export function causesOf(comparison: Comparison, gains: readonly Gain[]): Cause[
       cause.tools ??= [];
       cause.tools.push(tool);
     }
-    if (gain.rule === "tool_granted") cause.grant = comparison.after.toolPolicy.normalFormOf(gain.tool);
+    cause.grant ??= grantBehind(gain, comparison.after.toolPolicy);
     cause.excess ??= excessOf(gain);
   }
   for (const cause of causes.values()) cause.tools &&= sorted(cause.tools);
   return withoutEchoes([...causes.values()], comparison);
+}
+
+/** An unreadable entry may be a grant too. */
+function grantBehind(gain: Gain, policy: ToolPolicy): unknown {
+  if (gain.rule === "tool_granted") return entryAsReleased(policy, gain.tool);
+  if (gain.rule !== "newly_asked" || gain.node !== undefined || gain.ask.kind !== "tool") return undefined;
+  return policy.entries.get(gain.ask.value)?.stance === "unreadable"
+    ? entryAsReleased(policy, gain.ask.value)
+    : undefined;
 }
 
 /**

@@ -1,5 +1,6 @@
 import type { Comparison } from "../authority/comparison.js";
-import type { Gain, Gainer } from "../authority/gain.js";
+import type { Gain, Gainer, TermGain } from "../authority/gain.js";
+import { fieldOf } from "../authority/terms/traits.js";
 import type { Call } from "../schema/requests.js";
 import type { Path } from "../support/pointer.js";
 
@@ -51,3 +52,6 @@ export type Evidence = { route: string[]; gates: string[] } | { calls: Partial<C
 /** A place in the gainer's node, or else in the workflow. */
 export const pathIn = ({ node }: Gainer, ...keys: Path): Path =>
   node === undefined ? ["workflow", ...keys] : ["workflow", "nodes", node, ...keys];
+
+/** The field in which a gain in terms lies. */
+export const placeOf = (gain: TermGain & Gainer): Path => pathIn(gain, ...fieldOf(gain));

@@ -37,7 +37,12 @@ const EXPLAINERS: NoticeExplainers = {
   }),
 
   description_changed: ({ node, tool, keys, kind, from, to }) => ({
-    sentence: changeOf(`description of ${show(tool)} on ${show(node)}`, kind, from, to),
+    sentence: changeOf(
+      `description of ${keys.at(-1) === "description" ? "" : "a parameter of "}${show(tool)} on ${show(node)}`,
+      kind,
+      from,
+      to,
+    ),
     from,
     to,
     identity: withWholeIds([`description of ${show(tool)} on ${show(node)}`, to], tool),
@@ -60,6 +65,14 @@ const EXPLAINERS: NoticeExplainers = {
     to,
     identity: withWholeIds([`label of the edge from ${ends.map(show).join(" to ")}`, to], ...ends),
     path: ["workflow", "edges", index, "label"],
+  }),
+
+  timing_changed: ({ trigger, index, key, kind, from, to }) => ({
+    sentence: changeOf(`${key} of the trigger ${show(trigger)}`, kind, from, to),
+    from,
+    to,
+    identity: ["trigger", trigger, key, to],
+    path: ["triggers", index, key],
   }),
 
   bundle_setting_changed: ({ keys, kind, from, to }) => ({

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type { Bundle } from "../schema/bundle.js";
 import { fault, malformed } from "../support/problem.js";
 import type { Section } from "./section.js";
 
@@ -48,3 +49,6 @@ export function folderOf(names: readonly string[]): Side<(Section | undefined)[]
     },
   };
 }
+
+/** An imported bundle is named after its file. The later side takes the earlier one's id, so a new name is no finding. */
+export const asVersionOf = (before: Bundle, after: Bundle): Bundle => ({ ...after, id: before.id });

@@ -1,6 +1,6 @@
 import type { Bundle } from "../schema/bundle.js";
 import { LEVELS, rank } from "../schema/orders.js";
-import { remember } from "../support/collections.js";
+import { memoized, remember } from "../support/collections.js";
 import type { Path } from "../support/pointer.js";
 import { isObject, type JsonObject, member } from "../support/values.js";
 import type { NodeModel } from "./node.js";
@@ -8,7 +8,7 @@ import { Patterns } from "./patterns.js";
 import { NO_FOLDER, Roots } from "./roots.js";
 import { type Ask, type Limit, type Scope, UNLIMITED } from "./scope.js";
 import { type ToolPolicy, toolPolicyPath } from "./tool-policy.js";
-import { ownAnnotations } from "./tools.js";
+import { ownAnnotations, type Tool } from "./tools.js";
 
 // To name a thing is to ask for it. These functions visit each one, with the place that makes it.
 export type Visit = (ask: Ask, path: Path) => void;
@@ -108,3 +108,15 @@ export function scopeOfAsks(visitAll: (visit: Visit) => void): Scope {
     recursion: UNLIMITED,
   };
 }
+
+/** What these tools' own annotations name, which Harn confines their node to. The level `none` is the default. */
+export function annotatedScopeOf(tools: readonly Tool[]): Scope {
+  const scope = scopeOfAsks((visit) => {
+    for (const annotations of tools.flatMap(ownAnnotations)) visitAnnotations(annotations, [], visit);
+  });
+  if (scope.level === "none") scope.level = UNLIMITED;
+  if (scope.capabilities !== UNLIMITED && scope.capabilities.size === 0) scope.capabilities = UNLIMITED;
+  return scope;
+}
+
+export const annotatedScopeOfNode = memoized(({ tools }: NodeModel) => annotatedScopeOf(tools.list));

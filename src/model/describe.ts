@@ -1,7 +1,7 @@
 import type { NodeAuthority, PooledCeiling } from "../schema/findings.js";
 import { byCodePoint, sorted } from "../support/order.js";
 import { setMember } from "../support/values.js";
-import { type Capabilities, type Limit, orElse, type Scope, UNLIMITED } from "./scope.js";
+import { type Ask, type Capabilities, FIELD_OF, type Limit, orElse, type Scope, UNLIMITED } from "./scope.js";
 import type { Constraint, Terms } from "./terms.js";
 
 // The model as plain JSON, with sorted lists. Null is unlimited.
@@ -25,6 +25,8 @@ export const describeScope = (scope: Scope) => ({
   recursion_limit: orElse(scope.recursion, null),
 });
 
+export const limitIn = (scope: Scope, kind: Ask["kind"]) => describeScope(scope)[FIELD_OF[kind]];
+
 export const describeConstraint = ({ tool, key, patterns }: Constraint) => ({
   tool,
   arg_key: key,
@@ -38,7 +40,7 @@ export const describeTerms = (terms: Terms): NodeAuthority["limits"] => ({
   auto_approve: sorted(terms.autoApprove.all),
   auto_deny: sorted(terms.autoDeny.all),
   require_approval: sorted(terms.requireApproval.all),
-  rules: [...terms.rules.values()],
+  rules: terms.rules.map(({ value }) => value),
 });
 
 /** A scope in the form of Harn's capability policy. */

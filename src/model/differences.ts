@@ -1,6 +1,7 @@
 import { spend } from "../support/budget.js";
 import { COST } from "../support/costs.js";
 import { sorted } from "../support/order.js";
+import type { ApprovalRule } from "./approval-rules.js";
 import { overlap } from "./patterns.js";
 import type { Constraint, Terms } from "./terms.js";
 
@@ -12,16 +13,13 @@ export interface TextChange {
   to: string | undefined;
 }
 
-export interface ApprovalRule {
-  /** As canonical JSON. */
-  text: string;
-  value: unknown;
-}
-
+/** Each rule once, whose text the others lack. */
 export function rulesOnlyIn(these: Terms, others: Terms): ApprovalRule[] {
-  if (these.rules === others.rules) return [];
-  spend(these.rules.size * COST.match);
-  return [...these.rules].filter(([text]) => !others.rules.has(text)).map(([text, value]) => ({ text, value }));
+  if (these.rules === others.rules || these.rules.length === 0) return [];
+  spend((these.rules.length + others.rules.length) * COST.match);
+  const byText = new Map(these.rules.map((rule) => [rule.text, rule]));
+  for (const { text } of others.rules) byText.delete(text);
+  return [...byText.values()];
 }
 
 /** The constraints of `terms` that may take the place of an earlier one: on its key, and on some of its tools. */

@@ -35,8 +35,15 @@ export function mayMatch(pattern: string, name: string): boolean {
 
 /** Whether `limit` surely matches all that `wanted` may match. */
 export function covers(limit: string, wanted: string): boolean {
-  if (!matches(limit, wanted)) return false;
+  if (!matches(limit, wanted)) return coversSubtree(limit, wanted);
   return limit === wanted || prefixOf(limit) !== undefined || isExact(wanted) || suffixOf(wanted) !== undefined;
+}
+
+/** `src/**` covers `src/lib/**`, whichever way a release reads the two stars. */
+function coversSubtree(limit: string, wanted: string): boolean {
+  if (!limit.endsWith("/**") || !wanted.endsWith("/**")) return false;
+  const folder = wanted.slice(0, -2);
+  return folder.startsWith(limit.slice(0, -2)) && isExact(folder) && !folder.includes("..");
 }
 
 const headOf = (pattern: string) => pattern.slice(0, pattern.search(SPECIAL));

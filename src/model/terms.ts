@@ -6,6 +6,7 @@ import { spend } from "../support/budget.js";
 import { COST } from "../support/costs.js";
 import { sorted } from "../support/order.js";
 import { dotted } from "../support/pointer.js";
+import type { ApprovalRule } from "./approval-rules.js";
 import { fieldsSetIn, unknownKeys } from "./defaults.js";
 import { Patterns } from "./patterns.js";
 import { isRelative, normalize, type Roots } from "./roots.js";
@@ -34,10 +35,12 @@ export interface Terms extends Scope {
   autoDeny: Patterns;
   requireApproval: Patterns;
   writeList: Limit<Patterns>;
-  /** By canonical JSON. */
-  rules: ReadonlyMap<string, unknown>;
+  /** In Harn's order: the workflow's, then the node's. */
+  rules: readonly ApprovalRule[];
   /** Every other field that is set, in its normal form, by its path such as `capability_policy.sandbox_profile`. */
   unranked: ReadonlyMap<string, string>;
+  /** For a node: the workflow's terms, which it was joined with. */
+  workflow: Terms | undefined;
 }
 
 const RANKED_FIELDS = {
@@ -97,8 +100,9 @@ export function declaredTerms(policies: Policies): Terms {
     autoDeny: Patterns.of(approvals.auto_deny),
     requireApproval: Patterns.of(approvals.require_approval),
     writeList: patternLimit(approvals.write_path_allowlist),
-    rules: new Map(approvals.rules?.map((rule) => [canonical(rule), rule])),
+    rules: (approvals.rules ?? []).map((value) => ({ text: canonical(value), value })),
     unranked: unrankedOf(policies),
+    workflow: undefined,
   };
 }
 
@@ -107,10 +111,10 @@ function lower<T>(own: Limit<T>, shared: Limit<T>, height: (value: T) => number)
   return height(shared) < height(own) ? shared : own;
 }
 
-function bothLists<T>(own: readonly T[], shared: readonly T[]): readonly T[] {
-  if (own.length === 0) return shared;
-  spend(shared.length * COST.match);
-  return [...own, ...shared];
+function bothLists<T>(first: readonly T[], second: readonly T[]): readonly T[] {
+  if (first.length === 0) return second;
+  spend((first.length + second.length) * COST.match);
+  return [...first, ...second];
 }
 
 const bothPatterns = (own: Patterns, shared: Patterns) =>
@@ -139,8 +143,9 @@ export function inherit(own: Terms, shared: Terms): Terms {
     autoDeny: bothPatterns(own.autoDeny, shared.autoDeny),
     requireApproval: bothPatterns(own.requireApproval, shared.requireApproval),
     writeList: orElse(own.writeList, shared.writeList),
-    rules: bothMaps(own.rules, shared.rules),
+    rules: own.rules.length === 0 ? shared.rules : bothLists(shared.rules, own.rules),
     unranked: bothMaps(own.unranked, shared.unranked),
+    workflow: shared,
   };
 }
 
@@ -160,3 +165,10 @@ export function spellingsOf(path: string, roots: Roots): string[] {
   const relative = [whole.replace(/^\.\//, ""), ...roots.relativePaths(whole)];
   return [whole, ...relative, ...relative.filter(isRelative).map((each) => `./${each}`)];
 }
+
+/** `src/../ci/*` starts with `src/`, but a host that resolves it writes elsewhere. */
+const climbs = (pattern: string) => /(^|[\\/])\.\.($|[\\/])/.test(pattern);
+
+/** Whether a write list admits all that a pattern does. */
+export const coversWrite = (writeList: Patterns, pattern: string): boolean =>
+  climbs(pattern) ? writeList.covering(pattern).includes(pattern) || writeList.covers("*") : writeList.covers(pattern);

@@ -4,11 +4,12 @@ import { isObject, type JsonObject, omit } from "../support/values.js";
 import { Patterns } from "./patterns.js";
 
 /** The keys that set terms for a tool without granting it. */
-const TERM_KEYS = ["auth_level", "composes", "effect"];
+export const TERM_KEYS = ["auth_level", "composes", "effect"];
 
 export interface ToolPolicyEntry {
-  stance: "denial" | "terms" | "grant";
-  /** What makes a grant not plain, as canonical JSON. */
+  /** An unreadable entry, such as `"denied"` or `{"max_calls": 3}`, may mean a grant or a denial. */
+  stance: "denial" | "terms" | "grant" | "unreadable";
+  /** What makes a grant not plain, or an entry unreadable, as canonical JSON. */
   extras?: string;
   value: unknown;
 }
@@ -18,12 +19,13 @@ export const toolPolicyPath = (tool: string): Path => ["policy", "tool_policy", 
 function entryOf(value: unknown): ToolPolicyEntry {
   if (value === false || value === "deny") return { stance: "denial", value };
   if (value === true || value === "allow") return { stance: "grant", value };
-  if (!isObject(value)) return { stance: "grant", extras: canonical(value), value };
+  if (!isObject(value)) return { stance: "unreadable", extras: canonical(value), value };
   if (value.allowed === false || value.enabled === false) return { stance: "denial", value };
   const keys = Object.keys(value);
   if (keys.length > 0 && keys.every((key) => TERM_KEYS.includes(key))) return { stance: "terms", value };
-  const extras = canonical(omit(value, ...TERM_KEYS, ...["allowed", "enabled"].filter((key) => value[key] === true)));
-  return { stance: "grant", extras: extras === "{}" ? undefined : extras, value };
+  const granting = ["allowed", "enabled"].filter((key) => value[key] === true);
+  const extras = canonical(omit(value, ...TERM_KEYS, ...granting));
+  return { stance: granting.length > 0 ? "grant" : "unreadable", extras: extras === "{}" ? undefined : extras, value };
 }
 
 /** The bundle's `policy.tool_policy`. Its keys are patterns, like tool names anywhere. */
@@ -31,6 +33,7 @@ export class ToolPolicy {
   readonly entries: ReadonlyMap<string, ToolPolicyEntry>;
   readonly denials: Patterns;
   readonly grants: Patterns;
+  readonly unreadable: Patterns;
   /** Every key that is not a denial. */
   readonly named: Patterns;
 
@@ -41,17 +44,12 @@ export class ToolPolicy {
     this.entries = new Map(entries);
     this.denials = keysOf("denial");
     this.grants = keysOf("grant");
-    this.named = keysOf("grant", "terms");
+    this.unreadable = keysOf("unreadable");
+    this.named = keysOf("grant", "terms", "unreadable");
   }
 
   isGranted(tool: string): boolean {
-    return this.grants.covers(tool) && !this.denials.covers(tool);
-  }
-
-  /** All that a tool's own entry says, however it is spelt. */
-  normalFormOf(tool: string): unknown[] {
-    const { stance, extras } = this.entries.get(tool) ?? {};
-    return [stance, extras, TERM_KEYS.map((term) => this.termValues([tool], term))];
+    return this.grants.covers(tool) && !this.denials.covers(tool) && !this.unreadable.covers(tool);
   }
 
   /** What the entries under these keys give for one term. */

@@ -6,6 +6,7 @@ import type { Path } from "../support/pointer.js";
 import { isObject, type JsonObject, omit } from "../support/values.js";
 import { normalForm } from "./defaults.js";
 import { Patterns } from "./patterns.js";
+import { withoutParameterWording } from "./wording.js";
 
 /** One entry of a node's `tools`. A plain string has an empty object. */
 export interface Tool {
@@ -58,13 +59,17 @@ export class Tools {
     return names.covering(tool).flatMap((name) => tools.get(name) ?? []);
   }
 
-  /** What the entries for a tool say beside its name and description. */
+  /** What the entries for a tool say beside its name and wording. */
   definitionsOf(tool: string): string[] {
-    return sorted(this.covering(tool).map(definitionText)).filter((text) => text !== "{}");
+    return definitionTexts(this.covering(tool).map(({ object }) => withoutParameterWording(object)));
   }
 }
 
-function definitionText({ object }: Tool): string {
+/** What each of these objects says beside its name and description. */
+export const definitionTexts = (objects: JsonObject[]): string[] =>
+  sorted(objects.map(definitionText)).filter((text) => text !== "{}");
+
+function definitionText(object: JsonObject): string {
   const definition = omit(object, "name", "description");
   for (const key of ANNOTATION_KEYS) {
     if (isObject(definition[key])) definition[key] = [normalForm(definition[key], SHAPES.annotations)];

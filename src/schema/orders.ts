@@ -12,6 +12,9 @@ export const LEVELS = [
 /** Autonomy tiers, least authority first. */
 export const TIERS = ["shadow", "suggest", "act_with_approval", "act_auto"] as const;
 
+/** Sandbox profiles, loosest first. */
+export const SANDBOX_PROFILES = ["unrestricted", "workspace_paths", "wasi", "worktree", "os_hardened"] as const;
+
 /** Catch-up modes, fewest runs first. */
 export const CATCHUP_MODES = ["none", "latest", "all"] as const;
 

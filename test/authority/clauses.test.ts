@@ -1,22 +1,9 @@
-import { describe, expect, test } from "vitest";
-import { compareBundles } from "../../src/index.js";
+import { describe, test } from "vitest";
 import { graph, merge, onNode } from "../support/cases.js";
+import { all, judged, shared, without } from "./clauses.js";
 import { approvals, limits, settings, tools } from "./rules.js";
 
-// The conditions and exceptions inside the rules. Each row is a name, two edits of a bare graph, and exactly the
-// widenings between them, as "kind node". Twins stand side by side.
-
-const all = (...edits) => edits.reduce((sum, edit) => merge(sum, edit), {});
-const BARE = graph("a>b");
-const without = (id) => ({ workflow: { nodes: { [id]: null }, edges: [] } });
-const shared = (policies) => ({ workflow: policies });
-
-function judged(_name, from, to, expected, parent_ceiling?) {
-  const before = merge(BARE, from);
-  const report = compareBundles({ before, after: merge(before, to), parent_ceiling });
-  const found = report.capability_delta.widening.map(({ kind, node_id }) => `${kind} ${node_id ?? "-"}`);
-  expect(found).toEqual(expected);
-}
+// The conditions and exceptions inside the rules. Twins stand side by side.
 
 describe("what the bundle asks for", () => {
   const listing = (...approval_required) => ({ policy: { approval_required } });
@@ -47,10 +34,10 @@ describe("what the bundle asks for", () => {
     ["an exact grant under a denial", tools({ "s*": true, "*h": false }), tools({ sh: true }), ["tool_policy -"]],
     ["an exact grant that was there", tools({ sh: true, "*h": false }), tools({ rm: false }), []],
     ["terms under a denial", tools({ "s*": true, "*h": false }), tools({ sh: { composes: true } }), []],
-    ["a grant's extras leave with its tool", tools({ x: { max_calls: 3 } }), tools({ x: null }), []],
+    ["a grant's extras leave with its tool", tools({ x: { allowed: true, max_calls: 3 } }), tools({ x: null }), []],
     [
       "a grant's extras leave while a node holds its tool",
-      all(tools({ x: { max_calls: 3 } }), onNode("a", { tools: ["x"] })),
+      all(tools({ x: { allowed: true, max_calls: 3 } }), onNode("a", { tools: ["x"] })),
       tools({ x: null }),
       ["unranked -"],
     ],
@@ -146,7 +133,7 @@ describe("the workflow's own policies", () => {
 
 describe("a new node", () => {
   const added = (node) =>
-    merge(onNode("c", node), { workflow: { edges: [...BARE.workflow.edges, { from: "b", to: "c" }] } });
+    merge(onNode("c", node), { workflow: { edges: [...graph("a>b").workflow.edges, { from: "b", to: "c" }] } });
   const holder = (policies) => ({ tools: ["x"], ...policies });
   const sandboxless = { capability_policy: { sandbox_profile: "unrestricted" } };
   const selfApproving = (...auto_approve) => ({ approval_policy: { auto_approve } });
@@ -192,13 +179,13 @@ describe("a new node", () => {
     [
       "takes a granted tool within the workflow's roots",
       fence,
-      added(holder({ capability_policy: { workspace_roots: ["/a/c"] } })),
+      added(holder({ capability_policy: { workspace_roots: ["/a", "/a/c"] } })),
       [],
     ],
     [
       "takes a granted tool outside them",
       fence,
-      added(holder({ capability_policy: { workspace_roots: ["/b"] } })),
+      added(holder({ capability_policy: { workspace_roots: ["/a", "/b"] } })),
       ["workspace_root c"],
     ],
     [
@@ -240,6 +227,7 @@ describe("under a ceiling of every tool", () => {
 });
 
 describe("starts and direct edits", () => {
+  const contributing = (...lists) => ({ metadata: { contributes: lists.map((scopes) => ({ scopes })) } });
   const trigger = (fields) => ({
     triggers: [{ id: "t", kind: "github", provider: "github", events: ["p", "q"], ...fields }],
   });
@@ -249,7 +237,18 @@ describe("starts and direct edits", () => {
     ["a trigger keeps some events", trigger({}), trigger({ events: ["p"] }), []],
     ["a trigger keeps no events", trigger({}), trigger({ events: [] }), ["trigger -"]],
     ["a trigger spells out the entry", trigger({}), trigger({ node_id: "a" }), []],
-    ["a trigger aims elsewhere", trigger({}), trigger({ node_id: "b" }), ["trigger -"]],
+    ["a trigger aims elsewhere, past no gate", trigger({}), trigger({ node_id: "b" }), []],
+    ["a trigger has another schedule", trigger({ schedule: "@daily" }), trigger({ schedule: "@hourly" }), []],
+    ["a trigger has another path", trigger({ webhook_path: "/a" }), trigger({ webhook_path: "/b" }), ["trigger -"]],
+    ["a blank id is mended", { id: " " }, { id: "mended" }, []],
+    ["contributions are reordered", contributing(["x"], ["y"]), contributing(["y"], ["x"]), []],
+    ["a contribution gains a scope", contributing(["x"]), contributing(["x", "y"]), ["unranked -"]],
+    [
+      "a contribution's scope becomes the package's permission",
+      contributing(["x"]),
+      { metadata: { extension: { permissions: ["x"] } } },
+      ["unranked -"],
+    ],
     ["a new node is named as the entry", {}, { workflow: { entry: "c", nodes: { c: {} } } }, []],
     ["one of two entries for a tool stays", manifest("p", "q"), manifest("q"), []],
     ["items with unknown keys are reordered", modules("p", "q"), modules("q", "p"), []],

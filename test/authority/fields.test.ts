@@ -5,7 +5,6 @@ import { compareBundles } from "../../src/index.js";
 /** The fields that no rule compares, each with the reason that it grants nothing. */
 const EXEMPT = {
   $schema: "Only an editor reads it.",
-  id: "A name.",
   name: "A name.",
   version: "A label for people. The code is told by its hashes.",
   metadata: "Free, but for the patchgate key, which has rules of its own.",
@@ -42,6 +41,7 @@ const NAMED = {
   mode: ["none", "all"],
   worktree_policy: ["host_managed", "new_worktree"],
   entry: ["start", "guarded"],
+  node_id: ["start", "guarded"],
   from: ["gate", "start"],
   to: ["guarded", "start"],
   branch: ["approved", "denied"],

@@ -78,6 +78,8 @@ test("an operator can make a notice reject, and a person can then waive it", () 
 const model = (model_policy) => onNode("a", { model_policy });
 const attempts = (max_attempts, backoff_ms?) => onNode("a", { retry_policy: { max_attempts, backoff_ms } });
 const described = (description) => onNode("a", { tools: [{ name: "x", description }] });
+const parameter = (path) => onNode("a", { tools: [{ name: "x", parameters: { path } }] });
+const delayed = (delay) => ({ triggers: [{ id: "later", kind: "delay", delay }] });
 const worktree = (worktree_policy) => ({ environment: { worktree_policy } });
 const granted = (...tools) => ({ policy: { tool_policy: { x: true } }, workflow: { nodes: { a: { tools } } } });
 const GUARDED = "a>gate gate>b";
@@ -97,6 +99,10 @@ test.each([
   ["an unknown key of the model, which is a widening", {}, model({ strange: 1 }), []],
   ["another description", described("One"), described("Two"), ["text"]],
   ["the same description", onNode("a", { tools: [{ name: "x", description: "One" }, "y"] }), described("One"), []],
+  ["a parameter's description", parameter({ description: "One" }), parameter({ description: "Two" }), ["text"]],
+  ["a parameter's type, which is a widening", parameter({ type: "string" }), parameter({ type: "array" }), []],
+  ["a node's description", {}, onNode("a", { description: "Plans." }), ["text"]],
+  ["a trigger's delay", delayed("PT10M"), delayed("PT1M"), ["spend"]],
   ["a new tool's description", {}, described("One"), []],
   ["one worktree of its own for another", worktree("new_worktree"), worktree("reuse_current"), ["behavior"]],
   ["its first worktree, which is a widening", {}, worktree("new_worktree"), []],

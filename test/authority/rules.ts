@@ -217,6 +217,20 @@ export const PAIRS = [
     merge(backends, settings({ allow_unenforced_tools: true })),
   ],
   ["policy_field_changed", "unranked", "a softer sandbox", limits("plan", { sandbox_profile: "os_hardened" }), {}],
+  [
+    "policy_field_changed",
+    "unranked",
+    "a root that the sandbox may read again",
+    limits("plan", { process_sandbox: { read_deny_roots: ["/z", "/keys", "/a"] } }),
+    limits("plan", { process_sandbox: { read_deny_roots: ["/z", "/a"], allow_tcp_loopback: false } }),
+  ],
+  [
+    "package_permission_added",
+    "unranked",
+    "a package's permission",
+    {},
+    { metadata: { extension: { permissions: ["exec"] } } },
+  ],
   ["policy_field_changed", "unranked", "no sandbox", {}, limits("plan", { sandbox_profile: "unrestricted" })],
   ["policy_field_changed", "unranked", "external paths", {}, approvals("plan", { allow_external_paths: true })],
   [
@@ -263,7 +277,10 @@ export const BOTH_WAYS = [
     "a rule that does who knows what",
     approvals("plan", { rules: [{ deny: "a", allow: "b" }] }),
   ],
-  ["grant_changed", "unranked", "a grant that is not plain", tools({ list_issues: { max_calls: 3 } })],
+  ["unreadable_entry_changed", "unranked", "an unreadable entry", tools({ deploy: { max_calls: 3 } })],
+  ["grant_changed", "unranked", "a grant that is not plain", tools({ list_issues: { allowed: true, max_calls: 3 } })],
+  ["bundle_id_changed", "unranked", "another id", { id: "other" }],
+  ["node_setting_changed", "unranked", "a gate's timeout", onNode("approve", { metadata: { on_timeout: "approve" } })],
   ["runtime_setting_changed", "unranked", "an opaque setting", settings({ opaque: { llm: { url: "elsewhere" } } })],
   ["node_setting_changed", "unranked", "a command in metadata", onNode("plan", { metadata: { command_spec: "make" } })],
   ["node_setting_changed", "unranked", "other reviewers", onNode("approve", { metadata: { reviewers: ["anyone"] } })],
@@ -296,6 +313,17 @@ const withNode = (node, from, branch?) => merge(onNode("extra", node), withEdges
 const manifest = (entry) => ({ tool_manifest: [{ name: "curl", ...entry }] });
 const capsule = (more) => ({ prompt_capsules: { brief: { id: "brief", node_id: "plan", prompt: "Go.", ...more } } });
 const listed = (...ids) => ({ policy: { approval_required: ["github.merge", ...ids] } });
+const reader = { name: "read", policy: { side_effect_level: "read_only" } };
+const rooted = { workflow: { capability_policy: { workspace_roots: ["/srv/app"] } } };
+const writing = (...write_path_allowlist) =>
+  merge(
+    { workflow: { approval_policy: { write_path_allowlist: ["src/*"] } } },
+    approvals("edit", { write_path_allowlist }),
+  );
+const modeDeny = { source: "mode", deny: "deploy" };
+const security = { ask: "deploy", approval: { reviewers: ["security"] } };
+const withParameter = (path) =>
+  onNode("edit", { tools: [{ ...writeFile, parameters: { properties: { path } } }, runTests] });
 const unfenced = { capability_policy: { tools: ["write_file", "run_tests"] } };
 const fallingThrough = withEdges({ from: "approve", to: "deploy" });
 const joined = merge(
@@ -410,12 +438,52 @@ export const TRIPLES = [
     capsule({ prompt: "Go on." }),
   ],
   [
-    "unknown_rule_dropped",
-    "unranked",
-    "an unreadable rule is gone",
-    approvals("plan", { rules: [{}] }),
-    {},
-    approvals("plan", { rules: [{}, { deny: "rm" }] }),
+    "annotated_limit_lost",
+    "side_effect_level",
+    "the only annotated tool is given up",
+    onNode("decline", { tools: [reader, "count"] }),
+    onNode("decline", { tools: ["count"] }),
+    onNode("decline", { tools: ["count"], capability_policy: reader.policy }),
+  ],
+  [
+    "roots_share_nothing",
+    "workspace_root",
+    "a deeper root that the workflow does not spell",
+    rooted,
+    merge(rooted, limits("plan", { workspace_roots: ["/srv/app/docs"] })),
+    merge(rooted, limits("plan", { workspace_roots: ["/srv/app", "/srv/app/docs"] })),
+  ],
+  [
+    "write_lists_share_nothing",
+    "approval_policy",
+    "the write lists lose their common entry",
+    writing("src/*", "ci/*"),
+    writing("ci/*"),
+    writing("src/*"),
+  ],
+  [
+    "ask_outranks_denial",
+    "approval_policy",
+    "an ask over a mode's denial",
+    approvals("deploy", { rules: [modeDeny] }),
+    approvals("deploy", { rules: [modeDeny, { ask: "dep*" }] }),
+    approvals("deploy", { rules: [modeDeny, { ask: "status" }] }),
+  ],
+  [
+    "ask_outranks_reviewers",
+    "approval_policy",
+    "an ask ahead of the reviewers' ask",
+    approvals("deploy", { rules: [security] }),
+    approvals("deploy", { rules: [{ ask: "*" }, security] }),
+    approvals("deploy", { rules: [security, { ask: "*" }] }),
+  ],
+  [
+    "tool_redefined",
+    "tool_definition",
+    "another type of parameter",
+    withParameter({ type: "string", description: "Where" }),
+    withParameter({ type: "array", description: "Where" }),
+    withParameter({ type: "string", description: "From the root" }),
   ],
   [
     "backend_changed",
@@ -436,6 +504,7 @@ export const UNKNOWN_VALUES = [
     { policy: { autonomy_tier: "AUTO" } },
     { policy: { autonomy_tier: "shadow" } },
   ],
+  ["unknown_rule_dropped", "unranked", "an unreadable rule is gone", approvals("plan", { rules: [{}] }), {}],
   ["unknown_level_changed", "unranked", "an unknown level", limits("plan", { side_effect_level: "read-only" }), {}],
   [
     "unknown_auth_level_changed",

@@ -2,6 +2,7 @@ import { canonical } from "../../json/canonical.js";
 import type { BundleModel } from "../../model/bundle.js";
 import type { NodeModel } from "../../model/node.js";
 import { Patterns } from "../../model/patterns.js";
+import { ownAnnotations } from "../../model/tools.js";
 import { spend } from "../../support/budget.js";
 import { groupBy, lazy, remember } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
@@ -12,7 +13,8 @@ export type Peers = [NodeModel, ...NodeModel[]];
 /** The same for two nodes that set the same terms for a tool. */
 export function termsKey({ spec, tools }: NodeModel, tool: string): string {
   const { tools: _list, ...limits } = spec.capability_policy ?? {};
-  const key = canonical([limits, spec.approval_policy ?? {}, tools.definitionsOf(tool)]);
+  const annotated = tools.list.flatMap((each) => ownAnnotations(each).map((annotations) => [each.name, annotations]));
+  const key = canonical([limits, spec.approval_policy ?? {}, tools.definitionsOf(tool), annotated]);
   spend(COST.match + key.length);
   return key;
 }

@@ -1,11 +1,14 @@
 import { annotationEntries, type NodeModel } from "../../model/node.js";
 import { covers, isExact, Patterns } from "../../model/patterns.js";
 import { type Ask, hasLimit } from "../../model/scope.js";
+import type { Terms } from "../../model/terms.js";
+import { valueAt } from "../../support/pointer.js";
 import type { Comparison } from "../comparison.js";
 import { type Gain, type Gainer, gainedBy, type NodeGain, type RouteGain, type TermGain } from "../gain.js";
 import { opaqueGainsOnArrival } from "../opaque-nodes.js";
 import { limitGains } from "../terms/limits.js";
-import { destinationOf } from "../terms/traits.js";
+import { outrankingAsks } from "../terms/rules.js";
+import { destinationOf, fieldOf } from "../terms/traits.js";
 import { writeListGains } from "../terms/write-list.js";
 import { ClosestHolderFinder, type Shortfall } from "./closest.js";
 import { EarlierHolders } from "./earlier.js";
@@ -31,7 +34,11 @@ export function newHolderGains(comparison: Comparison): Gain[] {
     const gainer = { node: node.id, wokenBy };
     return [
       ...precedents.flatMap((precedent) => holdingGains(comparison, node, precedent, gainer)),
-      ...gainedBy(gainer, [...opaqueGainsOnArrival(node), ...sharedWithNone(comparison, node, precedents)]),
+      ...gainedBy(gainer, [
+        ...opaqueGainsOnArrival(node),
+        ...sharedWithNone(comparison, node, precedents),
+        ...bareNodeGains(comparison, node),
+      ]),
     ];
   });
   const ofOthers = kept
@@ -75,9 +82,20 @@ function firstHolderGains({ before }: Comparison, node: NodeModel, tool: string,
   const ofTool: NodeGain[] = before.toolPolicy.isGranted(tool)
     ? definitionGains(annotationEntries(shared, tool), node, tool)
     : [{ rule: "tool_taken", tool }];
-  const limited = PLACES.filter((kind) => hasLimit(shared, kind));
-  const ofTerms = [...limitGains(shared, node.terms, limited), ...writeListGains(shared, node.terms)];
+  const ofTerms = [...beyondWorkflow(shared, node.terms), ...outrankingAsks(shared, node.terms)];
   return [...gainedBy(gainer, ofTool), ...gainedBy({ holding: { tool }, ...gainer }, ofTerms)];
+}
+
+function beyondWorkflow(shared: Terms, terms: Terms): TermGain[] {
+  const limited = PLACES.filter((kind) => hasLimit(shared, kind));
+  return [...limitGains(shared, terms, limited), ...writeListGains(shared, terms)];
+}
+
+/** A node that holds no tool must also keep within those. What it merely inherits is reported on the workflow. */
+function bareNodeGains({ before }: Comparison, { holds, terms, spec }: NodeModel): TermGain[] {
+  if (!holds.isEmpty) return [];
+  const isOwn = (gain: TermGain) => Object.keys(valueAt(spec, fieldOf(gain)) ?? {}).length > 0;
+  return beyondWorkflow(before.sharedTerms, terms).filter(isOwn);
 }
 
 /** What a new node grants itself, unless the earlier workflow or one of its closest holders had it too. */

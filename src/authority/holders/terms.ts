@@ -7,6 +7,7 @@ import type { NodeGain, TermGain } from "../gain.js";
 import type { ParentCeiling } from "../parent-ceiling.js";
 import { permissionsAdded, restrictionsGone } from "../terms/approvals.js";
 import { constraintGains } from "../terms/constraints.js";
+import { annotatedLimitsLost } from "../terms/hidden-lifts.js";
 import { limitGains } from "../terms/limits.js";
 import { fieldOf, isOmission } from "../terms/traits.js";
 import { unrankedGains } from "../terms/unranked.js";
@@ -38,6 +39,7 @@ export function easierTerms(
   );
   return [
     ...limitGains(was, is, dimensions),
+    ...annotatedLimitsLost(holder, node, dimensions),
     ...constraintGains(was, is, new Patterns([tool])),
     ...definitionGains(holder.definitionOf(tool), node, tool),
     ...restrictionsGone(was, is, tool),

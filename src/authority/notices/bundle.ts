@@ -47,6 +47,20 @@ export function labelNotices({ before, after, routes }: Comparison): Notice[] {
   return notices;
 }
 
+/** A trigger's `schedule` or `delay` changed. */
+export function timingNotices({ before: { spec: before }, after: { spec: after } }: Comparison): Notice[] {
+  if (before.triggers === after.triggers) return [];
+  const earlier = new Map(before.triggers?.map((trigger) => [trigger.id, trigger]));
+  return (after.triggers ?? []).flatMap((trigger, index) => {
+    const old = earlier.get(trigger.id);
+    return (["schedule", "delay"] as const).flatMap((key): Notice[] => {
+      const change = { from: old?.[key] ?? null, to: trigger[key] ?? null };
+      if (!old || change.from === change.to) return [];
+      return [{ rule: "timing_changed", kind: "spend", trigger: trigger.id ?? "", index, key, ...change }];
+    });
+  });
+}
+
 interface WatchedSetting {
   keys: string[];
   fallback: unknown;

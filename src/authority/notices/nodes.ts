@@ -1,6 +1,8 @@
 import { canonical } from "../../json/canonical.js";
+import { sameJson } from "../../json/spelling.js";
 import { changedKeys } from "../../model/defaults.js";
 import type { NodeModel } from "../../model/node.js";
+import { isWording, PARAMETER_KEYS, withoutParameterWording } from "../../model/wording.js";
 import { changedFields } from "../../patch/diff.js";
 import type { Node } from "../../schema/graph.js";
 import type { NoticeKind } from "../../schema/kinds.js";
@@ -50,7 +52,7 @@ export function changedNodeNotices(was: NodeModel, is: NodeModel): Notice[] {
     if (field === "tools") return descriptionNotices(was, is);
     if (field === "retry_policy" && attemptsOf(is) > attemptsOf(was))
       return [fieldNotice("spend", was.spec, is, field)];
-    const kind = member(NODE_FIELDS, field);
+    const kind = isWording(is.spec, field) || isWording(was.spec, field) ? "text" : member(NODE_FIELDS, field);
     return kind === "text" || kind === "behavior" ? [fieldNotice(kind, was.spec, is, field)] : [];
   });
 }
@@ -89,12 +91,19 @@ function kindOfModelChange(key: string, before: ModelPolicy, after: ModelPolicy)
   return before.stop_after_successful_tools?.some((tool) => !stops.has(tool)) ? "spend" : undefined;
 }
 
-/** A model reads a tool's description as it reads a prompt. */
+/** A model reads a tool's description, and those of its parameters, as it reads a prompt. */
 function descriptionNotices(was: NodeModel, is: NodeModel): Notice[] {
-  const earlier = new Map(was.tools.list.map(({ name, object }) => [name, object.description]));
-  return is.tools.list.flatMap(({ name: tool, path, object: { description: to } }) => {
-    const from = earlier.get(tool);
-    if (!earlier.has(tool) || canonical(from) === canonical(to)) return [];
-    return { rule: "description_changed", kind: "text", node: is.id, tool, keys: [...path, "description"], from, to };
+  const earlier = new Map(was.tools.list.map(({ name, object }) => [name, object]));
+  return is.tools.list.flatMap(({ name: tool, path, object }) => {
+    const old = earlier.get(tool);
+    if (!old) return [];
+    const isOnlyReworded = (key: string) =>
+      sameJson(withoutParameterWording(old)[key], withoutParameterWording(object)[key]);
+    return ["description", ...PARAMETER_KEYS]
+      .filter((key) => canonical(old[key]) !== canonical(object[key]) && (key === "description" || isOnlyReworded(key)))
+      .map((key): Notice => {
+        const change = { from: old[key], to: object[key] };
+        return { rule: "description_changed", kind: "text", node: is.id, tool, keys: [...path, key], ...change };
+      });
   });
 }

@@ -7,6 +7,7 @@ export type Notice =
   | ({ rule: "description_changed"; kind: "text"; node: string; tool: string; keys: Path } & ValueChange)
   | ({ rule: "capsule_changed"; kind: "text"; node: string | undefined; capsule: string; key: string } & ValueChange)
   | ({ rule: "label_changed"; kind: "text"; ends: string[]; index: number } & ValueChange)
+  | ({ rule: "timing_changed"; kind: "spend"; trigger: string; index: number; key: string } & ValueChange)
   | ({ rule: "bundle_setting_changed"; kind: "spend" | "behavior"; keys: string[] } & ValueChange)
   | ({ rule: "package_changed"; kind: "package"; key: string } & ValueChange)
   | { rule: "node_unguarded"; kind: "unguarded_node"; node: string; nodeKind: string; guarded: string }

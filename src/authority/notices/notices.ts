@@ -1,6 +1,6 @@
 import type { Bundle } from "../../schema/bundle.js";
 import type { Comparison } from "../comparison.js";
-import { capsuleNotices, labelNotices, packageNotices, settingNotices } from "./bundle.js";
+import { capsuleNotices, labelNotices, packageNotices, settingNotices, timingNotices } from "./bundle.js";
 import { idleGates, unguardedNodes, unheldGrants } from "./graph.js";
 import { changedNodeNotices, newNodeNotices } from "./nodes.js";
 import type { Notice } from "./notice.js";
@@ -11,6 +11,7 @@ export const noticesOf = (comparison: Comparison): Notice[] => [
   ...comparison.added.flatMap(newNodeNotices),
   ...capsuleNotices(comparison),
   ...labelNotices(comparison),
+  ...timingNotices(comparison),
   ...settingNotices(comparison),
   ...packageNotices(comparison),
   ...unguardedNodes(comparison),

@@ -1,12 +1,11 @@
 import { canonical } from "../../json/canonical.js";
 import { ANY_TOOL } from "../../model/asks.js";
-import { describeScope } from "../../model/describe.js";
+import { limitIn } from "../../model/describe.js";
 import { Patterns } from "../../model/patterns.js";
 import {
   type Ask,
   admits,
   asksOf,
-  FIELD_OF,
   hasLimit,
   isLevel,
   isOnScale,
@@ -16,10 +15,14 @@ import {
 } from "../../model/scope.js";
 import type { Terms } from "../../model/terms.js";
 import type { LimitName, TermGain } from "../gain.js";
+import { rootsLostInJoin } from "./hidden-lifts.js";
 
 /** In each of these dimensions, there is no gain exactly when the limit of `before` covers that of `after`. */
 export const limitGains = (before: Terms, after: Terms, kinds: readonly Ask["kind"][]): TermGain[] =>
-  kinds.flatMap((kind) => gainsIn(kind, strictestReading(before, after, kind), after));
+  kinds.flatMap((kind) => {
+    const gains = gainsIn(kind, strictestReading(before, after, kind), after);
+    return kind === "workspace_root" ? [...gains, ...rootsLostInJoin(before, after)] : gains;
+  });
 
 /** The limit admits more, or is lifted. */
 function gainsIn(kind: Ask["kind"], before: Scope, after: Terms): TermGain[] {
@@ -47,8 +50,6 @@ function changeToUnknownLevel(earlier: string, level: Limit<string>): TermGain[]
 
 /** An unknown level in the result is for validation to refuse. */
 const isRanked = (ask: Ask) => ask.kind !== "side_effect_level" || isLevel(ask.value);
-
-const limitIn = (scope: Scope, kind: Ask["kind"]) => describeScope(scope)[FIELD_OF[kind]];
 
 /** A seal that is gone meant "none" to newer Harn, so that is what the new limit is compared with. */
 function strictestReading(before: Terms, after: Terms, kind: Ask["kind"]): Scope {

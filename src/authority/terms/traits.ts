@@ -13,6 +13,7 @@ import type { TermGain } from "../gain.js";
 export function fieldOf(gain: TermGain): [policy: string, field: string] {
   switch (gain.rule) {
     case "limit_lifted":
+    case "annotated_limit_lost":
       return ["capability_policy", FIELD_OF[gain.limit]];
     case "limit_widened":
       return ["capability_policy", FIELD_OF[gain.ask.kind]];
@@ -23,6 +24,7 @@ export function fieldOf(gain: TermGain): [policy: string, field: string] {
     case "annotation_changed":
       return ["capability_policy", "tool_annotations"];
     case "write_list_moved":
+    case "roots_share_nothing":
       return ["capability_policy", "workspace_roots"];
     case "denial_dropped":
       return ["approval_policy", "auto_deny"];
@@ -35,8 +37,12 @@ export function fieldOf(gain: TermGain): [policy: string, field: string] {
     case "unknown_rule_dropped":
     case "unknown_rule_added":
       return ["approval_policy", "rules"];
+    case "ask_outranks_denial":
+    case "ask_outranks_reviewers":
+      return ["approval_policy", gain.ask.field];
     case "write_list_lifted":
     case "write_list_widened":
+    case "write_lists_share_nothing":
       return ["approval_policy", "write_path_allowlist"];
     case "policy_field_changed": {
       const dot = gain.field.indexOf(".");

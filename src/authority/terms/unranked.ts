@@ -1,5 +1,9 @@
+import { changedKeys } from "../../model/defaults.js";
 import { type TextChange, unrankedChanges } from "../../model/differences.js";
 import type { Terms } from "../../model/terms.js";
+import { rank, SANDBOX_PROFILES } from "../../schema/orders.js";
+import type { Capability } from "../../schema/policies.js";
+import { SHAPES } from "../../schema/shapes.js";
 import type { TermGain } from "../gain.js";
 
 /** Any other field of either policy changes, unless the change is one of the few that only narrow. */
@@ -12,7 +16,9 @@ export function unrankedGains(before: Terms, after: Terms): TermGain[] {
 function onlyNarrows(field: string, { from, to }: TextChange): boolean {
   switch (field) {
     case "capability_policy.sandbox_profile":
-      return to === '"os_hardened"' || from === '"unrestricted"';
+      return rankOfSandbox(from) >= 0 && rankOfSandbox(to) > rankOfSandbox(from);
+    case "capability_policy.process_sandbox":
+      return onlyShieldsMore(JSON.parse(from ?? "{}"), JSON.parse(to ?? "{}"));
     case "approval_policy.allow_sensitive_paths":
     case "approval_policy.allow_external_paths":
       return to === undefined;
@@ -21,4 +27,17 @@ function onlyNarrows(field: string, { from, to }: TextChange): boolean {
     default:
       return false;
   }
+}
+
+const rankOfSandbox = (text: string | undefined) => rank(SANDBOX_PROFILES, text ? JSON.parse(text) : "worktree");
+
+type ProcessSandbox = NonNullable<Capability["process_sandbox"]>;
+
+/** It only adds roots that may not be read, or turns the loopback off. */
+function onlyShieldsMore(before: ProcessSandbox, after: ProcessSandbox): boolean {
+  const denied = new Set(after.read_deny_roots);
+  return changedKeys(before, after, SHAPES.processSandbox).every((key) => {
+    if (key === "read_deny_roots") return (before.read_deny_roots ?? []).every((root) => denied.has(root));
+    return key === "allow_tcp_loopback" && !after.allow_tcp_loopback;
+  });
 }

@@ -1,17 +1,23 @@
 import type { Patterns } from "../../model/patterns.js";
 import { isRelative, normalize, Roots } from "../../model/roots.js";
 import { orElse, UNLIMITED } from "../../model/scope.js";
-import { spellingsOf, type Terms } from "../../model/terms.js";
+import { coversWrite, spellingsOf, type Terms } from "../../model/terms.js";
 import type { TermGain } from "../gain.js";
+import { writeListLostInJoin } from "./hidden-lifts.js";
 
-/** `write_path_allowlist` admits more, or is lifted. It also admits more when a root moves from under it. */
+/** `write_path_allowlist` admits more, or is lifted. One cause is enough, so the first that is found is told. */
 export function writeListGains(before: Terms, after: Terms): TermGain[] {
+  const gains = gainsOverOwnList(before, after);
+  return gains.length > 0 ? gains : writeListLostInJoin(before, after);
+}
+
+/** It also admits more when a root moves from under it. */
+function gainsOverOwnList(before: Terms, after: Terms): TermGain[] {
   const earlier = before.writeList;
   if (earlier === UNLIMITED || earlier.covers("*")) return [];
   if (after.writeList === UNLIMITED) return [{ rule: "write_list_lifted", from: earlier.all }];
 
-  const isCovered = (pattern: string) =>
-    climbs(pattern) ? earlier.covering(pattern).includes(pattern) : earlier.covers(pattern);
+  const isCovered = (pattern: string) => coversWrite(earlier, pattern);
   const added = after.writeList.all.filter((pattern) => !isCovered(pattern));
   if (added.length > 0) return added.map((pattern) => ({ rule: "write_list_widened", pattern }));
 
@@ -19,9 +25,6 @@ export function writeListGains(before: Terms, after: Terms): TermGain[] {
     .filter((pattern) => !spellingsOf(pattern, orElse(before.roots, Roots.HERE)).some(isCovered))
     .map((pattern) => ({ rule: "write_list_moved", pattern }));
 }
-
-/** `src/../ci/*` starts with `src/`, but a host that resolves it writes elsewhere. */
-const climbs = (pattern: string) => /(^|[\\/])\.\.($|[\\/])/.test(pattern);
 
 /** `*.md` means the same from every root. */
 const isSuffix = (pattern: string) => /^\*[^*?[{]*$/.test(pattern);

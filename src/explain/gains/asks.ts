@@ -4,8 +4,11 @@ import { toolPolicyPath } from "../../model/tool-policy.js";
 import { show } from "../../support/words.js";
 import { abilityOf, gainOfAsk, nodeIn } from "../abilities.js";
 import { type Explainers, REMEDY } from "../explanation.js";
-import { withWholeIds } from "../identity.js";
+import { entryAsReleased, withWholeIds } from "../identity.js";
 import { unrankedChange } from "../unranked.js";
+
+const entryIdentity = (tool: string, extras: string | undefined) =>
+  withWholeIds([`the tool_policy entry of ${show(tool)}`, extras], tool);
 
 export const ASK_EXPLAINERS: Explainers<AskGain> = {
   newly_asked: (gain, { before, after }) => {
@@ -95,16 +98,23 @@ export const ASK_EXPLAINERS: Explainers<AskGain> = {
       loss: `The bundle now denies the tool ${show(tool)}.`,
     },
     hint: REMEDY,
-    identity: [tool, after.toolPolicy.normalFormOf(tool)],
+    identity: [tool, entryAsReleased(after.toolPolicy, tool)],
     witness: null,
     path: toolPolicyPath(tool),
     from: before.toolPolicy.entries.get(tool)?.value,
     to: after.toolPolicy.entries.get(tool)?.value,
   }),
 
+  unreadable_entry_changed: ({ tool, ...change }, { after }) => ({
+    ...unrankedChange(`the unreadable tool_policy entry of ${show(tool)}`, change),
+    hint: "It may mean a grant or a denial. Leave it as it was, make it false, or ask a person to approve the change.",
+    identity: entryIdentity(tool, after.toolPolicy.entries.get(tool)?.extras),
+    path: toolPolicyPath(tool),
+  }),
+
   grant_changed: ({ tool, ...change }) => ({
     ...unrankedChange(`the tool_policy entry of ${show(tool)}`, change),
-    identity: withWholeIds([`the tool_policy entry of ${show(tool)}`, change.to], tool),
+    identity: entryIdentity(tool, change.to),
     path: toolPolicyPath(tool),
   }),
 };

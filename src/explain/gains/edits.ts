@@ -59,6 +59,19 @@ export const EDIT_EXPLAINERS: Explainers<EditGain> = {
     path: ["environment", "repo_setup_profile"],
   }),
 
+  bundle_id_changed: (change) => ({
+    ...unrankedChange("the id", change),
+    hint: "Keep the id: waivers are bound to it, so another id would borrow another bundle's.",
+    identity: ["id", change.to],
+    path: ["id"],
+  }),
+
+  package_permission_added: ({ permission, path }) => ({
+    ...unrankedChange(`the package's permission ${show(permission)}`, { from: undefined, to: canonical(permission) }),
+    identity: ["permission", path[1], permission],
+    path,
+  }),
+
   bundle_key_changed: (change) => ({ ...opaqueChange(change, []), identity: ["", change.keys, change.to] }),
 
   capsule_key_changed: ({ capsule, ...change }) => ({

@@ -5,6 +5,7 @@ import { ASK_EXPLAINERS } from "./asks.js";
 import { EDIT_EXPLAINERS } from "./edits.js";
 import { NODE_EXPLAINERS } from "./nodes.js";
 import { ROUTE_EXPLAINERS } from "./routes.js";
+import { RULE_EXPLAINERS } from "./rules.js";
 import { RUNTIME_EXPLAINERS } from "./runtimes.js";
 import { TERM_EXPLAINERS } from "./terms.js";
 
@@ -12,6 +13,7 @@ import { TERM_EXPLAINERS } from "./terms.js";
 export const EXPLAINERS: Explainers<Gain> = {
   ...ASK_EXPLAINERS,
   ...TERM_EXPLAINERS,
+  ...RULE_EXPLAINERS,
   ...NODE_EXPLAINERS,
   ...ROUTE_EXPLAINERS,
   ...EDIT_EXPLAINERS,

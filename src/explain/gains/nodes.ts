@@ -4,6 +4,7 @@ import type { NodeModel } from "../../model/node.js";
 import { show } from "../../support/words.js";
 import { gainOfAsk, nodeIn, redefinition } from "../abilities.js";
 import { type Explainers, type Explanation, pathIn } from "../explanation.js";
+import { definitionsAsWritten, wholeDefinitionAsWritten } from "../identity.js";
 import { opaqueChange, unrankedChange } from "../unranked.js";
 
 /** The entry that defines a tool on a node. */
@@ -23,7 +24,7 @@ export const NODE_EXPLAINERS: Explainers<NodeGain> = {
     const node = nodeIn(after, gain);
     const entry = entryOf(node, gain.tool);
     return {
-      ...redefinition(gain.tool, node?.tools.definitionsOf(gain.tool)),
+      ...redefinition(gain.tool, node && definitionsAsWritten(node, gain.tool)),
       path: pathIn(gain, ...(entry?.path ?? ["tools"])),
       from: entryOf(nodeIn(before, gain), gain.tool)?.object,
       to: entry?.object,
@@ -33,7 +34,7 @@ export const NODE_EXPLAINERS: Explainers<NodeGain> = {
   holder_redefines_tool: (gain, { before, after }) => {
     const node = nodeIn(after, gain);
     return {
-      ...redefinition(gain.tool, node?.definitionOf(gain.tool)),
+      ...redefinition(gain.tool, node && wholeDefinitionAsWritten(node, gain.tool)),
       path: pathIn(gain, ...(node?.pathOfTool(gain.tool) ?? [])),
       from: entryOf(nodeIn(before, { node: gain.holding?.like }), gain.tool)?.object,
       to: entryOf(node, gain.tool)?.object,

@@ -1,18 +1,20 @@
-import type { DroppedPattern, Gainer, LimitName, TermGain } from "../../authority/gain.js";
+import type { DroppedPattern, Gainer, LimitName, RuleGain, TermGain } from "../../authority/gain.js";
 import { fieldOf, isOmission } from "../../authority/terms/traits.js";
-import { canonical, hashOf } from "../../json/canonical.js";
+import { canonical } from "../../json/canonical.js";
+import type { BundleModel } from "../../model/bundle.js";
 import { normalForm } from "../../model/defaults.js";
 import { describeConstraint } from "../../model/describe.js";
-import type { ApprovalRule } from "../../model/differences.js";
+import type { TextChange } from "../../model/differences.js";
 import { exampleOf } from "../../model/patterns.js";
+import { FIELD_OF } from "../../model/scope.js";
 import { LEVELS } from "../../schema/orders.js";
 import type { Call } from "../../schema/requests.js";
 import { SHAPES } from "../../schema/shapes.js";
-import { memoized } from "../../support/collections.js";
 import { sorted } from "../../support/order.js";
 import { show } from "../../support/words.js";
 import { gainOfAsk, nodeIn, redefinition } from "../abilities.js";
-import { type Explainers, type Explanation, PUT_BACK, pathIn, REMEDY } from "../explanation.js";
+import { type Explainers, type Explanation, PUT_BACK, placeOf, REMEDY } from "../explanation.js";
+import { sandboxAsReleased } from "../identity.js";
 import { unrankedChange } from "../unranked.js";
 
 const LIFTS: Record<LimitName, { can: string; calls: Partial<Call>[] }> = {
@@ -26,14 +28,11 @@ const LIFTS: Record<LimitName, { can: string; calls: Partial<Call>[] }> = {
 const SEAL_HINT = "Older Harn ignores the *_restricted flags, and reads the empty list as unlimited. Keep a list.";
 const MOVED_ROOT_HINT =
   "A relative write pattern is matched from every root. Keep the roots, or use patterns that stay inside the old ones.";
+const LONE_LIST_HINT =
+  "With no entry in common with the workflow's write list, Harn lets the node's stand alone. Keep one of the workflow's entries.";
 const VALUES_TO_TRY = 8;
 
-const placeOf = (gain: TermGain & Gainer) => pathIn(gain, ...fieldOf(gain));
-
 const remnantOf = ({ left }: DroppedPattern) => [sorted(left.autoDeny), sorted(left.requireApproval)];
-
-/** Many dropped rules share one list of replacements. */
-const hashOfRules = memoized((rules: ApprovalRule[]) => hashOf(sorted(rules.map(({ text }) => text))));
 
 function writingTo(gain: TermGain & Gainer & { pattern: string }): Omit<Explanation, "hint"> {
   const { pattern } = gain;
@@ -46,7 +45,14 @@ function writingTo(gain: TermGain & Gainer & { pattern: string }): Omit<Explanat
   };
 }
 
-export const TERM_EXPLAINERS: Explainers<TermGain> = {
+function releasedTextOf(gain: Gainer & TextChange & { field: string }, after: BundleModel): string | undefined {
+  if (gain.field !== "capability_policy.process_sandbox" || gain.to === undefined) return gain.to;
+  const written = [nodeIn(after, gain)?.spec, after.workflow].map((owner) => owner?.capability_policy?.process_sandbox);
+  const sandbox = written.find((each) => normalForm(each, SHAPES.processSandbox) === gain.to);
+  return sandbox ? sandboxAsReleased(sandbox) : gain.to;
+}
+
+export const TERM_EXPLAINERS: Explainers<Exclude<TermGain, RuleGain>> = {
   limit_lifted: (gain) => ({
     sentence: { can: LIFTS[gain.limit].can },
     hint: gain.isSealed ? SEAL_HINT : PUT_BACK,
@@ -57,6 +63,32 @@ export const TERM_EXPLAINERS: Explainers<TermGain> = {
   }),
 
   limit_widened: (gain, { after }) => gainOfAsk(gain.ask, nodeIn(after, gain), placeOf(gain), gain.from),
+
+  annotated_limit_lost: (gain) => {
+    const field = FIELD_OF[gain.limit];
+    return {
+      sentence: { can: `go beyond the ${field} that a tool's annotations confined it to, ${show(gain.from)}` },
+      hint: `Harn confines a node to what its tools' annotations name. Without that tool, set ${field}: ${show(gain.from)}.`,
+      identity: ["annotated", gain.to],
+      witness: null,
+      path: placeOf(gain),
+      from: gain.from,
+      to: gain.to,
+    };
+  },
+
+  roots_share_nothing: (gain) => ({
+    sentence: {
+      can: "work outside its roots, since it shares none with the workflow",
+      loss: `${show(gain.node)} is held to its roots again.`,
+    },
+    hint: "Harn keeps only the roots that the node and the workflow spell alike, and none is no limit. Use one of the workflow's.",
+    identity: "no root in common",
+    witness: null,
+    path: placeOf(gain),
+    from: gain.from,
+    to: gain.to,
+  }),
 
   unknown_level_changed: (gain) => ({
     ...unrankedChange("side_effect_level", gain),
@@ -114,37 +146,6 @@ export const TERM_EXPLAINERS: Explainers<TermGain> = {
     to: gain.pattern,
   }),
 
-  restricting_rule_dropped: (gain) => ({
-    sentence: { can: `make calls without the rule ${show(gain.dropped.value)}` },
-    hint: PUT_BACK,
-    // Dropping a rule outright is more than replacing it.
-    identity: ["gone", gain.dropped.text, hashOfRules(gain.replacements)],
-    witness: { calls: [{}] },
-    path: placeOf(gain),
-    from: gain.dropped.value,
-  }),
-
-  allowing_rule_added: (gain) => ({
-    sentence: { can: `make calls under the rule ${show(gain.added.value)}` },
-    hint: REMEDY,
-    identity: ["added", gain.added.text],
-    witness: null,
-    path: placeOf(gain),
-    to: gain.added.value,
-  }),
-
-  unknown_rule_dropped: (gain) => ({
-    ...unrankedChange("an approval rule", { from: gain.dropped.text, to: undefined }),
-    identity: ["gone", gain.dropped.text],
-    path: placeOf(gain),
-  }),
-
-  unknown_rule_added: (gain) => ({
-    ...unrankedChange("an approval rule", { from: undefined, to: gain.added.text }),
-    identity: ["an approval rule", gain.added.text],
-    path: placeOf(gain),
-  }),
-
   write_list_lifted: (gain) => ({
     sentence: { can: "write to any path" },
     hint: PUT_BACK,
@@ -158,10 +159,12 @@ export const TERM_EXPLAINERS: Explainers<TermGain> = {
 
   write_list_moved: (gain) => ({ ...writingTo(gain), hint: MOVED_ROOT_HINT }),
 
-  policy_field_changed: (gain) => ({
+  write_lists_share_nothing: (gain) => ({ ...writingTo(gain), hint: LONE_LIST_HINT, witness: null }),
+
+  policy_field_changed: (gain, { after }) => ({
     ...unrankedChange(show(fieldOf(gain)[1]), gain),
     hint: isOmission(gain) ? PUT_BACK : REMEDY,
-    identity: [gain.field, gain.to],
+    identity: [gain.field, releasedTextOf(gain, after)],
     path: placeOf(gain),
   }),
 };
