@@ -141,6 +141,7 @@ paths:
                       updated_capsules: []
                       policy_fields_changed: []
                       removed_nodes: []
+                      renamed_nodes: []
                       removed_edges: []
                       removed_capsules: []
                     capability_delta:
@@ -193,6 +194,7 @@ paths:
                       updated_capsules: []
                       policy_fields_changed: []
                       removed_nodes: []
+                      renamed_nodes: []
                       removed_edges: []
                       removed_capsules: []
                     capability_delta:
@@ -344,6 +346,7 @@ paths:
                         updated_capsules: []
                         policy_fields_changed: []
                         removed_nodes: []
+                        renamed_nodes: []
                         removed_edges: []
                         removed_capsules: []
                       capability_delta:
@@ -519,6 +522,7 @@ paths:
                       policy_fields_changed:
                         - autonomy_tier
                       removed_nodes: []
+                      renamed_nodes: []
                       removed_edges: []
                       removed_capsules: []
                     capability_delta:
@@ -2391,7 +2395,7 @@ components:
         schema_version:
           type: integer
           minimum: 0
-          description: 1, or 2 to use remove_edge.
+          description: 1, or 2 to use remove_edge, remove_node or rename_node.
         id:
           type: string
           description: Any name that is not blank.
@@ -2409,6 +2413,8 @@ components:
     Operation:
       oneOf:
         - $ref: "#/components/schemas/insert_node"
+        - $ref: "#/components/schemas/remove_node"
+        - $ref: "#/components/schemas/rename_node"
         - $ref: "#/components/schemas/add_edge"
         - $ref: "#/components/schemas/remove_edge"
         - $ref: "#/components/schemas/upsert_prompt_capsule"
@@ -2672,6 +2678,35 @@ components:
             - string
             - "null"
       additionalProperties: false
+    remove_node:
+      type: object
+      properties:
+        op:
+          type: string
+          const: remove_node
+        node_id:
+          type: string
+      required:
+        - op
+        - node_id
+      additionalProperties: false
+      description: Removes a node, with its edges, capsule and approval_required entry. Needs schema_version 2.
+    rename_node:
+      type: object
+      properties:
+        op:
+          type: string
+          const: rename_node
+        node_id:
+          type: string
+        new_id:
+          type: string
+      required:
+        - op
+        - node_id
+        - new_id
+      additionalProperties: false
+      description: Renames a node, and every reference to it. Needs schema_version 2.
     add_edge:
       type: object
       properties:
@@ -3183,6 +3218,19 @@ components:
           type: array
           items:
             type: string
+        renamed_nodes:
+          type: array
+          items:
+            type: object
+            properties:
+              from:
+                type: string
+              to:
+                type: string
+            required:
+              - from
+              - to
+          description: Each is also a removed and an added node.
         removed_edges:
           type: array
           items:
@@ -3216,6 +3264,7 @@ components:
         - updated_capsules
         - policy_fields_changed
         - removed_nodes
+        - renamed_nodes
         - removed_edges
         - removed_capsules
     FullEdge:

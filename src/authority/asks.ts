@@ -17,6 +17,7 @@ export const askGains = (comparison: Comparison): Gain[] => [
   ...newCommands(comparison),
   ...ownWorktree(comparison),
   ...unlistedApprovals(comparison),
+  ...entriesTakenOver(comparison),
 ];
 
 /** The tier is higher. An earlier tier that is unknown has no rank, so any change to it counts. */
@@ -116,4 +117,11 @@ function unlistedApprovals({ before, after }: Comparison): AskGain[] {
     .filter((entry) => !after.approvalRequired.has(entry))
     .filter((entry) => !leftWithItsNode(entry) || after.namesTool(entry))
     .map((entry) => ({ rule: "approval_unlisted", entry }));
+}
+
+/** A node takes the id of an entry that named no node. The next change could remove the node, and the entry with it. */
+function entriesTakenOver({ original, after }: Comparison): Gain[] {
+  return [...original.approvalRequired]
+    .filter((entry) => after.node(entry) && !original.node(entry))
+    .map((node) => ({ rule: "approval_entry_taken", node }));
 }

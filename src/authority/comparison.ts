@@ -2,34 +2,60 @@ import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import { lazy } from "../support/collections.js";
 import { ParentCeiling } from "./parent-ceiling.js";
+import { alignedWith } from "./renames/aligned.js";
+import { type NewIds, renamedNodes } from "./renames/renames.js";
 import { Routes } from "./routes/routes.js";
+
+interface Circumstances {
+  parent?: ParentCeiling;
+  /** The result has no earlier version, and the earlier bundle is an empty stand-in. */
+  isNewBundle?: boolean;
+  /** The two already use the same names. */
+  isAligned?: boolean;
+}
 
 /** Two bundles under comparison. */
 export class Comparison {
+  /** The earlier bundle as it was written. */
+  readonly original: BundleModel;
+  /** The same, with whatever was renamed under its new id. This is what the rules compare. */
   readonly before: BundleModel;
   readonly after: BundleModel;
+  /** The earlier id of each renamed node, by its new one. */
+  readonly earlierIds: ReadonlyMap<string, string>;
   readonly parent: ParentCeiling;
-  /** The result has no earlier version, and `before` is an empty stand-in. */
   readonly isNewBundle: boolean;
   readonly added: NodeModel[] = [];
   /** The existing nodes that may differ. All others are the same object on both sides. */
   readonly kept: { was: NodeModel; is: NodeModel }[] = [];
-  readonly routes: () => Routes;
+  readonly routes = lazy(() => new Routes(this.before.graph, this.after.graph));
+  /** The same change undone. What that gains, this one gives up. */
+  readonly reversed = lazy(() => new Comparison(this.after, this.before, { isAligned: true }));
 
-  constructor(before: BundleModel, after: BundleModel, parent = ParentCeiling.NONE, isNewBundle = false) {
-    this.before = before;
+  constructor(original: BundleModel, after: BundleModel, circumstances: Circumstances = {}) {
+    const { parent = ParentCeiling.NONE, isNewBundle = false, isAligned = false } = circumstances;
+    const newIds: NewIds = isAligned ? new Map() : renamedNodes(original, after);
+    this.original = original;
+    this.before = isAligned ? original : alignedWith(after, original, newIds);
     this.after = after;
+    this.earlierIds = new Map([...newIds].map(([id, newId]) => [newId, id]));
     this.parent = parent;
     this.isNewBundle = isNewBundle;
     for (const is of after.nodes) {
-      const was = before.node(is.id);
+      const was = this.before.node(is.id);
       if (!was) this.added.push(is);
       else if (was !== is) this.kept.push({ was, is });
     }
-    this.routes = lazy(() => new Routes(before.graph, after.graph));
   }
 
   get touched(): NodeModel[] {
     return [...this.kept.map(({ is }) => is), ...this.added];
+  }
+
+  get removed(): NodeModel[] {
+    const { before, after, added } = this;
+    return before.nodes.length + added.length === after.nodes.length
+      ? []
+      : before.nodes.filter(({ id }) => !after.node(id));
   }
 }

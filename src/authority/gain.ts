@@ -43,6 +43,7 @@ export type AskGain =
   | { rule: "command_added"; command: string; index: number }
   | { rule: "worktree_taken"; policy: string | undefined }
   | { rule: "approval_unlisted"; entry: string }
+  | { rule: "approval_entry_taken"; node: string }
   | { rule: "tool_granted"; tool: string }
   | { rule: "tool_undenied"; tool: string }
   | ({ rule: "grant_changed"; tool: string } & TextChange)

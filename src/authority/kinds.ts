@@ -19,6 +19,7 @@ const KIND_OF_RULE: Record<RuleWithOneKind, WideningKind> = {
   command_added: "command_gate",
   worktree_taken: "command_gate",
   approval_unlisted: "approval_required",
+  approval_entry_taken: "approval_required",
   holder_unlisted: "approval_required",
   tool_undenied: "tool_policy",
   constraint_loosened: "argument_constraint",

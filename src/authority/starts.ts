@@ -35,8 +35,8 @@ const isNonEmptySubset = (events: string[], earlier: ReadonlySet<string>) =>
   events.length > 0 && events.every((event) => earlier.has(event));
 
 /** A new node takes over an empty `entry` from another node. */
-function takenEntry({ before, after }: Comparison): EditGain[] {
+function takenEntry({ original, before, after }: Comparison): EditGain[] {
   const isNewNode = after.node(after.entry) && !before.node(after.entry);
-  const wasImplied = !before.workflow.entry && before.node(before.entry);
+  const wasImplied = !original.workflow.entry && before.node(before.entry);
   return isNewNode && wasImplied ? [{ rule: "entry_taken", node: after.entry, from: before.entry }] : [];
 }

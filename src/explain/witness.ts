@@ -18,7 +18,8 @@ export function witnessOf(cause: Cause, comparison: Comparison): Witness | null 
   const { witness } = cause.explanation;
   if (!witness || "route" in witness) return witness;
   for (const call of callsToTry(witness.calls, cause, comparison.after)) {
-    const before = decide(comparison.before, call).decision;
+    const node_id = comparison.earlierIds.get(call.node_id) ?? call.node_id;
+    const before = decide(comparison.original, { ...call, node_id }).decision;
     const after = decide(comparison.after, call).decision;
     if (rank(DECISIONS, after) > rank(DECISIONS, before)) return { call, before, after };
   }

@@ -17,6 +17,8 @@ const PATCH_EXAMPLES = `A patch is {"schema_version": 1, "id": "any-name", "oper
 - {"op": "insert_node", "node_id": "check", "node": {"kind": "agent", "task_label": "Check the result"}}
 - {"op": "add_edge", "from": "edit", "to": "check", "branch": "success"} (branch is optional)
 - {"op": "remove_edge", "from": "edit", "to": "ship"} (needs schema_version 2)
+- {"op": "remove_node", "node_id": "lint"} (needs schema_version 2)
+- {"op": "rename_node", "node_id": "edit", "new_id": "fix"} (needs schema_version 2)
 - {"op": "upsert_prompt_capsule", "capsule_id": "check", "capsule": {"node_id": "check", "prompt": "..."}}
 - {"op": "update_node_policy", "node_id": "edit", "policy": {"prompt": "..."}}
 - {"op": "update_bundle_policy", "policy": {"retry": {"max_attempts": 2}}}`;

@@ -28,6 +28,7 @@ export class BundleModel {
   readonly approvalRequired: ReadonlySet<string>;
   /** The workflow's own policies, as its nodes inherit them. */
   readonly sharedTerms: Terms;
+  readonly #limits: Limits;
   #asked?: Scope;
   #workflowTerms?: Terms;
   #manifest?: Set<string | undefined>;
@@ -43,6 +44,7 @@ export class BundleModel {
     checkLimit("maxEdges", this.edges.length, limits);
 
     const twin = earlier && samePolicies(earlier.workflow, workflow) ? earlier : undefined;
+    this.#limits = limits;
     this.spec = spec;
     this.workflow = workflow;
     this.sharedTerms = twin?.sharedTerms ?? declaredTerms(workflow);
@@ -55,6 +57,11 @@ export class BundleModel {
     this.graph = new Graph(this.nodes, this.edges, this.entry, spec.triggers ?? []);
     this.toolPolicy = new ToolPolicy(spec.policy?.tool_policy);
     this.approvalRequired = new Set(spec.policy?.approval_required);
+  }
+
+  /** Another version of this bundle. */
+  revised(spec: Bundle): BundleModel {
+    return new BundleModel(spec, this.#limits, this);
   }
 
   node(id: string): NodeModel | undefined {

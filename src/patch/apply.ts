@@ -1,11 +1,12 @@
-import { BundleModel } from "../model/bundle.js";
+import type { BundleModel } from "../model/bundle.js";
 import type { Operation, Patch } from "../schema/patch.js";
 import type { ApplyError } from "../schema/report.js";
 import { checkLimit, type Limits } from "../support/limits.js";
 import { type Path, pointerTo } from "../support/pointer.js";
 import { isBlank } from "../support/values.js";
 import { show } from "../support/words.js";
-import { type Authors, Draft } from "./draft.js";
+import type { Authors } from "./authors.js";
+import { Draft } from "./draft.js";
 import { type Failure, Operations } from "./operations.js";
 
 export interface Application {
@@ -27,26 +28,32 @@ function envelopeErrors({ schema_version, id, operations = [] }: Patch): ApplyEr
     errors.push(applyError({ code, path: "patch", field: [field], message, hint }));
   if (schema_version !== 1 && schema_version !== 2) {
     const message = `The patch's schema_version is ${schema_version ?? "missing"}.`;
-    fail("unknown_version", "schema_version", message, "Use 1, or 2 for remove_edge.");
+    fail("unknown_version", "schema_version", message, "Use 1, or 2 to remove or rename.");
   }
   if (isBlank(id)) fail("blank", "id", "The patch's id is blank.", "Give it any name.");
   if (operations.length === 0) fail("missing", "operations", "The patch has no operations.", "Add at least one.");
   return errors;
 }
 
-/** Removing edges may not cut a node off: the next patch would find it unprotected. */
-function strandingErrors(before: BundleModel, after: BundleModel, operations: readonly Operation[]): ApplyError[] {
-  const lastRemoval = operations.findLastIndex(({ op }) => op === "remove_edge");
+/** A removal may not cut a node off: the next patch would find it unprotected. */
+function strandingErrors(
+  before: BundleModel,
+  after: BundleModel,
+  operations: readonly Operation[],
+  newIds: ReadonlyMap<string, string>,
+): ApplyError[] {
+  const lastRemoval = operations.findLastIndex(({ op }) => op === "remove_edge" || op === "remove_node");
   if (lastRemoval < 0) return [];
   const was = before.graph.search();
   const is = after.graph.search();
   return before.graph.vertices
-    .filter(({ id, index }) => was[index] && !is[after.graph.byId.get(id)?.index ?? -1])
+    .flatMap(({ id, index }) => (was[index] && after.graph.byId.get(newIds.get(id) ?? id)) || [])
+    .filter(({ index }) => !is[index])
     .map(({ id }) => {
       const message = `No start leads to ${show(id)} any more.`;
-      const hint = "Add another edge to it, or keep the old one.";
+      const hint = "Add another edge to it, keep the old one, or remove the node too.";
       const failure = { code: "unreachable", path: `workflow.nodes.${id}`, field: [], node: id, message, hint };
-      return applyError(failure, lastRemoval, "remove_edge");
+      return applyError(failure, lastRemoval, operations[lastRemoval]?.op);
     });
 }
 
@@ -55,7 +62,7 @@ export function apply(before: BundleModel, patch: Patch, limits: Limits): Applic
   const { operations = [] } = patch;
   checkLimit("maxOperations", operations.length, limits);
   const draft = new Draft(before.spec);
-  const applier = new Operations(draft, patch.schema_version);
+  const applier = new Operations(draft, before, patch.schema_version);
   const errors = envelopeErrors(patch);
   for (const [index, operation] of operations.entries()) {
     draft.author = index;
@@ -64,8 +71,8 @@ export function apply(before: BundleModel, patch: Patch, limits: Limits): Applic
   }
   const refuse = (reasons: ApplyError[]) => ({ after: before, errors: reasons, authors: new Map() });
   if (errors.length > 0) return refuse(errors);
-  const { bundle, authors } = draft.finish();
-  const after = new BundleModel(bundle, limits, before);
-  const stranded = strandingErrors(before, after, operations);
+  const { bundle, authors, newIds } = draft.finish();
+  const after = before.revised(bundle);
+  const stranded = strandingErrors(before, after, operations, newIds);
   return stranded.length > 0 ? refuse(stranded) : { after, errors, authors };
 }

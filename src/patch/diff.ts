@@ -5,7 +5,7 @@ import { canonicalNode, type NodeModel } from "../model/node.js";
 import type { Edge } from "../schema/graph.js";
 import type { GraphDiff } from "../schema/report.js";
 import { SHAPES } from "../schema/shapes.js";
-import { keysOfBoth } from "../support/order.js";
+import { byCodePoint, keysOfBoth } from "../support/order.js";
 import { member } from "../support/values.js";
 import { difference } from "./align.js";
 
@@ -17,8 +17,8 @@ export function changedFields(before: NodeModel, after: NodeModel, matters?: (fi
   return changedKeys(canonicalNode(before.id, before.spec), canonicalNode(after.id, after.spec), SHAPES.node, matters);
 }
 
-/** What changed, whatever the operations named. */
-export function graphDiff(before: BundleModel, after: BundleModel): GraphDiff {
+/** What changed, whatever the operations named. As in Harn, a renamed node is also a removed and an added one. */
+export function graphDiff(before: BundleModel, after: BundleModel, earlierIds: ReadonlyMap<string, string>): GraphDiff {
   const added_nodes: string[] = [];
   const updated_nodes: string[] = [];
   for (const node of after.nodes) {
@@ -40,6 +40,9 @@ export function graphDiff(before: BundleModel, after: BundleModel): GraphDiff {
     updated_capsules: capsules.filter((id) => member(is, id) && isUpdated(id)),
     policy_fields_changed: changedKeys(before.spec.policy, after.spec.policy, SHAPES.policy),
     removed_nodes: keptAll ? [] : before.nodes.filter(({ id }) => !after.node(id)).map(({ id }) => id),
+    renamed_nodes: [...earlierIds]
+      .map(([to, from]) => ({ from, to }))
+      .sort((one, other) => byCodePoint(one.from, other.from)),
     removed_edges: edges.removed.map(fullEdge).sort(byEnds),
     removed_capsules: capsules.filter((id) => !member(is, id)),
   };

@@ -1,36 +1,45 @@
-import { copySpelling, sameMember } from "../json/spelling.js";
+import { copySpelling, keysInOrder, recordKeyOrder, sameMember } from "../json/spelling.js";
 import type { Bundle } from "../schema/bundle.js";
-import type { Edge } from "../schema/graph.js";
-import { groupBy, remember } from "../support/collections.js";
-import { type Path, pointerStep, pointerTo } from "../support/pointer.js";
+import type { Node } from "../schema/graph.js";
+import type { Path } from "../support/pointer.js";
 import { type JsonObject, member, setMember } from "../support/values.js";
+import { ANY_LOST_EDGE, AuthorLog, type Authors, lostEdges, lostNode } from "./authors.js";
+import { EdgeList, type EdgeSlot } from "./edge-list.js";
 
-/** Which operation last wrote each place of the result. */
-export type Authors = ReadonlyMap<string, number>;
+export const NODES = ["workflow", "nodes"];
 
 /** A shallow copy. To one made by a spread alone, V8 is several times slower to add a key. */
 const extensible = <T extends object>(object: T): T => ({ __proto__: Object.prototype, ...object });
 
 /** A bundle under edit. It copies only the objects on the way to a change, so the original stays as it was. */
 export class Draft {
-  readonly #root: Bundle;
-  readonly #copies = new Set<object>();
-  readonly #authors = new Map<string, number>();
-  readonly #addedEdges = new Map<Edge, number>();
-  readonly #removedEdges = new Set<Edge>();
-  #edgesBySource?: Map<string, Edge[]>;
   /** The index of the operation in hand. */
   author = 0;
+  readonly #original: Bundle;
+  readonly #root: Bundle;
+  readonly #copies = new Set<object>();
+  readonly #log = new AuthorLog();
+  /** The original id of each node that was renamed, by its current one. Null for one that was inserted. */
+  readonly #firstIds = new Map<string, string | null>();
+  #edges?: EdgeList;
 
   constructor(original: Bundle) {
+    this.#original = original;
     this.#root = extensible(original);
   }
 
+  /** All but its edges, which are written at the end. */
   get current(): Bundle {
     return this.#root;
   }
 
-  #writable(path: readonly string[]): JsonObject {
+  get edges(): EdgeList {
+    this.#edges ??= new EdgeList(this.#root.workflow?.edges ?? []);
+    return this.#edges;
+  }
+
+  /** The object at `path`, to be changed in a way that is no finding's cause. */
+  writable(path: readonly string[]): JsonObject {
     let object: JsonObject = this.#root;
     for (const key of path) {
       let inner = member(object, key) as JsonObject | undefined;
@@ -45,14 +54,14 @@ export class Draft {
   }
 
   set(path: readonly string[], key: string, value: unknown): void {
-    setMember(this.#writable(path), key, value);
+    setMember(this.writable(path), key, value);
     this.credit([...path, key]);
   }
 
   /** Replaces the fields at `path` with those that `fields` gives. Null means "not given". */
   replaceFields(path: readonly string[], fields: object): void {
     for (const [key, value] of Object.entries(fields)) {
-      const target = value === null ? undefined : this.#writable(path);
+      const target = value === null ? undefined : this.writable(path);
       if (!target || sameMember(target, fields, key)) continue;
       this.set(path, key, value);
       copySpelling(fields, key, target, key);
@@ -60,52 +69,68 @@ export class Draft {
   }
 
   credit(path: Path): void {
-    this.#authors.set(pointerTo(path), this.author);
+    this.#log.credit(path, this.author);
   }
 
-  edgesFrom(id: string): Edge[] {
-    this.#edgesBySource ??= groupBy(this.#root.workflow?.edges ?? [], ({ from = "" }) => from);
-    return remember(this.#edgesBySource, id, () => []);
+  removeEdges(slots: readonly EdgeSlot[]): void {
+    for (const slot of slots) {
+      const { from = "", to = "" } = slot.edge;
+      this.edges.remove(slot);
+      for (const place of [lostEdges("from", from), lostEdges("to", to), ANY_LOST_EDGE]) this.credit(place);
+    }
   }
 
-  addEdge(edge: Edge & { from: string }): void {
-    this.edgesFrom(edge.from).push(edge);
-    this.#addedEdges.set(edge, this.author);
+  insertNode(id: string, node: Node): void {
+    this.set(NODES, id, node);
+    this.#firstIds.set(id, null);
   }
 
-  removeEdges(from: string, edges: readonly Edge[]): void {
-    for (const edge of edges) this.#removedEdges.add(edge);
-    this.#edgesBySource?.set(
-      from,
-      this.edgesFrom(from).filter((edge) => !this.#removedEdges.has(edge)),
-    );
+  /** The node and its edges. */
+  removeNode(id: string): void {
+    delete this.writable(NODES)[id];
+    this.#firstIds.delete(id);
+    this.#log.forgetNode(id);
+    this.removeEdges([...this.edges.at("from", id), ...this.edges.at("to", id)]);
+    this.credit([...NODES, id]);
+    this.credit(lostNode(id));
   }
 
-  finish(): { bundle: Bundle; authors: Authors } {
-    if (this.#addedEdges.size > 0 || this.#removedEdges.size > 0) {
-      const all = [...(this.#root.workflow?.edges ?? []), ...this.#addedEdges.keys()];
-      const edges = this.#removedEdges.size > 0 ? all.filter((edge) => !this.#removedEdges.has(edge)) : all;
-      this.#writable(["workflow"]).edges = edges;
-      for (let index = Math.max(0, edges.length - this.#addedEdges.size); index < edges.length; index++) {
-        const author = this.#addedEdges.get(edges[index] as Edge);
-        if (author !== undefined) this.#authors.set(`/workflow/edges/${index}`, author);
+  /** The node and its edges. */
+  renameNode(id: string, newId: string): void {
+    const nodes = this.writable(NODES);
+    const node = member(nodes, id) as Node;
+    delete nodes[id];
+    setMember(nodes, newId, node.id == null ? node : { ...node, id: newId });
+    this.#firstIds.set(newId, this.#firstIds.has(id) ? (this.#firstIds.get(id) ?? null) : id);
+    this.#firstIds.delete(id);
+    this.#log.renameNode(id, newId);
+    this.edges.renameNode(id, newId);
+    this.credit([...NODES, newId, "id"]);
+  }
+
+  /** `newIds` has the last id of each renamed node, by its first. */
+  finish(): { bundle: Bundle; authors: Authors; newIds: ReadonlyMap<string, string> } {
+    const authors = this.#log.finish();
+    if (this.#edges?.isChanged) {
+      const { slots } = this.#edges;
+      this.writable(["workflow"]).edges = slots.map(({ edge }) => edge);
+      for (const [index, { author }] of slots.entries()) {
+        if (author !== undefined) authors.set(`/workflow/edges/${index}`, author);
       }
     }
-    return { bundle: this.#root, authors: this.#authors };
+    const newIds = new Map(
+      [...this.#firstIds].flatMap(([id, first]) => (first === null ? [] : [[first, id] as const])),
+    );
+    if (newIds.size > 0) this.#putRenamedInPlace(newIds);
+    return { bundle: this.#root, authors, newIds };
+  }
+
+  #putRenamedInPlace(newIds: ReadonlyMap<string, string>): void {
+    const nodes = this.writable(NODES);
+    const inPlace = keysInOrder(this.#original.workflow?.nodes ?? {}).map((id) => newIds.get(id) ?? id);
+    const ids = [...new Set([...inPlace, ...Object.keys(nodes)])].filter((id) => Object.hasOwn(nodes, id));
+    const ordered = Object.fromEntries(ids.map((id) => [id, nodes[id]]));
+    if (Object.keys(ordered).some((id, index) => id !== ids[index])) recordKeyOrder(ordered, ids);
+    this.writable(["workflow"]).nodes = ordered;
   }
 }
-
-/** The operation that wrote a place, or the nearest place above it. */
-export function authorOf(authors: Authors, path: Path): number | undefined {
-  let pointer = "";
-  let author: number | undefined;
-  for (const key of path) {
-    pointer += pointerStep(key);
-    author = authors.get(pointer) ?? author;
-  }
-  return author;
-}
-
-/** Not a place in any bundle: where `remove_edge` signs for the edges that it took from one end of a node. */
-export const lostEdges = (end: "from" | "to", id: string): Path => ["removed edges", end, id];
-export const ANY_LOST_EDGE: Path = ["any removed edge"];

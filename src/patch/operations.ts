@@ -1,10 +1,10 @@
+import type { BundleModel } from "../model/bundle.js";
 import type { Node } from "../schema/graph.js";
 import type { Operation, OperationOf } from "../schema/patch.js";
-import { spend } from "../support/budget.js";
-import { remember } from "../support/collections.js";
 import { isBlank, type JsonObject, member, pick } from "../support/values.js";
 import { show, suggester } from "../support/words.js";
-import { ANY_LOST_EDGE, type Draft, lostEdges } from "./draft.js";
+import { type Draft, NODES } from "./draft.js";
+import { References } from "./references.js";
 
 /** Why an operation failed. `path` and `node` are Harn's; `field` is the operation's own. */
 export interface Failure {
@@ -16,21 +16,22 @@ export interface Failure {
   hint?: string;
 }
 
-const NODES = ["workflow", "nodes"];
-
 /** The fields that are given: null means that one is not. */
 const given = (fields: object | null | undefined): JsonObject =>
   fields ? pick(fields as JsonObject, (key) => member(fields, key) !== null) : {};
 
-/** Harn's five operations and `remove_edge`. Each changes the draft, or says why not and leaves it alone. */
+/** Harn's five operations, and our three. Each changes the draft, or says why not and leaves it alone. */
 export class Operations {
   readonly #draft: Draft;
+  readonly #before: BundleModel;
+  readonly #references: References;
   readonly #patchVersion: number | undefined;
   readonly #suggestNode = suggester(() => Object.keys(this.#draft.current.workflow?.nodes ?? {}));
-  #capsulesByNode?: Map<string, Set<string>>;
 
-  constructor(draft: Draft, patchVersion: number | undefined) {
+  constructor(draft: Draft, before: BundleModel, patchVersion: number | undefined) {
     this.#draft = draft;
+    this.#before = before;
+    this.#references = new References(draft);
     this.#patchVersion = patchVersion;
   }
 
@@ -38,6 +39,10 @@ export class Operations {
     switch (operation.op) {
       case "insert_node":
         return this.#insertNode(operation);
+      case "remove_node":
+        return this.#removeNode(operation);
+      case "rename_node":
+        return this.#renameNode(operation);
       case "add_edge":
         return this.#addEdge(operation);
       case "remove_edge":
@@ -62,18 +67,70 @@ export class Operations {
     return { code: "unknown_node", path, field, node: id, message: `There is no node ${show(id)}.`, hint };
   }
 
+  #takenId(id: string, field: string, hint: string): Failure | undefined {
+    if (!this.#node(id)) return undefined;
+    const message = `The node ${show(id)} already exists.`;
+    return { code: "duplicate", path: `workflow.nodes.${id}`, field: [field], node: id, message, hint };
+  }
+
+  #needsVersion2(what: string, path: string, node: string): Failure | undefined {
+    if (this.#patchVersion !== 1) return undefined;
+    const hint = "Set the patch's schema_version to 2.";
+    return { code: "unknown_version", path, field: [], node, message: `A version 1 patch cannot ${what}.`, hint };
+  }
+
+  /** An empty `entry` is the first node, and only a new node takes it over. */
+  get #entry(): string {
+    return this.#draft.current.workflow?.entry || this.#before.entry;
+  }
+
   #insertNode({ node_id: id, node }: OperationOf<"insert_node">): Failure | undefined {
-    const field = ["node_id"];
-    if (isBlank(id)) return { code: "blank", path: "operations", field, message: "node_id is blank." };
-    if (this.#node(id)) {
-      const message = `The node ${show(id)} already exists.`;
-      const hint = "Pick another id, or use update_node_policy.";
-      return { code: "duplicate", path: `workflow.nodes.${id}`, field, node: id, message, hint };
-    }
+    if (isBlank(id)) return { code: "blank", path: "operations", field: ["node_id"], message: "node_id is blank." };
+    const failure = this.#takenId(id, "node_id", "Pick another id, or use update_node_policy.");
+    if (failure) return failure;
     const inserted = { id, kind: "", ...given(node) };
     if (isBlank(inserted.kind)) inserted.kind = "stage";
-    this.#draft.set(NODES, id, inserted);
+    this.#draft.insertNode(id, inserted);
     if (!this.#draft.current.workflow?.entry) this.#draft.set(["workflow"], "entry", id);
+    return undefined;
+  }
+
+  #removeNode({ node_id: id }: OperationOf<"remove_node">): Failure | undefined {
+    const path = `workflow.nodes.${id}`;
+    const failure = this.#needsVersion2("remove a node", path, id) ?? this.#unknownNode(id, path, "node_id");
+    if (failure) return failure;
+    const trigger = this.#references.triggerOf(id);
+    if (trigger || id === this.#entry) {
+      const start = id === this.#entry ? "is the entry" : `is where the trigger ${show(trigger?.id)} starts`;
+      const hint = "Keep it. Only a direct edit can move a start.";
+      return { code: "is_start", path, field: ["node_id"], node: id, message: `${show(id)} ${start}.`, hint };
+    }
+    this.#draft.removeNode(id);
+    this.#references.remove(id);
+    return undefined;
+  }
+
+  #renameNode({ node_id: id, new_id: newId }: OperationOf<"rename_node">): Failure | undefined {
+    const path = `workflow.nodes.${id}`;
+    const failure =
+      this.#needsVersion2("rename a node", path, id) ??
+      this.#unknownNode(id, path, "node_id") ??
+      this.#takenId(newId, "new_id", "Pick another id.");
+    if (failure) return failure;
+    if (isBlank(newId)) {
+      return {
+        code: "blank",
+        path: `workflow.nodes.${newId}`,
+        field: ["new_id"],
+        node: newId,
+        message: "new_id is blank.",
+      };
+    }
+    // An empty entry is written out, so that it does not move to whichever node now sorts first.
+    const entry = this.#entry;
+    this.#draft.writable(["workflow"]).entry = entry === id ? newId : entry;
+    this.#draft.renameNode(id, newId);
+    this.#references.rename(id, newId, (name) => this.#before.namesTool(name));
     return undefined;
   }
 
@@ -84,38 +141,35 @@ export class Operations {
   }
 
   #edgesLike({ from, to, branch }: OperationOf<"add_edge" | "remove_edge">) {
-    const edges = this.#draft.edgesFrom(from);
-    spend(edges.length);
-    return edges.filter((edge) => (edge.to ?? "") === to && (edge.branch ?? null) === (branch ?? null));
+    const slots = this.#draft.edges.at("from", from);
+    return slots.filter(({ edge }) => (edge.to ?? "") === to && (edge.branch ?? null) === (branch ?? null));
   }
 
   #addEdge(operation: OperationOf<"add_edge">): Failure | undefined {
     const { from, to, branch, label = null } = operation;
     const failure = this.#unknownNode(from, "edges.from", "from") ?? this.#unknownNode(to, "edges.to", "to");
     if (failure) return failure;
-    if (this.#edgesLike(operation).some((edge) => (edge.label ?? null) === label)) {
+    if (this.#edgesLike(operation).some(({ edge }) => (edge.label ?? null) === label)) {
       const message = `The edge from ${show(from)} to ${show(to)} already exists.`;
       return { code: "duplicate", path: "edges", field: [], node: from, message, hint: "Leave this operation out." };
     }
-    this.#draft.addEdge({ from, to, ...(branch != null && { branch }), ...(label !== null && { label }) });
+    const edge = { from, to, ...(branch != null && { branch }), ...(label !== null && { label }) };
+    this.#draft.edges.add(edge, this.#draft.author);
     return undefined;
   }
 
   #removeEdge(operation: OperationOf<"remove_edge">): Failure | undefined {
     const { from, to, branch, label } = operation;
-    const place = { path: "edges", field: [], node: from };
-    if (this.#patchVersion === 1) {
-      const hint = "Set the patch's schema_version to 2.";
-      return { ...place, code: "unknown_version", message: "A version 1 patch cannot remove an edge.", hint };
-    }
-    const edges = this.#edgesLike(operation).filter((edge) => label == null || edge.label === label);
-    if (edges.length === 0) {
+    const failure = this.#needsVersion2("remove an edge", "edges", from);
+    if (failure) return failure;
+    const slots = this.#edgesLike(operation).filter(({ edge }) => label == null || edge.label === label);
+    if (slots.length === 0) {
       const which = branch == null ? "unbranched edge" : `edge of branch ${show(branch)}`;
       const message = `There is no such ${which} from ${show(from)} to ${show(to)}.`;
-      return { ...place, code: "unknown_edge", message, hint: "Give the edge's own from, to and branch." };
+      const hint = "Give the edge's own from, to and branch.";
+      return { code: "unknown_edge", path: "edges", field: [], node: from, message, hint };
     }
-    this.#draft.removeEdges(from, edges);
-    for (const place of [lostEdges("from", from), lostEdges("to", to), ANY_LOST_EDGE]) this.#draft.credit(place);
+    this.#draft.removeEdges(slots);
     return undefined;
   }
 
@@ -127,25 +181,12 @@ export class Operations {
     const field = ["capsule", "node_id"];
     const failure = this.#unknownNode(node, path, ...field);
     if (failure) return failure;
-    for (const other of this.#capsulesOf(node)) {
+    for (const other of this.#references.capsulesOf(node)) {
       if (other === id) continue;
       const message = `${show(node)} already has the capsule ${show(other)}.`;
       return { code: "duplicate", path, field, node, message, hint: `Use capsule_id ${show(other)} to replace it.` };
     }
-    const earlier = member(this.#draft.current.prompt_capsules, id);
-    if (earlier) this.#capsulesOf(earlier.node_id ?? "").delete(id);
-    this.#capsulesOf(node).add(id);
-    this.#draft.set(["prompt_capsules"], id, { id, ...given(capsule) });
+    this.#references.setCapsule(id, { id, ...given(capsule) });
     return undefined;
-  }
-
-  #capsulesOf(node: string): Set<string> {
-    if (!this.#capsulesByNode) {
-      this.#capsulesByNode = new Map();
-      for (const [id, { node_id = "" }] of Object.entries(this.#draft.current.prompt_capsules ?? {})) {
-        this.#capsulesOf(node_id).add(id);
-      }
-    }
-    return remember(this.#capsulesByNode, node, () => new Set());
   }
 }

@@ -46,7 +46,7 @@ export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, sett
 }
 
 function ceilingReport(model: BundleModel, { parent, described }: Ceilings): CeilingReport {
-  const comparison = new Comparison(model, model, parent);
+  const comparison = new Comparison(model, model, { parent });
   const findings = new Findings(comparison, new Map());
   return {
     target_kind: "workflow_bundle",

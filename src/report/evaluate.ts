@@ -62,10 +62,10 @@ export const evaluateEdit = (theCase: Case, after: BundleModel): Evaluation =>
 function evaluate(theCase: Case, application: Application, result: Bundle): Evaluation {
   const { before, ceilings, isNewBundle } = theCase;
   const { after, errors, authors } = application;
-  const comparison = new Comparison(before, after, ceilings.parent, isNewBundle);
+  const comparison = new Comparison(before, after, { parent: ceilings.parent, isNewBundle });
   const findings = new Findings(comparison, authors);
   const validation = validate(after);
-  const diff = graphDiff(before, after);
+  const diff = graphDiff(before, after, comparison.earlierIds);
   const causes = causesOf(comparison, gainsOf(comparison));
   const hasEffect = causes.some(({ excess }) => excess !== "preexisting") || differs(before.spec, result, diff);
   const notices = errors.length > 0 ? [] : [...noticesOf(comparison), ...resultNotices(before.spec, result, hasEffect)];

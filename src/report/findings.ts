@@ -7,7 +7,7 @@ import { hintOf } from "../explain/hint.js";
 import { explainNotice } from "../explain/notices.js";
 import { gainSentence, lossSentence, withSource } from "../explain/sentence.js";
 import { sourceOf } from "../model/sources.js";
-import { type Authors, authorOf } from "../patch/draft.js";
+import { type Authors, authorOf } from "../patch/authors.js";
 import type { Finding } from "../schema/findings.js";
 import { type FindingKind, NOTICES } from "../schema/kinds.js";
 import { spend, spendOnText } from "../support/budget.js";

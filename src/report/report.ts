@@ -1,6 +1,5 @@
 import manifest from "../../package.json" with { type: "json" };
 import { gainsOf } from "../authority/compare.js";
-import { Comparison } from "../authority/comparison.js";
 import { exportGraph } from "../bundle/export.js";
 import { type Cause, causesOf } from "../explain/causes.js";
 import { witnessOf } from "../explain/witness.js";
@@ -23,14 +22,14 @@ export const asksAndCeiling = ({ before, ceilings }: Case, { after }: Evaluation
 });
 
 /** What was given up: the reverse comparison's findings, less those that cannot be ranked. */
-function narrowingOf({ comparison: { before, after }, findings, widening, waived }: Evaluation): Finding[] {
-  if (before === after) return [];
+function narrowingOf({ comparison, findings, widening, waived }: Evaluation): Finding[] {
+  if (comparison.before === comparison.after) return [];
   // A node whose limit is lifted stops naming what was in it, which is no loss.
   const placeOf = ({ kind, gain }: Cause) => JSON.stringify([kind, gain.node]);
   const lifted = new Set(
     [...widening, ...waived].flatMap(({ cause }) => (cause && isLift(cause) ? placeOf(cause) : [])),
   );
-  const reverse = new Comparison(after, before);
+  const reverse = comparison.reversed();
   return causesOf(reverse, gainsOf(reverse))
     .filter((cause) => cause.kind !== "unranked" && (lifted.size === 0 || !lifted.has(placeOf(cause))))
     .map((cause) => findings.ofLoss(cause));

@@ -54,7 +54,7 @@ export function reviewPatch(request: PatchRequest, settings: Settings): Review {
 export function reviewEdit(request: CompareRequest, settings: Settings, isNewBundle = false): Review {
   return withBudget(settings.limits, () => {
     const theCase = { ...caseOf(request.before, request, settings), isNewBundle };
-    const evaluation = evaluateEdit(theCase, new BundleModel(request.after, settings.limits, theCase.before));
+    const evaluation = evaluateEdit(theCase, theCase.before.revised(request.after));
     return reviewOf(theCase, evaluation, reportOf(theCase, evaluation, hashOf(request.before)));
   });
 }

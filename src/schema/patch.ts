@@ -25,6 +25,15 @@ const Operation = z
       node_id: text,
       node: z.strictObject({ kind: text.nullish(), ...nodeFields, metadata: mapOf(json).nullish() }).nullish(),
     }),
+    operation(
+      "remove_node",
+      "Removes a node, with its edges, capsule and approval_required entry. Needs schema_version 2.",
+      { node_id: text },
+    ),
+    operation("rename_node", "Renames a node, and every reference to it. Needs schema_version 2.", {
+      node_id: text,
+      new_id: text,
+    }),
     operation("add_edge", "Appends an edge between two nodes that exist.", edgeFields),
     operation("remove_edge", "Removes the edges with this from, to and branch. Needs schema_version 2.", edgeFields),
     operation("upsert_prompt_capsule", "Sets a node's prompt capsule. A node has at most one.", {
@@ -56,7 +65,7 @@ const Operation = z
 export const Patch = z
   .strictObject({
     $schema: text,
-    schema_version: count.describe("1, or 2 to use remove_edge."),
+    schema_version: count.describe("1, or 2 to use remove_edge, remove_node or rename_node."),
     id: text.describe("Any name that is not blank."),
     summary: text.nullable(),
     operations: z.array(Operation).describe("Applied in order, all or none."),

@@ -26,6 +26,7 @@ const GraphDiff = z
     updated_capsules: texts,
     policy_fields_changed: texts,
     removed_nodes: texts,
+    renamed_nodes: z.array(z.object({ from: text, to: text })).describe("Each is also a removed and an added node."),
     removed_edges: z.array(FullEdge),
     removed_capsules: texts,
     changes: z.array(JsonPatchStep).optional().describe(`RFC 6902, from the old bundle to the new. ${NOT_IN_BRIEF}`),

@@ -10,6 +10,8 @@ const EXEMPT = {
   metadata: "Free, but for the patchgate key, which has rules of its own.",
   receipts: "A record of a past run. Validation checks its pins.",
   "signature.*": "It is not verified here. Losing it is a notice.",
+  "triggers.0.id": "One that is equal but for its id is renamed.",
+  "connectors.0.id": "The same.",
   "connectors.0.setup_required": "It decides whether the host checks the connector, not what the connector may do.",
   "connectors.0.status_required": "The same.",
   "workflow._type": "A tag.",

@@ -438,6 +438,14 @@ export const TRIPLES = [
     capsule({ prompt: "Go on." }),
   ],
   [
+    "approval_entry_taken",
+    "approval_required",
+    "a node named after an action",
+    {},
+    onNode("github.merge", {}),
+    merge(listed("extra"), withNode({}, "plan")),
+  ],
+  [
     "annotated_limit_lost",
     "side_effect_level",
     "the only annotated tool is given up",

@@ -11,6 +11,8 @@ export const roomy = fixture("release.ceiling.json");
 export const insert = (node_id, node = {}) => ({ op: "insert_node", node_id, node });
 export const edge = (from, to, branch?) => ({ op: "add_edge", from, to, branch });
 export const unlink = (from, to, branch?) => ({ op: "remove_edge", from, to, branch });
+export const remove = (node_id) => ({ op: "remove_node", node_id });
+export const rename = (node_id, new_id) => ({ op: "rename_node", node_id, new_id });
 export const update = (node_id, policy) => ({ op: "update_node_policy", node_id, policy });
 export const policy = (fields) => ({ op: "update_bundle_policy", policy: fields });
 export const capsule = (capsule_id, node_id, prompt) => ({
@@ -29,6 +31,16 @@ export function merge(base, edit) {
     else result[key] = merge(result[key], value);
   }
   return result;
+}
+
+/** A copy with nodes under other ids, wherever the bundle names them. */
+export function renamed(bundle, newIds) {
+  const swap = (id) => (Object.hasOwn(newIds, id) ? newIds[id] : id);
+  return JSON.parse(JSON.stringify(bundle), (key, value) => {
+    if (key === "approval_required") return value.map(swap);
+    if (key !== "nodes") return ["entry", "from", "to", "node_id"].includes(key) ? swap(value) : value;
+    return Object.fromEntries(Object.entries(value).map(([id, node]) => [swap(id), node]));
+  });
 }
 
 export const onNode = (id, edit) => ({ workflow: { nodes: { [id]: edit } } });

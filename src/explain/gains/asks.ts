@@ -1,9 +1,10 @@
 import type { AskGain } from "../../authority/gain.js";
 import { askValue, orElse } from "../../model/scope.js";
 import { toolPolicyPath } from "../../model/tool-policy.js";
+import { lostNode } from "../../patch/authors.js";
 import { show } from "../../support/words.js";
 import { abilityOf, gainOfAsk, nodeIn } from "../abilities.js";
-import { type Explainers, REMEDY } from "../explanation.js";
+import { type Explainers, pathIn, REMEDY } from "../explanation.js";
 import { entryAsReleased, withWholeIds } from "../identity.js";
 import { unrankedChange } from "../unranked.js";
 
@@ -85,6 +86,18 @@ export const ASK_EXPLAINERS: Explainers<AskGain> = {
     witness: null,
     path: ["policy", "approval_required"],
     from: entry,
+    suspects: [lostNode(entry)],
+  }),
+
+  approval_entry_taken: (gain) => ({
+    sentence: {
+      says: `The node ${show(gain.node)} takes the name of an action in approval_required, so removing the node later would drop that approval.`,
+      loss: `The entry ${show(gain.node)} of approval_required can no longer leave with a node.`,
+    },
+    hint: "Give the node another id.",
+    identity: "takes an entry",
+    witness: null,
+    path: pathIn(gain, "id"),
   }),
 
   tool_granted: ({ tool }) => ({

@@ -3,7 +3,7 @@ import type { RouteGain, Skip } from "../../authority/gain.js";
 import { choiceOf, type Passes } from "../../authority/routes/passes.js";
 import { hashOf, sha256 } from "../../json/canonical.js";
 import { type Link, pathOfLink } from "../../model/graph.js";
-import { ANY_LOST_EDGE, lostEdges } from "../../patch/draft.js";
+import { ANY_LOST_EDGE, lostEdges } from "../../patch/authors.js";
 import { memoized } from "../../support/collections.js";
 import { sorted } from "../../support/order.js";
 import { show, showAll } from "../../support/words.js";

@@ -1,6 +1,6 @@
 import type { Comparison } from "../../authority/comparison.js";
 import { sameJson } from "../../json/spelling.js";
-import { authorOf } from "../../patch/draft.js";
+import { authorOf } from "../../patch/authors.js";
 import type { Operation, Patch } from "../../schema/patch.js";
 import type { Repair } from "../../schema/report.js";
 import { VALIDATORS } from "../../schema/validators.js";
