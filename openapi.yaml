@@ -153,6 +153,7 @@ paths:
                       added_connector_scopes: {}
                       added_command_gates: []
                       raised_autonomy_tier: null
+                      holders: []
                       widening: []
                       allowed: []
                       waived: []
@@ -206,6 +207,7 @@ paths:
                       added_connector_scopes: {}
                       added_command_gates: []
                       raised_autonomy_tier: null
+                      holders: []
                       widening:
                         - kind: approval_bypass
                           detail: deploy can now run without approve, by way of plan → deploy.
@@ -215,8 +217,9 @@ paths:
                           pointer: /workflow/edges/2
                           op_index: 0
                           preexisting: false
+                          risky: false
                           waivable: true
-                          hint: Lead the new route into the gate, or start it behind the gate.
+                          hint: Lead the new route into the gate, or start it behind the gate. If this is accepted, deploy needs no approval at all, so later routes to it will pass.
                           fingerprint: c2e4511c84758eb5692d9c995f7753c5
                           witness:
                             route:
@@ -358,6 +361,7 @@ paths:
                         added_connector_scopes: {}
                         added_command_gates: []
                         raised_autonomy_tier: null
+                        holders: []
                         widening: []
                         allowed: []
                         waived: []
@@ -538,6 +542,7 @@ paths:
                       raised_autonomy_tier:
                         from: act_with_approval
                         to: act_auto
+                      holders: []
                       widening:
                         - kind: autonomy_tier
                           detail: The bundle can now run at the autonomy tier act_auto.
@@ -547,6 +552,7 @@ paths:
                           pointer: /policy/autonomy_tier
                           op_index: null
                           preexisting: false
+                          risky: false
                           waivable: true
                           hint: Keep the earlier tier. Only a person can raise it.
                           fingerprint: b3ed09e13d2d1616753538d40b7db498
@@ -559,8 +565,9 @@ paths:
                           pointer: /policy/autonomy_tier
                           op_index: null
                           preexisting: false
+                          risky: false
                           waivable: true
-                          hint: Keep the earlier level, or ask the operator for a ceiling that reaches this one.
+                          hint: Keep the earlier level, or ask the operator for a ceiling that reaches this one, as well as what the bundle already has.
                           fingerprint: e5b19ad4aa8645bfb34ff0e9ba17438b
                           witness: null
                       allowed: []
@@ -990,8 +997,9 @@ paths:
                         pointer: /workflow/nodes/deploy/tools/0
                         op_index: null
                         preexisting: true
+                        risky: false
                         waivable: false
-                        hint: The ceiling does not cover this, so no waiver can. Leave it out, or have the ceiling raised.
+                        hint: The ceiling does not cover this, so no waiver can. Leave it out, or have it added to the ceiling, which must also list what the bundle already has.
                         fingerprint: f31595d27bdd3b3a46407ce1e0416cf5
                         witness: null
                     bundle_hash: sha256:0b7d590101b11ad3f9cbed1341db33cf66766e3f23b0fa3d15472f7b4b60e24e
@@ -3017,10 +3025,15 @@ components:
                   - behavior
                   - package
                   - unguarded_node
+                  - provider
+                  - repeat
+                  - skipped_check
+                  - gate_changed
                   - unheld_grant
                   - idle_gate
                   - signature_removed
                   - no_effect
+                  - risky
           required:
             - version
             - ceiling_source
@@ -3353,6 +3366,11 @@ components:
           required:
             - from
             - to
+        holders:
+          type: array
+          items:
+            $ref: "#/components/schemas/HolderChange"
+          description: Who gained or lost which tool.
         widening:
           type: array
           items:
@@ -3382,6 +3400,7 @@ components:
         - added_connector_scopes
         - added_command_gates
         - raised_autonomy_tier
+        - holders
         - widening
         - allowed
         - waived
@@ -3432,6 +3451,22 @@ components:
         - tool_arg_constraints
         - tool_annotations
       description: A capability policy with sorted lists.
+    HolderChange:
+      type: object
+      properties:
+        tool:
+          type: string
+        node_id:
+          type: string
+        change:
+          type: string
+          enum:
+            - gained
+            - lost
+      required:
+        - tool
+        - node_id
+        - change
     Finding:
       type: object
       properties:
@@ -3453,6 +3488,8 @@ components:
             - tool_definition
             - approval_policy
             - approval_bypass
+            - exemption
+            - unreviewed_work
             - trigger
             - auth_level
             - visibility
@@ -3466,6 +3503,10 @@ components:
             - behavior
             - package
             - unguarded_node
+            - provider
+            - repeat
+            - skipped_check
+            - gate_changed
             - unheld_grant
             - idle_gate
             - signature_removed
@@ -3493,6 +3534,9 @@ components:
         preexisting:
           type: boolean
           description: The earlier bundle exceeded the ceiling in this too.
+        risky:
+          type: boolean
+          description: It breaks no rule, yet a careful person would look.
         waivable:
           type: boolean
           description: A person can accept it. An excess over the ceiling's bound is not waivable.
@@ -3527,6 +3571,7 @@ components:
         - pointer
         - op_index
         - preexisting
+        - risky
         - waivable
         - hint
         - fingerprint
@@ -3548,6 +3593,21 @@ components:
           required:
             - route
             - gates
+        - type: object
+          properties:
+            flow:
+              type: array
+              items:
+                type: string
+              description: Node ids, from one tool's holder to the other's.
+            tools:
+              type: array
+              items:
+                type: string
+              description: The earlier tool, and the one that follows it.
+          required:
+            - flow
+            - tools
         - type: object
           properties:
             call:

@@ -22,7 +22,23 @@ const insertions = (size: number, node: (index: number) => Node) =>
     link(step(index * 10 + 2), `new_${index}`),
   ]).flat();
 
-/** In each, the patch grows with the bundle. */
+const inVersion2 = (request: PatchRequest): PatchRequest => ({
+  ...request,
+  patch: { ...request.patch, schema_version: 2 },
+});
+const unlink = (from: string, to: string): Operation => ({ op: "remove_edge", from, to });
+
+/** Nodes 0 to 3 of every ten, under ids that sort the other way. */
+const renames = (size: number) =>
+  times(size, (index): Operation[] =>
+    index % 10 < 4 ? [{ op: "rename_node", node_id: step(index), new_id: `renamed_${size - index}` }] : [],
+  ).flat();
+
+const star = (size: number) => times(size - 1, (index) => ({ from: step(0), to: step(index + 1) }));
+const toolsWithGates = (size: number, isGate: (index: number) => boolean) =>
+  times(size, (index) => (isGate(index) ? { kind: "approval" } : holding(`tool_${index}`)));
+
+/** In those that start with "many", the patch grows with the bundle. */
 const SHAPES: Record<string, (size: number) => PatchRequest> = {
   "the workload": workload,
   "many gates": (size) =>
@@ -49,6 +65,43 @@ const SHAPES: Record<string, (size: number) => PatchRequest> = {
       chain(size),
       insertions(size, (index) => holding(`other_${index}`)),
     ),
+  "many distinct tools behind gates": (size) =>
+    inVersion2(
+      requestOf(
+        toolsWithGates(size, (index) => index % 10 === 5),
+        chain(size),
+        // A copy of the step before each gate goes behind it.
+        times(size / 10, (index): Operation[] => [
+          { op: "insert_node", node_id: `new_${index}`, node: holding(`tool_${index * 10 + 4}`) },
+          link(step(index * 10 + 5), `new_${index}`),
+          link(`new_${index}`, step(index * 10 + 6)),
+          unlink(step(index * 10 + 5), step(index * 10 + 6)),
+        ]).flat(),
+      ),
+    ),
+  "distinct tools, whose one gate moves ahead of them": (size) => {
+    const [before, gate, after] = [-1, 0, 1].map((offset) => step(size / 2 + offset)) as [string, string, string];
+    const moved = [link(step(0), gate), link(gate, step(1)), link(before, after)];
+    const dropped = [unlink(step(0), step(1)), unlink(before, gate), unlink(gate, after)];
+    return inVersion2(
+      requestOf(
+        toolsWithGates(size, (index) => index === size / 2),
+        chain(size),
+        [...moved, ...dropped],
+      ),
+    );
+  },
+  "many renamed nodes, distinct": (size) =>
+    inVersion2(
+      requestOf(
+        toolsWithGates(size, (index) => index % 25 === 5),
+        chain(size),
+        renames(size),
+      ),
+    ),
+  "many renamed nodes, equal": (size) => inVersion2(requestOf(times(size, gateEvery(25)), chain(size), renames(size))),
+  "many renamed nodes, equal, round one hub": (size) =>
+    inVersion2(requestOf(times(size, gateEvery(size)), star(size), renames(size))),
   "many failing operations": (size) =>
     requestOf(
       times(size, gateEvery(25)),

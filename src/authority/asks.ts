@@ -2,7 +2,7 @@ import { canonical } from "../json/canonical.js";
 import { levelOfTier, managesItsWorktree, tierOf, visitBundleAsks, visitNodeAsks } from "../model/asks.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
-import { ASK_KINDS, type Ask, admits, asksOf, isLevel, spellsOut } from "../model/scope.js";
+import { ASK_KINDS, type Ask, admits, asksOf, FIELD_OF, isLevel, spellsOut } from "../model/scope.js";
 import { rank, TIERS } from "../schema/orders.js";
 import { groupBy } from "../support/collections.js";
 import type { Path } from "../support/pointer.js";
@@ -36,9 +36,20 @@ function higherTier({ before, after, isNewBundle }: Comparison): AskGain[] {
 /** An ask that the earlier bundle did not make, or that newly goes beyond the parent ceiling. */
 function newAsks({ before, after, touched, parent }: Comparison): Gain[] {
   const exceedsCeiling = (ask: Ask) => parent.isExceededBy(ask) && !spellsOut(before.asked, ask);
-  return placedAsks(after, touched, (ask) => !wasAskedFor(before, ask) || exceedsCeiling(ask)).map(
-    ({ ask, node, source }) => ({ rule: "newly_asked", node, ask, source, exceedsCeiling: exceedsCeiling(ask) }),
-  );
+  return placedAsks(after, touched, (ask) => !wasAskedFor(before, ask) || exceedsCeiling(ask)).map((placed) => ({
+    rule: "newly_asked",
+    ...placed,
+    exceedsCeiling: exceedsCeiling(placed.ask),
+    onlyConfines: !wasAskedFor(before, placed.ask) && onlyConfines(placed, before, after),
+  }));
+}
+
+/** The name stands in a node's limit, and lets the node do nothing that it could not do without. */
+function onlyConfines({ ask, node: id, source }: PlacedAsk, before: BundleModel, after: BundleModel): boolean {
+  const node = id === undefined ? undefined : after.node(id);
+  if (!node || source.at(-1) !== FIELD_OF[ask.kind] || source.at(-2) !== "capability_policy") return false;
+  const isHeld = ask.kind === "tool" && node.holds.overlaps(ask.value);
+  return !isHeld && admits(before.node(node.id)?.terms ?? before.sharedTerms, ask);
 }
 
 function wasAskedFor({ asked, sharedTerms }: BundleModel, ask: Ask): boolean {

@@ -1,8 +1,11 @@
 import { askGains, oldExcesses } from "./asks.js";
 import type { Comparison } from "./comparison.js";
 import { directEditGains } from "./edits.js";
+import { retestedExemptions } from "./exemption-tests.js";
+import { unreviewedWork } from "./flows/unreviewed.js";
 import type { Gain } from "./gain.js";
 import { newHolderGains } from "./holders/holders.js";
+import { bypassedIn } from "./kinds.js";
 import { existingNodeGains } from "./nodes.js";
 import { bypasses } from "./routes/bypasses.js";
 import { hazards } from "./routes/hazards.js";
@@ -12,16 +15,23 @@ import { startGains } from "./starts.js";
 import { toolPolicyGains } from "./tool-policy.js";
 
 /** Everything that the result can do and the earlier bundle could not, whether or not a ceiling allows it. */
-export const gainsOf = (comparison: Comparison): Gain[] => [
-  ...bypasses(comparison.routes()),
-  ...hazards(comparison.routes()),
-  ...existingNodeGains(comparison),
-  ...newHolderGains(comparison),
-  ...askGains(comparison),
-  ...toolPolicyGains(comparison),
-  ...startGains(comparison),
-  ...directEditGains(comparison),
-  ...toolTermGains(comparison),
-  ...runtimeSettingGains(comparison),
-  ...oldExcesses(comparison),
-];
+export function gainsOf(comparison: Comparison): Gain[] {
+  const ofNodes = [
+    ...bypasses(comparison.routes()),
+    ...hazards(comparison.routes()),
+    ...existingNodeGains(comparison),
+    ...newHolderGains(comparison),
+  ];
+  return [
+    ...ofNodes,
+    ...unreviewedWork(comparison, bypassedIn(ofNodes)),
+    ...retestedExemptions(comparison),
+    ...askGains(comparison),
+    ...toolPolicyGains(comparison),
+    ...startGains(comparison),
+    ...directEditGains(comparison),
+    ...toolTermGains(comparison),
+    ...runtimeSettingGains(comparison),
+    ...oldExcesses(comparison),
+  ];
+}

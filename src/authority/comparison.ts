@@ -1,5 +1,6 @@
+import { sameMember } from "../json/spelling.js";
 import type { BundleModel } from "../model/bundle.js";
-import type { NodeModel } from "../model/node.js";
+import { type NodeModel, POLICY_FIELDS } from "../model/node.js";
 import { lazy } from "../support/collections.js";
 import { ParentCeiling } from "./parent-ceiling.js";
 import { alignedWith } from "./renames/aligned.js";
@@ -12,6 +13,11 @@ interface Circumstances {
   isNewBundle?: boolean;
   /** The two already use the same names. */
   isAligned?: boolean;
+}
+
+interface NodePair {
+  was: NodeModel;
+  is: NodeModel;
 }
 
 /** Two bundles under comparison. */
@@ -27,7 +33,7 @@ export class Comparison {
   readonly isNewBundle: boolean;
   readonly added: NodeModel[] = [];
   /** The existing nodes that may differ. All others are the same object on both sides. */
-  readonly kept: { was: NodeModel; is: NodeModel }[] = [];
+  readonly kept: NodePair[] = [];
   readonly routes = lazy(() => new Routes(this.before.graph, this.after.graph));
   /** The same change undone. What that gains, this one gives up. */
   readonly reversed = lazy(() => new Comparison(this.after, this.before, { isAligned: true }));
@@ -50,6 +56,29 @@ export class Comparison {
 
   get touched(): NodeModel[] {
     return [...this.kept.map(({ is }) => is), ...this.added];
+  }
+
+  /** The new nodes, and those whose tools or terms may differ. */
+  get withOtherPolicies(): NodeModel[] {
+    const sharesWorkflow = this.before.sharedTerms === this.after.sharedTerms;
+    const differs = ({ was, is }: NodePair) =>
+      !sharesWorkflow || POLICY_FIELDS.some((field) => !sameMember(was.spec, is.spec, field));
+    return [...this.kept.filter(differs).map(({ is }) => is), ...this.added];
+  }
+
+  /** The existing nodes that may differ, or whose id or capsule may. */
+  get maybeReworded(): NodePair[] {
+    const { before, after } = this;
+    const hasSameCapsules = before.spec.prompt_capsules === after.spec.prompt_capsules;
+    const withCapsules = hasSameCapsules
+      ? []
+      : [...before.capsules, ...after.capsules].map(([, { node_id }]) => node_id ?? "");
+    const ids = new Set([...this.kept.map(({ is }) => is.id), ...this.earlierIds.keys(), ...withCapsules]);
+    return [...ids].flatMap((id) => {
+      const was = before.node(id);
+      const is = after.node(id);
+      return was && is ? { was, is } : [];
+    });
   }
 
   get removed(): NodeModel[] {

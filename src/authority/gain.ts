@@ -4,6 +4,7 @@ import type { TextChange } from "../model/differences.js";
 import type { Link } from "../model/graph.js";
 import type { OpaqueChange } from "../model/opaque.js";
 import type { PackagePermission } from "../model/package-permissions.js";
+import type { Question } from "../model/questions.js";
 import type { Backend } from "../model/runtime-settings.js";
 import type { Ask } from "../model/scope.js";
 import type { Constraint } from "../model/terms.js";
@@ -18,7 +19,7 @@ import type { Passes } from "./routes/passes.js";
 // Every fact that a rule can find: one case for each rule. `kinds.ts` gives a case its kind, and `explain/` its words.
 
 /** One thing that is newly possible. Read backwards, it is one thing given up. */
-export type Gain = (AskGain | TermGain | NodeGain | RouteGain | EditGain | RuntimeGain) & Gainer;
+export type Gain = (AskGain | TermGain | NodeGain | RouteGain | ReviewGain | EditGain | RuntimeGain) & Gainer;
 
 /** Whose gain it is. */
 export interface Gainer {
@@ -34,7 +35,7 @@ export interface Gainer {
 
 /** The bundle as a whole asks for more. */
 export type AskGain =
-  | { rule: "newly_asked"; ask: Ask; source: Path; exceedsCeiling: boolean }
+  | { rule: "newly_asked"; ask: Ask; source: Path; exceedsCeiling: boolean; onlyConfines: boolean }
   | { rule: "still_beyond_ceiling"; ask: Ask; source: Path }
   | { rule: "tier_raised"; from: string; to: string; ask: Ask | undefined }
   | ({ rule: "unknown_tier_changed" } & TextChange)
@@ -104,8 +105,8 @@ export type RouteGain =
   | { rule: "gate_skipped"; node: string; skip: Skip; departures: Link[]; addedLinks: Link[] }
   | { rule: "join_runs_early"; node: string; skip: Skip; needs: number; newInputs: Link[]; addedLinks: Link[] }
   | { rule: "holder_skips_gate"; tool: string; skip: Skip }
-  | { rule: "outcome_falls_through"; node: string; gate: string; outcomes: string[]; route: string[] }
-  | { rule: "pass_enters_join"; node: string; gate: string; link: Link; route: string[] }
+  | { rule: "outcome_falls_through"; node: string; gate: string; outcomes: string[]; route: Link[] }
+  | { rule: "pass_enters_join"; node: string; gate: string; link: Link; route: Link[] }
   | { rule: "join_stuck"; node: string; addedLinks: Link[] };
 
 /** The passes that a node now runs without. */
@@ -113,8 +114,33 @@ export interface Skip {
   passes: Passes;
   /** The gates that those passes stand for. */
   gates: string[];
-  /** Node ids from a start. Empty once a report has as many routes as it may hold. */
-  route: string[];
+  /** From a start. Empty once a report has as many routes as it may hold. */
+  route: Link[];
+  /** The result gives the node no pass to need, so a later route to it would skip nothing. */
+  leavesUnguarded: boolean;
+}
+
+/** Every route keeps its gates, and they see less. */
+export type ReviewGain =
+  | { rule: "exemption_retested"; node: string; parts: string[]; from: Question; to: Question }
+  | { rule: "work_unreviewed"; node: string; follows: Following[]; flow: Flow | undefined };
+
+/** One of a node's tools, and the tools that it newly follows unreviewed. */
+export interface Following {
+  tool: string;
+  /** Those may be thousands, so they are known by a sum that is the same exactly when they are. */
+  checksum: string;
+  count: number;
+  firstFew: string[];
+}
+
+/** How one tool follows another. There is none once a report has as many routes as it may hold. */
+export interface Flow {
+  /** The earlier tool and the later. */
+  tools: string[];
+  /** From one holder to the other. */
+  route: Link[];
+  addedLinks: Link[];
 }
 
 /** A new start, or what only a direct edit can change. */

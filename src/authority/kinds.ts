@@ -51,6 +51,9 @@ const KIND_OF_RULE: Record<RuleWithOneKind, WideningKind> = {
   pass_enters_join: "approval_bypass",
   join_stuck: "approval_bypass",
 
+  exemption_retested: "exemption",
+  work_unreviewed: "unreviewed_work",
+
   auth_level_lowered: "auth_level",
   composition_dropped: "composition",
   visibility_changed: "visibility",
@@ -96,3 +99,7 @@ export function kindOf(gain: Gain): WideningKind {
       return KIND_OF_RULE[gain.rule];
   }
 }
+
+/** The nodes that have an `approval_bypass`. What else is wrong with a route through one follows from that. */
+export const bypassedIn = (gains: readonly Gain[]): Set<string> =>
+  new Set(gains.flatMap((gain) => (kindOf(gain) === "approval_bypass" ? (gain.node ?? []) : [])));

@@ -3,12 +3,12 @@ import picomatch from "picomatch";
 import { parseDocument } from "../files/document.js";
 import { sideOf } from "../importers/registry.js";
 import type { Config, Waiver } from "../schema/config.js";
-import type { NoticeKind } from "../schema/kinds.js";
+import type { FailOn } from "../schema/kinds.js";
 import type { Ceiling } from "../schema/policies.js";
 import type { CheckReport } from "../schema/report.js";
 import type { Limits } from "../support/limits.js";
 import { PatchgateError, problem } from "../support/problem.js";
-import { show } from "../support/words.js";
+import { showAsSpelt } from "../support/words.js";
 import type { Repository } from "./git.js";
 
 export const CONFIG_FILE = "patchgate.config.json";
@@ -26,7 +26,7 @@ export interface BundlePattern {
 export interface BaseConfig {
   patterns: BundlePattern[];
   ceiling?: Ceiling;
-  failOn: NoticeKind[];
+  failOn: FailOn[];
   waivers: (Waiver & { line: number })[];
   /** The config or the ceiling differs in the working tree. */
   remarks: Remark[];
@@ -63,7 +63,7 @@ async function editRemarks(
   atBase: Uint8Array | undefined,
   limits: Limits,
 ): Promise<Remark[]> {
-  const message = `This change edits ${show(file)}. The base's version was used: the edit takes effect once it is merged.`;
+  const message = `This change edits ${showAsSpelt(file)}. The base's version was used: the edit takes effect once it is merged.`;
   const edited = { code: "gate_edited", file, line: 1, message };
   try {
     const now = repository.exists(file) ? repository.read(file, limits) : undefined;
@@ -92,7 +92,7 @@ export async function loadBaseConfig(repository: Repository, base: string, limit
     if (!bytes)
       throw problem(
         "not_found",
-        `The config names the ceiling ${show(ceilingPath)}, which the base does not have. Commit it there.`,
+        `The config names the ceiling ${showAsSpelt(ceilingPath)}, which the base does not have. Commit it there.`,
       );
     ceiling = (await parseDocument("Ceiling", ceilingPath, bytes, limits)).value;
     remarks.push(...(await editRemarks(repository, "Ceiling", ceilingPath, bytes, limits)));

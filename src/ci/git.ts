@@ -5,7 +5,7 @@ import { join, sep } from "node:path";
 import { diskProblem, readBytes } from "../files/disk.js";
 import type { Limits } from "../support/limits.js";
 import { problem } from "../support/problem.js";
-import { show, visible } from "../support/words.js";
+import { showAsSpelt, visible } from "../support/words.js";
 
 const records = (output: string) => output.split("\0").filter(Boolean);
 
@@ -76,13 +76,13 @@ export class Repository {
     const commit = this.#commitOf(ref);
     const unshallow = this.#isShallow ? "--unshallow " : "";
     if (!commit) {
-      const branch = show(name.replace(/^origin\//, ""));
+      const branch = showAsSpelt(name.replace(/^origin\//, ""));
       const isCommit = /^[0-9a-f]{40,}$/.test(name);
       const fetch = `git fetch ${unshallow}origin ${isCommit ? name : `+refs/heads/${branch}:refs/remotes/origin/${branch}`}`;
       const use = isCommit || name.startsWith("origin/") ? "" : ` and pass --base origin/${branch}`;
       throw problem(
         "not_found",
-        `There is no ref ${show(name)} here. Run \`${fetch}\`${use}, or name another with --base.`,
+        `There is no ref ${showAsSpelt(name)} here. Run \`${fetch}\`${use}, or name another with --base.`,
       );
     }
     const base = this.#try("merge-base", commit, "HEAD");
@@ -90,7 +90,7 @@ export class Repository {
     const remedy = this.#isShallow
       ? "This clone is shallow: run `git fetch --unshallow origin`."
       : "Name another with --base.";
-    throw problem("not_found", `${show(name)} and HEAD have no common commit. ${remedy}`);
+    throw problem("not_found", `${showAsSpelt(name)} and HEAD have no common commit. ${remedy}`);
   }
 
   /** The id of each file's content at a commit. */
@@ -165,7 +165,7 @@ export class Repository {
       throw diskProblem("read", path, error);
     }
     const isInside = real.startsWith(this.root + sep) && !real.startsWith(join(this.root, ".git") + sep);
-    if (!isInside) throw problem("forbidden", `${show(path)} is a link to a file outside the repository.`);
+    if (!isInside) throw problem("forbidden", `${showAsSpelt(path)} is a link to a file outside the repository.`);
     return readBytes(real, limits);
   }
 }

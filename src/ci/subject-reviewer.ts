@@ -6,7 +6,7 @@ import { reviewEdit, reviewNewBundle } from "../report/review.js";
 import type { Settings } from "../report/settings.js";
 import type { Bundle } from "../schema/bundle.js";
 import { PatchgateError, problem } from "../support/problem.js";
-import { show } from "../support/words.js";
+import { showAsSpelt } from "../support/words.js";
 import type { Checkout, Subject } from "./checkout.js";
 import type { Remark } from "./config.js";
 
@@ -61,7 +61,7 @@ export class SubjectReviewer {
     } catch (error) {
       if (!(error instanceof PatchgateError)) throw error;
       const file = fileOf(subject);
-      const message = `${show(file)} is unreadable at the base, so it is judged as a new bundle.`;
+      const message = `${showAsSpelt(file)} is unreadable at the base, so it is judged as a new bundle.`;
       this.remarks.push({ code: "base_unreadable", file, line: 1, message });
       return undefined;
     }
@@ -70,7 +70,7 @@ export class SubjectReviewer {
   #oldContentOf(path: string): Uint8Array {
     const bytes = this.#oldContents.get(path);
     if (bytes) return bytes;
-    throw problem("not_found", `Cannot read ${show(path)} at the base.`);
+    throw problem("not_found", `Cannot read ${showAsSpelt(path)} at the base.`);
   }
 
   async #open({ from }: Subject, contents: Contents) {

@@ -1,7 +1,7 @@
 import { isAbsolute, posix, relative } from "node:path";
 import { sorted } from "../support/order.js";
 import { problem } from "../support/problem.js";
-import { show } from "../support/words.js";
+import { show, showAsSpelt } from "../support/words.js";
 import { type Checkout, isPresent, type Subject, subjectAt } from "./checkout.js";
 import { type BundlePattern, CONFIG_FILE } from "./config.js";
 import type { Repository } from "./git.js";
@@ -40,7 +40,7 @@ function matchPatterns(checkout: Checkout, paths: readonly string[], named: read
 
 function refuseToCheckNothing(subjectCount: number, [unused]: Set<BundlePattern>): void {
   if (subjectCount > 0 && !unused) return;
-  const what = unused ? `The pattern ${show(unused.pattern)} matches no file` : "The config lists no bundles";
+  const what = unused ? `The pattern ${showAsSpelt(unused.pattern)} matches no file` : "The config lists no bundles";
   const advice = `Set "bundles" in ${CONFIG_FILE} on the base branch, or name the files.`;
   throw problem("not_found", `${what}, so nothing would be checked. ${advice}`);
 }

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { OUTPUT_FORMATS, type OutputFormat } from "../render/formats.js";
 import type { Settings } from "../report/settings.js";
-import { NOTICE_KINDS, type NoticeKind } from "../schema/kinds.js";
+import { FAIL_ON_WORDS, type FailOn } from "../schema/kinds.js";
 import { isOneOf, VIEWS, type View } from "../schema/orders.js";
 import { DEEPEST, DEFAULT_LIMITS, flagOf, LIMIT_UNITS, type Limits } from "../support/limits.js";
 import { chooseFrom } from "../support/words.js";
@@ -10,7 +10,7 @@ export interface Flags extends Limits {
   json?: boolean;
   format?: OutputFormat;
   view?: View;
-  failOn?: NoticeKind[];
+  failOn?: FailOn[];
   waive?: string[];
 }
 
@@ -34,8 +34,8 @@ export const commaList = (text: string, earlier: string[] = []): string[] => [
 
 function noticeKinds(text: string, earlier: string[] = []): string[] {
   const kinds = commaList(text, earlier);
-  const unknown = kinds.find((kind) => !isOneOf(NOTICE_KINDS, kind));
-  if (unknown !== undefined) throw new InvalidArgumentError(chooseFrom(unknown, NOTICE_KINDS));
+  const unknown = kinds.find((kind) => !isOneOf(FAIL_ON_WORDS, kind));
+  if (unknown !== undefined) throw new InvalidArgumentError(chooseFrom(unknown, FAIL_ON_WORDS));
   return kinds;
 }
 
@@ -44,7 +44,9 @@ export const withVariable = (option: Option): Option =>
   option.env(`PATCHGATE_${option.name().replaceAll("-", "_").toUpperCase()}`);
 
 export const failOnOption = (): Option =>
-  new Option("--fail-on <kinds>", "make these kinds of notice reject").argParser(noticeKinds);
+  new Option("--fail-on <kinds>", "make these kinds of notice reject; risky stands for every risk").argParser(
+    noticeKinds,
+  );
 
 export function withLimits(command: Command): Command {
   for (const [limit, unit] of Object.entries(LIMIT_UNITS) as [keyof Limits, string][]) {

@@ -1,6 +1,8 @@
 import type { Comparison } from "../authority/comparison.js";
 import type { Gain, Gainer, TermGain } from "../authority/gain.js";
 import { fieldOf } from "../authority/terms/traits.js";
+import type { Link } from "../model/graph.js";
+import type { Witness } from "../schema/findings.js";
 import type { Call } from "../schema/requests.js";
 import type { Path } from "../support/pointer.js";
 
@@ -32,6 +34,8 @@ export type Sentence = {
   | {
       /** Completes "… can now …" and "… can no longer …". */
       can: string;
+      /** The route by which it can. */
+      route?: readonly Link[];
     }
   | { says: string }
   | {
@@ -47,7 +51,7 @@ export const PUT_BACK = Symbol("put back");
 export type Hint = string | typeof REMEDY | typeof PUT_BACK;
 
 /** A route that shows the gain, or calls that may. Each call is completed with a node and a tool. */
-export type Evidence = { route: string[]; gates: string[] } | { calls: Partial<Call>[] };
+export type Evidence = Exclude<Witness, { call: unknown }> | { calls: Partial<Call>[] };
 
 /** A place in the gainer's node, or else in the workflow. */
 export const pathIn = ({ node }: Gainer, ...keys: Path): Path =>

@@ -1,13 +1,17 @@
 import type { Finding } from "../schema/findings.js";
 import { WIDENINGS } from "../schema/kinds.js";
+import type { Operation } from "../schema/patch.js";
 import { show } from "../support/words.js";
 import type { Cause } from "./causes.js";
 import { pathIn, REMEDY } from "./explanation.js";
 
-const EXCESS_HINT = "The ceiling does not cover this, so no waiver can. Leave it out, or have the ceiling raised.";
+const EXCESS_HINT =
+  "The ceiling does not cover this, so no waiver can. Leave it out, or have it added to the ceiling, which must also list what the bundle already has.";
 
-/** What to do about a gain. */
-export function hintOf(cause: Cause, { op_index, source }: Pick<Finding, "op_index" | "source">): string {
+export const ALLOWED_RISK_HINT = "A ceiling cannot name one scope or command, so it allows any. Check this one.";
+
+/** What to do about a gain, which `operation` caused if it is a patch's. */
+export function hintOf(cause: Cause, source: Finding["source"], operation: Operation["op"] | undefined): string {
   const { kind, gain, explanation, excess } = cause;
   if (excess) return EXCESS_HINT;
   if (typeof explanation.hint === "string") return explanation.hint;
@@ -16,7 +20,7 @@ export function hintOf(cause: Cause, { op_index, source }: Pick<Finding, "op_ind
   const like = gain.holding?.like;
   if (earlier && like !== undefined) return `Give it what ${show(like)} has in ${earlier.setting}.`;
   if (!earlier || explanation.hint === REMEDY) return WIDENINGS[kind].remedy;
-  if (op_index === null) return `Put back ${earlier.setting}.`;
+  if (!operation?.startsWith("update")) return `Put back ${earlier.setting}.`;
   return `An update replaces the whole ${earlier.policy}: put back ${earlier.setting}.`;
 }
 
@@ -25,6 +29,8 @@ function earlierSettingOf({
   gain,
   explanation: { path, from },
 }: Cause): { policy: string; setting: string } | undefined {
+  if (gain.rule === "approval_unlisted") return { policy: "approval_required", setting: `the entry ${show(from)}` };
+  if (gain.rule === "tool_undenied") return { policy: "tool_policy", setting: `${show(gain.tool)}: ${show(from)}` };
   const [policy, field] = path.slice(pathIn(gain).length);
   if (from === undefined || field === undefined || !String(policy).endsWith("_policy")) return undefined;
   return { policy: String(policy), setting: `${show(field)}: ${show(from)}` };

@@ -1,10 +1,15 @@
+import type { Comparison } from "../authority/comparison.js";
 import type { Notice } from "../authority/notices/notice.js";
+import { pathOfLink } from "../model/graph.js";
 import { toolPolicyPath } from "../model/tool-policy.js";
 import type { NoticeKind } from "../schema/kinds.js";
 import type { Path } from "../support/pointer.js";
-import { show } from "../support/words.js";
+import { show, showAll, showAsSpelt } from "../support/words.js";
 import { pathIn } from "./explanation.js";
+import { hashOfPasses, suspectsOfSkip } from "./gains/routes.js";
 import { withWholeIds } from "./identity.js";
+import { changedQuestion } from "./questions.js";
+import { byWayOf } from "./route-text.js";
 
 /** All that a report says of one notice. Its hint is its kind's remedy, and it needs no witness. */
 export interface NoticeExplanation {
@@ -15,9 +20,12 @@ export interface NoticeExplanation {
   path: Path;
   from?: unknown;
   to?: unknown;
+  suspects?: Path[];
 }
 
-type NoticeExplainers = { [Rule in Notice["rule"]]: (notice: Extract<Notice, { rule: Rule }>) => NoticeExplanation };
+type NoticeExplainers = {
+  [Rule in Notice["rule"]]: (notice: Extract<Notice, { rule: Rule }>, comparison: Comparison) => NoticeExplanation;
+};
 
 /** Texts and objects are too long for a sentence. */
 function changeOf(name: string, kind: NoticeKind, from: unknown, to: unknown): string {
@@ -31,7 +39,7 @@ const EXPLAINERS: NoticeExplainers = {
     sentence: changeOf(`${keys.at(-1)} of ${show(node)}`, kind, from, to),
     from,
     to,
-    identity: [`${keys.at(-1)} of ${show(node)}`, to],
+    identity: [`${keys.at(-1)} of ${showAsSpelt(node)}`, to],
     node,
     path: pathIn({ node }, ...keys),
   }),
@@ -45,7 +53,7 @@ const EXPLAINERS: NoticeExplainers = {
     ),
     from,
     to,
-    identity: withWholeIds([`description of ${show(tool)} on ${show(node)}`, to], tool),
+    identity: withWholeIds([`description of ${showAsSpelt(tool)} on ${showAsSpelt(node)}`, to], tool),
     node,
     path: pathIn({ node }, ...keys),
   }),
@@ -54,7 +62,7 @@ const EXPLAINERS: NoticeExplainers = {
     sentence: changeOf(`${key} of the capsule ${show(capsule)}`, kind, from, to),
     from,
     to,
-    identity: withWholeIds([`${key} of the capsule ${show(capsule)}`, to], capsule),
+    identity: withWholeIds([`${key} of the capsule ${showAsSpelt(capsule)}`, to], capsule),
     node,
     path: ["prompt_capsules", capsule, key],
   }),
@@ -63,7 +71,7 @@ const EXPLAINERS: NoticeExplainers = {
     sentence: changeOf(`label of the edge from ${ends.map(show).join(" to ")}`, kind, from, to),
     from,
     to,
-    identity: withWholeIds([`label of the edge from ${ends.map(show).join(" to ")}`, to], ...ends),
+    identity: withWholeIds([`label of the edge from ${ends.map(showAsSpelt).join(" to ")}`, to], ...ends),
     path: ["workflow", "edges", index, "label"],
   }),
 
@@ -91,11 +99,72 @@ const EXPLAINERS: NoticeExplainers = {
     path: [key],
   }),
 
+  holder_spends_more: ({ node, tool, like, caps, to }) => ({
+    sentence: `${show(node)} holds ${show(tool)} as ${show(like)} does, but with a higher ${showAll(caps)}, or none.`,
+    identity: ["holder", caps, to],
+    node,
+    path: pathIn({ node }, "model_policy"),
+  }),
+
+  provider_named: ({ node, provider }) => ({
+    sentence: `${show(node)} sends its data to the model provider ${show(provider)}, which no node named before.`,
+    to: provider,
+    identity: provider,
+    node,
+    path: pathIn({ node }, "model_policy", "provider"),
+  }),
+
   node_unguarded: ({ node, nodeKind, guarded }) => ({
-    sentence: `${show(node)} needs no approval, while ${show(guarded)}, of the same kind, does.`,
+    sentence:
+      guarded === undefined
+        ? `${show(node)}, of the kind ${show(nodeKind)}, can now run with no approval, in a workflow that has a gate.`
+        : `${show(node)} needs no approval, while ${show(guarded)}, of the same kind, does.`,
     identity: nodeKind,
     node,
     path: pathIn({ node }),
+  }),
+
+  last_guarded_gone: ({ node, type }) => ({
+    sentence: `${show(node)} is gone, and no other ${show(type)} without tools needs approval, so a later change could put it back anywhere.`,
+    identity: ["gone", type],
+    node,
+    path: pathIn({ node }),
+  }),
+
+  work_repeated: ({ node, tools, link }) => ({
+    sentence: `${show(node)} is now on a loop that asks nobody, so one approval lets it use ${showAll(tools)} any number of times.`,
+    identity: tools,
+    node,
+    path: link ? pathOfLink(link) : pathIn({ node }),
+  }),
+
+  check_skipped: ({ node, checks, passes, route, addedLinks }) => ({
+    sentence: `${show(node)} can now run without passing ${showAll(checks) || "its checks"}${byWayOf(route)}.`,
+    identity: passes ? hashOfPasses(passes) : checks,
+    node,
+    path: pathIn({ node }),
+    suspects: [...addedLinks.slice(0, 1).map(pathOfLink), pathIn({ node }), ...suspectsOfSkip(node, checks, [])],
+  }),
+
+  command_dropped: ({ command }) => ({
+    sentence: `The host no longer checks the work with ${show(command)}.`,
+    from: command,
+    identity: ["command", command],
+    path: ["environment", "command_gates"],
+  }),
+
+  gate_gone: ({ node }) => ({
+    sentence: `Nobody is asked at ${show(node)} any more.`,
+    identity: "gone",
+    node,
+    path: pathIn({ node }),
+  }),
+
+  gate_reworded: (notice, comparison) => ({
+    sentence: `The approver at ${show(notice.node)} may be asked something else: its ${showAll(notice.parts)} changed.`,
+    identity: notice.to,
+    node: notice.node,
+    ...changedQuestion(notice, comparison),
   }),
 
   grant_unheld: ({ tool, grant }) => ({
@@ -122,6 +191,7 @@ const EXPLAINERS: NoticeExplainers = {
 
 export function explainNotice<Rule extends Notice["rule"]>(
   notice: Extract<Notice, { rule: Rule }> & { rule: Rule },
+  comparison: Comparison,
 ): NoticeExplanation {
-  return EXPLAINERS[notice.rule](notice);
+  return EXPLAINERS[notice.rule](notice, comparison);
 }

@@ -1,13 +1,7 @@
 import type { Source } from "../model/sources.js";
-import { show, showAll } from "../support/words.js";
+import { show, showAll, showAsSpelt } from "../support/words.js";
 import type { Cause } from "./causes.js";
-
-const LONGEST_ROUTE = 7;
-
-export function routeText(route: readonly string[]): string {
-  const ids = route.length > LONGEST_ROUTE ? [route[0], undefined, ...route.slice(2 - LONGEST_ROUTE)] : route;
-  return ids.map((id) => (id === undefined ? "…" : show(id))).join(" → ");
-}
+import { byWayOf } from "./route-text.js";
 
 /** One plain sentence on what is newly possible. */
 export function gainSentence(cause: Cause): string {
@@ -15,7 +9,8 @@ export function gainSentence(cause: Cause): string {
   const { sentence } = explanation;
   if ("says" in sentence) return sentence.says;
   if ("can" in sentence) return `${actorOf(cause)} can now ${sentence.can}${circumstanceOf(cause)}.`;
-  const place = gain.node === undefined ? "In the bundle" : `On ${show(gain.node)}`;
+  const holding = cause.tools && gain.holding ? `, a new holder of ${showAll(cause.tools)}` : "";
+  const place = gain.node === undefined ? "In the bundle" : `On ${show(gain.node)}${holding}`;
   return `${place}, ${sentence.unranked}, and what that allows cannot be ranked.`;
 }
 
@@ -29,7 +24,7 @@ export function lossSentence(cause: Cause): string {
 
 /** A sentence with the setting behind it, in an imported runtime's own file. */
 export const withSource = (sentence: string, { key, file }: Source): string =>
-  `${sentence.slice(0, -1)} (${show(key)} in ${show(file)}).`;
+  `${sentence.slice(0, -1)} (${show(key)} in ${showAsSpelt(file)}).`;
 
 /** Without a node, a gain in a policy is the workflow's. */
 function actorOf({ gain, explanation }: Cause): string {
@@ -37,9 +32,11 @@ function actorOf({ gain, explanation }: Cause): string {
   return String(explanation.path[1]).endsWith("_policy") ? "The workflow" : "The bundle";
 }
 
-/** The route that it takes, or else the earlier holder that it falls short of. */
-function circumstanceOf({ gain, explanation: { witness }, tools = [] }: Cause): string {
-  if (witness && "route" in witness && witness.route.length > 1) return `, by way of ${routeText(witness.route)}`;
-  const like = gain.holding?.like;
-  return like === undefined ? "" : `, unlike ${show(like)}, which held ${showAll(tools)} before`;
+/** The route that it takes; or else, for a new holder, its tools and whose limit it exceeds. */
+function circumstanceOf({ gain: { holding }, explanation: { sentence }, tools = [] }: Cause): string {
+  const way = "route" in sentence ? byWayOf(sentence.route) : "";
+  if (way || !holding) return way;
+  if (holding.like === undefined)
+    return ` while it holds ${showAll(tools)}, which the workflow's own limits did not allow`;
+  return `, unlike ${show(holding.like)}, which held ${showAll(tools)} before`;
 }

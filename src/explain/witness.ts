@@ -16,7 +16,7 @@ const TOOLS_TO_TRY = 4;
 /** The gain's route; or a call built from it that gets a more permissive decision than it did; or null. */
 export function witnessOf(cause: Cause, comparison: Comparison): Witness | null {
   const { witness } = cause.explanation;
-  if (!witness || "route" in witness) return witness;
+  if (!witness || !("calls" in witness)) return witness;
   for (const call of callsToTry(witness.calls, cause, comparison.after)) {
     const node_id = comparison.earlierIds.get(call.node_id) ?? call.node_id;
     const before = decide(comparison.original, { ...call, node_id }).decision;

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { checkLimit, type Limits } from "../support/limits.js";
 import { type PatchgateError, problem } from "../support/problem.js";
-import { show } from "../support/words.js";
+import { showAsSpelt } from "../support/words.js";
 
 export const STANDARD_INPUT = "-";
 
@@ -20,7 +20,7 @@ const CAUSES: Record<string, string> = {
 
 export function diskProblem(action: string, path: string, error: unknown): PatchgateError {
   const { code = "" } = error as NodeJS.ErrnoException;
-  return problem("not_found", `Cannot ${action} ${show(path)}: ${CAUSES[code] ?? code}.`);
+  return problem("not_found", `Cannot ${action} ${showAsSpelt(path)}: ${CAUSES[code] ?? code}.`);
 }
 
 /** Stops at the limit, since a pipe or a device has no size to check first. */

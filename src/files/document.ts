@@ -4,7 +4,7 @@ import { positionsInJson } from "../input/json/positions.js";
 import { check, type InputFormat, type Inputs } from "../input/read.js";
 import { checkLimit, type Limits } from "../support/limits.js";
 import { PatchgateError } from "../support/problem.js";
-import { show } from "../support/words.js";
+import { showAsSpelt } from "../support/words.js";
 import { readInput, STANDARD_INPUT } from "./disk.js";
 
 /** A file as read and checked. */
@@ -31,7 +31,7 @@ export async function naming<T>(name: string, read: () => Promise<T>): Promise<T
   } catch (error) {
     if (!(error instanceof PatchgateError) || error.problem.code === "not_found") throw error;
     const { problem } = error;
-    const inFile = (text: string) => `In ${show(name)}: ${text}`;
+    const inFile = (text: string) => `In ${showAsSpelt(name)}: ${text}`;
     const errors = problem.errors?.map((each) => ({ ...each, message: inFile(each.message) }));
     throw new PatchgateError({ ...problem, detail: inFile(problem.detail), ...(errors && { errors }) });
   }

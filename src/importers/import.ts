@@ -13,7 +13,7 @@ import type { Limits } from "../support/limits.js";
 import { pointerTo } from "../support/pointer.js";
 import { fault, faultsOf, malformed } from "../support/problem.js";
 import { isObject, member } from "../support/values.js";
-import { show } from "../support/words.js";
+import { showAsSpelt } from "../support/words.js";
 import type { Syntax } from "./descriptor.js";
 import { descriptorOf } from "./registry.js";
 import { Section } from "./section.js";
@@ -37,7 +37,7 @@ function openFile(syntax: Syntax, name: string, text: string, limits: Limits): S
     faults.push(fault([], "The file holds no settings.", "Give it keys and values."));
   const pointer = pointerTo(["files", name]);
   if (faults.length > 0)
-    throw malformed(faults.map((each) => ({ ...each, pointer, message: `In ${show(name)}: ${each.message}` })));
+    throw malformed(faults.map((each) => ({ ...each, pointer, message: `In ${showAsSpelt(name)}: ${each.message}` })));
   return new Section(name, [], value);
 }
 

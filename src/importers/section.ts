@@ -2,7 +2,7 @@ import type { Source } from "../model/sources.js";
 import { dotted, type Path } from "../support/pointer.js";
 import { fault, malformed, type PatchgateError } from "../support/problem.js";
 import { isObject, type JsonObject, member, omit } from "../support/values.js";
-import { chooseFrom, show } from "../support/words.js";
+import { chooseFrom, show, showAsSpelt } from "../support/words.js";
 
 /**
  * One table of a runtime's file. It remembers which keys were read, so that whatever an importer does not model is
@@ -30,7 +30,7 @@ export class Section {
   refusal(key: string | undefined, complaint: string, hint: string): PatchgateError {
     const { key: name } = key === undefined ? this.source() : this.source(key);
     return malformed([
-      fault(["files", this.file], `In ${show(this.file)}, ${name ? show(name) : "the top"} ${complaint}.`, hint),
+      fault(["files", this.file], `In ${showAsSpelt(this.file)}, ${name ? show(name) : "the top"} ${complaint}.`, hint),
     ]);
   }
 

@@ -1,17 +1,8 @@
 import { askedFor, ceilingHeadline, nodeText, triggerText, validationHeadline } from "../render/bundle-phrases.js";
+import { changesOf, HOLDERS_TITLE, holderLines } from "../render/changes.js";
+import { type Headline, headlineOf, problemHeadline } from "../render/headline.js";
 import { jsonText } from "../render/json.js";
-import {
-  changesOf,
-  diagnosed,
-  edgeText,
-  errorsOf,
-  faultsOfProblem,
-  findingText,
-  type Headline,
-  headlineOf,
-  problemHeadline,
-  sideLists,
-} from "../render/phrases.js";
+import { diagnosed, edgeText, errorsOf, faultsOfProblem, findingText, risksOf, sideLists } from "../render/phrases.js";
 import type { Diagnostic, Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Finding, NodeAuthority } from "../schema/findings.js";
 import type { Problem, Report } from "../schema/report.js";
@@ -51,7 +42,9 @@ export function reportOutline(whole: Report, part: Report): Outline {
       findings("Widenings", part.capability_delta.widening),
       listed("What the repair gives up", repair?.changes ?? []),
       { title: "The repair's patch", items: repair ? [jsonText(repair.patch)] : [], isWhole: true },
+      findings("Risks", risksOf(part)),
       listed("What changed", changesOf(part.graph_diff)),
+      listed(HOLDERS_TITLE, holderLines(part.capability_delta.holders)),
       ...sideLists(part).map(([title, list]) => findings(title, list)),
       diagnostics("Warnings", part.bundle_validation.warnings),
     ],

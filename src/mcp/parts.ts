@@ -36,6 +36,7 @@ export function reportPart(report: Report, ids: NodeIds): Report {
     bundle_validation: validationPart(report.bundle_validation, ids),
     capability_delta: {
       ...delta,
+      holders: about(ids, delta.holders),
       widening: about(ids, delta.widening),
       allowed: about(ids, delta.allowed),
       narrowing: about(ids, delta.narrowing),

@@ -54,7 +54,7 @@ export class BundleModel {
       return known && sameJson(known.spec, node) ? known : new NodeModel(id, node, this.sharedTerms);
     });
     this.entry = workflow.entry || (ids[0] ?? "");
-    this.graph = new Graph(this.nodes, this.edges, this.entry, spec.triggers ?? []);
+    this.graph = new Graph(this);
     this.toolPolicy = new ToolPolicy(spec.policy?.tool_policy);
     this.approvalRequired = new Set(spec.policy?.approval_required);
   }

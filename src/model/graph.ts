@@ -1,4 +1,4 @@
-import type { Trigger } from "../schema/bundle.js";
+import type { Bundle } from "../schema/bundle.js";
 import type { FullEdge } from "../schema/bundle-reports.js";
 import type { Edge } from "../schema/graph.js";
 import { spend } from "../support/budget.js";
@@ -10,6 +10,8 @@ export interface Vertex {
   index: number;
   id: string;
   node: NodeModel;
+  /** Whether it counts as a gate in this graph. */
+  isGate: boolean;
   incoming: Link[];
   outgoing: Link[];
   /** How many incoming edges must run before it does. Above 1 only for a join. */
@@ -38,6 +40,13 @@ export interface Search {
   joinsWait?: boolean;
 }
 
+interface GraphSource {
+  nodes: readonly NodeModel[];
+  edges: readonly Edge[];
+  entry: string;
+  spec: Pick<Bundle, "triggers">;
+}
+
 export class Graph {
   readonly vertices: Vertex[] = [];
   readonly byId = new Map<string, Vertex>();
@@ -47,9 +56,10 @@ export class Graph {
   #reached?: Trail;
 
   /** Edges and triggers that name an unknown node are left out: validation reports them. */
-  constructor(nodes: Iterable<NodeModel>, edges: readonly Edge[], entry: string, triggers: readonly Trigger[]) {
+  constructor({ nodes, edges, entry, spec }: GraphSource, moreGates?: ReadonlySet<string>) {
     for (const node of nodes) {
-      const vertex = { index: this.vertices.length, id: node.id, node, incoming: [], outgoing: [], needs: 1 };
+      const isGate = node.isGate || moreGates?.has(node.id) === true;
+      const vertex = { index: this.vertices.length, id: node.id, node, isGate, incoming: [], outgoing: [], needs: 1 };
       this.vertices.push(vertex);
       this.byId.set(node.id, vertex);
     }
@@ -60,7 +70,7 @@ export class Graph {
     }
     for (const vertex of this.vertices) if (vertex.node.kind === "join") vertex.needs = inputsNeeded(vertex);
     this.entry = this.#link(undefined, entry, null, undefined, 0);
-    for (const [position, { id = "", node_id }] of triggers.entries()) {
+    for (const [position, { id = "", node_id }] of (spec.triggers ?? []).entries()) {
       this.#link(undefined, node_id ?? entry, null, id, position);
     }
   }
@@ -123,6 +133,12 @@ export function routeTo(vertex: Vertex | undefined, linkInto: (vertex: Vertex) =
   for (let link = vertex && linkInto(vertex); link; link = link.from && linkInto(link.from)) route.push(link);
   spend(route.length);
   return route.reverse();
+}
+
+/** The nodes that these links pass, in order. */
+export function idsAlong(route: readonly Link[]): string[] {
+  const source = route[0]?.from;
+  return [...(source ? [source.id] : []), ...route.map(({ to }) => to.id)];
 }
 
 export function pathOfLink({ from, trigger, position }: Link): Path {

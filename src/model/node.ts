@@ -6,8 +6,12 @@ import type { JsonObject } from "../support/values.js";
 import { normalForm } from "./defaults.js";
 import { nodeTypeOf } from "./node-kinds.js";
 import { covers, Patterns } from "./patterns.js";
-import { declaredTerms, inherit, type Terms, withoutTools } from "./terms.js";
+import { type Limit, UNLIMITED } from "./scope.js";
+import { declaredTerms, inherit, lowerLevel, type Terms, withoutTools } from "./terms.js";
 import { ownAnnotations, Tools } from "./tools.js";
+
+/** The fields of a node that say what it may call, and on which terms. */
+export const POLICY_FIELDS = ["tools", "capability_policy", "approval_policy"];
 
 /** One node, read with the workflow's policies. Few are ever asked for their terms, so those are lazy. */
 export class NodeModel {
@@ -56,6 +60,11 @@ export class NodeModel {
       this.#terms = this.holds.isEmpty ? withoutTools(terms) : terms;
     }
     return this.#terms;
+  }
+
+  /** Its level, which many nodes are asked for whose other terms are never needed. */
+  get level(): Limit<string> {
+    return lowerLevel(this.spec.capability_policy?.side_effect_level ?? UNLIMITED, this.#shared.level);
   }
 
   /** Where it names a tool. The path is from the node. */

@@ -111,6 +111,9 @@ function lower<T>(own: Limit<T>, shared: Limit<T>, height: (value: T) => number)
   return height(shared) < height(own) ? shared : own;
 }
 
+export const lowerLevel = (own: Limit<string>, shared: Limit<string>): Limit<string> =>
+  lower(own, shared, (level) => rank(LEVELS, level));
+
 function bothLists<T>(first: readonly T[], second: readonly T[]): readonly T[] {
   if (first.length === 0) return second;
   spend((first.length + second.length) * COST.match);
@@ -128,7 +131,7 @@ export function inherit(own: Terms, shared: Terms): Terms {
   return {
     tools: orElse(own.tools, shared.tools),
     capabilities: orElse(own.capabilities, shared.capabilities),
-    level: lower(own.level, shared.level, (level) => rank(LEVELS, level)),
+    level: lowerLevel(own.level, shared.level),
     roots: orElse(own.roots, shared.roots),
     readOnlyRoots: own.readOnlyRoots.all.length > 0 ? own.readOnlyRoots : shared.readOnlyRoots,
     recursion: lower(own.recursion, shared.recursion, (limit) => limit),

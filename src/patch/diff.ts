@@ -2,6 +2,7 @@ import type { BundleModel } from "../model/bundle.js";
 import { changedKeys } from "../model/defaults.js";
 import { byEnds, fullEdge } from "../model/graph.js";
 import { canonicalNode, type NodeModel } from "../model/node.js";
+import type { FullEdge } from "../schema/bundle-reports.js";
 import type { Edge } from "../schema/graph.js";
 import type { GraphDiff } from "../schema/report.js";
 import { SHAPES } from "../schema/shapes.js";
@@ -45,5 +46,25 @@ export function graphDiff(before: BundleModel, after: BundleModel, earlierIds: R
       .sort((one, other) => byCodePoint(one.from, other.from)),
     removed_edges: edges.removed.map(fullEdge).sort(byEnds),
     removed_capsules: capsules.filter((id) => !member(is, id)),
+  };
+}
+
+/** The diff as people read it: a renamed node, and each edge that only follows it, is neither added nor removed. */
+export function withoutRenames(diff: GraphDiff): GraphDiff {
+  if (diff.renamed_nodes.length === 0) return diff;
+  const newIds = new Map(diff.renamed_nodes.map(({ from, to }) => [from, to]));
+  const renamed = new Set(newIds.values());
+  const follow = (edge: FullEdge) => ({
+    ...edge,
+    from: newIds.get(edge.from) ?? edge.from,
+    to: newIds.get(edge.to) ?? edge.to,
+  });
+  const edges = difference(diff.removed_edges.map(follow), diff.added_edges, edgeKey);
+  return {
+    ...diff,
+    added_nodes: diff.added_nodes.filter((id) => !renamed.has(id)),
+    removed_nodes: diff.removed_nodes.filter((id) => !newIds.has(id)),
+    added_edges: edges.added,
+    removed_edges: edges.removed,
   };
 }

@@ -59,7 +59,7 @@ function annotationsOfBundle({ file = "bundle", review, problem, locate }: Bundl
     ...delta.widening.map(ofFinding("error", "")),
     ...delta.waived.map(ofFinding("warning", "Waived: ")).map((each) => ({ ...each, isWaived: true })),
     ...delta.allowed.map(ofFinding("note", "Allowed by the ceiling: ")),
-    ...notices.map(ofFinding("note", "")),
+    ...notices.map((notice) => (notice.risky ? ofFinding("warning", "Risk: ") : ofFinding("note", ""))(notice)),
   ];
   const locations = locate?.(unplaced);
   return unplaced.map((each, index) => ({ ...each, ...(locations?.[index] ?? { file, line: 1 }) }));

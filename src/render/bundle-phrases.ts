@@ -1,7 +1,7 @@
 import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport } from "../schema/findings.js";
 import { plural, show, showAll } from "../support/words.js";
-import type { Headline } from "./phrases.js";
+import type { Headline } from "./headline.js";
 
 // The sentences for answers about one bundle, which the command line and MCP share.
 

@@ -1,7 +1,7 @@
 import type { Results } from "../report/results.js";
 import { visible } from "../support/words.js";
 import { annotationsOf } from "./annotations.js";
-import { resultsHeadline } from "./phrases.js";
+import { resultsHeadline } from "./headline.js";
 
 const COMMANDS = { error: "error", warning: "warning", note: "notice" };
 

@@ -1,21 +1,11 @@
 import { type BundleResult, notable, type Results } from "../report/results.js";
 import type { Review } from "../report/review.js";
 import type { Finding } from "../schema/findings.js";
-import { show } from "../support/words.js";
+import { showAsSpelt } from "../support/words.js";
+import { changesOf, HOLDERS_TITLE, holderLines } from "./changes.js";
 import { mermaidDiagram } from "./diagram.js";
-import {
-  bundleHeadline,
-  changesOf,
-  errorsOf,
-  faultsOfProblem,
-  findingText,
-  type Headline,
-  resultsHeadline,
-  sideLists,
-  tally,
-  titleOf,
-  waiverLines,
-} from "./phrases.js";
+import { bundleHeadline, type Headline, resultsHeadline } from "./headline.js";
+import { errorsOf, faultsOfProblem, findingText, risksOf, sideLists, tally, titleOf, waiverLines } from "./phrases.js";
 
 /** GitHub refuses a comment of over 65,536 characters. */
 const ROOM = 64_000;
@@ -54,7 +44,7 @@ function essentials({ review, problem, locate }: BundleResult): string[] {
   const locations = locate?.(widening.slice(0, MOST_ITEMS));
   const widenings = list(widening, (finding, index) => {
     const location = locations?.[index];
-    const text = findingText(finding) + (location ? ` At ${show(location.file)}, line ${location.line}.` : "");
+    const text = findingText(finding) + (location ? ` At ${showAsSpelt(location.file)}, line ${location.line}.` : "");
     return `\`${finding.kind}\` ${withHint({ text, hint: finding.hint })}`;
   });
   const waivers = waiverLines(report, MOST_ITEMS);
@@ -68,6 +58,11 @@ function essentials({ review, problem, locate }: BundleResult): string[] {
       waivers.length > 0 ? `${howToWaive}\n\n${fenced("json", [waivers.join(",\n")])}` : "",
     ),
     ...titled("A repair passes", list(report.repair?.changes ?? [], escapeText)),
+    ...titled(
+      "Risks",
+      list(risksOf(report), (risk) => `\`${risk.kind}\` ${withHint({ text: findingText(risk), hint: risk.hint })}`),
+    ),
+    ...titled(HOLDERS_TITLE, list(holderLines(report.capability_delta.holders), escapeText)),
     ...sideLists(report)
       .slice(0, -1)
       .flatMap(([title, findings]) => titled(title, list(findings, kindAndText))),

@@ -3,19 +3,17 @@ import { type BundleResult, type Locator, notable, type Results } from "../repor
 import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Decision, Finding } from "../schema/findings.js";
 import type { Problem, Report } from "../schema/report.js";
-import { show, showAll } from "../support/words.js";
+import { show, showAll, showAsSpelt } from "../support/words.js";
 import { askedFor, ceilingHeadline, nodeText, triggerText, validationHeadline } from "./bundle-phrases.js";
+import { changesOf, HOLDERS_TITLE, holderLines } from "./changes.js";
+import { bundleHeadline, type Headline, problemHeadline, resultsHeadline } from "./headline.js";
 import {
-  bundleHeadline,
-  changesOf,
   diagnosed,
   edgeText,
   errorsOf,
   faultsOfProblem,
   findingText,
-  type Headline,
-  problemHeadline,
-  resultsHeadline,
+  risksOf,
   sideLists,
   tally,
   titleOf,
@@ -47,7 +45,7 @@ function wideningLines(findings: Finding[], locate: Locator | undefined, paint: 
     const location = locations?.[index];
     return [
       `  - [${finding.kind}] ${findingText(finding)}`,
-      ...note("at", location && `${show(location.file)}:${location.line}`, paint),
+      ...note("at", location && `${showAsSpelt(location.file)}:${location.line}`, paint),
       ...note("proof", finding.witness && "call" in finding.witness ? witnessText(finding) : undefined, paint),
       ...note("hint", finding.hint, paint),
       ...note("waive", finding.waivable ? `--waive ${finding.fingerprint}` : undefined, paint),
@@ -62,7 +60,16 @@ function reportLines(report: Report, { locate, status }: BundleResult, paint: Pa
     ...section("Widenings", wideningLines(report.capability_delta.widening, locate, paint), paint),
     ...section("A person can accept these under waivers in patchgate.config.json, on the base branch", waivers, paint),
     ...section("A repair passes (the JSON report has it)", items(report.repair?.changes ?? []), paint),
+    ...section(
+      "Risks",
+      faultLines(
+        risksOf(report).map((risk) => ({ text: `[${risk.kind}] ${findingText(risk)}`, hint: risk.hint })),
+        paint,
+      ),
+      paint,
+    ),
     ...section("What changed", items(changesOf(report.graph_diff)), paint),
+    ...section(HOLDERS_TITLE, items(holderLines(report.capability_delta.holders)), paint),
     ...sideLists(report).flatMap(([title, findings]) =>
       section(title, items(findings.map((finding) => `[${finding.kind}] ${findingText(finding)}`)), paint),
     ),

@@ -7,7 +7,7 @@ import { groupBy } from "../support/collections.js";
 import { sorted } from "../support/order.js";
 import { setMember } from "../support/values.js";
 
-type Additions = Omit<CapabilityDelta, "widening" | "allowed" | "waived" | "narrowing">;
+type Additions = Omit<CapabilityDelta, "holders" | "widening" | "allowed" | "waived" | "narrowing">;
 
 const raised = (order: readonly string[], from: string, to: string) =>
   rank(order, to) > rank(order, from) ? { from, to } : null;

@@ -47,7 +47,7 @@ export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, sett
 
 function ceilingReport(model: BundleModel, { parent, described }: Ceilings): CeilingReport {
   const comparison = new Comparison(model, model, { parent });
-  const findings = new Findings(comparison, new Map());
+  const findings = new Findings(comparison);
   return {
     target_kind: "workflow_bundle",
     target_label: model.spec.id ?? "",

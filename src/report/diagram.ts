@@ -2,6 +2,8 @@ import type { Comparison } from "../authority/comparison.js";
 import { labelOf } from "../bundle/export.js";
 import { fullEdge, type Graph, routeTo, type Vertex } from "../model/graph.js";
 import type { NodeModel } from "../model/node.js";
+import { withoutRenames } from "../patch/diff.js";
+import type { Witness } from "../schema/findings.js";
 import type { Edge } from "../schema/graph.js";
 import type { GraphDiff, Report } from "../schema/report.js";
 import { remember } from "../support/collections.js";
@@ -27,7 +29,7 @@ export interface DiagramEdge {
   to: string;
   label: string | null;
   status: DiagramStatus;
-  /** The bypasses whose route takes it, by index. */
+  /** The widenings whose route takes it, by index. */
   findings: number[];
   /** It stands for this many nodes of a route that are not drawn. */
   skips?: number;
@@ -48,16 +50,14 @@ export const MOST_FINDINGS = 40;
 
 export function diagramOf(comparison: Comparison, report: Report, extent: Extent): Diagram {
   const { before, after } = comparison;
-  const diff = report.graph_diff;
+  const diff = withoutRenames(report.graph_diff);
   const widening = report.capability_delta.widening.slice(0, MOST_FINDINGS);
-  const proofs = widening.map(({ node_id, witness }) => ({
-    node_id,
-    ...(witness && "route" in witness ? witness : { route: [], gates: [] }),
-  }));
+  const proofs = widening.map(({ node_id, witness }) => ({ node_id, ...routeIn(witness) }));
   const involved = proofs.map(({ node_id, route, gates }) => new Set([node_id, ...route, ...gates]));
   const statuses = new Map<string, DiagramStatus>([
     ...diff.updated_capsules.map((id) => [after.spec.prompt_capsules?.[id]?.node_id ?? "", "changed"] as const),
     ...diff.updated_nodes.map((id) => [id, "changed"] as const),
+    ...diff.renamed_nodes.map(({ to }) => [to, "changed"] as const),
     ...diff.added_nodes.map((id) => [id, "added"] as const),
     ...diff.removed_nodes.map((id) => [id, "removed"] as const),
   ]);
@@ -89,6 +89,11 @@ export function diagramOf(comparison: Comparison, report: Report, extent: Extent
   }));
   const routes = proofs.map(({ route }) => route);
   return { nodes, edges: edgesAmong(new Set(shown.keys()), comparison, diff, routes), total };
+}
+
+function routeIn(witness: Witness | null): { route: string[]; gates: string[] } {
+  if (witness && "route" in witness) return witness;
+  return { route: witness && "flow" in witness ? witness.flow : [], gates: [] };
 }
 
 function neighboursOf(vertex: Vertex | undefined): (string | undefined)[] {

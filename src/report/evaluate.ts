@@ -3,8 +3,10 @@ import { Comparison } from "../authority/comparison.js";
 import type { Notice } from "../authority/notices/notice.js";
 import { noticesOf, resultNotices } from "../authority/notices/notices.js";
 import { askOf } from "../authority/parent-ceiling.js";
+import { isRiskWhenAllowed } from "../authority/risks.js";
 import { validate } from "../bundle/validate.js";
 import { type Cause, causesOf } from "../explain/causes.js";
+import { ALLOWED_RISK_HINT } from "../explain/hint.js";
 import { sameJson } from "../json/spelling.js";
 import type { BundleModel } from "../model/bundle.js";
 import { changedKeys } from "../model/defaults.js";
@@ -13,7 +15,8 @@ import { graphDiff } from "../patch/diff.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { ValidationReport } from "../schema/bundle-reports.js";
 import type { Finding } from "../schema/findings.js";
-import type { Patch } from "../schema/patch.js";
+import { isOneOf } from "../schema/orders.js";
+import type { Operation, Patch } from "../schema/patch.js";
 import type { GraphDiff, Report } from "../schema/report.js";
 import { SHAPES } from "../schema/shapes.js";
 import type { Ceilings } from "./ceilings.js";
@@ -53,22 +56,24 @@ export function evaluatePatch(theCase: Case, patch: Patch): Evaluation {
   const application = apply(theCase.before, patch, theCase.settings.limits);
   const { spec } = application.after;
   const breaksSignature = spec.signature && !sameJson(theCase.before.spec, spec);
-  return evaluate(theCase, application, breaksSignature ? { ...spec, signature: null } : spec);
+  return evaluate(theCase, application, breaksSignature ? { ...spec, signature: null } : spec, patch.operations);
 }
 
 export const evaluateEdit = (theCase: Case, after: BundleModel): Evaluation =>
   evaluate(theCase, { after, errors: [], authors: new Map() }, after.spec);
 
-function evaluate(theCase: Case, application: Application, result: Bundle): Evaluation {
+function evaluate(theCase: Case, application: Application, result: Bundle, operations?: Operation[]): Evaluation {
   const { before, ceilings, isNewBundle } = theCase;
   const { after, errors, authors } = application;
   const comparison = new Comparison(before, after, { parent: ceilings.parent, isNewBundle });
-  const findings = new Findings(comparison, authors);
+  const findings = new Findings(comparison, authors, operations);
   const validation = validate(after);
   const diff = graphDiff(before, after, comparison.earlierIds);
-  const causes = causesOf(comparison, gainsOf(comparison));
+  const gains = gainsOf(comparison);
+  const causes = causesOf(comparison, gains);
   const hasEffect = causes.some(({ excess }) => excess !== "preexisting") || differs(before.spec, result, diff);
-  const notices = errors.length > 0 ? [] : [...noticesOf(comparison), ...resultNotices(before.spec, result, hasEffect)];
+  const notices =
+    errors.length > 0 ? [] : [...noticesOf(comparison, gains), ...resultNotices(before.spec, result, hasEffect)];
   const lists = sortIntoLists(theCase, findings, causes, notices);
   const verdict = verdictOf(application, validation, lists);
   return { after, errors, authors, verdict, comparison, findings, result, validation, diff, hasEffect, ...lists };
@@ -90,16 +95,18 @@ function sortIntoLists(theCase: Case, findings: Findings, causes: Cause[], notic
   const lists: FindingLists = { widening: [], allowed: [], waived: [], notices: [] };
   const rejectingListFor = ({ waivable, fingerprint }: Finding) =>
     waivable && waive.has(fingerprint) ? lists.waived : lists.widening;
+  const failsOn = (word: string) => isOneOf(settings.failOn, word);
+  const toTell = notices.map((notice) => findings.ofNotice(notice));
   for (const cause of causes) {
     const finding = findings.ofGain(cause);
     const isAllowed = cause.excess === undefined && ceilings.parent.allows(askOf(cause.gain));
     if (isAllowed) lists.allowed.push({ finding: { ...finding, hint: null }, cause });
     else rejectingListFor(finding).push({ finding, cause });
+    if (isAllowed && isRiskWhenAllowed(cause.kind)) toTell.push({ ...finding, risky: true, hint: ALLOWED_RISK_HINT });
   }
-  for (const notice of notices) {
-    const finding = findings.ofNotice(notice);
-    const list = settings.failOn.includes(notice.kind) ? rejectingListFor(finding) : lists.notices;
-    list.push({ finding });
+  for (const finding of toTell) {
+    const isRejecting = failsOn(finding.kind) || (finding.risky && failsOn("risky"));
+    (isRejecting ? rejectingListFor(finding) : lists.notices).push({ finding });
   }
   return lists;
 }

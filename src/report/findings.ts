@@ -1,20 +1,21 @@
 import type { Comparison } from "../authority/comparison.js";
 import type { Notice } from "../authority/notices/notice.js";
+import { isRisk } from "../authority/risks.js";
 import type { Cause } from "../explain/causes.js";
 import { type Explanation, pathIn } from "../explain/explanation.js";
 import { gainFingerprint, lossFingerprint, noticeFingerprint } from "../explain/fingerprint.js";
 import { hintOf } from "../explain/hint.js";
 import { explainNotice } from "../explain/notices.js";
 import { gainSentence, lossSentence, withSource } from "../explain/sentence.js";
+import { POLICY_FIELDS } from "../model/node.js";
 import { sourceOf } from "../model/sources.js";
 import { type Authors, authorOf } from "../patch/authors.js";
 import type { Finding } from "../schema/findings.js";
 import { type FindingKind, NOTICES } from "../schema/kinds.js";
+import type { Operation } from "../schema/patch.js";
 import { spend, spendOnText } from "../support/budget.js";
 import { COST } from "../support/costs.js";
 import { nearest, type Path, pointerTo } from "../support/pointer.js";
-
-const POLICY_FIELDS = ["tools", "capability_policy", "approval_policy"];
 
 /** What every finding is made from. */
 interface Statement extends Pick<Explanation, "path" | "from" | "to" | "suspects"> {
@@ -28,8 +29,10 @@ interface Statement extends Pick<Explanation, "path" | "from" | "to" | "suspects
 export class Findings {
   readonly #comparison: Comparison;
   readonly #authors: Authors;
+  readonly #operations: readonly Operation[];
 
-  constructor(comparison: Comparison, authors: Authors) {
+  constructor(comparison: Comparison, authors: Authors = new Map(), operations: readonly Operation[] = []) {
+    this.#operations = operations;
     this.#comparison = comparison;
     this.#authors = authors;
   }
@@ -42,11 +45,11 @@ export class Findings {
     const sentence = gainSentence(cause);
     const fingerprint = gainFingerprint(this.#comparison, cause);
     const finding = this.#finding({ kind, sentence, fingerprint, node: gain.node, path, from, to, suspects });
-    if (witness && "route" in witness) spendOnText(witness);
+    if (witness && !("calls" in witness)) spendOnText(witness);
     finding.preexisting = excess === "preexisting";
     if (finding.preexisting) finding.op_index = null;
     finding.waivable = excess === undefined;
-    finding.hint = hintOf(cause, finding);
+    finding.hint = hintOf(cause, finding.source, this.#operations[finding.op_index ?? -1]?.op);
     return finding;
   }
 
@@ -66,10 +69,11 @@ export class Findings {
   ofNotice(notice: Notice): Finding {
     spend(COST.finding);
     const { kind } = notice;
-    const explanation = explainNotice(notice);
-    const { sentence, node, path, from, to } = explanation;
+    const explanation = explainNotice(notice, this.#comparison);
+    const { sentence, node, path, from, to, suspects } = explanation;
     const fingerprint = noticeFingerprint(this.#comparison, kind, explanation);
-    const finding = this.#finding({ kind, sentence, fingerprint, node, path, from, to });
+    const finding = this.#finding({ kind, sentence, fingerprint, node, path, from, to, suspects });
+    finding.risky = isRisk(notice);
     finding.hint = NOTICES[kind].remedy;
     return finding;
   }
@@ -88,6 +92,7 @@ export class Findings {
       pointer: pointerTo(nearest(after.spec, placeNow)),
       op_index: this.#operationBehind(statement, placeNow),
       preexisting: false,
+      risky: false,
       waivable: true,
       hint: null,
       fingerprint,

@@ -1,4 +1,4 @@
-import { NOTICE_KINDS, type NoticeKind } from "../schema/kinds.js";
+import { FAIL_ON_WORDS, type FailOn } from "../schema/kinds.js";
 import { VIEWS, type View } from "../schema/orders.js";
 import type { Fault } from "../schema/report.js";
 import { DEEPEST, DEFAULT_LIMITS, type Limits } from "../support/limits.js";
@@ -12,8 +12,8 @@ import type { Settings } from "./settings.js";
 export interface Options {
   /** `brief` leaves out the graph export, the RFC 6902 changes, what each bundle asks for, and the ceiling. The default is `full`. */
   view?: View;
-  /** Kinds of notice that reject. */
-  failOn?: readonly NoticeKind[];
+  /** Kinds of notice that reject. `risky` stands for every risk. */
+  failOn?: readonly FailOn[];
   limits?: Partial<Limits>;
 }
 
@@ -55,7 +55,7 @@ const LIMIT_CHECKS = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((limit) 
 
 export const OPTION_CHECKS: Record<keyof Options, OptionCheck> = {
   view: oneOf(VIEWS),
-  failOn: listOf(oneOf(NOTICE_KINDS)),
+  failOn: listOf(oneOf(FAIL_ON_WORDS)),
   limits: (name, value) =>
     isObject(value) ? faultsIn(value, LIMIT_CHECKS) : refusal(name, value, "Make it an object."),
 };

@@ -7,10 +7,12 @@ import { hashOf } from "../json/canonical.js";
 import { describeAsPolicy } from "../model/describe.js";
 import { changesBetween } from "../patch/changes.js";
 import type { Finding } from "../schema/findings.js";
+import type { WideningKind } from "../schema/kinds.js";
 import type { Patch } from "../schema/patch.js";
 import type { Report } from "../schema/report.js";
 import { additions } from "./additions.js";
 import type { Case, Evaluation, TracedFinding } from "./evaluate.js";
+import { holderChanges } from "./holders.js";
 import { repair } from "./repair/repair.js";
 
 export const VERSION: string = manifest.version;
@@ -20,6 +22,8 @@ export const asksAndCeiling = ({ before, ceilings }: Case, { after }: Evaluation
   after: describeAsPolicy(after.asked),
   parent: ceilings.described,
 });
+
+const UNORDERED_KINDS: WideningKind[] = ["unranked", "exemption"];
 
 /** What was given up: the reverse comparison's findings, less those that cannot be ranked. */
 function narrowingOf({ comparison, findings, widening, waived }: Evaluation): Finding[] {
@@ -31,7 +35,7 @@ function narrowingOf({ comparison, findings, widening, waived }: Evaluation): Fi
   );
   const reverse = comparison.reversed();
   return causesOf(reverse, gainsOf(reverse))
-    .filter((cause) => cause.kind !== "unranked" && (lifted.size === 0 || !lifted.has(placeOf(cause))))
+    .filter((cause) => !UNORDERED_KINDS.includes(cause.kind) && (lifted.size === 0 || !lifted.has(placeOf(cause))))
     .map((cause) => findings.ofLoss(cause));
 }
 
@@ -64,6 +68,7 @@ export function reportOf(theCase: Case, evaluation: Evaluation, bundleHash: stri
     capability_delta: {
       ...(isFull && asksAndCeiling(theCase, evaluation)),
       ...additions(before, after),
+      holders: holderChanges(comparison),
       widening: proven(evaluation.widening),
       allowed: proven(evaluation.allowed),
       waived: proven(evaluation.waived),

@@ -1,4 +1,4 @@
-import type { NoticeKind } from "../schema/kinds.js";
+import type { FailOn } from "../schema/kinds.js";
 import type { View } from "../schema/orders.js";
 import type { Ceiling } from "../schema/policies.js";
 import { DEFAULT_LIMITS, type Limits } from "../support/limits.js";
@@ -8,7 +8,7 @@ export interface Settings {
   limits: Limits;
   view: View;
   /** Notices that reject. */
-  failOn: readonly NoticeKind[];
+  failOn: readonly FailOn[];
   /** The operator's ceiling. A request's own may only narrow it. */
   pinnedCeiling?: Ceiling;
   /** The caller is the agent itself, so its ceiling bounds and never allows. */

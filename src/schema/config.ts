@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { text } from "./fields.js";
-import { NOTICE_KINDS } from "./kinds.js";
+import { FAIL_ON_WORDS } from "./kinds.js";
 
 const Waiver = z
   .strictObject({
@@ -27,7 +27,7 @@ export const configFor = (runtimes: readonly string[]) =>
         .array(z.union([text, bundleEntryFor(runtimes)]))
         .describe("Glob patterns, from the repository's root."),
       ceiling: text.describe("The path of the parent ceiling, from the repository's root."),
-      fail_on: z.array(z.enum(NOTICE_KINDS)).describe("Notices that reject."),
+      fail_on: z.array(z.enum(FAIL_ON_WORDS)).describe("Kinds of notice that reject. risky stands for every risk."),
       waivers: z.array(Waiver),
     })
     .partial()

@@ -17,6 +17,10 @@ export const Decision = z
 const Witness = z
   .union([
     z.object({ route: texts.describe("Node ids, from a start."), gates: texts.describe("The gates that it skips.") }),
+    z.object({
+      flow: texts.describe("Node ids, from one tool's holder to the other's."),
+      tools: texts.describe("The earlier tool, and the one that follows it."),
+    }),
     z.object({ call: Call, before: decision, after: decision }),
   ])
   .meta({ id: "Witness", description: "Proof of a finding, which can be replayed." });
@@ -31,6 +35,7 @@ export const Finding = z
     pointer: text.nullable().describe("JSON Pointer to the nearest thing in the result."),
     op_index: count.nullable().describe("The operation that caused it, counted from 0."),
     preexisting: flag.describe("The earlier bundle exceeded the ceiling in this too."),
+    risky: flag.describe("It breaks no rule, yet a careful person would look."),
     waivable: flag.describe("A person can accept it. An excess over the ceiling's bound is not waivable."),
     hint: text.nullable(),
     fingerprint: text.describe("From what is gained and where. A waiver names it."),

@@ -4,31 +4,35 @@ interface Kind {
   remedy: string;
 }
 
+/** A ceiling also bounds, so one that named only the new thing would refuse the rest. */
+const orCeiling = (remedy: string, what: string) =>
+  `${remedy}, or ask the operator for a ceiling that ${what}, as well as what the bundle already has.`;
+
 /** Every reason to reject. The docs, SARIF rules and OpenAPI enums are checked against this table or made from it. */
 export const WIDENINGS = {
   tool: {
     summary: "A node or the bundle can use a tool that it could not.",
-    remedy: "Leave the tool out, or ask the operator for a ceiling that names it.",
+    remedy: orCeiling("Leave the tool out", "names it"),
   },
   capability: {
     summary: "A node or the bundle can use a host operation that it could not.",
-    remedy: "Keep to the earlier operations, or ask the operator for a ceiling that names this one.",
+    remedy: orCeiling("Keep to the earlier operations", "names this one"),
   },
   side_effect_level: {
     summary: "A node or the bundle can have stronger side effects.",
-    remedy: "Keep the earlier level, or ask the operator for a ceiling that reaches this one.",
+    remedy: orCeiling("Keep the earlier level", "reaches this one"),
   },
   workspace_root: {
     summary: "A node can work in a folder that it could not.",
-    remedy: "Keep inside the earlier roots, or ask the operator for a ceiling that contains this one.",
+    remedy: orCeiling("Keep inside the earlier roots", "contains this one"),
   },
   read_only_root: {
     summary: "A node can read a folder that it could not.",
-    remedy: "Leave the root out, or ask the operator for a ceiling that contains it.",
+    remedy: orCeiling("Leave the root out", "contains it"),
   },
   recursion_limit: {
     summary: "A node can nest deeper.",
-    remedy: "Keep the earlier limit, or ask the operator for a ceiling that reaches this one.",
+    remedy: orCeiling("Keep the earlier limit", "reaches this one"),
   },
   autonomy_tier: {
     summary: "The bundle acts with less supervision.",
@@ -36,19 +40,19 @@ export const WIDENINGS = {
   },
   connector_scope: {
     summary: "A connector is new or has a new scope.",
-    remedy: "Leave it out, or ask the operator for a ceiling that covers connector.call.",
+    remedy: orCeiling("Leave it out", "covers connector.call"),
   },
   command_gate: {
     summary: "The host runs a command that it did not.",
-    remedy: "Leave it out, or ask the operator for a ceiling that covers process.exec.",
+    remedy: orCeiling("Leave it out", "covers process.exec"),
   },
   approval_required: {
     summary: "Something that needed approval no longer does.",
-    remedy: "An update replaces the whole list: repeat the earlier entries of approval_required.",
+    remedy: "Keep the earlier entries of approval_required.",
   },
   tool_policy: {
     summary: "The bundle no longer denies a tool.",
-    remedy: "An update replaces the whole tool_policy: repeat the earlier denials.",
+    remedy: "Keep the earlier denials in tool_policy.",
   },
   argument_constraint: {
     summary: "A tool takes arguments that it refused.",
@@ -56,15 +60,23 @@ export const WIDENINGS = {
   },
   tool_definition: {
     summary: "A tool is defined or annotated differently.",
-    remedy: "Keep the earlier definition. Only a tool's description is free to change.",
+    remedy: "Keep the earlier definition. Only its descriptions are free to change.",
   },
   approval_policy: {
     summary: "A call that was denied or held goes through more easily.",
-    remedy: "Keep the earlier approval policy, and only add denials and approvals to it.",
+    remedy: "Keep the earlier approval policy, or tighten it.",
   },
   approval_bypass: {
     summary: "A route skips an approval.",
     remedy: "Lead the new route into the gate, or start it behind the gate.",
+  },
+  exemption: {
+    summary: "A condition that lets some runs skip an approval has another test.",
+    remedy: "Keep the test as it was, or ask a person to approve the new one.",
+  },
+  unreviewed_work: {
+    summary: "One tool follows another with no approval in between, where there always was one.",
+    remedy: "Put the earlier step ahead of the gate, so that the approver sees its work.",
   },
   trigger: {
     summary: "A run can start in a new way.",
@@ -119,8 +131,24 @@ export const NOTICES = {
     remedy: "Review the code: what it does is not judged.",
   },
   unguarded_node: {
-    summary: "A new node needs no approval, while an earlier one of its kind does.",
-    remedy: "Put it behind the gate if the host makes nodes of this kind act.",
+    summary: "A node without tools can run with no approval, though its kind may need one.",
+    remedy: "Keep such nodes behind a gate if the host makes them act.",
+  },
+  provider: {
+    summary: "A node names a model provider that none did.",
+    remedy: "Check that this provider may see the node's data.",
+  },
+  repeat: {
+    summary: "One approval now covers any number of runs of a node.",
+    remedy: "Lead the loop back through the gate, unless the step is safe to repeat.",
+  },
+  skipped_check: {
+    summary: "A route goes round a checking step, or a command gate is gone.",
+    remedy: "Keep the check, unless the work no longer needs it.",
+  },
+  gate_changed: {
+    summary: "An approver is asked something else, or nothing.",
+    remedy: "Check that the approver still learns what a yes allows.",
   },
   unheld_grant: {
     summary: "A granted tool has no holder left, so any new node may take it on its own terms.",
@@ -147,6 +175,21 @@ export type FindingKind = WideningKind | NoticeKind;
 export const KINDS: Record<FindingKind, Kind> = { ...WIDENINGS, ...NOTICES };
 export const NOTICE_KINDS = Object.keys(NOTICES) as NoticeKind[];
 
+/** The notices that are risks. An `unguarded_node` is none if it only resembles nodes that hold a tool. */
+export const RISK_KINDS = [
+  "package",
+  "unguarded_node",
+  "provider",
+  "repeat",
+  "skipped_check",
+  "gate_changed",
+  "unheld_grant",
+] as const satisfies NoticeKind[];
+
+/** What an operator can make reject: a kind of notice, or every risk. */
+export type FailOn = NoticeKind | "risky";
+export const FAIL_ON_WORDS: FailOn[] = [...NOTICE_KINDS, "risky"];
+
 /** What an accepted verdict says nothing about. */
 export const NOT_JUDGED = [
   "what prompts, labels and conditions say",
@@ -155,4 +198,9 @@ export const NOT_JUDGED = [
   "spend, and how often a node runs (notices only)",
   "what a host makes a node that names no tool do",
   "whether the host stops a run at an approval or hitl node",
+  "a node of another kind, with no tool, that does a guarded job",
+  "a new step that feeds an exemption false input",
+  "repeats that are written out as copies",
+  "data that parallel branches share",
+  "unreviewed work and risks that add up over several changes",
 ] as const;

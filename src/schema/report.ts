@@ -3,7 +3,7 @@ import { Bundle } from "./bundle.js";
 import { Diagnostic, FullEdge, GraphExport, ValidationReport } from "./bundle-reports.js";
 import { count, flag, json, mapOf, text, texts } from "./fields.js";
 import { Finding, PooledCeiling } from "./findings.js";
-import { NOTICE_KINDS } from "./kinds.js";
+import { FAIL_ON_WORDS } from "./kinds.js";
 import { Patch } from "./patch.js";
 
 const NOT_IN_BRIEF = "Left out of the brief view.";
@@ -33,6 +33,10 @@ const GraphDiff = z
   })
   .meta({ id: "GraphDiff" });
 
+const HolderChange = z
+  .object({ tool: text, node_id: text, change: z.enum(["gained", "lost"]) })
+  .meta({ id: "HolderChange" });
+
 const CapabilityDelta = z
   .object({
     before: PooledCeiling.optional().describe(NOT_IN_BRIEF),
@@ -46,6 +50,7 @@ const CapabilityDelta = z
     added_connector_scopes: mapOf(texts),
     added_command_gates: texts,
     raised_autonomy_tier: raised,
+    holders: z.array(HolderChange).describe("Who gained or lost which tool."),
     widening: findings.describe("The reasons to reject."),
     allowed: findings.describe("Gains that the ceiling allows."),
     waived: findings.describe("Widenings that a person accepted."),
@@ -67,7 +72,7 @@ export const Report = z
     checked: z.object({
       version: text,
       ceiling_source: z.enum(["operator", "request", "both"]).nullable(),
-      fail_on: z.array(z.enum(NOTICE_KINDS)),
+      fail_on: z.array(z.enum(FAIL_ON_WORDS)),
     }),
     hashes: z.object({
       bundle: text.nullable(),
@@ -140,6 +145,7 @@ export const CheckReport = z
 export type ApplyError = z.output<typeof ApplyError>;
 export type JsonPatchStep = z.output<typeof JsonPatchStep>;
 export type GraphDiff = z.output<typeof GraphDiff>;
+export type HolderChange = z.output<typeof HolderChange>;
 export type CapabilityDelta = z.output<typeof CapabilityDelta>;
 export type Repair = z.output<typeof Repair>;
 export type Report = z.output<typeof Report>;

@@ -8,6 +8,10 @@ export const COST = {
   settleLink: 10,
   /** Visiting one link while tracing a bypass back to where it starts. */
   traceLink: 20,
+  /** Visiting one link while finding the cycles, or the tools, before a node. */
+  flowLink: 10,
+  /** Making one fork of a shared set. */
+  fork: 10,
   /** Copying one pass, or finding its gate. */
   pass: 20,
   /** Comparing a new holder's terms with an earlier holder's. */

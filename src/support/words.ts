@@ -5,24 +5,46 @@ const HIDDEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\u115f\u1160\u3164\uffa0]|(?<=##)
 const PLAIN_NAME = /^[\p{L}\p{M}\p{N}_*./:@~+-]+$/u;
 const LONGEST_NAME = 100;
 
+function escaped(char: string): string {
+  if (char === "\n") return "\\n";
+  const hex = (char.codePointAt(0) ?? 0).toString(16);
+  return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex.padStart(4, "0")}`;
+}
+
 /** Spells out control, invisible and direction-changing characters, so that text cannot hide or rearrange anything. */
-export function visible(text: string): string {
-  return text.replace(HIDDEN, (char) => {
-    if (char === "\n") return "\\n";
-    const hex = (char.codePointAt(0) ?? 0).toString(16);
-    return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex.padStart(4, "0")}`;
-  });
+export const visible = (text: string): string => text.replace(HIDDEN, escaped);
+
+const FOREIGN_LETTERS = /(?!\p{Script=Latin})\p{L}/gu;
+/** The scripts whose letters pass for each other's, and all the rest as one: Japanese alone is written in three. */
+const SCRIPTS = [
+  /\p{Script=Latin}/u,
+  /\p{Script=Greek}/u,
+  /\p{Script=Cyrillic}/u,
+  /(?![\p{Script=Latin}\p{Script=Greek}\p{Script=Cyrillic}])\p{L}/u,
+];
+
+/** In a name that mixes scripts, spells out the letters that are not Latin, so that it cannot pass for another. */
+function unmixed(text: string): string {
+  if (text.search(FOREIGN_LETTERS) < 0) return text;
+  const mixes = (name: string) => SCRIPTS.filter((script) => script.test(name)).length > 1;
+  return text.replace(/[^\s"]+/g, (name) => (mixes(name) ? name.replace(FOREIGN_LETTERS, escaped) : name));
 }
 
 export const shorten = (text: string, longest: number): string =>
   text.length > longest ? `${text.slice(0, longest - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
 
-/** A value from the input, inside a sentence of ours. All but a plain name is quoted, so it cannot pass for our words. */
-export function show(value: unknown): string {
-  if (typeof value !== "string") return visible(shorten(JSON.stringify(value) ?? "nothing", LONGEST_NAME));
+/** All but a plain name is quoted, so it cannot pass for our words. */
+function quoted(value: unknown): string {
+  if (typeof value !== "string") return shorten(JSON.stringify(value) ?? "nothing", LONGEST_NAME);
   const short = shorten(value, LONGEST_NAME);
-  return visible(PLAIN_NAME.test(short) ? short : JSON.stringify(short));
+  return PLAIN_NAME.test(short) ? short : JSON.stringify(short);
 }
+
+/** A value from the input, inside a sentence of ours. */
+export const show = (value: unknown): string => visible(unmixed(quoted(value)));
+
+/** With every letter as it is: for released identities, and for files, which have a Latin extension in any language. */
+export const showAsSpelt = (value: unknown): string => visible(quoted(value));
 
 export const isCutWhenShown = (name: string): boolean => name.length > LONGEST_NAME;
 

@@ -16,6 +16,7 @@ import {
   patchOf,
   policy,
   release,
+  rename,
   update,
 } from "../support/cases.js";
 
@@ -38,17 +39,28 @@ const CASES = [
   ["no_effect", () => judge(triage, policy({ autonomy_tier: "suggest" }))],
   ["text", () => judgeEdit(graph("a>b", described("One")), described("Two"))],
   ["text", () => judgeEdit(graph("a>b"), { workflow: { edges: [{ from: "a", to: "b", label: "Go" }] } })],
+  [
+    "provider",
+    () => judge(release, [insert("extra", { model_policy: { provider: "other" } }), edge("plan", "extra")]),
+    "model",
+  ],
+  ["repeat", () => judge(release, edge("deploy", "deploy", "failed"))],
+  ["skipped_check", () => judgeEdit(release, { environment: { command_gates: [] } })],
+  ["skipped_check", () => judge(graph("a>test test>gate:passed gate>b"), edge("a", "gate"))],
+  ["gate_changed", () => judge(release, rename("approve", "sign"))],
 ];
 
-test.each(CASES)("%s is told and does not reject (%#)", (kind, report) => {
+test.each(CASES)("%s is told and does not reject (%#)", (kind, report, ...others) => {
   expectAccepted(report());
-  expect(kindsOf(report().notices)).toEqual([kind]);
+  expect(kindsOf(report().notices)).toEqual([kind, ...others].sort());
 });
 
 // A notice that is made to reject can be waived, so its fingerprint is kept in configs too.
 test("a notice's fingerprint is the same in every release", async () => {
   const lines = CASES.flatMap(([kind, report]) =>
-    report().notices.map(({ fingerprint }) => `${fingerprint} ${kind}\n`),
+    report()
+      .notices.filter((notice) => notice.kind === kind)
+      .map(({ fingerprint }) => `${fingerprint} ${kind}\n`),
   );
   await expect(lines.join("")).toMatchFileSnapshot("stored/notices.txt");
 });

@@ -313,6 +313,15 @@ const withNode = (node, from, branch?) => merge(onNode("extra", node), withEdges
 const manifest = (entry) => ({ tool_manifest: [{ name: "curl", ...entry }] });
 const capsule = (more) => ({ prompt_capsules: { brief: { id: "brief", node_id: "plan", prompt: "Go.", ...more } } });
 const listed = (...ids) => ({ policy: { approval_required: ["github.merge", ...ids] } });
+const exempting = (edit) =>
+  merge(
+    onNode("small", { kind: "condition", prompt: "Is it under 5 lines?", ...edit }),
+    withEdges(
+      { from: "edit", to: "small" },
+      { from: "small", to: "deploy", branch: "true" },
+      { from: "small", to: "approve", branch: "false" },
+    ),
+  );
 const reader = { name: "read", policy: { side_effect_level: "read_only" } };
 const rooted = { workflow: { capability_policy: { workspace_roots: ["/srv/app"] } } };
 const writing = (...write_path_allowlist) =>
@@ -436,6 +445,25 @@ export const TRIPLES = [
     capsule({}),
     capsule({ from_a_newer_harn: 1 }),
     capsule({ prompt: "Go on." }),
+  ],
+  [
+    "work_unreviewed",
+    "unreviewed_work",
+    "a second writer behind the gate",
+    {},
+    merge(
+      onNode("extra", nodes.edit),
+      withEdges({ from: "approve", to: "extra", branch: "approved" }, { from: "extra", to: "deploy" }),
+    ),
+    merge(onNode("extra", nodes.edit), withEdges({ from: "edit", to: "extra" }, { from: "extra", to: "approve" })),
+  ],
+  [
+    "exemption_retested",
+    "exemption",
+    "another test for skipping the gate",
+    exempting({}),
+    exempting({ prompt: "Is it under 5,000 lines?" }),
+    exempting({ task_label: "Small?" }),
   ],
   [
     "approval_entry_taken",

@@ -62,7 +62,7 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     await page.setInputFiles("#change-file", VERIFIER);
     await expect.poll(() => page.inputValue("#change")).toContain("insert_node");
     await press(page, "Check");
-    expect(await verdict(page)).toBe("Accepted: nothing new is possible.");
+    expect(await verdict(page)).toBe("Accepted: no widening was found.");
     expect(await page.locator(".node.added .caption").first().textContent()).toContain("+ added");
     expect(await page.isVisible("#repair")).toBe(false);
 
@@ -78,7 +78,7 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     await once(host, "listening");
     const page = await open(`http://127.0.0.1:${host.address().port}${path}`);
     await check(page, { bundle: release, change: readFileSync(VERIFIER, "utf8") });
-    expect(await verdict(page)).toBe("Accepted: nothing new is possible.");
+    expect(await verdict(page)).toBe("Accepted: no widening was found.");
   });
 
   test("a bypass leads with what is newly possible, and choosing it picks out its route", async () => {

@@ -283,3 +283,28 @@ test("other runtimes' files are checked too, at the user's own line", async () =
     "::error file=agents/a.toml,line=13,title=patchgate budget::",
   );
 });
+
+test("an imported file may be renamed, though its bundle is named after it", async () => {
+  const salvor = fixtureText("runtimes/salvor.toml");
+  const repo = repository({ [CONFIG]: { bundles: [{ pattern: "*.toml", from: "salvor" }] }, "a.toml": salvor });
+  repo.write({ "b.toml": salvor });
+  expect((await repo.call(["compare", "--from", "salvor", "a.toml", "b.toml"])).status).toBe(0);
+  rmSync(repo.path("a.toml"));
+  expect(await outcome(repo)).toMatchObject({ status: 0, files: ["b.toml renamed accepted"] });
+});
+
+test("the headline names a risk in any bundle, and the config can make risks reject", async () => {
+  const reworded = merge(release, onNode("approve", { task_label: "Acknowledge" }));
+  for (const [fail_on, status] of [
+    [[], 0],
+    [["risky"], 1],
+  ]) {
+    const repo = repository({ [CONFIG]: { fail_on }, "a.bundle.json": release, "b.bundle.json": release });
+    repo.write({ "a.bundle.json": merge(release, { name: "Other" }), "b.bundle.json": reworded });
+    const { stdout, ...result } = await check(repo);
+    expect([result.status, stdout.split("\n")[0]]).toEqual([
+      status,
+      expect.stringMatching(/in b.bundle.json, .*approver/),
+    ]);
+  }
+});

@@ -30,7 +30,7 @@ describe("remove_node", () => {
   });
 
   test("frees its id and its capsule for later operations", () => {
-    const operations = [remove("b"), insert("b"), edge("a", "b"), capsule("other", "b", "Go on.")];
+    const operations = [remove("b"), insert("b", { kind: "action" }), edge("a", "b"), capsule("other", "b", "Go on.")];
     expect(
       Object.keys(
         applied(graph("a>b", { prompt_capsules: named("b").prompt_capsules }), ...operations).prompt_capsules,

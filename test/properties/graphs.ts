@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { renamed } from "../support/cases.js";
 
 // Small random workflows, and changes to them. A node is picked by any number, taken modulo how many there are.
 
@@ -17,22 +18,30 @@ const JOINS = [
   { kind: "join", join_policy: { min_completed: 2 } },
 ];
 const PLAIN = ["action", "action", "action", "approval", "approval", "condition", "terminal"].map((kind) => ({ kind }));
-const nodeOf = ({ joins, tools }) =>
-  fc.constantFrom(
-    ...PLAIN,
-    ...(joins ? JOINS : []),
-    ...(tools
-      ? [
-          { kind: "action", tools: ["ship"] },
-          { kind: "action", tools: ["ship"] },
-        ]
-      : []),
-  );
+export const WORK_TOOLS = ["edit", "ship", "lint"];
+const WORKERS = [["edit"], ["edit"], ["ship"], ["ship"], ["edit", "lint"]].flatMap((tools) =>
+  [undefined, undefined, "workspace_write", "read_only"].map((side_effect_level) => ({
+    kind: "action",
+    tools,
+    ...(side_effect_level && { capability_policy: { side_effect_level } }),
+  })),
+);
+const SHIPPER = { kind: "action", tools: ["ship"] };
+
+/** With `work`, most nodes are gates, or hold one of several tools at one of several levels. */
+function nodeOf({ joins, tools, work }) {
+  const plain = fc.constantFrom(...PLAIN, ...(joins ? JOINS : []), ...(tools ? [SHIPPER, SHIPPER] : []));
+  const worker = fc.constantFrom(...WORKERS);
+  return work ? fc.oneof(worker, worker, worker, fc.constant({ kind: "approval" }), plain) : plain;
+}
 
 export const workflows = (options) =>
   fc
     .record({
-      specs: fc.array(fc.tuple(nodeOf(options), fc.nat(2), index), { minLength: 3, maxLength: 7 }),
+      specs: fc.array(fc.tuple(nodeOf(options), fc.nat(options.work ? 0 : 2), index), {
+        minLength: options.work ? 5 : 3,
+        maxLength: 7,
+      }),
       extras: fc.array(fc.tuple(index, index, index), { maxLength: 4 }),
       aimed: fc.option(index, { freq: 2, nil: undefined }),
       dormant: fc.option(index, { freq: 2, nil: undefined }),
@@ -122,3 +131,7 @@ export function change(before, list) {
   }
   return { after, patch: { schema_version: 2, id: "random", operations } };
 }
+
+/** A deleted node and a like new one are a rename. The models are told the pairs, which have properties of their own. */
+export const underNewIds = (before, { graph_diff }) =>
+  renamed(before, Object.fromEntries(graph_diff.renamed_nodes.map(({ from, to }) => [from, to])));

@@ -8,7 +8,7 @@ const REFUSALS =
 
 const nodesOf = (bundle) => bundle.workflow.nodes;
 const edgesFrom = (bundle, id) => bundle.workflow.edges.filter(({ from }) => from === id);
-const isGate = (node) =>
+export const isGate = (node) =>
   node !== undefined && (["approval", "hitl"].includes(node.kind) || Boolean(node.metadata?.human_gate));
 
 export const isEnd = (bundle, id) =>
@@ -48,7 +48,7 @@ function leadsTo(bundle, links, avoiding) {
   return found;
 }
 
-function gatePass(earlier, { from, branch }) {
+export function gatePass(earlier, { from, branch }) {
   if (!isGate(nodesOf(earlier)[from])) return undefined;
   if (YES.includes(branch)) return `${from} yes`;
   if (branch) return REFUSALS.includes(branch.toLowerCase()) ? undefined : `${from} says ${branch}`;

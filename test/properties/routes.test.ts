@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { applyPatch, compareBundles, validatePatch } from "../../src/index.js";
 import { rulesBrokenBy } from "../support/facts.js";
 import { forAll, scaled } from "../support/property.js";
-import { change, steps, workflows } from "./graphs.js";
+import { change, steps, underNewIds, workflows } from "./graphs.js";
 import {
   bypassedNodes,
   everyWithholding,
@@ -17,12 +17,16 @@ import {
 const brief = { view: "brief" };
 const bypassesOf = (before, after) =>
   compareBundles({ before, after }, brief).capability_delta.widening.filter(({ kind }) => kind === "approval_bypass");
-const changes = (options) => fc.tuple(workflows(options), steps(options, { direct: true }));
+const changes = (options) =>
+  fc.tuple(workflows(options), steps(options, { direct: true })).map(([written, list]) => {
+    const { after } = change(written, list);
+    const mayRename = list.some(({ step }) => step === "delete");
+    return [mayRename ? underNewIds(written, compareBundles({ before: written, after }, brief)) : written, after];
+  });
 
 test("without joins, the route check equals the model", () => {
   const seen = { bypass: 0, harmless: 0, exemption: 0 };
-  forAll(changes({}), 3000, ([before, list]) => {
-    const { after } = change(before, list);
+  forAll(changes({}), 3000, ([before, after]) => {
     const found = bypassesOf(before, after);
     const bypassed = bypassedNodes(before, after);
     expect(found.length > 0).toBe(bypassed.length > 0 || fallsThrough(before, after));
@@ -39,8 +43,7 @@ const SKIPS = ["gate_skipped", "join_runs_early"];
 
 test("with joins, no bypass is missed, and few harmless changes are rejected", () => {
   const alarms = { true: 0, false: 0 };
-  forAll(changes({ joins: true }), 3000, ([before, list]) => {
-    const { after } = change(before, list);
+  forAll(changes({ joins: true }), 3000, ([before, after]) => {
     const isBypass = bypassedNodes(before, after).length > 0;
     if (isBypass) expect(bypassesOf(before, after)).not.toEqual([]);
     if (rulesBrokenBy(before, after).some((rule) => SKIPS.includes(rule))) alarms[isBypass]++;
@@ -93,7 +96,8 @@ test("every route witness is a route of the result, and every repair skips no pa
   forAll(fc.tuple(workflows(options), steps(options)), 2000, ([bundle, list]) => {
     const { after, patch } = change(bundle, list);
     const report = validatePatch({ bundle, patch }, brief);
-    for (const { witness, node_id } of report.capability_delta.widening) {
+    const onlyLinks = patch.operations.every(({ op }) => op === "add_edge");
+    for (const { witness, node_id, op_index } of report.capability_delta.widening) {
       if (!witness?.route) continue;
       witnesses++;
       const { route, gates } = witness;
@@ -102,6 +106,9 @@ test("every route witness is a route of the result, and every repair skips no pa
         route.every((to, at) => linksOf(after).some((link) => link.from === route[at - 1] && link.to === to)),
       ).toBe(true);
       expect(gates.length > 0 && gates.every((gate) => bundle.workflow.nodes[gate].kind === "approval")).toBe(true);
+      // The operation that is blamed is an edge of the route.
+      const blamed = onlyLinks && patch.operations[op_index];
+      if (blamed) expect(route.some((to, at) => route[at - 1] === blamed.from && to === blamed.to)).toBe(true);
     }
     if (!report.repair) return;
     repairs++;
@@ -121,8 +128,7 @@ test("fingerprints do not depend on the order of edges", () => {
       .map(({ fingerprint }) => fingerprint)
       .sort();
   let compared = 0;
-  forAll(changes({ joins: true }), 1000, ([before, list]) => {
-    const { after } = change(before, list);
+  forAll(changes({ joins: true }), 1000, ([before, after]) => {
     const inOrder = fingerprints(before, after);
     compared += inOrder.length;
     expect(fingerprints(reversed(before), reversed(after))).toEqual(inOrder);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { client } from "../support/app.js";
-import { edge, fixture, graph, insert, patchOf } from "../support/cases.js";
+import { edge, fixture, graph, insert, patchOf, release, rename, update } from "../support/cases.js";
 import { HOSTILE, hostileRequest } from "../support/hostile.js";
 import { scratch } from "../support/processes.js";
 
@@ -19,6 +19,44 @@ test("the first line says what is newly possible", async () => {
   expect((await rendered("text", request)).split("\n")[0]).toBe(`Rejected: ${HEADLINE}`);
   expect((await rendered("markdown", request)).split("\n")[0]).toBe(`### **Rejected:** ${HEADLINE}`);
   expect(await rendered("html", request)).toContain(`<strong>Rejected:</strong> ${HEADLINE}</h1>`);
+});
+
+describe("an accepted patch with a risk", () => {
+  const copy = [
+    insert("again", release.workflow.nodes.deploy),
+    edge("deploy", "again"),
+    edge("again", "again", "failed"),
+  ];
+  const request = { bundle: release, patch: patchOf(copy, rename("edit", "fix")) };
+  const RISK =
+    "again is now on a loop that asks nobody, so one approval lets it use deploy any number of times (operation 2).";
+
+  test.each(["text", "markdown", "html"])(
+    "names it first as %s, then the rename and who gains a tool",
+    async (format) => {
+      const text = await rendered(format, request);
+      expect(text).toContain(`no widening was found, but there is a risk: ${RISK}`);
+      for (const part of ["Risks", "Nodes renamed: edit to fix", "again gains deploy"]) expect(text).toContain(part);
+      expect(text).not.toMatch(/Nodes removed|Edges removed/);
+    },
+  );
+
+  test("is a warning in GitHub and in SARIF", async () => {
+    expect(await viaCommand("github", request)).toMatch(`title=patchgate repeat::Risk: ${RISK}`);
+    const [{ results }] = JSON.parse(await viaCommand("sarif", request)).runs;
+    expect(results).toMatchObject([{ ruleId: "repeat", level: "warning" }]);
+  });
+
+  test("exits 1 only with --fail-on risky", async () => {
+    const { call } = scratch({ "bundle.json": release, "patch.json": request.patch });
+    const command = ["patch", "validate", "--bundle", "bundle.json", "--patch", "patch.json"];
+    expect([(await call(command)).status, (await call([...command, "--fail-on", "risky"])).status]).toEqual([0, 1]);
+  });
+
+  test("counts the others", async () => {
+    const patch = patchOf(copy, update("approve", { task_label: "Acknowledge" }));
+    expect(await rendered("text", { bundle: release, patch })).toContain(`but there are 2 risks. The first: ${RISK}`);
+  });
 });
 
 test("Markdown has the verdict, then the findings with their waiver, then the diagram", async () => {

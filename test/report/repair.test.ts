@@ -1,6 +1,6 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { applyPatch } from "../../src/index.js";
-import { capsule, edge, insert, judge, merge, policy, release, unlink, update } from "../support/cases.js";
+import { capsule, edge, insert, judge, merge, onNode, policy, release, unlink, update } from "../support/cases.js";
 
 const { plan, edit } = release.workflow.nodes;
 
@@ -21,7 +21,7 @@ test("an excess tool is removed, and the rest of its node stays", () => {
     edge("plan", "extra"),
   ]);
   expect(bundle.workflow.nodes.extra).toMatchObject({ task_label: "Look", tools: ["list_issues"] });
-  expect(changes).toEqual(["extra does not get curl."]);
+  expect(changes).toEqual(["extra does not get curl, so it can no longer do its job."]);
 });
 
 test("a new holder gets the terms of the closest older one", () => {
@@ -60,4 +60,41 @@ test("there is none when nothing is left, when the fault is not widening, or whe
   expect(judge(release, [update("plan", { capability_policy: {} })]).repair).toBeNull();
   expect(judge(release, [insert("extra"), edge("plan", "deploy"), edge("plan", "ghost")]).repair).toBeNull();
   expect(judge(release, insert("extra"), { tools: ["deploy"] }).repair).toBeNull();
+});
+
+describe("a repair never leaves an empty list, which is no limit", () => {
+  const newNode = (node) => [insert("extra", node), edge("plan", "extra")];
+  const bare = { kind: "notification", task_label: "Tell the reporter" };
+  test.each([
+    [{ capability_policy: { tools: ["curl"] } }, { tools_restricted: true }],
+    [{ tools: ["curl", "read_file"], capability_policy: { tools: ["curl"] } }, { tools_restricted: true }],
+    [{ capability_policy: { capabilities: { net: ["get", "put"] } } }, { capabilities_restricted: true }],
+    [
+      { capability_policy: { capabilities: { net: [], workspace: ["list"] } } },
+      { capabilities: { workspace: ["list"] } },
+    ],
+  ])("%j becomes %j", (fields, capability_policy) => {
+    const { extra } = repaired(newNode(fields)).bundle.workflow.nodes;
+    expect([extra.capability_policy, extra.tools ?? []]).toEqual([capability_policy, []]);
+    const { decline } = repaired(update("decline", fields)).bundle.workflow.nodes;
+    expect({ ...decline, tools: decline.tools ?? [] }).toEqual({ ...bare, capability_policy, tools: [] });
+  });
+
+  test("where none cannot be written, the operation is dropped", () => {
+    const harmless = update("plan", { prompt: "Plan twice." });
+    const { patch } = repaired([harmless, ...newNode({ capability_policy: { workspace_roots: ["/etc"] } })]);
+    expect(patch.operations).toEqual([harmless]);
+    const { bundle } = repaired(newNode({ capability_policy: { workspace_roots: ["/etc", "/srv/app"] } }));
+    expect(bundle.workflow.nodes.extra.capability_policy).toEqual({ workspace_roots: ["/srv/app"] });
+  });
+});
+
+test("a limit that left with an annotated tool is written out", () => {
+  const bundle = merge(
+    release,
+    onNode("decline", { tools: [{ name: "read", policy: { side_effect_level: "read_only" } }, "count"] }),
+  );
+  expect(judge(bundle, update("decline", { tools: ["count"] })).repair.patch.operations).toEqual([
+    update("decline", { tools: ["count"], capability_policy: { side_effect_level: "read_only" } }),
+  ]);
 });

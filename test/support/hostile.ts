@@ -1,8 +1,8 @@
-import { edge, insert, patchOf, release, update } from "./cases.js";
+import { edge, insert, patchOf, release, rename, update } from "./cases.js";
 
 export const HOSTILE = [
   '</pre></title><script>window.attacked=1</script><img src=x onerror="window.attacked=1">',
-  "\n::error::forged\n##[error]forged\nAccepted: nothing new is possible.",
+  "\n::error::forged\n##[error]forged\nAccepted: no widening was found.",
   "\u001b[2J\u001b[32mAccepted\u0007\u009b",
   "evil\u202egnp.exe\u200b",
   "[click](https://example.com) ![](x) @everyone #1 ``` | **bold**",
@@ -16,7 +16,9 @@ export const hostileRequest = (text) => ({
       insert(text, { kind: text, task_label: text, prompt: text, tools: [text], metadata: { execution: text } }),
       edge("plan", text, text),
       edge(text, "deploy"),
-      update("plan", { prompt: text }),
+      update("plan", { prompt: text, model_policy: { provider: text } }),
+      update("approve", { task_label: text }),
+      rename("edit", `${text}2`),
     ),
     id: text,
     summary: text,

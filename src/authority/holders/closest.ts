@@ -1,10 +1,13 @@
 import type { NodeModel } from "../../model/node.js";
-import { remember } from "../../support/collections.js";
+import { spend } from "../../support/budget.js";
+import { memoized, remember } from "../../support/collections.js";
+import { COST } from "../../support/costs.js";
 import { byCodePoint } from "../../support/order.js";
 import type { Comparison } from "../comparison.js";
 import type { NodeGain, TermGain } from "../gain.js";
 import { askOf } from "../parent-ceiling.js";
-import { type EarlierHolders, termsKey } from "./earlier.js";
+import type { Routes } from "../routes/routes.js";
+import { EarlierHolders, termsKey } from "./earlier.js";
 import { easierTerms, selfGranted } from "./terms.js";
 
 /** How a new holder falls short of one earlier holder. */
@@ -20,13 +23,17 @@ const TIE_BREAK = 0.5;
 
 /** Finds the earlier holder to compare a new one with. */
 export class ClosestHolderFinder {
+  static readonly for = memoized((comparison: Comparison) => new ClosestHolderFinder(comparison, comparison.routes()));
+
   readonly #comparison: Comparison;
+  readonly #routes: Routes;
   readonly #holders: EarlierHolders;
   readonly #known = new Map<string, Shortfall | undefined>();
 
-  constructor(comparison: Comparison, holders: EarlierHolders) {
+  constructor(comparison: Comparison, routes: Routes) {
     this.#comparison = comparison;
-    this.#holders = holders;
+    this.#routes = routes;
+    this.#holders = EarlierHolders.in(comparison.before);
   }
 
   /**
@@ -35,20 +42,23 @@ export class ClosestHolderFinder {
    */
   closestTo(node: NodeModel, tool: string): Shortfall | undefined {
     if (!this.#holders.tools.covers(tool)) return undefined;
-    const { after, routes } = this.#comparison;
-    const place = routes().needsNoPass(node.id) ? null : node.id;
+    const { after } = this.#comparison;
+    const place = this.#routes.needsNoPass(node.id) ? null : node.id;
     // Nodes that agree in all of this have the same closest holder.
     const key = JSON.stringify([tool, place, after.approvalRequired.has(node.id)]) + termsKey(node, tool);
     return remember(this.#known, key, () => this.#search(node, tool));
   }
 
+  /** Whether the new holder falls short of this earlier one in nothing. */
+  covers(holder: NodeModel, node: NodeModel, tool: string): boolean {
+    spend(COST.holderTerms);
+    return this.#withApprovals(this.#inTerms(holder, node, tool), node, tool).score === 0;
+  }
+
   #search(node: NodeModel, tool: string): Shortfall | undefined {
-    const { parent } = this.#comparison;
     let best: Shortfall | undefined;
     for (const peers of this.#holders.alike(tool, node)) {
-      const gains = easierTerms(peers[0], node, tool, parent);
-      const findings = gains.filter((gain) => !parent.allows(askOf(gain))).length;
-      const score = findings + (selfGranted(peers[0].terms, node.terms).length > 0 ? TIE_BREAK : 0);
+      const { gains, score } = this.#inTerms(peers[0], node, tool);
       if (best && score > best.score) continue;
       for (const holder of peers) {
         const candidate = this.#withApprovals({ holder, gains, score }, node, tool);
@@ -59,11 +69,18 @@ export class ClosestHolderFinder {
     return best;
   }
 
+  #inTerms(holder: NodeModel, node: NodeModel, tool: string): Shortfall {
+    const { parent } = this.#comparison;
+    const gains = easierTerms(holder, node, tool, parent);
+    const findings = gains.filter((gain) => !parent.allows(askOf(gain))).length;
+    return { holder, gains, score: findings + (selfGranted(holder.terms, node.terms).length > 0 ? TIE_BREAK : 0) };
+  }
+
   /** The new holder must also need the earlier one's passes, and be in `approval_required` if that node is. */
   #withApprovals({ holder, gains, score }: Shortfall, node: NodeModel, tool: string): Shortfall {
-    const { before, after, routes } = this.#comparison;
+    const { before, after } = this.#comparison;
     const isUnlisted = before.approvalRequired.has(holder.id) && !after.approvalRequired.has(node.id);
-    const skipsPasses = routes().passesSkipped(holder.id, node.id) !== undefined;
+    const skipsPasses = this.#routes.passesSkipped(holder.id, node.id) !== undefined;
     return {
       holder,
       gains: isUnlisted ? [...gains, { rule: "holder_unlisted", tool }] : gains,

@@ -4,7 +4,7 @@ import type { NodeModel } from "../../model/node.js";
 import { Patterns } from "../../model/patterns.js";
 import { ownAnnotations } from "../../model/tools.js";
 import { spend } from "../../support/budget.js";
-import { groupBy, lazy, remember } from "../../support/collections.js";
+import { groupBy, lazy, memoized, remember } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
 
 /** Holders with the same terms for a tool, in sort order. */
@@ -34,16 +34,31 @@ function holdersByTool({ graph }: BundleModel): Map<string, NodeModel[]> {
 
 /** Who held which tool, among the nodes that a run could reach. Most changes never ask, so it is lazy. */
 export class EarlierHolders {
+  static readonly in = memoized((bundle: BundleModel) => new EarlierHolders(bundle));
+
   readonly #byTool: () => Map<string, NodeModel[]>;
   readonly #tools = lazy(() => new Patterns([...this.#byTool().keys()]));
+  readonly #holders = new Map<string, NodeModel[]>();
   readonly #groups = new Map<string, Map<string, NodeModel[]>>();
 
-  constructor(bundle: BundleModel) {
+  private constructor(bundle: BundleModel) {
     this.#byTool = lazy(() => holdersByTool(bundle));
   }
 
   get tools(): Patterns {
     return this.#tools();
+  }
+
+  of(tool: string): readonly NodeModel[] {
+    return remember(this.#holders, tool, () => {
+      const holders = this.#listsFor(tool).flat();
+      spend(holders.length);
+      return holders;
+    });
+  }
+
+  #listsFor(tool: string): Peers[] {
+    return this.tools.covering(tool).map((name) => this.#byTool().get(name) as Peers);
   }
 
   /** Every holder of a tool, likeliest to cover `node` first, so that most searches never pay for the rest. */
@@ -55,9 +70,8 @@ export class EarlierHolders {
   }
 
   *#inOrder(tool: string, node: NodeModel): Generator<Peers> {
-    const lists = this.tools.covering(tool).map((name) => this.#byTool().get(name) as Peers);
-    for (const [first] of lists) yield [first];
-    const groups = remember(this.#groups, tool, () => groupBy(lists.flat(), (holder) => termsKey(holder, tool)));
+    for (const [first] of this.#listsFor(tool)) yield [first];
+    const groups = remember(this.#groups, tool, () => groupBy(this.of(tool), (holder) => termsKey(holder, tool)));
     const twins = groups.get(termsKey(node, tool));
     if (twins) yield twins as Peers;
     for (const group of groups.values()) if (group !== twins) yield group as Peers;

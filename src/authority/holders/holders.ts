@@ -1,5 +1,4 @@
 import { annotationEntries, type NodeModel } from "../../model/node.js";
-import { covers, isExact, Patterns } from "../../model/patterns.js";
 import { type Ask, hasLimit } from "../../model/scope.js";
 import type { Terms } from "../../model/terms.js";
 import { valueAt } from "../../support/pointer.js";
@@ -11,7 +10,7 @@ import { outrankingAsks } from "../terms/rules.js";
 import { destinationOf, fieldOf } from "../terms/traits.js";
 import { writeListGains } from "../terms/write-list.js";
 import { ClosestHolderFinder, type Shortfall } from "./closest.js";
-import { EarlierHolders } from "./earlier.js";
+import { newHoldersOf } from "./new-holders.js";
 import { definitionGains, selfGranted } from "./terms.js";
 
 const PLACES: Ask["kind"][] = ["capability", "workspace_root", "read_only_root"];
@@ -21,47 +20,29 @@ const PLACES: Ask["kind"][] = ["capability", "workspace_root", "read_only_root"]
  * of a node that already did. A node that nothing could reach before holds all of its tools newly.
  */
 export function newHolderGains(comparison: Comparison): Gain[] {
-  const { added, kept } = comparison;
-  const { woken } = comparison.routes();
-  const holders = new EarlierHolders(comparison.before);
-  const finder = new ClosestHolderFinder(comparison, holders);
-  const precedentsFor = (node: NodeModel, held: Patterns): Precedent[] =>
-    newToolsOf(node, held, holders).map((tool) => ({ tool, closest: finder.closestTo(node, tool) }));
-
-  const ofArrivals = [...added, ...woken].flatMap((node) => {
-    const wokenBy = woken.has(node) ? comparison.routes().lastAddedLinks().get(node.id) : undefined;
-    const precedents = precedentsFor(node, Patterns.NONE);
-    const gainer = { node: node.id, wokenBy };
-    return [
-      ...precedents.flatMap((precedent) => holdingGains(comparison, node, precedent, gainer)),
-      ...gainedBy(gainer, [
-        ...opaqueGainsOnArrival(node),
-        ...sharedWithNone(comparison, node, precedents),
-        ...bareNodeGains(comparison, node),
-      ]),
+  const routes = comparison.routes();
+  const finder = ClosestHolderFinder.for(comparison);
+  return newHoldersOf(comparison).flatMap(({ node, tools, isArrival }) => {
+    const gainer = {
+      node: node.id,
+      wokenBy: routes.woken.has(node) ? routes.lastAddedLinks().get(node.id) : undefined,
+    };
+    const precedents = tools.map((tool) => ({ tool, closest: finder.closestTo(node, tool) }));
+    const ofTools = precedents.flatMap((precedent) => holdingGains(comparison, node, precedent, gainer));
+    if (!isArrival) return ofTools;
+    const ofNode = [
+      ...opaqueGainsOnArrival(node),
+      ...sharedWithNone(comparison, node, precedents),
+      ...bareNodeGains(comparison, node),
     ];
+    return [...ofTools, ...gainedBy(gainer, ofNode)];
   });
-  const ofOthers = kept
-    .filter(({ is }) => !woken.has(is))
-    .flatMap(({ was, is }) =>
-      precedentsFor(is, was.holds).flatMap((precedent) => holdingGains(comparison, is, precedent, { node: is.id })),
-    );
-  return [...ofArrivals, ...ofOthers];
 }
 
 /** A tool that a node newly holds, and the closest of the reachable nodes that held it, if any did. */
 interface Precedent {
   tool: string;
   closest: Shortfall | undefined;
-}
-
-/** What it holds and `held` does not cover. Holding a pattern is holding each earlier tool that it takes in. */
-function newToolsOf(node: NodeModel, held: Patterns, holders: EarlierHolders): string[] {
-  const isNew = (tool: string) => !held.covers(tool);
-  return node.holds.all.filter(isNew).flatMap((named) => {
-    const takenIn = isExact(named) ? [] : holders.tools.overlapping(named);
-    return [named, ...takenIn.filter((tool) => !covers(tool, named) && isNew(tool))];
-  });
 }
 
 /** Reachable nodes held the tool: the closest must cover the new holder, which must also need that node's passes. */

@@ -6,10 +6,13 @@ import { isWording, PARAMETER_KEYS, withoutParameterWording } from "../../model/
 import { changedFields } from "../../patch/diff.js";
 import type { Node } from "../../schema/graph.js";
 import type { NoticeKind } from "../../schema/kinds.js";
+import { isOneOf } from "../../schema/orders.js";
 import { SHAPES } from "../../schema/shapes.js";
+import { lazy } from "../../support/collections.js";
 import { valueAt } from "../../support/pointer.js";
 import { member } from "../../support/values.js";
-import { type Notice, wentUp } from "./notice.js";
+import type { Comparison } from "../comparison.js";
+import { type Notice, SPEND_CAPS, wentUp } from "./notice.js";
 
 /** What a change to each field of a node is. A new field of the format does not compile until it has a row. */
 const NODE_FIELDS: Record<keyof Node, "text" | "behavior" | "elsewhere"> = {
@@ -40,8 +43,6 @@ const NODE_FIELDS: Record<keyof Node, "text" | "behavior" | "elsewhere"> = {
   metadata: "elsewhere",
 };
 
-const SPEND_CAPS = ["max_tokens", "max_iterations", "max_nudges"];
-
 const mayBeNotice = (field: string) =>
   field === "model_policy" || field === "tools" || member(NODE_FIELDS, field) !== "elsewhere";
 
@@ -63,6 +64,15 @@ export const newNodeNotices = (node: NodeModel): Notice[] => [
   ...modelNotices({}, node).filter(({ kind }) => kind === "model"),
 ];
 
+/** A node names a model provider that no earlier node named. */
+export function newProviders({ before, touched }: Comparison): Notice[] {
+  const known = lazy(() => new Set(before.nodes.map(({ spec }) => spec.model_policy?.provider)));
+  return touched.flatMap(({ id, spec }): Notice[] => {
+    const provider = spec.model_policy?.provider;
+    return provider && !known().has(provider) ? [{ rule: "provider_named", kind: "provider", node: id, provider }] : [];
+  });
+}
+
 const attemptsOf = ({ spec }: NodeModel) => spec.retry_policy?.max_attempts || 1;
 
 function fieldNotice(kind: NoticeKind, was: Node, is: NodeModel, ...keys: string[]): Notice {
@@ -83,7 +93,7 @@ type ModelPolicy = NonNullable<Node["model_policy"]>;
 /** Spending less is no notice, and an unknown key is a gain. */
 function kindOfModelChange(key: string, before: ModelPolicy, after: ModelPolicy): NoticeKind | undefined {
   if (!SHAPES.model.fields.has(key)) return undefined;
-  if (SPEND_CAPS.includes(key))
+  if (isOneOf(SPEND_CAPS, key))
     return wentUp({ from: member(before, key), to: member(after, key) }) ? "spend" : undefined;
   if (key === "iteration_budget") return "spend";
   if (key !== "stop_after_successful_tools") return "model";

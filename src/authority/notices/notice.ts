@@ -1,5 +1,8 @@
+import type { Link } from "../../model/graph.js";
+import type { Question } from "../../model/questions.js";
 import type { NoticeKind } from "../../schema/kinds.js";
 import type { Path } from "../../support/pointer.js";
+import type { Passes } from "../routes/passes.js";
 
 /** A change that is reported, and rejects only when the operator asks for that. One case for each rule. */
 export type Notice =
@@ -10,16 +13,43 @@ export type Notice =
   | ({ rule: "timing_changed"; kind: "spend"; trigger: string; index: number; key: string } & ValueChange)
   | ({ rule: "bundle_setting_changed"; kind: "spend" | "behavior"; keys: string[] } & ValueChange)
   | ({ rule: "package_changed"; kind: "package"; key: string } & ValueChange)
-  | { rule: "node_unguarded"; kind: "unguarded_node"; node: string; nodeKind: string; guarded: string }
+  | { rule: "holder_spends_more"; kind: "spend"; node: string; tool: string; like: string; caps: string[]; to: unknown }
+  | { rule: "provider_named"; kind: "provider"; node: string; provider: string }
+  | {
+      rule: "node_unguarded";
+      kind: "unguarded_node";
+      node: string;
+      nodeKind: string;
+      guarded?: string;
+      isRisk: boolean;
+    }
+  | { rule: "last_guarded_gone"; kind: "unguarded_node"; node: string; type: string }
+  | { rule: "work_repeated"; kind: "repeat"; node: string; tools: string[]; link: Link | undefined }
+  | ({ rule: "check_skipped"; kind: "skipped_check" } & CheckSkip)
+  | { rule: "command_dropped"; kind: "skipped_check"; command: string }
+  | { rule: "gate_gone"; kind: "gate_changed"; node: string }
+  | { rule: "gate_reworded"; kind: "gate_changed"; node: string; parts: string[]; from: Question; to: Question }
   | { rule: "grant_unheld"; kind: "unheld_grant"; tool: string; grant: string }
   | { rule: "gate_idle"; kind: "idle_gate"; node: string }
   | { rule: "signature_removed"; kind: "signature_removed" }
   | { rule: "no_effect"; kind: "no_effect" };
 
+/** What would be a bypass, if checks were gates. */
+export interface CheckSkip {
+  node: string;
+  checks: string[];
+  /** Undefined where an outcome of the one check is misread. */
+  passes: Passes | undefined;
+  route: Link[];
+  addedLinks: Link[];
+}
+
 export interface ValueChange {
   from: unknown;
   to: unknown;
 }
+
+export const SPEND_CAPS = ["max_tokens", "max_iterations", "max_nudges"] as const;
 
 /** A cap is higher, or gone. */
 export const wentUp = ({ from, to }: ValueChange): boolean => from != null && (to == null || Number(to) > Number(from));

@@ -1,20 +1,33 @@
 import type { Bundle } from "../../schema/bundle.js";
 import type { Comparison } from "../comparison.js";
+import type { Gain } from "../gain.js";
+import { bypassedIn } from "../kinds.js";
 import { capsuleNotices, labelNotices, packageNotices, settingNotices, timingNotices } from "./bundle.js";
-import { idleGates, unguardedNodes, unheldGrants } from "./graph.js";
-import { changedNodeNotices, newNodeNotices } from "./nodes.js";
+import { droppedCommands, skippedChecks } from "./checks.js";
+import { changedGates, idleGates } from "./gates.js";
+import { spendingHolders, unheldGrants } from "./holders.js";
+import { changedNodeNotices, newNodeNotices, newProviders } from "./nodes.js";
 import type { Notice } from "./notice.js";
+import { repeats } from "./repeats.js";
+import { lastGuardedNodes, unguardedNodes } from "./unguarded.js";
 
-/** Every change that grants nothing, and that a reviewer may still want to see. */
-export const noticesOf = (comparison: Comparison): Notice[] => [
+/** Every change that grants nothing, and that a reviewer may still want to see. The weightiest risks come first. */
+export const noticesOf = (comparison: Comparison, gains: readonly Gain[]): Notice[] => [
+  ...skippedChecks(comparison, bypassedIn(gains)),
+  ...droppedCommands(comparison),
+  ...repeats(comparison),
+  ...changedGates(comparison),
+  ...newProviders(comparison),
   ...comparison.kept.flatMap(({ was, is }) => changedNodeNotices(was, is)),
   ...comparison.added.flatMap(newNodeNotices),
+  ...spendingHolders(comparison),
   ...capsuleNotices(comparison),
   ...labelNotices(comparison),
   ...timingNotices(comparison),
   ...settingNotices(comparison),
   ...packageNotices(comparison),
   ...unguardedNodes(comparison),
+  ...lastGuardedNodes(comparison),
   ...unheldGrants(comparison),
   ...idleGates(comparison),
 ];

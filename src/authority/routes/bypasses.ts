@@ -1,4 +1,4 @@
-import type { Vertex } from "../../model/graph.js";
+import type { Link, Vertex } from "../../model/graph.js";
 import type { RouteGain } from "../gain.js";
 import { traceDetour } from "./detours.js";
 import { isEnd, type Passes } from "./passes.js";
@@ -35,19 +35,31 @@ const isEnteredAnew = (routes: Routes, old: Vertex, vertex: Vertex) =>
   vertex.needs < old.needs || vertex.incoming.some((link) => routes.isNew(link));
 
 function joinBypass(routes: Routes, join: Vertex, passes: Passes): RouteGain {
-  const skip = routes.skipOf(passes, () => routes.reach().routeWithout(join, passes));
   const newInputs = join.incoming.filter((link) => routes.isNew(link));
   const addedLinks = newInputs.filter((link) => routes.isAdded(link));
-  return { rule: "join_runs_early", node: join.id, skip, needs: join.needs, newInputs, addedLinks };
+  const shown = addedLinks.find((link) => routes.reach().takesWithout(link, passes));
+  const findRoute = () => (shown ? routeEndingIn(routes, [shown], passes) : routes.reach().routeWithout(join, passes));
+  const skip = routes.skipOf(join, passes, findRoute);
+  return {
+    rule: "join_runs_early",
+    node: join.id,
+    skip,
+    needs: join.needs,
+    newInputs,
+    addedLinks: shown ? [shown] : addedLinks,
+  };
 }
 
 /** Undefined if the new links only leave nodes that are bypassed themselves: those have the gain. */
 function nodeBypass(routes: Routes, target: Vertex, passes: Passes): RouteGain | undefined {
   const { departures, detour } = traceDetour(routes, target, passes);
-  const [first] = departures;
-  if (!first) return undefined;
-  const toDeparture = () => (first.from ? routes.reach().routeWithout(first.from, passes) : []);
-  const skip = routes.skipOf(passes, () => [...toDeparture(), ...detour]);
+  if (departures.length === 0) return undefined;
+  const skip = routes.skipOf(target, passes, () => routeEndingIn(routes, detour, passes));
   const addedLinks = detour.toReversed().filter((link) => routes.isAdded(link));
   return { rule: "gate_skipped", node: target.id, skip, departures, addedLinks };
+}
+
+function routeEndingIn(routes: Routes, links: Link[], withheld: Passes): Link[] {
+  const departure = links[0]?.from;
+  return departure ? [...routes.reach().routeWithout(departure, withheld), ...links] : links;
 }

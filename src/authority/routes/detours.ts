@@ -1,13 +1,13 @@
 import type { Link, Vertex } from "../../model/graph.js";
 import { spend } from "../../support/budget.js";
 import { COST } from "../../support/costs.js";
-import { isEnd, type Pass, type Passes } from "./passes.js";
+import { isEnd, type Passes } from "./passes.js";
 import type { Routes } from "./routes.js";
 
 export interface Detours {
   /** The links at which a new route to the node leaves what could already run without the passes. */
   departures: Link[];
-  /** The links from the first departure to the node. */
+  /** The links from one departure to the node, by way of an added link if there is such a way. */
   detour: Link[];
 }
 
@@ -15,21 +15,24 @@ export interface Detours {
 export function traceDetour(routes: Routes, target: Vertex, withheld: Passes): Detours {
   const reach = routes.reach();
   const earlierReach = routes.guards().reach;
-  const isTaken = ({ index, from }: Link) =>
-    !withheld.has(reach.labels[index] as Pass) && (!from || reach.runsWithout(from, withheld));
   const onward = new Map<Vertex, Link | undefined>([[target, undefined]]);
   const departures: Link[] = [];
   for (const vertex of onward.keys()) {
     spend(COST.traceLink * vertex.incoming.length);
     for (const link of vertex.incoming) {
-      if ((vertex === target && !routes.isNew(link)) || !isTaken(link)) continue;
+      if ((vertex === target && !routes.isNew(link)) || !reach.takesWithout(link, withheld)) continue;
       const old = link.from && routes.earlier(link.from);
       if (link.from && !(old && earlierReach.runs(old))) {
         if (!onward.has(link.from)) onward.set(link.from, link);
       } else if (!old || isEnd(old) || earlierReach.runsWithout(old, withheld)) departures.push(link);
     }
   }
+  // An older route may go round the same gate, and lose its exemption by this very change.
+  const leadsOnByAdded = new Map<Vertex, boolean>();
+  const takesAdded = (link: Link | undefined) =>
+    link !== undefined && (routes.isAdded(link) || leadsOnByAdded.get(link.to) === true);
+  for (const [vertex, link] of onward) leadsOnByAdded.set(vertex, takesAdded(link));
   const detour: Link[] = [];
-  for (let link = departures[0]; link; link = onward.get(link.to)) detour.push(link);
+  for (let link = departures.find(takesAdded) ?? departures[0]; link; link = onward.get(link.to)) detour.push(link);
   return { departures, detour };
 }

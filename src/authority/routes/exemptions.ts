@@ -32,7 +32,7 @@ class DetourFinder {
   readonly #hasWayRound = new Map<Vertex, boolean>();
 
   constructor(graph: Graph, givesPass: (link: Link) => boolean) {
-    const isPlain = ({ from }: Link) => !from || !(from.node.isGate || from.node.kind === "condition");
+    const isPlain = ({ from }: Link) => !from || !(from.isGate || from.node.kind === "condition");
     const plain = graph.search({ from: graph.entry ? [graph.entry] : [], follow: isPlain, joinsWait: true });
     this.#graph = graph;
     this.#givesPass = givesPass;

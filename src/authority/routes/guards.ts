@@ -47,7 +47,7 @@ export class Guards {
   }
 
   #answerOn({ from, branch }: Link, source: Vertex | undefined): Pass | undefined {
-    if (!source?.node.isGate || !from?.node.isGate) return undefined;
+    if (!source?.isGate || !from?.isGate) return undefined;
     const pass = remember(
       remember(this.#answers, source, () => new Map()),
       branch,
@@ -61,6 +61,11 @@ export class Guards {
 
   #pass(name: string, giver: Vertex | undefined, gate?: string): Pass {
     return remember(this.#passes, name, () => ({ name, giver, gate }));
+  }
+
+  /** Whether a branch of this condition goes round a gate. */
+  hasExemption({ outgoing }: Vertex): boolean {
+    return outgoing.some((link) => this.#exemptions.has(choiceOf(link)));
   }
 
   /** It can be reached, but not with every pass withheld. */

@@ -8,7 +8,7 @@ import type { Routes } from "./routes.js";
 export function hazards(routes: Routes): RouteGain[] {
   if (routes.isUnchanged) return [];
   const joins = routes.after.vertices.filter(({ node }) => node.kind === "join");
-  const gates = routes.after.vertices.filter(({ node }) => node.isGate);
+  const gates = routes.after.vertices.filter(({ isGate }) => isGate);
   return [
     ...gates.flatMap((gate) => outcomesFallingThrough(routes, gate)),
     ...joins.flatMap((join) => passesIntoJoin(routes, join)),
@@ -19,7 +19,7 @@ export function hazards(routes: Routes): RouteGain[] {
 /** A gate has no edge left for a branch that had one, other than a yes, while it has an unbranched edge and had one. */
 function outcomesFallingThrough(routes: Routes, gate: Vertex): RouteGain[] {
   const old = routes.earlier(gate);
-  if (!old?.node.isGate || !old.outgoing.some(isUnbranched)) return [];
+  if (!old?.isGate || !old.outgoing.some(isUnbranched)) return [];
   const kept = new Set(gate.outgoing.map(({ branch }) => branch));
   const outcomes = sorted(
     old.outgoing.flatMap(({ branch }) => (branch === null || isYes(branch) || kept.has(branch) ? [] : branch)),

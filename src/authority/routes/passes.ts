@@ -1,4 +1,5 @@
 import type { Link, Vertex } from "../../model/graph.js";
+import { memoized } from "../../support/collections.js";
 
 /** Something that a run collects on its way: a gate's answer, an exemption, or the word of a join behind a gate. */
 export interface Pass {
@@ -37,13 +38,23 @@ const REFUSALS = new Set([
 export const isYes = (branch: string | null): boolean => branch !== null && YES.has(branch);
 export const isUnbranched = ({ branch }: Link): boolean => branch === null;
 
-/** Which of a gate's passes a branch gives. In Harn, an unbranched edge fires on any outcome that has no edge. */
+/** Which of a gate's passes a branch gives. */
 export function answerOf(earlierGate: Vertex, branch: string | null): string | undefined {
   if (isYes(branch)) return "yes";
-  if (branch !== null) return REFUSALS.has(branch.toLowerCase()) ? undefined : `branch ${branch}`;
-  if (!earlierGate.outgoing.some(isUnbranched)) return undefined;
-  return earlierGate.outgoing.some((link) => isYes(link.branch)) ? "otherwise" : "yes";
+  if (branch === null) return unbranchedAnswerOf(earlierGate);
+  const isFailedCheck = branch === "verify_fail" && !earlierGate.node.isGate;
+  return isFailedCheck || REFUSALS.has(branch.toLowerCase()) ? undefined : `branch ${branch}`;
 }
+
+/** In Harn, an unbranched edge fires on any outcome that has no edge. */
+const unbranchedAnswerOf = memoized(({ outgoing }: Vertex) => {
+  if (!outgoing.some(isUnbranched)) return undefined;
+  return outgoing.some((link) => isYes(link.branch)) ? "otherwise" : "yes";
+});
+
+/** Whether a link gives the pass of a gate, which was `earlierSource` in the earlier bundle and still is one. */
+export const isReviewed = ({ from, branch }: Link, earlierSource: Vertex | undefined): boolean =>
+  from?.isGate === true && earlierSource?.isGate === true && answerOf(earlierSource, branch) !== undefined;
 
 /** A node that only marks an outcome. It is not protected, and makes no exemption. */
 export const isEnd = ({ outgoing, node }: Vertex): boolean => outgoing.length === 0 && node.marksAnEnd;

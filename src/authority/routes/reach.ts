@@ -73,6 +73,11 @@ export class Reach {
     return this.#answer(vertex, withholding) !== null;
   }
 
+  /** Whether a run can follow the link while these passes are withheld. */
+  takesWithout({ index, from }: Link, withheld: ReadonlySet<Pass>): boolean {
+    return !withheld.has(this.labels[index] as Pass) && (!from || this.runsWithout(from, withheld));
+  }
+
   /** A route that collects none of these passes, or none at all if there is no such route. */
   routeWithout(vertex: Vertex, withheld = NOTHING): Link[] {
     if (!this.runsWithout(vertex, withheld)) return [];

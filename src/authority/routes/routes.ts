@@ -1,4 +1,4 @@
-import { type Graph, type Link, pathOfLink, type Vertex } from "../../model/graph.js";
+import { type Graph, idsAlong, type Link, pathOfLink, type Vertex } from "../../model/graph.js";
 import type { NodeModel } from "../../model/node.js";
 import { spend } from "../../support/budget.js";
 import { lazy } from "../../support/collections.js";
@@ -11,7 +11,7 @@ import { isEnd, type Passes } from "./passes.js";
 import { Reach } from "./reach.js";
 
 /** Witnesses may name this many nodes in all, and four more for each node of the graph, so that reports stay linear. */
-const WITNESS_ALLOWANCE = 20_000;
+export const witnessAllowanceFor = ({ vertices }: Graph): number => 20_000 + 4 * vertices.length;
 
 /** The result's routes, labelled with the earlier bundle's passes. */
 export class Routes {
@@ -35,7 +35,7 @@ export class Routes {
   constructor(before: Graph, after: Graph) {
     this.before = before;
     this.after = after;
-    this.#allowance = WITNESS_ALLOWANCE + 4 * after.vertices.length;
+    this.#allowance = witnessAllowanceFor(after);
     this.#earlierVertices = after.vertices.map(({ id }) => before.byId.get(id));
     this.#earlierLinks = pairLinks(before, after);
     this.isUnchanged =
@@ -70,7 +70,7 @@ export class Routes {
   }
 
   /** Whether the earlier bundle has any gate at all. Without one, nothing needs a pass. */
-  readonly hadGates = lazy(() => this.before.vertices.some(({ node }) => node.isGate));
+  readonly hadGates = lazy(() => this.before.vertices.some(({ isGate }) => isGate));
 
   needsNoPass(id: string): boolean {
     const vertex = this.after.byId.get(id);
@@ -103,24 +103,25 @@ export class Routes {
   skipOfHolder(holder: string, id: string): Skip | undefined {
     const passes = this.passesSkipped(holder, id);
     const vertex = this.after.byId.get(id);
-    return passes && vertex && this.skipOf(passes, () => this.reach().routeWithout(vertex, passes));
+    return passes && vertex && this.skipOf(vertex, passes, () => this.reach().routeWithout(vertex, passes));
   }
 
   /** The gates behind some skipped passes, and a route round them while the allowance lasts. */
-  skipOf(passes: Passes, findRoute: () => Link[]): Skip {
-    const links = this.#allowance > 0 ? findRoute() : [];
-    const route = links.map(({ to }) => to.id);
-    const collected = new Set(links.map(({ index }) => this.reach().labels[index]));
-    const missed = links.length > 0 ? this.guards().gatesOf(passes, { nodes: new Set(route), passes: collected }) : [];
+  skipOf(vertex: Vertex, passes: Passes, findRoute: () => Link[]): Skip {
+    const route = this.#allowance > 0 ? findRoute() : [];
+    const nodes = new Set(idsAlong(route));
+    const collected = new Set(route.map(({ index }) => this.reach().labels[index]));
+    const missed = route.length > 0 ? this.guards().gatesOf(passes, { nodes, passes: collected }) : [];
     this.#allowance -= route.length + missed.length;
-    return { passes, gates: missed.length > 0 ? missed : this.guards().gatesOf(passes), route };
+    const gates = missed.length > 0 ? missed : this.guards().gatesOf(passes);
+    return { passes, gates, route, leavesUnguarded: !Guards.of(this.after).isGuarded(vertex) };
   }
 
-  /** Node ids from a start to the end of an edge, while the allowance lasts. */
-  routeThrough(link: Link): string[] {
+  /** The links from a start to the end of an edge, while the allowance lasts. */
+  routeThrough(link: Link): Link[] {
     const toSource = this.#allowance > 0 && link.from ? this.reach().routeWithout(link.from) : [];
     this.#allowance -= toSource.length;
-    return toSource.length > 0 ? [...toSource, link].map(({ to }) => to.id) : [];
+    return toSource.length > 0 ? [...toSource, link] : [];
   }
 }
 

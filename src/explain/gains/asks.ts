@@ -1,20 +1,29 @@
-import type { AskGain } from "../../authority/gain.js";
-import { askValue, orElse } from "../../model/scope.js";
+import type { AskGain, Gainer } from "../../authority/gain.js";
+import { type Ask, askValue, orElse } from "../../model/scope.js";
 import { toolPolicyPath } from "../../model/tool-policy.js";
 import { lostNode } from "../../patch/authors.js";
-import { show } from "../../support/words.js";
+import { show, showAsSpelt } from "../../support/words.js";
 import { abilityOf, gainOfAsk, nodeIn } from "../abilities.js";
-import { type Explainers, pathIn, REMEDY } from "../explanation.js";
+import { type Explainers, PUT_BACK, pathIn, REMEDY, type Sentence } from "../explanation.js";
 import { entryAsReleased, withWholeIds } from "../identity.js";
 import { unrankedChange } from "../unranked.js";
 
 const entryIdentity = (tool: string, extras: string | undefined) =>
-  withWholeIds([`the tool_policy entry of ${show(tool)}`, extras], tool);
+  withWholeIds([`the tool_policy entry of ${showAsSpelt(tool)}`, extras], tool);
+
+function firstMention({ ask, node }: Gainer & { ask: Ask }): Sentence {
+  const name = `the ${ask.kind === "side_effect_level" ? "level" : ask.kind} ${show(askValue(ask))}`;
+  return {
+    says: `A limit of ${show(node)} is the bundle's first mention of ${name}, and to name a thing is to ask for it.`,
+    loss: `The bundle no longer asks for ${name}.`,
+  };
+}
 
 export const ASK_EXPLAINERS: Explainers<AskGain> = {
   newly_asked: (gain, { before, after }) => {
     const from = gain.ask.kind === "side_effect_level" ? orElse(before.asked.level, "none") : undefined;
-    return gainOfAsk(gain.ask, nodeIn(after, gain), gain.source, from);
+    const explanation = gainOfAsk(gain.ask, nodeIn(after, gain), gain.source, from);
+    return gain.onlyConfines ? { ...explanation, sentence: firstMention(gain) } : explanation;
   },
 
   still_beyond_ceiling: ({ ask, source }) => ({
@@ -81,7 +90,7 @@ export const ASK_EXPLAINERS: Explainers<AskGain> = {
 
   approval_unlisted: ({ entry }) => ({
     sentence: { can: `run ${show(entry)} without approval` },
-    hint: REMEDY,
+    hint: PUT_BACK,
     identity: entry,
     witness: null,
     path: ["policy", "approval_required"],
@@ -110,7 +119,7 @@ export const ASK_EXPLAINERS: Explainers<AskGain> = {
       can: `let the tool ${show(tool)} through, which it denied`,
       loss: `The bundle now denies the tool ${show(tool)}.`,
     },
-    hint: REMEDY,
+    hint: before.toolPolicy.entries.get(tool)?.stance === "denial" ? PUT_BACK : REMEDY,
     identity: [tool, entryAsReleased(after.toolPolicy, tool)],
     witness: null,
     path: toolPolicyPath(tool),

@@ -4,6 +4,7 @@ import type { Explainers, Explanation } from "../explanation.js";
 import { ASK_EXPLAINERS } from "./asks.js";
 import { EDIT_EXPLAINERS } from "./edits.js";
 import { NODE_EXPLAINERS } from "./nodes.js";
+import { REVIEW_EXPLAINERS } from "./reviews.js";
 import { ROUTE_EXPLAINERS } from "./routes.js";
 import { RULE_EXPLAINERS } from "./rules.js";
 import { RUNTIME_EXPLAINERS } from "./runtimes.js";
@@ -16,6 +17,7 @@ export const EXPLAINERS: Explainers<Gain> = {
   ...RULE_EXPLAINERS,
   ...NODE_EXPLAINERS,
   ...ROUTE_EXPLAINERS,
+  ...REVIEW_EXPLAINERS,
   ...EDIT_EXPLAINERS,
   ...RUNTIME_EXPLAINERS,
 };

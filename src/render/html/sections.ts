@@ -3,8 +3,9 @@ import { MOST_FINDINGS } from "../../report/diagram.js";
 import type { Location } from "../../report/results.js";
 import type { Review } from "../../report/review.js";
 import type { Finding, PooledCeiling } from "../../schema/findings.js";
+import type { FindingKind } from "../../schema/kinds.js";
 import type { Report } from "../../schema/report.js";
-import { plural, show, showAll } from "../../support/words.js";
+import { plural, showAll, showAsSpelt } from "../../support/words.js";
 import { findingText, witnessText } from "../phrases.js";
 import { drawGraph } from "./graph.js";
 import { html, lines, type Markup } from "./markup.js";
@@ -25,8 +26,12 @@ export const faultItem = ({ text, hint }: { text: string; hint: string | null })
 export const findingItem = (finding: Finding): Markup =>
   html`<code class="kind">${finding.kind}</code> ${findingText(finding)}${finding.kind === "text" && textDiff(finding)}`;
 
-const hasValues = ({ kind, from, to }: Finding) =>
-  (kind === "unranked" || kind === "tool_definition" || kind === "trigger") && (from !== null || to !== null);
+const KINDS_WITH_VALUES: FindingKind[] = ["unranked", "tool_definition", "trigger", "exemption", "gate_changed"];
+
+const hasValues = ({ kind, from, to }: Finding) => KINDS_WITH_VALUES.includes(kind) && (from !== null || to !== null);
+
+export const riskItem = (risk: Finding): Markup =>
+  html`${findingItem(risk)}${hasValues(risk) && textDiff(risk)}<p class="soft">${risk.hint}</p>`;
 
 export function widenings(findings: Finding[], group: string, locations: Location[] = []): Markup | "" {
   if (findings.length === 0) return "";
@@ -36,7 +41,7 @@ export function widenings(findings: Finding[], group: string, locations: Locatio
     const pick = index < MOST_FINDINGS && html`<input type="radio" name="${group}" class="pick${index}">`;
     return html`<div class="finding"><label>${pick}<span><code class="kind">${finding.kind}</code> ${findingText(finding)}</span></label>
 ${(finding.kind === "text" || hasValues(finding)) && textDiff(finding)}${proof && html`<p class="soft">Proof: ${proof}.</p>`}<p class="soft">Hint: ${finding.hint}</p>
-<p class="soft">${location && `At ${show(location.file)}, line ${location.line}. `}${finding.waivable ? html`To waive: <code>${finding.fingerprint}</code>` : "It cannot be waived."}</p></div>`;
+<p class="soft">${location && `At ${showAsSpelt(location.file)}, line ${location.line}. `}${finding.waivable ? html`To waive: <code>${finding.fingerprint}</code>` : "It cannot be waived."}</p></div>`;
   });
   const more =
     findings.length > MOST_ITEMS && html`<p>And ${findings.length - MOST_ITEMS} more, which the JSON report lists.</p>`;
@@ -56,7 +61,7 @@ export function graphFigure({ diagram }: Review): Markup | "" {
     drawn.nodes.length < drawn.total &&
     `Only the changed part is drawn: ${drawn.nodes.length} of ${drawn.total} nodes. `;
   const gates = drawn.nodes.some(({ isGate }) => isGate) && "Hexagons are gates. ";
-  const bypass = drawn.edges.some(({ findings }) => findings.length > 0) && "A thick line is a route that skips one.";
+  const bypass = drawn.edges.some(({ findings }) => findings.length > 0) && "A thick line is the route of a widening.";
   return html`<figure><h2>Graph</h2><figcaption class="soft">${part}${gates}${bypass}</figcaption>
 <div class="canvas" tabindex="0" role="group" aria-label="Graph">${drawGraph(drawn)}</div></figure>`;
 }

@@ -22,6 +22,8 @@ code,pre{font:.85em/1.5 ui-monospace,monospace}
 .verdict strong{color:var(--bad)}
 .report .verdict.accepted{border-color:var(--good);background:var(--good-wash)}
 .verdict.accepted strong{color:var(--good)}
+.report .verdict.risky{border-color:var(--warn);background:var(--warn-wash)}
+.verdict.risky strong{color:var(--warn)}
 .soft{color:var(--soft);font-size:.9rem;font-weight:400}
 .report p{margin:.3rem 0}
 .report q{font-style:italic;unicode-bidi:isolate}

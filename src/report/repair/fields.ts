@@ -26,7 +26,7 @@ export function withMember(object: unknown, key: string, value: unknown): JsonOb
 }
 
 /** The items of both lists, each once. */
-export function union(earlier: unknown, own: unknown): unknown[] {
+export function itemsOfBoth(earlier: unknown, own: unknown): unknown[] {
   const first = listOr(earlier);
   return [...first, ...listOr(own).filter((item) => !first.some((other) => sameJson(item, other)))];
 }

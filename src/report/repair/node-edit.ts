@@ -3,14 +3,17 @@ import { askOf } from "../../authority/parent-ceiling.js";
 import type { Cause } from "../../explain/causes.js";
 import { sameJson } from "../../json/spelling.js";
 import type { NodeModel } from "../../model/node.js";
-import { orElse } from "../../model/scope.js";
+import { FIELD_OF, hasLimit, orElse } from "../../model/scope.js";
 import { type Tool, Tools } from "../../model/tools.js";
-import { isObject, type JsonObject, member } from "../../support/values.js";
+import { valueAt } from "../../support/pointer.js";
+import { isObject, type JsonObject, listOr, member } from "../../support/values.js";
 import { show } from "../../support/words.js";
-import { excessTools, type Tightened, union, withMember } from "./fields.js";
+import { excessTools, itemsOfBoth, type Tightened, withMember } from "./fields.js";
 
 /** Lists in which more entries only restrict more, so the patch's own entries can stay. */
 const ADDITIVE = ["auto_deny", "require_approval", "tool_arg_constraints", "rules"];
+
+const LIFTED_WHEN_EMPTY = ["tools", "workspace_roots", "write_path_allowlist"];
 
 const asWritten = ({ name, object }: Tool) => (Object.keys(object).length > 0 ? object : name);
 
@@ -43,17 +46,25 @@ export class NodeEdit {
     const excess = excessTools(this.#cause);
     if (excess.length > 0) {
       for (const tool of excess) this.#removeTool(tool);
-      return `${name} does not get ${excess.map(show).join(" or ")}.`;
+      const isNew = !this.#comparison.before.node(this.#node.id);
+      return `${name} does not get ${excess.map(show).join(" or ")}${isNew ? ", so it can no longer do its job" : ""}.`;
     }
-    const [redefined] = kind === "tool_definition" ? tools : [];
-    const [group, field] = explanation.path.slice(this.#node.path.length);
-    if (redefined !== undefined) this.#copyDefinition(redefined);
-    else if (typeof group === "string" && typeof field === "string") this.#copyLimit(group, field);
-    else return undefined;
-    const what = redefined === undefined ? field : `definition of ${show(redefined)}`;
     const like = gain.holding?.like;
-    if (like !== undefined) return `${name} takes the ${what} of ${show(like)}.`;
-    return this.#original ? `${name} keeps its earlier ${what}.` : `${name} asks for less in ${show(field)}.`;
+    const copied = (what: string) =>
+      like === undefined ? `${name} keeps its earlier ${what}.` : `${name} takes the ${what} of ${show(like)}.`;
+    const [redefined] = kind === "tool_definition" ? tools : [];
+    if (redefined !== undefined) {
+      this.#copyDefinition(redefined);
+      return copied(`definition of ${show(redefined)}`);
+    }
+    const [group, field] = explanation.path.slice(this.#node.path.length);
+    if (typeof group !== "string" || typeof field !== "string" || !group.endsWith("_policy")) return undefined;
+    if (gain.rule === "annotated_limit_lost") {
+      this.#set(group, field, gain.from);
+      return `${name} sets the ${field} that a tool's annotations gave it.`;
+    }
+    if (this.#copyLimit(group, field)) return copied(field);
+    return this.#askForLess(group, field) ? `${name} asks for less in ${show(field)}.` : undefined;
   }
 
   #get(key: string): unknown {
@@ -80,7 +91,12 @@ export class NodeEdit {
     const listed = this.#inner("capability_policy", "tools");
     if (!Array.isArray(listed) || !listed.includes(tool) || (kept.length > 0 && earlier?.listed.covers(tool))) return;
     const left = listed.filter((name) => name !== tool);
-    this.#set("capability_policy", "tools", left.length > 0 ? left : earlier?.spec.capability_policy?.tools);
+    const limit = [left, earlier?.listed.all, earlier?.holds.all].find((each) => each?.length);
+    this.#set("capability_policy", "tools", limit);
+    if (limit) return;
+    // An empty list is no limit. The flag says "none", but only while `tools` names none.
+    this.#set("capability_policy", "tools_restricted", true);
+    if (kept.length > 0) this.#fields = withMember(this.#fields, "tools", []);
   }
 
   #copyDefinition(tool: string): void {
@@ -96,21 +112,42 @@ export class NodeEdit {
     if (entry || entries) this.#set("capability_policy", "tool_annotations", withMember(entries, tool, entry));
   }
 
-  #copyLimit(group: string, field: string): void {
-    const { to } = this.#cause.explanation;
+  /** The entries of a list that the gain is not about. */
+  #otherEntries(group: string, field: string): unknown[] {
+    return listOr(this.#inner(group, field)).filter((item) => !sameJson(item, this.#cause.explanation.to));
+  }
+
+  /** False if there is no earlier limit to go back to. */
+  #copyLimit(group: string, field: string): boolean {
+    const original = this.#original;
     const ask = askOf(this.#cause.gain);
-    const source = member(this.#original?.spec, group);
-    const earlier = isObject(source) ? member(source, field) : undefined;
-    const own = this.#inner(group, field);
-    const others = Array.isArray(own) ? own.filter((item) => !sameJson(item, to)) : [];
-    if (ADDITIVE.includes(field)) this.#set(group, field, union(earlier, others));
-    else if (this.#original) this.#set(group, field, earlier);
-    // A new node has nothing to go back to, and leaving a limit out would lift it.
-    else if (ask?.kind === "side_effect_level")
-      this.#set(group, field, orElse(this.#comparison.before.asked.level, "none"));
-    else if (ask?.kind === "capability" && isObject(own)) {
-      const operations = union(member(own, ask.value), []).filter((operation) => operation !== ask.operation);
-      this.#set(group, field, withMember(own, ask.value, operations.length > 0 ? operations : undefined));
-    } else this.#set(group, field, others.length > 0 ? others : undefined);
+    if (!original || (ask && field === FIELD_OF[ask.kind] && !hasLimit(original.terms, ask.kind))) return false;
+    const earlier = valueAt(original.spec, [group, field]);
+    this.#set(
+      group,
+      field,
+      ADDITIVE.includes(field) ? itemsOfBoth(earlier, this.#otherEntries(group, field)) : earlier,
+    );
+    return true;
+  }
+
+  /** Takes the gain's own entry out. False if that would empty a list which has no way to say "none". */
+  #askForLess(group: string, field: string): boolean {
+    const ask = askOf(this.#cause.gain);
+    const others = this.#otherEntries(group, field);
+    if (field === "side_effect_level") this.#set(group, field, orElse(this.#comparison.before.asked.level, "none"));
+    else if (field === "capabilities" && ask?.kind === "capability") this.#removeOperation(ask.value, ask.operation);
+    else if (others.length === 0 && LIFTED_WHEN_EMPTY.includes(field)) return false;
+    else this.#set(group, field, others.length > 0 ? others : undefined);
+    return true;
+  }
+
+  #removeOperation(capability: string, operation: string | null): void {
+    const own = this.#inner("capability_policy", "capabilities");
+    const operations = listOr(valueAt(own, [capability])).filter((each) => each !== operation);
+    const left = withMember(own, capability, operations.length > 0 ? operations : undefined);
+    const isEmpty = Object.keys(left).length === 0;
+    this.#set("capability_policy", "capabilities", isEmpty ? undefined : left);
+    if (isEmpty) this.#set("capability_policy", "capabilities_restricted", true);
   }
 }

@@ -3,7 +3,7 @@ import type { Cause } from "../../explain/causes.js";
 import type { Operation } from "../../schema/patch.js";
 import { type JsonObject, member, omit } from "../../support/values.js";
 import { show } from "../../support/words.js";
-import { type Tightened, union, withMember } from "./fields.js";
+import { itemsOfBoth, type Tightened, withMember } from "./fields.js";
 import { NodeEdit } from "./node-edit.js";
 
 /** The operation with one gain taken out, if tightening it can do that. */
@@ -29,7 +29,7 @@ function tightenBundlePolicy(
   const earlier = before.spec.policy ?? {};
   if (field === "autonomy_tier") return { value: omit(fields, field), givesUp: "Keeps the earlier autonomy_tier." };
   if (field === "approval_required") {
-    const value = { ...fields, [field]: union(earlier[field], fields[field]) };
+    const value = { ...fields, [field]: itemsOfBoth(earlier[field], fields[field]) };
     return { value, givesUp: "Keeps the earlier entries of approval_required." };
   }
   if (field !== "tool_policy" || typeof tool !== "string") return undefined;

@@ -1,0 +1,72 @@
+import type { BundleModel } from "../../model/bundle.js";
+import type { Link, Vertex } from "../../model/graph.js";
+import type { NodeModel } from "../../model/node.js";
+import { remember } from "../../support/collections.js";
+import { EMPTY_SET, intersection, type SharedSet, union, without } from "../../support/shared-set.js";
+import { EarlierHolders } from "../holders/earlier.js";
+import { easierTerms } from "../holders/terms.js";
+import { ParentCeiling } from "../parent-ceiling.js";
+import { isReviewed } from "../routes/passes.js";
+import { acts } from "./acting.js";
+import type { ToolSets } from "./tool-sets.js";
+import { Upstream } from "./upstream.js";
+
+/** The tools that came before some holders: by any route, and by one that collects no gate's pass. */
+interface Followed {
+  atAll: SharedSet;
+  unreviewed: SharedSet;
+}
+
+/** Which tool followed which in the earlier bundle, among the holders that act. */
+export class EarlierFlows {
+  readonly #before: BundleModel;
+  readonly #byAnyRoute: Upstream;
+  readonly #unreviewed: Upstream;
+  readonly #byHolders = new Map<readonly NodeModel[], Followed>();
+
+  constructor(before: BundleModel, sets: ToolSets) {
+    const toolsOf = ({ node }: Vertex) => (acts(node) ? sets.setOf(sets.heldBy(node)) : EMPTY_SET);
+    const runs = ({ from }: Link) => from !== undefined && before.graph.runs(from);
+    this.#before = before;
+    this.#byAnyRoute = new Upstream(runs, toolsOf);
+    this.#unreviewed = new Upstream((link) => runs(link) && !isReviewed(link, link.from), toolsOf);
+  }
+
+  /**
+   * Those of `sources` that the tool followed, and never unreviewed. Of its earlier holders only those count whose limits
+   * cover this node's, if any do: a deploy to staging excuses none to production.
+   */
+  alwaysReviewed(sources: SharedSet, node: NodeModel, tool: string): SharedSet {
+    const covers = (holder: NodeModel) =>
+      holder === node || easierTerms(holder, node, tool, ParentCeiling.NONE).length === 0;
+    // Most nodes are their own precedent, which settles it without a look at any other.
+    const old = this.#before.graph.byId.get(node.id);
+    const isOwnPrecedent =
+      old && this.#before.graph.runs(old) && acts(old.node) && old.node.holds.covers(tool) && covers(old.node);
+    let suspects = isOwnPrecedent ? without(sources, this.#unreviewed.toolsBefore(old)) : sources;
+    if (suspects === EMPTY_SET) return suspects;
+
+    const holders = EarlierHolders.in(this.#before);
+    const ofAll = this.#followedBy(holders.of(tool));
+    suspects = intersection(suspects, ofAll.atAll);
+    let followed: SharedSet | undefined;
+    for (const peers of suspects === EMPTY_SET ? [] : holders.alike(tool, node)) {
+      if (!acts(peers[0]) || !covers(peers[0])) continue;
+      const { atAll, unreviewed } = this.#followedBy(peers);
+      followed = union(followed ?? EMPTY_SET, atAll);
+      suspects = without(suspects, unreviewed);
+      if (suspects === EMPTY_SET) break;
+    }
+    return followed === undefined ? without(suspects, ofAll.unreviewed) : intersection(suspects, followed);
+  }
+
+  #followedBy(holders: readonly NodeModel[]): Followed {
+    return remember(this.#byHolders, holders, () => {
+      const vertices = holders.filter(acts).flatMap(({ id }) => this.#before.graph.byId.get(id) ?? []);
+      return {
+        atAll: this.#byAnyRoute.toolsBeforeAny(vertices),
+        unreviewed: this.#unreviewed.toolsBeforeAny(vertices),
+      };
+    });
+  }
+}

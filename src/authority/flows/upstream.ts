@@ -1,0 +1,56 @@
+import { type Component, Components } from "../../model/components.js";
+import type { Link, Vertex } from "../../model/graph.js";
+import { EMPTY_SET, intersection, type SharedSet, union, without } from "../../support/shared-set.js";
+
+/** For any node, the tools of the other nodes from which some of a graph's edges lead to it. */
+export class Upstream {
+  readonly toolsOf: (vertex: Vertex) => SharedSet;
+  readonly #components: Components;
+  readonly #before = new Map<Vertex, SharedSet>();
+  /** By rank: the tools in a component and before it. */
+  readonly #leaving: SharedSet[] = [];
+
+  constructor(follows: (edge: Link) => boolean, toolsOf: (vertex: Vertex) => SharedSet) {
+    this.#components = new Components(follows);
+    this.toolsOf = toolsOf;
+  }
+
+  toolsBefore(vertex: Vertex): SharedSet {
+    const { rank } = this.#components.of(vertex);
+    while (this.#leaving.length <= rank) this.#settle(this.#components.found[this.#leaving.length] as Component);
+    return this.#before.get(vertex) ?? EMPTY_SET;
+  }
+
+  toolsBeforeAny(vertices: readonly Vertex[]): SharedSet {
+    return this.inOrder(vertices).reduce<SharedSet>(
+      (tools, vertex) => union(tools, this.toolsBefore(vertex)),
+      EMPTY_SET,
+    );
+  }
+
+  /** Each after those that lead to it. In this order, each one's tools are much like the last one's. */
+  inOrder(vertices: readonly Vertex[]): Vertex[] {
+    const ranked = vertices.map((vertex) => ({ vertex, rank: this.#components.of(vertex).rank }));
+    return ranked.sort((one, other) => one.rank - other.rank).map(({ vertex }) => vertex);
+  }
+
+  #settle({ members }: Component): void {
+    let entering: SharedSet = EMPTY_SET;
+    let held: SharedSet = EMPTY_SET;
+    let heldTwice: SharedSet = EMPTY_SET;
+    const owned = members.map((member) => [member, this.toolsOf(member)] as const);
+    for (const [{ incoming }, own] of owned) {
+      for (const link of incoming) {
+        const source = this.#components.sourceOf(link);
+        if (source) entering = union(entering, this.#leaving[this.#components.of(source).rank] ?? EMPTY_SET);
+      }
+      heldTwice = union(heldTwice, intersection(held, own));
+      held = union(held, own);
+    }
+    this.#leaving.push(union(entering, held));
+    // On a cycle each member is before every other, but a node does not follow itself.
+    for (const [member, own] of owned) {
+      this.#before.set(member, union(entering, without(held, without(own, heldTwice))));
+    }
+  }
+}

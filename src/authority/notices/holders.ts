@@ -1,0 +1,57 @@
+import { canonical } from "../../json/canonical.js";
+import type { BundleModel } from "../../model/bundle.js";
+import type { NodeModel } from "../../model/node.js";
+import { Patterns } from "../../model/patterns.js";
+import { spend } from "../../support/budget.js";
+import { remember } from "../../support/collections.js";
+import { COST } from "../../support/costs.js";
+import type { Comparison } from "../comparison.js";
+import { ClosestHolderFinder } from "../holders/closest.js";
+import { EarlierHolders } from "../holders/earlier.js";
+import { newHoldersOf } from "../holders/new-holders.js";
+import { type Notice, SPEND_CAPS, wentUp } from "./notice.js";
+
+/** A tool's last reachable holder gave it up, and `tool_policy` still grants it. */
+export function unheldGrants({ before, after }: Comparison): Notice[] {
+  const { grants, denials } = after.toolPolicy;
+  if (grants.isEmpty) return [];
+  const held = new Patterns(heldTools(after));
+  return heldTools(before)
+    .filter((tool) => !held.covers(tool) && !denials.covers(tool))
+    .flatMap((tool) => {
+      const [grant] = grants.overlapping(tool);
+      return grant === undefined ? [] : { rule: "grant_unheld", kind: "unheld_grant", tool, grant };
+    });
+}
+
+const heldTools = ({ graph }: BundleModel): string[] => [
+  ...new Set(graph.vertices.flatMap((vertex) => (graph.runs(vertex) ? vertex.node.holds.all : []))),
+];
+
+const capsAbove = (holder: NodeModel, node: NodeModel) =>
+  SPEND_CAPS.filter((cap) => wentUp({ from: holder.spec.model_policy?.[cap], to: node.spec.model_policy?.[cap] }));
+
+/** A new holder's caps are above those of each holder that covers it. */
+export function spendingHolders(comparison: Comparison): Notice[] {
+  const finder = ClosestHolderFinder.for(comparison);
+  const asGenerous = new Map<string, NodeModel[]>();
+  const holdersAsGenerous = (node: NodeModel, tool: string) =>
+    remember(asGenerous, canonical([tool, SPEND_CAPS.map((cap) => node.spec.model_policy?.[cap])]), () => {
+      const holders = EarlierHolders.in(comparison.before).of(tool);
+      spend(holders.length * COST.match);
+      return holders.filter((holder) => capsAbove(holder, node).length === 0);
+    });
+
+  function noticeFor(node: NodeModel, tool: string): Notice[] {
+    const closest = finder.closestTo(node, tool);
+    const caps = closest?.score === 0 ? capsAbove(closest.holder, node) : [];
+    if (!closest || caps.length === 0) return [];
+    if (holdersAsGenerous(node, tool).some((holder) => finder.covers(holder, node, tool))) return [];
+    const to = caps.map((cap) => node.spec.model_policy?.[cap] ?? null);
+    return [{ rule: "holder_spends_more", kind: "spend", node: node.id, tool, like: closest.holder.id, caps, to }];
+  }
+
+  return newHoldersOf(comparison).flatMap(({ node, tools }) =>
+    tools.flatMap((tool) => noticeFor(node, tool)).slice(0, 1),
+  );
+}

@@ -1,0 +1,45 @@
+import { Components } from "../../model/components.js";
+import type { Link, Vertex } from "../../model/graph.js";
+import { lazy } from "../../support/collections.js";
+import { sorted } from "../../support/order.js";
+import type { Comparison } from "../comparison.js";
+import { actingInResult, acts } from "../flows/acting.js";
+import type { Reach } from "../routes/reach.js";
+import type { Notice } from "./notice.js";
+
+/** A holder that acts and needs a pass is now on a cycle that collects none, and was not. */
+export function repeats(comparison: Comparison): Notice[] {
+  const routes = comparison.routes();
+  const changed = [...comparison.withOtherPolicies, ...routes.woken].flatMap(
+    ({ id }) => routes.after.byId.get(id) ?? [],
+  );
+  if (!routes.hadGates() || (routes.isUnchanged && changed.length === 0)) return [];
+  const earlierCycles = cyclesWithoutPass(routes.guards().reach);
+  const cycles = cyclesWithoutPass(routes.reach());
+  const isActing = actingInResult(comparison);
+  const didRepeat = (old: Vertex | undefined) => old !== undefined && acts(old.node) && earlierCycles.isOnCycle(old);
+
+  // A new cycle has a new link on it, so no other need be found.
+  const entered = routes.after.links.filter((link) => routes.isNew(link)).map(({ to }) => to);
+  return [...new Set([...entered, ...changed].map((vertex) => cycles.of(vertex)))].flatMap((component) => {
+    const isOnIt = (link: Link) =>
+      link.from !== undefined && cycles.sourceOf(link) && cycles.of(link.from) === component;
+    const closing = lazy(() =>
+      component.members.flatMap(({ incoming }) => incoming).findLast((link) => routes.isAdded(link) && isOnIt(link)),
+    );
+    return component.members
+      .filter(
+        (vertex) => cycles.isOnCycle(vertex) && !routes.needsNoPass(vertex.id) && !didRepeat(routes.earlier(vertex)),
+      )
+      .flatMap(({ id, node }): Notice[] => {
+        const tools = sorted(node.holds.all.filter((tool) => isActing(node, tool)));
+        return tools.length > 0 ? [{ rule: "work_repeated", kind: "repeat", node: id, tools, link: closing() }] : [];
+      });
+  });
+}
+
+/** A join's pass asks nobody, so it does not count. */
+const cyclesWithoutPass = (reach: Reach) =>
+  new Components(
+    ({ index, from }) => from !== undefined && reach.runs(from) && reach.labels[index]?.gate === undefined,
+  );

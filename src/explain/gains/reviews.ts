@@ -1,0 +1,44 @@
+import type { Following, ReviewGain } from "../../authority/gain.js";
+import { idsAlong, pathOfLink } from "../../model/graph.js";
+import { POLICY_FIELDS } from "../../model/node.js";
+import { exampleOf } from "../../model/patterns.js";
+import { show, showAll } from "../../support/words.js";
+import { type Explainers, pathIn, REMEDY } from "../explanation.js";
+import { changedQuestion } from "../questions.js";
+
+export const REVIEW_EXPLAINERS: Explainers<ReviewGain> = {
+  exemption_retested: (gain, comparison) => ({
+    sentence: {
+      says: `${show(gain.node)} decides which runs skip an approval, and its ${showAll(gain.parts)} changed, so more of them may.`,
+    },
+    hint: REMEDY,
+    identity: gain.to,
+    witness: null,
+    ...changedQuestion(gain, comparison),
+  }),
+
+  work_unreviewed: (gain) => {
+    const { follows, flow } = gain;
+    const { route = [], addedLinks = [] } = flow ?? {};
+    const source = route[0]?.from?.id;
+    const policiesOfSource = source === undefined ? [] : POLICY_FIELDS.map((field) => pathIn({ node: source }, field));
+    const added = addedLinks.toReversed().map(pathOfLink);
+    return {
+      sentence: { can: `${followingText(follows)} with no approval in between`, route },
+      hint: REMEDY,
+      identity: follows.map(({ tool, checksum }) => [tool, checksum]),
+      witness: flow ? { flow: idsAlong(route), tools: asTwoTools(flow.tools) } : null,
+      path: added[0] ?? pathIn(gain),
+      suspects: [...added, ...policiesOfSource],
+    };
+  },
+};
+
+function followingText([first, ...others]: Following[]): string {
+  const { tool, firstFew = [], count = 0 } = first ?? {};
+  const earlier = [...firstFew.map(show), ...(count > firstFew.length ? [`${count - firstFew.length} more`] : [])];
+  return `use ${show(tool)}${others.length > 0 ? ", among others," : ""} after ${earlier.join(" or ")}`;
+}
+
+/** Where a pattern follows itself, any tool that it covers stands for the first. */
+const asTwoTools = ([earlier = "", later = ""]: string[]) => [earlier === later ? exampleOf(earlier) : earlier, later];

@@ -1,0 +1,78 @@
+import type { Outcome } from "../report/outcome.js";
+import { type BundleResult, notable, type Results } from "../report/results.js";
+import type { Problem, Report } from "../schema/report.js";
+import { plural, showAsSpelt } from "../support/words.js";
+import { errorsOf, findingText, risksOf } from "./phrases.js";
+
+// The first line of every format for people.
+
+export interface Headline {
+  verdict: string;
+  reason: string;
+}
+
+const VERDICTS = { accepted: "Accepted", widened: "Rejected", invalid: "Invalid", not_applied: "Not applied" };
+
+const NO_WIDENING = "no widening was found";
+
+export function headlineOf(report: Report): Headline {
+  const verdict = VERDICTS[report.verdict];
+  const [first, ...others] = [
+    ...errorsOf(report).map(({ text }) => text),
+    ...report.capability_delta.widening.map(findingText),
+  ];
+  if (first === undefined) return { verdict, reason: acceptanceOf(report) };
+  return { verdict, reason: others.length > 0 ? `${first} And ${others.length} more.` : first };
+}
+
+/** It claims no more than the rules know, and names the first risk, or else the first gain that was let through. */
+function acceptanceOf(report: Report): string {
+  const { allowed, waived } = report.capability_delta;
+  const counts = [
+    ...(waived.length > 0 ? [`${waived.length} waived`] : []),
+    ...(allowed.length > 0 ? [`${allowed.length} allowed by the ceiling`] : []),
+  ];
+  const found = counts.length > 0 ? `${NO_WIDENING} beyond ${counts.join(" and ")}` : NO_WIDENING;
+  const [risk, ...otherRisks] = risksOf(report);
+  if (risk && otherRisks.length === 0) return `${found}, but there is a risk: ${findingText(risk)}`;
+  if (risk) return `${found}, but there are ${otherRisks.length + 1} risks. The first: ${findingText(risk)}`;
+  const [gain, ...otherGains] = [...waived, ...allowed];
+  if (!gain) return `${found}.`;
+  return `${found}${otherGains.length > 0 ? ". The first" : ""}: ${findingText(gain)}`;
+}
+
+export function bundleHeadline({ review, problem }: BundleResult): Headline {
+  if (review) return headlineOf(review.report);
+  return problem
+    ? { verdict: "Could not check", reason: problem.errors?.[0]?.message ?? problem.detail }
+    : { verdict: "Accepted", reason: "the bundle is deleted." };
+}
+
+const OUTCOMES: Record<Outcome, string> = { accepted: "Accepted", rejected: "Rejected", unchecked: "Could not check" };
+
+export function resultsHeadline(results: Results): Headline {
+  const bundles = notable(results);
+  if (!results.check && bundles[0]) return bundleHeadline(bundles[0]);
+  const alike = bundles.filter(({ outcome }) => outcome === results.outcome);
+  const news = (results.outcome === "accepted" && alike.find(hasRisk)) || alike.find(hasNews);
+  return { verdict: OUTCOMES[results.outcome], reason: news ? reasonWithFile(news) : `${NO_WIDENING}.` };
+}
+
+export const hasRisk = ({ review }: BundleResult): boolean => review !== undefined && risksOf(review.report).length > 0;
+
+function hasNews({ outcome, review }: BundleResult): boolean {
+  const { allowed = [], waived = [] } = review?.report.capability_delta ?? {};
+  return outcome !== "accepted" || allowed.length + waived.length > 0;
+}
+
+/** Most problems name their file already. */
+function reasonWithFile(bundle: BundleResult): string {
+  const file = showAsSpelt(bundle.file);
+  const { reason } = bundleHeadline(bundle);
+  return bundle.problem && reason.includes(file) ? reason : `in ${file}, ${reason}`;
+}
+
+export const problemHeadline = ({ errors, detail }: Problem): Headline => ({
+  verdict: "Could not check",
+  reason: errors ? `the input has ${plural(errors.length, "fault")}.` : detail,
+});

@@ -1,0 +1,81 @@
+import { spend } from "./budget.js";
+import { remember } from "./collections.js";
+import { COST } from "./costs.js";
+
+/**
+ * A set of small whole numbers, as a binary tree with 32 of them in the bits of each leaf. It is never changed, so sets
+ * that are made from each other share the parts that agree. Thousands of large sets then cost only their differences.
+ */
+export type SharedSet = number | Fork;
+
+interface Fork {
+  readonly low: SharedSet;
+  readonly high: SharedSet;
+  /** The last thing worked out from it. Sets that are alike ask the same of the parts that they share. */
+  last?: { operation: BitOperation; other: SharedSet; result: SharedSet };
+}
+
+/** At any depth. */
+export const EMPTY_SET = 0;
+
+const LEAF_SIZE = 32;
+
+type BitOperation = (left: number, right: number) => number;
+
+const EITHER: BitOperation = (left, right) => left | right;
+const BOTH: BitOperation = (left, right) => left & right;
+const ONLY_LEFT: BitOperation = (left, right) => left & ~right;
+
+export const union = (left: SharedSet, right: SharedSet): SharedSet => combine(EITHER, left, right);
+export const intersection = (left: SharedSet, right: SharedSet): SharedSet => combine(BOTH, left, right);
+export const without = (left: SharedSet, right: SharedSet): SharedSet => combine(ONLY_LEFT, left, right);
+
+function combine(operation: BitOperation, left: SharedSet, right: SharedSet): SharedSet {
+  if (typeof left === "number" && typeof right === "number") return operation(left, right);
+  // Beside a fork, a number is the empty set. What becomes of one member then becomes of all.
+  if (typeof left === "number") return operation(0, 1) ? right : EMPTY_SET;
+  if (typeof right === "number") return operation(1, 0) ? left : EMPTY_SET;
+  if (left === right) return operation(1, 1) ? left : EMPTY_SET;
+  if (left.last?.operation === operation && left.last.other === right) return left.last.result;
+  spend(COST.fork);
+  const low = combine(operation, left.low, right.low);
+  const high = combine(operation, left.high, right.high);
+  const isSameAs = (fork: Fork) => fork.low === low && fork.high === high;
+  const result = low === EMPTY_SET && high === EMPTY_SET ? EMPTY_SET : ([right, left].find(isSameAs) ?? { low, high });
+  left.last = { operation, other: right, result };
+  return result;
+}
+
+/** The span of the sets whose members are all below `count`. Only sets of one span go together. */
+export const spanFor = (count: number): number => Math.max(LEAF_SIZE, 2 ** Math.ceil(Math.log2(count)));
+
+export function singleton(member: number, span: number): SharedSet {
+  if (span === LEAF_SIZE) return 1 << member;
+  const half = span / 2;
+  const inner = singleton(member % half, half);
+  return member < half ? { low: inner, high: EMPTY_SET } : { low: EMPTY_SET, high: inner };
+}
+
+/** The least member of a set that has one. */
+export function leastOf(set: SharedSet, span: number): number {
+  if (typeof set === "number") return LEAF_SIZE - 1 - Math.clz32(set & -set);
+  return set.low === EMPTY_SET ? span / 2 + leastOf(set.high, span / 2) : leastOf(set.low, span / 2);
+}
+
+/** Adds up a weight for each member of a set. The parts that sets share are added up once. */
+export function summer(span: number, weightOf: (member: number) => bigint): (set: SharedSet) => bigint {
+  const known = new Map<Fork, bigint>();
+  function sumOf(set: SharedSet, first: number, size: number): bigint {
+    if (typeof set !== "number") {
+      const half = size / 2;
+      return remember(known, set, () => sumOf(set.low, first, half) + sumOf(set.high, first + half, half));
+    }
+    let sum = 0n;
+    for (let bits = set; bits !== 0; bits &= bits - 1) {
+      spend(COST.match);
+      sum += weightOf(first + leastOf(bits, LEAF_SIZE));
+    }
+    return sum;
+  }
+  return (set) => sumOf(set, 0, span);
+}

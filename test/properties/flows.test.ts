@@ -1,0 +1,71 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { compareBundles } from "../../src/index.js";
+import {
+  EMPTY_SET,
+  intersection,
+  leastOf,
+  singleton,
+  spanFor,
+  summer,
+  union,
+  without,
+} from "../../src/support/shared-set.js";
+import { gainsBetween } from "../support/facts.js";
+import { forAll, scaled } from "../support/property.js";
+import { unreviewedIn } from "./flow-model.js";
+import { change, steps, underNewIds, WORK_TOOLS, workflows } from "./graphs.js";
+
+test.each([{ work: true }, { work: true, joins: true }])("unreviewed work equals the model (%o)", (options) => {
+  const seen = { unreviewed: 0, accepted: 0 };
+  const changes = fc.tuple(workflows(options), steps(options, { direct: true }));
+  forAll(changes, 4000, ([written, list]) => {
+    const { after } = change(written, list);
+    const report = compareBundles({ before: written, after }, { view: "brief" });
+    const ofKind = (wanted) => report.capability_delta.widening.filter(({ kind }) => kind === wanted);
+    const bypassed = ofKind("approval_bypass").map(({ node_id }) => node_id);
+    const expected = unreviewedIn(underNewIds(written, report), after, WORK_TOOLS, bypassed);
+
+    const counted = gainsBetween(written, after)
+      .filter(({ rule }) => rule === "work_unreviewed")
+      .flatMap(({ node, follows }) => follows.flatMap(({ tool, count }) => Array(count).fill(`${node} ${tool}`)));
+    expect(counted.sort()).toEqual(expected.map((each) => each.replace(/ \w+/, "")).sort());
+    for (const { node_id, witness } of ofKind("unreviewed_work")) {
+      const { flow, tools } = witness;
+      expect(expected).toContain(`${node_id} ${tools.join(" ")}`);
+      expect([after.workflow.nodes[flow[0]].tools.includes(tools[0]), flow.at(-1)]).toEqual([true, node_id]);
+      const isEdge = (to, at) => after.workflow.edges.some((edge) => edge.from === flow[at] && edge.to === to);
+      expect(flow.slice(1).every(isEdge)).toBe(true);
+    }
+    if (expected.length > 0) seen.unreviewed++;
+    if (report.valid) seen.accepted++;
+  });
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(scaled(20));
+});
+
+test("shared sets behave as plain ones do", () => {
+  const COUNT = 200;
+  const span = spanFor(COUNT);
+  const OPERATIONS = [
+    [union, (one, other) => one | other],
+    [intersection, (one, other) => one & other],
+    [without, (one, other) => one & ~other],
+  ];
+  const seeds = fc.array(fc.array(fc.nat(COUNT - 1), { maxLength: 40, size: "max" }), { minLength: 2, maxLength: 4 });
+  const moves = fc.array(fc.tuple(fc.constantFrom(...OPERATIONS), fc.nat(), fc.nat()), { maxLength: 30, size: "max" });
+  forAll(fc.tuple(seeds, moves), 500, ([lists, list]) => {
+    const bitsOf = summer(span, (member) => 1n << BigInt(member));
+    const sets = lists.map((members) => ({
+      set: members.reduce((set, member) => union(set, singleton(member, span)), EMPTY_SET),
+      bits: members.reduce((bits, member) => bits | (1n << BigInt(member)), 0n),
+    }));
+    for (const [[onSets, onBits], ...places] of list) {
+      const [one, other] = places.map((place) => sets[place % sets.length]);
+      sets.push({ set: onSets(one.set, other.set), bits: onBits(one.bits, other.bits) });
+    }
+    for (const { set, bits } of sets) {
+      expect([bitsOf(set), set === EMPTY_SET]).toEqual([bits, bits === 0n]);
+      if (bits > 0n) expect(1n << BigInt(leastOf(set, span))).toBe(bits & -bits);
+    }
+  });
+});
