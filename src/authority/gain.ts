@@ -123,15 +123,14 @@ export interface Skip {
 /** Every route keeps its gates, and they see less. */
 export type ReviewGain =
   | { rule: "exemption_retested"; node: string; parts: string[]; from: Question; to: Question }
-  | { rule: "work_unreviewed"; node: string; follows: Following[]; flow: Flow | undefined };
+  | ({ rule: "work_unreviewed"; node: string } & UnreviewedWork);
 
-/** One of a node's tools, and the tools that it newly follows unreviewed. */
-export interface Following {
-  tool: string;
-  /** Those may be thousands, so they are known by a sum that is the same exactly when they are. */
-  checksum: string;
-  count: number;
-  firstFew: string[];
+export interface UnreviewedWork {
+  /** Each tool of the node that newly follows others. Those may be thousands, so a checksum stands for them. */
+  follows: { tool: string; checksum: string }[];
+  /** What the first of them follows. */
+  firstSources: { some: string[]; count: number };
+  flow: Flow | undefined;
 }
 
 /** How one tool follows another. There is none once a report has as many routes as it may hold. */

@@ -1,8 +1,8 @@
 import { spend } from "../support/budget.js";
-import { groupBy, memoized } from "../support/collections.js";
+import { groupBy, lazy, memoized } from "../support/collections.js";
 import { COST } from "../support/costs.js";
 import { meaningOf, type RuleAction, type RuleMeaning } from "./approval-rules.js";
-import { EVERY_CALL, type Matcher, matcherCovers, readMatchers } from "./matcher.js";
+import { EVERY_CALL, type Matcher, matcherCovers, matcherKey, readMatchers } from "./matcher.js";
 import { Patterns } from "./patterns.js";
 import type { Terms } from "./terms.js";
 
@@ -43,6 +43,7 @@ export class Candidates {
   readonly all: Candidate[] = [];
   readonly #byTool: Map<string, Candidate[]>;
   readonly #tools: Patterns;
+  readonly #byMatcher = lazy(() => groupBy(this.all, ({ matcher }) => matcherKey(matcher)));
 
   private constructor({ requireApproval, rules, unranked }: Terms) {
     const plainAsk = (matchers: Matcher[]): RuleMeaning => ({
@@ -77,6 +78,15 @@ export class Candidates {
     return this.#under(this.#tools.covering(matcher.tool ?? "*"))
       .filter(({ origin }) => origin.field !== "repeat_limit" || field === "repeat_limit")
       .filter((candidate) => matcherCovers(candidate.matcher, matcher));
+  }
+
+  /** Whether one of those passes `test`. Most changes only respell a rule, so the equal ones are tried first. */
+  someCovering(matcher: Matcher, test: (candidate: Candidate) => boolean): boolean {
+    const equals = this.#byMatcher().get(matcherKey(matcher)) ?? [];
+    spend(COST.gain + equals.length);
+    return (
+      equals.some((each) => each.origin.field !== "repeat_limit" && test(each)) || this.covering(matcher).some(test)
+    );
   }
 
   /** Two matchers may overlap unless their tool patterns plainly cannot. */

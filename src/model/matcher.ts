@@ -86,6 +86,10 @@ export function readMatchers(written: unknown, isLiteral: boolean): Matcher[] {
   }));
 }
 
+/** The same for two matchers that differ only in spelling. */
+export const matcherKey = ({ tool, fields, leastRepeats, isLiteral, unknown }: Matcher): string =>
+  JSON.stringify([tool, [...fields].map(([name, { all }]) => [name, all]).sort(), leastRepeats, isLiteral, unknown]);
+
 /** Whether `limit` surely matches every call that `wanted` may. One with an unknown field is only like its equal. */
 export function matcherCovers(limit: Matcher, wanted: Matcher): boolean {
   spend(COST.match);

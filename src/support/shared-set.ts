@@ -3,10 +3,10 @@ import { remember } from "./collections.js";
 import { COST } from "./costs.js";
 
 /**
- * A set of small whole numbers, as a binary tree with 32 of them in the bits of each leaf. It is never changed, so sets
+ * A set of small whole numbers, as a binary tree with 256 of them in the bits of each leaf. It is never changed, so sets
  * that are made from each other share the parts that agree. Thousands of large sets then cost only their differences.
  */
-export type SharedSet = number | Fork;
+export type SharedSet = bigint | Fork;
 
 interface Fork {
   readonly low: SharedSet;
@@ -16,11 +16,11 @@ interface Fork {
 }
 
 /** At any depth. */
-export const EMPTY_SET = 0;
+export const EMPTY_SET = 0n;
 
-const LEAF_SIZE = 32;
+const LEAF_SIZE = 256;
 
-type BitOperation = (left: number, right: number) => number;
+type BitOperation = (left: bigint, right: bigint) => bigint;
 
 const EITHER: BitOperation = (left, right) => left | right;
 const BOTH: BitOperation = (left, right) => left & right;
@@ -31,11 +31,11 @@ export const intersection = (left: SharedSet, right: SharedSet): SharedSet => co
 export const without = (left: SharedSet, right: SharedSet): SharedSet => combine(ONLY_LEFT, left, right);
 
 function combine(operation: BitOperation, left: SharedSet, right: SharedSet): SharedSet {
-  if (typeof left === "number" && typeof right === "number") return operation(left, right);
-  // Beside a fork, a number is the empty set. What becomes of one member then becomes of all.
-  if (typeof left === "number") return operation(0, 1) ? right : EMPTY_SET;
-  if (typeof right === "number") return operation(1, 0) ? left : EMPTY_SET;
-  if (left === right) return operation(1, 1) ? left : EMPTY_SET;
+  if (typeof left === "bigint" && typeof right === "bigint") return operation(left, right);
+  // Beside a fork, a leaf is the empty set. What becomes of one member then becomes of all.
+  if (typeof left === "bigint") return operation(0n, 1n) ? right : EMPTY_SET;
+  if (typeof right === "bigint") return operation(1n, 0n) ? left : EMPTY_SET;
+  if (left === right) return operation(1n, 1n) ? left : EMPTY_SET;
   if (left.last?.operation === operation && left.last.other === right) return left.last.result;
   spend(COST.fork);
   const low = combine(operation, left.low, right.low);
@@ -50,7 +50,7 @@ function combine(operation: BitOperation, left: SharedSet, right: SharedSet): Sh
 export const spanFor = (count: number): number => Math.max(LEAF_SIZE, 2 ** Math.ceil(Math.log2(count)));
 
 export function singleton(member: number, span: number): SharedSet {
-  if (span === LEAF_SIZE) return 1 << member;
+  if (span === LEAF_SIZE) return 1n << BigInt(member);
   const half = span / 2;
   const inner = singleton(member % half, half);
   return member < half ? { low: inner, high: EMPTY_SET } : { low: EMPTY_SET, high: inner };
@@ -58,7 +58,7 @@ export function singleton(member: number, span: number): SharedSet {
 
 /** The least member of a set that has one. */
 export function leastOf(set: SharedSet, span: number): number {
-  if (typeof set === "number") return LEAF_SIZE - 1 - Math.clz32(set & -set);
+  if (typeof set === "bigint") return (set & -set).toString(2).length - 1;
   return set.low === EMPTY_SET ? span / 2 + leastOf(set.high, span / 2) : leastOf(set.low, span / 2);
 }
 
@@ -66,15 +66,15 @@ export function leastOf(set: SharedSet, span: number): number {
 export function summer(span: number, weightOf: (member: number) => bigint): (set: SharedSet) => bigint {
   const known = new Map<Fork, bigint>();
   function sumOf(set: SharedSet, first: number, size: number): bigint {
-    if (typeof set !== "number") {
+    if (typeof set !== "bigint") {
       const half = size / 2;
       return remember(known, set, () => sumOf(set.low, first, half) + sumOf(set.high, first + half, half));
     }
+    spend(LEAF_SIZE);
     let sum = 0n;
-    for (let bits = set; bits !== 0; bits &= bits - 1) {
-      spend(COST.match);
-      sum += weightOf(first + leastOf(bits, LEAF_SIZE));
-    }
+    const bits = set.toString(2);
+    for (let at = bits.indexOf("1"); at >= 0; at = bits.indexOf("1", at + 1))
+      sum += weightOf(first + bits.length - 1 - at);
     return sum;
   }
   return (set) => sumOf(set, 0, span);

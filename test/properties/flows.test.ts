@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compareBundles } from "../../src/index.js";
@@ -16,6 +17,10 @@ import { forAll, scaled } from "../support/property.js";
 import { unreviewedIn } from "./flow-model.js";
 import { change, steps, underNewIds, WORK_TOOLS, workflows } from "./graphs.js";
 
+const checksumOf = (tools) => tools.reduce((sum, tool) => sum + BigInt(`0x${hash("sha256", tool)}`), 0n).toString(16);
+const SUBSETS = WORK_TOOLS.reduce((sets, tool) => sets.flatMap((set) => [set, [...set, tool]]), [[]]);
+const toolsWith = (checksum) => SUBSETS.find((tools) => checksumOf(tools) === checksum);
+
 test.each([{ work: true }, { work: true, joins: true }])("unreviewed work equals the model (%o)", (options) => {
   const seen = { unreviewed: 0, accepted: 0 };
   const changes = fc.tuple(workflows(options), steps(options, { direct: true }));
@@ -26,10 +31,12 @@ test.each([{ work: true }, { work: true, joins: true }])("unreviewed work equals
     const bypassed = ofKind("approval_bypass").map(({ node_id }) => node_id);
     const expected = unreviewedIn(underNewIds(written, report), after, WORK_TOOLS, bypassed);
 
-    const counted = gainsBetween(written, after)
+    const found = gainsBetween(written, after)
       .filter(({ rule }) => rule === "work_unreviewed")
-      .flatMap(({ node, follows }) => follows.flatMap(({ tool, count }) => Array(count).fill(`${node} ${tool}`)));
-    expect(counted.sort()).toEqual(expected.map((each) => each.replace(/ \w+/, "")).sort());
+      .flatMap(({ node, follows }) =>
+        follows.flatMap(({ tool, checksum }) => toolsWith(checksum).map((earlier) => `${node} ${earlier} ${tool}`)),
+      );
+    expect(found.sort()).toEqual(expected.sort());
     for (const { node_id, witness } of ofKind("unreviewed_work")) {
       const { flow, tools } = witness;
       expect(expected).toContain(`${node_id} ${tools.join(" ")}`);
@@ -44,14 +51,17 @@ test.each([{ work: true }, { work: true, joins: true }])("unreviewed work equals
 });
 
 test("shared sets behave as plain ones do", () => {
-  const COUNT = 200;
+  const COUNT = 1100;
   const span = spanFor(COUNT);
   const OPERATIONS = [
     [union, (one, other) => one | other],
     [intersection, (one, other) => one & other],
     [without, (one, other) => one & ~other],
   ];
-  const seeds = fc.array(fc.array(fc.nat(COUNT - 1), { maxLength: 40, size: "max" }), { minLength: 2, maxLength: 4 });
+  const seeds = fc.array(
+    fc.array(fc.oneof(fc.nat(COUNT - 1), fc.constantFrom(0, 255, 256, 1024)), { maxLength: 40, size: "max" }),
+    { minLength: 2, maxLength: 4 },
+  );
   const moves = fc.array(fc.tuple(fc.constantFrom(...OPERATIONS), fc.nat(), fc.nat()), { maxLength: 30, size: "max" });
   forAll(fc.tuple(seeds, moves), 500, ([lists, list]) => {
     const bitsOf = summer(span, (member) => 1n << BigInt(member));

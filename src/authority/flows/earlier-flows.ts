@@ -8,7 +8,6 @@ import { easierTerms } from "../holders/terms.js";
 import { ParentCeiling } from "../parent-ceiling.js";
 import { isReviewed } from "../routes/passes.js";
 import { acts } from "./acting.js";
-import type { ToolSets } from "./tool-sets.js";
 import { Upstream } from "./upstream.js";
 
 /** The tools that came before some holders: by any route, and by one that collects no gate's pass. */
@@ -24,8 +23,8 @@ export class EarlierFlows {
   readonly #unreviewed: Upstream;
   readonly #byHolders = new Map<readonly NodeModel[], Followed>();
 
-  constructor(before: BundleModel, sets: ToolSets) {
-    const toolsOf = ({ node }: Vertex) => (acts(node) ? sets.setOf(sets.heldBy(node)) : EMPTY_SET);
+  constructor(before: BundleModel, toolsHeldBy: (node: NodeModel) => SharedSet) {
+    const toolsOf = ({ node }: Vertex) => (acts(node) ? toolsHeldBy(node) : EMPTY_SET);
     const runs = ({ from }: Link) => from !== undefined && before.graph.runs(from);
     this.#before = before;
     this.#byAnyRoute = new Upstream(runs, toolsOf);
@@ -37,25 +36,28 @@ export class EarlierFlows {
    * cover this node's, if any do: a deploy to staging excuses none to production.
    */
   alwaysReviewed(sources: SharedSet, node: NodeModel, tool: string): SharedSet {
-    const covers = (holder: NodeModel) =>
-      holder === node || easierTerms(holder, node, tool, ParentCeiling.NONE).length === 0;
     // Most nodes are their own precedent, which settles it without a look at any other.
     const old = this.#before.graph.byId.get(node.id);
     const isOwnPrecedent =
-      old && this.#before.graph.runs(old) && acts(old.node) && old.node.holds.covers(tool) && covers(old.node);
-    let suspects = isOwnPrecedent ? without(sources, this.#unreviewed.toolsBefore(old)) : sources;
-    if (suspects === EMPTY_SET) return suspects;
+      old && this.#before.graph.runs(old) && old.node.holds.covers(tool) && isPrecedent(old.node, node, tool);
+    const suspects = isOwnPrecedent ? without(sources, this.#unreviewed.toolsBefore(old)) : sources;
+    return suspects === EMPTY_SET ? suspects : this.#reviewedForEveryPrecedent(suspects, node, tool);
+  }
 
+  #reviewedForEveryPrecedent(sources: SharedSet, node: NodeModel, tool: string): SharedSet {
     const holders = EarlierHolders.in(this.#before);
     const ofAll = this.#followedBy(holders.of(tool));
-    suspects = intersection(suspects, ofAll.atAll);
+    let suspects = intersection(sources, ofAll.atAll);
     let followed: SharedSet | undefined;
-    for (const peers of suspects === EMPTY_SET ? [] : holders.alike(tool, node)) {
-      if (!acts(peers[0]) || !covers(peers[0])) continue;
+    for (const peers of holders.alike(tool, node)) {
+      // No further holder could add a suspect, or excuse one.
+      const isSettled =
+        union(without(suspects, followed ?? EMPTY_SET), intersection(suspects, ofAll.unreviewed)) === EMPTY_SET;
+      if (isSettled) return suspects;
+      if (!isPrecedent(peers[0], node, tool)) continue;
       const { atAll, unreviewed } = this.#followedBy(peers);
       followed = union(followed ?? EMPTY_SET, atAll);
       suspects = without(suspects, unreviewed);
-      if (suspects === EMPTY_SET) break;
     }
     return followed === undefined ? without(suspects, ofAll.unreviewed) : intersection(suspects, followed);
   }
@@ -70,3 +72,6 @@ export class EarlierFlows {
     });
   }
 }
+
+const isPrecedent = (holder: NodeModel, node: NodeModel, tool: string) =>
+  acts(holder) && (holder === node || easierTerms(holder, node, tool, ParentCeiling.NONE).length === 0);

@@ -1,11 +1,5 @@
 import { sha256 } from "../../json/canonical.js";
-import type { BundleModel } from "../../model/bundle.js";
-import type { NodeModel } from "../../model/node.js";
-import { isExact, Patterns } from "../../model/patterns.js";
-import { orElse } from "../../model/scope.js";
-import { spend } from "../../support/budget.js";
-import { lazy, remember } from "../../support/collections.js";
-import { COST } from "../../support/costs.js";
+import { lazy } from "../../support/collections.js";
 import { sorted } from "../../support/order.js";
 import {
   EMPTY_SET,
@@ -18,43 +12,27 @@ import {
   without,
 } from "../../support/shared-set.js";
 
-/** Sets of the tools that two bundles name. Holding a pattern is holding each of them that it covers. */
+/** Sets of some tools. Any other tool is left out of them. */
 export class ToolSets {
-  readonly #names: string[];
-  readonly #numbers: Map<string, number>;
-  readonly #span: number;
-  readonly #covered = lazy(() => {
-    const patterns = new Patterns(this.#names.filter((name) => !isExact(name)));
-    const covered = new Map<string, string[]>();
-    for (const name of this.#names) {
-      for (const pattern of patterns.covering(name)) remember(covered, pattern, () => []).push(name);
-    }
-    return covered;
-  });
   readonly countOf: (set: SharedSet) => bigint;
-  /** The same for the same tools, whatever else the bundles name. */
+  /** The same for the same members, whichever other tools there are. */
   readonly checksumOf: (set: SharedSet) => bigint;
+  readonly #names: string[];
+  readonly #span: number;
+  readonly #singletons: Map<string, SharedSet>;
 
-  constructor(...bundles: BundleModel[]) {
-    this.#names = sorted(bundles.flatMap(({ asked }) => orElse(asked.tools, Patterns.NONE).all));
-    this.#numbers = new Map(this.#names.map((name, number) => [name, number]));
+  constructor(tools: readonly string[]) {
+    this.#names = sorted(tools);
     this.#span = spanFor(this.#names.length);
-    const hashes = new Map<number, bigint>();
-    const hashOfTool = (number: number) => BigInt(`0x${sha256(this.#names[number] ?? "")}`);
+    this.#singletons = new Map(this.#names.map((name, number) => [name, singleton(number, this.#span)]));
+    const hashes = lazy(() => this.#names.map((name) => BigInt(`0x${sha256(name)}`)));
     this.countOf = summer(this.#span, () => 1n);
-    this.checksumOf = summer(this.#span, (number) => remember(hashes, number, () => hashOfTool(number)));
-  }
-
-  heldBy({ holds }: NodeModel): readonly string[] {
-    if (holds.all.every(isExact)) return holds.all;
-    const tools = holds.all.flatMap((held) => (isExact(held) ? held : (this.#covered().get(held) ?? [])));
-    spend(tools.length * COST.match);
-    return tools;
+    this.checksumOf = summer(this.#span, (number) => hashes()[number] ?? 0n);
   }
 
   setOf(tools: readonly string[]): SharedSet {
     let set: SharedSet = EMPTY_SET;
-    for (const tool of tools) set = union(set, singleton(this.#numbers.get(tool) ?? 0, this.#span));
+    for (const tool of tools) set = union(set, this.#singletons.get(tool) ?? EMPTY_SET);
     return set;
   }
 

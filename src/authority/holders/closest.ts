@@ -1,12 +1,9 @@
 import type { NodeModel } from "../../model/node.js";
-import { spend } from "../../support/budget.js";
 import { memoized, remember } from "../../support/collections.js";
-import { COST } from "../../support/costs.js";
 import { byCodePoint } from "../../support/order.js";
 import type { Comparison } from "../comparison.js";
 import type { NodeGain, TermGain } from "../gain.js";
 import { askOf } from "../parent-ceiling.js";
-import type { Routes } from "../routes/routes.js";
 import { EarlierHolders, termsKey } from "./earlier.js";
 import { easierTerms, selfGranted } from "./terms.js";
 
@@ -20,19 +17,18 @@ export interface Shortfall {
 
 /** Among holders with as many findings, one that shares what the node grants itself comes first. */
 const TIE_BREAK = 0.5;
+const MOST_TRIED = 100;
 
 /** Finds the earlier holder to compare a new one with. */
 export class ClosestHolderFinder {
-  static readonly for = memoized((comparison: Comparison) => new ClosestHolderFinder(comparison, comparison.routes()));
+  static readonly for = memoized((comparison: Comparison) => new ClosestHolderFinder(comparison));
 
   readonly #comparison: Comparison;
-  readonly #routes: Routes;
   readonly #holders: EarlierHolders;
   readonly #known = new Map<string, Shortfall | undefined>();
 
-  constructor(comparison: Comparison, routes: Routes) {
+  private constructor(comparison: Comparison) {
     this.#comparison = comparison;
-    this.#routes = routes;
     this.#holders = EarlierHolders.in(comparison.before);
   }
 
@@ -42,17 +38,29 @@ export class ClosestHolderFinder {
    */
   closestTo(node: NodeModel, tool: string): Shortfall | undefined {
     if (!this.#holders.tools.covers(tool)) return undefined;
-    const { after } = this.#comparison;
-    const place = this.#routes.needsNoPass(node.id) ? null : node.id;
+    const { after, routes } = this.#comparison;
+    const place = routes().needsNoPass(node.id) ? null : node.id;
     // Nodes that agree in all of this have the same closest holder.
     const key = JSON.stringify([tool, place, after.approvalRequired.has(node.id)]) + termsKey(node, tool);
     return remember(this.#known, key, () => this.#search(node, tool));
   }
 
-  /** Whether the new holder falls short of this earlier one in nothing. */
-  covers(holder: NodeModel, node: NodeModel, tool: string): boolean {
-    spend(COST.holderTerms);
-    return this.#withApprovals(this.#inTerms(holder, node, tool), node, tool).score === 0;
+  /**
+   * Whether a holder that passes `test` is as close to the node as the closest. Only notices ask, so it tries just the
+   * likeliest: of very many holders, a miss is a notice too many.
+   */
+  hasAsClose(node: NodeModel, tool: string, test: (holder: NodeModel) => boolean): boolean {
+    const closest = this.closestTo(node, tool);
+    if (!closest || test(closest.holder)) return closest !== undefined;
+    const isAsClose = (holder: NodeModel) =>
+      this.#withApprovals(this.#inTerms(holder, node, tool), node, tool).score <= closest.score;
+    let triesLeft = MOST_TRIED;
+    for (const peers of this.#holders.alike(tool, node)) {
+      if (peers.slice(0, triesLeft).some((holder) => test(holder) && isAsClose(holder))) return true;
+      triesLeft -= peers.length;
+      if (triesLeft <= 0) break;
+    }
+    return false;
   }
 
   #search(node: NodeModel, tool: string): Shortfall | undefined {
@@ -78,9 +86,9 @@ export class ClosestHolderFinder {
 
   /** The new holder must also need the earlier one's passes, and be in `approval_required` if that node is. */
   #withApprovals({ holder, gains, score }: Shortfall, node: NodeModel, tool: string): Shortfall {
-    const { before, after } = this.#comparison;
+    const { before, after, routes } = this.#comparison;
     const isUnlisted = before.approvalRequired.has(holder.id) && !after.approvalRequired.has(node.id);
-    const skipsPasses = this.#routes.passesSkipped(holder.id, node.id) !== undefined;
+    const skipsPasses = routes().passesSkipped(holder.id, node.id) !== undefined;
     return {
       holder,
       gains: isUnlisted ? [...gains, { rule: "holder_unlisted", tool }] : gains,

@@ -63,17 +63,13 @@ export class EarlierHolders {
 
   /** Every holder of a tool, likeliest to cover `node` first, so that most searches never pay for the rest. */
   *alike(tool: string, node: NodeModel): Generator<Peers> {
-    for (const peers of this.#inOrder(tool, node)) {
-      spend(COST.holderTerms);
-      yield peers;
-    }
-  }
-
-  *#inOrder(tool: string, node: NodeModel): Generator<Peers> {
     for (const [first] of this.#listsFor(tool)) yield [first];
     const groups = remember(this.#groups, tool, () => groupBy(this.of(tool), (holder) => termsKey(holder, tool)));
     const twins = groups.get(termsKey(node, tool));
     if (twins) yield twins as Peers;
-    for (const group of groups.values()) if (group !== twins) yield group as Peers;
+    for (const group of groups.values()) {
+      spend(COST.match);
+      if (group !== twins) yield group as Peers;
+    }
   }
 }

@@ -3,6 +3,8 @@ import type { NodeModel } from "../../model/node.js";
 import { Patterns } from "../../model/patterns.js";
 import type { Ask } from "../../model/scope.js";
 import type { Terms } from "../../model/terms.js";
+import { spend } from "../../support/budget.js";
+import { COST } from "../../support/costs.js";
 import type { NodeGain, TermGain } from "../gain.js";
 import type { ParentCeiling } from "../parent-ceiling.js";
 import { permissionsAdded, restrictionsGone } from "../terms/approvals.js";
@@ -31,6 +33,7 @@ export function easierTerms(
   tool: string,
   parent: ParentCeiling,
 ): (TermGain | NodeGain)[] {
+  spend(COST.holderTerms);
   const was = holder.terms;
   const is = node.terms;
   // A ceiling that allows the tool takes the holder's place in each dimension that it sets.

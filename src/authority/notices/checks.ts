@@ -6,6 +6,7 @@ import type { Gainer, RouteGain } from "../gain.js";
 import { ClosestHolderFinder } from "../holders/closest.js";
 import { newHoldersOf } from "../holders/new-holders.js";
 import { bypasses } from "../routes/bypasses.js";
+import { Guards } from "../routes/guards.js";
 import { hazards } from "../routes/hazards.js";
 import { Routes } from "../routes/routes.js";
 import type { CheckSkip, Notice } from "./notice.js";
@@ -24,13 +25,13 @@ const isCheck = ({ id, node, outgoing }: Vertex, { approvalRequired }: BundleMod
  * pass, holds a tool or is a gate.
  */
 export function skippedChecks(comparison: Comparison, bypassed: ReadonlySet<string>): Notice[] {
-  const { before, after } = comparison;
+  const { before } = comparison;
   if (comparison.routes().isUnchanged && newHoldersOf(comparison).every(({ tools }) => tools.length === 0)) return [];
   const checks = new Set(
     before.graph.vertices.filter((each) => !each.isGate && isCheck(each, before)).map(({ id }) => id),
   );
   if (checks.size === 0) return [];
-  const routes = new Routes(new Graph(before, checks), new Graph(after, checks));
+  const routes = routesWithGates(comparison, checks);
   const skips = [...bypasses(routes), ...hazards(routes), ...skipsOfHolders(comparison, routes)]
     .flatMap(checkSkipOf)
     .filter(({ node }) => !bypassed.has(node));
@@ -41,15 +42,26 @@ export function skippedChecks(comparison: Comparison, bypassed: ReadonlySet<stri
   );
 }
 
-/** With checks as gates, no earlier holder is as close as one was. */
+/** The most steps to spend on finding which branches go round a check. */
+const MOST_SEARCHED = 1_000_000;
+
+/** Where that search would be slow, every branch of a condition counts. That finds more risks, and never fewer. */
+function routesWithGates({ before, after }: Comparison, gates: ReadonlySet<string>): Routes {
+  const earlier = new Graph(before, gates);
+  const searches =
+    earlier.vertices.filter(({ isGate, node }) => isGate || node.kind === "condition").length + earlier.starts.length;
+  const guardsOf = searches * earlier.links.length > MOST_SEARCHED ? Guards.withEveryChoice : Guards.of;
+  return new Routes(earlier, new Graph(after, gates), guardsOf);
+}
+
+/** No earlier holder that is as close as the closest needs only the passes that the new one does. */
 function skipsOfHolders(comparison: Comparison, routes: Routes): (RouteGain & Gainer)[] {
-  const withChecks = new ClosestHolderFinder(comparison, routes);
+  const finder = ClosestHolderFinder.for(comparison);
   return newHoldersOf(comparison).flatMap(({ node, tools }) =>
     tools.flatMap((tool) => {
-      const closest = ClosestHolderFinder.for(comparison).closestTo(node, tool);
-      if (!closest || !routes.passesSkipped(closest.holder.id, node.id)) return [];
-      const isFarther = (withChecks.closestTo(node, tool)?.score ?? 0) > closest.score;
-      const skip = isFarther && routes.skipOfHolder(closest.holder.id, node.id);
+      const closest = finder.closestTo(node, tool);
+      if (!closest || finder.hasAsClose(node, tool, ({ id }) => !routes.passesSkipped(id, node.id))) return [];
+      const skip = routes.skipOfHolder(closest.holder.id, node.id);
       return skip ? { rule: "holder_skips_gate" as const, node: node.id, tool, skip } : [];
     }),
   );

@@ -1,13 +1,8 @@
-import { canonical } from "../../json/canonical.js";
 import type { BundleModel } from "../../model/bundle.js";
 import type { NodeModel } from "../../model/node.js";
 import { Patterns } from "../../model/patterns.js";
-import { spend } from "../../support/budget.js";
-import { remember } from "../../support/collections.js";
-import { COST } from "../../support/costs.js";
 import type { Comparison } from "../comparison.js";
 import { ClosestHolderFinder } from "../holders/closest.js";
-import { EarlierHolders } from "../holders/earlier.js";
 import { newHoldersOf } from "../holders/new-holders.js";
 import { type Notice, SPEND_CAPS, wentUp } from "./notice.js";
 
@@ -34,19 +29,12 @@ const capsAbove = (holder: NodeModel, node: NodeModel) =>
 /** A new holder's caps are above those of each holder that covers it. */
 export function spendingHolders(comparison: Comparison): Notice[] {
   const finder = ClosestHolderFinder.for(comparison);
-  const asGenerous = new Map<string, NodeModel[]>();
-  const holdersAsGenerous = (node: NodeModel, tool: string) =>
-    remember(asGenerous, canonical([tool, SPEND_CAPS.map((cap) => node.spec.model_policy?.[cap])]), () => {
-      const holders = EarlierHolders.in(comparison.before).of(tool);
-      spend(holders.length * COST.match);
-      return holders.filter((holder) => capsAbove(holder, node).length === 0);
-    });
 
   function noticeFor(node: NodeModel, tool: string): Notice[] {
     const closest = finder.closestTo(node, tool);
     const caps = closest?.score === 0 ? capsAbove(closest.holder, node) : [];
     if (!closest || caps.length === 0) return [];
-    if (holdersAsGenerous(node, tool).some((holder) => finder.covers(holder, node, tool))) return [];
+    if (finder.hasAsClose(node, tool, (holder) => capsAbove(holder, node).length === 0)) return [];
     const to = caps.map((cap) => node.spec.model_policy?.[cap] ?? null);
     return [{ rule: "holder_spends_more", kind: "spend", node: node.id, tool, like: closest.holder.id, caps, to }];
   }

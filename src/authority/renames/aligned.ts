@@ -10,7 +10,8 @@ import { type NewIds, renamedItems } from "./renames.js";
 export function alignedWith(after: BundleModel, before: BundleModel, newIds: NewIds): BundleModel {
   const withNodes = newIds.size > 0 ? withNodesRenamed(before, newIds, after) : before.spec;
   const spec = withConnectorsRenamed(withTriggersRenamed(withNodes, after.spec), after.spec);
-  return spec === before.spec ? before : before.revised(spec);
+  // Made from the result, it shares each node that is now equal, so the rules can skip it.
+  return spec === before.spec ? before : after.revised(spec);
 }
 
 function withNodesRenamed({ spec, workflow, entry, nodes }: BundleModel, newIds: NewIds, after: BundleModel): Bundle {

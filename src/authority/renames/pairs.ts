@@ -1,4 +1,3 @@
-import { canonical } from "../../json/canonical.js";
 import type { Graph, Vertex } from "../../model/graph.js";
 import { memoized } from "../../support/collections.js";
 
@@ -11,10 +10,10 @@ export interface Tie {
 
 export const tiesOf = memoized(({ incoming, outgoing }: Vertex): Tie[] => [
   ...incoming.map(({ from, branch, trigger }) => ({
-    way: canonical([trigger === undefined ? "in" : "trigger", branch]),
+    way: JSON.stringify([trigger === undefined ? "in" : "trigger", branch]),
     neighbour: from,
   })),
-  ...outgoing.map(({ to, branch }) => ({ way: canonical(["out", branch]), neighbour: to })),
+  ...outgoing.map(({ to, branch }) => ({ way: JSON.stringify(["out", branch]), neighbour: to })),
 ]);
 
 /** The removed and the added nodes of a change, and which of them are paired so far. */

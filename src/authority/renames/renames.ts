@@ -44,7 +44,7 @@ export function renamedNodes(before: BundleModel, after: BundleModel): NewIds {
 
 function substanceOf({ id, spec, kind }: NodeModel): string {
   const node = { ...withoutDescription(canonicalNode(id, spec)), kind: mainSpellingOf(kind) };
-  const substance = canonical([...fieldsSetIn(node, SHAPES.node, WORDING)].sort());
+  const substance = JSON.stringify([...fieldsSetIn(node, SHAPES.node, WORDING)].sort());
   spend(COST.gain + substance.length);
   return substance;
 }

@@ -9,11 +9,7 @@ import { choiceOf, isEnd } from "./passes.js";
  */
 export function findExemptions(graph: Graph, givesPass: (link: Link) => boolean): Map<string, string> {
   const exemptions = new Map<string, string>();
-  const isChoice = (link: Link) =>
-    link.from
-      ? link.from.node.kind === "condition" && link.branch !== null && !givesPass(link) && graph.runs(link.from)
-      : link.to !== graph.entry?.to;
-  const choices = graph.links.filter(isChoice);
+  const choices = choicesIn(graph, givesPass);
   if (choices.length === 0 || !graph.links.some(givesPass)) return exemptions;
   const finder = new DetourFinder(graph, givesPass);
   for (const [choice, links] of groupBy(choices, choiceOf)) {
@@ -21,6 +17,18 @@ export function findExemptions(graph: Graph, givesPass: (link: Link) => boolean)
     if (gate) exemptions.set(choice, gate.id);
   }
   return exemptions;
+}
+
+/** Takes each such branch and trigger for an exemption without a search, and maps it to its own node. */
+export const everyChoice = (graph: Graph, givesPass: (link: Link) => boolean): Map<string, string> =>
+  new Map(choicesIn(graph, givesPass).map((link) => [choiceOf(link), (link.from ?? link.to).id]));
+
+function choicesIn(graph: Graph, givesPass: (link: Link) => boolean): Link[] {
+  return graph.links.filter((link) =>
+    link.from
+      ? link.from.node.kind === "condition" && link.branch !== null && !givesPass(link) && graph.runs(link.from)
+      : link.to !== graph.entry?.to,
+  );
 }
 
 class DetourFinder {

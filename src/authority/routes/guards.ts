@@ -3,13 +3,16 @@ import { spend } from "../../support/budget.js";
 import { memoized, remember } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
 import { sorted } from "../../support/order.js";
-import { findExemptions } from "./exemptions.js";
+import { everyChoice, findExemptions } from "./exemptions.js";
 import { answerOf, choiceOf, type Labels, type Pass, type Passes } from "./passes.js";
 import { Reach } from "./reach.js";
 
+const setOfOne = memoized((pass: Pass): Passes => new Set([pass]));
+
 /** The passes that one bundle gives, and which of them each of its nodes needs. */
 export class Guards {
-  static readonly of = memoized((graph: Graph) => new Guards(graph));
+  static readonly of = memoized((graph: Graph) => new Guards(graph, findExemptions));
+  static readonly withEveryChoice = memoized((graph: Graph) => new Guards(graph, everyChoice));
 
   readonly reach: Reach;
   readonly #exemptions: ReadonlyMap<string, string>;
@@ -20,9 +23,9 @@ export class Guards {
   readonly #joinNeeds = new Map<Vertex, Passes[]>();
   readonly #gates = new Map<Passes, string[]>();
 
-  private constructor(graph: Graph) {
+  private constructor(graph: Graph, exemptionsOf: typeof findExemptions) {
     const answers = graph.links.map((link) => this.#answerOn(link, link.from));
-    this.#exemptions = findExemptions(graph, ({ index }) => answers[index] !== undefined);
+    this.#exemptions = exemptionsOf(graph, ({ index }) => answers[index] !== undefined);
     const label = (): Labels => graph.links.map((link) => answers[link.index] ?? this.passOn(link, link.from, this));
     this.reach = new Reach(graph, this.#exemptions.size > 0 ? label() : answers);
     for (const vertex of graph.vertices) if (vertex.needs > 1 && this.isGuarded(vertex)) this.#guardedJoins.add(vertex);
@@ -113,7 +116,8 @@ export class Guards {
         else if (from) region.add(from);
       }
     }
-    const [only] = direct.size === 0 && inherited.size === 1 ? inherited : [];
+    const parts = [...[...direct].map(setOfOne), ...inherited];
+    const [only] = new Set(parts).size === 1 ? parts : [];
     const passes = only ?? new Set([...direct, ...[...inherited].flatMap((each) => [...each])]);
     spend(only ? 1 : COST.pass * passes.size);
     for (const vertex of only || passes.size === 1 ? region : [target]) this.#lastPasses.set(vertex, passes);

@@ -21,18 +21,20 @@ export class Routes {
   readonly isUnchanged: boolean;
   /** Existing nodes that nothing could reach before, and something can now. */
   readonly woken = new Set<NodeModel>();
-  readonly guards = lazy(() => Guards.of(this.before));
+  readonly guards = lazy(() => this.#guardsOf(this.before));
   readonly reach = lazy(() => {
     const earlier = this.guards();
-    const result = Guards.of(this.after);
+    const result = this.#guardsOf(this.after);
     const labels = this.after.links.map((link) => earlier.passOn(link, link.from && this.earlier(link.from), result));
     return new Reach(this.after, labels);
   });
+  readonly #guardsOf: (graph: Graph) => Guards;
   readonly #earlierVertices: (Vertex | undefined)[];
   readonly #earlierLinks: (Link | undefined)[];
   #allowance: number;
 
-  constructor(before: Graph, after: Graph) {
+  constructor(before: Graph, after: Graph, guardsOf = Guards.of) {
+    this.#guardsOf = guardsOf;
     this.before = before;
     this.after = after;
     this.#allowance = witnessAllowanceFor(after);
@@ -114,7 +116,7 @@ export class Routes {
     const missed = route.length > 0 ? this.guards().gatesOf(passes, { nodes, passes: collected }) : [];
     this.#allowance -= route.length + missed.length;
     const gates = missed.length > 0 ? missed : this.guards().gatesOf(passes);
-    return { passes, gates, route, leavesUnguarded: !Guards.of(this.after).isGuarded(vertex) };
+    return { passes, gates, route, leavesUnguarded: !this.#guardsOf(this.after).isGuarded(vertex) };
   }
 
   /** The links from a start to the end of an edge, while the allowance lasts. */

@@ -14,29 +14,27 @@ export function droppedRules(before: Terms, after: Terms): TermGain[] {
   return rulesOnlyIn(before, after).flatMap((dropped): TermGain[] => {
     const meaning = meaningOf(dropped);
     if (!meaning) return [{ rule: "unknown_rule_dropped", dropped }];
-    const isKept = meaning.action === "allow" || meaning.matchers.every((each) => isKeptFor(each, meaning, after));
+    const suffices = (heir: Candidate) => takesThePlaceOf(heir, meaning) || deniesInPlaceOf(heir, meaning);
+    const isKept = meaning.action === "allow" || meaning.matchers.every((each) => isCoveredIn(after, each, suffices));
     return isKept ? [] : [{ rule: "restricting_rule_dropped", dropped, replacements: replacements() }];
   });
 }
 
-function isKeptFor(matcher: Matcher, gone: RuleMeaning, after: Terms): boolean {
-  if (isDeniedOverAsks(matcher, after, gone)) return true;
-  return Candidates.of(after)
-    .covering(matcher)
-    .some((heir) => takesThePlaceOf(heir, gone));
+type Stance = Omit<RuleMeaning, "matchers">;
+
+/** `auto_deny` covers it, or a candidate does that `suffices`. */
+function isCoveredIn(terms: Terms, matcher: Matcher, suffices: (heir: Candidate) => boolean): boolean {
+  const isDenied = matcher.unknown === undefined && terms.autoDeny.covers(matcher.tool ?? "*");
+  return isDenied || Candidates.of(terms).someCovering(matcher, suffices);
 }
 
 /** It does the same, at least as strongly, and with the same reviewers and grant options. */
-const takesThePlaceOf = (heir: Candidate, earlier: Omit<RuleMeaning, "matchers">) =>
+const takesThePlaceOf = (heir: Candidate, earlier: Stance) =>
   heir.action === earlier.action && strengthOf(heir) >= strengthOf(earlier) && heir.approvers === earlier.approvers;
 
-/** `auto_deny` covers it; or a policy or user deny does, which is at least as strong as the earlier rule. */
-function isDeniedOverAsks(matcher: Matcher, after: Terms, earlier: Omit<RuleMeaning, "matchers">): boolean {
-  if (matcher.unknown === undefined && after.autoDeny.covers(matcher.tool ?? "*")) return true;
-  return Candidates.of(after)
-    .covering(matcher)
-    .some((heir) => heir.action === "deny" && heir.source !== "mode" && strengthOf(heir) >= strengthOf(earlier));
-}
+/** It is a policy or user deny, which no ask outranks, and is at least as strong. */
+const deniesInPlaceOf = (heir: Candidate, earlier: Stance) =>
+  heir.action === "deny" && heir.source !== "mode" && strengthOf(heir) >= strengthOf(earlier);
 
 /** An allow is new, and no earlier allow of its source covers it; or a rule that Harn cannot read is new. */
 export function addedRules(before: Terms, after: Terms): TermGain[] {
@@ -44,9 +42,10 @@ export function addedRules(before: Terms, after: Terms): TermGain[] {
     const meaning = meaningOf(added);
     if (!meaning) return [{ rule: "unknown_rule_added", added }];
     const wasAllowed = (matcher: Matcher) =>
-      Candidates.of(before)
-        .covering(matcher)
-        .some(({ action, source }) => action === "allow" && source === meaning.source);
+      Candidates.of(before).someCovering(
+        matcher,
+        ({ action, source }) => action === "allow" && source === meaning.source,
+      );
     const isNew = meaning.action === "allow" && !meaning.matchers.every(wasAllowed);
     return isNew ? [{ rule: "allowing_rule_added", added }] : [];
   });
@@ -68,7 +67,7 @@ export function outrankingAsks(before: Terms, after: Terms): TermGain[] {
   );
   return earlier.all
     .filter((old) => isModeDeny(old) || old.approvers !== undefined)
-    .filter((old) => !isDeniedOverAsks(old.matcher, after, old))
+    .filter((old) => !isCoveredIn(after, old.matcher, (heir) => deniesInPlaceOf(heir, old)))
     .flatMap((old) => (isAsk(old) ? asksOverReviewers(old, after, precedentOf) : asksOverDenial(old, before, after)));
 }
 

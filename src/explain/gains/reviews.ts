@@ -1,4 +1,4 @@
-import type { Following, ReviewGain } from "../../authority/gain.js";
+import type { ReviewGain, UnreviewedWork } from "../../authority/gain.js";
 import { idsAlong, pathOfLink } from "../../model/graph.js";
 import { POLICY_FIELDS } from "../../model/node.js";
 import { exampleOf } from "../../model/patterns.js";
@@ -24,7 +24,7 @@ export const REVIEW_EXPLAINERS: Explainers<ReviewGain> = {
     const policiesOfSource = source === undefined ? [] : POLICY_FIELDS.map((field) => pathIn({ node: source }, field));
     const added = addedLinks.toReversed().map(pathOfLink);
     return {
-      sentence: { can: `${followingText(follows)} with no approval in between`, route },
+      sentence: { can: `${followingText(gain)} with no approval in between`, route },
       hint: REMEDY,
       identity: follows.map(({ tool, checksum }) => [tool, checksum]),
       witness: flow ? { flow: idsAlong(route), tools: asTwoTools(flow.tools) } : null,
@@ -34,10 +34,9 @@ export const REVIEW_EXPLAINERS: Explainers<ReviewGain> = {
   },
 };
 
-function followingText([first, ...others]: Following[]): string {
-  const { tool, firstFew = [], count = 0 } = first ?? {};
-  const earlier = [...firstFew.map(show), ...(count > firstFew.length ? [`${count - firstFew.length} more`] : [])];
-  return `use ${show(tool)}${others.length > 0 ? ", among others," : ""} after ${earlier.join(" or ")}`;
+function followingText({ follows, firstSources: { some, count } }: UnreviewedWork): string {
+  const earlier = [...some.map(show), ...(count > some.length ? [`${count - some.length} more`] : [])];
+  return `use ${show(follows[0]?.tool)}${follows.length > 1 ? ", among others," : ""} after ${earlier.join(" or ")}`;
 }
 
 /** Where a pattern follows itself, any tool that it covers stands for the first. */
