@@ -1,7 +1,8 @@
 import { sameMember } from "../json/spelling.js";
 import type { BundleModel } from "../model/bundle.js";
 import { type NodeModel, POLICY_FIELDS } from "../model/node.js";
-import { lazy } from "../support/collections.js";
+import { lazy, remember } from "../support/collections.js";
+import { EarlierHolders } from "./holders/earlier.js";
 import { ParentCeiling } from "./parent-ceiling.js";
 import { alignedWith } from "./renames/aligned.js";
 import { type NewIds, renamedNodes } from "./renames/renames.js";
@@ -35,6 +36,9 @@ export class Comparison {
   /** The existing nodes that may differ. All others are the same object on both sides. */
   readonly kept: NodePair[] = [];
   readonly routes = lazy(() => new Routes(this.before.graph, this.after.graph));
+  readonly earlierHolders: EarlierHolders;
+  /** What `oncePerComparison` has worked out. */
+  readonly known = new Map<unknown, unknown>();
   /** The same change undone. What that gains, this one gives up. */
   readonly reversed = lazy(() => new Comparison(this.after, this.before, { isAligned: true }));
 
@@ -44,6 +48,7 @@ export class Comparison {
     this.original = original;
     this.before = isAligned ? original : alignedWith(after, original, newIds);
     this.after = after;
+    this.earlierHolders = new EarlierHolders(this.before);
     this.earlierIds = new Map([...newIds].map(([id, newId]) => [newId, id]));
     this.parent = parent;
     this.isNewBundle = isNewBundle;
@@ -87,4 +92,9 @@ export class Comparison {
       ? []
       : before.nodes.filter(({ id }) => !after.node(id));
   }
+}
+
+/** For what several analyses need. A WeakMap would do, but keeping every request in one cost a tenth of the time. */
+export function oncePerComparison<Value>(make: (comparison: Comparison) => Value): (comparison: Comparison) => Value {
+  return (comparison) => remember(comparison.known, make, () => make(comparison)) as Value;
 }

@@ -1,7 +1,6 @@
 import type { NodeModel } from "../../model/node.js";
-import { memoized, remember } from "../../support/collections.js";
-import type { Comparison } from "../comparison.js";
-import { EarlierHolders } from "../holders/earlier.js";
+import { remember } from "../../support/collections.js";
+import { oncePerComparison } from "../comparison.js";
 
 const READING_LEVELS: unknown[] = ["none", "read_only", "network_read"];
 
@@ -12,10 +11,10 @@ export const acts = ({ level, holds }: NodeModel): boolean => !holds.isEmpty && 
  * Tells whether a node of the result acts with a tool. A lower level proves nothing about a tool, so it does if all the
  * tool's earlier holders did.
  */
-export const actingInResult = memoized(({ before }: Comparison) => {
+export const actingInResult = oncePerComparison(({ earlierHolders }) => {
   const alwaysActed = new Map<string, boolean>();
   const didAllAct = (tool: string) => {
-    const holders = EarlierHolders.in(before).of(tool);
+    const holders = earlierHolders.of(tool);
     return holders.length > 0 && holders.every(acts);
   };
   return (node: NodeModel, tool: string): boolean => acts(node) || remember(alwaysActed, tool, () => didAllAct(tool));

@@ -3,7 +3,8 @@ import type { Link, Vertex } from "../../model/graph.js";
 import type { NodeModel } from "../../model/node.js";
 import { remember } from "../../support/collections.js";
 import { EMPTY_SET, intersection, type SharedSet, union, without } from "../../support/shared-set.js";
-import { EarlierHolders } from "../holders/earlier.js";
+import type { Comparison } from "../comparison.js";
+import type { EarlierHolders } from "../holders/earlier.js";
 import { easierTerms } from "../holders/terms.js";
 import { ParentCeiling } from "../parent-ceiling.js";
 import { isReviewed } from "../routes/passes.js";
@@ -19,14 +20,16 @@ interface Followed {
 /** Which tool followed which in the earlier bundle, among the holders that act. */
 export class EarlierFlows {
   readonly #before: BundleModel;
+  readonly #holders: EarlierHolders;
   readonly #byAnyRoute: Upstream;
   readonly #unreviewed: Upstream;
   readonly #byHolders = new Map<readonly NodeModel[], Followed>();
 
-  constructor(before: BundleModel, toolsHeldBy: (node: NodeModel) => SharedSet) {
+  constructor({ before, earlierHolders }: Comparison, toolsHeldBy: (node: NodeModel) => SharedSet) {
     const toolsOf = ({ node }: Vertex) => (acts(node) ? toolsHeldBy(node) : EMPTY_SET);
     const runs = ({ from }: Link) => from !== undefined && before.graph.runs(from);
     this.#before = before;
+    this.#holders = earlierHolders;
     this.#byAnyRoute = new Upstream(runs, toolsOf);
     this.#unreviewed = new Upstream((link) => runs(link) && !isReviewed(link, link.from), toolsOf);
   }
@@ -45,11 +48,10 @@ export class EarlierFlows {
   }
 
   #reviewedForEveryPrecedent(sources: SharedSet, node: NodeModel, tool: string): SharedSet {
-    const holders = EarlierHolders.in(this.#before);
-    const ofAll = this.#followedBy(holders.of(tool));
+    const ofAll = this.#followedBy(this.#holders.of(tool));
     let suspects = intersection(sources, ofAll.atAll);
     let followed: SharedSet | undefined;
-    for (const peers of holders.alike(tool, node)) {
+    for (const peers of this.#holders.alike(tool, node)) {
       // No further holder could add a suspect, or excuse one.
       const isSettled =
         union(without(suspects, followed ?? EMPTY_SET), intersection(suspects, ofAll.unreviewed)) === EMPTY_SET;

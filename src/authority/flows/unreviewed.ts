@@ -31,7 +31,7 @@ export function unreviewedWork(comparison: Comparison, bypassed: ReadonlySet<str
 
   // Only a tool from before a change can be newly followed.
   const sets = new ToolSets(open.spread(changed, "incoming").flatMap(actingToolsOf));
-  const earlier = new EarlierFlows(before, (node) => sets.setOf(heldBy(node)));
+  const earlier = new EarlierFlows(comparison, (node) => sets.setOf(heldBy(node)));
   const upstream = new Upstream(
     (link) => open.isOpen(link),
     (vertex) => sets.setOf(actingToolsOf(vertex)),

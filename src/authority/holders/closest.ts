@@ -1,10 +1,10 @@
 import type { NodeModel } from "../../model/node.js";
-import { memoized, remember } from "../../support/collections.js";
+import { remember } from "../../support/collections.js";
 import { byCodePoint } from "../../support/order.js";
-import type { Comparison } from "../comparison.js";
+import { type Comparison, oncePerComparison } from "../comparison.js";
 import type { NodeGain, TermGain } from "../gain.js";
 import { askOf } from "../parent-ceiling.js";
-import { EarlierHolders, termsKey } from "./earlier.js";
+import { type EarlierHolders, termsKey } from "./earlier.js";
 import { easierTerms, selfGranted } from "./terms.js";
 
 /** How a new holder falls short of one earlier holder. */
@@ -21,7 +21,7 @@ const MOST_TRIED = 100;
 
 /** Finds the earlier holder to compare a new one with. */
 export class ClosestHolderFinder {
-  static readonly for = memoized((comparison: Comparison) => new ClosestHolderFinder(comparison));
+  static readonly for = oncePerComparison((comparison) => new ClosestHolderFinder(comparison));
 
   readonly #comparison: Comparison;
   readonly #holders: EarlierHolders;
@@ -29,7 +29,7 @@ export class ClosestHolderFinder {
 
   private constructor(comparison: Comparison) {
     this.#comparison = comparison;
-    this.#holders = EarlierHolders.in(comparison.before);
+    this.#holders = comparison.earlierHolders;
   }
 
   /**

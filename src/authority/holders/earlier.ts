@@ -4,7 +4,7 @@ import type { NodeModel } from "../../model/node.js";
 import { Patterns } from "../../model/patterns.js";
 import { ownAnnotations } from "../../model/tools.js";
 import { spend } from "../../support/budget.js";
-import { groupBy, lazy, memoized, remember } from "../../support/collections.js";
+import { groupBy, lazy, remember } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
 
 /** Holders with the same terms for a tool, in sort order. */
@@ -34,14 +34,12 @@ function holdersByTool({ graph }: BundleModel): Map<string, NodeModel[]> {
 
 /** Who held which tool, among the nodes that a run could reach. Most changes never ask, so it is lazy. */
 export class EarlierHolders {
-  static readonly in = memoized((bundle: BundleModel) => new EarlierHolders(bundle));
-
   readonly #byTool: () => Map<string, NodeModel[]>;
   readonly #tools = lazy(() => new Patterns([...this.#byTool().keys()]));
   readonly #holders = new Map<string, NodeModel[]>();
   readonly #groups = new Map<string, Map<string, NodeModel[]>>();
 
-  private constructor(bundle: BundleModel) {
+  constructor(bundle: BundleModel) {
     this.#byTool = lazy(() => holdersByTool(bundle));
   }
 

@@ -1,8 +1,7 @@
 import type { NodeModel } from "../../model/node.js";
 import { covers, isExact, Patterns } from "../../model/patterns.js";
-import { memoized } from "../../support/collections.js";
-import type { Comparison } from "../comparison.js";
-import { EarlierHolders } from "./earlier.js";
+import { oncePerComparison } from "../comparison.js";
+import type { EarlierHolders } from "./earlier.js";
 
 /** A node, and the tools that it holds newly. */
 export interface NewHolder {
@@ -13,9 +12,8 @@ export interface NewHolder {
 }
 
 /** Every node that holds a tool which it did not, and every arrival. */
-export const newHoldersOf = memoized(({ before, added, kept, routes }: Comparison): NewHolder[] => {
+export const newHoldersOf = oncePerComparison(({ added, kept, routes, earlierHolders: earlier }): NewHolder[] => {
   const { woken } = routes();
-  const earlier = EarlierHolders.in(before);
   const arrivals = [...added, ...woken].map((node) => ({
     node,
     tools: newToolsOf(node, Patterns.NONE, earlier),
