@@ -4,7 +4,7 @@ import { spend } from "../support/budget.js";
 import { COST } from "../support/costs.js";
 import { dotted, nearest, type Path, pointerTo } from "../support/pointer.js";
 import { isBlank } from "../support/values.js";
-import { chooseFrom, show, suggester } from "../support/words.js";
+import { chooseFrom, show, showAsSpelt, suggester } from "../support/words.js";
 
 export interface More {
   node?: string | null;
@@ -42,7 +42,7 @@ export class Diagnostics {
 
   /** Tells whether the text is there. */
   notBlank(place: Path, text: string | null | undefined, more?: More): boolean {
-    if (isBlank(text)) this.error("blank", place, `${show(dotted(place))} is blank.`, more);
+    if (isBlank(text)) this.error("blank", place, `${showAsSpelt(dotted(place))} is blank.`, more);
     return !isBlank(text);
   }
 

@@ -50,7 +50,7 @@ async function apply(flags: PatchFlags & { out: string }): Promise<void> {
   const { bundle, review, settings, results } = await judge(flags);
   const isAccepted = review.outcome === "accepted";
   if (isAccepted) {
-    const content = await contentOf(bundle, review.result, flags.out, settings.limits);
+    const content = await contentOf(bundle, review, flags.out, settings.limits);
     await (file ? file.replace(content) : write(process.stdout, content, { readerMayLeave: false }));
   }
   if (!file) return printResults(results, formatOf(flags), process.stderr);

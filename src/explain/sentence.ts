@@ -24,7 +24,7 @@ export function lossSentence(cause: Cause): string {
 
 /** A sentence with the setting behind it, in an imported runtime's own file. */
 export const withSource = (sentence: string, { key, file }: Source): string =>
-  `${sentence.slice(0, -1)} (${show(key)} in ${showAsSpelt(file)}).`;
+  `${sentence.slice(0, -1)} (${showAsSpelt(key)} in ${showAsSpelt(file)}).`;
 
 /** Without a node, a gain in a policy is the workflow's. */
 function actorOf({ gain, explanation }: Cause): string {

@@ -2,6 +2,8 @@ import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { hashOf } from "../json/canonical.js";
 import { stringifyAsWritten } from "../json/spelling.js";
 import { rewriteJson } from "../render/in-place.js";
+import { keysOfRenamedNodes } from "../render/new-keys.js";
+import type { Review } from "../report/review.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Limits } from "../support/limits.js";
 import { problem } from "../support/problem.js";
@@ -23,28 +25,38 @@ function encodeLike({ bytes }: Document<Bundle>, text: string): Uint8Array {
   return encoding === "utf-16le" ? littleEndian : littleEndian.swap16();
 }
 
-async function textOf(original: Document<Bundle>, result: Bundle, syntax: "json" | "yaml", limits: Limits) {
+type Patched = Pick<Review, "result" | "newIds">;
+
+async function textOf(
+  original: Document<Bundle>,
+  { result, newIds }: Patched,
+  syntax: "json" | "yaml",
+  limits: Limits,
+) {
   const wasYaml = original.syntax === "yaml";
+  const newKeyOf = keysOfRenamedNodes(result, newIds);
   if (syntax === "json")
-    return wasYaml ? `${stringifyAsWritten(result, "  ")}\n` : rewriteJson(original.text, original.value, result);
+    return wasYaml
+      ? `${stringifyAsWritten(result, "  ")}\n`
+      : rewriteJson(original.text, original.value, result, newKeyOf);
   return wasYaml
-    ? (await import("../render/yaml/rewrite.js")).rewriteYaml(original.text, result, limits)
+    ? (await import("../render/yaml/rewrite.js")).rewriteYaml(original.text, result, limits, newKeyOf)
     : (await import("../render/yaml/fresh.js")).freshYaml(result, limits);
 }
 
 /** The patched bundle as a file's content, in the syntax that its name asks for. It reads back as that very bundle. */
 export async function contentOf(
   original: Document<Bundle>,
-  result: Bundle,
+  patched: Patched,
   out: string,
   limits: Limits,
 ): Promise<Uint8Array> {
   const syntax = isYamlName(out) || (out === STANDARD_INPUT && original.syntax === "yaml") ? "yaml" : "json";
-  const text = await textOf(original, result, syntax, limits);
+  const text = await textOf(original, patched, syntax, limits);
   const content = syntax === original.syntax ? encodeLike(original, text) : Buffer.from(text);
   // Indentation may take a bundle that was within the limit past it.
   const roomy = { ...limits, maxBytes: Math.max(limits.maxBytes, content.length) };
   const readBack = await parseDocument("Bundle", `patched.${syntax}`, content, roomy);
-  if (hashOf(readBack.value) === hashOf(result)) return content;
+  if (hashOf(readBack.value) === hashOf(patched.result)) return content;
   throw problem("internal", `Written as ${syntax.toUpperCase()}, the bundle would not be the one that was judged.`);
 }

@@ -8,7 +8,7 @@ import type { Capability } from "../schema/policies.js";
 import { sorted } from "../support/order.js";
 import { type Path, pointerTo } from "../support/pointer.js";
 import { isObject, type JsonObject, setMember } from "../support/values.js";
-import { didYouMean, show, showAsSpelt } from "../support/words.js";
+import { didYouMean, showAsSpelt } from "../support/words.js";
 import type { Section } from "./section.js";
 
 /** A name that is no pattern, whatever it contains. */
@@ -96,7 +96,7 @@ export class Translation {
 
   warn(code: string, { file, key }: Source, message: string, hint?: string): void {
     const pointer = pointerTo(["files", file]);
-    const place = key ? `In ${showAsSpelt(file)}, ${show(key)}` : showAsSpelt(file);
+    const place = key ? `In ${showAsSpelt(file)}, ${showAsSpelt(key)}` : showAsSpelt(file);
     this.#warnings.push({
       severity: "warning",
       code,

@@ -1,7 +1,7 @@
 import type { Repair } from "../schema/report.js";
 import { pointerStep } from "../support/pointer.js";
 import { isContainer, type JsonObject } from "../support/values.js";
-import { plural, shorten, show } from "../support/words.js";
+import { plural, shorten, showAsSpelt } from "../support/words.js";
 
 /** A value that has been cut to fit, and a sentence for each cut. */
 export interface Fitted<T = unknown> {
@@ -40,7 +40,8 @@ export function fitJson(value: unknown, room: number, pointer = ""): Fitted {
   if (sizeOf(value, room) <= room) return { value, cuts: [] };
   if (DIAGRAMS.includes(pointer)) return { value: "", cuts: [`All of ${pointer}.`] };
   if (pointer === "/repair") return fitRepair(value as Repair, room);
-  if (typeof value === "string") return { value: fitString(value, room), cuts: [`The end of ${show(pointer)}.`] };
+  if (typeof value === "string")
+    return { value: fitString(value, room), cuts: [`The end of ${showAsSpelt(pointer)}.`] };
   if (!isContainer(value)) return { value, cuts: [] };
   const members = Object.entries(value).filter(([, member]) => member !== undefined);
   const isList = Array.isArray(value);
@@ -80,7 +81,8 @@ function firstMembers(members: Members, room: number, pointer: string): Fitted<M
     fitted.cuts.push(...cuts);
   }
   const missing = members.length - fitted.value.length;
-  if (missing > 0) fitted.cuts.unshift(`The last ${missing} of ${plural(members.length, "item")} in ${show(pointer)}.`);
+  if (missing > 0)
+    fitted.cuts.unshift(`The last ${missing} of ${plural(members.length, "item")} in ${showAsSpelt(pointer)}.`);
   return fitted;
 }
 

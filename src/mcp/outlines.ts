@@ -6,7 +6,7 @@ import { diagnosed, edgeText, errorsOf, faultsOfProblem, findingText, risksOf, s
 import type { Diagnostic, Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Finding, NodeAuthority } from "../schema/findings.js";
 import type { Problem, Report } from "../schema/report.js";
-import { show } from "../support/words.js";
+import { show, showAsSpelt } from "../support/words.js";
 import type { Outline, TextSection } from "./fit-text.js";
 
 // Some clients show a model only the text, so it holds all that the next call needs.
@@ -61,7 +61,7 @@ export function validationOutline(whole: ValidationReport, part: ValidationRepor
 export function previewOutline(whole: Preview, part: Preview): Outline {
   const { lead, sections } = validationOutline(whole.validation, part.validation);
   const fields = part.graph.editable_fields.map(
-    ({ json_pointer, value_type }) => `${show(json_pointer)} (${value_type})`,
+    ({ json_pointer, value_type }) => `${showAsSpelt(json_pointer)} (${value_type})`,
   );
   return {
     lead,

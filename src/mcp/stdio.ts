@@ -5,7 +5,7 @@ import { diskProblem, readBytes } from "../files/disk.js";
 import { parseDocument } from "../files/document.js";
 import type { Settings } from "../report/settings.js";
 import { problem } from "../support/problem.js";
-import { show } from "../support/words.js";
+import { showAsSpelt } from "../support/words.js";
 import type { McpHost } from "./call.js";
 import { createMcpServer } from "./server.js";
 
@@ -15,7 +15,7 @@ function insideWorkingDirectory(path: string): string {
   const mustBeInside = (target: string) => {
     const fromRoot = relative(root, target);
     if (fromRoot.split(sep)[0] !== ".." && !isAbsolute(fromRoot)) return target;
-    throw problem("forbidden", `${show(path)} is outside the working directory. Send the object itself.`);
+    throw problem("forbidden", `${showAsSpelt(path)} is outside the working directory. Send the object itself.`);
   };
   const named = mustBeInside(resolve(root, path));
   let real: string;

@@ -14,7 +14,17 @@ export interface Application {
   after: BundleModel;
   errors: ApplyError[];
   authors: Authors;
+  /** The new id of each node that an operation renamed. No rule reads it: they pair nodes from the bundles alone. */
+  newIds: ReadonlyMap<string, string>;
 }
+
+/** A bundle that no operation made. */
+export const asItIs = (after: BundleModel, errors: ApplyError[] = []): Application => ({
+  after,
+  errors,
+  authors: new Map(),
+  newIds: new Map(),
+});
 
 function applyError(failure: Failure, op_index: number | null = null, op: string | null = null): ApplyError {
   const { code, path, field, message, node = null, hint = null } = failure;
@@ -69,10 +79,9 @@ export function apply(before: BundleModel, patch: Patch, limits: Limits): Applic
     const failure = applier.apply(operation);
     if (failure) errors.push(applyError(failure, index, operation.op));
   }
-  const refuse = (reasons: ApplyError[]) => ({ after: before, errors: reasons, authors: new Map() });
-  if (errors.length > 0) return refuse(errors);
+  if (errors.length > 0) return asItIs(before, errors);
   const { bundle, authors, newIds } = draft.finish();
   const after = before.revised(bundle);
   const stranded = strandingErrors(before, after, operations, newIds);
-  return stranded.length > 0 ? refuse(stranded) : { after, errors, authors };
+  return stranded.length > 0 ? asItIs(before, stranded) : { after, errors, authors, newIds };
 }

@@ -4,6 +4,7 @@ import { canonical } from "../json/canonical.js";
 import { keysInOrder, memberAsWritten, sameMember } from "../json/spelling.js";
 import { matchItems } from "../patch/align.js";
 import { isContainer, member } from "../support/values.js";
+import { type NewKeyOf, SAME_KEYS } from "./new-keys.js";
 
 /** One member of a container in the new text, with where it sat in the old one. */
 interface Member {
@@ -12,10 +13,10 @@ interface Member {
 }
 
 /** Rewrites a JSON file so that only the lines of what changed differ. New text follows the file's own layout. */
-export function rewriteJson(text: string, before: unknown, after: unknown): string {
+export function rewriteJson(text: string, before: unknown, after: unknown, newKeyOf = SAME_KEYS): string {
   const root = jsonc().parseTree(text);
   if (!root) return text;
-  const rewritten = new Rewriter(text).value(root, [before], [after], "0");
+  const rewritten = new Rewriter(text, newKeyOf).value(root, [before], [after], "0");
   return text.slice(0, root.offset) + rewritten + text.slice(root.offset + root.length);
 }
 
@@ -25,8 +26,10 @@ class Rewriter {
   readonly #text: string;
   readonly #newline: string;
   readonly #indent: string;
+  readonly #newKeyOf: NewKeyOf;
 
-  constructor(text: string) {
+  constructor(text: string, newKeyOf: NewKeyOf) {
+    this.#newKeyOf = newKeyOf;
     this.#text = text;
     this.#newline = text.includes("\r\n") ? "\r\n" : "\n";
     this.#indent = /\n([ \t]+)\S/.exec(text)?.[1] ?? "";
@@ -88,14 +91,18 @@ class Rewriter {
   }
 
   #properties(children: Node[], was: object, is: object, fresh: (key: string) => string): Member[] {
+    const unwritten = new Set(keysInOrder(is));
     const kept = children.flatMap((property, oldIndex): Member[] => {
       const [name, value] = property.children as [Node, Node];
-      if (!Object.hasOwn(is, name.value)) return [];
-      return [
-        { text: this.#text.slice(property.offset, value.offset) + this.value(value, was, is, name.value), oldIndex },
-      ];
+      const key = this.#newKeyOf(is, name.value);
+      if (key === undefined || !unwritten.delete(key)) return [];
+      const isRenamed = key !== name.value;
+      const label =
+        (isRenamed ? JSON.stringify(key) : "") + this.#text.slice(isRenamed ? endOf(name) : name.offset, value.offset);
+      const oldParent = isRenamed ? Object.fromEntries([[key, member(was, name.value)]]) : was;
+      return [{ text: label + this.value(value, oldParent, is, key), oldIndex }];
     });
-    const added = keysInOrder(is).filter((key) => !Object.hasOwn(was, key));
+    const added = [...unwritten];
     return [...kept, ...added.map((key) => ({ text: `${JSON.stringify(key)}:${this.#indent && " "}${fresh(key)}` }))];
   }
 }

@@ -13,7 +13,10 @@ export function sentence(text: string, op_index?: number | null): string {
 
 export const findingText = ({ detail, op_index }: Finding): string => sentence(detail, op_index);
 
-export const diagnosed = ({ message, path, hint }: Diagnostic) => ({ text: `${message} (at ${show(path)})`, hint });
+export const diagnosed = ({ message, path, hint }: Diagnostic) => ({
+  text: `${message} (at ${showAsSpelt(path)})`,
+  hint,
+});
 
 export const errorsOf = ({ apply_errors, bundle_validation }: Report) => [
   ...apply_errors.map(({ message, op_index, hint }) => ({ text: sentence(message, op_index), hint })),
@@ -78,7 +81,7 @@ export const waiverLines = ({ capability_delta }: Report, most: number): string[
 
 function faultText({ message, pointer, line, column }: Fault): string {
   const places = [
-    pointer && show(pointer),
+    pointer && showAsSpelt(pointer),
     line !== undefined && !message.includes(`line ${line}`) && `line ${line}, column ${column}`,
   ];
   return places.some(Boolean) ? `${message} (at ${places.filter(Boolean).join(", ")})` : message;

@@ -10,7 +10,7 @@ import { ALLOWED_RISK_HINT } from "../explain/hint.js";
 import { sameJson } from "../json/spelling.js";
 import type { BundleModel } from "../model/bundle.js";
 import { changedKeys } from "../model/defaults.js";
-import { type Application, apply } from "../patch/apply.js";
+import { type Application, apply, asItIs } from "../patch/apply.js";
 import { graphDiff } from "../patch/diff.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { ValidationReport } from "../schema/bundle-reports.js";
@@ -60,11 +60,11 @@ export function evaluatePatch(theCase: Case, patch: Patch): Evaluation {
 }
 
 export const evaluateEdit = (theCase: Case, after: BundleModel): Evaluation =>
-  evaluate(theCase, { after, errors: [], authors: new Map() }, after.spec);
+  evaluate(theCase, asItIs(after), after.spec);
 
 function evaluate(theCase: Case, application: Application, result: Bundle, operations?: Operation[]): Evaluation {
   const { before, ceilings, isNewBundle } = theCase;
-  const { after, errors, authors } = application;
+  const { after, errors, authors, newIds } = application;
   const comparison = new Comparison(before, after, { parent: ceilings.parent, isNewBundle });
   const findings = new Findings(comparison, authors, operations);
   const validation = validate(after);
@@ -76,7 +76,20 @@ function evaluate(theCase: Case, application: Application, result: Bundle, opera
     errors.length > 0 ? [] : [...noticesOf(comparison, gains), ...resultNotices(before.spec, result, hasEffect)];
   const lists = sortIntoLists(theCase, findings, causes, notices);
   const verdict = verdictOf(application, validation, lists);
-  return { after, errors, authors, verdict, comparison, findings, result, validation, diff, hasEffect, ...lists };
+  return {
+    after,
+    errors,
+    authors,
+    newIds,
+    verdict,
+    comparison,
+    findings,
+    result,
+    validation,
+    diff,
+    hasEffect,
+    ...lists,
+  };
 }
 
 function verdictOf(

@@ -18,6 +18,8 @@ export interface Review {
   report: Report;
   /** The bundle that the report is about. */
   result: Bundle;
+  /** The new id of each node that an operation renamed, so that a file can keep it in its place. */
+  newIds: ReadonlyMap<string, string>;
   /** What the patch says of itself. It is the agent's claim, and was not checked. */
   summary?: string;
   asks: () => ReturnType<typeof asksAndCeiling>;
@@ -33,6 +35,7 @@ const reviewOf = (theCase: Case, evaluation: Evaluation, report: Report): Review
   outcome: outcomeOfReport(report),
   report,
   result: evaluation.result,
+  newIds: evaluation.newIds,
   asks: () => asksAndCeiling(theCase, evaluation),
   diagram: (extent) => diagramOf(evaluation.comparison, report, extent),
 });

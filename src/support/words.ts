@@ -20,7 +20,7 @@ const SCRIPTS = [
   /\p{Script=Latin}/u,
   /\p{Script=Greek}/u,
   /\p{Script=Cyrillic}/u,
-  /(?![\p{Script=Latin}\p{Script=Greek}\p{Script=Cyrillic}])\p{L}/u,
+  /(?![\p{Script=Latin}\p{Script=Greek}\p{Script=Cyrillic}\p{Lm}])\p{L}/u,
 ];
 
 /** In a name that mixes scripts, spells out the letters that are not Latin, so that it cannot pass for another. */
@@ -43,7 +43,7 @@ function quoted(value: unknown): string {
 /** A value from the input, inside a sentence of ours. */
 export const show = (value: unknown): string => visible(unmixed(quoted(value)));
 
-/** With every letter as it is: for released identities, and for files, which have a Latin extension in any language. */
+/** With every letter as it is: for released identities, and for files and pointers, which are partly Latin anyway. */
 export const showAsSpelt = (value: unknown): string => visible(quoted(value));
 
 export const isCutWhenShown = (name: string): boolean => name.length > LONGEST_NAME;

@@ -11,11 +11,12 @@ import {
   symlinkSync,
   utimesSync,
 } from "node:fs";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { loadDocument } from "../../src/files/document.js";
 import { contentOf } from "../../src/files/save.js";
 import { DEFAULT_LIMITS } from "../../src/support/limits.js";
-import { edge, insert, patchOf, release, update } from "../support/cases.js";
+import { edge, fixtureText, insert, patchOf, release, remove, rename, update } from "../support/cases.js";
 import { CLI, cleanEnv, scratch } from "../support/processes.js";
 
 const reword = patchOf(update("plan", { prompt: "Plan well" }));
@@ -130,5 +131,49 @@ test("a reader may leave a report early, but not the bundle", async () => {
 test("text that would read back as another bundle is not written", async () => {
   const original = await loadDocument("Bundle", project().path("a.json"), DEFAULT_LIMITS);
   const misread = { ...original, text: original.text.replace(release.name, "Another name") };
-  await expect(contentOf(misread, release, "a.json", DEFAULT_LIMITS)).rejects.toThrow("not be the one that was judged");
+  await expect(contentOf(misread, { result: release, newIds: new Map() }, "a.json", DEFAULT_LIMITS)).rejects.toThrow(
+    "not be the one that was judged",
+  );
+});
+
+describe("a renamed node keeps its place and its text", () => {
+  const YAML = `schema_version: 1
+id: b
+version: "1"
+workflow:
+  id: w
+  entry: plan
+  nodes:
+    plan: {kind: agent}
+    # the editor
+    edit:  # writes code
+      id: edit
+      tools: [write]   # and nothing else
+    "tell": {prompt: Go}
+  edges:
+    - {from: plan, to: edit}
+    - {from: edit, to: tell}  # last
+`;
+  async function applied(name, text, ...operations) {
+    const { call, path } = scratch({ [name]: text, "p.json": patchOf(operations) });
+    expect((await call(["patch", "apply", "--bundle", name, "--patch", "p.json", "--out", name])).status).toBe(0);
+    return readFileSync(path(name), "utf8");
+  }
+
+  test("in YAML", async () => {
+    expect(await applied("b.yaml", YAML, rename("edit", "no"), rename("tell", "say"))).toBe(
+      YAML.replace(/\bedit\b/g, '"no"').replaceAll("tell", "say"),
+    );
+  });
+
+  test("in JSON", async () => {
+    const text = fixtureText("release.bundle.json");
+    expect(await applied("b.json", text, rename("decline", "tell"))).toBe(text.replaceAll('"decline"', '"tell"'));
+  });
+
+  test.each(["b.yaml", "b.json"])("also where it takes a removed node's id, in %s", async (name) => {
+    const text = name === "b.yaml" ? YAML : JSON.stringify(parse(YAML));
+    const written = await applied(name, text, remove("edit"), rename("tell", "edit"), edge("plan", "edit"));
+    expect(parse(written).workflow.nodes).toEqual({ plan: { kind: "agent" }, edit: { prompt: "Go" } });
+  });
 });

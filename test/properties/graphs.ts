@@ -72,6 +72,12 @@ export const workflows = (options) =>
       };
     });
 
+/** Two that were equal but for their ids would be one, renamed. */
+const TRIGGERS = [
+  { id: "again", kind: "manual" },
+  { id: "other", kind: "mcp", mcp_tool: "start" },
+];
+
 const PATCH_STEPS = ["link", "link", "link", "insert", "insert", "unlink", "interpose"];
 const EDIT_STEPS = [...PATCH_STEPS, "retype", "enter", "aim", "delete"];
 
@@ -122,7 +128,7 @@ export function change(before, list) {
     }
     if (step === "retype") workflow.nodes[first] = node;
     if (step === "enter") workflow.entry = first;
-    if (step === "aim") after.triggers = [{ id: pick(["again", "other"], b), kind: "manual", node_id: first }];
+    if (step === "aim") after.triggers = [{ ...pick(TRIGGERS, b), node_id: first }];
     if (step === "delete" && first !== workflow.entry) {
       delete workflow.nodes[first];
       workflow.edges = workflow.edges.filter(({ from, to }) => from !== first && to !== first);

@@ -35,13 +35,21 @@ function labelled(bundle) {
   return { ...bundle, workflow: { ...bundle.workflow, nodes: Object.fromEntries(nodes) } };
 }
 
-const essenceOf = ({ verdict, capability_delta: { widening }, notices }, newIds) => [
-  verdict,
-  [...widening, ...notices]
-    .filter(({ kind }) => kind !== "gate_changed" && kind !== "no_effect")
-    .map(({ kind, node_id }) => `${kind} ${newIds[node_id] ?? node_id}`)
-    .sort(),
-];
+/** Of two earlier holders as close to a new one, the first in sort order is reported, so there only the node counts. */
+function essenceOf({ verdict, capability_delta: { widening, holders }, notices }, newIds) {
+  const isNewHolder = (id) => holders.some(({ node_id, change }) => node_id === id && change === "gained");
+  const place = (id) => newIds[id] ?? id;
+  const found = [
+    ...widening.map(({ kind, node_id }) => `${isNewHolder(node_id) ? "widening" : kind} ${place(node_id)}`),
+    ...notices
+      .filter(
+        ({ kind, node_id }) =>
+          kind !== "gate_changed" && kind !== "no_effect" && (verdict === "accepted" || !isNewHolder(node_id)),
+      )
+      .map(({ kind, node_id }) => `${kind} ${place(node_id)}`),
+  ];
+  return [verdict, [...new Set(found)].sort()];
+}
 
 test("renaming the nodes that a change leaves alone changes none of its findings", () => {
   let rejected = 0;

@@ -39,3 +39,19 @@ test("a file in any style holds the new value after an edit, and each of its com
     ).toEqual([]);
   });
 });
+
+test("a file in any style holds the new value after its keys are renamed", () => {
+  forAll(rolls, 200, (numbers) => {
+    const dice = new Dice(numbers);
+    const { text } = anyYaml(dice);
+    const before = plain(read(text));
+    const renamedKeys = Object.keys(before).filter(() => dice.oneIn(2));
+    const newKeys = new Map(
+      renamedKeys.map((key, at) => [key, `${dice.pick(["new", "no: ", "<<", "#", "é\n"])}${at}`]),
+    );
+    const members = Object.entries(before).map(([key, value]) => [newKeys.get(key) ?? key, edited(dice, value)]);
+    const after = Object.fromEntries(members);
+    const written = rewriteYaml(text, after, DEFAULT_LIMITS, (map, key) => (map === after && newKeys.get(key)) || key);
+    expect(plain(read(written)), `${text}\n=====\n${written}`).toEqual(after);
+  });
+});

@@ -85,6 +85,7 @@ test.each([
   ["поиск_2", "поиск_2"],
   ["承認するノード", "承認するノード"],
   ["café", "café"],
+  ["обʼєкт", "обʼєкт"],
   ["run поиск", '"run поиск"'],
 ])("the name %j is shown as %s", (name, shown) => {
   expect(show(name)).toBe(shown);

@@ -11,7 +11,7 @@ export interface Slot {
 }
 
 /** YAML wants a `?` before a key of over 1,024 characters. */
-const LONGEST_UNMARKED_KEY = 1000;
+export const LONGEST_UNMARKED_KEY = 1000;
 
 export const valueInSlot = ({ container, key }: Slot): unknown => member(container, key);
 export const isFilled = (value: unknown): value is object => isContainer(value) && Object.keys(value).length > 0;

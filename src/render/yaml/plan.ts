@@ -1,10 +1,13 @@
-import { isMap } from "yaml";
+import { isMap, isScalar } from "yaml";
 import { isMergeKey, keyText, MERGE_KEY, mergedFrom, type YamlFile } from "../../input/yaml/file.js";
 import { canonical } from "../../json/canonical.js";
-import { keysInOrder, sameMember } from "../../json/spelling.js";
+import { keysInOrder, sameJson, sameMember } from "../../json/spelling.js";
 import { matchItems } from "../../patch/align.js";
+import { member } from "../../support/values.js";
+import type { NewKeyOf } from "../new-keys.js";
 import { entriesOf, type YamlCollection, type YamlEntry } from "./entries.js";
-import type { Slot } from "./fresh.js";
+import { LONGEST_UNMARKED_KEY, type Slot } from "./fresh.js";
+import { quotedString, yamlString } from "./scalars.js";
 
 /** Entries that go, and what comes in their place. Either list may be empty. */
 export interface Hunk {
@@ -15,12 +18,24 @@ export interface Hunk {
   next?: YamlEntry;
 }
 
-type EntryStep = { action: "keep"; entry: YamlEntry } | { action: "edit"; entry: YamlEntry; was: unknown; slot: Slot };
+type EntryStep = ({ action: "keep" } | { action: "edit"; was: unknown; slot: Slot }) & {
+  entry: YamlEntry;
+  /** What to write in place of its key. */
+  newKey?: string;
+};
 
 /** What turns a collection into its new value, in the order of the text. */
-export function planEdits(file: YamlFile, collection: YamlCollection, was: object, is: object): (EntryStep | Hunk)[] {
+export function planEdits(
+  file: YamlFile,
+  collection: YamlCollection,
+  was: object,
+  is: object,
+  newKeyOf: NewKeyOf,
+): (EntryStep | Hunk)[] {
   const entries = entriesOf(collection);
-  return isMap(collection) ? planMap(file, entries, was, is) : planList(entries, was as unknown[], is as unknown[]);
+  return isMap(collection)
+    ? planMap(file, entries, was, is, newKeyOf)
+    : planList(entries, was as unknown[], is as unknown[]);
 }
 
 function swap(entries: YamlEntry[], from: number, to: number, added: Slot[]): Hunk[] {
@@ -68,21 +83,39 @@ function mergeIn(file: YamlFile, entries: YamlEntry[], is: object) {
   return { entry, merged, stays };
 }
 
-function planMap(file: YamlFile, entries: YamlEntry[], was: object, is: object): (EntryStep | Hunk)[] {
+/** Undefined where the key is more than a word, or the new one could not stand in its place. */
+function keyInPlaceOf({ key: old }: YamlEntry, key: string): string | undefined {
+  if (!isScalar(old) || old.anchor || old.tag || old.type?.startsWith("BLOCK")) return undefined;
+  // In brackets, only a quoted key may have no space after its colon.
+  const written = old.type === "PLAIN" ? yamlString(key, { inBrackets: true }) : quotedString(key);
+  return written.length > LONGEST_UNMARKED_KEY ? undefined : written;
+}
+
+function planMap(
+  file: YamlFile,
+  entries: YamlEntry[],
+  was: object,
+  is: object,
+  newKeyOf: NewKeyOf,
+): (EntryStep | Hunk)[] {
   const merge = mergeIn(file, entries, is);
   const unwritten = new Set(keysInOrder(is));
 
   /** Undefined for an entry that goes. */
   function stepFor(entry: YamlEntry): EntryStep | undefined {
     if (entry === merge?.entry) return merge.stays ? { action: "keep", entry } : undefined;
-    const key = (entry.key && keyText(entry.key)) ?? "";
-    const isSame = sameMember(was, is, key);
+    const oldKey = (entry.key && keyText(entry.key)) ?? "";
+    const key = newKeyOf(is, oldKey);
+    if (key === undefined) return undefined;
+    const newKey = key === oldKey ? undefined : keyInPlaceOf(entry, key);
+    if (key !== oldKey && newKey === undefined) return undefined;
+    const isSame = key === oldKey ? sameMember(was, is, key) : sameJson(member(was, oldKey), member(is, key));
     // A new value under a plain << might merge, so that key is written anew, in quotes.
     const canEdit = Object.hasOwn(is, key) && entry.afterMark !== undefined && key !== MERGE_KEY;
     if (!isSame && !canEdit) return undefined;
     unwritten.delete(key);
-    if (isSame) return { action: "keep", entry };
-    return { action: "edit", entry, was: Reflect.get(was, key), slot: { container: is, key } };
+    if (isSame) return { action: "keep", entry, newKey };
+    return { action: "edit", entry, newKey, was: Reflect.get(was, oldKey), slot: { container: is, key } };
   }
 
   const steps: (EntryStep | Hunk)[] = [];

@@ -4,6 +4,7 @@ import { YamlFile } from "../../input/yaml/file.js";
 import { sameJson } from "../../json/spelling.js";
 import type { Limits } from "../../support/limits.js";
 import { faultsOf } from "../../support/problem.js";
+import { type NewKeyOf, SAME_KEYS } from "../new-keys.js";
 import { BlockEditor } from "./block.js";
 import { entriesOf, isEditable, type YamlCollection, type YamlEntry } from "./entries.js";
 import { FlowEditor } from "./flow.js";
@@ -13,13 +14,14 @@ import { planEdits } from "./plan.js";
 import { newlineOf, Splices } from "./splices.js";
 
 /** Rewrites a YAML file so that only the lines of what changed differ, and every comment stays. */
-export function rewriteYaml(original: string, after: object, limits: Limits): string {
+export function rewriteYaml(original: string, after: object, limits: Limits, newKeyOf = SAME_KEYS): string {
   const read = (yaml: string) => new YamlFile(yaml, limits, { merges: true });
   const lacksLastNewline = !/[\r\n]$/.test(original);
   const text = lacksLastNewline ? original + newlineOf(original) : original;
   const file = read(text);
   const layout = layoutOf(file.tree.text);
-  const usual = new YamlRewriter(text, file, layout, limits).rewrite(after);
+  const rewriteIn = (each: Layout) => new YamlRewriter(text, file, each, limits, newKeyOf).rewrite(after);
+  const usual = rewriteIn(layout);
   const lastLineStays = usual.endsWith(text.slice(original.lastIndexOf(newlineOf(original)) + 1));
   const trimmed = lacksLastNewline && lastLineStays ? usual.replace(/\r?\n$|\r$/, "") : usual;
   let isFaithful = false;
@@ -27,7 +29,7 @@ export function rewriteYaml(original: string, after: object, limits: Limits): st
     isFaithful = sameJson(read(trimmed).toJson(), after);
   });
   // A `|` block takes in the empty lines and indented comments that come to follow it.
-  return isFaithful ? trimmed : new YamlRewriter(text, file, { ...layout, literals: false }, limits).rewrite(after);
+  return isFaithful ? trimmed : rewriteIn({ ...layout, literals: false });
 }
 
 type YamlEditor = BlockEditor | FlowEditor;
@@ -39,6 +41,7 @@ type YamlEditor = BlockEditor | FlowEditor;
 class YamlRewriter {
   readonly #file: YamlFile;
   readonly #limits: Limits;
+  readonly #newKeyOf: NewKeyOf;
   readonly #splices: Splices;
   readonly #block: BlockEditor;
   readonly #flow: FlowEditor;
@@ -46,7 +49,8 @@ class YamlRewriter {
   /** Nodes whose anchor has been taken out, and not yet written again. */
   readonly #unanchored = new Set<ParsedNode>();
 
-  constructor(text: string, file: YamlFile, layout: Layout, limits: Limits) {
+  constructor(text: string, file: YamlFile, layout: Layout, limits: Limits, newKeyOf: NewKeyOf) {
+    this.#newKeyOf = newKeyOf;
     this.#file = file;
     this.#limits = limits;
     this.#splices = new Splices(text, file.tree, limits);
@@ -64,7 +68,10 @@ class YamlRewriter {
 
   #editCollection(collection: YamlCollection, was: object, is: object): void {
     const editor = collection.flow ? this.#flow : this.#block;
-    for (const step of planEdits(this.#file, collection, was, is)) {
+    for (const step of planEdits(this.#file, collection, was, is, this.#newKeyOf)) {
+      if (step.action !== "swap" && step.entry.key && step.newKey !== undefined) {
+        this.#splices.replace(step.entry.key.range[0], step.entry.key.range[1], step.newKey);
+      }
       if (step.action === "keep") this.#keep(step.entry, editor);
       else if (step.action === "edit") this.#edit(step.entry, step.was, step.slot, editor);
       else {

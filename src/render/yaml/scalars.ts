@@ -15,6 +15,8 @@ function escapeOf(char: string): string {
   return char.length > 1 ? `\\U${hex.padStart(8, "0")}` : `\\u${hex.padStart(4, "0")}`;
 }
 
+export const quotedString = (text: string): string => JSON.stringify(text).replace(HIDDEN, escapeOf);
+
 export function yamlString(text: string, { inBrackets }: { inBrackets: boolean }): string {
   const isBare =
     SAFE_START.test(text) &&
@@ -22,7 +24,7 @@ export function yamlString(text: string, { inBrackets }: { inBrackets: boolean }
     !ENDS_BARE_TEXT.test(text) &&
     !hasHidden(text) &&
     !(inBrackets && ENDS_BARE_TEXT_IN_BRACKETS.test(text));
-  return isBare ? text : JSON.stringify(text).replace(HIDDEN, escapeOf);
+  return isBare ? text : quotedString(text);
 }
 
 /** YAML 1.1 takes `1e3` for text. It wants a point, and a sign on the exponent. */
