@@ -135,6 +135,13 @@ export function routeTo(vertex: Vertex | undefined, linkInto: (vertex: Vertex) =
   return route.reverse();
 }
 
+/** The links from `first` to where a backward search began. `onward` has the link by which it found each node. */
+export function linksOnward(first: Link | undefined, onward: ReadonlyMap<Vertex, Link | undefined>): Link[] {
+  const route: Link[] = [];
+  for (let link = first; link; link = onward.get(link.to)) route.push(link);
+  return route;
+}
+
 /** The nodes that these links pass, in order. */
 export function idsAlong(route: readonly Link[]): string[] {
   const source = route[0]?.from;

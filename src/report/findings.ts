@@ -101,11 +101,12 @@ export class Findings {
     };
   }
 
-  /** The author of the first place that has one: a suspect, the finding's own place, or a policy of its node. */
+  /** The author of the first place that has one: a suspect, the finding's own place, its node's policies, or what woke it. */
   #operationBehind({ suspects = [], node }: Statement, path: Path): number | null {
     if (this.#authors.size === 0) return null;
     const policies = node === undefined ? [] : POLICY_FIELDS.map((field) => pathIn({ node }, field));
-    for (const place of [...suspects, path, ...policies]) {
+    const wokenBy = node === undefined ? undefined : this.#comparison.routes().wokenBy(node);
+    for (const place of [...suspects, path, ...policies, wokenBy ?? []]) {
       const author = authorOf(this.#authors, place);
       if (author !== undefined) return author;
     }

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compareBundles } from "../../src/index.js";
+import { compareBundles, validatePatch } from "../../src/index.js";
 import {
   EMPTY_SET,
   intersection,
@@ -48,6 +48,19 @@ test.each([{ work: true }, { work: true, joins: true }])("unreviewed work equals
     if (report.valid) seen.accepted++;
   });
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(scaled(20));
+});
+
+test("every risk, route and flow has an operation to blame, so that a repair can drop it", () => {
+  const options = { work: true, joins: true };
+  const kinds = new Set();
+  forAll(fc.tuple(workflows(options), steps(options)), 2000, ([bundle, list]) => {
+    const { patch } = change(bundle, list);
+    const { widening } = validatePatch({ bundle, patch }, { view: "brief", failOn: ["risky"] }).capability_delta;
+    // A join may be stuck by way of another, and then only that one has an edge to blame.
+    expect(widening.filter(({ op_index, risky, witness }) => op_index === null && (risky || witness))).toEqual([]);
+    for (const { kind } of widening) kinds.add(kind);
+  });
+  expect([...kinds]).toContain("repeat");
 });
 
 test("shared sets behave as plain ones do", () => {

@@ -34,6 +34,14 @@ describe("a route", () => {
     );
   });
 
+  test("takes the new edge also to a node whose exemption that edge ends", () => {
+    const before = graph("s>gate gate>a a>b", { triggers: [{ id: "again", kind: "manual", node_id: "b" }] });
+    expect(judge(before, edge("s", "a")).capability_delta.widening).toMatchObject([
+      { op_index: 0, witness: { route: ["s", "a"] } },
+      { op_index: 0, witness: { route: ["s", "a", "b"] } },
+    ]);
+  });
+
   test("takes the new edge, though an exemption goes round the same gate", () => {
     const { entry } = invoices.workflow;
     const report = judge(invoices, [update("pay", { prompt: "Pay." }), edge(entry, "pay")]);

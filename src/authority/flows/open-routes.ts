@@ -1,4 +1,4 @@
-import type { Link, Vertex } from "../../model/graph.js";
+import { type Link, linksOnward, type Vertex } from "../../model/graph.js";
 import type { NodeModel } from "../../model/node.js";
 import { spend } from "../../support/budget.js";
 import { COST } from "../../support/costs.js";
@@ -53,7 +53,7 @@ export class OpenRoutes {
     const onward = new Map<Vertex, Link | undefined>([[target, undefined]]);
     for (const vertex of onward.keys()) {
       if (this.#allowance < 0) break;
-      if (vertex !== target && isSource(vertex)) return routeOnward(vertex, onward);
+      if (vertex !== target && isSource(vertex)) return linksOnward(onward.get(vertex), onward);
       this.#allowance -= vertex.incoming.length;
       for (const link of vertex.incoming) {
         if (link.from && !onward.has(link.from) && this.isOpen(link)) onward.set(link.from, link);
@@ -61,10 +61,4 @@ export class OpenRoutes {
     }
     return [];
   }
-}
-
-function routeOnward(from: Vertex, onward: ReadonlyMap<Vertex, Link | undefined>): Link[] {
-  const route: Link[] = [];
-  for (let link = onward.get(from); link; link = onward.get(link.to)) route.push(link);
-  return route;
 }

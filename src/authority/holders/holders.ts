@@ -25,7 +25,7 @@ export function newHolderGains(comparison: Comparison): Gain[] {
   return newHoldersOf(comparison).flatMap(({ node, tools, isArrival }) => {
     const gainer = {
       node: node.id,
-      wokenBy: routes.woken.has(node) ? routes.lastAddedLinks().get(node.id) : undefined,
+      wokenBy: routes.wokenBy(node.id),
     };
     const precedents = tools.map((tool) => ({ tool, closest: finder.closestTo(node, tool) }));
     const ofTools = precedents.flatMap((precedent) => holdingGains(comparison, node, precedent, gainer));

@@ -1,4 +1,4 @@
-import type { Link, Vertex } from "../../model/graph.js";
+import { type Link, linksOnward, type Vertex } from "../../model/graph.js";
 import { spend } from "../../support/budget.js";
 import { COST } from "../../support/costs.js";
 import { isEnd, type Passes } from "./passes.js";
@@ -27,12 +27,28 @@ export function traceDetour(routes: Routes, target: Vertex, withheld: Passes): D
       } else if (!old || isEnd(old) || earlierReach.runsWithout(old, withheld)) departures.push(link);
     }
   }
-  // An older route may go round the same gate, and lose its exemption by this very change.
   const leadsOnByAdded = new Map<Vertex, boolean>();
   const takesAdded = (link: Link | undefined) =>
     link !== undefined && (routes.isAdded(link) || leadsOnByAdded.get(link.to) === true);
   for (const [vertex, link] of onward) leadsOnByAdded.set(vertex, takesAdded(link));
-  const detour: Link[] = [];
-  for (let link = departures.find(takesAdded) ?? departures[0]; link; link = onward.get(link.to)) detour.push(link);
+  const novel = departures.find(takesAdded);
+  const [first] = departures;
+  // An older route may go round the same gate, and lose its exemption by an edge that was added further back.
+  const mayHaveLostExemption = !novel && first && !(first.from && routes.earlier(first.from)?.isGate);
+  const detour =
+    (mayHaveLostExemption && wayFromAddedLink(routes, target, withheld)) || linksOnward(novel ?? first, onward);
   return { departures, detour };
+}
+
+/** The links to a node from the nearest added one, on a route that collects none of these passes. */
+function wayFromAddedLink(routes: Routes, target: Vertex, withheld: Passes): Link[] | undefined {
+  const onward = new Map<Vertex, Link | undefined>([[target, undefined]]);
+  for (const { incoming } of onward.keys()) {
+    spend(COST.traceLink * incoming.length);
+    for (const link of incoming.filter((each) => routes.reach().takesWithout(each, withheld))) {
+      if (routes.isAdded(link)) return linksOnward(link, onward);
+      if (link.from && !onward.has(link.from)) onward.set(link.from, link);
+    }
+  }
+  return undefined;
 }

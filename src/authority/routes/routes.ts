@@ -80,7 +80,7 @@ export class Routes {
   }
 
   /** For each node, the last added link on the way to it: the likely cause of its being reached. */
-  readonly lastAddedLinks = lazy(() => {
+  readonly #lastAddedLinks = lazy(() => {
     const causes = new Map<string, Path>();
     const follow = (link: Link) => {
       const cause = this.isAdded(link) ? pathOfLink(link) : link.from && causes.get(link.from.id);
@@ -90,6 +90,12 @@ export class Routes {
     this.after.search({ follow, joinsWait: true });
     return causes;
   });
+
+  /** For a node that has woken, the edge or start that leads to it. */
+  wokenBy(id: string): Path | undefined {
+    const node = this.after.byId.get(id)?.node;
+    return node && this.woken.has(node) ? this.#lastAddedLinks().get(id) : undefined;
+  }
 
   /** Passes that an earlier holder needed, and that a node of the result can run without. */
   passesSkipped(holder: string, id: string): Passes | undefined {
