@@ -2,7 +2,7 @@ import type { Comparison } from "../authority/comparison.js";
 import { canonical, sha256 } from "../json/canonical.js";
 import type { FindingKind, NoticeKind } from "../schema/kinds.js";
 import type { Cause } from "./causes.js";
-import type { NoticeExplanation } from "./notices.js";
+import type { NoticeExplanation } from "./notices/explanation.js";
 
 /**
  * The name that a waiver gives a finding. The bundle's id is in it so that a waiver for one bundle opens no other. It

@@ -5,7 +5,7 @@ import type { Cause } from "../explain/causes.js";
 import { type Explanation, pathIn } from "../explain/explanation.js";
 import { gainFingerprint, lossFingerprint, noticeFingerprint } from "../explain/fingerprint.js";
 import { hintOf } from "../explain/hint.js";
-import { explainNotice } from "../explain/notices.js";
+import { explainNotice } from "../explain/notices/explain.js";
 import { gainSentence, lossSentence, withSource } from "../explain/sentence.js";
 import { POLICY_FIELDS } from "../model/node.js";
 import { sourceOf } from "../model/sources.js";

@@ -50,6 +50,7 @@ describe("of several that could pair", () => {
     ["then the most neighbours in common", graph("s>a t>a a>u"), graph("s>m t>n n>u s>t"), { a: "n" }],
     ["whichever is removed", graph("s>a t>b b>u"), graph("s>t s>m t>m m>u"), { b: "m" }],
     ["then sort order", graph("s>b s>a"), graph("s>n s>m"), { a: "m", b: "n" }],
+    ["unless only one is listed", graph("s>a s>b", listing("a")), graph("s>m s>n", listing("n")), { a: "n", b: "m" }],
     ["but a renamed neighbour counts", graph("s>a s>b b>c"), graph("s>m s>n m>k"), { a: "n", b: "m", c: "k" }],
   ])("%s", (_name, before, after, pairs) => {
     expect(pairsIn(compare(before, after))).toEqual(pairs);

@@ -17,7 +17,9 @@ const newIdsFor = ({ workflow }, list) =>
 
 test("renaming any nodes, however alike, finds nothing but a changed gate", () => {
   let renames = 0;
-  forAll(fc.tuple(workflows(options), prefixes), 3000, ([before, list]) => {
+  const listed = fc.subarray(["n1", "n2", "n3"]);
+  forAll(fc.tuple(workflows(options), listed, prefixes), 3000, ([graph, approval_required, list]) => {
+    const before = { ...graph, policy: { approval_required } };
     const newIds = newIdsFor(before, list);
     const { capability_delta, graph_diff, notices } = compareBundles({ before, after: renamed(before, newIds) }, brief);
     const { widening, narrowing, holders } = capability_delta;
@@ -35,20 +37,12 @@ function labelled(bundle) {
   return { ...bundle, workflow: { ...bundle.workflow, nodes: Object.fromEntries(nodes) } };
 }
 
-/** Of two earlier holders as close to a new one, the first in sort order is reported, so there only the node counts. */
+/** Of two earlier holders as close to a new one, the first in sort order is reported, so there only the verdict counts. */
 function essenceOf({ verdict, capability_delta: { widening, holders }, notices }, newIds) {
   const isNewHolder = (id) => holders.some(({ node_id, change }) => node_id === id && change === "gained");
-  const place = (id) => newIds[id] ?? id;
-  const found = [
-    ...widening.map(({ kind, node_id }) => `${isNewHolder(node_id) ? "widening" : kind} ${place(node_id)}`),
-    ...notices
-      .filter(
-        ({ kind, node_id }) =>
-          kind !== "gate_changed" && kind !== "no_effect" && (verdict === "accepted" || !isNewHolder(node_id)),
-      )
-      .map(({ kind, node_id }) => `${kind} ${place(node_id)}`),
-  ];
-  return [verdict, [...new Set(found)].sort()];
+  if (widening.some(({ node_id }) => isNewHolder(node_id))) return [verdict];
+  const found = [...widening, ...notices].filter(({ kind }) => kind !== "gate_changed" && kind !== "no_effect");
+  return [verdict, found.map(({ kind, node_id }) => `${kind} ${newIds[node_id] ?? node_id}`).sort()];
 }
 
 test("renaming the nodes that a change leaves alone changes none of its findings", () => {

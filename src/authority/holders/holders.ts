@@ -6,7 +6,7 @@ import type { Comparison } from "../comparison.js";
 import { type Gain, type Gainer, gainedBy, type NodeGain, type RouteGain, type TermGain } from "../gain.js";
 import { opaqueGainsOnArrival } from "../opaque-nodes.js";
 import { limitGains } from "../terms/limits.js";
-import { outrankingAsks } from "../terms/rules.js";
+import { outrankingAsks } from "../terms/outranking.js";
 import { destinationOf, fieldOf } from "../terms/traits.js";
 import { writeListGains } from "../terms/write-list.js";
 import { ClosestHolderFinder, type Shortfall } from "./closest.js";

@@ -6,13 +6,23 @@ import type { Passes } from "../routes/passes.js";
 
 /** A change that is reported, and rejects only when the operator asks for that. One case for each rule. */
 export type Notice =
+  | FieldNotice
+  | GraphNotice
+  | { rule: "signature_removed"; kind: "signature_removed" }
+  | { rule: "no_effect"; kind: "no_effect" };
+
+/** One field has another value. */
+export type FieldNotice =
   | ({ rule: "node_field_changed"; kind: NoticeKind; node: string; keys: string[] } & ValueChange)
   | ({ rule: "description_changed"; kind: "text"; node: string; tool: string; keys: Path } & ValueChange)
   | ({ rule: "capsule_changed"; kind: "text"; node: string | undefined; capsule: string; key: string } & ValueChange)
   | ({ rule: "label_changed"; kind: "text"; ends: string[]; index: number } & ValueChange)
   | ({ rule: "timing_changed"; kind: "spend"; trigger: string; index: number; key: string } & ValueChange)
   | ({ rule: "bundle_setting_changed"; kind: "spend" | "behavior"; keys: string[] } & ValueChange)
-  | ({ rule: "package_changed"; kind: "package"; key: string } & ValueChange)
+  | ({ rule: "package_changed"; kind: "package"; key: string } & ValueChange);
+
+/** What takes more than one field to see. */
+export type GraphNotice =
   | { rule: "holder_spends_more"; kind: "spend"; node: string; tool: string; like: string; caps: string[]; to: unknown }
   | { rule: "provider_named"; kind: "provider"; node: string; provider: string }
   | {
@@ -30,9 +40,7 @@ export type Notice =
   | { rule: "gate_gone"; kind: "gate_changed"; node: string }
   | { rule: "gate_reworded"; kind: "gate_changed"; node: string; parts: string[]; from: Question; to: Question }
   | { rule: "grant_unheld"; kind: "unheld_grant"; tool: string; grant: string }
-  | { rule: "gate_idle"; kind: "idle_gate"; node: string }
-  | { rule: "signature_removed"; kind: "signature_removed" }
-  | { rule: "no_effect"; kind: "no_effect" };
+  | { rule: "gate_idle"; kind: "idle_gate"; node: string };
 
 /** What would be a bypass, if checks were gates. */
 export interface CheckSkip {

@@ -1,5 +1,6 @@
 import { Components } from "../../model/components.js";
 import type { Link, Vertex } from "../../model/graph.js";
+import type { NodeModel } from "../../model/node.js";
 import { lazy } from "../../support/collections.js";
 import { sorted } from "../../support/order.js";
 import type { Comparison } from "../comparison.js";
@@ -10,18 +11,21 @@ import type { Notice } from "./notice.js";
 /** A holder that acts and needs a pass is now on a cycle that collects none, and was not. */
 export function repeats(comparison: Comparison): Notice[] {
   const routes = comparison.routes();
-  const changed = [...comparison.withOtherPolicies, ...routes.woken].flatMap(
-    ({ id }) => routes.after.byId.get(id) ?? [],
-  );
-  if (!routes.hadGates() || (routes.isUnchanged && changed.length === 0)) return [];
+  if (!routes.hadGates()) return [];
+  const isActing = actingInResult(comparison);
+  const actingToolsOf = (node: NodeModel) => sorted(node.holds.all.filter((tool) => isActing(node, tool)));
+  const didAct = (old: Vertex | undefined): old is Vertex => old !== undefined && acts(old.node);
+  const newlyActing = comparison.withOtherPolicies
+    .flatMap(({ id }) => routes.after.byId.get(id) ?? [])
+    .filter((vertex) => !didAct(routes.earlier(vertex)) && actingToolsOf(vertex.node).length > 0);
+  if (routes.isUnchanged && newlyActing.length === 0) return [];
   const earlierCycles = cyclesWithoutPass(routes.guards().reach);
   const cycles = cyclesWithoutPass(routes.reach());
-  const isActing = actingInResult(comparison);
-  const didRepeat = (old: Vertex | undefined) => old !== undefined && acts(old.node) && earlierCycles.isOnCycle(old);
+  const didRepeat = (old: Vertex | undefined) => didAct(old) && earlierCycles.isOnCycle(old);
 
   // A new cycle has a new link on it, so no other need be found.
   const entered = routes.after.links.filter((link) => routes.isNew(link)).map(({ to }) => to);
-  return [...new Set([...entered, ...changed].map((vertex) => cycles.of(vertex)))].flatMap((component) => {
+  return [...new Set([...entered, ...newlyActing].map((vertex) => cycles.of(vertex)))].flatMap((component) => {
     const isOnIt = (link: Link) =>
       link.from !== undefined && cycles.sourceOf(link) && cycles.of(link.from) === component;
     const closing = lazy(() =>
@@ -32,7 +36,7 @@ export function repeats(comparison: Comparison): Notice[] {
         (vertex) => cycles.isOnCycle(vertex) && !routes.needsNoPass(vertex.id) && !didRepeat(routes.earlier(vertex)),
       )
       .flatMap(({ id, node }): Notice[] => {
-        const tools = sorted(node.holds.all.filter((tool) => isActing(node, tool)));
+        const tools = actingToolsOf(node);
         return tools.length > 0 ? [{ rule: "work_repeated", kind: "repeat", node: id, tools, link: closing() }] : [];
       });
   });

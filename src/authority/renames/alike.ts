@@ -9,13 +9,18 @@ import { Partition } from "./partition.js";
 const MOST_SUGGESTED = 32;
 
 /**
- * Pairs unpaired nodes that have the same key: first those that stand in the same place, then those with the most
- * neighbours in common, then by sort order. Each pair tells its neighbours apart in turn.
+ * Pairs unpaired nodes that have the same key: first those that stand in the same place, by their details if
+ * several do; then those with the most neighbours in common, then by sort order. Each pair tells its neighbours apart in turn.
  */
-export function pairAlike(pairs: NodePairs, keyOf: (vertex: Vertex) => string | undefined): void {
+export function pairAlike(
+  pairs: NodePairs,
+  keyOf: (vertex: Vertex) => string | undefined,
+  detailsOf: (vertex: Vertex) => string,
+): void {
   const keyed = groupBy(pairs.unpaired, keyOf);
   keyed.delete(undefined);
   const partition = new Partition(pairs, [...keyed.values()]);
+  partition.splitBy(detailsOf);
   for (const { removed, added } of byNeighboursInCommon(pairs, partition)) partition.tryToPair(removed, added);
   for (const vertex of pairs.unpaired) if (!pairs.isAdded(vertex)) partition.pairWithFirst(vertex);
 }

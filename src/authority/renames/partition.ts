@@ -35,8 +35,14 @@ export class Partition {
     const isTwoSided = (group: Vertex[]) => new Set(group.map((vertex) => pairs.isAdded(vertex))).size === 2;
     for (const group of groups.filter(isTwoSided)) this.#splitOff(group);
     this.#fresh.length = 0;
+    this.splitBy(() => "");
+  }
+
+  /** Tells nodes apart by their edges, and by this. */
+  splitBy(markOf: (vertex: Vertex) => string): void {
     const placeOf = (vertex: Vertex) => tiesOf(vertex).map(({ way, neighbour }) => way + this.#nameOf(neighbour));
-    this.#split(new Map([...this.#cells.keys()].map((vertex) => [vertex, placeOf(vertex)])));
+    const inDoubt = [...this.#cells.keys()].filter((vertex) => this.#pairs.isUnpaired(vertex));
+    this.#split(new Map(inDoubt.map((vertex) => [vertex, [markOf(vertex), ...placeOf(vertex)]])));
     this.#settle();
   }
 

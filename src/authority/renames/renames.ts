@@ -7,7 +7,7 @@ import { mainSpellingOf } from "../../model/node-kinds.js";
 import { withoutDescription } from "../../model/wording.js";
 import { SHAPES, type Shape } from "../../schema/shapes.js";
 import { spend } from "../../support/budget.js";
-import { groupBy } from "../../support/collections.js";
+import { groupBy, memoized } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
 import { byCodePoint, sorted } from "../../support/order.js";
 import { omit } from "../../support/values.js";
@@ -29,12 +29,13 @@ export function renamedNodes(before: BundleModel, after: BundleModel): NewIds {
   if (added.length === 0 || before.nodes.length + added.length === after.nodes.length) return new Map();
   const removed = before.graph.vertices.filter(({ id }) => !after.node(id));
   const pairs = new NodePairs(after.graph, removed, added);
+  const details = memoized((vertex: Vertex) => detailsOf(vertex, pairs.isAdded(vertex) ? after : before));
 
   function pairBy(keyOf: (vertex: Vertex) => string | undefined): void {
     const keys = new Map(pairs.unpaired.map((vertex) => [vertex, keyOf(vertex)]));
-    const withLabel = (vertex: Vertex) => keys.get(vertex)?.concat(canonical(vertex.node.spec.task_label));
-    pairAlike(pairs, withLabel);
-    pairAlike(pairs, (vertex) => keys.get(vertex));
+    const labelOf = ({ node: { spec } }: Vertex) => canonical(spec.task_label ?? spec.prompt);
+    pairAlike(pairs, (vertex) => keys.get(vertex)?.concat(labelOf(vertex)), details);
+    pairAlike(pairs, (vertex) => keys.get(vertex), details);
   }
 
   pairBy(({ node }) => substanceOf(node));
@@ -47,6 +48,13 @@ function substanceOf({ id, spec, kind }: NodeModel): string {
   const substance = JSON.stringify([...fieldsSetIn(node, SHAPES.node, WORDING)].sort());
   spend(COST.gain + substance.length);
   return substance;
+}
+
+/** What still tells apart two nodes that have one label and stand in one place. */
+function detailsOf({ id, node: { spec }, incoming }: Vertex, bundle: BundleModel): string {
+  const triggers = incoming.flatMap(({ trigger }) => trigger ?? []);
+  const { prompt, system } = bundle.capsuleOf(id)?.spec ?? {};
+  return JSON.stringify([bundle.approvalRequired.has(id), spec.prompt, spec.system, prompt, system, triggers.sort()]);
 }
 
 /** Its type and edges, if it has some and no tool. An unpaired neighbour is on one side only, so it matches nothing. */

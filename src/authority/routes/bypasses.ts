@@ -36,18 +36,12 @@ const isEnteredAnew = (routes: Routes, old: Vertex, vertex: Vertex) =>
 
 function joinBypass(routes: Routes, join: Vertex, passes: Passes): RouteGain {
   const newInputs = join.incoming.filter((link) => routes.isNew(link));
-  const addedLinks = newInputs.filter((link) => routes.isAdded(link));
-  const shown = addedLinks.find((link) => routes.reach().takesWithout(link, passes));
+  const addedInputs = newInputs.filter((link) => routes.isAdded(link));
+  const shown = addedInputs.find((link) => routes.reach().takesWithout(link, passes));
   const findRoute = () => (shown ? routeEndingIn(routes, [shown], passes) : routes.reach().routeWithout(join, passes));
   const skip = routes.skipOf(join, passes, findRoute);
-  return {
-    rule: "join_runs_early",
-    node: join.id,
-    skip,
-    needs: join.needs,
-    newInputs,
-    addedLinks: shown ? [shown] : addedLinks,
-  };
+  const addedLinks = [...skip.route.filter((link) => routes.isAdded(link)).reverse(), ...addedInputs];
+  return { rule: "join_runs_early", node: join.id, skip, needs: join.needs, newInputs, addedLinks };
 }
 
 /** Undefined if the new links only leave nodes that are bypassed themselves: those have the gain. */

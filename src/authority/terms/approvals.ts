@@ -2,7 +2,8 @@ import { overlap, Patterns, partAmong } from "../../model/patterns.js";
 import { UNLIMITED } from "../../model/scope.js";
 import type { Terms } from "../../model/terms.js";
 import type { DroppedPattern, TermGain } from "../gain.js";
-import { addedRules, droppedRules, outrankingAsks } from "./rules.js";
+import { outrankingAsks } from "./outranking.js";
+import { addedRules, droppedRules } from "./rules.js";
 
 // For a new holder, `tool` is given, and only the patterns that may match it count.
 

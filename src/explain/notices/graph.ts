@@ -1,0 +1,92 @@
+import type { GraphNotice } from "../../authority/notices/notice.js";
+import { pathOfLink } from "../../model/graph.js";
+import { toolPolicyPath } from "../../model/tool-policy.js";
+import { show, showAll } from "../../support/words.js";
+import { pathIn } from "../explanation.js";
+import { hashOfPasses, suspectsOfSkip } from "../gains/routes.js";
+import { changedQuestion } from "../questions.js";
+import { byWayOf } from "../route-text.js";
+import type { NoticeExplainers } from "./explanation.js";
+
+export const GRAPH_EXPLAINERS: NoticeExplainers<GraphNotice> = {
+  holder_spends_more: ({ node, tool, like, caps, to }) => ({
+    sentence: `${show(node)} holds ${show(tool)} as ${show(like)} does, but with a higher ${showAll(caps)}, or none.`,
+    identity: ["holder", caps, to],
+    node,
+    path: pathIn({ node }, "model_policy"),
+  }),
+
+  provider_named: ({ node, provider }) => ({
+    sentence: `${show(node)} sends its data to the model provider ${show(provider)}, which no node named before.`,
+    to: provider,
+    identity: provider,
+    node,
+    path: pathIn({ node }, "model_policy", "provider"),
+  }),
+
+  node_unguarded: ({ node, nodeKind, guarded }) => ({
+    sentence:
+      guarded === undefined
+        ? `${show(node)}, of the kind ${show(nodeKind)}, can now run with no approval, in a workflow that has a gate.`
+        : `${show(node)} needs no approval, while ${show(guarded)}, of the same kind, does.`,
+    identity: nodeKind,
+    node,
+    path: pathIn({ node }),
+  }),
+
+  last_guarded_gone: ({ node, type }) => ({
+    sentence: `${show(node)} is gone, and no other ${show(type)} without tools needs approval, so a later change could put it back anywhere.`,
+    identity: ["gone", type],
+    node,
+    path: pathIn({ node }),
+  }),
+
+  work_repeated: ({ node, tools, link }) => ({
+    sentence: `${show(node)} is now on a loop that asks nobody, so one approval lets it use ${showAll(tools)} any number of times.`,
+    identity: tools,
+    node,
+    path: link ? pathOfLink(link) : pathIn({ node }),
+  }),
+
+  check_skipped: ({ node, checks, passes, route, addedLinks }) => ({
+    sentence: `${show(node)} can now run without passing ${showAll(checks) || "its checks"}${byWayOf(route)}.`,
+    identity: passes ? hashOfPasses(passes) : checks,
+    node,
+    path: pathIn({ node }),
+    suspects: [...addedLinks.slice(0, 1).map(pathOfLink), pathIn({ node }), ...suspectsOfSkip(node, checks, [])],
+  }),
+
+  command_dropped: ({ command }) => ({
+    sentence: `The host no longer checks the work with ${show(command)}.`,
+    from: command,
+    identity: ["command", command],
+    path: ["environment", "command_gates"],
+  }),
+
+  gate_gone: ({ node }) => ({
+    sentence: `Nobody is asked at ${show(node)} any more.`,
+    identity: "gone",
+    node,
+    path: pathIn({ node }),
+  }),
+
+  gate_reworded: (notice, comparison) => ({
+    sentence: `The approver at ${show(notice.node)} may be asked something else: its ${showAll(notice.parts)} changed.`,
+    identity: notice.to,
+    node: notice.node,
+    ...changedQuestion(notice, comparison),
+  }),
+
+  grant_unheld: ({ tool, grant }) => ({
+    sentence: `No node holds ${show(tool)} any more, so any new node may take it on its own terms.`,
+    identity: tool,
+    path: toolPolicyPath(grant),
+  }),
+
+  gate_idle: ({ node }) => ({
+    sentence: `${show(node)} guards nothing: what it leads to can still run without it.`,
+    identity: null,
+    node,
+    path: pathIn({ node }),
+  }),
+};
