@@ -6,9 +6,10 @@ const LONGEST_LABEL = 40;
 const MARKS = { added: "added", changed: "changed", removed: "removed", same: "" };
 
 /** The words on an edge: its branch, and what became of it, so that colour is never the only signal. */
-export function edgeWords({ label, status, findings, skips }: DiagramEdge): string {
+export function edgeWords({ label, status, findings, isOnlyOnFlows, skips }: DiagramEdge): string {
   if (skips) return `${plural(skips, "step")} not shown`;
-  const mark = status === "added" && findings.length > 0 ? "bypass" : MARKS[status];
+  const fault = isOnlyOnFlows ? "unreviewed" : "bypass";
+  const mark = status === "added" && findings.length > 0 ? fault : MARKS[status];
   return [mark && `[${mark}]`, label && shorten(label, LONGEST_LABEL / 2)].filter(Boolean).join(" ");
 }
 

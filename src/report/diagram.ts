@@ -31,6 +31,8 @@ export interface DiagramEdge {
   status: DiagramStatus;
   /** The widenings whose route takes it, by index. */
   findings: number[];
+  /** Those are all flows, which skip no gate. */
+  isOnlyOnFlows?: boolean;
   /** It stands for this many nodes of a route that are not drawn. */
   skips?: number;
 }
@@ -88,7 +90,9 @@ export function diagramOf(comparison: Comparison, report: Report, extent: Extent
     findings: involved.flatMap((ids, index) => (ids.has(node.id) ? [index] : [])),
   }));
   const routes = proofs.map(({ route }) => route);
-  return { nodes, edges: edgesAmong(new Set(shown.keys()), comparison, diff, routes), total };
+  const edges = edgesAmong(new Set(shown.keys()), comparison, diff, routes);
+  for (const edge of edges) edge.isOnlyOnFlows = edge.findings.every((index) => proofs[index]?.gates.length === 0);
+  return { nodes, edges, total };
 }
 
 function routeIn(witness: Witness | null): { route: string[]; gates: string[] } {

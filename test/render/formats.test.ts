@@ -67,6 +67,19 @@ test("Markdown has the verdict, then the findings with their waiver, then the di
   expect(places.every((place, at) => place > (places[at - 1] ?? -1))).toBe(true);
 });
 
+test("the edge that leaves work unreviewed is drawn as that, and a loop starts and ends at its node", async () => {
+  const redo = [
+    insert("redo", release.workflow.nodes.edit),
+    edge("approve", "redo", "approved"),
+    edge("redo", "deploy"),
+  ];
+  expect(await rendered("markdown", { bundle: release, patch: patchOf(redo) })).toContain("unreviewed#93;");
+  const page = await rendered("html", { bundle: graph("a>b"), patch: patchOf(edge("b", "b")) });
+  const [, startX, endX] = /class="edge added"><path d="M([\d.]+) .*?L([\d.]+) /.exec(page);
+  const [, middle, left] = /translate\(([\d.]+) [\d.]+\)">\n<title>b<\/title><rect x="([-\d.]+)"/.exec(page);
+  expect([startX, endX].map(Math.round)).toEqual([middle - left, middle - left].map(Math.round));
+});
+
 test("a large graph is drawn in part, and says so", async () => {
   const chain = graph(`a>gate gate>n0 ${Array.from({ length: 500 }, (_, at) => `n${at}>n${at + 1}`).join(" ")}`);
   const page = await rendered("html", {

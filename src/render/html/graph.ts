@@ -75,6 +75,18 @@ function drawEdge(edge: DiagramEdge, { points = [], x = 0, y = 0 }: Partial<Poin
   return html`<g class="${classes}"><path d="${curveThrough(points)}"/>${arrowhead(points)}${words && drawLabel(words, { x, y })}</g>`;
 }
 
+/** The layout leaves room for an edge from a node to itself, and places its label, but its points miss the node. */
+function loopBeside({ x, y, width }: Box, label: Point): Point[] {
+  const side = x + width / 2;
+  const reach = NODE_HEIGHT / 2;
+  return [
+    { x: side, y: y - reach / 2 },
+    { x: label.x, y: y - reach },
+    { x: label.x, y: y + reach },
+    { x: side, y: y + reach / 2 },
+  ];
+}
+
 /** Inline SVG. The layout never sees an id, so no id can upset it. */
 export function drawGraph({ nodes, edges }: Diagram): Markup {
   const graph = new graphlib.Graph({ multigraph: true });
@@ -94,8 +106,13 @@ export function drawGraph({ nodes, edges }: Diagram): Markup {
     graph.setEdge(ends(edge, index), { width, height: width > 0 ? 16 : 0, labelpos: "c" });
   }
   layout(graph);
+  const placeOf = (edge: DiagramEdge, index: number) => {
+    const { v, w, name } = ends(edge, index);
+    const place = graph.edge({ v, w, name });
+    return v === w ? { ...place, points: loopBeside(graph.node(v), place) } : place;
+  };
   const width = Math.ceil(graph.graph().width ?? 0);
   const height = Math.ceil(graph.graph().height ?? 0);
   return html`<svg class="${width < WIDEST_TO_SHRINK ? "fits" : "scrolls"}" role="img" aria-label="The workflow, with what changed marked" viewBox="0 0 ${width} ${height}" width="${width}" height="${height}">
-${edges.map((edge, index) => drawEdge(edge, graph.edge(ends(edge, index))))}${nodes.map((node, index) => drawNode(node, graph.node(`n${index}`)))}</svg>`;
+${edges.map((edge, index) => drawEdge(edge, placeOf(edge, index)))}${nodes.map((node, index) => drawNode(node, graph.node(`n${index}`)))}</svg>`;
 }
