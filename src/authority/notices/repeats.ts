@@ -1,4 +1,4 @@
-import { Components } from "../../model/components.js";
+import { type Component, Components } from "../../model/components.js";
 import type { Link, Vertex } from "../../model/graph.js";
 import type { NodeModel } from "../../model/node.js";
 import { lazy } from "../../support/collections.js";
@@ -6,6 +6,7 @@ import { sorted } from "../../support/order.js";
 import type { Comparison } from "../comparison.js";
 import { actingInResult, acts } from "../flows/acting.js";
 import type { Reach } from "../routes/reach.js";
+import type { Routes } from "../routes/routes.js";
 import type { Notice } from "./notice.js";
 
 /** A holder that acts and needs a pass is now on a cycle that collects none, and was not. */
@@ -26,11 +27,7 @@ export function repeats(comparison: Comparison): Notice[] {
   // A new cycle has a new link on it, so no other need be found.
   const entered = routes.after.links.filter((link) => routes.isNew(link)).map(({ to }) => to);
   return [...new Set([...entered, ...newlyActing].map((vertex) => cycles.of(vertex)))].flatMap((component) => {
-    const isOnIt = (link: Link) =>
-      link.from !== undefined && cycles.sourceOf(link) && cycles.of(link.from) === component;
-    const closing = lazy(() =>
-      component.members.flatMap(({ incoming }) => incoming).findLast((link) => routes.isAdded(link) && isOnIt(link)),
-    );
+    const closing = lazy(() => closingLinkOf(component, routes));
     return component.members
       .filter(
         (vertex) => cycles.isOnCycle(vertex) && !routes.needsNoPass(vertex.id) && !didRepeat(routes.earlier(vertex)),
@@ -40,6 +37,13 @@ export function repeats(comparison: Comparison): Notice[] {
         return tools.length > 0 ? [{ rule: "work_repeated", kind: "repeat", node: id, tools, link: closing() }] : [];
       });
   });
+}
+
+/** An added link on the cycle, or else one into it, which may have woken a join there. */
+function closingLinkOf({ members }: Component, routes: Routes): Link | undefined {
+  const inside = new Set<Vertex | undefined>(members);
+  const added = members.flatMap(({ incoming }) => incoming).filter((link) => routes.isAdded(link));
+  return added.findLast(({ from }) => inside.has(from)) ?? added.at(-1);
 }
 
 /** A join's pass asks nobody, so it does not count. */

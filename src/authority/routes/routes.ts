@@ -1,5 +1,6 @@
 import { type Graph, idsAlong, type Link, pathOfLink, type Vertex } from "../../model/graph.js";
 import type { NodeModel } from "../../model/node.js";
+import { ANY_LOST_EDGE } from "../../patch/authors.js";
 import { spend } from "../../support/budget.js";
 import { lazy } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
@@ -91,10 +92,10 @@ export class Routes {
     return causes;
   });
 
-  /** For a node that has woken, the edge or start that leads to it. */
+  /** For a node that has woken, the edge or start that leads to it. With none, a join lost an input to wait for. */
   wokenBy(id: string): Path | undefined {
     const node = this.after.byId.get(id)?.node;
-    return node && this.woken.has(node) ? this.#lastAddedLinks().get(id) : undefined;
+    return node && this.woken.has(node) ? (this.#lastAddedLinks().get(id) ?? ANY_LOST_EDGE) : undefined;
   }
 
   /** Passes that an earlier holder needed, and that a node of the result can run without. */
