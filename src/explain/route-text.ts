@@ -9,7 +9,7 @@ const MOST_BRANCHES = 4;
 const isChoice = ({ from, branch }: Link) => branch !== null && (from?.isGate || from?.node.kind === "condition");
 
 /** "plan → approve → deploy on denied". It names each branch that it takes out of a gate or a condition. */
-export function routeText(route: readonly Link[]): string {
+function routeText(route: readonly Link[]): string {
   const edges = route.filter(({ from }) => from);
   const kept =
     edges.length < LONGEST_ROUTE

@@ -14,8 +14,8 @@ export interface ApprovalRule {
 
 export type RuleAction = "allow" | "ask" | "deny";
 
-export const RULE_SOURCES = ["policy", "user", "mode"] as const;
-export const IDENTITY_MATCHES = ["pattern", "literal"] as const;
+const RULE_SOURCES = ["policy", "user", "mode"] as const;
+const IDENTITY_MATCHES = ["pattern", "literal"] as const;
 
 /** What a rule does, whatever its spelling and wording. */
 export interface RuleMeaning {

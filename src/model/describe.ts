@@ -16,7 +16,7 @@ function describeCapabilities(capabilities: Capabilities): Record<string, string
   return described;
 }
 
-export const describeScope = (scope: Scope) => ({
+const describeScope = (scope: Scope) => ({
   tools: listed(scope.tools),
   capabilities: scope.capabilities === UNLIMITED ? null : describeCapabilities(scope.capabilities),
   side_effect_level: orElse(scope.level, null),
