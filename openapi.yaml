@@ -116,6 +116,7 @@ paths:
                       version: 0.1.0
                       ceiling_source: null
                       fail_on: []
+                      config: null
                     hashes:
                       bundle: sha256:0b7d590101b11ad3f9cbed1341db33cf66766e3f23b0fa3d15472f7b4b60e24e
                       patch: sha256:ae6582ab30d864b26eda8f746661fb6822cfb6632c54c8d37d2aaac65e846e67
@@ -171,6 +172,7 @@ paths:
                       version: 0.1.0
                       ceiling_source: null
                       fail_on: []
+                      config: null
                     hashes:
                       bundle: sha256:0b7d590101b11ad3f9cbed1341db33cf66766e3f23b0fa3d15472f7b4b60e24e
                       patch: sha256:78e95306823d2367882ca07c7d7394211c70b149b5d4c90397d00ce2cc3a3f31
@@ -324,6 +326,7 @@ paths:
                         version: 0.1.0
                         ceiling_source: null
                         fail_on: []
+                        config: null
                       hashes:
                         bundle: sha256:0b7d590101b11ad3f9cbed1341db33cf66766e3f23b0fa3d15472f7b4b60e24e
                         patch: sha256:ae6582ab30d864b26eda8f746661fb6822cfb6632c54c8d37d2aaac65e846e67
@@ -505,6 +508,7 @@ paths:
                       version: 0.1.0
                       ceiling_source: null
                       fail_on: []
+                      config: null
                     hashes:
                       bundle: sha256:0b7d590101b11ad3f9cbed1341db33cf66766e3f23b0fa3d15472f7b4b60e24e
                       patch: null
@@ -3034,10 +3038,16 @@ components:
                   - signature_removed
                   - no_effect
                   - risky
+            config:
+              description: The hash of the operator's {tools, protect}. Null if neither is set.
+              type:
+                - string
+                - "null"
           required:
             - version
             - ceiling_source
             - fail_on
+            - config
         hashes:
           type: object
           properties:

@@ -1,12 +1,12 @@
 import { type CheckedBundle, type Results, resultsOf } from "../report/results.js";
-import type { Settings } from "../report/settings.js";
+import { type Settings, withConfig } from "../report/settings.js";
 import type { Limits } from "../support/limits.js";
 import type { Checkout, Subject } from "./checkout.js";
 import { loadBaseConfig } from "./config.js";
 import { hasId, Repository } from "./git.js";
 import { SubjectReviewer } from "./subject-reviewer.js";
 import { subjectsOf } from "./subjects.js";
-import { liveFingerprints, waiverRemarks } from "./waivers.js";
+import { waiverRemarks } from "./waivers.js";
 
 export interface CheckOptions {
   base?: string;
@@ -22,12 +22,11 @@ export interface CheckOptions {
 export async function check(options: CheckOptions, given: Settings): Promise<Results> {
   const checkout = await openCheckout(options, given.limits);
   const { repository, base, config } = checkout;
-  const settings = { ...given, pinnedCeiling: config.ceiling, failOn: [...config.failOn, ...given.failOn] };
-  const waive = [...liveFingerprints(config, options.today), ...options.waive];
+  const settings = { ...withConfig(given, config.value, config.ceiling), today: options.today };
   const subjects = await subjectsOf(checkout, options.paths);
   const changed = new Set(subjects.filter((subject) => subject.now.length > 0 && !isUnchanged(subject, checkout)));
   const oldPaths = [...changed].flatMap(({ old }) => old);
-  const reviewer = new SubjectReviewer(checkout, repository.readAt(base, oldPaths), waive, settings);
+  const reviewer = new SubjectReviewer(checkout, repository.readAt(base, oldPaths), [...options.waive], settings);
 
   const bundles: CheckedBundle[] = [];
   for (const subject of subjects) {

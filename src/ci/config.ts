@@ -3,7 +3,6 @@ import picomatch from "picomatch";
 import { parseDocument } from "../files/document.js";
 import { sideOf } from "../importers/registry.js";
 import type { Config, Waiver } from "../schema/config.js";
-import type { FailOn } from "../schema/kinds.js";
 import type { Ceiling } from "../schema/policies.js";
 import type { CheckReport } from "../schema/report.js";
 import type { Limits } from "../support/limits.js";
@@ -24,9 +23,9 @@ export interface BundlePattern {
 
 /** The config and its ceiling. Both come from the base, so a change cannot loosen its own check. */
 export interface BaseConfig {
+  value: Config;
   patterns: BundlePattern[];
   ceiling?: Ceiling;
-  failOn: FailOn[];
   waivers: (Waiver & { line: number })[];
   /** The config or the ceiling differs in the working tree. */
   remarks: Remark[];
@@ -97,12 +96,12 @@ export async function loadBaseConfig(repository: Repository, base: string, limit
     ceiling = (await parseDocument("Ceiling", ceilingPath, bytes, limits)).value;
     remarks.push(...(await editRemarks(repository, "Ceiling", ceilingPath, bytes, limits)));
   }
-  const { waivers = [], fail_on = [] } = config;
+  const { waivers = [] } = config;
   const lines = document?.linesOf(waivers.map((_, index) => `/waivers/${index}`));
   return {
+    value: config,
     patterns: patternsOf(config, [CONFIG_FILE, ceilingPath ?? CONFIG_FILE]),
     ceiling,
-    failOn: fail_on,
     waivers: waivers.map((waiver, index) => ({ ...waiver, line: lines?.[index] ?? 1 })),
     remarks,
   };

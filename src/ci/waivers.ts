@@ -1,12 +1,7 @@
 import type { CheckedBundle } from "../report/results.js";
-import type { Waiver } from "../schema/config.js";
+import { isLive } from "../report/settings.js";
 import { show } from "../support/words.js";
 import { type BaseConfig, CONFIG_FILE, type Remark } from "./config.js";
-
-const isLive = ({ expires }: Waiver, today: string) => expires === undefined || expires >= today;
-
-export const liveFingerprints = ({ waivers }: BaseConfig, today: string): string[] =>
-  waivers.filter((waiver) => isLive(waiver, today)).map(({ fingerprint }) => fingerprint);
 
 /** The waivers that have expired, and, if every bundle was checked, those that none of them used. */
 export function waiverRemarks({ waivers }: BaseConfig, today: string, everyBundle?: CheckedBundle[]): Remark[] {

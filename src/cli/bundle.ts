@@ -9,9 +9,11 @@ import type { Judged } from "../report/outcome.js";
 import { resultsOf } from "../report/results.js";
 import { reviewAlone } from "../report/review.js";
 import type { Call } from "../schema/requests.js";
-import { type Flags, formatOf, settingsFrom, withFormats } from "./options.js";
+import { problem } from "../support/problem.js";
+import { configOption, configuredSettings, loadCeiling } from "./config.js";
+import { type Flags, formatOf, withFormats } from "./options.js";
 import { finish, jsonLine, paintFor, printResults } from "./output.js";
-import { loadCeiling, mermaidOption } from "./patch.js";
+import { mermaidOption } from "./patch.js";
 import { write } from "./streams.js";
 
 interface BundleFlags extends Flags {
@@ -28,7 +30,7 @@ interface CallFlags extends BundleFlags, Pick<Call, "tool" | "injected" | "inner
 }
 
 async function load(flags: BundleFlags) {
-  const settings = settingsFrom(flags);
+  const settings = await configuredSettings(flags);
   const document = await loadDocument("Bundle", flags.bundle, settings.limits);
   return {
     settings,
@@ -67,6 +69,9 @@ async function preview(flags: BundleFlags): Promise<void> {
 }
 
 async function nestedCeiling(flags: BundleFlags): Promise<void> {
+  if (flags.parent === undefined && flags.config === undefined) {
+    throw problem("malformed", "Name a ceiling with --parent, or a config with --config.");
+  }
   const { request, settings, results } = await loadAndReview(flags);
   const ceiling = ceilingReportOf(request, settings);
   if (showsReport(flags)) return printResults(results, formatOf(flags));
@@ -100,13 +105,12 @@ async function decide(flags: CallFlags): Promise<void> {
 export function addBundleCommands(program: Command): void {
   const command = (name: string, description: string) =>
     program.command(name).description(description).requiredOption("--bundle <file>", "the bundle");
-  withFormats(command("validate", "validate a bundle")).action(validate);
+  withFormats(command("validate", "validate a bundle").addOption(configOption())).action(validate);
   withFormats(command("preview", "show a bundle's graph").addOption(mermaidOption()), ["text", "json"]).action(preview);
   withFormats(
-    command("nested-ceiling", "tell whether a bundle fits a parent ceiling").requiredOption(
-      "--parent <file>",
-      "the ceiling",
-    ),
+    command("nested-ceiling", "tell what a bundle may do, and whether it fits a parent ceiling")
+      .option("--parent <file>", "the ceiling")
+      .addOption(configOption()),
   ).action(nestedCeiling);
   const call = command("decide", "explain the decision on one call; exits 0 only for allow")
     .requiredOption("--node <id>", "the node that calls")

@@ -6,10 +6,11 @@ import { asVersionOf } from "../importers/sides.js";
 import { jsonText } from "../render/json.js";
 import { resultsOf } from "../report/results.js";
 import { reviewEdit } from "../report/review.js";
+import { todayInUtc } from "../service/today.js";
 import type { Limits } from "../support/limits.js";
+import { configOption, configuredSettings, loadCeiling } from "./config.js";
 import { type Flags, formatOf, settingsFrom, withLimits, withReportOptions } from "./options.js";
 import { jsonLine, printResults } from "./output.js";
-import { loadCeiling } from "./patch.js";
 import { write } from "./streams.js";
 
 const FOLDER_RUNTIMES = RUNTIMES.filter((runtime) => sideOf(runtime).namesInFolder);
@@ -26,7 +27,7 @@ async function compare(
   afterPath: string,
   flags: Flags & { parentCeiling?: string; from?: Runtime },
 ) {
-  const settings = settingsFrom(flags);
+  const settings = await configuredSettings(flags);
   const load = async (path: string) => {
     if (flags.from) return importAndWarn(flags.from, [path], settings.limits);
     const document = await loadDocument("Bundle", path, settings.limits);
@@ -48,7 +49,7 @@ async function check(paths: string[], flags: Flags & { base?: string }) {
     waive,
     folder: process.cwd(),
     env: process.env,
-    today: new Date().toISOString().slice(0, 10),
+    today: todayInUtc(),
   };
   await printResults(await (await import("../ci/check.js")).check(options, settingsFrom(flags)), formatOf(flags));
 }
@@ -66,6 +67,7 @@ export function addCompareCommands(program: Command): void {
       .argument("<before>")
       .argument("<after>")
       .option("--parent-ceiling <file>", "bounds the result, and allows what it names")
+      .addOption(configOption())
       .addOption(
         new Option(
           "--from <runtime>",

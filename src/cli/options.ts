@@ -12,6 +12,7 @@ export interface Flags extends Limits {
   view?: View;
   failOn?: FailOn[];
   waive?: string[];
+  config?: string;
 }
 
 export const wholeNumber =

@@ -7,9 +7,9 @@ import { previewText } from "../render/text.js";
 import { previewOf } from "../report/bundle.js";
 import { resultsOf } from "../report/results.js";
 import { reviewPatch } from "../report/review.js";
-import type { Limits } from "../support/limits.js";
 import { show } from "../support/words.js";
-import { type Flags, formatOf, settingsFrom, withReportOptions } from "./options.js";
+import { configOption, configuredSettings, loadCeiling } from "./config.js";
+import { type Flags, formatOf, withReportOptions } from "./options.js";
 import { finish, paintFor, printResults } from "./output.js";
 import { write } from "./streams.js";
 
@@ -19,14 +19,11 @@ interface PatchFlags extends Flags {
   parentCeiling?: string;
 }
 
-export const loadCeiling = async (path: string | undefined, limits: Limits) =>
-  path === undefined ? undefined : (await loadDocument("Ceiling", path, limits)).value;
-
 export const mermaidOption = (): Option =>
   new Option("--mermaid", "print the graph as a Mermaid diagram").conflicts(["json", "format"]);
 
 async function judge(flags: PatchFlags) {
-  const settings = settingsFrom(flags);
+  const settings = await configuredSettings(flags);
   const bundle = await loadDocument("Bundle", flags.bundle, settings.limits);
   const patch = await loadDocument("Patch", flags.patch, settings.limits);
   const parent_ceiling = await loadCeiling(flags.parentCeiling, settings.limits);
@@ -77,7 +74,8 @@ export function addPatchCommands(program: Command): void {
       .description(description)
       .requiredOption("--bundle <file>", "the bundle as it is")
       .requiredOption("--patch <file>", "the patch")
-      .option("--parent-ceiling <file>", "bounds the result, and allows what it names");
+      .option("--parent-ceiling <file>", "bounds the result, and allows what it names")
+      .addOption(configOption());
   withReportOptions(command("validate", "judge a patch")).action(async (flags: PatchFlags) =>
     printResults((await judge(flags)).results, formatOf(flags)),
   );

@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Settings } from "../report/settings.js";
-import { commaList, type Flags, failOnOption, settingsFrom, wholeNumber, withLimits, withVariable } from "./options.js";
-import { loadCeiling } from "./patch.js";
+import { problem } from "../support/problem.js";
+import { configOption, configuredSettings, loadCeiling } from "./config.js";
+import { commaList, type Flags, failOnOption, wholeNumber, withLimits, withVariable } from "./options.js";
 
 interface OperatorFlags extends Flags {
   ceiling?: string;
@@ -18,7 +19,11 @@ interface ServeFlags extends OperatorFlags {
 }
 
 async function pinnedSettings(flags: OperatorFlags): Promise<Settings> {
-  const settings = settingsFrom(flags);
+  const settings = await configuredSettings(flags);
+  if (flags.ceiling === undefined) return settings;
+  if (settings.pinnedCeiling) {
+    throw problem("malformed", "The config names a ceiling, and so does --ceiling or PATCHGATE_CEILING. Keep one.");
+  }
   return { ...settings, pinnedCeiling: await loadCeiling(flags.ceiling, settings.limits) };
 }
 
@@ -63,7 +68,7 @@ export function addServerCommands(program: Command): void {
   const command = (name: string, description: string, options: Option[]) => {
     const made = program.command(name).description(description);
     const ceiling = new Option("--ceiling <file>", "pin the parent ceiling; a request's own may only narrow it");
-    for (const option of [ceiling, failOnOption(), ...options]) made.addOption(withVariable(option));
+    for (const option of [configOption(), ceiling, failOnOption(), ...options]) made.addOption(withVariable(option));
     return withLimits(made);
   };
   const number = (flag: string, description: string, fallback: number, least: number, most?: number) =>

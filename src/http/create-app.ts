@@ -1,7 +1,7 @@
 import type { Hono } from "hono";
 import { copyJson } from "../input/copy.js";
 import { check } from "../input/read.js";
-import { anyString, listOf, OPTION_CHECKS, type Options, settingsOf } from "../report/options.js";
+import { anyString, bySchema, listOf, OPTION_CHECKS, type Options, settingsOf } from "../report/options.js";
 import type { Ceiling } from "../schema/policies.js";
 import { inThisThread } from "../service/runner.js";
 import { buildApp } from "./app.js";
@@ -19,8 +19,9 @@ export interface AppOptions extends Tokens, Omit<Options, "view"> {
 const APP_OPTION_CHECKS = {
   failOn: OPTION_CHECKS.failOn,
   limits: OPTION_CHECKS.limits,
-  // It is checked below, against its schema.
-  ceiling: () => [],
+  tools: bySchema,
+  protect: bySchema,
+  ceiling: bySchema,
   corsOrigins: listOf(anyString),
   token: anyString,
   reviewerToken: anyString,

@@ -39,6 +39,7 @@ export function reportPart(report: Report, ids: NodeIds): Report {
       holders: about(ids, delta.holders),
       widening: about(ids, delta.widening),
       allowed: about(ids, delta.allowed),
+      waived: about(ids, delta.waived),
       narrowing: about(ids, delta.narrowing),
     },
     notices: about(ids, report.notices),

@@ -2,6 +2,7 @@ import { type InputFormat, read } from "../input/read.js";
 import type { Settings } from "../report/settings.js";
 import type { Report } from "../schema/report.js";
 import { OPERATIONS, type ServiceOperation } from "../service/operations.js";
+import { asOfToday } from "../service/today.js";
 import type { JsonObject } from "../support/values.js";
 import type { Outline } from "./fit-text.js";
 import { ceilingOutline, previewOutline, reportOutline, validationOutline } from "./outlines.js";
@@ -32,7 +33,7 @@ function answering<Takes extends InputFormat, Result, Whole extends JsonObject>(
 ): McpTool["answer"] {
   return (request, nodeIds, context) => {
     // The caller is the agent, so the ceiling that it sends only bounds.
-    const settings: Settings = { ...context.settings, view: "brief", callerIsAgent: true };
+    const settings = asOfToday({ ...context.settings, view: "brief", callerIsAgent: true });
     const result = operation.run(read(operation.takes, request, settings.limits), settings);
     const review = operation.reviewIn?.(result);
     if (review) context.onReport?.(review.report);

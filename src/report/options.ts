@@ -1,3 +1,6 @@
+import { copyJson } from "../input/copy.js";
+import { check } from "../input/read.js";
+import type { MarkLists } from "../schema/config.js";
 import { FAIL_ON_WORDS, type FailOn } from "../schema/kinds.js";
 import { VIEWS, type View } from "../schema/orders.js";
 import type { Fault } from "../schema/report.js";
@@ -5,11 +8,11 @@ import { DEEPEST, DEFAULT_LIMITS, type Limits } from "../support/limits.js";
 import { fault, malformed } from "../support/problem.js";
 import { isObject, member } from "../support/values.js";
 import { chooseFrom, didYouMean, show } from "../support/words.js";
-import type { Settings } from "./settings.js";
+import { type Settings, withConfig } from "./settings.js";
 
 // A caller's options. A misspelt one must not quietly turn a check off, so each is known or refused.
 
-export interface Options {
+export interface Options extends MarkLists {
   /** `brief` leaves out the graph export, the RFC 6902 changes, what each bundle asks for, and the ceiling. The default is `full`. */
   view?: View;
   /** Kinds of notice that reject. `risky` stands for every risk. */
@@ -36,14 +39,17 @@ export const listOf =
 export const anyString: OptionCheck = (name, value) =>
   typeof value === "string" ? [] : [fault([], `${name} is not a string.`, "Make it a string.")];
 
+/** For an option that has a schema, against which it is checked afterwards. */
+export const bySchema: OptionCheck = () => [];
+
 const aboveZero: OptionCheck = (name, value) =>
   Number(value) > 0 ? [] : refusal(name, value, "Use a number above 0.");
 
 function faultsIn(options: object, checks: Record<string, OptionCheck>): Fault[] {
   return Object.entries(options).flatMap(([name, value]) => {
-    const check = member(checks, name);
-    if (!check) return [fault([], `Unknown option ${show(name)}.`, hintFor(name, Object.keys(checks)))];
-    return value == null ? [] : check(name, value);
+    const checkValue = member(checks, name);
+    if (!checkValue) return [fault([], `Unknown option ${show(name)}.`, hintFor(name, Object.keys(checks)))];
+    return value == null ? [] : checkValue(name, value);
   });
 }
 
@@ -58,6 +64,8 @@ export const OPTION_CHECKS: Record<keyof Options, OptionCheck> = {
   failOn: listOf(oneOf(FAIL_ON_WORDS)),
   limits: (name, value) =>
     isObject(value) ? faultsIn(value, LIMIT_CHECKS) : refusal(name, value, "Make it an object."),
+  tools: bySchema,
+  protect: bySchema,
 };
 
 export function settingsOf(options: Options = {}, checks: Record<string, OptionCheck> = OPTION_CHECKS): Settings {
@@ -66,5 +74,8 @@ export function settingsOf(options: Options = {}, checks: Record<string, OptionC
   const given = Object.entries(options.limits ?? {}).filter(([, limit]) => limit != null);
   const limits = { ...DEFAULT_LIMITS, ...Object.fromEntries(given) };
   limits.maxDepth = Math.min(limits.maxDepth, DEEPEST);
-  return { view: options.view ?? "full", failOn: options.failOn ?? [], limits };
+  const settings: Settings = { view: options.view ?? "full", failOn: options.failOn ?? [], limits };
+  const marks = { tools: options.tools ?? undefined, protect: options.protect ?? undefined };
+  if (marks.tools === undefined && marks.protect === undefined) return settings;
+  return withConfig(settings, check("Config", copyJson(marks, limits), limits));
 }

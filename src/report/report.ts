@@ -55,7 +55,12 @@ export function reportOf(theCase: Case, evaluation: Evaluation, bundleHash: stri
     bundle_id: validation.bundle_id,
     valid: verdict === "accepted",
     verdict,
-    checked: { version: VERSION, ceiling_source: ceilings.source, fail_on: [...new Set(settings.failOn)].sort() },
+    checked: {
+      version: VERSION,
+      ceiling_source: ceilings.source,
+      fail_on: [...new Set(settings.failOn)].sort(),
+      config: settings.marks ? hashOf(settings.marks) : null,
+    },
     hashes: {
       bundle: bundleHash,
       patch: patch ? hashOf(patch) : null,

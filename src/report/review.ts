@@ -10,7 +10,7 @@ import { type Diagram, diagramOf, type Extent } from "./diagram.js";
 import { type Case, type Evaluation, evaluateEdit, evaluatePatch } from "./evaluate.js";
 import { type Outcome, outcomeOfReport } from "./outcome.js";
 import { asksAndCeiling, reportOf } from "./report.js";
-import type { Settings } from "./settings.js";
+import { isLive, type Settings } from "./settings.js";
 
 /** A report, with what a person reading it is also shown. */
 export interface Review {
@@ -28,7 +28,9 @@ export interface Review {
 
 function caseOf(before: Bundle, request: PatchRequest | CompareRequest, settings: Settings): Case {
   const ceilings = ceilingsOf(request.parent_ceiling, settings);
-  return { before: new BundleModel(before, settings.limits), ceilings, waive: new Set(request.waive), settings };
+  const waive = new Set(request.waive);
+  for (const waiver of settings.waivers ?? []) if (isLive(waiver, settings.today)) waive.add(waiver.fingerprint);
+  return { before: new BundleModel(before, settings.limits), ceilings, waive, settings };
 }
 
 const reviewOf = (theCase: Case, evaluation: Evaluation, report: Report): Review => ({

@@ -1,3 +1,4 @@
+import type { Config, MarkLists, Waiver } from "../schema/config.js";
 import type { FailOn } from "../schema/kinds.js";
 import type { View } from "../schema/orders.js";
 import type { Ceiling } from "../schema/policies.js";
@@ -11,8 +12,28 @@ export interface Settings {
   failOn: readonly FailOn[];
   /** The operator's ceiling. A request's own may only narrow it. */
   pinnedCeiling?: Ceiling;
+  marks?: MarkLists;
+  /** The config's waivers, expired or not. */
+  waivers?: readonly Waiver[];
+  /** As YYYY-MM-DD, in UTC. The core reads no clock, and without this no waiver holds that has a last day. */
+  today?: string;
   /** The caller is the agent itself, so its ceiling bounds and never allows. */
   callerIsAgent?: boolean;
 }
 
 export const DEFAULT_SETTINGS: Settings = { limits: DEFAULT_LIMITS, view: "full", failOn: [] };
+
+/** The settings under a config, and the ceiling that it names. Its `fail_on` adds to theirs. */
+export function withConfig(settings: Settings, config: Config, ceiling?: Ceiling): Settings {
+  const { fail_on = [], waivers, tools, protect } = config;
+  return {
+    ...settings,
+    failOn: [...fail_on, ...settings.failOn],
+    pinnedCeiling: ceiling,
+    marks: tools || protect ? { ...(tools && { tools }), ...(protect && { protect }) } : undefined,
+    waivers,
+  };
+}
+
+export const isLive = ({ expires }: Waiver, today: string | undefined): boolean =>
+  expires === undefined || (today !== undefined && expires >= today);

@@ -1,17 +1,32 @@
 import { z } from "zod";
-import { text } from "./fields.js";
+import { mapOf, text, texts } from "./fields.js";
 import { FAIL_ON_WORDS } from "./kinds.js";
 
 const Waiver = z
   .strictObject({
     fingerprint: text.describe("From the finding that a person accepts."),
     reason: text.regex(/\S/).describe("A reason, in words."),
+    by: text.optional().describe("Who accepted it."),
     expires: text
       .regex(/^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$/)
       .optional()
       .describe("The last day on which it holds, in UTC, such as 2027-03-01."),
   })
   .meta({ id: "Waiver" });
+
+/** A stray space would quietly match no tool. */
+const toolPatterns = z.array(
+  text.regex(/^\S(.*\S)?$/).describe("Use a tool's name, or a pattern such as kb_*, with no space round it."),
+);
+
+const MarkedTools = z
+  .strictObject({
+    routine: toolPatterns.describe("Tools that any node may take."),
+    private: toolPatterns.describe("Tools that read private data."),
+    outward: toolPatterns.describe("Tools that can send data out. None may newly follow a private one unreviewed."),
+  })
+  .partial()
+  .meta({ id: "MarkedTools", description: "What a bundle cannot say about its tools." });
 
 const bundleEntryFor = (runtimes: readonly string[]) =>
   z
@@ -25,13 +40,24 @@ export const configFor = (runtimes: readonly string[]) =>
       $schema: text,
       bundles: z
         .array(z.union([text, bundleEntryFor(runtimes)]))
-        .describe("Glob patterns, from the repository's root."),
-      ceiling: text.describe("The path of the parent ceiling, from the repository's root."),
+        .describe("For `patchgate check`: glob patterns, from the repository's root."),
+      ceiling: text.describe("The path of the operator's ceiling, from this file's folder."),
       fail_on: z.array(z.enum(FAIL_ON_WORDS)).describe("Kinds of notice that reject. risky stands for every risk."),
-      waivers: z.array(Waiver),
+      waivers: z.array(Waiver).describe("Findings that a person has accepted."),
+      tools: MarkedTools,
+      protect: mapOf(texts).describe("By a bundle's id: the nodes that no change may edit, or lead a route round."),
+      reviewers: mapOf(text).describe("Public keys, by name. They have no effect in this release."),
     })
     .partial()
-    .meta({ id: "Config", description: "patchgate.config.json, which `patchgate check` reads from the base." });
+    .meta({ id: "Config", description: "patchgate.config.json: what the operator decides, for every way in." });
 
 export type Config = z.input<ReturnType<typeof configFor>>;
 export type Waiver = z.input<typeof Waiver>;
+
+/** The part of a config that says what a bundle cannot. */
+export interface MarkLists {
+  /** Patterns: the tools that any node may take, that read private data, and that can send data out. */
+  tools?: { routine?: readonly string[]; private?: readonly string[]; outward?: readonly string[] };
+  /** By a bundle's id: the nodes that no change may edit, or lead a route round. */
+  protect?: Readonly<Record<string, readonly string[]>>;
+}

@@ -73,6 +73,7 @@ export const Report = z
       version: text,
       ceiling_source: z.enum(["operator", "request", "both"]).nullable(),
       fail_on: z.array(z.enum(FAIL_ON_WORDS)),
+      config: text.nullable().describe("The hash of the operator's {tools, protect}. Null if neither is set."),
     }),
     hashes: z.object({
       bundle: text.nullable(),

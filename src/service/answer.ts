@@ -10,6 +10,7 @@ import { ifQuick } from "../support/budget.js";
 import { sorted } from "../support/order.js";
 import { PatchgateError, problem } from "../support/problem.js";
 import { type AnswerFormat, OPERATIONS, type OperationName, type ServiceOperation } from "./operations.js";
+import { asOfToday } from "./today.js";
 
 /** One request as plain data, so that this thread or a worker can answer it. */
 export interface Job {
@@ -68,7 +69,7 @@ function perform(operation: ServiceOperation, { body, settings, format, waiverRe
   const request = read(operation.takes, body, settings.limits);
   if (waiverRefusal && "waive" in request && request.waive?.length) throw problem("forbidden", waiverRefusal);
   // No format for people shows what the brief view leaves out.
-  const result = operation.run(request, format === "json" ? settings : { ...settings, view: "brief" });
+  const result = operation.run(request, asOfToday(format === "json" ? settings : { ...settings, view: "brief" }));
   const review = operation.reviewIn?.(result);
   return {
     parts: review && format !== "json" ? [RENDERERS[format](resultsOf([{ review }]))] : operation.toJson(result),
