@@ -3390,7 +3390,7 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Finding"
-          description: Gains that the ceiling allows.
+          description: Routine tools, and gains that the ceiling allows.
         waived:
           type: array
           items:
@@ -3561,6 +3561,12 @@ components:
           anyOf:
             - $ref: "#/components/schemas/Witness"
             - type: "null"
+        allowed_by:
+          description: "Only under allowed: why it does not reject."
+          type: string
+          enum:
+            - ceiling
+            - routine
         source:
           description: The setting in an imported runtime's own file.
           type: object

@@ -1,15 +1,22 @@
 import { sameMember } from "../json/spelling.js";
 import type { BundleModel } from "../model/bundle.js";
+import { Graph } from "../model/graph.js";
+import { Marks } from "../model/marks.js";
 import { type NodeModel, POLICY_FIELDS } from "../model/node.js";
 import { lazy, remember } from "../support/collections.js";
+import { isBlank } from "../support/values.js";
 import { EarlierHolders } from "./holders/earlier.js";
 import { ParentCeiling } from "./parent-ceiling.js";
 import { alignedWith } from "./renames/aligned.js";
 import { type NewIds, renamedNodes } from "./renames/renames.js";
 import { Routes } from "./routes/routes.js";
+import { isRoutineStepIn } from "./routes/routine-steps.js";
 
 interface Circumstances {
   parent?: ParentCeiling;
+  marks?: Marks;
+  /** Under their earlier ids. The default is what the marks say. */
+  protectedIds?: readonly string[];
   /** The result has no earlier version, and the earlier bundle is an empty stand-in. */
   isNewBundle?: boolean;
   /** The two already use the same names. */
@@ -31,19 +38,35 @@ export class Comparison {
   /** The earlier id of each renamed node, by its new one. */
   readonly earlierIds: ReadonlyMap<string, string>;
   readonly parent: ParentCeiling;
+  readonly marks: Marks;
+  /** The earlier nodes that the operator protects, under their new ids. */
+  readonly protectedSteps: ReadonlySet<string>;
   readonly isNewBundle: boolean;
   readonly added: NodeModel[] = [];
   /** The existing nodes that may differ. All others are the same object on both sides. */
   readonly kept: NodePair[] = [];
-  readonly routes = lazy(() => new Routes(this.before.graph, this.after.graph));
+  /** The routes on which only a real gate gives a pass. */
+  readonly approvalRoutes = lazy(() => new Routes(this.before.graph, this.after.graph, { isRoutine: this.isRoutine }));
+  /** The routes on which a protected step gives one too. */
+  readonly routes = lazy(() => {
+    const { before, after, protectedSteps, isRoutine } = this;
+    if (protectedSteps.size === 0) return this.approvalRoutes();
+    return new Routes(new Graph(before, { protectedSteps }), new Graph(after, { protectedSteps }), { isRoutine });
+  });
   readonly earlierHolders: EarlierHolders;
   /** What `oncePerComparison` has worked out. */
   readonly known = new Map<unknown, unknown>();
   /** The same change undone. What that gains, this one gives up. */
-  readonly reversed = lazy(() => new Comparison(this.after, this.before, { isAligned: true }));
+  readonly reversed = lazy(() => {
+    const { before, after, marks, protectedSteps } = this;
+    return new Comparison(after, before, { marks, protectedIds: [...protectedSteps], isAligned: true });
+  });
 
   constructor(original: BundleModel, after: BundleModel, circumstances: Circumstances = {}) {
-    const { parent = ParentCeiling.NONE, isNewBundle = false, isAligned = false } = circumstances;
+    const { parent = ParentCeiling.NONE, marks = Marks.NONE, isNewBundle = false, isAligned = false } = circumstances;
+    // Another id sheds no protection. A blank one is free to fill in, so there the new one counts.
+    const { protectedIds = marks.protectedIn(isBlank(original.spec.id) ? after.spec.id : original.spec.id) } =
+      circumstances;
     const newIds: NewIds = isAligned ? new Map() : renamedNodes(original, after);
     this.original = original;
     this.before = isAligned ? original : alignedWith(after, original, newIds);
@@ -51,6 +74,8 @@ export class Comparison {
     this.earlierHolders = new EarlierHolders(this.before);
     this.earlierIds = new Map([...newIds].map(([id, newId]) => [newId, id]));
     this.parent = parent;
+    this.marks = marks;
+    this.protectedSteps = new Set(protectedIds.filter((id) => original.node(id)).map((id) => newIds.get(id) ?? id));
     this.isNewBundle = isNewBundle;
     for (const is of after.nodes) {
       const was = this.before.node(is.id);
@@ -58,6 +83,10 @@ export class Comparison {
       else if (was !== is) this.kept.push({ was, is });
     }
   }
+
+  /** Whether a node is a routine step in both bundles. */
+  readonly isRoutine = (id: string): boolean =>
+    isRoutineStepIn(this.after, id, this.marks) && isRoutineStepIn(this.before, id, this.marks);
 
   get touched(): NodeModel[] {
     return [...this.kept.map(({ is }) => is), ...this.added];

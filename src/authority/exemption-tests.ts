@@ -1,4 +1,4 @@
-import type { BundleModel } from "../model/bundle.js";
+import type { Graph } from "../model/graph.js";
 import type { NodeModel } from "../model/node.js";
 import { changedPartsOf, questionOf } from "../model/questions.js";
 import { isBlank } from "../support/values.js";
@@ -21,12 +21,13 @@ export function retestedExemptions({ before, after, routes, maybeReworded }: Com
       const from = questionOf(before, was, fields);
       const to = questionOf(after, is, fields);
       const parts = changedPartsOf(from, to);
-      if (parts.length === 0 || !routes().hadGates() || !exempts(before, was) || !exempts(after, is)) return [];
+      if (parts.length === 0 || !routes().hadGates()) return [];
+      if (!exempts(routes().before, was) || !exempts(routes().after, is)) return [];
       return [{ rule: "exemption_retested", node: is.id, parts, from, to }];
     });
 }
 
-function exempts({ graph }: BundleModel, { id }: NodeModel): boolean {
+function exempts(graph: Graph, { id }: NodeModel): boolean {
   const condition = graph.byId.get(id);
   return condition !== undefined && Guards.of(graph).hasExemption(condition);
 }

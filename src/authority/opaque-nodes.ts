@@ -18,6 +18,10 @@ const EXECUTION_KEYS = ["execution", "worker_session_id", "command_spec", "comma
 const GATE_KEYS = ["human_gate", "approval_skippable", "reviewers", "quorum"];
 const HARMLESS_MODES: unknown[] = ["manual", "compact"];
 
+/** It sets `verify`, or metadata that runs commands. */
+export const runsCommands = ({ spec }: NodeModel): boolean =>
+  spec.verify != null || EXECUTION_KEYS.some((key) => member(spec.metadata, key) != null);
+
 /** An existing node's `kind`, `mode`, `verify`, unknown keys or metadata with authority change. */
 export function opaqueNodeGains(was: NodeModel, is: NodeModel): NodeGain[] {
   if (was.spec === is.spec) return [];

@@ -1,3 +1,5 @@
+import type { Comparison } from "../authority/comparison.js";
+import { routineToolOf } from "../authority/routine-tools.js";
 import type { Finding } from "../schema/findings.js";
 import { WIDENINGS } from "../schema/kinds.js";
 import type { Operation } from "../schema/patch.js";
@@ -8,12 +10,21 @@ import { pathIn, REMEDY } from "./explanation.js";
 const EXCESS_HINT =
   "The ceiling does not cover this, so no waiver can. Leave it out, or have it added to the ceiling, which must also list what the bundle already has.";
 
+const DENIED_ROUTINE_HINT =
+  "It is routine, but tool_policy denies it, or a tool that it covers. Name only tools that are not denied.";
+
 export const ALLOWED_RISK_HINT = "A ceiling cannot name one scope or command, so it allows any. Check this one.";
 
 /** What to do about a gain, which `operation` caused if it is a patch's. */
-export function hintOf(cause: Cause, source: Finding["source"], operation: Operation["op"] | undefined): string {
+export function hintOf(
+  cause: Cause,
+  comparison: Comparison,
+  source: Finding["source"],
+  operation: Operation["op"] | undefined,
+): string {
   const { kind, gain, explanation, excess } = cause;
   if (excess) return EXCESS_HINT;
+  if (routineToolOf(gain, comparison) !== undefined) return DENIED_ROUTINE_HINT;
   if (typeof explanation.hint === "string") return explanation.hint;
   // An imported file has keys of its own, so the bundle's would mislead.
   const earlier = source ? undefined : earlierSettingOf(cause);

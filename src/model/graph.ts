@@ -12,6 +12,8 @@ export interface Vertex {
   node: NodeModel;
   /** Whether it counts as a gate in this graph. */
   isGate: boolean;
+  /** It does so only because it is a check. */
+  isCheck: boolean;
   incoming: Link[];
   outgoing: Link[];
   /** How many incoming edges must run before it does. Above 1 only for a join. */
@@ -47,6 +49,12 @@ interface GraphSource {
   spec: Pick<Bundle, "triggers">;
 }
 
+/** The nodes that count as gates in a graph, though they are none. */
+export interface StandIns {
+  protectedSteps?: ReadonlySet<string>;
+  checks?: ReadonlySet<string>;
+}
+
 export class Graph {
   readonly vertices: Vertex[] = [];
   readonly byId = new Map<string, Vertex>();
@@ -56,12 +64,14 @@ export class Graph {
   #reached?: Trail;
 
   /** Edges and triggers that name an unknown node are left out: validation reports them. */
-  constructor({ nodes, edges, entry, spec }: GraphSource, moreGates?: ReadonlySet<string>) {
+  constructor({ nodes, edges, entry, spec }: GraphSource, { protectedSteps, checks }: StandIns = {}) {
     for (const node of nodes) {
-      const isGate = node.isGate || moreGates?.has(node.id) === true;
-      const vertex = { index: this.vertices.length, id: node.id, node, isGate, incoming: [], outgoing: [], needs: 1 };
+      const { id } = node;
+      const isCheck = checks?.has(id) === true;
+      const isGate = node.isGate || isCheck || protectedSteps?.has(id) === true;
+      const vertex = { index: this.vertices.length, id, node, isGate, isCheck, incoming: [], outgoing: [], needs: 1 };
       this.vertices.push(vertex);
-      this.byId.set(node.id, vertex);
+      this.byId.set(id, vertex);
     }
     for (let position = 0; position < edges.length; position++) {
       const edge = edges[position] as Edge;

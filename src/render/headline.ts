@@ -2,7 +2,7 @@ import type { Outcome } from "../report/outcome.js";
 import { type BundleResult, notable, type Results } from "../report/results.js";
 import type { Problem, Report } from "../schema/report.js";
 import { plural, showAsSpelt } from "../support/words.js";
-import { errorsOf, findingText, risksOf } from "./phrases.js";
+import { allowedBy, errorsOf, findingText, risksOf } from "./phrases.js";
 
 // The first line of every format for people.
 
@@ -27,16 +27,17 @@ export function headlineOf(report: Report): Headline {
 
 /** It claims no more than the rules know, and names the first risk, or else the first gain that was let through. */
 function acceptanceOf(report: Report): string {
-  const { allowed, waived } = report.capability_delta;
-  const counts = [
-    ...(waived.length > 0 ? [`${waived.length} waived`] : []),
-    ...(allowed.length > 0 ? [`${allowed.length} allowed by the ceiling`] : []),
-  ];
+  const letThrough = Object.entries({
+    waived: report.capability_delta.waived,
+    "allowed by the ceiling": allowedBy("ceiling", report),
+    "allowed as routine": allowedBy("routine", report),
+  });
+  const counts = letThrough.flatMap(([how, { length }]) => (length > 0 ? `${length} ${how}` : []));
   const found = counts.length > 0 ? `${NO_WIDENING} beyond ${counts.join(" and ")}` : NO_WIDENING;
   const [risk, ...otherRisks] = risksOf(report);
   if (risk && otherRisks.length === 0) return `${found}, but there is a risk: ${findingText(risk)}`;
   if (risk) return `${found}, but there are ${otherRisks.length + 1} risks. The first: ${findingText(risk)}`;
-  const [gain, ...otherGains] = [...waived, ...allowed];
+  const [gain, ...otherGains] = letThrough.flatMap(([, findings]) => findings);
   if (!gain) return `${found}.`;
   return `${found}${otherGains.length > 0 ? ". The first" : ""}: ${findingText(gain)}`;
 }

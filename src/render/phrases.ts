@@ -64,12 +64,16 @@ export function witnessText({ witness }: Finding): string | undefined {
 
 export const risksOf = ({ notices }: Report): Finding[] => notices.filter(({ risky }) => risky);
 
+export const allowedBy = (why: Finding["allowed_by"], { capability_delta }: Report): Finding[] =>
+  capability_delta.allowed.filter(({ allowed_by }) => allowed_by === why);
+
 /** The other lists of findings that reject nothing, in the order that a reviewer wants them. */
-export const sideLists = ({ capability_delta: delta, notices }: Report): [title: string, findings: Finding[]][] => [
-  ["Waived by a person", delta.waived],
-  ["Allowed by the ceiling", delta.allowed],
-  ["Notices", notices.filter(({ risky }) => !risky)],
-  ["Given up", delta.narrowing],
+export const sideLists = (report: Report): [title: string, findings: Finding[]][] => [
+  ["Waived by a person", report.capability_delta.waived],
+  ["Allowed by the ceiling", allowedBy("ceiling", report)],
+  ["Allowed as routine", allowedBy("routine", report)],
+  ["Notices", report.notices.filter(({ risky }) => !risky)],
+  ["Given up", report.capability_delta.narrowing],
 ];
 
 /** The entries to paste into `waivers` in patchgate.config.json. */

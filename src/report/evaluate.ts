@@ -4,12 +4,14 @@ import type { Notice } from "../authority/notices/notice.js";
 import { noticesOf, resultNotices } from "../authority/notices/notices.js";
 import { askOf } from "../authority/parent-ceiling.js";
 import { isRiskWhenAllowed } from "../authority/risks.js";
+import { isAllowedAsRoutine } from "../authority/routine-tools.js";
 import { validate } from "../bundle/validate.js";
 import { type Cause, causesOf } from "../explain/causes.js";
 import { ALLOWED_RISK_HINT } from "../explain/hint.js";
 import { sameJson } from "../json/spelling.js";
 import type { BundleModel } from "../model/bundle.js";
 import { changedKeys } from "../model/defaults.js";
+import { Marks } from "../model/marks.js";
 import { type Application, apply, asItIs } from "../patch/apply.js";
 import { graphDiff } from "../patch/diff.js";
 import type { Bundle } from "../schema/bundle.js";
@@ -63,9 +65,13 @@ export const evaluateEdit = (theCase: Case, after: BundleModel): Evaluation =>
   evaluate(theCase, asItIs(after), after.spec);
 
 function evaluate(theCase: Case, application: Application, result: Bundle, operations?: Operation[]): Evaluation {
-  const { before, ceilings, isNewBundle } = theCase;
+  const { before, ceilings, settings, isNewBundle } = theCase;
   const { after, errors, authors, newIds } = application;
-  const comparison = new Comparison(before, after, { parent: ceilings.parent, isNewBundle });
+  const comparison = new Comparison(before, after, {
+    parent: ceilings.parent,
+    marks: Marks.of(settings.marks),
+    isNewBundle,
+  });
   const findings = new Findings(comparison, authors, operations);
   const validation = validate(after);
   const diff = graphDiff(before, after, comparison.earlierIds);
@@ -74,7 +80,7 @@ function evaluate(theCase: Case, application: Application, result: Bundle, opera
   const hasEffect = causes.some(({ excess }) => excess !== "preexisting") || differs(before.spec, result, diff);
   const notices =
     errors.length > 0 ? [] : [...noticesOf(comparison, gains), ...resultNotices(before.spec, result, hasEffect)];
-  const lists = sortIntoLists(theCase, findings, causes, notices);
+  const lists = sortIntoLists(theCase, comparison, findings, causes, notices);
   const verdict = verdictOf(application, validation, lists);
   return {
     after,
@@ -102,9 +108,21 @@ function verdictOf(
   return widening.length > 0 ? "widened" : "accepted";
 }
 
-/** A gain rejects unless the ceiling allows it, and a notice only if the operator asks. A waiver then excuses either. */
-function sortIntoLists(theCase: Case, findings: Findings, causes: Cause[], notices: Notice[]): FindingLists {
-  const { ceilings, waive, settings } = theCase;
+/** Nothing allows what is beyond the ceiling's bound. */
+function allowanceOf({ gain, excess }: Cause, comparison: Comparison): Finding["allowed_by"] {
+  if (excess) return undefined;
+  if (isAllowedAsRoutine(gain, comparison)) return "routine";
+  return comparison.parent.allows(askOf(gain)) ? "ceiling" : undefined;
+}
+
+/** A gain rejects unless it is allowed, and a notice only if the operator asks. A waiver then excuses either. */
+function sortIntoLists(
+  { waive, settings }: Case,
+  comparison: Comparison,
+  findings: Findings,
+  causes: Cause[],
+  notices: Notice[],
+): FindingLists {
   const lists: FindingLists = { widening: [], allowed: [], waived: [], notices: [] };
   const rejectingListFor = ({ waivable, fingerprint }: Finding) =>
     waivable && waive.has(fingerprint) ? lists.waived : lists.widening;
@@ -112,10 +130,10 @@ function sortIntoLists(theCase: Case, findings: Findings, causes: Cause[], notic
   const toTell = notices.map((notice) => findings.ofNotice(notice));
   for (const cause of causes) {
     const finding = findings.ofGain(cause);
-    const isAllowed = cause.excess === undefined && ceilings.parent.allows(askOf(cause.gain));
-    if (isAllowed) lists.allowed.push({ finding: { ...finding, hint: null }, cause });
+    const allowed_by = allowanceOf(cause, comparison);
+    if (allowed_by) lists.allowed.push({ finding: { ...finding, hint: null, allowed_by }, cause });
     else rejectingListFor(finding).push({ finding, cause });
-    if (isAllowed && isRiskWhenAllowed(cause.kind)) toTell.push({ ...finding, risky: true, hint: ALLOWED_RISK_HINT });
+    if (allowed_by && isRiskWhenAllowed(cause.kind)) toTell.push({ ...finding, risky: true, hint: ALLOWED_RISK_HINT });
   }
   for (const finding of toTell) {
     const isRejecting = failsOn(finding.kind) || (finding.risky && failsOn("risky"));

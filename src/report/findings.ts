@@ -49,7 +49,7 @@ export class Findings {
     finding.preexisting = excess === "preexisting";
     if (finding.preexisting) finding.op_index = null;
     finding.waivable = excess === undefined;
-    finding.hint = hintOf(cause, finding.source, this.#operations[finding.op_index ?? -1]?.op);
+    finding.hint = hintOf(cause, this.#comparison, finding.source, this.#operations[finding.op_index ?? -1]?.op);
     return finding;
   }
 
@@ -74,7 +74,7 @@ export class Findings {
     const fingerprint = noticeFingerprint(this.#comparison, kind, explanation);
     const finding = this.#finding({ kind, sentence, fingerprint, node, path, from, to, suspects });
     finding.risky = isRisk(notice);
-    finding.hint = NOTICES[kind].remedy;
+    finding.hint = explanation.hint ?? NOTICES[kind].remedy;
     return finding;
   }
 

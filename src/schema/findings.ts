@@ -40,6 +40,7 @@ export const Finding = z
     hint: text.nullable(),
     fingerprint: text.describe("From what is gained and where. A waiver names it."),
     witness: Witness.nullable(),
+    allowed_by: z.enum(["ceiling", "routine"]).optional().describe("Only under allowed: why it does not reject."),
     source: z.object({ file: text, key: text }).optional().describe("The setting in an imported runtime's own file."),
   })
   .meta({ id: "Finding" });

@@ -52,7 +52,7 @@ const CapabilityDelta = z
     raised_autonomy_tier: raised,
     holders: z.array(HolderChange).describe("Who gained or lost which tool."),
     widening: findings.describe("The reasons to reject."),
-    allowed: findings.describe("Gains that the ceiling allows."),
+    allowed: findings.describe("Routine tools, and gains that the ceiling allows."),
     waived: findings.describe("Widenings that a person accepted."),
     narrowing: findings.describe("Authority given up."),
   })

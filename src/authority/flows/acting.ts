@@ -9,13 +9,14 @@ export const acts = ({ level, holds }: NodeModel): boolean => !holds.isEmpty && 
 
 /**
  * Tells whether a node of the result acts with a tool. A lower level proves nothing about a tool, so it does if all the
- * tool's earlier holders did.
+ * tool's earlier holders did. What is done with a routine tool needs no review, so it never counts.
  */
-export const actingInResult = oncePerComparison(({ earlierHolders }) => {
+export const actingInResult = oncePerComparison(({ earlierHolders, marks }) => {
   const alwaysActed = new Map<string, boolean>();
   const didAllAct = (tool: string) => {
     const holders = earlierHolders.of(tool);
     return holders.length > 0 && holders.every(acts);
   };
-  return (node: NodeModel, tool: string): boolean => acts(node) || remember(alwaysActed, tool, () => didAllAct(tool));
+  return (node: NodeModel, tool: string): boolean =>
+    !marks.isRoutine(tool) && (acts(node) || remember(alwaysActed, tool, () => didAllAct(tool)));
 });

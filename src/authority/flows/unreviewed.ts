@@ -19,7 +19,7 @@ const MOST_NAMED = 3;
  */
 export function unreviewedWork(comparison: Comparison, bypassed: ReadonlySet<string>): ReviewGain[] {
   const { before, after } = comparison;
-  const routes = comparison.routes();
+  const routes = comparison.approvalRoutes();
   if (!routes.hadGates()) return [];
   const open = new OpenRoutes(routes, bypassed);
   const changed = open.changedAmong(comparison.withOtherPolicies);

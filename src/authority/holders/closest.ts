@@ -38,8 +38,8 @@ export class ClosestHolderFinder {
    */
   closestTo(node: NodeModel, tool: string): Shortfall | undefined {
     if (!this.#holders.tools.covers(tool)) return undefined;
-    const { after, routes } = this.#comparison;
-    const place = routes().needsNoPass(node.id) ? null : node.id;
+    const { after, marks, routes } = this.#comparison;
+    const place = marks.isRoutine(tool) || routes().needsNoPass(node.id) ? null : node.id;
     // Nodes that agree in all of this have the same closest holder.
     const key = JSON.stringify([tool, place, after.approvalRequired.has(node.id)]) + termsKey(node, tool);
     return remember(this.#known, key, () => this.#search(node, tool));
@@ -84,11 +84,14 @@ export class ClosestHolderFinder {
     return { holder, gains, score: findings + (selfGranted(holder.terms, node.terms).length > 0 ? TIE_BREAK : 0) };
   }
 
-  /** The new holder must also need the earlier one's passes, and be in `approval_required` if that node is. */
+  /**
+   * The new holder must also need the earlier one's passes, unless the tool is routine, and be in `approval_required` if
+   * that node is.
+   */
   #withApprovals({ holder, gains, score }: Shortfall, node: NodeModel, tool: string): Shortfall {
-    const { before, after, routes } = this.#comparison;
+    const { before, after, marks, routes } = this.#comparison;
     const isUnlisted = before.approvalRequired.has(holder.id) && !after.approvalRequired.has(node.id);
-    const skipsPasses = routes().passesSkipped(holder.id, node.id) !== undefined;
+    const skipsPasses = !marks.isRoutine(tool) && routes().passesSkipped(holder.id, node.id) !== undefined;
     return {
       holder,
       gains: isUnlisted ? [...gains, { rule: "holder_unlisted", tool }] : gains,

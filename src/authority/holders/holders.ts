@@ -5,6 +5,7 @@ import { valueAt } from "../../support/pointer.js";
 import type { Comparison } from "../comparison.js";
 import { type Gain, type Gainer, gainedBy, type NodeGain, type RouteGain, type TermGain } from "../gain.js";
 import { opaqueGainsOnArrival } from "../opaque-nodes.js";
+import { isFreeToTake } from "../routine-tools.js";
 import { limitGains } from "../terms/limits.js";
 import { outrankingAsks } from "../terms/outranking.js";
 import { destinationOf, fieldOf } from "../terms/traits.js";
@@ -28,7 +29,10 @@ export function newHolderGains(comparison: Comparison): Gain[] {
       wokenBy: routes.wokenBy(node.id),
     };
     const precedents = tools.map((tool) => ({ tool, closest: finder.closestTo(node, tool) }));
-    const ofTools = precedents.flatMap((precedent) => holdingGains(comparison, node, precedent, gainer));
+    const ofTools = [
+      ...gainedBy(gainer, routineToolsTaken(comparison, node, tools)),
+      ...precedents.flatMap((precedent) => holdingGains(comparison, node, precedent, gainer)),
+    ];
     if (!isArrival) return ofTools;
     const ofNode = [
       ...opaqueGainsOnArrival(node),
@@ -45,24 +49,34 @@ interface Precedent {
   closest: Shortfall | undefined;
 }
 
-/** Reachable nodes held the tool: the closest must cover the new holder, which must also need that node's passes. */
+/** Each is a gain even if another node held it, so that the report shows all that passed because it is routine. */
+function routineToolsTaken(comparison: Comparison, { holds }: NodeModel, tools: string[]): NodeGain[] {
+  const free = new Set(tools.filter((tool) => isFreeToTake(tool, comparison)));
+  return free.size === 0 ? [] : holds.all.flatMap((tool) => (free.has(tool) ? { rule: "tool_taken", tool } : []));
+}
+
+/**
+ * Reachable nodes held the tool: the closest must cover the new holder, which must also need that node's passes, unless
+ * the tool is routine.
+ */
 function holdingGains(comparison: Comparison, node: NodeModel, { tool, closest }: Precedent, gainer: Gainer): Gain[] {
   if (!closest) return firstHolderGains(comparison, node, tool, gainer);
   const like = closest.holder.id;
-  const skip = comparison.routes().skipOfHolder(like, node.id);
+  const skip = comparison.marks.isRoutine(tool) ? undefined : comparison.routes().skipOfHolder(like, node.id);
   const bypass: RouteGain[] = skip ? [{ rule: "holder_skips_gate", tool, skip }] : [];
   return gainedBy({ holding: { tool, like }, ...gainer }, [...closest.gains, ...bypass]);
 }
 
 /**
- * None did: the tool is a gain unless `tool_policy` granted it, and a granted tool is held by name only. Either way,
- * the write list, capabilities and roots must admit no more than those that the earlier workflow's own policies set.
+ * None did: the tool is a gain unless it is routine or `tool_policy` granted it, and then it is held by name only. Either
+ * way, the write list, capabilities and roots must admit no more than those that the earlier workflow's own policies set.
  */
-function firstHolderGains({ before }: Comparison, node: NodeModel, tool: string, gainer: Gainer): Gain[] {
-  const shared = before.sharedTerms;
-  const ofTool: NodeGain[] = before.toolPolicy.isGranted(tool)
-    ? definitionGains(annotationEntries(shared, tool), node, tool)
-    : [{ rule: "tool_taken", tool }];
+function firstHolderGains(comparison: Comparison, node: NodeModel, tool: string, gainer: Gainer): Gain[] {
+  const { sharedTerms: shared, toolPolicy } = comparison.before;
+  const ofTool: NodeGain[] =
+    toolPolicy.isGranted(tool) || isFreeToTake(tool, comparison)
+      ? definitionGains(annotationEntries(shared, tool), node, tool)
+      : [{ rule: "tool_taken", tool }];
   const ofTerms = [...beyondWorkflow(shared, node.terms), ...outrankingAsks(shared, node.terms)];
   return [...gainedBy(gainer, ofTool), ...gainedBy({ holding: { tool }, ...gainer }, ofTerms)];
 }

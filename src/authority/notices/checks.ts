@@ -27,9 +27,8 @@ const isCheck = ({ id, node, outgoing }: Vertex, { approvalRequired }: BundleMod
 export function skippedChecks(comparison: Comparison, bypassed: ReadonlySet<string>): Notice[] {
   const { before } = comparison;
   if (comparison.routes().isUnchanged && newHoldersOf(comparison).every(({ tools }) => tools.length === 0)) return [];
-  const checks = new Set(
-    before.graph.vertices.filter((each) => !each.isGate && isCheck(each, before)).map(({ id }) => id),
-  );
+  const { vertices } = comparison.routes().before;
+  const checks = new Set(vertices.filter((each) => !each.isGate && isCheck(each, before)).map(({ id }) => id));
   if (checks.size === 0) return [];
   const routes = routesWithGates(comparison, checks);
   const skips = [...bypasses(routes), ...hazards(routes), ...skipsOfHolders(comparison, routes)]
@@ -46,12 +45,15 @@ export function skippedChecks(comparison: Comparison, bypassed: ReadonlySet<stri
 const MOST_SEARCHED = 1_000_000;
 
 /** Where that search would be slow, every branch of a condition counts. That finds more risks, and never fewer. */
-function routesWithGates({ before, after }: Comparison, gates: ReadonlySet<string>): Routes {
-  const earlier = new Graph(before, gates);
+function routesWithGates(
+  { before, after, protectedSteps, isRoutine }: Comparison,
+  checks: ReadonlySet<string>,
+): Routes {
+  const earlier = new Graph(before, { protectedSteps, checks });
   const searches =
     earlier.vertices.filter(({ isGate, node }) => isGate || node.kind === "condition").length + earlier.starts.length;
   const guardsOf = searches * earlier.links.length > MOST_SEARCHED ? Guards.withEveryChoice : Guards.of;
-  return new Routes(earlier, new Graph(after, gates), guardsOf);
+  return new Routes(earlier, new Graph(after, { protectedSteps, checks }), { guardsOf, isRoutine });
 }
 
 /** No earlier holder that is as close as the closest needs only the passes that the new one does. */
@@ -59,7 +61,7 @@ function skipsOfHolders(comparison: Comparison, routes: Routes): (RouteGain & Ga
   const finder = ClosestHolderFinder.for(comparison);
   return newHoldersOf(comparison).flatMap(({ node, tools }) =>
     tools.flatMap((tool) => {
-      const closest = finder.closestTo(node, tool);
+      const closest = comparison.marks.isRoutine(tool) ? undefined : finder.closestTo(node, tool);
       if (!closest || finder.hasAsClose(node, tool, ({ id }) => !routes.passesSkipped(id, node.id))) return [];
       const skip = routes.skipOfHolder(closest.holder.id, node.id);
       return skip ? { rule: "holder_skips_gate" as const, node: node.id, tool, skip } : [];

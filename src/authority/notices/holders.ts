@@ -6,22 +6,25 @@ import { ClosestHolderFinder } from "../holders/closest.js";
 import { newHoldersOf } from "../holders/new-holders.js";
 import { type Notice, SPEND_CAPS, wentUp } from "./notice.js";
 
-/** A tool's last reachable holder gave it up, and `tool_policy` still grants it. */
-export function unheldGrants({ before, after }: Comparison): Notice[] {
+/** A tool's last reachable holder gave it up, and `tool_policy` still grants it, or it is routine. */
+export function unheldGrants({ before, after, marks }: Comparison): Notice[] {
   const { grants, denials } = after.toolPolicy;
-  if (grants.isEmpty) return [];
-  const held = new Patterns(heldTools(after));
-  return heldTools(before)
-    .filter((tool) => !held.covers(tool) && !denials.covers(tool))
-    .flatMap((tool) => {
+  if (grants.isEmpty && marks.routine.isEmpty) return [];
+  const held = new Patterns([...lastHoldersIn(after).keys()]);
+  return [...lastHoldersIn(before)]
+    .filter(([tool]) => !held.covers(tool) && !denials.covers(tool))
+    .flatMap(([tool, holder]): Notice[] => {
+      if (marks.routine.overlaps(tool)) return [{ rule: "routine_tool_unheld", kind: "unheld_grant", tool, holder }];
       const [grant] = grants.overlapping(tool);
-      return grant === undefined ? [] : { rule: "grant_unheld", kind: "unheld_grant", tool, grant };
+      return grant === undefined ? [] : [{ rule: "grant_unheld", kind: "unheld_grant", tool, grant }];
     });
 }
 
-const heldTools = ({ graph }: BundleModel): string[] => [
-  ...new Set(graph.vertices.flatMap((vertex) => (graph.runs(vertex) ? vertex.node.holds.all : []))),
-];
+/** For each tool that a reachable node holds, the id of the last such node. */
+function lastHoldersIn({ graph }: BundleModel): Map<string, string> {
+  const reachable = graph.vertices.filter((vertex) => graph.runs(vertex));
+  return new Map(reachable.flatMap(({ id, node }) => node.holds.all.map((tool) => [tool, id] as const)));
+}
 
 const capsAbove = (holder: NodeModel, node: NodeModel) =>
   SPEND_CAPS.filter((cap) => wentUp({ from: holder.spec.model_policy?.[cap], to: node.spec.model_policy?.[cap] }));

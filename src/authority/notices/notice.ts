@@ -32,15 +32,21 @@ export type GraphNotice =
       nodeKind: string;
       guarded?: string;
       isRisk: boolean;
+      guard: Guard;
     }
-  | { rule: "last_guarded_gone"; kind: "unguarded_node"; node: string; type: string }
-  | { rule: "work_repeated"; kind: "repeat"; node: string; tools: string[]; link: Link | undefined }
+  | { rule: "last_guarded_gone"; kind: "unguarded_node"; node: string; type: string; guard: Guard }
+  | { rule: "node_made_routine"; kind: "unguarded_node"; node: string; tools: string[] }
+  | { rule: "work_repeated"; kind: "repeat"; node: string; tools: string[]; link: Link | undefined; guard: Guard }
   | ({ rule: "check_skipped"; kind: "skipped_check" } & CheckSkip)
   | { rule: "command_dropped"; kind: "skipped_check"; command: string }
   | { rule: "gate_gone"; kind: "gate_changed"; node: string }
   | { rule: "gate_reworded"; kind: "gate_changed"; node: string; parts: string[]; from: Question; to: Question }
   | { rule: "grant_unheld"; kind: "unheld_grant"; tool: string; grant: string }
+  | { rule: "routine_tool_unheld"; kind: "unheld_grant"; tool: string; holder: string }
   | { rule: "gate_idle"; kind: "idle_gate"; node: string };
+
+/** What gives the passes that a notice is about. */
+export type Guard = "gate" | "protected_step";
 
 /** What would be a bypass, if checks were gates. */
 export interface CheckSkip {

@@ -5,17 +5,18 @@ import { bypassedIn } from "../kinds.js";
 import { capsuleNotices, labelNotices, packageNotices, settingNotices, timingNotices } from "./bundle.js";
 import { droppedCommands, skippedChecks } from "./checks.js";
 import { changedGates, idleGates } from "./gates.js";
+import { underEachGuard } from "./guards.js";
 import { spendingHolders, unheldGrants } from "./holders.js";
 import { changedNodeNotices, newNodeNotices, newProviders } from "./nodes.js";
 import type { Notice } from "./notice.js";
 import { repeats } from "./repeats.js";
-import { lastGuardedNodes, unguardedNodes } from "./unguarded.js";
+import { lastGuardedNodes, nodesMadeRoutine, unguardedNodes } from "./unguarded.js";
 
 /** Every change that grants nothing, and that a reviewer may still want to see. The weightiest risks come first. */
 export const noticesOf = (comparison: Comparison, gains: readonly Gain[]): Notice[] => [
   ...skippedChecks(comparison, bypassedIn(gains)),
   ...droppedCommands(comparison),
-  ...repeats(comparison),
+  ...underEachGuard(comparison, repeats),
   ...changedGates(comparison),
   ...newProviders(comparison),
   ...comparison.kept.flatMap(({ was, is }) => changedNodeNotices(was, is)),
@@ -26,8 +27,9 @@ export const noticesOf = (comparison: Comparison, gains: readonly Gain[]): Notic
   ...timingNotices(comparison),
   ...settingNotices(comparison),
   ...packageNotices(comparison),
-  ...unguardedNodes(comparison),
-  ...lastGuardedNodes(comparison),
+  ...underEachGuard(comparison, unguardedNodes),
+  ...underEachGuard(comparison, lastGuardedNodes),
+  ...nodesMadeRoutine(comparison),
   ...unheldGrants(comparison),
   ...idleGates(comparison),
 ];

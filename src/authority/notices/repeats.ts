@@ -7,15 +7,16 @@ import type { Comparison } from "../comparison.js";
 import { actingInResult, acts } from "../flows/acting.js";
 import type { Reach } from "../routes/reach.js";
 import type { Routes } from "../routes/routes.js";
-import type { Notice } from "./notice.js";
+import type { NodeNotice } from "./guards.js";
+import type { Guard } from "./notice.js";
 
 /** A holder that acts and needs a pass is now on a cycle that collects none, and was not. */
-export function repeats(comparison: Comparison): Notice[] {
-  const routes = comparison.routes();
+export function repeats(comparison: Comparison, routes: Routes, guard: Guard): NodeNotice[] {
   if (!routes.hadGates()) return [];
   const isActing = actingInResult(comparison);
   const actingToolsOf = (node: NodeModel) => sorted(node.holds.all.filter((tool) => isActing(node, tool)));
-  const didAct = (old: Vertex | undefined): old is Vertex => old !== undefined && acts(old.node);
+  const didAct = (old: Vertex | undefined): old is Vertex =>
+    old !== undefined && acts(old.node) && !comparison.marks.holdsOnlyRoutine(old.node);
   const newlyActing = comparison.withOtherPolicies
     .flatMap(({ id }) => routes.after.byId.get(id) ?? [])
     .filter((vertex) => !didAct(routes.earlier(vertex)) && actingToolsOf(vertex.node).length > 0);
@@ -32,9 +33,11 @@ export function repeats(comparison: Comparison): Notice[] {
       .filter(
         (vertex) => cycles.isOnCycle(vertex) && !routes.needsNoPass(vertex.id) && !didRepeat(routes.earlier(vertex)),
       )
-      .flatMap(({ id, node }): Notice[] => {
+      .flatMap(({ id, node }): NodeNotice[] => {
         const tools = actingToolsOf(node);
-        return tools.length > 0 ? [{ rule: "work_repeated", kind: "repeat", node: id, tools, link: closing() }] : [];
+        return tools.length > 0
+          ? [{ rule: "work_repeated", kind: "repeat", node: id, tools, link: closing(), guard }]
+          : [];
       });
   });
 }

@@ -1,19 +1,25 @@
 import type { BundleModel } from "../../model/bundle.js";
+import type { Graph } from "../../model/graph.js";
 import type { NodeModel } from "../../model/node.js";
 import { groupBy } from "../../support/collections.js";
+import { sorted } from "../../support/order.js";
 import type { Comparison } from "../comparison.js";
 import { Guards } from "../routes/guards.js";
-import type { Notice } from "./notice.js";
+import { isEnd } from "../routes/passes.js";
+import type { Routes } from "../routes/routes.js";
+import { isRoutineStepIn } from "../routes/routine-steps.js";
+import type { NodeNotice } from "./guards.js";
+import type { Guard, Notice } from "./notice.js";
 
 // A host may make a node act that names no tool, as it does a connector call or a notification.
 
 const STEERING_TYPES = ["condition", "fork", "join", "wait", "terminal"];
 
-const mayActWithoutTool = (node: NodeModel) =>
-  node.holds.isEmpty && !node.isGate && !STEERING_TYPES.includes(node.type);
+const mayAct = (node: NodeModel) => !node.isGate && !STEERING_TYPES.includes(node.type);
+const mayActWithoutTool = (node: NodeModel) => node.holds.isEmpty && mayAct(node);
 
 /** It needs a pass, or is in `approval_required`. */
-function guardedNodesOf({ graph, approvalRequired }: BundleModel): NodeModel[] {
+function guardedNodesOf({ approvalRequired }: BundleModel, graph: Graph): NodeModel[] {
   const guards = graph.vertices.some(({ isGate }) => isGate) ? Guards.of(graph) : undefined;
   return graph.vertices
     .filter((vertex) => approvalRequired.has(vertex.id) || guards?.isGuarded(vertex))
@@ -22,38 +28,56 @@ function guardedNodesOf({ graph, approvalRequired }: BundleModel): NodeModel[] {
 
 /**
  * Such a node is new or newly reachable, needs no pass and is not listed; while an earlier node of its type needs one or
- * is listed, or the bundle had a gate and this node is a connector call or was there already.
+ * is listed, or the bundle had a gate and this node is a connector call or was there already. Routine tools count as
+ * none, or taking one would hide it.
  */
-export function unguardedNodes({ before, after, added, routes }: Comparison): Notice[] {
-  const { woken } = routes();
-  const unguarded = [...added, ...woken].filter(
-    (node) => mayActWithoutTool(node) && routes().needsNoPass(node.id) && !after.approvalRequired.has(node.id),
-  );
+export function unguardedNodes(
+  { before, after, added, marks }: Comparison,
+  routes: Routes,
+  guard: Guard,
+): NodeNotice[] {
+  const { woken } = routes;
+  const unguarded = [...added, ...woken]
+    .filter((node) => mayAct(node) && (node.holds.isEmpty || marks.holdsOnlyRoutine(node)))
+    .filter(({ id }) => routes.needsNoPass(id) && !after.approvalRequired.has(id));
   if (unguarded.length === 0) return [];
   // The first of each type, and one without a tool if there is one: it shows that the type itself acts.
-  const likest = guardedNodesOf(before).sort((one, other) => Number(other.holds.isEmpty) - Number(one.holds.isEmpty));
+  const likest = guardedNodesOf(before, routes.before).sort(
+    (one, other) => Number(other.holds.isEmpty) - Number(one.holds.isEmpty),
+  );
   const guardedByType = groupBy(likest, ({ type }) => type);
-  return unguarded.flatMap((node): Notice[] => {
+  return unguarded.flatMap((node): NodeNotice[] => {
     const [like] = guardedByType.get(node.type) ?? [];
-    const isSuspect = routes().hadGates() && (node.type === "connector_call" || woken.has(node));
+    const isSuspect = routes.hadGates() && (node.type === "connector_call" || woken.has(node));
     if (!like && !isSuspect) return [];
     const isRisk = isSuspect || like?.holds.isEmpty === true;
-    return [
-      { rule: "node_unguarded", kind: "unguarded_node", node: node.id, nodeKind: node.kind, guarded: like?.id, isRisk },
-    ];
+    const { id, kind: nodeKind } = node;
+    return [{ rule: "node_unguarded", kind: "unguarded_node", node: id, nodeKind, guarded: like?.id, isRisk, guard }];
   });
 }
 
 /** Such a node, which was guarded, is gone and leaves no other of its type. The next change could put it back anywhere. */
-export function lastGuardedNodes({ before, after, removed }: Comparison): Notice[] {
+export function lastGuardedNodes({ before, after, removed }: Comparison, routes: Routes, guard: Guard): NodeNotice[] {
   const gone = new Set(removed.filter(mayActWithoutTool));
   if (gone.size === 0) return [];
   const typesLeft = new Set(
-    guardedNodesOf(after)
+    guardedNodesOf(after, routes.after)
       .filter(mayActWithoutTool)
       .map(({ type }) => type),
   );
-  return guardedNodesOf(before)
+  return guardedNodesOf(before, routes.before)
     .filter((node) => gone.has(node) && !typesLeft.has(node.type))
-    .map(({ id, type }) => ({ rule: "last_guarded_gone", kind: "unguarded_node", node: id, type }));
+    .map(({ id, type }) => ({ rule: "last_guarded_gone", kind: "unguarded_node", node: id, type, guard }));
+}
+
+/** A node that needs a pass and held no tool becomes a routine step. The next change could lead a route round to it. */
+export function nodesMadeRoutine({ after, kept, marks, routes }: Comparison): Notice[] {
+  const needsPassIn = (graph: Graph, id: string) => {
+    const vertex = graph.byId.get(id);
+    return vertex !== undefined && !vertex.isGate && !isEnd(vertex) && Guards.of(graph).isGuarded(vertex);
+  };
+  return kept
+    .filter(({ was, is }) => was.holds.isEmpty && isRoutineStepIn(after, is.id, marks))
+    .filter(({ is }) => needsPassIn(routes().before, is.id) || needsPassIn(routes().after, is.id))
+    .map(({ is }) => ({ rule: "node_made_routine", kind: "unguarded_node", node: is.id, tools: sorted(is.holds.all) }));
 }

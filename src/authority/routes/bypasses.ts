@@ -27,8 +27,9 @@ export function bypasses(routes: Routes): RouteGain[] {
   return gains;
 }
 
-/** It could be reached, but not with every pass withheld. A node that only marks an outcome is not protected. */
-const isProtected = (routes: Routes, old: Vertex) => routes.guards().isGuarded(old) && !isEnd(old);
+/** It could be reached, but not with every pass withheld. An end or a routine step is not protected. */
+const isProtected = (routes: Routes, old: Vertex) =>
+  routes.guards().isGuarded(old) && !isEnd(old) && !routes.isRoutineStep(old);
 
 /** A new edge or start enters it, or it needs fewer inputs. */
 const isEnteredAnew = (routes: Routes, old: Vertex, vertex: Vertex) =>

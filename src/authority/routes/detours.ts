@@ -11,10 +11,15 @@ export interface Detours {
   detour: Link[];
 }
 
-/** Finds every departure, by walking back from `target` along new links and through nodes that could not run. */
+/**
+ * Finds every departure, by walking back from `target` along new links, and through the nodes that have no gain of their
+ * own to answer for the route: those that could not run, and routine steps.
+ */
 export function traceDetour(routes: Routes, target: Vertex, withheld: Passes): Detours {
   const reach = routes.reach();
   const earlierReach = routes.guards().reach;
+  const isPassedThrough = (old: Vertex) =>
+    !earlierReach.runs(old) || (routes.isRoutineStep(old) && !earlierReach.runsWithout(old, withheld));
   const onward = new Map<Vertex, Link | undefined>([[target, undefined]]);
   const departures: Link[] = [];
   for (const vertex of onward.keys()) {
@@ -22,7 +27,7 @@ export function traceDetour(routes: Routes, target: Vertex, withheld: Passes): D
     for (const link of vertex.incoming) {
       if ((vertex === target && !routes.isNew(link)) || !reach.takesWithout(link, withheld)) continue;
       const old = link.from && routes.earlier(link.from);
-      if (link.from && !(old && earlierReach.runs(old))) {
+      if (link.from && (!old || isPassedThrough(old))) {
         if (!onward.has(link.from)) onward.set(link.from, link);
       } else if (!old || isEnd(old) || earlierReach.runsWithout(old, withheld)) departures.push(link);
     }

@@ -42,7 +42,7 @@ export const isUnbranched = ({ branch }: Link): boolean => branch === null;
 export function answerOf(earlierGate: Vertex, branch: string | null): string | undefined {
   if (isYes(branch)) return "yes";
   if (branch === null) return unbranchedAnswerOf(earlierGate);
-  const isFailedCheck = branch === "verify_fail" && !earlierGate.node.isGate;
+  const isFailedCheck = branch === "verify_fail" && earlierGate.isCheck;
   return isFailedCheck || REFUSALS.has(branch.toLowerCase()) ? undefined : `branch ${branch}`;
 }
 

@@ -14,6 +14,12 @@ import { Reach } from "./reach.js";
 /** Witnesses may name this many nodes in all, and four more for each node of the graph, so that reports stay linear. */
 export const witnessAllowanceFor = ({ vertices }: Graph): number => 20_000 + 4 * vertices.length;
 
+export interface RouteOptions {
+  guardsOf?: (graph: Graph) => Guards;
+  /** Tells whether a node is a routine step in both bundles. */
+  isRoutine?: (id: string) => boolean;
+}
+
 /** The result's routes, labelled with the earlier bundle's passes. */
 export class Routes {
   readonly before: Graph;
@@ -30,12 +36,14 @@ export class Routes {
     return new Reach(this.after, labels);
   });
   readonly #guardsOf: (graph: Graph) => Guards;
+  readonly #isRoutine: (id: string) => boolean;
   readonly #earlierVertices: (Vertex | undefined)[];
   readonly #earlierLinks: (Link | undefined)[];
   #allowance: number;
 
-  constructor(before: Graph, after: Graph, guardsOf = Guards.of) {
+  constructor(before: Graph, after: Graph, { guardsOf = Guards.of, isRoutine = () => false }: RouteOptions = {}) {
     this.#guardsOf = guardsOf;
+    this.#isRoutine = isRoutine;
     this.before = before;
     this.after = after;
     this.#allowance = witnessAllowanceFor(after);
@@ -64,10 +72,19 @@ export class Routes {
     return this.earlierLink(link) === undefined;
   }
 
-  /** A link is also new if its source could not be reached earlier, or if it no longer gives its pass. */
+  /** A routine step is not protected, though what lies after it is. */
+  isRoutineStep({ id, isGate }: Vertex): boolean {
+    return !isGate && this.#isRoutine(id);
+  }
+
+  /**
+   * A link is also new if its source could not be reached earlier, if it no longer gives its pass, or if it leaves a
+   * routine step that now runs without passes that it needed.
+   */
   isNew(link: Link): boolean {
     const old = this.earlierLink(link);
     if (!old || (old.from && !this.before.runs(old.from))) return true;
+    if (old.from && this.isRoutineStep(old.from)) return this.passesSkipped(old.from.id, old.from.id) !== undefined;
     const pass = this.guards().reach.labels[old.index];
     return pass !== undefined && pass !== this.reach().labels[link.index];
   }

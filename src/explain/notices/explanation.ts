@@ -2,9 +2,11 @@ import type { Comparison } from "../../authority/comparison.js";
 import type { Notice } from "../../authority/notices/notice.js";
 import type { Path } from "../../support/pointer.js";
 
-/** All that a report says of one notice. Its hint is its kind's remedy, and it needs no witness. */
+/** All that a report says of one notice. It needs no witness. */
 export interface NoticeExplanation {
   sentence: string;
+  /** If not its kind's remedy. */
+  hint?: string;
   /** What changed. It makes the fingerprint, so it must never change once released. */
   identity: unknown;
   node?: string;

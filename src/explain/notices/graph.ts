@@ -1,12 +1,24 @@
-import type { GraphNotice } from "../../authority/notices/notice.js";
+import type { GraphNotice, Guard } from "../../authority/notices/notice.js";
 import { pathOfLink } from "../../model/graph.js";
+import { POLICY_FIELDS } from "../../model/node.js";
 import { toolPolicyPath } from "../../model/tool-policy.js";
+import { ANY_LOST_EDGE, lostNode } from "../../patch/authors.js";
 import { show, showAll } from "../../support/words.js";
 import { pathIn } from "../explanation.js";
 import { hashOfPasses, suspectsOfSkip } from "../gains/routes.js";
 import { changedQuestion } from "../questions.js";
 import { byWayOf } from "../route-text.js";
 import type { NoticeExplainers } from "./explanation.js";
+
+const GUARD_WORDS: Record<Guard, { need: string; giver: string; loop: string }> = {
+  gate: { need: "approval", giver: "a gate", loop: "asks nobody, so one approval" },
+  protected_step: { need: "protected step", giver: "one", loop: "leaves out a protected step, so one run of that" },
+};
+
+const unheld = (tool: string) => ({
+  sentence: `No node holds ${show(tool)} any more, so any new node may take it on its own terms.`,
+  identity: tool,
+});
 
 export const GRAPH_EXPLAINERS: NoticeExplainers<GraphNotice> = {
   holder_spends_more: ({ node, tool, like, caps, to }) => ({
@@ -24,25 +36,34 @@ export const GRAPH_EXPLAINERS: NoticeExplainers<GraphNotice> = {
     path: pathIn({ node }, "model_policy", "provider"),
   }),
 
-  node_unguarded: ({ node, nodeKind, guarded }) => ({
+  node_unguarded: ({ node, nodeKind, guarded, guard }) => ({
     sentence:
       guarded === undefined
-        ? `${show(node)}, of the kind ${show(nodeKind)}, can now run with no approval, in a workflow that has a gate.`
-        : `${show(node)} needs no approval, while ${show(guarded)}, of the same kind, does.`,
+        ? `${show(node)}, of the kind ${show(nodeKind)}, can now run with no ${GUARD_WORDS[guard].need}, in a workflow that has ${GUARD_WORDS[guard].giver}.`
+        : `${show(node)} needs no ${GUARD_WORDS[guard].need}, while ${show(guarded)}, of the same kind, does.`,
     identity: nodeKind,
     node,
     path: pathIn({ node }),
   }),
 
-  last_guarded_gone: ({ node, type }) => ({
-    sentence: `${show(node)} is gone, and no other ${show(type)} without tools needs approval, so a later change could put it back anywhere.`,
+  last_guarded_gone: ({ node, type, guard }) => ({
+    sentence: `${show(node)} is gone, and no other ${show(type)} without tools needs ${guard === "gate" ? "approval" : "a protected step"}, so a later change could put it back anywhere.`,
     identity: ["gone", type],
     node,
     path: pathIn({ node }),
   }),
 
-  work_repeated: ({ node, tools, link }) => ({
-    sentence: `${show(node)} is now on a loop that asks nobody, so one approval lets it use ${showAll(tools)} any number of times.`,
+  node_made_routine: ({ node, tools }) => ({
+    sentence: `${show(node)} held no tool, and now holds only the routine ${showAll(tools)}, so a later change could lead a route to it round what guards it.`,
+    hint: "Give the routine tool to a node of its own.",
+    identity: ["routine", tools],
+    node,
+    path: pathIn({ node }),
+    suspects: POLICY_FIELDS.map((field) => pathIn({ node }, field)),
+  }),
+
+  work_repeated: ({ node, tools, link, guard }) => ({
+    sentence: `${show(node)} is now on a loop that ${GUARD_WORDS[guard].loop} lets it use ${showAll(tools)} any number of times.`,
     identity: tools,
     node,
     path: link ? pathOfLink(link) : pathIn({ node }),
@@ -77,10 +98,13 @@ export const GRAPH_EXPLAINERS: NoticeExplainers<GraphNotice> = {
     ...changedQuestion(notice, comparison),
   }),
 
-  grant_unheld: ({ tool, grant }) => ({
-    sentence: `No node holds ${show(tool)} any more, so any new node may take it on its own terms.`,
-    identity: tool,
-    path: toolPolicyPath(grant),
+  grant_unheld: ({ tool, grant }) => ({ ...unheld(tool), path: toolPolicyPath(grant) }),
+
+  routine_tool_unheld: ({ tool, holder: node }) => ({
+    ...unheld(tool),
+    hint: "The tool is routine. If it needs the limits that it had, deny it in tool_policy, or keep a holder.",
+    path: pathIn({ node }),
+    suspects: [lostNode(node), ...POLICY_FIELDS.map((field) => pathIn({ node }, field)), ANY_LOST_EDGE],
   }),
 
   gate_idle: ({ node }) => ({
