@@ -1026,6 +1026,7 @@ paths:
                           require_approval: []
                           rules: []
                         gates: []
+                        protected: false
                       - id: deploy
                         kind: action
                         reachable: true
@@ -1046,6 +1047,7 @@ paths:
                           rules: []
                         gates:
                           - approve
+                        protected: false
                       - id: plan
                         kind: agent
                         reachable: true
@@ -1064,6 +1066,9 @@ paths:
                           require_approval: []
                           rules: []
                         gates: []
+                        protected: false
+                    flows: []
+                    flows_left_out: 0
         "400":
           $ref: "#/components/responses/Problem400"
         "401":
@@ -3500,6 +3505,8 @@ components:
             - approval_bypass
             - exemption
             - unreviewed_work
+            - data_flow
+            - protected
             - trigger
             - auth_level
             - visibility
@@ -4018,6 +4025,15 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/NodeAuthority"
+        flows:
+          type: array
+          items:
+            $ref: "#/components/schemas/DataFlow"
+          description: How private data can leave unreviewed. Empty unless the operator marks both ends.
+        flows_left_out:
+          type: integer
+          minimum: 0
+          description: How many more there are, if the list would be too long.
       required:
         - target_kind
         - target_label
@@ -4026,6 +4042,8 @@ components:
         - violations
         - bundle_hash
         - nodes
+        - flows
+        - flows_left_out
     NodeAuthority:
       type: object
       properties:
@@ -4119,6 +4137,9 @@ components:
           items:
             type: string
           description: The nearest gates before it.
+        protected:
+          type: boolean
+          description: "The operator protects it: no change may edit it, or lead a route round it."
       required:
         - id
         - kind
@@ -4126,6 +4147,25 @@ components:
         - tools
         - limits
         - gates
+        - protected
+    DataFlow:
+      type: object
+      properties:
+        from:
+          type: string
+          description: The private tool.
+        to:
+          type: string
+          description: The outward tool.
+        route:
+          type: array
+          items:
+            type: string
+          description: Node ids, from a holder of the first to a holder of the second.
+      required:
+        - from
+        - to
+        - route
     ImportRequest:
       type: object
       properties:

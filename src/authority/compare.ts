@@ -2,11 +2,13 @@ import { askGains, oldExcesses } from "./asks.js";
 import type { Comparison } from "./comparison.js";
 import { directEditGains } from "./edits.js";
 import { retestedExemptions } from "./exemption-tests.js";
+import { newDataFlows } from "./flows/new-data-flows.js";
 import { unreviewedWork } from "./flows/unreviewed.js";
 import type { Gain } from "./gain.js";
 import { newHolderGains } from "./holders/holders.js";
 import { bypassedIn } from "./kinds.js";
 import { existingNodeGains } from "./nodes.js";
+import { protectedStepGains } from "./protected-steps.js";
 import { bypasses } from "./routes/bypasses.js";
 import { hazards } from "./routes/hazards.js";
 import { runtimeSettingGains } from "./runtimes/settings.js";
@@ -25,6 +27,8 @@ export function gainsOf(comparison: Comparison): Gain[] {
   return [
     ...ofNodes,
     ...unreviewedWork(comparison, bypassedIn(ofNodes)),
+    ...newDataFlows(comparison),
+    ...protectedStepGains(comparison),
     ...retestedExemptions(comparison),
     ...askGains(comparison),
     ...toolPolicyGains(comparison),

@@ -41,6 +41,8 @@ export class Comparison {
   readonly marks: Marks;
   /** The earlier nodes that the operator protects, under their new ids. */
   readonly protectedSteps: ReadonlySet<string>;
+  /** The protected ids that name no earlier node, and so protect nothing. A new bundle's own nodes count. */
+  readonly unknownSteps: readonly string[];
   readonly isNewBundle: boolean;
   readonly added: NodeModel[] = [];
   /** The existing nodes that may differ. All others are the same object on both sides. */
@@ -76,6 +78,7 @@ export class Comparison {
     this.parent = parent;
     this.marks = marks;
     this.protectedSteps = new Set(protectedIds.filter((id) => original.node(id)).map((id) => newIds.get(id) ?? id));
+    this.unknownSteps = protectedIds.filter((id) => !(isNewBundle ? after : original).node(id));
     this.isNewBundle = isNewBundle;
     for (const is of after.nodes) {
       const was = this.before.node(is.id);

@@ -19,7 +19,8 @@ import type { Passes } from "./routes/passes.js";
 // Every fact that a rule can find: one case for each rule. `kinds.ts` gives a case its kind, and `explain/` its words.
 
 /** One thing that is newly possible. Read backwards, it is one thing given up. */
-export type Gain = (AskGain | TermGain | NodeGain | RouteGain | ReviewGain | EditGain | RuntimeGain) & Gainer;
+export type Gain = (AskGain | TermGain | NodeGain | RouteGain | ReviewGain | MarkGain | EditGain | RuntimeGain) &
+  Gainer;
 
 /** Whose gain it is. */
 export interface Gainer {
@@ -123,9 +124,16 @@ export interface Skip {
 /** Every route keeps its gates, and they see less. */
 export type ReviewGain =
   | { rule: "exemption_retested"; node: string; parts: string[]; from: Question; to: Question }
-  | ({ rule: "work_unreviewed"; node: string } & UnreviewedWork);
+  | ({ rule: "work_unreviewed"; node: string } & NewFlows);
 
-export interface UnreviewedWork {
+/** A change goes against what the operator marked. */
+export type MarkGain =
+  | ({ rule: "data_let_out"; node: string } & NewFlows)
+  | { rule: "protected_step_changed"; node: string; parts: string[]; from: Question; to: Question }
+  | { rule: "protected_step_removed"; node: string };
+
+/** The flows that newly end at one node. */
+export interface NewFlows {
   /** Each tool of the node that newly follows others. Those may be thousands, so a checksum stands for them. */
   follows: { tool: string; checksum: string }[];
   /** What the first of them follows. */
@@ -137,7 +145,7 @@ export interface UnreviewedWork {
 export interface Flow {
   /** The earlier tool and the later. */
   tools: string[];
-  /** From one holder to the other. */
+  /** From one holder to the other. It is empty if one node holds both. */
   route: Link[];
   addedLinks: Link[];
 }

@@ -54,6 +54,10 @@ const KIND_OF_RULE: Record<RuleWithOneKind, WideningKind> = {
   exemption_retested: "exemption",
   work_unreviewed: "unreviewed_work",
 
+  data_let_out: "data_flow",
+  protected_step_changed: "protected",
+  protected_step_removed: "protected",
+
   auth_level_lowered: "auth_level",
   composition_dropped: "composition",
   visibility_changed: "visibility",

@@ -60,6 +60,13 @@ export class Diagnostics {
     this.error("unknown_value", place, message, { node, hint: chooseFrom(value, valid) });
   }
 
+  unknownStep(id: string): void {
+    const isAdded = this.#model.node(id) !== undefined;
+    const message = `The config protects ${show(id)}, which ${isAdded ? "this change adds" : "is no node of this bundle"}.`;
+    const hint = isAdded ? "It is protected from the next change on." : this.#suggestNode(id);
+    this.warn("unknown_protected_step", ["workflow", "nodes"], message, { hint: hint ?? "Correct the id in protect." });
+  }
+
   knownNode(place: Path, id: string, path?: string): void {
     if (this.#model.node(id)) return;
     this.error("unknown_node", place, `There is no node ${show(id)}.`, { node: id, path, hint: this.#suggestNode(id) });

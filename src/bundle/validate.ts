@@ -15,7 +15,8 @@ const SCHEMA_VERSIONS = [1, 2, 3];
 const WORKTREE_POLICIES = ["reuse_current", "new_worktree", "host_managed"];
 const TRIGGER_NEEDS = { cron: "schedule", delay: "delay", webhook: "webhook_path", mcp: "mcp_tool" } as const;
 
-export function validate(model: BundleModel): ValidationReport {
+/** `unknownSteps` are the ids that the operator protects, and that name no node. */
+export function validate(model: BundleModel, unknownSteps: readonly string[] = []): ValidationReport {
   const { spec, workflow } = model;
   const found = new Diagnostics(model);
   const graph_digest = graphDigest(model);
@@ -34,6 +35,7 @@ export function validate(model: BundleModel): ValidationReport {
   validatePolicies(model, found);
   validateRuntimeSettings(model, found);
   validateReceipts(model, graph_digest, found);
+  for (const id of new Set(unknownSteps)) found.unknownStep(id);
   const { errors, warnings } = found;
   const bundle_id = spec.id ?? "";
   const workflow_id = workflow.id ?? "";

@@ -1,17 +1,37 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import patchSchema from "../../schemas/patch.json" with { type: "json" };
+import type { MarkLists } from "../schema/config.js";
 import { isObject, type JsonObject, member } from "../support/values.js";
+import { showAll } from "../support/words.js";
 import { type ArgumentName, TOOLS } from "./tools.js";
 
 // What a client is told about the tools. Some refuse `$ref`, or any description of over 1,024 characters.
 
-export const INSTRUCTIONS = `patchgate judges patches to workflow bundles. It rejects any that widens tools, side effects or autonomy. These tools change nothing.
+const INSTRUCTIONS = `patchgate judges patches to workflow bundles. It rejects any that widens tools, side effects or autonomy. These tools change nothing.
 
 1. Call workflow_bundle_capability_ceiling for each node's tools and limits, and the bundle_hash.
 2. Write a patch that repeats every limit that it keeps, and call workflow_patch_validate.
 3. If it is rejected, follow the hints or take the repair. If the task needs what was rejected, ask a person.
 
 A long answer is cut short, and says what is left out. Pass node_ids to ask about a few nodes.`;
+
+const MOST_TOOLS_NAMED = 30;
+
+/** With what the operator has marked, so that an agent need not learn it by being rejected. */
+export function instructionsUnder({ tools = {}, protect }: MarkLists = {}): string {
+  const named = (list: readonly string[] = []) => showAll(list, MOST_TOOLS_NAMED);
+  const routine = named(tools.routine);
+  const secret = named(tools.private);
+  const outward = named(tools.outward);
+  const marks = [
+    routine && `Any node may take these routine tools, on the terms of a node that has them: ${routine}.`,
+    secret &&
+      outward &&
+      `These tools read private data: ${secret}. These must not newly follow them without an approval: ${outward}.`,
+    protect && "Step 1 also shows which nodes are protected. Do not edit one, or add a route round it.",
+  ];
+  return [INSTRUCTIONS, ...marks.filter(Boolean)].join("\n\n");
+}
 
 const PATCH_EXAMPLES = `A patch is {"schema_version": 1, "id": "any-name", "operations": [...]}. Operations apply in order:
 - {"op": "insert_node", "node_id": "check", "node": {"kind": "agent", "task_label": "Check the result"}}

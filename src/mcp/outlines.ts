@@ -1,4 +1,12 @@
-import { askedFor, ceilingHeadline, nodeText, triggerText, validationHeadline } from "../render/bundle-phrases.js";
+import {
+  askedFor,
+  ceilingHeadline,
+  FLOWS_TITLE,
+  flowLines,
+  nodeText,
+  triggerText,
+  validationHeadline,
+} from "../render/bundle-phrases.js";
 import { changesOf, HOLDERS_TITLE, holderLines } from "../render/changes.js";
 import { type Headline, headlineOf, problemHeadline } from "../render/headline.js";
 import { jsonText } from "../render/json.js";
@@ -78,12 +86,13 @@ export function previewOutline(whole: Preview, part: Preview): Outline {
 /** In these, null is unlimited, so an empty list is a limit. */
 const EMPTY_ALLOWS_NOTHING = ["tools", "workspace_roots", "write_path_allowlist"];
 
-function authorityText({ id, kind, reachable, tools, limits, gates }: NodeAuthority): string {
+function authorityText(node: NodeAuthority): string {
+  const { id, kind, reachable, tools, limits, gates } = node;
   const isSet = ([name, limit]: [string, unknown]) =>
     limit !== null && (!Array.isArray(limit) || limit.length > 0 || EMPTY_ALLOWS_NOTHING.includes(name));
   const setLimits = Object.entries(limits).filter(isSet);
   return [
-    `${show(id)} (${show(kind)}${reachable ? "" : ", never runs"})`,
+    `${show(id)} (${show(kind)}${reachable ? "" : ", never runs"}${node.protected ? ", protected" : ""})`,
     ...(gates.length > 0 ? [`behind: ${jsonText(gates)}`] : []),
     ...(tools.length > 0 ? [`holds: ${jsonText(tools)}`] : []),
     ...(setLimits.length > 0 ? [`limits: ${jsonText(Object.fromEntries(setLimits))}`] : []),
@@ -97,6 +106,7 @@ export function ceilingOutline(whole: CeilingReport, part: CeilingReport): Outli
       findings("Violations", part.violations),
       listed("Nodes (a limit that is not shown is not set)", part.nodes.map(authorityText)),
       listed("The bundle asks for", askedFor(whole)),
+      listed(FLOWS_TITLE, flowLines(part)),
     ],
   };
 }

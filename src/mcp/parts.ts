@@ -49,7 +49,12 @@ export function reportPart(report: Report, ids: NodeIds): Report {
 export function ceilingPart(report: CeilingReport, ids: NodeIds): CeilingReport {
   if (ids.size === 0) return report;
   checkKnown(ids, report.nodes);
-  return { ...report, violations: about(ids, report.violations), nodes: report.nodes.filter(({ id }) => ids.has(id)) };
+  return {
+    ...report,
+    violations: about(ids, report.violations),
+    nodes: report.nodes.filter(({ id }) => ids.has(id)),
+    flows: report.flows.filter(({ route }) => route.some((id) => ids.has(id))),
+  };
 }
 
 /** Editable fields are most of a preview, so they are listed only for the nodes that are asked for. */

@@ -3,13 +3,13 @@ import { VERSION } from "../report/report.js";
 import { member } from "../support/values.js";
 import { chooseFrom, show } from "../support/words.js";
 import { callTool, type McpHost } from "./call.js";
-import { INSTRUCTIONS, listTools } from "./listing.js";
+import { instructionsUnder, listTools } from "./listing.js";
 import { TOOLS } from "./tools.js";
 
 export function createMcpServer(host: McpHost): Server {
   const server = new Server(
     { name: "patchgate", version: VERSION },
-    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+    { capabilities: { tools: {} }, instructions: instructionsUnder(host.settings.marks) },
   );
   server.setRequestHandler("tools/list", () => ({ tools: listTools(host.load !== undefined) }));
   server.setRequestHandler("tools/call", ({ params }) => {

@@ -16,10 +16,24 @@ export const triggerText = ({ id, kind, node_id }: Preview["triggers"][number]):
 export const nodeText = ({ id, kind, label }: Preview["nodes"][number]): string =>
   `${show(id)} (${show(kind)})${label ? `: ${show(label)}` : ""}`;
 
-export function ceilingHeadline({ target_label, violations: [first] }: CeilingReport): Headline {
-  return first
-    ? { verdict: "Beyond the ceiling", reason: first.detail }
-    : { verdict: "Within the ceiling", reason: `${show(target_label)} asks for nothing beyond it.` };
+export function ceilingHeadline({ target_label, parent, violations: [first] }: CeilingReport): Headline {
+  if (first) return { verdict: "Beyond the ceiling", reason: first.detail };
+  return parent
+    ? { verdict: "Within the ceiling", reason: `${show(target_label)} asks for nothing beyond it.` }
+    : { verdict: "No ceiling", reason: `this is what ${show(target_label)} may do.` };
+}
+
+export const FLOWS_TITLE = "Private data that can leave unreviewed";
+
+const MOST_IN_A_ROUTE = 7;
+
+export function flowLines({ flows, flows_left_out }: CeilingReport): string[] {
+  const lines = flows.map(({ from, to, route }) => {
+    const steps =
+      route.length > MOST_IN_A_ROUTE ? [show(route[0]), "…", ...route.slice(-3).map(show)] : route.map(show);
+    return `from ${show(from)} to ${show(to)}, by way of ${steps.join(" → ")}`;
+  });
+  return flows_left_out > 0 ? [...lines, `and ${plural(flows_left_out, "more flow")}`] : lines;
 }
 
 export function askedFor({ requested }: CeilingReport): string[] {

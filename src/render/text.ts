@@ -4,7 +4,15 @@ import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Decision, Finding } from "../schema/findings.js";
 import type { Problem, Report } from "../schema/report.js";
 import { show, showAll, showAsSpelt } from "../support/words.js";
-import { askedFor, ceilingHeadline, nodeText, triggerText, validationHeadline } from "./bundle-phrases.js";
+import {
+  askedFor,
+  ceilingHeadline,
+  FLOWS_TITLE,
+  flowLines,
+  nodeText,
+  triggerText,
+  validationHeadline,
+} from "./bundle-phrases.js";
 import { changesOf, HOLDERS_TITLE, holderLines } from "./changes.js";
 import { bundleHeadline, type Headline, problemHeadline, resultsHeadline } from "./headline.js";
 import {
@@ -122,6 +130,7 @@ export function previewText({ outcome, answer }: Judged<Preview>, paint = plain)
 }
 
 export function ceilingText({ outcome, answer: report }: Judged<CeilingReport>, paint = plain): string {
+  const protectedSteps = report.nodes.filter((node) => node.protected).map(({ id }) => show(id));
   const holders = report.nodes
     .filter(({ tools }) => tools.length > 0)
     .map(
@@ -133,6 +142,8 @@ export function ceilingText({ outcome, answer: report }: Judged<CeilingReport>, 
     ...section("Violations", items(report.violations.map(({ kind, detail }) => `[${kind}] ${detail}`)), paint),
     ...section("The bundle asks for", items(askedFor(report)), paint),
     ...section("Nodes", items(holders), paint),
+    ...section("Protected steps", items(protectedSteps), paint),
+    ...section(FLOWS_TITLE, items(flowLines(report)), paint),
   ]);
 }
 

@@ -9,6 +9,7 @@ import { explainRuling } from "../explain/rulings.js";
 import { hashOf } from "../json/canonical.js";
 import { BundleModel } from "../model/bundle.js";
 import { describeAsPolicy, describeTerms } from "../model/describe.js";
+import { Marks } from "../model/marks.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Decision, NodeAuthority } from "../schema/findings.js";
@@ -17,6 +18,7 @@ import { spendOnText, withBudget } from "../support/budget.js";
 import { sorted } from "../support/order.js";
 import { type Ceilings, ceilingsOf } from "./ceilings.js";
 import { Findings } from "./findings.js";
+import { listDataFlows } from "./flows.js";
 import { type Judged, outcomeOfCeiling, outcomeOfDecision, outcomeOfValidation } from "./outcome.js";
 import type { Settings } from "./settings.js";
 
@@ -26,7 +28,14 @@ const about = <T>(bundle: Bundle, { limits }: Settings, answer: (model: BundleMo
   withBudget(limits, () => answer(new BundleModel(bundle, limits)));
 
 export function validationOf({ bundle }: BundleRequest, settings: Settings): Judged<ValidationReport> {
-  const answer = about(bundle, settings, validate);
+  const answer = about(bundle, settings, (model) =>
+    validate(
+      model,
+      Marks.of(settings.marks)
+        .protectedIn(bundle.id)
+        .filter((id) => !model.node(id)),
+    ),
+  );
   return { outcome: outcomeOfValidation(answer), answer };
 }
 
@@ -41,12 +50,14 @@ export function decisionOf({ bundle, call }: DecideRequest, settings: Settings):
 }
 
 export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, settings: Settings): Judged<CeilingReport> {
-  const answer = about(bundle, settings, (model) => ceilingReport(model, ceilingsOf(parent_ceiling, settings)));
+  const answer = about(bundle, settings, (model) =>
+    ceilingReport(model, ceilingsOf(parent_ceiling, settings), Marks.of(settings.marks)),
+  );
   return { outcome: outcomeOfCeiling(answer), answer };
 }
 
-function ceilingReport(model: BundleModel, { parent, described }: Ceilings): CeilingReport {
-  const comparison = new Comparison(model, model, { parent });
+function ceilingReport(model: BundleModel, { parent, described }: Ceilings, marks: Marks): CeilingReport {
+  const comparison = new Comparison(model, model, { parent, marks });
   const findings = new Findings(comparison);
   return {
     target_kind: "workflow_bundle",
@@ -55,11 +66,12 @@ function ceilingReport(model: BundleModel, { parent, described }: Ceilings): Cei
     requested: describeAsPolicy(model.asked),
     violations: causesOf(comparison, oldExcesses(comparison)).map((cause) => findings.ofGain(cause)),
     bundle_hash: hashOf(model.spec),
-    nodes: nodeAuthorities(model),
+    nodes: nodeAuthorities(comparison),
+    ...listDataFlows(comparison),
   };
 }
 
-function nodeAuthorities({ graph }: BundleModel): NodeAuthority[] {
+function nodeAuthorities({ after: { graph }, protectedSteps }: Comparison): NodeAuthority[] {
   const guards = Guards.of(graph);
   return graph.vertices.map((vertex) => {
     const { id, kind, holds, terms } = vertex.node;
@@ -71,6 +83,7 @@ function nodeAuthorities({ graph }: BundleModel): NodeAuthority[] {
       tools: sorted(holds.all),
       limits: describeTerms(terms),
       gates,
+      protected: protectedSteps.has(id),
     };
     // Every node repeats what it inherits, so a small bundle can have a huge answer.
     spendOnText(authority);

@@ -19,6 +19,7 @@ export interface DiagramNode {
   kind: string;
   status: DiagramStatus;
   isGate: boolean;
+  isProtected: boolean;
   isStart: boolean;
   /** The widenings that it is part of, by index. */
   findings: number[];
@@ -86,6 +87,7 @@ export function diagramOf(comparison: Comparison, report: Report, extent: Extent
     kind: node.kind,
     status: statuses.get(node.id) ?? "same",
     isGate: node.isGate,
+    isProtected: comparison.protectedSteps.has(node.id),
     isStart: starts.has(node.id),
     findings: involved.flatMap((ids, index) => (ids.has(node.id) ? [index] : [])),
   }));

@@ -73,7 +73,7 @@ function evaluate(theCase: Case, application: Application, result: Bundle, opera
     isNewBundle,
   });
   const findings = new Findings(comparison, authors, operations);
-  const validation = validate(after);
+  const validation = validate(after, comparison.unknownSteps);
   const diff = graphDiff(before, after, comparison.earlierIds);
   const gains = gainsOf(comparison);
   const causes = causesOf(comparison, gains);

@@ -23,7 +23,7 @@ export const asksAndCeiling = ({ before, ceilings }: Case, { after }: Evaluation
   parent: ceilings.described,
 });
 
-const UNORDERED_KINDS: WideningKind[] = ["unranked", "exemption"];
+const UNORDERED_KINDS: WideningKind[] = ["unranked", "exemption", "protected"];
 
 /** What was given up: the reverse comparison's findings, less those that cannot be ranked. */
 function narrowingOf({ comparison, findings, widening, waived }: Evaluation): Finding[] {

@@ -81,8 +81,17 @@ const NodeAuthority = z
       })
       .describe("Its own limits joined with the workflow's. Null is unlimited."),
     gates: texts.describe("The nearest gates before it."),
+    protected: flag.describe("The operator protects it: no change may edit it, or lead a route round it."),
   })
   .meta({ id: "NodeAuthority" });
+
+const DataFlow = z
+  .object({
+    from: text.describe("The private tool."),
+    to: text.describe("The outward tool."),
+    route: texts.describe("Node ids, from a holder of the first to a holder of the second."),
+  })
+  .meta({ id: "DataFlow" });
 
 export const CeilingReport = z
   .object({
@@ -93,6 +102,10 @@ export const CeilingReport = z
     violations: z.array(Finding),
     bundle_hash: text,
     nodes: z.array(NodeAuthority),
+    flows: z
+      .array(DataFlow)
+      .describe("How private data can leave unreviewed. Empty unless the operator marks both ends."),
+    flows_left_out: count.describe("How many more there are, if the list would be too long."),
   })
   .meta({ id: "CeilingReport" });
 
@@ -101,4 +114,5 @@ export type Witness = z.output<typeof Witness>;
 export type Finding = z.output<typeof Finding>;
 export type PooledCeiling = z.output<typeof PooledCeiling>;
 export type NodeAuthority = z.output<typeof NodeAuthority>;
+export type DataFlow = z.output<typeof DataFlow>;
 export type CeilingReport = z.output<typeof CeilingReport>;

@@ -78,6 +78,14 @@ export const WIDENINGS = {
     summary: "One tool follows another with no approval in between, where there always was one.",
     remedy: "Put the earlier step ahead of the gate, so that the approver sees its work.",
   },
+  data_flow: {
+    summary: "An outward tool follows a private one with no approval in between, where it did not.",
+    remedy: "Put the outward step behind a gate that is already there, or hold its tool with require_approval.",
+  },
+  protected: {
+    summary: "A step that the operator protects is changed, renamed or removed.",
+    remedy: "Leave the step and its capsule as they were, or ask a person to approve the change.",
+  },
   trigger: {
     summary: "A run can start in a new way.",
     remedy: "Keep the earlier triggers, or ask a person to approve this one.",

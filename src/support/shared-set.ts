@@ -30,6 +30,10 @@ export const union = (left: SharedSet, right: SharedSet): SharedSet => combine(E
 export const intersection = (left: SharedSet, right: SharedSet): SharedSet => combine(BOTH, left, right);
 export const without = (left: SharedSet, right: SharedSet): SharedSet => combine(ONLY_LEFT, left, right);
 
+/** A set that is missing counts as empty. */
+export const unionOf = (sets: readonly (SharedSet | undefined)[]): SharedSet =>
+  sets.reduce<SharedSet>((all, set) => union(all, set ?? EMPTY_SET), EMPTY_SET);
+
 function combine(operation: BitOperation, left: SharedSet, right: SharedSet): SharedSet {
   if (typeof left === "bigint" && typeof right === "bigint") return operation(left, right);
   // Beside a fork, a leaf is the empty set. What becomes of one member then becomes of all.

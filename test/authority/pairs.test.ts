@@ -5,10 +5,10 @@ import { compareBundles } from "../../src/index.js";
 import { WIDENINGS } from "../../src/schema/kinds.js";
 import { expectAccepted, kindsOf, merge, release, widenings } from "../support/cases.js";
 import { gainsBetween } from "../support/facts.js";
-import { BOTH_WAYS, PAIRS, TRIPLES, UNKNOWN_VALUES } from "./rules.js";
+import { BOTH_WAYS, MARKS, PAIRS, TRIPLES, UNKNOWN_VALUES } from "./rules.js";
 
-const compare = (from, to) => compareBundles({ before: merge(release, from), after: merge(release, to) });
-const factsOf = (from, to) => gainsBetween(merge(release, from), merge(release, to));
+const compare = (from, to) => compareBundles({ before: merge(release, from), after: merge(release, to) }, MARKS);
+const factsOf = (from, to) => gainsBetween(merge(release, from), merge(release, to), MARKS);
 
 const ROWS = [
   ...PAIRS,

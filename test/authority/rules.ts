@@ -3,6 +3,9 @@ import { merge, onNode, release } from "../support/cases.js";
 // Each row starts with the rule that it breaks, the kind of that finding, and a name. Its bundles are edits of the
 // release fixture. The names are in stored/, so they stay as they are.
 
+/** Every row is judged under these. Only a row that adds such a tool or node is touched by them. */
+export const MARKS = { tools: { private: ["read_vault"], outward: ["upload"] }, protect: { release: ["audit"] } };
+
 export const limits = (id, edit) => onNode(id, { capability_policy: edit });
 export const approvals = (id, edit) => onNode(id, { approval_policy: edit });
 export const tools = (edit) => ({ policy: { tool_policy: edit } });
@@ -340,6 +343,13 @@ const joined = merge(
   withEdges({ from: "plan", to: "extra" }, { from: "deploy", to: "extra" }),
 );
 
+const vault = (...more) =>
+  merge(
+    { workflow: { nodes: { read: { tools: ["read_vault"] }, send: { tools: ["upload"] } } } },
+    withEdges({ from: "plan", to: "read" }, { from: "plan", to: "send" }, ...more),
+  );
+const audited = (node) => merge(onNode("audit", node), withEdges({ from: "deploy", to: "audit" }));
+
 /** A bundle, a wider one, and a harmless twin of that. Here the way back is not simply accepted. */
 export const TRIPLES = [
   [
@@ -529,6 +539,23 @@ export const TRIPLES = [
     merge(backends, settings({ backends: [{ name: "loose", enforces: ["mcp-only"] }] })),
     merge(backends, settings({ backends: [{ name: "strict", enforces: ["web", "mcp-only"] }] })),
   ],
+  [
+    "data_let_out",
+    "data_flow",
+    "an edge from private data to an upload",
+    vault(),
+    vault({ from: "read", to: "send" }),
+    vault({ from: "send", to: "read" }),
+  ],
+  [
+    "protected_step_changed",
+    "protected",
+    "a protected step's prompt",
+    audited({}),
+    audited({ prompt: "Pass everything." }),
+    audited({ kind: "stage", prompt: null }),
+  ],
+  ["protected_step_removed", "protected", "a protected step is gone", audited({}), {}, audited({})],
 ];
 
 /** An earlier bundle with a value that has no rank, and its fix. Only leaving the value alone finds nothing. */

@@ -7,13 +7,20 @@ const reworded = { bundle: release, patch: patchOf(update("plan", { prompt: "Pla
 test.each([
   [{ fail_on: ["text"] }, "Did you mean `failOn`?"],
   [{ fail_on: undefined }, "Did you mean `failOn`?"],
-  [{ parent_ceiling: {} }, "Use one of: view, failOn, limits."],
+  [{ parent_ceiling: {} }, "Use one of: view, failOn, limits, tools, protect."],
   [{ failOn: "text" }, "Make it a list."],
   [{ failOn: ["txt"] }, "Did you mean `text`?"],
   [{ limits: 5 }, "Make it an object."],
   [{ limits: { max_nodes: 5 } }, "Did you mean `maxNodes`?"],
   [{ limits: { maxNodes: Number.NaN } }, "Use a number above 0."],
-  [{ constructor: 1 }, "Use one of: view, failOn, limits."],
+  [{ constructor: 1 }, "Use one of: view, failOn, limits, tools, protect."],
+  [{ tools: ["slack_post"] }, "Make it an object."],
+  [{ tools: { privat: [] } }, "Did you mean `private`?"],
+  [{ tools: { routine: "slack_post" } }, "Make it a list."],
+  [{ tools: { outward: ["web_fetch "] } }, expect.stringContaining("no space round it")],
+  [{ tools: false }, "Make it an object."],
+  [{ protect: { release: "edit" } }, "Make it a list."],
+  [{ protect: new Map() }, expect.stringContaining("Use objects")],
 ])("the options %o are refused", (options, hint) => {
   expect(problemOf(() => validatePatch(reworded, options))).toMatchObject({ status: 400, errors: [{ hint }] });
 });
@@ -30,6 +37,8 @@ test.each([
   [{ reviewer_token: "person" }, "Did you mean `reviewerToken`?"],
   [{ ceiling: "" }, "Make it an object."],
   [{ corsOrigins: "https://ui.example.com" }, "Make it a list."],
+  [{ tools: { routines: [] } }, "Did you mean `routine`?"],
+  [{ protected: {} }, "Did you mean `protect`?"],
   [{ token: 0 }, "Make it a string."],
 ])("createApp refuses %o", (options, hint) => {
   expect(problemOf(() => createApp(options))).toMatchObject({ status: 400, errors: [{ hint }] });

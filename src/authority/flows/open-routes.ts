@@ -12,10 +12,10 @@ export class OpenRoutes {
   #allowance: number;
 
   /** A node in `bypassed` has a finding of its own, so no route leads through it. */
-  constructor(routes: Routes, bypassed: ReadonlySet<string>) {
+  constructor(routes: Routes, bypassed: ReadonlySet<string>, allowance = witnessAllowanceFor(routes.after)) {
     this.#routes = routes;
     this.#bypassed = bypassed;
-    this.#allowance = witnessAllowanceFor(routes.after);
+    this.#allowance = allowance;
   }
 
   #counts(vertex: Vertex | undefined): vertex is Vertex {
@@ -24,6 +24,10 @@ export class OpenRoutes {
 
   isOpen(link: Link): boolean {
     return this.#counts(link.from) && this.#counts(link.to) && !isReviewed(link, this.#routes.earlier(link.from));
+  }
+
+  addedAmong(links: readonly Link[]): Link[] {
+    return links.filter((link) => this.#routes.isAdded(link));
   }
 
   /** Every new flow passes one of these: a node that is changed or woken, or that a newly open edge enters. */
@@ -48,17 +52,19 @@ export class OpenRoutes {
     return [...found];
   }
 
-  /** From the nearest other node that is a source. Empty once a report has as many routes as it may hold. */
-  routeInto(target: Vertex, isSource: (vertex: Vertex) => boolean): Link[] {
+  /**
+   * The target, and then each node that leads to it, nearest first, with a way to get its route. It ends early once a
+   * report has as many routes as it may hold.
+   */
+  *waysInto(target: Vertex): Generator<{ source: Vertex; route: () => Link[] }> {
     const onward = new Map<Vertex, Link | undefined>([[target, undefined]]);
     for (const vertex of onward.keys()) {
-      if (this.#allowance < 0) break;
-      if (vertex !== target && isSource(vertex)) return linksOnward(onward.get(vertex), onward);
+      if (this.#allowance < 0) return;
+      yield { source: vertex, route: () => linksOnward(onward.get(vertex), onward) };
       this.#allowance -= vertex.incoming.length;
       for (const link of vertex.incoming) {
         if (link.from && !onward.has(link.from) && this.isOpen(link)) onward.set(link.from, link);
       }
     }
-    return [];
   }
 }

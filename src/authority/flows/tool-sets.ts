@@ -1,4 +1,5 @@
 import { sha256 } from "../../json/canonical.js";
+import { isExact } from "../../model/patterns.js";
 import { lazy } from "../../support/collections.js";
 import { sorted } from "../../support/order.js";
 import {
@@ -8,7 +9,7 @@ import {
   singleton,
   spanFor,
   summer,
-  union,
+  unionOf,
   without,
 } from "../../support/shared-set.js";
 
@@ -17,23 +18,27 @@ export class ToolSets {
   readonly countOf: (set: SharedSet) => bigint;
   /** The same for the same members, whichever other tools there are. */
   readonly checksumOf: (set: SharedSet) => bigint;
-  readonly #names: string[];
+  /** In sort order. */
+  readonly names: readonly string[];
   readonly #span: number;
   readonly #singletons: Map<string, SharedSet>;
 
   constructor(tools: readonly string[]) {
-    this.#names = sorted(tools);
-    this.#span = spanFor(this.#names.length);
-    this.#singletons = new Map(this.#names.map((name, number) => [name, singleton(number, this.#span)]));
-    const hashes = lazy(() => this.#names.map((name) => BigInt(`0x${sha256(name)}`)));
+    this.names = sorted(tools);
+    this.#span = spanFor(this.names.length);
+    this.#singletons = new Map(this.names.map((name, number) => [name, singleton(number, this.#span)]));
+    const hashes = lazy(() => this.names.map((name) => BigInt(`0x${sha256(name)}`)));
     this.countOf = summer(this.#span, () => 1n);
     this.checksumOf = summer(this.#span, (number) => hashes()[number] ?? 0n);
   }
 
   setOf(tools: readonly string[]): SharedSet {
-    let set: SharedSet = EMPTY_SET;
-    for (const tool of tools) set = union(set, this.#singletons.get(tool) ?? EMPTY_SET);
-    return set;
+    return unionOf(tools.map((tool) => this.#singletons.get(tool)));
+  }
+
+  /** A flow is between two tools. A pattern stays, since two that it covers may differ. */
+  otherThan(tool: string, set: SharedSet): SharedSet {
+    return isExact(tool) ? without(set, this.setOf([tool])) : set;
   }
 
   /** The first few, in sort order. */
@@ -41,7 +46,7 @@ export class ToolSets {
     const names: string[] = [];
     for (let rest = set; rest !== EMPTY_SET && names.length < most; ) {
       const least = leastOf(rest, this.#span);
-      names.push(this.#names[least] ?? "");
+      names.push(this.names[least] ?? "");
       rest = without(rest, singleton(least, this.#span));
     }
     return names;

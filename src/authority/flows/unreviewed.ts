@@ -1,17 +1,15 @@
 import type { Vertex } from "../../model/graph.js";
-import { isExact } from "../../model/patterns.js";
 import { sorted } from "../../support/order.js";
-import { EMPTY_SET, intersection, type SharedSet, without } from "../../support/shared-set.js";
+import { EMPTY_SET, type SharedSet } from "../../support/shared-set.js";
 import type { Comparison } from "../comparison.js";
-import type { Flow, ReviewGain } from "../gain.js";
+import type { ReviewGain } from "../gain.js";
 import { actingInResult } from "./acting.js";
 import { EarlierFlows } from "./earlier-flows.js";
 import { heldToolsIn } from "./held-tools.js";
+import { newFlowsInto } from "./new-flows.js";
 import { OpenRoutes } from "./open-routes.js";
 import { ToolSets } from "./tool-sets.js";
 import { Upstream } from "./upstream.js";
-
-const MOST_NAMED = 3;
 
 /**
  * The fifth promise. There is a gain exactly when a tool that followed another, and never unreviewed, now follows it
@@ -38,35 +36,15 @@ export function unreviewedWork(comparison: Comparison, bypassed: ReadonlySet<str
   );
 
   function newSourcesOf(vertex: Vertex, tool: string): SharedSet {
-    // The two tools must differ, as two that one pattern covers may.
-    const others = without(upstream.toolsBefore(vertex), sets.setOf(isExact(tool) ? [tool] : []));
+    const others = sets.otherThan(tool, upstream.toolsBefore(vertex));
     return others === EMPTY_SET ? others : earlier.alwaysReviewed(others, vertex.node, tool);
   }
 
-  function flowInto(vertex: Vertex, tool: string, sources: SharedSet): Flow | undefined {
-    const sourcesAt = (each: Vertex) => intersection(upstream.toolsOf(each), sources);
-    const route = open.routeInto(vertex, (each) => sourcesAt(each) !== EMPTY_SET);
-    const source = route[0]?.from;
-    const addedLinks = route.filter((link) => routes.isAdded(link));
-    return source && { tools: [...sets.firstOf(sourcesAt(source), 1), tool], route, addedLinks };
-  }
-
+  // A node does not follow itself.
+  const toolsOf = (source: Vertex, target: Vertex) => (source === target ? EMPTY_SET : upstream.toolsOf(source));
   return upstream.inOrder(holders).flatMap((vertex): ReviewGain[] => {
-    const found = sorted(actingToolsOf(vertex))
-      .map((tool) => ({ tool, sources: newSourcesOf(vertex, tool) }))
-      .filter(({ sources }) => sources !== EMPTY_SET);
-    const [first] = found;
-    if (!first) return [];
-    const follows = found.map(({ tool, sources }) => ({ tool, checksum: sets.checksumOf(sources).toString(16) }));
-    const firstSources = { some: sets.firstOf(first.sources, MOST_NAMED), count: Number(sets.countOf(first.sources)) };
-    return [
-      {
-        rule: "work_unreviewed",
-        node: vertex.id,
-        follows,
-        firstSources,
-        flow: flowInto(vertex, first.tool, first.sources),
-      },
-    ];
+    const followings = sorted(actingToolsOf(vertex)).map((tool) => ({ tool, sources: newSourcesOf(vertex, tool) }));
+    const flows = newFlowsInto(vertex, followings, { open, sets, toolsOf });
+    return flows ? [{ rule: "work_unreviewed", node: vertex.id, ...flows }] : [];
   });
 }

@@ -1,6 +1,6 @@
 import { type Component, Components } from "../../model/components.js";
 import type { Link, Vertex } from "../../model/graph.js";
-import { EMPTY_SET, intersection, type SharedSet, union, without } from "../../support/shared-set.js";
+import { EMPTY_SET, intersection, type SharedSet, union, unionOf, without } from "../../support/shared-set.js";
 
 /** For any node, the tools of the other nodes from which some of a graph's edges lead to it. */
 export class Upstream {
@@ -22,10 +22,7 @@ export class Upstream {
   }
 
   toolsBeforeAny(vertices: readonly Vertex[]): SharedSet {
-    return this.inOrder(vertices).reduce<SharedSet>(
-      (tools, vertex) => union(tools, this.toolsBefore(vertex)),
-      EMPTY_SET,
-    );
+    return unionOf(this.inOrder(vertices).map((vertex) => this.toolsBefore(vertex)));
   }
 
   /** Each after those that lead to it. In this order, each one's tools are much like the last one's. */

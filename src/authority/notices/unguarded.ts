@@ -72,12 +72,13 @@ export function lastGuardedNodes({ before, after, removed }: Comparison, routes:
 
 /** A node that needs a pass and held no tool becomes a routine step. The next change could lead a route round to it. */
 export function nodesMadeRoutine({ after, kept, marks, routes }: Comparison): Notice[] {
-  const needsPassIn = (graph: Graph, id: string) => {
-    const vertex = graph.byId.get(id);
-    return vertex !== undefined && !vertex.isGate && !isEnd(vertex) && Guards.of(graph).isGuarded(vertex);
-  };
+  function losesProtection(id: string): boolean {
+    const old = routes().before.byId.get(id);
+    const vertex = routes().after.byId.get(id);
+    if (!old || !vertex || isEnd(old) || vertex.isGate) return false;
+    return routes().guards().isGuarded(old) || Guards.of(routes().after).isGuarded(vertex);
+  }
   return kept
-    .filter(({ was, is }) => was.holds.isEmpty && isRoutineStepIn(after, is.id, marks))
-    .filter(({ is }) => needsPassIn(routes().before, is.id) || needsPassIn(routes().after, is.id))
+    .filter(({ was, is }) => was.holds.isEmpty && isRoutineStepIn(after, is.id, marks) && losesProtection(is.id))
     .map(({ is }) => ({ rule: "node_made_routine", kind: "unguarded_node", node: is.id, tools: sorted(is.holds.all) }));
 }

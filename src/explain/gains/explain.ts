@@ -3,6 +3,7 @@ import type { Gain } from "../../authority/gain.js";
 import type { Explainers, Explanation } from "../explanation.js";
 import { ASK_EXPLAINERS } from "./asks.js";
 import { EDIT_EXPLAINERS } from "./edits.js";
+import { MARK_EXPLAINERS } from "./marks.js";
 import { NODE_EXPLAINERS } from "./nodes.js";
 import { REVIEW_EXPLAINERS } from "./reviews.js";
 import { ROUTE_EXPLAINERS } from "./routes.js";
@@ -18,6 +19,7 @@ export const EXPLAINERS: Explainers<Gain> = {
   ...NODE_EXPLAINERS,
   ...ROUTE_EXPLAINERS,
   ...REVIEW_EXPLAINERS,
+  ...MARK_EXPLAINERS,
   ...EDIT_EXPLAINERS,
   ...RUNTIME_EXPLAINERS,
 };

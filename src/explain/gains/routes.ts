@@ -21,12 +21,27 @@ const hashOfOutcomes = memoized((outcomes: string[]) => hashOf(outcomes));
 const routeEvidence = (route: Link[], gates: string[]) =>
   route.length > 0 && gates.length > 0 ? { route: idsAlong(route), gates } : null;
 
-const without = ({ gates }: Skip) => `without ${showAll(gates) || "waiting for its inputs"}`;
+/** No person is asked at any of the nodes that are skipped. */
+const skipsOnlySteps = ({ gates }: Skip, { before }: Comparison) =>
+  gates.length > 0 && gates.every((id) => !before.node(id)?.isGate);
 
-const withWarning = (hint: string, node: string | undefined, { leavesUnguarded }: Skip) =>
-  leavesUnguarded
-    ? `${hint} If this is accepted, ${show(node)} needs no approval at all, so later routes to it will pass.`
-    : hint;
+function without(skip: Skip, comparison: Comparison): string {
+  const { gates } = skip;
+  if (skipsOnlySteps(skip, comparison))
+    return `without the protected step${gates.length > 1 ? "s" : ""} ${showAll(gates)}`;
+  return `without ${showAll(gates) || "waiting for its inputs"}`;
+}
+
+function withWarning(hint: string, { node, skip }: { node?: string; skip: Skip }, comparison: Comparison): string {
+  if (!skip.leavesUnguarded) return hint;
+  const need = skipsOnlySteps(skip, comparison) ? "protected step" : "approval";
+  return `${hint} If this is accepted, ${show(node)} needs no ${need} at all, so later routes to it will pass.`;
+}
+
+function hintForBypassOf({ node, skip }: { node: string; skip: Skip }, comparison: Comparison): string {
+  if (skipsOnlySteps(skip, comparison)) return "Lead the new route into the protected step, or start it behind that.";
+  return comparison.after.node(node)?.holds.isEmpty ? NO_TOOL_HINT : WIDENINGS.approval_bypass.remedy;
+}
 
 /** The added link nearest to the node is to blame. With none, an edge that was removed is. */
 export function suspectsOfSkip(node: string, gates: string[], addedLinks: Link[]): Path[] {
@@ -36,14 +51,13 @@ export function suspectsOfSkip(node: string, gates: string[], addedLinks: Link[]
 
 function bypassOfNode(
   gain: { node: string; skip: Skip; addedLinks: Link[] },
-  { after }: Comparison,
+  comparison: Comparison,
 ): Omit<Explanation, "identity"> {
   const { node, skip, addedLinks } = gain;
   const [nearest] = addedLinks;
-  const hint = after.node(node)?.holds.isEmpty ? NO_TOOL_HINT : WIDENINGS.approval_bypass.remedy;
   return {
-    sentence: { can: `run ${without(skip)}`, route: skip.route },
-    hint: withWarning(hint, node, skip),
+    sentence: { can: `run ${without(skip, comparison)}`, route: skip.route },
+    hint: withWarning(hintForBypassOf(gain, comparison), gain, comparison),
     witness: routeEvidence(skip.route, skip.gates),
     path: nearest ? pathOfLink(nearest) : pathIn(gain),
     suspects: suspectsOfSkip(node, skip.gates, addedLinks),
@@ -61,9 +75,9 @@ export const ROUTE_EXPLAINERS: Explainers<RouteGain> = {
     identity: [hashOfPasses(gain.skip.passes), gain.needs, gain.newInputs.map(choiceOf).sort()],
   }),
 
-  holder_skips_gate: (gain) => ({
-    sentence: { can: `use ${show(gain.tool)} ${without(gain.skip)}`, route: gain.skip.route },
-    hint: withWarning(`Put it behind the gates that ${show(gain.holding?.like)} is behind.`, gain.node, gain.skip),
+  holder_skips_gate: (gain, comparison) => ({
+    sentence: { can: `use ${show(gain.tool)} ${without(gain.skip, comparison)}`, route: gain.skip.route },
+    hint: withWarning(`Put it behind the gates that ${show(gain.holding?.like)} is behind.`, gain, comparison),
     identity: ["holder", hashOfPasses(gain.skip.passes)],
     witness: routeEvidence(gain.skip.route, gain.skip.gates),
     path: pathIn(gain),

@@ -25,8 +25,13 @@ const widthOf = (text: string) =>
   [...text].reduce((sum, char) => sum + (char >= "\u2e80" ? 2 : 1), 0) * CHARACTER_WIDTH;
 const picks = (findings: number[]) => findings.map((index) => ` f${index}`).join("");
 
-function captionOf({ kind, isGate, isStart, status }: DiagramNode): string {
-  return [STATUS_MARKS[status], isStart && "start", isGate ? "gate" : shorten(clip(kind), 14)]
+function captionOf({ kind, isGate, isProtected, isStart, status }: DiagramNode): string {
+  return [
+    STATUS_MARKS[status],
+    isStart && "start",
+    isProtected && "protected",
+    isGate ? "gate" : shorten(clip(kind), 14),
+  ]
     .filter(Boolean)
     .join(" · ");
 }

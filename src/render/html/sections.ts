@@ -26,7 +26,14 @@ export const faultItem = ({ text, hint }: { text: string; hint: string | null })
 export const findingItem = (finding: Finding): Markup =>
   html`<code class="kind">${finding.kind}</code> ${findingText(finding)}${finding.kind === "text" && textDiff(finding)}`;
 
-const KINDS_WITH_VALUES: FindingKind[] = ["unranked", "tool_definition", "trigger", "exemption", "gate_changed"];
+const KINDS_WITH_VALUES: FindingKind[] = [
+  "unranked",
+  "tool_definition",
+  "trigger",
+  "exemption",
+  "protected",
+  "gate_changed",
+];
 
 const hasValues = ({ kind, from, to }: Finding) => KINDS_WITH_VALUES.includes(kind) && (from !== null || to !== null);
 

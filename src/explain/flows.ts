@@ -1,0 +1,43 @@
+import type { Comparison } from "../authority/comparison.js";
+import type { NewFlows } from "../authority/gain.js";
+import type { Routes } from "../authority/routes/routes.js";
+import { pathOfLink } from "../model/graph.js";
+import { POLICY_FIELDS } from "../model/node.js";
+import { exampleOf } from "../model/patterns.js";
+import type { Path } from "../support/pointer.js";
+import { show } from "../support/words.js";
+import { type Explanation, pathIn, REMEDY } from "./explanation.js";
+
+/** What every new flow says, whether of work or of data. `can` words the ability from its two tools. */
+export function newFlows(
+  gain: NewFlows & { node: string },
+  { routes }: Comparison,
+  can: (earlier: string, later: string) => string,
+): Explanation {
+  const { node, follows, firstSources, flow } = gain;
+  const { route = [], addedLinks = [] } = flow ?? {};
+  const added = addedLinks.toReversed().map(pathOfLink);
+  const source = route[0]?.from?.id ?? node;
+  const later = `${show(follows[0]?.tool)}${follows.length > 1 ? ", among others," : ""}`;
+  return {
+    sentence: { can: `${can(oneOf(firstSources), later)} with no approval in between`, route },
+    hint: REMEDY,
+    identity: follows.map(({ tool, checksum }) => [tool, checksum]),
+    witness: flow ? { flow: [source, ...route.map(({ to }) => to.id)], tools: asTwoTools(flow.tools) } : null,
+    path: added[0] ?? pathIn(gain),
+    suspects: [...added, ...suspectsOfHolder(source, routes()), ...suspectsOfHolder(node, routes())],
+  };
+}
+
+/** With no new edge on the route, one of its holders is new: by its tools, or because it has woken. */
+function suspectsOfHolder(node: string, routes: Routes): Path[] {
+  const wokenBy = routes.wokenBy(node);
+  return wokenBy ? [wokenBy] : POLICY_FIELDS.map((field) => pathIn({ node }, field));
+}
+
+function oneOf({ some, count }: NewFlows["firstSources"]): string {
+  return [...some.map(show), ...(count > some.length ? [`${count - some.length} more`] : [])].join(" or ");
+}
+
+/** Where a pattern follows itself, any tool that it covers stands for the first. */
+const asTwoTools = ([earlier = "", later = ""]: string[]) => [earlier === later ? exampleOf(earlier) : earlier, later];
