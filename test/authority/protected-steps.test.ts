@@ -19,6 +19,11 @@ describe("a route", () => {
     ["on from its failure", support, edge("redact", "review", "failed")],
     ["on from an outcome that it did not have", support, edge("redact", "review", "verify_fail")],
     ["round it, where its failed check leads on too", payment("match>pay:verify_fail"), edge("a", "pay")],
+    [
+      "round it, where it is a condition whose branches meet",
+      graph("a>match match>pay:true match>fix:false fix>pay", onNode("match", { kind: "condition" })),
+      edge("a", "pay"),
+    ],
     ["through a new gate in its place", support, [following("draft", { kind: "approval" }), edge("extra", "review")]],
     ["from a trigger aimed past it", support, { triggers: [{ ...support.triggers[0], node_id: "review" }] }],
     ["to a new holder of what comes after it", paying(), following("a", { tools: ["pay"] })],

@@ -10,7 +10,7 @@ const onlyReads = (node) => levelOf(node) === "read_only";
 const holdersOf = (bundle, tool) => [...reached(bundle)].filter((id) => nodeIn(bundle, id).tools?.includes(tool));
 
 /** Whether some route of one edge or more, all of them open, leads from one node to another. */
-function leads(bundle, from, to, isOpen) {
+export function leads(bundle, from, to, isOpen) {
   const runs = reached(bundle);
   const walk = (id, seen) =>
     bundle.workflow.edges

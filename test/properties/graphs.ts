@@ -28,10 +28,9 @@ const WORKERS = [["edit"], ["edit"], ["ship"], ["ship"], ["edit", "lint"]].flatM
 );
 const SHIPPER = { kind: "action", tools: ["ship"] };
 
-/** With `work`, most nodes are gates, or hold one of several tools at one of several levels. */
-function nodeOf({ joins, tools, work }) {
+/** With `work`, most nodes are gates, or `workers`: by default, holders of one of several tools at one of several levels. */
+function nodeOf({ joins, tools, work, workers: worker = fc.constantFrom(...WORKERS) }) {
   const plain = fc.constantFrom(...PLAIN, ...(joins ? JOINS : []), ...(tools ? [SHIPPER, SHIPPER] : []));
-  const worker = fc.constantFrom(...WORKERS);
   return work ? fc.oneof(worker, worker, worker, fc.constant({ kind: "approval" }), plain) : plain;
 }
 

@@ -91,8 +91,9 @@ class DetourFinder {
       seen[target.index] = 1;
       for (let vertex = queue[next]; vertex; vertex = queue[++next]) {
         for (const link of vertex.incoming) {
+          // A condition may be a gate itself, and then its other branches can go round it.
+          if (link.from && this.#givesPass(link)) gates.add(link.from);
           if (!link.from || link.from === avoiding) continue;
-          if (this.#givesPass(link)) gates.add(link.from);
           if (!seen[link.from.index]) queue.push(link.from);
           seen[link.from.index] = 1;
         }
