@@ -1,4 +1,5 @@
 import { DEFAULT_SETTINGS } from "../src/report/settings.js";
+import type { MarkLists } from "../src/schema/config.js";
 import type { View } from "../src/schema/orders.js";
 import { answerTo } from "../src/service/answer.js";
 
@@ -23,8 +24,8 @@ export function interleaved(jobs: (() => unknown)[], { warmUps = 3, rounds = 15,
 }
 
 /** The whole path of a request, from its bytes to the text of its answer. */
-export function respond(body: Uint8Array, view: View): string {
-  const settings = { ...DEFAULT_SETTINGS, view };
+export function respond(body: Uint8Array, view: View, marks?: MarkLists): string {
+  const settings = { ...DEFAULT_SETTINGS, view, marks };
   const { parts, refusal } = answerTo({ operation: "validatePatch", body, settings, format: "json" });
   if (refusal) throw new Error(refusal.detail);
   return flat([...parts].join(""));

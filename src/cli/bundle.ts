@@ -47,8 +47,7 @@ function textOf<T>(judged: Judged<T>, flags: Flags, toText: (judged: Judged<T>, 
 /** These formats show only reports. The others have an answer of their own, but take the report's outcome too. */
 const showsReport = (flags: Flags) => !["text", "json"].includes(formatOf(flags));
 
-async function loadAndReview(flags: BundleFlags) {
-  const { settings, document, bundle, parent_ceiling } = await load(flags);
+function reviewOf({ settings, document, bundle, parent_ceiling }: Awaited<ReturnType<typeof load>>) {
   const request = { bundle, parent_ceiling };
   const review = reviewAlone(request, settings);
   const results = resultsOf([{ file: displayName(document.name), review, locate: locateIn(document) }]);
@@ -56,7 +55,9 @@ async function loadAndReview(flags: BundleFlags) {
 }
 
 async function validate(flags: BundleFlags): Promise<void> {
-  const { review, results } = await loadAndReview(flags);
+  const loaded = await load(flags);
+  // A bundle beyond the config's ceiling is still valid.
+  const { review, results } = reviewOf({ ...loaded, settings: { ...loaded.settings, pinnedCeiling: undefined } });
   if (showsReport(flags)) return printResults(results, formatOf(flags));
   const { outcome, report } = review;
   await finish(textOf({ outcome, answer: report.bundle_validation }, flags, validationText), outcome);
@@ -72,7 +73,7 @@ async function nestedCeiling(flags: BundleFlags): Promise<void> {
   if (flags.parent === undefined && flags.config === undefined) {
     throw problem("malformed", "Name a ceiling with --parent, or a config with --config.");
   }
-  const { request, settings, results } = await loadAndReview(flags);
+  const { request, settings, results } = reviewOf(await load(flags));
   const ceiling = ceilingReportOf(request, settings);
   if (showsReport(flags)) return printResults(results, formatOf(flags));
   const validation = validationOf(request, settings);

@@ -1,5 +1,5 @@
 import type { Comparison } from "../authority/comparison.js";
-import { DataFlows, marksDataFlows } from "../authority/flows/data-flows.js";
+import { dataFlowsOf } from "../authority/flows/data-flows.js";
 import type { Vertex } from "../model/graph.js";
 import type { CeilingReport, DataFlow } from "../schema/findings.js";
 import { spendOnText } from "../support/budget.js";
@@ -13,8 +13,9 @@ const MOST_SEARCHED = 2_000_000;
 
 /** Each data flow of a bundle once, with a shortest route to the first holder at which it ends. */
 export function listDataFlows(comparison: Comparison): Pick<CeilingReport, "flows" | "flows_left_out"> {
-  if (!marksDataFlows(comparison)) return { flows: [], flows_left_out: 0 };
-  const { open, sets, exits, toolsOf } = new DataFlows(comparison, MOST_SEARCHED);
+  const all = dataFlowsOf(comparison, MOST_SEARCHED);
+  if (!all) return { flows: [], flows_left_out: 0 };
+  const { outlets, open, sets, toolsOf } = all;
   const flows: DataFlow[] = [];
   let room = MOST_NODES_NAMED;
 
@@ -33,7 +34,7 @@ export function listDataFlows(comparison: Comparison): Pick<CeilingReport, "flow
   }
 
   const byTool = new Map<string, SharedSet>();
-  for (const { vertex, tool, sources } of exits.flatMap(({ outlets }) => outlets)) {
+  for (const { vertex, tool, sources } of outlets) {
     const listed = byTool.get(tool) ?? EMPTY_SET;
     list(vertex, tool, without(sources, listed));
     byTool.set(tool, union(listed, sources));

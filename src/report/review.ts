@@ -76,8 +76,11 @@ export function reviewNewBundle(request: Omit<CompareRequest, "before">, setting
 
 /** One bundle compared with itself. It is accepted exactly when it is valid, and within the ceiling. */
 export function reviewAlone({ bundle, parent_ceiling }: CeilingRequest, settings: Settings): Review {
-  const review = reviewEdit({ before: bundle, after: bundle, parent_ceiling }, { ...settings, view: "brief" });
-  // That nothing changed is no news here.
+  // That nothing changed is no news here, and no reason to fail.
+  const review = reviewEdit(
+    { before: bundle, after: bundle, parent_ceiling },
+    { ...settings, view: "brief", failOn: [] },
+  );
   review.report.notices = [];
   return review;
 }

@@ -61,6 +61,19 @@ test("validate warns of a protected id that is no node", async () => {
   expect([status, stdout]).toEqual([0, expect.stringContaining("Did you mean `redact`?")]);
 });
 
+test("validate judges only validity, and nested-ceiling only that and the ceiling", async () => {
+  const { call } = desk({
+    "tight.json": { fail_on: ["no_effect"], ceiling: "none.json" },
+    "loose.json": { fail_on: ["no_effect"] },
+    "none.json": { tools: ["nothing"] },
+  });
+  const statusOf = async (command, file) =>
+    (await call([command, "--bundle", "support.json", "--config", file])).status;
+  expect(await statusOf("validate", "tight.json")).toBe(0);
+  expect(await statusOf("nested-ceiling", "tight.json")).toBe(1);
+  expect(await statusOf("nested-ceiling", "loose.json")).toBe(0);
+});
+
 test("nested-ceiling lists the flows, and needs a ceiling or a config", async () => {
   const { call } = desk();
   const command = ["nested-ceiling", "--bundle", "leaky.json"];

@@ -11,48 +11,55 @@ import { type Outlet, Outlets } from "./outlets.js";
 import { ToolSets } from "./tool-sets.js";
 import { Upstream } from "./upstream.js";
 
-/** The outlets of one node, in sort order, each with the private tools that it follows unreviewed. */
-export interface Exit {
-  vertex: Vertex;
-  outlets: (Outlet & { sources: SharedSet })[];
+/** An outlet, with the private tools that it follows unreviewed. */
+export interface FedOutlet extends Outlet {
+  sources: SharedSet;
+}
+
+export interface DataFlows {
+  /** A node's are in sort order, and come after those of the nodes that lead to it. */
+  outlets: FedOutlet[];
+  open: OpenRoutes;
+  /** Sets of the private tools that are held. */
+  sets: ToolSets;
+  /** The private tools that a node holds. */
+  toolsOf: (holder: Vertex) => SharedSet;
 }
 
 /**
  * The result's data flows: exactly the pairs of a private tool and another, outward one that follows it unreviewed, or
- * that the same node holds. Every reachable holder counts, whether it acts or not.
+ * that the same node holds. Every reachable holder counts, whether it acts or not. It is undefined unless the operator
+ * marks both sorts of tool.
  */
-export class DataFlows {
-  readonly open: OpenRoutes;
-  /** Sets of the private tools that the result holds. */
-  readonly sets: ToolSets;
-  /** Each after those that lead to it. */
-  readonly exits: Exit[];
-  readonly #privateTools = new Map<string, SharedSet>();
+export function dataFlowsOf({ after, marks, approvalRoutes }: Comparison, allowance?: number): DataFlows | undefined {
+  if (marks.private.isEmpty || marks.outward.isEmpty) return undefined;
+  const reachable = after.graph.vertices.filter((vertex) => after.graph.runs(vertex));
+  const { sets, toolsOf } = privateToolsAmong(reachable, marks.private);
+  // A waived bypass must not hide the flow that it opens, so no node is left out as bypassed.
+  const open = new OpenRoutes(approvalRoutes(), new Set(), allowance);
+  const upstream = new Upstream((link) => open.isOpen(link), toolsOf);
+  const outlets = new Outlets(after);
+  const outwardPartOf = partFinder(marks.outward);
+  const outwardToolsOf = ({ node }: Vertex) => sorted(outlets.usableBy(node).flatMap(outwardPartOf));
 
-  constructor({ after, marks, approvalRoutes }: Comparison, allowance?: number) {
-    const privatePartOf = partFinder(marks.private);
-    const outwardPartOf = partFinder(marks.outward);
-    const holders = after.graph.vertices.filter((vertex) => !vertex.node.holds.isEmpty && after.graph.runs(vertex));
-    const held = [...new Set(holders.flatMap(({ node }) => node.holds.all))];
-    // A waived bypass must not hide the flow that it opens, so no node is left out as bypassed.
-    this.open = new OpenRoutes(approvalRoutes(), new Set(), allowance);
-    this.sets = new ToolSets(held.flatMap(privatePartOf));
-    for (const tool of held) this.#privateTools.set(tool, this.sets.setOf(privatePartOf(tool)));
-
-    const outlets = new Outlets(after);
-    const upstream = new Upstream((link) => this.open.isOpen(link), this.toolsOf);
-    const outwardToolsOf = ({ node }: Vertex) => sorted(outlets.usableBy(node).flatMap(outwardPartOf));
-    this.exits = upstream.inOrder(holders.filter((vertex) => outwardToolsOf(vertex).length > 0)).flatMap((vertex) => {
-      const seen = union(upstream.toolsBefore(vertex), this.toolsOf(vertex));
-      if (seen === EMPTY_SET) return [];
-      const open = outwardToolsOf(vertex).flatMap((tool) => outlets.at(vertex, tool) ?? []);
-      return { vertex, outlets: open.map((each) => ({ ...each, sources: this.sets.otherThan(each.tool, seen) })) };
-    });
+  function fedOutletsOf(vertex: Vertex): FedOutlet[] {
+    const seen = union(upstream.toolsBefore(vertex), toolsOf(vertex));
+    if (seen === EMPTY_SET) return [];
+    return outwardToolsOf(vertex)
+      .flatMap((tool) => outlets.at(vertex, tool) ?? [])
+      .map((outlet) => ({ ...outlet, sources: sets.otherThan(outlet.tool, seen) }));
   }
 
-  /** The private tools that a node holds. */
-  readonly toolsOf = ({ node }: Vertex): SharedSet =>
-    unionOf(node.holds.all.map((tool) => this.#privateTools.get(tool)));
+  const senders = reachable.filter((vertex) => outwardToolsOf(vertex).length > 0);
+  return { outlets: upstream.inOrder(senders).flatMap(fedOutletsOf), open, sets, toolsOf };
+}
+
+function privateToolsAmong(holders: readonly Vertex[], marked: Patterns): Pick<DataFlows, "sets" | "toolsOf"> {
+  const held = [...new Set(holders.flatMap(({ node }) => node.holds.all))];
+  const privatePartOf = partFinder(marked);
+  const sets = new ToolSets(held.flatMap(privatePartOf));
+  const byHeldTool = new Map(held.map((tool) => [tool, sets.setOf(privatePartOf(tool))]));
+  return { sets, toolsOf: ({ node }) => unionOf(node.holds.all.map((tool) => byHeldTool.get(tool))) };
 }
 
 /** Tells what of a held tool is marked. Holding a pattern is holding each marked tool that it may match. */
@@ -64,5 +71,3 @@ function partFinder(marked: Patterns): (held: string) => string[] {
     return part;
   };
 }
-
-export const marksDataFlows = ({ marks }: Comparison): boolean => !marks.private.isEmpty && !marks.outward.isEmpty;

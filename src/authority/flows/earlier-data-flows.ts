@@ -1,12 +1,18 @@
 import type { BundleModel } from "../../model/bundle.js";
 import type { Link, Vertex } from "../../model/graph.js";
 import { Patterns } from "../../model/patterns.js";
-import { remember } from "../../support/collections.js";
-import { EMPTY_SET, type SharedSet, union, unionOf } from "../../support/shared-set.js";
+import { groupBy, lazy, remember } from "../../support/collections.js";
+import { type SharedSet, unionOf } from "../../support/shared-set.js";
 import { isReviewed } from "../routes/passes.js";
 import { type Outlet, Outlets } from "./outlets.js";
 import type { ToolSets } from "./tool-sets.js";
 import { Upstream } from "./upstream.js";
+
+/** Holders of one tool or pattern at which the same calls are stopped, and the private tools that they see. */
+interface LikeHolders {
+  first: Vertex;
+  sources: () => SharedSet;
+}
 
 /** Which of the result's private tools could already be sent out, and with which tools. */
 export class EarlierDataFlows {
@@ -14,36 +20,49 @@ export class EarlierDataFlows {
   readonly #upstream: Upstream;
   readonly #holders = new Map<string, Vertex[]>();
   readonly #usable: Patterns;
+  readonly #groups = new Map<string, LikeHolders[]>();
   readonly #known = new Map<string, SharedSet>();
 
   constructor(before: BundleModel, sets: ToolSets) {
     const { graph } = before;
     const reachable = graph.vertices.filter((vertex) => graph.runs(vertex));
+    const isOpen = (link: Link) => link.from !== undefined && graph.runs(link.from) && !isReviewed(link, link.from);
+    this.#upstream = new Upstream(isOpen, privateToolFinder(reachable, sets));
     this.#outlets = new Outlets(before);
     for (const vertex of reachable) {
       for (const tool of this.#outlets.usableBy(vertex.node)) remember(this.#holders, tool, () => []).push(vertex);
     }
     this.#usable = new Patterns([...this.#holders.keys()]);
-
-    const held = new Patterns([...new Set(reachable.flatMap(({ node }) => node.holds.all))]);
-    const covered = new Map<string, SharedSet>();
-    for (const name of sets.names) {
-      for (const tool of held.covering(name))
-        covered.set(tool, union(covered.get(tool) ?? EMPTY_SET, sets.setOf([name])));
-    }
-    const isOpen = (link: Link) => link.from !== undefined && graph.runs(link.from) && !isReviewed(link, link.from);
-    this.#upstream = new Upstream(isOpen, ({ node }) => unionOf(node.holds.all.map((tool) => covered.get(tool))));
   }
 
   /** The private tools that came before an earlier outlet which let through all that this one does. */
   sourcesLike({ tool, stops }: Outlet): SharedSet {
     return remember(this.#known, JSON.stringify([tool, stops]), () => {
       const stopped = new Patterns(stops);
-      const alike = this.#usable
-        .covering(tool)
-        .flatMap((usable) => this.#holders.get(usable) ?? [])
-        .filter((vertex) => this.#outlets.at(vertex, tool)?.stops.every((stop) => stopped.covers(stop)));
-      return unionOf([this.#upstream.toolsBeforeAny(alike), ...alike.map(this.#upstream.toolsOf)]);
+      const isAsOpen = ({ first }: LikeHolders) =>
+        this.#outlets.at(first, tool)?.stops.every((stop) => stopped.covers(stop));
+      const groups = this.#usable.covering(tool).flatMap((usable) => this.#groupsOf(usable));
+      return unionOf(groups.filter(isAsOpen).map(({ sources }) => sources()));
     });
   }
+
+  #groupsOf(usable: string): LikeHolders[] {
+    const upstream = this.#upstream;
+    return remember(this.#groups, usable, () => {
+      const groups = groupBy(this.#holders.get(usable) ?? [], (vertex) => this.#outlets.keyOf(vertex));
+      return [...groups.values()].map((holders) => ({
+        first: holders[0] as Vertex,
+        sources: lazy(() => unionOf([upstream.toolsBeforeAny(holders), ...holders.map(upstream.toolsOf)])),
+      }));
+    });
+  }
+}
+
+/** Tells which members of `sets` one of these nodes surely held. */
+function privateToolFinder(holders: readonly Vertex[], sets: ToolSets): (holder: Vertex) => SharedSet {
+  const held = new Patterns([...new Set(holders.flatMap(({ node }) => node.holds.all))]);
+  const covered = new Map<string, string[]>();
+  for (const name of sets.names) for (const tool of held.covering(name)) remember(covered, tool, () => []).push(name);
+  const byHeldTool = new Map([...covered].map(([tool, names]) => [tool, sets.setOf(names)]));
+  return ({ node }) => unionOf(node.holds.all.map((tool) => byHeldTool.get(tool)));
 }

@@ -34,6 +34,13 @@ export class Outlets {
     return holds.all.flatMap((tool) => partAmong(tool, admitted));
   }
 
+  /** The same for two nodes at which the same calls are stopped. */
+  keyOf({ id, node: { terms } }: Vertex): string {
+    const key = JSON.stringify([this.#bundle.approvalRequired.has(id), terms.autoDeny.all, terms.requireApproval.all]);
+    spend(COST.match + key.length);
+    return key;
+  }
+
   /** Undefined exactly when every call of the tool on this node is denied, or held for approval. */
   at(vertex: Vertex, tool: string): Outlet | undefined {
     const { approvalRequired, toolPolicy } = this.#bundle;

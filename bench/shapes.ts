@@ -1,0 +1,159 @@
+import type { MarkLists } from "../src/schema/config.js";
+import type { Node } from "../src/schema/graph.js";
+import type { Operation } from "../src/schema/patch.js";
+import type { PatchRequest } from "../src/schema/requests.js";
+import { requestOf, step, times, workload } from "./workload.js";
+
+/** A request, with the config's marks if it is judged under any. */
+export type Sample = PatchRequest & { marks?: MarkLists };
+
+const chain = (size: number) => times(size - 1, (index) => ({ from: step(index), to: step(index + 1) }));
+const link = (from: string, to: string): Operation => ({ op: "add_edge", from, to });
+const gateEvery =
+  (gap: number) =>
+  (index: number): Node => ({ kind: index % gap === 1 ? "approval" : "action" });
+const holding = (tool: string, root = "/srv") => ({
+  kind: "agent",
+  capability_policy: { tools: [tool], workspace_roots: [root] },
+});
+
+/** A new node after every tenth. */
+const insertions = (size: number, node: (index: number) => Node) =>
+  times(size / 10, (index): Operation[] => [
+    { op: "insert_node", node_id: `new_${index}`, node: node(index * 10) },
+    link(step(index * 10 + 2), `new_${index}`),
+  ]).flat();
+
+const inVersion2 = (request: PatchRequest): PatchRequest => ({
+  ...request,
+  patch: { ...request.patch, schema_version: 2 },
+});
+const unlink = (from: string, to: string): Operation => ({ op: "remove_edge", from, to });
+
+/** Nodes 0 to 3 of every ten, under ids that sort the other way. */
+const renames = (size: number) =>
+  times(size, (index): Operation[] =>
+    index % 10 < 4 ? [{ op: "rename_node", node_id: step(index), new_id: `renamed_${size - index}` }] : [],
+  ).flat();
+
+const star = (size: number) => times(size - 1, (index) => ({ from: step(0), to: step(index + 1) }));
+const toolsWithGates = (size: number, isGate: (index: number) => boolean) =>
+  times(size, (index) => (isGate(index) ? { kind: "approval" } : holding(`tool_${index}`)));
+
+/** Each node but the gates holds a tool of its own, and the config names every one as private or outward. */
+function withData(
+  size: number,
+  isGate: (index: number) => boolean,
+  isPrivate: (index: number) => boolean,
+  operations: Operation[],
+): Sample {
+  const toolsWhere = (test: (index: number) => boolean) =>
+    times(size, (index) => (test(index) ? [`tool_${index}`] : [])).flat();
+  const tools = { private: toolsWhere(isPrivate), outward: toolsWhere((index) => !isPrivate(index)) };
+  return { ...requestOf(toolsWithGates(size, isGate), chain(size), operations), marks: { tools } };
+}
+
+/** In those that start with "many", the patch grows with the bundle. */
+export const SHAPES: Record<string, (size: number) => Sample> = {
+  "the workload": workload,
+  "many gates": (size) =>
+    requestOf(
+      times(size, gateEvery(2)),
+      chain(size),
+      times(size / 10, (index) => link(step(index * 10 + 8), step(index * 10 + 2))),
+    ),
+  "many bypasses": (size) =>
+    requestOf(
+      times(size, gateEvery(10)),
+      chain(size),
+      times(size / 10, (index) => link(step(index * 10), step(index * 10 + 2))),
+    ),
+  "many holders of one tool": (size) =>
+    requestOf(
+      times(size, (index) => (index % 25 === 1 ? { kind: "approval" } : holding("read", `/srv/${index}`))),
+      chain(size),
+      insertions(size, (index) => holding("read", `/srv/${index}`)),
+    ),
+  "many distinct tools": (size) =>
+    requestOf(
+      times(size, (index) => holding(`tool_${index}`)),
+      chain(size),
+      insertions(size, (index) => holding(`other_${index}`)),
+    ),
+  "many distinct tools behind gates": (size) =>
+    inVersion2(
+      requestOf(
+        toolsWithGates(size, (index) => index % 10 === 5),
+        chain(size),
+        // A copy of the step before each gate goes behind it.
+        times(size / 10, (index): Operation[] => [
+          { op: "insert_node", node_id: `new_${index}`, node: holding(`tool_${index * 10 + 4}`) },
+          link(step(index * 10 + 5), `new_${index}`),
+          link(`new_${index}`, step(index * 10 + 6)),
+          unlink(step(index * 10 + 5), step(index * 10 + 6)),
+        ]).flat(),
+      ),
+    ),
+  "distinct tools, whose one gate moves ahead of them": (size) => {
+    const [before, gate, after] = [-1, 0, 1].map((offset) => step(size / 2 + offset)) as [string, string, string];
+    const moved = [link(step(0), gate), link(gate, step(1)), link(before, after)];
+    const dropped = [unlink(step(0), step(1)), unlink(before, gate), unlink(gate, after)];
+    return inVersion2(
+      requestOf(
+        toolsWithGates(size, (index) => index === size / 2),
+        chain(size),
+        [...moved, ...dropped],
+      ),
+    );
+  },
+  "many renamed nodes, distinct": (size) =>
+    inVersion2(
+      requestOf(
+        toolsWithGates(size, (index) => index % 25 === 5),
+        chain(size),
+        renames(size),
+      ),
+    ),
+  "many renamed nodes, equal": (size) => inVersion2(requestOf(times(size, gateEvery(25)), chain(size), renames(size))),
+  "many renamed nodes, equal, round one hub": (size) =>
+    inVersion2(requestOf(times(size, gateEvery(size)), star(size), renames(size))),
+  "many private and outward tools, with many new flows": (size) =>
+    withData(
+      size,
+      (index) => index % 10 === 9,
+      (index) => index % 10 >= 5,
+      times(size / 10, (index) => link(step(index * 10 + 8), step(index * 10 + 1))),
+    ),
+  "private and outward tools, of which each follows all before it": (size) =>
+    withData(
+      size,
+      () => false,
+      (index) => index % 2 === 0,
+      [link(step(0), step(2))],
+    ),
+  "private and outward tools, and an edge that makes every flow new": (size) =>
+    withData(
+      size,
+      () => false,
+      (index) => index >= size / 2,
+      [link(step(size - 1), step(0))],
+    ),
+  "many routine and protected steps": (size) => {
+    const nodes = times(size, (index) => (index % 10 === 2 ? holding(`routine_${index}`) : { kind: "action" }));
+    const skips = times(size / 10, (index) => link(step(index * 10), step(index * 10 + 2)));
+    const routine = times(size / 10, (index) => `routine_${index * 10 + 2}`);
+    const protect = { [`workload-${size}`]: times(size / 10, (index) => step(index * 10 + 1)) };
+    return { ...requestOf(nodes, chain(size), skips), marks: { tools: { routine }, protect } };
+  },
+  "many failing operations": (size) =>
+    requestOf(
+      times(size, gateEvery(25)),
+      chain(size),
+      times(size / 4, (index) => link(step(index), `stpe_${index}`)),
+    ),
+  "one long chain": (size) =>
+    requestOf(times(size, gateEvery(size)), chain(size), [
+      link(step(size - 1), step(2)),
+      link(step(0), step(size - 1)),
+    ]),
+};
