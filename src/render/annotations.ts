@@ -1,6 +1,6 @@
 import type { BundleResult, Locatable, Location, Results } from "../report/results.js";
 import type { Finding } from "../schema/findings.js";
-import { findingText, sentence } from "./phrases.js";
+import { allowedBy, findingText, sentence } from "./phrases.js";
 
 /** One remark at one line: what SARIF and GitHub's annotations are both made of. */
 export interface Annotation extends Location {
@@ -58,7 +58,8 @@ function annotationsOfBundle({ file = "bundle", review, problem, locate }: Bundl
     ),
     ...delta.widening.map(ofFinding("error", "")),
     ...delta.waived.map(ofFinding("warning", "Waived: ")).map((each) => ({ ...each, isWaived: true })),
-    ...delta.allowed.map(ofFinding("note", "Allowed by the ceiling: ")),
+    ...allowedBy("ceiling", review.report).map(ofFinding("note", "Allowed by the ceiling: ")),
+    ...allowedBy("routine", review.report).map(ofFinding("note", "Allowed as routine: ")),
     ...notices.map((notice) => (notice.risky ? ofFinding("warning", "Risk: ") : ofFinding("note", ""))(notice)),
   ];
   const locations = locate?.(unplaced);

@@ -55,6 +55,12 @@ test.each([
   expect(statuses).toEqual([0, 1]);
 });
 
+test.each(["text", "markdown", "html", "sarif", "github"])("%s says that a tool passed as routine", async (format) => {
+  const command = "patch validate --bundle support.json --patch notify.json --format".split(" ");
+  const { stdout } = await desk().call([...command, format, ...WITH_CONFIG]);
+  expect([/Allowed as routine/.test(stdout), /by the ceiling/.test(stdout)]).toEqual([true, false]);
+});
+
 test("validate warns of a protected id that is no node", async () => {
   const { call } = desk({ "config.json": { protect: { support: ["redakt"] } } });
   const { status, stdout } = await call(["validate", "--bundle", "support.json", ...WITH_CONFIG]);
@@ -144,6 +150,15 @@ describe("its other keys", () => {
       status: 1,
       stderr: expect.stringContaining("expired on 2027-03-01"),
     });
+  });
+
+  test("a config from before there were marks gives the report that its flags would", async () => {
+    const [{ fingerprint }] = validatePatch({ bundle: support, patch: patches.notify }).capability_delta.widening;
+    const bundles = ["**/*.bundle.json", "!examples/**", { pattern: "agents/*.toml", from: "salvor" }];
+    const waivers = [{ fingerprint, reason: "Agreed.", expires: "2999-01-01" }];
+    const { call } = desk({ "config.json": { $schema: "config.json", bundles, fail_on: ["spend"], waivers } });
+    const byFlags = await call(validate("notify", "--fail-on", "spend", "--waive", fingerprint));
+    expect(await call(validate("notify", ...WITH_CONFIG))).toMatchObject({ status: 0, stdout: byFlags.stdout });
   });
 
   test("bundles and reviewers change nothing", async () => {

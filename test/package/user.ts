@@ -13,7 +13,9 @@ const report: Report = validatePatch(request, { view: "brief" });
 assert.equal(report.capability_delta.widening[0]?.kind, "approval_bypass");
 // @ts-expect-error: the types are real, so they refuse a view that does not exist.
 assert.throws(() => validatePatch(request, { view: "short" }), PatchgateError);
-assert.equal((await createApp().request("/v1/patches/validate", { method: "POST", body })).status, 200);
+const marks = { tools: { routine: ["slack_post"] }, protect: { release: ["edit"] } } as const;
+assert.match(validatePatch(request, marks).checked.config ?? "", /^sha256:/);
+assert.equal((await createApp(marks).request("/v1/patches/validate", { method: "POST", body })).status, 200);
 
 const judge = (patch: string) =>
   spawnSync(COMMAND, ["patch", "validate", "--bundle", "fixtures/release.bundle.json", "--patch", patch]).status;
