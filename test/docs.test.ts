@@ -59,6 +59,10 @@ test("the patch on the formats page passes on the bundle there", () => {
   expectAccepted(validatePatch({ bundle, patch }));
 });
 
+test("the config on its page is the one that its transcripts use", () => {
+  expect(blocks("docs/config.md", "json")).toEqual([read("fixtures/support/patchgate.config.json")]);
+});
+
 describe("a transcript is real", () => {
   let service: Awaited<ReturnType<typeof startService>>;
   beforeAll(async () => {
