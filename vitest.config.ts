@@ -2,16 +2,20 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
-/** The files in test/http wait on timeouts. Started last, they would leave the cores idle. */
+/** The files in test/http and test/slow wait on timeouts. Started last, they would leave the cores idle. */
 class WaitingFirst extends BaseSequencer {
   async sort(files) {
-    const waits = ({ moduleId }) => Number(moduleId.includes("/test/http/"));
+    const waits = ({ moduleId }) => Number(/\/test\/(http|slow)\//.test(moduleId));
     return (await super.sort(files)).sort((one, other) => waits(other) - waits(one));
   }
 }
 
-const QUICK = { include: ["test/**/*.test.ts"], exclude: ["test/browser/**"], env: { PROPERTY_SCALE: "0.05" } };
-const LONG = { include: ["test/properties/*.test.ts", "test/browser/*.test.ts"] };
+const QUICK = {
+  include: ["test/**/*.test.ts"],
+  exclude: ["test/browser/**", "test/slow/**"],
+  env: { PROPERTY_SCALE: "0.05" },
+};
+const LONG = { include: ["test/properties/*.test.ts", "test/browser/*.test.ts", "test/slow/*.test.ts"] };
 
 export default defineConfig(({ mode }) => ({
   test: {

@@ -8,8 +8,6 @@ import { edge, graph, patchOf } from "../support/cases.js";
 import { fixturePath, patchgate, ROOT } from "../support/processes.js";
 import { large, route, small, start } from "../support/service.js";
 
-const heavy = { ...small, bundle: { ...small.bundle, metadata: { padding: Array(2_000_000).fill({}) } } };
-
 test("small, large and costly requests all get the library's report, byte for byte", async () => {
   const { post } = await start();
   const conditions = graph(
@@ -114,33 +112,6 @@ test("a worker outlives a SIGTERM to the whole group, but not its service", asyn
 test("a port in use is a clear message", async () => {
   const { status, stderr } = patchgate(["serve", "--port", String((await start()).port)]);
   expect([status, stderr]).toEqual([2, expect.stringContaining("the port is already in use")]);
-});
-
-test("a worker that runs out of memory costs one request", async () => {
-  const { post } = await start(["--workers", "1", "--worker-heap", "48"]);
-  expect((await (await post(heavy)).json()).detail).toContain("--worker-heap");
-  expect((await post(large)).status).toBe(200);
-});
-
-test("and so does one whose last allocation is far past its heap", async () => {
-  const { post, log } = await start(["--workers", "1", "--worker-heap", "32"]);
-  const id = "é".repeat(3_000_000);
-  expect((await post({ bundle: graph(`a>${id}`), patch: patchOf(edge("a", "a")) })).status).toBe(413);
-  expect((await post(large)).status).toBe(200);
-  // What the dying worker prints would not be JSON.
-  expect(
-    log()
-      .split("\n")
-      .filter((line) => line !== "" && !line.startsWith("{")),
-  ).toEqual([]);
-});
-
-test.each([
-  ["a flag", { nodeArgs: ["--max-old-space-size=4096"] }],
-  ["NODE_OPTIONS", { env: { NODE_OPTIONS: "--max-old-space-size=4096" } }],
-])("--worker-heap holds when %s gives the service another", async (_name, { env, nodeArgs }) => {
-  const { post } = await start(["--worker-heap", "48"], env, nodeArgs);
-  expect((await (await post(heavy)).json()).detail).toContain("--worker-heap");
 });
 
 test("HTML goes to a worker, however small the request", async () => {
