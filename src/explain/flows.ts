@@ -17,22 +17,24 @@ export function newFlows(
   const { node, follows, firstSources, flow } = gain;
   const { route = [], addedLinks = [] } = flow ?? {};
   const added = addedLinks.toReversed().map(pathOfLink);
-  const source = route[0]?.from?.id ?? node;
+  const nodes = [route[0]?.from?.id ?? node, ...route.map(({ to }) => to.id)];
   const later = `${show(follows[0]?.tool)}${follows.length > 1 ? ", among others," : ""}`;
   return {
     sentence: { can: `${can(oneOf(firstSources), later)} with no approval in between`, route },
     hint: REMEDY,
     identity: follows.map(({ tool, checksum }) => [tool, checksum]),
-    witness: flow ? { flow: [source, ...route.map(({ to }) => to.id)], tools: asTwoTools(flow.tools) } : null,
+    witness: flow ? { flow: nodes, tools: asTwoTools(flow.tools) } : null,
     path: added[0] ?? pathIn(gain),
-    suspects: [...added, ...suspectsOfHolder(source, routes()), ...suspectsOfHolder(node, routes())],
+    suspects: [...added, ...suspectsOfOldRoute(nodes, routes())],
   };
 }
 
-/** With no new edge on the route, one of its holders is new: by its tools, or because it has woken. */
-function suspectsOfHolder(node: string, routes: Routes): Path[] {
-  const wokenBy = routes.wokenBy(node);
-  return wokenBy ? [wokenBy] : POLICY_FIELDS.map((field) => pathIn({ node }, field));
+/** With no new edge on the route, a node on it has woken, such as a join, or a holder at either end has new tools. */
+function suspectsOfOldRoute(nodes: string[], routes: Routes): Path[] {
+  const wokenBy = nodes.map((node) => routes.wokenBy(node)).find((path) => path !== undefined);
+  const holders = nodes.filter((_node, at) => at === 0 || at === nodes.length - 1);
+  const policies = holders.flatMap((node) => POLICY_FIELDS.map((field) => pathIn({ node }, field)));
+  return wokenBy ? [wokenBy, ...policies] : policies;
 }
 
 function oneOf({ some, count }: NewFlows["firstSources"]): string {

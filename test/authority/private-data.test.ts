@@ -42,6 +42,12 @@ describe("a new flow", () => {
       "idle>search",
     ],
     [
+      "through a join that wakes",
+      supportWith("lookup>meet meet>search", onNode("meet", { kind: "join", join_policy: { min_completed: 2 } })),
+      edge("triage", "meet"),
+      "lookup>meet>search",
+    ],
+    [
       "where the old one was held for approval",
       leaking(approvals({ require_approval: ["web_fetch"] }), onNode("other", holding("web_fetch")), {
         triggers: [{ id: "t", kind: "manual", node_id: "other" }],
