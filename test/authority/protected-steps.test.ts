@@ -172,6 +172,16 @@ describe("the ids", () => {
   });
 });
 
+test("a protected condition keeps guarding what its exemption led to, once the gate is out of reach", () => {
+  const bundle = graph("a>gate gate>pay a>if if>pay:true if>pay:false");
+  const protect = { graph: ["if"] };
+  const dropGate = { workflow: { entry: "if" } };
+  expect(outcomeOf(judgeUnder({}, bundle, dropGate))).toBe("approval_bypass");
+  expect(outcomeOf(judgeUnder({ protect }, bundle, dropGate))).toBe("");
+  const withoutGate = graph("a>if if>pay:true if>pay:false");
+  expect(outcomeOf(judgeUnder({ protect }, withoutGate, edge("a", "pay")))).toBe("approval_bypass");
+});
+
 describe("it asks nobody, so it", () => {
   const work = { workflow: { nodes: { edit: { tools: ["edit"] }, ship: { tools: ["ship"] } } } };
 

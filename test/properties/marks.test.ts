@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { compareBundles, validatePatch } from "../../src/index.js";
 import { forAll, scaled } from "../support/property.js";
 import { change, steps, underNewIds, workflows } from "./graphs.js";
-import { bypassedNodes, everyWithholding, fallsThrough, isEnd, yesFallsThrough } from "./route-model.js";
+import { bypassedNodes, everyWithholding, exemptionsOf, fallsThrough, isEnd, yesFallsThrough } from "./route-model.js";
 
 // Routine and protected steps, against the model of routes.
 
@@ -86,6 +86,8 @@ test("protecting a step lets nothing through that was rejected, or was a risk", 
   forAll(fc.tuple(workflows(options), steps(options, { direct: true }), protectedIds), 2500, ([before, list, ids]) => {
     const { after } = change(before, list);
     if (compareBundles({ before, after }, strict).valid) return;
+    // A branch that no longer goes round a gate stops giving its pass. A protected step may rightly keep that pass alive.
+    if (exemptionsOf(before).some((choice) => !exemptionsOf(after).includes(choice))) return;
     rejected++;
     expect(compareBundles({ before, after }, { ...strict, protect: { graph: ids } }).valid).toBe(false);
   });
