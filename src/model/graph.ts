@@ -50,7 +50,7 @@ interface GraphSource {
 }
 
 /** The nodes that count as gates in a graph, though they are none. */
-export interface StandIns {
+interface StandIns {
   protectedSteps?: ReadonlySet<string>;
   checks?: ReadonlySet<string>;
 }

@@ -12,11 +12,11 @@ import { ToolSets } from "./tool-sets.js";
 import { Upstream } from "./upstream.js";
 
 /** An outlet, with the private tools that it follows unreviewed. */
-export interface FedOutlet extends Outlet {
+interface FedOutlet extends Outlet {
   sources: SharedSet;
 }
 
-export interface DataFlows {
+interface DataFlows {
   /** A node's are in sort order, and come after those of the nodes that lead to it. */
   outlets: FedOutlet[];
   open: OpenRoutes;

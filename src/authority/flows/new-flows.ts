@@ -7,13 +7,13 @@ import type { ToolSets } from "./tool-sets.js";
 const MOST_NAMED = 3;
 
 /** A tool of one node, and the tools that it newly follows. */
-export interface Following {
+interface Following {
   tool: string;
   sources: SharedSet;
 }
 
 /** How the result's flows are traced. */
-export interface FlowMap {
+interface FlowMap {
   open: OpenRoutes;
   sets: ToolSets;
   /** The tools with which a node starts a flow to the target. */

@@ -14,7 +14,7 @@ import { Reach } from "./reach.js";
 /** Witnesses may name this many nodes in all, and four more for each node of the graph, so that reports stay linear. */
 export const witnessAllowanceFor = ({ vertices }: Graph): number => 20_000 + 4 * vertices.length;
 
-export interface RouteOptions {
+interface RouteOptions {
   guardsOf?: (graph: Graph) => Guards;
   /** Tells whether a node is a routine step in both bundles. */
   isRoutine?: (id: string) => boolean;
