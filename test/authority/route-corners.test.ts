@@ -166,3 +166,12 @@ test("an old edge that gives a pass may enter a join", () => {
     expect.stringContaining("join can now run without"),
   ]);
 });
+
+test.each([
+  ["from behind every gate", "b2>c c>join", []],
+  ["from before every gate", "a>c c>join", ["a,c,join", "a,c,join"]],
+])("a join that needs two of three inputs gets another %s", (_name, input, routes) => {
+  const edges = "a>gate1 gate1>b1 b1>gate2 gate2>b2 b1>join b2>join a>join";
+  const bundle = graph(edges, needing("join", 2));
+  expect(bypassesOf(bundle, rewired(`${edges} ${input}`)).map(({ witness }) => `${witness.route}`)).toEqual(routes);
+});

@@ -16,7 +16,7 @@ export function bypasses(routes: Routes): RouteGain[] {
   const gains: RouteGain[] = [];
   for (const vertex of routes.after.vertices) {
     const old = routes.earlier(vertex);
-    if (!old || !isProtected(routes, old) || !isEnteredAnew(routes, old, vertex)) continue;
+    if (!old || !isProtected(routes, old) || !isEnteredAnew(routes, vertex)) continue;
     const isJoin = old.needs > 1 || vertex.needs > 1;
     for (const passes of routes.guards().needsOf(old)) {
       if (!routes.reach().runsWithout(vertex, passes)) continue;
@@ -31,14 +31,19 @@ export function bypasses(routes: Routes): RouteGain[] {
 const isProtected = (routes: Routes, old: Vertex) =>
   routes.guards().isGuarded(old) && !isEnd(old) && !routes.isRoutineStep(old);
 
-/** A new edge or start enters it, or it needs fewer inputs. */
-const isEnteredAnew = (routes: Routes, old: Vertex, vertex: Vertex) =>
-  vertex.needs < old.needs || vertex.incoming.some((link) => routes.isNew(link));
+const needsFewerInputs = (routes: Routes, vertex: Vertex) => vertex.needs < (routes.earlier(vertex)?.needs ?? 0);
 
-function joinBypass(routes: Routes, join: Vertex, passes: Passes): RouteGain {
+/** A new edge or start enters it, or it needs fewer inputs. */
+const isEnteredAnew = (routes: Routes, vertex: Vertex) =>
+  needsFewerInputs(routes, vertex) || vertex.incoming.some((link) => routes.isNew(link));
+
+/** Undefined if it needs as many inputs as it did, and every new one collects one of these passes. */
+function joinBypass(routes: Routes, join: Vertex, passes: Passes): RouteGain | undefined {
   const newInputs = join.incoming.filter((link) => routes.isNew(link));
   const addedInputs = newInputs.filter((link) => routes.isAdded(link));
-  const shown = addedInputs.find((link) => routes.reach().takesWithout(link, passes));
+  const isOpen = (link: Link) => routes.reach().takesWithout(link, passes);
+  if (!needsFewerInputs(routes, join) && !newInputs.some(isOpen)) return undefined;
+  const shown = addedInputs.find(isOpen);
   const findRoute = () => (shown ? routeEndingIn(routes, [shown], passes) : routes.reach().routeWithout(join, passes));
   const skip = routes.skipOf(join, passes, findRoute);
   const addedLinks = [...skip.route.filter((link) => routes.isAdded(link)).reverse(), ...addedInputs];
