@@ -7,12 +7,14 @@ import { CeilingReport, Decision } from "../src/schema/findings.js";
 import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
 import { Patch } from "../src/schema/patch.js";
 import { Ceiling } from "../src/schema/policies.js";
+import * as stored from "../src/schema/proposals.js";
+import { Receipt, ReceiptStatement } from "../src/schema/receipt.js";
 import { Applied, CheckReport, Problem, Report } from "../src/schema/report.js";
 import * as requests from "../src/schema/requests.js";
 
 const { Call: _call, importRequestFor, ...fixedRequests } = requests;
 const REQUESTS = { ...fixedRequests, ImportRequest: importRequestFor(RUNTIMES) };
-const FILES = { Bundle, Patch, Ceiling, Config: configFor(RUNTIMES) };
+const FILES = { Bundle, Patch, Ceiling, Config: configFor(RUNTIMES), Receipt, ReceiptStatement };
 const ANSWERS = { Report, Applied, ValidationReport, Preview, CeilingReport, Imported, Decision, Problem, CheckReport };
 
 /** The formats that ajv checks. */
@@ -45,7 +47,10 @@ function toJsonSchema(format: z.ZodType): JsonSchema {
 
 /** Every format as a JSON Schema that stands alone. */
 const SCHEMAS = new Map(
-  Object.entries({ ...FILES, ...REQUESTS, ...ANSWERS }).map(([name, format]) => [name, toJsonSchema(format)]),
+  Object.entries({ ...FILES, ...REQUESTS, ...ANSWERS, ...stored }).map(([name, format]) => [
+    name,
+    toJsonSchema(format),
+  ]),
 );
 
 /** The named formats and all that they refer to, each once. */

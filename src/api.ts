@@ -2,14 +2,20 @@ import { importOf } from "./importers/import.js";
 import type { Runtime } from "./importers/registry.js";
 import { copyJson } from "./input/copy.js";
 import { check, type InputFormat, type Inputs } from "./input/read.js";
+import { hashOf } from "./json/canonical.js";
+import { publicKeyOf } from "./receipts/keys.js";
+import { provenBy } from "./receipts/verify.js";
 import { ceilingReportOf, decisionOf, previewOf, validationOf } from "./report/bundle.js";
 import { type Options, settingsOf } from "./report/options.js";
 import { accepted, reviewEdit, reviewPatch } from "./report/review.js";
 import type { Settings } from "./report/settings.js";
+import type { Bundle } from "./schema/bundle.js";
 import type { Imported, Preview, ValidationReport } from "./schema/bundle-reports.js";
 import type { CeilingReport, Decision } from "./schema/findings.js";
+import type { Receipt, ReceiptPredicate } from "./schema/receipt.js";
 import type { Applied, Report } from "./schema/report.js";
 import type * as requests from "./schema/requests.js";
+import { problem } from "./support/problem.js";
 
 function run<F extends InputFormat, T>(
   format: F,
@@ -60,4 +66,23 @@ export type ImportRequest = requests.RuntimeFiles & { runtime: Runtime };
 /** Another runtime's configuration as a bundle, ready to compare. */
 export function importBundle(request: ImportRequest, options?: Options): Imported {
   return run("ImportRequest", request, options, importOf);
+}
+
+/** The hash that reports and receipts name a bundle by. Layout and key order do not count. A string is read as JSON. */
+export function hashBundle(bundle: Bundle | string, options?: Options): string {
+  return run("BundleRequest", { bundle }, options, (request) => hashOf(request.bundle));
+}
+
+export interface VerifyRequest {
+  bundle: Bundle | string;
+  receipt: Receipt;
+  /** The public keys that you trust, each in PEM or as the line that `patchgate keygen` printed. */
+  keys: readonly string[];
+}
+
+/** What the receipt says, if one of the keys signed it and it is about this bundle. Otherwise it throws. */
+export function verifyReceipt(request: VerifyRequest, options?: Options): ReceiptPredicate {
+  if (!Array.isArray(request?.keys)) throw problem("malformed", "keys is not a list of public keys.");
+  const demands = { bundleHash: hashBundle(request.bundle, options), keys: request.keys.map(publicKeyOf) };
+  return run("Receipt", request.receipt, options, (receipt, { limits }) => provenBy(receipt, demands, limits));
 }

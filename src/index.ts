@@ -3,11 +3,14 @@ export {
   bundleCeiling,
   compareBundles,
   decideCall,
+  hashBundle,
   type ImportRequest,
   importBundle,
   previewBundle,
+  type VerifyRequest,
   validateBundle,
   validatePatch,
+  verifyReceipt,
 } from "./api.js";
 export { type AppOptions, createApp } from "./http/create-app.js";
 export type { Options } from "./report/options.js";
@@ -17,6 +20,7 @@ export type { CeilingReport, Decision, Finding } from "./schema/findings.js";
 export type { NoticeKind, WideningKind } from "./schema/kinds.js";
 export type { Operation, Patch } from "./schema/patch.js";
 export type { Ceiling } from "./schema/policies.js";
+export type { Receipt, ReceiptPredicate } from "./schema/receipt.js";
 export type { Applied, Problem, Report } from "./schema/report.js";
 export type {
   BundleRequest,

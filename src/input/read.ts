@@ -2,6 +2,7 @@ import type { Bundle } from "../schema/bundle.js";
 import type { Config } from "../schema/config.js";
 import type { Patch } from "../schema/patch.js";
 import type { Ceiling } from "../schema/policies.js";
+import type { Receipt, ReceiptStatement } from "../schema/receipt.js";
 import type { Fault } from "../schema/report.js";
 import type * as requests from "../schema/requests.js";
 import { VALIDATORS } from "../schema/validators.js";
@@ -19,12 +20,18 @@ export interface Inputs {
   Patch: Patch;
   Ceiling: Ceiling;
   Config: Config;
+  Receipt: Receipt;
+  ReceiptStatement: ReceiptStatement;
   PatchRequest: requests.PatchRequest;
   BundleRequest: requests.BundleRequest;
   CeilingRequest: requests.CeilingRequest;
   CompareRequest: requests.CompareRequest;
   DecideRequest: requests.DecideRequest;
   ImportRequest: requests.RuntimeFiles;
+  ProposalRequest: requests.ProposalRequest;
+  DryRunRequest: requests.DryRunRequest;
+  ApproveRequest: requests.ApproveRequest;
+  RejectRequest: requests.RejectRequest;
 }
 
 export type InputFormat = keyof Inputs;
@@ -39,6 +46,8 @@ const WRAPPABLE: Partial<Record<InputFormat, Path[]>> = {
   CeilingRequest: [["bundle"], CEILING],
   CompareRequest: [["before"], ["after"], CEILING],
   DecideRequest: [["bundle"]],
+  ProposalRequest: [["bundle"], ["patch"], ["patch", "operations"]],
+  DryRunRequest: [["patch"], ["patch", "operations"]],
 };
 
 export type Locate = (pointers: readonly string[]) => Position[];

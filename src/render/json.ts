@@ -8,6 +8,12 @@ import { exportJsonParts } from "./export-json.js";
 /** Any answer as JSON, with numbers and keys as they were sent, and with invisible characters as escapes. */
 export const jsonText = (value: unknown, indent = ""): string => escaped(stringifyAsWritten(value, indent));
 
+/** An object's JSON, with more members whose values are JSON already. */
+export function jsonWith(value: object, members: Record<string, string>): string {
+  const more = Object.entries(members).map(([name, text]) => `,${JSON.stringify(name)}:${text}`);
+  return `${jsonText(value).slice(0, -1)}${more.join("")}}`;
+}
+
 /** The text of `jsonText(report)`, a part at a time. */
 export function* reportJsonParts(report: Report): Iterable<string> {
   if (!report.graph_export) return yield jsonText(report);

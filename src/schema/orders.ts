@@ -33,3 +33,17 @@ export type View = (typeof VIEWS)[number];
 export const rank = (order: readonly string[], value: unknown): number => order.indexOf(value as string);
 
 export const isOneOf = <T extends string>(values: readonly T[], value: unknown): value is T => rank(values, value) >= 0;
+
+export const PROPOSAL_STATUSES = [
+  "pending",
+  "applied",
+  "rejected",
+  "withdrawn",
+  "conflict",
+  "refused",
+  "unchanged",
+] as const;
+export type ProposalStatus = (typeof PROPOSAL_STATUSES)[number];
+
+export const TOKEN_ROLES = ["agent", "reviewer"] as const;
+export type TokenRole = (typeof TOKEN_ROLES)[number];

@@ -33,7 +33,7 @@ const GraphDiff = z
   })
   .meta({ id: "GraphDiff" });
 
-const HolderChange = z
+export const HolderChange = z
   .object({ tool: text, node_id: text, change: z.enum(["gained", "lost"]) })
   .meta({ id: "HolderChange" });
 
@@ -118,6 +118,11 @@ export const Problem = z
       "rejected",
       "internal",
       "busy",
+      "no_store",
+      "already_decided",
+      "stale_review",
+      "request_id_reused",
+      "too_many_pending",
     ]),
     detail: text,
     errors: z.array(Fault).optional(),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Bundle } from "./bundle.js";
-import { flag, json, mapOf, text } from "./fields.js";
+import { count, flag, json, mapOf, text } from "./fields.js";
 import { LEVELS } from "./orders.js";
 import { Patch } from "./patch.js";
 import { Ceiling } from "./policies.js";
@@ -38,6 +38,22 @@ export const CeilingRequest = request("CeilingRequest", { bundle: Bundle, parent
 export const CompareRequest = request("CompareRequest", { before: Bundle, after: Bundle, parent_ceiling, waive });
 export const DecideRequest = request("DecideRequest", { bundle: Bundle, call: Call });
 
+export const ProposalRequest = request("ProposalRequest", {
+  workflow: text.describe("The bundle's id."),
+  patch: Patch.nullish().describe("Send exactly one of patch, bundle and revision."),
+  bundle: Bundle.nullish().describe("Replaces the whole bundle, or starts a workflow."),
+  revision: count.nullish().describe("Rolls back to this revision."),
+  base_revision: count.nullish().describe("The revision that the author read."),
+  note: text.nullish().describe("For the reviewer. Up to 4,000 characters."),
+  request_id: text.nullish().describe("Makes the request safe to repeat. Up to 200 characters."),
+});
+export const DryRunRequest = request("DryRunRequest", { patch: Patch });
+export const ApproveRequest = request("ApproveRequest", {
+  review_hash: text.describe("From the proposal, as it was shown."),
+  reason: text.nullish().describe("Up to 4,000 characters."),
+});
+export const RejectRequest = request("RejectRequest", { reason: text.describe("Up to 4,000 characters.") });
+
 /** The runtimes' names come from their descriptors, when the schemas are generated. */
 export const importRequestFor = (runtimes: readonly string[]) =>
   request("ImportRequest", {
@@ -51,5 +67,9 @@ export type BundleRequest = z.input<typeof BundleRequest>;
 export type CeilingRequest = z.input<typeof CeilingRequest>;
 export type CompareRequest = z.input<typeof CompareRequest>;
 export type DecideRequest = z.input<typeof DecideRequest>;
+export type ProposalRequest = z.input<typeof ProposalRequest>;
+export type DryRunRequest = z.input<typeof DryRunRequest>;
+export type ApproveRequest = z.input<typeof ApproveRequest>;
+export type RejectRequest = z.input<typeof RejectRequest>;
 /** An import request, whose runtime may be any name. */
 export type RuntimeFiles = z.input<ReturnType<typeof importRequestFor>>;

@@ -19,6 +19,9 @@ export declare const VALIDATORS: Record<
   | "Patch"
   | "Ceiling"
   | "Config"
+  | "Receipt"
+  | "ReceiptStatement"
+  | `${"Proposal" | "DryRun" | "Approve" | "Reject"}Request`
   | `${"Patch" | "Bundle" | "Ceiling" | "Compare" | "Decide" | "Import"}Request`,
   Validator
 >;

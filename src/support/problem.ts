@@ -13,6 +13,11 @@ const STATUSES: Record<Problem["code"], [status: number, title: string]> = {
   rejected: [422, "Unprocessable Content"],
   internal: [500, "Internal Server Error"],
   busy: [503, "Service Unavailable"],
+  no_store: [404, "Not Found"],
+  already_decided: [409, "Conflict"],
+  stale_review: [409, "Conflict"],
+  request_id_reused: [409, "Conflict"],
+  too_many_pending: [429, "Too Many Requests"],
 };
 
 /** The one error that patchgate throws. `problem` is what the HTTP service would answer. */

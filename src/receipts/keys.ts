@@ -1,0 +1,49 @@
+import { createPrivateKey, createPublicKey, generateKeyPairSync, hash, type KeyObject } from "node:crypto";
+import { problem } from "../support/problem.js";
+
+export interface SigningKey {
+  privateKey: KeyObject;
+  keyid: string;
+  /** As PEM. */
+  publicKey: string;
+}
+
+const spkiOf = (key: KeyObject): Buffer => key.export({ type: "spki", format: "der" });
+
+/** A new key as PEM, and its public half as one line. */
+export function newKey(): { pem: string; publicLine: string } {
+  const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+  return {
+    pem: String(privateKey.export({ type: "pkcs8", format: "pem" })),
+    publicLine: spkiOf(publicKey).toString("base64"),
+  };
+}
+
+function ed25519(read: () => KeyObject, wanted: string): KeyObject {
+  try {
+    const key = read();
+    if (key.asymmetricKeyType === "ed25519") return key;
+  } catch {
+    // OpenSSL's own message tells a user nothing.
+  }
+  throw problem("malformed", `This is not ${wanted}.`);
+}
+
+export function signingKeyOf(pem: string): SigningKey {
+  const privateKey = ed25519(() => createPrivateKey(pem), "an Ed25519 private key in PEM, as patchgate keygen writes");
+  const publicKey = createPublicKey(privateKey);
+  return {
+    privateKey,
+    keyid: hash("sha256", spkiOf(publicKey)),
+    publicKey: String(publicKey.export({ type: "spki", format: "pem" })),
+  };
+}
+
+/** From PEM, or the line that `keygen` prints. */
+export function publicKeyOf(text: string): KeyObject {
+  const read = () =>
+    text.includes("-----BEGIN")
+      ? createPublicKey(text)
+      : createPublicKey({ key: Buffer.from(text, "base64"), format: "der", type: "spki" });
+  return ed25519(read, "an Ed25519 public key, in PEM or as the line that patchgate keygen printed");
+}

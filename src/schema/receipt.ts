@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { count, mapOf, text } from "./fields.js";
+
+export const Receipt = z
+  .object({
+    payloadType: text,
+    payload: text.describe("An in-toto statement, in base64."),
+    signatures: z.array(z.object({ keyid: text.optional(), sig: text })),
+  })
+  .meta({ id: "Receipt", description: "A DSSE envelope, signed with Ed25519." });
+
+const ReceiptPredicate = z
+  .object({
+    workflow: text,
+    revision: count.nullable(),
+    before: text.nullable().describe("The hash of the bundle that was replaced. Null for a new workflow."),
+    result: text.describe("The bundle's hash."),
+    previous_receipt: text.nullable().describe("The SHA-256 of the decoded payload of the revision before."),
+    author: text.nullable(),
+    approved_by: text.nullable().describe("Null for a change that needed no person."),
+    reason: text.nullable(),
+    findings: z.array(z.object({ kind: text, detail: text, fingerprint: text })).describe("What was approved."),
+    issued_at: text,
+    expires_at: text.nullable(),
+    version: text,
+  })
+  .meta({ id: "ReceiptPredicate" });
+
+export const ReceiptStatement = z
+  .object({
+    _type: text,
+    subject: z.array(z.object({ name: text, digest: mapOf(text) })),
+    predicateType: text,
+    predicate: ReceiptPredicate,
+  })
+  .meta({ id: "ReceiptStatement", description: "The payload of a receipt: an in-toto statement." });
+
+export type Receipt = z.output<typeof Receipt>;
+export type ReceiptPredicate = z.output<typeof ReceiptPredicate>;
+export type ReceiptStatement = z.output<typeof ReceiptStatement>;
