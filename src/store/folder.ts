@@ -1,0 +1,30 @@
+import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { diskProblem } from "../files/disk.js";
+import { problem } from "../support/problem.js";
+import { showAsSpelt } from "../support/words.js";
+
+const DATABASE = "patchgate.db";
+
+export const isPostgresUrl = (location: string): boolean => /^postgres(ql)?:\/\//i.test(location);
+
+/** Makes a store's folder on first use, and gives the path of its database. */
+export function prepareFolder(folder: string): string {
+  // The rest of a URL may hold a password.
+  const [scheme] = /^\w[\w+]+:\/\//.exec(folder) ?? [];
+  if (scheme) throw problem("malformed", `A store is a folder or a postgres:// URL, not ${showAsSpelt(scheme)}.`);
+  const database = join(folder, DATABASE);
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    if (existsSync(database)) return database;
+    // A folder that holds other things is not ours to close or to hide from git, but the database is.
+    if (readdirSync(folder).every((name) => name === "lost+found")) {
+      writeFileSync(join(folder, ".gitignore"), "*\n");
+      chmodSync(folder, 0o700);
+    }
+    writeFileSync(database, "", { mode: 0o600, flag: "a" });
+    return database;
+  } catch (error) {
+    throw diskProblem("keep a store in", folder, error);
+  }
+}

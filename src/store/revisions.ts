@@ -1,0 +1,91 @@
+import { sha256 } from "../json/canonical.js";
+import { isExact, mayMatch } from "../model/patterns.js";
+import type { RevisionItem } from "../schema/proposals.js";
+import type { HolderChange } from "../schema/report.js";
+import { type PageOf, type PageRange, pageOf } from "./pages.js";
+import type { Db, RevisionRow } from "./tables.js";
+
+/** Both databases limit the values in one statement. */
+const ROWS_AT_ONCE = 1000;
+
+const hashOfTool = (tool: string) => sha256(JSON.stringify(tool));
+
+export async function textOfRevision(
+  db: Db,
+  column: "bundle" | "receipt",
+  workflow: string,
+  revision: number,
+): Promise<string | undefined> {
+  const row = await db
+    .selectFrom("revisions")
+    .select(column)
+    .where("workflow", "=", workflow)
+    .where("revision", "=", revision)
+    .executeTakeFirst();
+  return row?.[column];
+}
+
+export async function addRevision(db: Db, row: RevisionRow): Promise<void> {
+  const { workflow, revision } = row;
+  await db.insertInto("revisions").values(row).execute();
+  const holders: HolderChange[] = JSON.parse(row.holders);
+  const tools = [...new Set(holders.map(({ tool }) => tool))];
+  for (let start = 0; start < tools.length; start += ROWS_AT_ONCE) {
+    const some = tools.slice(start, start + ROWS_AT_ONCE);
+    const changes = some.map((tool) => ({ workflow, tool_hash: hashOfTool(tool), revision }));
+    await db.insertInto("tool_changes").values(changes).execute();
+    const patterns = some
+      .filter((tool) => !isExact(tool))
+      .map((tool) => ({ workflow, tool_hash: hashOfTool(tool), pattern: JSON.stringify(tool) }));
+    if (patterns.length === 0) continue;
+    await db
+      .insertInto("tool_patterns")
+      .values(patterns)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+}
+
+/** The latest revisions in which a node gained or lost this tool, or a pattern that may match it. */
+async function revisionsChanging(db: Db, workflow: string, tool: string, range: PageRange): Promise<number[]> {
+  const rows = await db.selectFrom("tool_patterns").select("pattern").where("workflow", "=", workflow).execute();
+  const patterns = rows.map(({ pattern }): string => JSON.parse(pattern)).filter((each) => mayMatch(each, tool));
+  const found = new Set<number>();
+  for (const name of new Set([tool, ...patterns])) {
+    let query = db
+      .selectFrom("tool_changes")
+      .select("revision")
+      .where("workflow", "=", workflow)
+      .where("tool_hash", "=", hashOfTool(name));
+    if (range.below) query = query.where("revision", "<", range.below);
+    const latest = await query
+      .orderBy("revision", "desc")
+      .limit(range.limit + 1)
+      .execute();
+    for (const { revision } of latest) found.add(revision);
+  }
+  return [...found].sort((one, other) => other - one).slice(0, range.limit + 1);
+}
+
+export async function listRevisions(
+  db: Db,
+  head: { id: string; revision: number },
+  tool: string | undefined,
+  range: PageRange,
+): Promise<PageOf<RevisionItem>> {
+  // Revisions have no gaps, so a page's numbers are known without a search.
+  const newest = Math.min(head.revision, (range.below ?? Infinity) - 1);
+  const numbers =
+    tool === undefined
+      ? Array.from({ length: Math.min(newest, range.limit + 1) }, (_, index) => newest - index)
+      : await revisionsChanging(db, head.id, tool, { ...range, below: newest + 1 });
+  if (numbers.length === 0) return { rows: [], next: null };
+  const rows = await db
+    .selectFrom("revisions")
+    .select(["revision", "hash", "created_at", "proposal", "author", "approved_by", "reason", "holders"])
+    .where("workflow", "=", head.id)
+    .where("revision", "in", numbers)
+    .execute();
+  const items = rows.map((row) => ({ ...row, reason: JSON.parse(row.reason), holders: JSON.parse(row.holders) }));
+  return pageOf(items, range, ({ revision }) => revision);
+}

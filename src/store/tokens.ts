@@ -1,0 +1,50 @@
+import { randomBytes } from "node:crypto";
+import { sha256 } from "../json/canonical.js";
+import type { Caller } from "../schema/proposals.js";
+import type { Db } from "./tables.js";
+
+export interface TokenEntry extends Caller {
+  created_at: string;
+  revoked_at: string | null;
+}
+
+/** The new token, or undefined if the name was ever taken. A token is random, so a plain hash keeps it safe. */
+export async function addToken(db: Db, { name, role, workflows }: Caller): Promise<string | undefined> {
+  const token = `pgt_${randomBytes(32).toString("base64url")}`;
+  const created_at = new Date().toISOString();
+  const added = await db
+    .insertInto("tokens")
+    .values({ name, role, workflows: JSON.stringify(workflows), hash: sha256(token), created_at })
+    .onConflict((conflict) => conflict.column("name").doNothing())
+    .executeTakeFirst();
+  return added.numInsertedOrUpdatedRows ? token : undefined;
+}
+
+export async function callerWith(db: Db, token: string): Promise<Caller | undefined> {
+  const row = await db
+    .selectFrom("tokens")
+    .select(["name", "role", "workflows"])
+    .where("hash", "=", sha256(token))
+    .where("revoked_at", "is", null)
+    .executeTakeFirst();
+  return row && { ...row, workflows: JSON.parse(row.workflows) };
+}
+
+export async function listTokens(db: Db): Promise<TokenEntry[]> {
+  const rows = await db
+    .selectFrom("tokens")
+    .select(["name", "role", "workflows", "created_at", "revoked_at"])
+    .orderBy("created_at")
+    .execute();
+  return rows.map((row) => ({ ...row, workflows: JSON.parse(row.workflows) }));
+}
+
+/** False if no token has this name. Revoking again keeps the first time. */
+export async function revokeToken(db: Db, name: string): Promise<boolean> {
+  const { numUpdatedRows } = await db
+    .updateTable("tokens")
+    .set(({ fn, val }) => ({ revoked_at: fn.coalesce("revoked_at", val(new Date().toISOString())) }))
+    .where("name", "=", name)
+    .executeTakeFirst();
+  return numUpdatedRows > 0;
+}
