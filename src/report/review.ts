@@ -8,6 +8,7 @@ import { problem } from "../support/problem.js";
 import { ceilingsOf } from "./ceilings.js";
 import { type Diagram, diagramOf, type Extent } from "./diagram.js";
 import { type Case, type Evaluation, evaluateEdit, evaluatePatch } from "./evaluate.js";
+import { type Holdings, holdingsOf } from "./holdings.js";
 import { type Outcome, outcomeOfReport } from "./outcome.js";
 import { asksAndCeiling, reportOf } from "./report.js";
 import { isLive, type Settings } from "./settings.js";
@@ -22,6 +23,7 @@ export interface Review {
   newIds: ReadonlyMap<string, string>;
   /** What the patch says of itself. It is the agent's claim, and was not checked. */
   summary?: string;
+  holdings: () => Holdings;
   asks: () => ReturnType<typeof asksAndCeiling>;
   diagram: (extent: Extent) => Diagram;
 }
@@ -38,6 +40,7 @@ const reviewOf = (theCase: Case, evaluation: Evaluation, report: Report): Review
   report,
   result: evaluation.result,
   newIds: evaluation.newIds,
+  holdings: () => holdingsOf(evaluation.comparison),
   asks: () => asksAndCeiling(theCase, evaluation),
   diagram: (extent) => diagramOf(evaluation.comparison, report, extent),
 });

@@ -1,4 +1,4 @@
-import { read } from "../input/read.js";
+import { type InputFormat, read } from "../input/read.js";
 import { renderHtml } from "../render/html/html.js";
 import { problemJsonParts } from "../render/json.js";
 import { renderMarkdown } from "../render/markdown.js";
@@ -50,26 +50,38 @@ export const refusalOf = (refusal: Problem): Answer => ({
   summary: refusal.report && summaryOf(refusal.report),
 });
 
-export function answerTo(job: Job): Answer {
+export const answerTo = (job: Job): Answer => orRefusal(() => perform(OPERATIONS[job.operation], job));
+
+export function orRefusal(work: () => Answer): Answer {
   try {
-    return perform(OPERATIONS[job.operation], job);
+    return work();
   } catch (error) {
     if (error instanceof PatchgateError) return refusalOf(error.problem);
     throw error;
   }
 }
 
-/** Undefined for a job that would hold up this thread. Laying out a graph is slow, and steps do not count it. */
-export const answerIfQuick = (steps: number, job: Job): Answer | undefined =>
-  job.format === "html" ? undefined : ifQuick(steps, () => answerTo(job));
+/** Undefined for work that would hold up this thread. Laying out a graph is slow, and steps do not count it. */
+export const answerIfQuick = (steps: number, format: AnswerFormat, work: () => Answer): Answer | undefined =>
+  format === "html" ? undefined : ifQuick(steps, work);
 
 const RENDERERS = { text: renderText, markdown: renderMarkdown, html: renderHtml };
 
 function perform(operation: ServiceOperation, { body, settings, format, waiverRefusal }: Job): Answer {
   const request = read(operation.takes, body, settings.limits);
   if (waiverRefusal && "waive" in request && request.waive?.length) throw problem("forbidden", waiverRefusal);
-  // No format for people shows what the brief view leaves out.
-  const result = operation.run(request, asOfToday(format === "json" ? settings : { ...settings, view: "brief" }));
+  return answerOf(operation, operation.run(request, asOfToday(settingsFor(format, settings))), format);
+}
+
+/** No format for people shows what the brief view leaves out. */
+export const settingsFor = (format: AnswerFormat, settings: Settings): Settings =>
+  format === "json" ? settings : { ...settings, view: "brief" };
+
+export function answerOf<Result>(
+  operation: ServiceOperation<InputFormat, Result>,
+  result: Result,
+  format: AnswerFormat,
+): Answer {
   const review = operation.reviewIn?.(result);
   return {
     parts: review && format !== "json" ? [RENDERERS[format](resultsOf([{ review }]))] : operation.toJson(result),

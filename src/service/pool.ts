@@ -1,5 +1,5 @@
 import { problem } from "../support/problem.js";
-import { type Finished, joined, LARGE_BODY, type MaybePromise, type Runner } from "./runner.js";
+import { bytesOf, type Finished, joined, LARGE_BODY, type MaybePromise, type Runner, type Sized } from "./runner.js";
 import { UnsentAnswers } from "./unsent.js";
 import { WorkerProcess } from "./worker-process.js";
 
@@ -25,7 +25,7 @@ const QUICK_STEPS = 500_000;
 const stopping = () => problem("busy", "The service is stopping. Try again.");
 
 /** Answers quick requests in this thread, and the others on workers, in the order that they came. */
-export class WorkerPool<Task extends { body: Uint8Array }, Head> implements Runner<Task, Head> {
+export class WorkerPool<Task extends Sized, Head> implements Runner<Task, Head> {
   readonly #host: PoolHost<Task, Head>;
   readonly #free: WorkerProcess[];
   readonly #waiting = new Set<(worker: WorkerProcess) => void>();
@@ -51,7 +51,7 @@ export class WorkerPool<Task extends { body: Uint8Array }, Head> implements Runn
   }
 
   async run(task: Task, watchClient: () => AbortSignal): Promise<Finished<Head>> {
-    if (task.body.length > LARGE_BODY) return this.#onWorker(task, watchClient());
+    if (bytesOf(task) > LARGE_BODY) return this.#onWorker(task, watchClient());
     const quick = await this.#host.answerIfQuick(QUICK_STEPS, task);
     if (!quick) {
       const leave = this.admit();

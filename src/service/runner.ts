@@ -16,8 +16,28 @@ export type Work<Task, Head> = (task: Task) => MaybePromise<Finished<Head, Itera
 
 export type MaybePromise<T> = T | Promise<T>;
 
+export interface Sized {
+  body: Uint8Array;
+  /** Text from the store, which the task reads as well. */
+  stored?: Record<string, string | undefined>;
+}
+
+export const bytesOf = ({ body, stored = {} }: Sized): number =>
+  Object.values(stored).reduce((sum, text) => sum + (text?.length ?? 0), body.length);
+
 /** A body above this goes to a worker. Below it, a request takes a few milliseconds. */
 export const LARGE_BODY = 64 * 1024;
+
+/** Runs a task that text from the store may have made large. A large body has its place in the queue already. */
+export function runWithStored<Task extends Sized, Head>(
+  runner: Runner<Task, Head>,
+  task: Task,
+  watchClient: () => AbortSignal,
+): Promise<Finished<Head>> {
+  const needsPlace = task.body.length <= LARGE_BODY && bytesOf(task) > LARGE_BODY;
+  const leave = needsPlace ? runner.admit() : undefined;
+  return runner.run(task, watchClient).finally(leave);
+}
 
 export const joined = <Head>(made: Finished<Head, Iterable<string>>): Finished<Head, string> => ({
   ...made,

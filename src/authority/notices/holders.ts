@@ -6,14 +6,16 @@ import { ClosestHolderFinder } from "../holders/closest.js";
 import { newHoldersOf } from "../holders/new-holders.js";
 import { type Notice, SPEND_CAPS, wentUp } from "./notice.js";
 
+type UnheldGrant = Extract<Notice, { rule: "grant_unheld" | "routine_tool_unheld" }>;
+
 /** A tool's last reachable holder gave it up, and `tool_policy` still grants it, or it is routine. */
-export function unheldGrants({ before, after, marks }: Comparison): Notice[] {
+export function unheldGrants({ before, after, marks }: Comparison): UnheldGrant[] {
   const { grants, denials } = after.toolPolicy;
   if (grants.isEmpty && marks.routine.isEmpty) return [];
   const held = new Patterns([...lastHoldersIn(after).keys()]);
   return [...lastHoldersIn(before)]
     .filter(([tool]) => !held.covers(tool) && !denials.covers(tool))
-    .flatMap(([tool, holder]): Notice[] => {
+    .flatMap(([tool, holder]): UnheldGrant[] => {
       if (marks.routine.overlaps(tool)) return [{ rule: "routine_tool_unheld", kind: "unheld_grant", tool, holder }];
       const [grant] = grants.overlapping(tool);
       return grant === undefined ? [] : [{ rule: "grant_unheld", kind: "unheld_grant", tool, grant }];

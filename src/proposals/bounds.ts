@@ -1,0 +1,26 @@
+import { fault, malformed } from "../support/problem.js";
+import { show } from "../support/words.js";
+
+export const MOST_PENDING = 100;
+export const LONGEST_WAIT = 50;
+export const PAGE_SIZE = 50;
+export const LARGEST_PAGE = 200;
+/** The most that both databases hold in an integer. */
+export const LAST_REVISION = 2 ** 31 - 1;
+
+const LONGEST = { workflow: 200, request_id: 200, note: 4000, reason: 4000 };
+
+export function checkLength(field: keyof typeof LONGEST, text: string | null | undefined): void {
+  const most = LONGEST[field];
+  // A character is one or two UTF-16 units, so only a short text needs counting.
+  if (text == null || (text.length <= 2 * most && [...text].length <= most)) return;
+  throw malformed([fault([field], `${field} has over ${most} characters.`, "Shorten it.")]);
+}
+
+/** Refuses an id that no path could hold. */
+export function checkWorkflowId(id: string): string {
+  checkLength("workflow", id);
+  if (!["", ".", ".."].includes(id) && !/[\p{Cc}\p{Cs}]/u.test(id)) return id;
+  const hint = "An id is not empty, . or .., and has no control character or lone surrogate.";
+  throw malformed([fault(["workflow"], `${show(id)} cannot be a workflow's id.`, hint)]);
+}

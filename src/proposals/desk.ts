@@ -1,0 +1,62 @@
+import { hashOf } from "../json/canonical.js";
+import type { SigningKey } from "../receipts/keys.js";
+import { jsonText } from "../render/json.js";
+import { VERSION } from "../report/report.js";
+import type { Settings } from "../report/settings.js";
+import type { ProposalStatus } from "../schema/orders.js";
+import type { Caller } from "../schema/proposals.js";
+import type { ReportSummary } from "../service/answer.js";
+import { recordStart } from "../store/copies.js";
+import { movedAmong } from "../store/proposals.js";
+import type { Store } from "../store/store.js";
+import type { ProposalTask, Rules } from "./judging/tasks.js";
+import { Turns } from "./turns.js";
+import { Waiters } from "./waiters.js";
+
+/** What one copy of the service needs to handle proposals. */
+export interface Desk {
+  store: Store;
+  key: SigningKey;
+  settings: Settings;
+  /** The hash of all in this copy that a verdict depends on. */
+  rules: string;
+  /** The base of links, with no slash at its end. */
+  publicUrl: () => string;
+  /** Hears of each status that a proposal takes, once it is committed. */
+  onStatus: (status: ProposalStatus) => void;
+  turns: Turns;
+  waiters: Waiters;
+}
+
+/** One request, from someone with a token. */
+export interface Visit {
+  desk: Desk;
+  caller: Caller;
+  /** Does a task in this thread or on a worker. It gives the answer's text, and throws a refusal. */
+  run: (task: ProposalTask) => Promise<string>;
+  /** Aborts once the caller has gone. */
+  signal: () => AbortSignal;
+  /** Hears of each judgement, for the log. */
+  onReport: (summary: ReportSummary) => void;
+}
+
+export async function openDesk(given: Omit<Desk, "rules" | "turns" | "waiters">): Promise<Desk> {
+  const { store, key } = given;
+  const { limits, failOn, pinnedCeiling, marks } = given.settings;
+  // The config's waivers are left out: they would let through changes that no one saw.
+  const rules: Rules = { failOn, pinnedCeiling, marks };
+  const hash = hashOf([VERSION, jsonText(rules)]);
+  await store.write("start", (db) => recordStart(db, key, { hash, settings: jsonText(rules) }));
+  return {
+    ...given,
+    settings: { ...rules, limits, view: "brief" },
+    rules: hash,
+    turns: new Turns(),
+    waiters: new Waiters((ids) => store.read((db) => movedAmong(db, ids))),
+  };
+}
+
+export const NO_BODY = new Uint8Array();
+
+/** Does a task whose answer is data of our own. */
+export const dataFrom = async <T>(visit: Visit, task: ProposalTask): Promise<T> => JSON.parse(await visit.run(task));

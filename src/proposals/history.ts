@@ -1,0 +1,58 @@
+import { jsonText } from "../render/json.js";
+import type { ProposalStatus } from "../schema/orders.js";
+import type { PageRange } from "../store/pages.js";
+import { listProposals } from "../store/proposals.js";
+import { listRevisions } from "../store/revisions.js";
+import { listWorkflows } from "../store/workflows.js";
+import { maySee, noSuchWorkflow, revisionText, workflowFor } from "./access.js";
+import { checkWorkflowId } from "./bounds.js";
+import type { Visit } from "./desk.js";
+import { proposalItemJson } from "./proposal-json.js";
+
+// Reading what the store holds. Each gives the answer's JSON.
+
+export async function workflowsJson({ desk, caller }: Visit, range: PageRange): Promise<string> {
+  const { rows, next } = await desk.store.read((db) => listWorkflows(db, caller.workflows, range));
+  return jsonText({ items: rows.map(({ approved_revision: _approved, ...item }) => item), next });
+}
+
+export async function workflowJson({ desk, caller }: Visit, id: string): Promise<string> {
+  if (!maySee(caller, checkWorkflowId(id))) throw noSuchWorkflow(id);
+  const { rows } = await desk.store.read((db) => listWorkflows(db, [id], { limit: 1 }));
+  if (!rows[0]) throw noSuchWorkflow(id);
+  return jsonText(rows[0]);
+}
+
+/** By default, the current revision's. */
+export async function revisionPart(
+  visit: Visit,
+  part: "bundle" | "receipt",
+  id: string,
+  revision?: number,
+): Promise<string> {
+  const head = await workflowFor(visit, id);
+  return visit.desk.store.read((db) => revisionText(db, part, id, revision ?? head.revision));
+}
+
+export async function revisionsJson(
+  visit: Visit,
+  id: string,
+  tool: string | undefined,
+  range: PageRange,
+): Promise<string> {
+  const head = await workflowFor(visit, id);
+  const { rows, next } = await visit.desk.store.read((db) => listRevisions(db, head, tool, range));
+  return jsonText({ items: rows, next });
+}
+
+/** A workflow that is not there yet may have proposals, so naming one only filters. */
+export async function proposalsJson(
+  { desk, caller }: Visit,
+  { workflow, status }: { workflow?: string; status?: ProposalStatus },
+  range: PageRange,
+): Promise<string> {
+  const workflows =
+    workflow === undefined ? caller.workflows : [checkWorkflowId(workflow)].filter((id) => maySee(caller, id));
+  const { rows, next } = await desk.store.read((db) => listProposals(db, { workflows, status }, range));
+  return `{"items":[${rows.map((row) => proposalItemJson(desk, row)).join(",")}],"next":${JSON.stringify(next)}}`;
+}

@@ -1,0 +1,112 @@
+import { hashOf } from "../../json/canonical.js";
+import { headlineOf } from "../../render/headline.js";
+import { jsonText } from "../../render/json.js";
+import { errorsOf, findingText } from "../../render/phrases.js";
+import type { Settings } from "../../report/settings.js";
+import type { Reason } from "../../schema/proposals.js";
+import type { Report } from "../../schema/report.js";
+import { type ReportSummary, summaryOf } from "../../service/answer.js";
+import { checkLimit } from "../../support/limits.js";
+import { overwrites } from "./overwrites.js";
+import { reasonsOf, type Unsettled } from "./reasons.js";
+import {
+  bundleIn,
+  type Dossier,
+  type ProposedChange,
+  parseStored,
+  reviewChange,
+  reviewSinceApproved,
+} from "./reviews.js";
+
+/** Each is null for a new workflow. */
+export interface RevisionNumbers {
+  current: number | null;
+  approved: number | null;
+  base: number | null;
+}
+
+/** What is found of a change, whoever proposed it. All that is large is JSON, ready for the store. */
+export interface Judgement {
+  /** `harmless` is a change that the rules alone would apply. */
+  status: "conflict" | "refused" | "unchanged" | "pending" | "harmless";
+  headline: string;
+  reviewHash: string;
+  summary: ReportSummary;
+  reasons: string;
+  report: string;
+  approvedReport: string | null;
+  /** What a revision would be made of. */
+  result: { bundle: string; hash: string; holders: string; unsettled: string } | null;
+}
+
+function isConflict({ patch }: ProposedChange, dossier: Dossier, revisions: RevisionNumbers): boolean {
+  if (revisions.base === revisions.current) return false;
+  const base = bundleIn(dossier.base);
+  const current = bundleIn(dossier.current);
+  return !patch || !base || !current || overwrites(patch, base, current);
+}
+
+function statusOf(
+  reports: [now: Report, ...earlier: Report[]],
+  reasons: Reason[],
+  isNew: boolean,
+): Judgement["status"] {
+  const isBroken = reports.some(({ verdict }) => verdict === "invalid" || verdict === "not_applied");
+  if (isBroken || reasons.some(({ waivable }) => !waivable)) return "refused";
+  const [{ hashes }] = reports;
+  if (!isNew && hashes.result === hashes.bundle) return "unchanged";
+  return isNew || reasons.length > 0 ? "pending" : "harmless";
+}
+
+/** It stays true once a person decides, so it does not say who must. */
+function headlineFor(
+  status: Judgement["status"],
+  report: Report,
+  reasons: Reason[],
+  { base }: RevisionNumbers,
+): string {
+  if (status === "conflict" && base === null) return "Another proposal started this workflow first.";
+  if (status === "conflict") return `It would overwrite what has changed since revision ${base}.`;
+  if (status === "unchanged") return "The result is the current bundle.";
+  const first = reasons.find(({ waivable }) => !waivable) ?? reasons[0];
+  if (!first || errorsOf(report).length > 0) return headlineOf(report).reason.replace(/^no /, "No ");
+  return reasons.length > 1 ? `${findingText(first)} And ${reasons.length - 1} more.` : findingText(first);
+}
+
+export function judge(
+  dossier: Dossier & { unsettled: string },
+  revisions: RevisionNumbers,
+  settings: Settings,
+): Judgement {
+  const change = parseStored<ProposedChange>(dossier.change);
+  const now = reviewChange(change, dossier, settings);
+  const sinceApproved = reviewSinceApproved(now, dossier, settings);
+  const earlier = sinceApproved ? [{ review: sinceApproved, revision: revisions.approved }] : [];
+  const { reasons, unsettled } = reasonsOf(
+    [{ review: now, revision: revisions.current }, ...earlier],
+    parseStored<Unsettled[]>(dossier.unsettled),
+  );
+  const { report } = now;
+  const { hashes, checked, capability_delta } = report;
+  const status = isConflict(change, dossier, revisions)
+    ? "conflict"
+    : statusOf([report, ...earlier.map(({ review }) => review.report)], reasons, revisions.current === null);
+
+  function resultOf(hash: string): Judgement["result"] {
+    const bundle = jsonText(now.result);
+    // Otherwise small patches could grow a bundle that no request could carry.
+    checkLimit("maxBytes", Buffer.byteLength(bundle), settings.limits, "The result");
+    return { bundle, hash, holders: jsonText(capability_delta.holders), unsettled: jsonText(unsettled) };
+  }
+
+  return {
+    status,
+    headline: headlineFor(status, report, reasons, revisions),
+    reviewHash: hashOf([hashes.bundle, hashes.result, revisions.approved, hashes.parent_ceiling, checked]),
+    summary: summaryOf(report),
+    reasons: jsonText(reasons),
+    report: jsonText(report),
+    approvedReport: sinceApproved ? jsonText(sinceApproved.report) : null,
+    result: hashes.result && (status === "pending" || status === "harmless") ? resultOf(hashes.result) : null,
+  };
+}

@@ -1,0 +1,72 @@
+import { read } from "../../input/read.js";
+import { outcomeOfReport } from "../../report/outcome.js";
+import type { Settings } from "../../report/settings.js";
+import type { Report } from "../../schema/report.js";
+import { type Answer, answerOf, orRefusal, settingsFor } from "../../service/answer.js";
+import { type AnswerFormat, OPERATIONS } from "../../service/operations.js";
+import { judge, type RevisionNumbers } from "./judge.js";
+import { readApproval, readRejection, readSubmission } from "./request.js";
+import { type Dossier, parseStored, reviewChange, reviewSinceApproved } from "./reviews.js";
+
+/** Work on a proposal as plain data, so that this thread or a worker can do it. */
+export type ProposalTask = { body: Uint8Array; settings: Settings; format: AnswerFormat } & (
+  | { step: keyof typeof READERS }
+  | { step: "judge"; stored: Dossier & { unsettled: string }; revisions: RevisionNumbers }
+  | { step: "dry_run"; stored: { current: string } }
+  | { step: "report"; stored: Dossier & { brief: string; rules: string } }
+);
+
+/** What of the operator's settings decides a verdict on a proposal. */
+export type Rules = Pick<Settings, "failOn" | "pinnedCeiling" | "marks">;
+
+const READERS = { read_submission: readSubmission, read_approval: readApproval, read_rejection: readRejection };
+
+const asData = (value: unknown): Answer => ({ parts: [JSON.stringify(value)] });
+
+/** The store keeps the brief view. What that leaves out is made again, and holds no verdict. */
+function completed(brief: Report, remade: Report): Report {
+  return {
+    ...remade,
+    ...brief,
+    graph_diff: { ...remade.graph_diff, ...brief.graph_diff },
+    capability_delta: { ...remade.capability_delta, ...brief.capability_delta },
+  };
+}
+
+function storedReport({ stored, format, settings }: ProposalTask & { step: "report" }): Answer {
+  const { limits, view } = settingsFor(format, settings);
+  if (format === "json" && view === "brief") return { parts: [stored.brief] };
+  const asThen = { ...parseStored<Rules>(stored.rules), limits, view };
+  const now = reviewChange(parseStored(stored.change), stored, asThen);
+  const remade = reviewSinceApproved(now, stored, asThen) ?? now;
+  const report = completed(parseStored(stored.brief), remade.report);
+  const { parts } = answerOf(
+    OPERATIONS.compareBundles,
+    { ...remade, report, outcome: outcomeOfReport(report) },
+    format,
+  );
+  return { parts };
+}
+
+function perform(task: ProposalTask): Answer {
+  const { body, settings, format } = task;
+  switch (task.step) {
+    case "judge":
+      return asData(judge(task.stored, task.revisions, settings));
+    case "report":
+      return storedReport(task);
+    case "dry_run": {
+      const { patch } = read("DryRunRequest", body, settings.limits);
+      const { validatePatch } = OPERATIONS;
+      const review = validatePatch.run(
+        { bundle: parseStored(task.stored.current), patch },
+        settingsFor(format, settings),
+      );
+      return answerOf(validatePatch, review, format);
+    }
+    default:
+      return asData(READERS[task.step](body, settings.limits));
+  }
+}
+
+export const answerProposalTask = (task: ProposalTask): Answer => orRefusal(() => perform(task));
