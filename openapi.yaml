@@ -1237,6 +1237,585 @@ paths:
           $ref: "#/components/responses/Problem413"
         "503":
           $ref: "#/components/responses/Problem503"
+  /v1/me:
+    get:
+      operationId: me
+      summary: Who the token stands for
+      security:
+        - token: []
+      parameters: []
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Caller"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/keys:
+    get:
+      operationId: keys
+      summary: Every key that has signed receipts
+      security: []
+      parameters: []
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/KeyList"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/workflows:
+    get:
+      operationId: listWorkflows
+      summary: List the workflows
+      security:
+        - token: []
+      parameters:
+        - name: limit
+          in: query
+          description: Items in a page. By default 50.
+          schema:
+            type: integer
+            minimum: 1
+            maximum: 200
+        - name: cursor
+          in: query
+          description: The `next` of the page before.
+          schema:
+            type: string
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/WorkflowList"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/workflows/{id}:
+    get:
+      operationId: workflow
+      summary: One workflow
+      security:
+        - token: []
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/StoredWorkflow"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/workflows/{id}/bundle:
+    get:
+      operationId: bundle
+      summary: A revision's bundle
+      security:
+        - token: []
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: revision
+          in: query
+          description: By default the current one.
+          schema:
+            type: integer
+            minimum: 1
+            maximum: 2147483647
+        - name: If-None-Match
+          in: header
+          schema:
+            type: string
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Bundle"
+        "304":
+          description: The bundle has the `ETag` that was sent.
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/workflows/{id}/receipt:
+    get:
+      operationId: receipt
+      summary: A revision's receipt
+      security:
+        - token: []
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: revision
+          in: query
+          description: By default the current one.
+          schema:
+            type: integer
+            minimum: 1
+            maximum: 2147483647
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Receipt"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/workflows/{id}/revisions:
+    get:
+      operationId: listRevisions
+      summary: A workflow's history
+      security:
+        - token: []
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: tool
+          in: query
+          description: Only revisions in which a node gained or lost this tool, or a pattern that covers it.
+          schema:
+            type: string
+        - name: limit
+          in: query
+          description: Items in a page. By default 50.
+          schema:
+            type: integer
+            minimum: 1
+            maximum: 200
+        - name: cursor
+          in: query
+          description: The `next` of the page before.
+          schema:
+            type: string
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/RevisionList"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/workflows/{id}/validate:
+    post:
+      operationId: dryRun
+      summary: Judge a patch to the current bundle, and store nothing
+      security:
+        - token: []
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/format"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/DryRunRequest"
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Report"
+            text/plain:
+              schema:
+                type: string
+            text/markdown:
+              schema:
+                type: string
+            text/html:
+              schema:
+                type: string
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/proposals:
+    post:
+      operationId: propose
+      summary: Propose a change
+      security:
+        - token: []
+      parameters: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/ProposalRequest"
+      responses:
+        "200":
+          description: The proposal that this `request_id` made before.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Proposal"
+        "201":
+          description: The proposal, whatever its status.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Proposal"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "409":
+          $ref: "#/components/responses/Problem409"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "429":
+          $ref: "#/components/responses/Problem429"
+        "503":
+          $ref: "#/components/responses/Problem503"
+    get:
+      operationId: listProposals
+      summary: List the proposals
+      security:
+        - token: []
+      parameters:
+        - name: status
+          in: query
+          description: Only proposals with this status, as last judged.
+          schema:
+            type: string
+            enum:
+              - pending
+              - applied
+              - rejected
+              - withdrawn
+              - conflict
+              - refused
+              - unchanged
+        - name: workflow
+          in: query
+          description: Only this workflow's proposals.
+          schema:
+            type: string
+        - name: limit
+          in: query
+          description: Items in a page. By default 50.
+          schema:
+            type: integer
+            minimum: 1
+            maximum: 200
+        - name: cursor
+          in: query
+          description: The `next` of the page before.
+          schema:
+            type: string
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/ProposalList"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/proposals/{id}:
+    get:
+      operationId: proposal
+      summary: One proposal, or wait for its decision
+      security:
+        - token: []
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: wait
+          in: query
+          description: Seconds to wait while it is pending.
+          schema:
+            type: integer
+            minimum: 0
+            maximum: 50
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Proposal"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/proposals/{id}/report:
+    get:
+      operationId: proposalReport
+      summary: A proposal's whole report
+      security:
+        - token: []
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+        - name: since
+          in: query
+          description: Compare with the last approved revision.
+          schema:
+            type: string
+            enum:
+              - approved
+        - $ref: "#/components/parameters/view"
+        - $ref: "#/components/parameters/format"
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Report"
+            text/plain:
+              schema:
+                type: string
+            text/markdown:
+              schema:
+                type: string
+            text/html:
+              schema:
+                type: string
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/proposals/{id}/approve:
+    post:
+      operationId: approve
+      summary: Approve a proposal, as it was shown
+      security:
+        - token: []
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/ApproveRequest"
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Proposal"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "403":
+          $ref: "#/components/responses/Problem403"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "409":
+          description: "`already_decided` or `stale_review`, with the `proposal` as it now stands."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ProposalProblem"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/proposals/{id}/reject:
+    post:
+      operationId: reject
+      summary: Reject a proposal, with a reason
+      security:
+        - token: []
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/RejectRequest"
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Proposal"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "403":
+          $ref: "#/components/responses/Problem403"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "409":
+          description: "`already_decided` or `stale_review`, with the `proposal` as it now stands."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ProposalProblem"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/proposals/{id}/withdraw:
+    post:
+      operationId: withdraw
+      summary: Withdraw your own proposal
+      security:
+        - token: []
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Proposal"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "403":
+          $ref: "#/components/responses/Problem403"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "409":
+          description: "`already_decided` or `stale_review`, with the `proposal` as it now stands."
+          content:
+            application/problem+json:
+              schema:
+                $ref: "#/components/schemas/ProposalProblem"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "503":
+          $ref: "#/components/responses/Problem503"
   /mcp:
     post:
       operationId: mcp
@@ -1285,6 +1864,21 @@ paths:
               schema: {}
         "401":
           $ref: "#/components/responses/Problem401"
+      security: []
+  /readyz:
+    get:
+      operationId: ready
+      summary: Whether the service and its store are up
+      responses:
+        "200":
+          description: Whether the service and its store are up
+          content:
+            application/json:
+              schema: {}
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "503":
+          $ref: "#/components/responses/Problem503"
       security: []
   /metrics:
     get:
@@ -1350,7 +1944,7 @@ components:
     token:
       type: http
       scheme: bearer
-      description: Needed if the operator set PATCHGATE_TOKEN.
+      description: Needed by the store's routes, and by the others if the operator set PATCHGATE_TOKEN.
   parameters:
     view:
       name: view
@@ -1399,19 +1993,19 @@ components:
           schema:
             $ref: "#/components/schemas/Problem"
     Problem403:
-      description: "`waive` was sent without the reviewer's token."
+      description: The token may not do this. Only a reviewer waives, approves or rejects, and only an author withdraws.
       content:
         application/problem+json:
           schema:
             $ref: "#/components/schemas/Problem"
     Problem404:
-      description: There is no such schema.
+      description: There is no such thing, or the service has no store.
       content:
         application/problem+json:
           schema:
             $ref: "#/components/schemas/Problem"
     Problem409:
-      description: "`expect_bundle_hash` differs from the bundle's hash."
+      description: "`expect_bundle_hash` differs from the bundle's hash, or a `request_id` was used for another body."
       content:
         application/problem+json:
           schema:
@@ -1428,8 +2022,14 @@ components:
         application/problem+json:
           schema:
             $ref: "#/components/schemas/Problem"
+    Problem429:
+      description: The author has 100 pending proposals.
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
     Problem503:
-      description: The service is busy or stopping. Try again after `Retry-After` seconds.
+      description: The service is busy or stopping, or its store is away. Try again after `Retry-After` seconds.
       content:
         application/problem+json:
           schema:
@@ -4239,6 +4839,658 @@ components:
         - decision
         - gate
         - reason
+    ProposalProblem:
+      type: object
+      properties:
+        type:
+          type: string
+        title:
+          type: string
+        status:
+          type: integer
+          minimum: 0
+        code:
+          type: string
+          enum:
+            - malformed
+            - unauthorized
+            - forbidden
+            - not_found
+            - method_not_allowed
+            - stale_bundle
+            - too_large
+            - rejected
+            - internal
+            - busy
+            - no_store
+            - already_decided
+            - stale_review
+            - request_id_reused
+            - too_many_pending
+        detail:
+          type: string
+        errors:
+          type: array
+          items:
+            type: object
+            properties:
+              pointer:
+                type: string
+              op_index:
+                type:
+                  - integer
+                  - "null"
+                minimum: 0
+              message:
+                type: string
+              hint:
+                type: string
+              line:
+                description: "In the text that held the fault: the body, or a part sent as a string."
+                type: integer
+                minimum: 0
+              column:
+                type: integer
+                minimum: 0
+            required:
+              - pointer
+              - op_index
+              - message
+              - hint
+        report:
+          $ref: "#/components/schemas/Report"
+        proposal:
+          $ref: "#/components/schemas/Proposal"
+      required:
+        - type
+        - title
+        - status
+        - code
+        - detail
+    Proposal:
+      type: object
+      properties:
+        id:
+          type: string
+        workflow:
+          type: string
+        status:
+          type: string
+          enum:
+            - pending
+            - applied
+            - rejected
+            - withdrawn
+            - conflict
+            - refused
+            - unchanged
+        headline:
+          type: string
+        reasons:
+          type: array
+          items:
+            $ref: "#/components/schemas/Reason"
+          description: The widenings and risks, against the current and the approved bundle.
+        author:
+          type: string
+        note:
+          description: The author's claim. It was not checked.
+          type:
+            - string
+            - "null"
+        created_at:
+          type: string
+        base_revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+        approved_revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+        revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+          description: The revision that it made.
+        review_hash:
+          description: Send it back to approve. Null unless it is pending.
+          type:
+            - string
+            - "null"
+        decision:
+          type:
+            - object
+            - "null"
+          properties:
+            by:
+              type: string
+            reason:
+              type:
+                - string
+                - "null"
+            at:
+              type: string
+          required:
+            - by
+            - reason
+            - at
+        url:
+          type: string
+        change:
+          type: object
+          properties:
+            patch:
+              $ref: "#/components/schemas/Patch"
+            bundle:
+              $ref: "#/components/schemas/Bundle"
+            revision:
+              type: integer
+              minimum: 0
+        report:
+          description: The brief view, against the current bundle.
+          $ref: "#/components/schemas/Report"
+      required:
+        - id
+        - workflow
+        - status
+        - headline
+        - reasons
+        - author
+        - note
+        - created_at
+        - base_revision
+        - approved_revision
+        - revision
+        - review_hash
+        - decision
+        - url
+        - change
+        - report
+    Reason:
+      type: object
+      properties:
+        kind:
+          type: string
+          enum:
+            - tool
+            - capability
+            - side_effect_level
+            - workspace_root
+            - read_only_root
+            - recursion_limit
+            - autonomy_tier
+            - connector_scope
+            - command_gate
+            - approval_required
+            - tool_policy
+            - argument_constraint
+            - tool_definition
+            - approval_policy
+            - approval_bypass
+            - exemption
+            - unreviewed_work
+            - data_flow
+            - protected
+            - trigger
+            - auth_level
+            - visibility
+            - composition
+            - budget
+            - enforcement
+            - unranked
+            - text
+            - model
+            - spend
+            - behavior
+            - package
+            - unguarded_node
+            - provider
+            - repeat
+            - skipped_check
+            - gate_changed
+            - unheld_grant
+            - idle_gate
+            - signature_removed
+            - no_effect
+        detail:
+          type: string
+          description: One sentence on what is newly possible.
+        from: {}
+        to: {}
+        node_id:
+          type:
+            - string
+            - "null"
+        pointer:
+          description: JSON Pointer to the nearest thing in the result.
+          type:
+            - string
+            - "null"
+        op_index:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+          description: The operation that caused it, counted from 0.
+        preexisting:
+          type: boolean
+          description: The earlier bundle exceeded the ceiling in this too.
+        risky:
+          type: boolean
+          description: It breaks no rule, yet a careful person would look.
+        waivable:
+          type: boolean
+          description: A person can accept it. An excess over the ceiling's bound is not waivable.
+        hint:
+          type:
+            - string
+            - "null"
+        fingerprint:
+          type: string
+          description: From what is gained and where. A waiver names it.
+        witness:
+          anyOf:
+            - $ref: "#/components/schemas/Witness"
+            - type: "null"
+        allowed_by:
+          description: "Only under allowed: why it does not reject."
+          type: string
+          enum:
+            - ceiling
+            - routine
+        source:
+          description: The setting in an imported runtime's own file.
+          type: object
+          properties:
+            file:
+              type: string
+            key:
+              type: string
+          required:
+            - file
+            - key
+        since_revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+          description: The revision against which it was found.
+      required:
+        - kind
+        - detail
+        - from
+        - to
+        - node_id
+        - pointer
+        - op_index
+        - preexisting
+        - risky
+        - waivable
+        - hint
+        - fingerprint
+        - witness
+        - since_revision
+    Caller:
+      type: object
+      properties:
+        name:
+          type: string
+        role:
+          type: string
+          enum:
+            - agent
+            - reviewer
+        workflows:
+          type:
+            - array
+            - "null"
+          items:
+            type: string
+          description: Null unless confined.
+      required:
+        - name
+        - role
+        - workflows
+    KeyList:
+      type: object
+      properties:
+        keys:
+          type: array
+          items:
+            type: object
+            properties:
+              keyid:
+                type: string
+              public_key:
+                type: string
+            required:
+              - keyid
+              - public_key
+      required:
+        - keys
+    WorkflowList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: "#/components/schemas/WorkflowItem"
+        next:
+          description: The next page's cursor.
+          type:
+            - string
+            - "null"
+      required:
+        - items
+        - next
+    WorkflowItem:
+      type: object
+      properties:
+        id:
+          type: string
+        revision:
+          type: integer
+          minimum: 0
+        hash:
+          type: string
+        updated_at:
+          type: string
+        pending:
+          type: integer
+          minimum: 0
+      required:
+        - id
+        - revision
+        - hash
+        - updated_at
+        - pending
+    StoredWorkflow:
+      type: object
+      properties:
+        id:
+          type: string
+        revision:
+          type: integer
+          minimum: 0
+        hash:
+          type: string
+        updated_at:
+          type: string
+        pending:
+          type: integer
+          minimum: 0
+        approved_revision:
+          type: integer
+          minimum: 0
+          description: The last revision that a person approved.
+      required:
+        - id
+        - revision
+        - hash
+        - updated_at
+        - pending
+        - approved_revision
+    Receipt:
+      type: object
+      properties:
+        payloadType:
+          type: string
+        payload:
+          type: string
+          description: An in-toto statement, in base64.
+        signatures:
+          type: array
+          items:
+            type: object
+            properties:
+              keyid:
+                type: string
+              sig:
+                type: string
+            required:
+              - sig
+      required:
+        - payloadType
+        - payload
+        - signatures
+      description: A DSSE envelope, signed with Ed25519.
+    RevisionList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: "#/components/schemas/RevisionItem"
+        next:
+          description: The next page's cursor.
+          type:
+            - string
+            - "null"
+      required:
+        - items
+        - next
+    RevisionItem:
+      type: object
+      properties:
+        revision:
+          type: integer
+          minimum: 0
+        hash:
+          type: string
+        created_at:
+          type: string
+        proposal:
+          type: string
+        author:
+          type: string
+        approved_by:
+          type:
+            - string
+            - "null"
+        reason:
+          type:
+            - string
+            - "null"
+        holders:
+          type: array
+          items:
+            $ref: "#/components/schemas/HolderChange"
+      required:
+        - revision
+        - hash
+        - created_at
+        - proposal
+        - author
+        - approved_by
+        - reason
+        - holders
+    DryRunRequest:
+      type: object
+      properties:
+        $schema:
+          type: string
+        patch:
+          $ref: "#/components/schemas/Patch"
+      required:
+        - patch
+      additionalProperties: false
+    ProposalRequest:
+      type: object
+      properties:
+        $schema:
+          type: string
+        workflow:
+          type: string
+          description: The bundle's id.
+        patch:
+          description: Send exactly one of patch, bundle and revision.
+          anyOf:
+            - $ref: "#/components/schemas/Patch"
+            - type: "null"
+        bundle:
+          description: Replaces the whole bundle, or starts a workflow.
+          anyOf:
+            - $ref: "#/components/schemas/Bundle"
+            - type: "null"
+        revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+          description: Rolls back to this revision.
+        base_revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+          description: The revision that the author read.
+        note:
+          description: For the reviewer. Up to 4,000 characters.
+          type:
+            - string
+            - "null"
+        request_id:
+          description: Makes the request safe to repeat. Up to 200 characters.
+          type:
+            - string
+            - "null"
+      required:
+        - workflow
+      additionalProperties: false
+    ProposalList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: "#/components/schemas/ProposalItem"
+        next:
+          description: The next page's cursor.
+          type:
+            - string
+            - "null"
+      required:
+        - items
+        - next
+    ProposalItem:
+      type: object
+      properties:
+        id:
+          type: string
+        workflow:
+          type: string
+        status:
+          type: string
+          enum:
+            - pending
+            - applied
+            - rejected
+            - withdrawn
+            - conflict
+            - refused
+            - unchanged
+        headline:
+          type: string
+        reasons:
+          type: array
+          items:
+            $ref: "#/components/schemas/Reason"
+          description: The widenings and risks, against the current and the approved bundle.
+        author:
+          type: string
+        note:
+          description: The author's claim. It was not checked.
+          type:
+            - string
+            - "null"
+        created_at:
+          type: string
+        base_revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+        approved_revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+        revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+          description: The revision that it made.
+        review_hash:
+          description: Send it back to approve. Null unless it is pending.
+          type:
+            - string
+            - "null"
+        decision:
+          type:
+            - object
+            - "null"
+          properties:
+            by:
+              type: string
+            reason:
+              type:
+                - string
+                - "null"
+            at:
+              type: string
+          required:
+            - by
+            - reason
+            - at
+        url:
+          type: string
+      required:
+        - id
+        - workflow
+        - status
+        - headline
+        - reasons
+        - author
+        - note
+        - created_at
+        - base_revision
+        - approved_revision
+        - revision
+        - review_hash
+        - decision
+        - url
+    ApproveRequest:
+      type: object
+      properties:
+        $schema:
+          type: string
+        review_hash:
+          type: string
+          description: From the proposal, as it was shown.
+        reason:
+          description: Up to 4,000 characters.
+          type:
+            - string
+            - "null"
+      required:
+        - review_hash
+      additionalProperties: false
+    RejectRequest:
+      type: object
+      properties:
+        $schema:
+          type: string
+        reason:
+          type: string
+          description: Up to 4,000 characters.
+      required:
+        - reason
+      additionalProperties: false
     Problem:
       type: object
       properties:
@@ -4262,6 +5514,11 @@ components:
             - rejected
             - internal
             - busy
+            - no_store
+            - already_decided
+            - stale_review
+            - request_id_reused
+            - too_many_pending
         detail:
           type: string
         errors:

@@ -6,26 +6,9 @@ import { VIEWS } from "../src/schema/orders.js";
 import { answerTo } from "../src/service/answer.js";
 import { OPERATIONS, type OperationName } from "../src/service/operations.js";
 import { EXAMPLES } from "./examples.js";
+import { PROBLEMS, problems, RENDERED, schema, text } from "./openapi-parts.js";
+import { STORE_SCHEMAS, storePaths } from "./openapi-store.js";
 import { definitionsOf, rewrite } from "./schemas.js";
-
-const schema = (name: string) => ({ $ref: `#/components/schemas/${name}` });
-const text = { schema: { type: "string" } };
-
-const PROBLEMS = {
-  400: "Malformed. `errors` lists every fault, up to 100.",
-  401: "The bearer token is missing or wrong.",
-  403: "`waive` was sent without the reviewer's token.",
-  404: "There is no such schema.",
-  409: "`expect_bundle_hash` differs from the bundle's hash.",
-  413: "The request is past a limit, which `detail` names.",
-  422: "The patch was not accepted. `report` says why.",
-  503: "The service is busy or stopping. Try again after `Retry-After` seconds.",
-};
-
-const problems = (...statuses: (keyof typeof PROBLEMS | false)[]) =>
-  Object.fromEntries(
-    statuses.filter(Boolean).map((status) => [status, { $ref: `#/components/responses/Problem${status}` }]),
-  );
 
 function exampleAnswer(operation: OperationName, request: unknown): unknown {
   const body = Buffer.from(JSON.stringify(request));
@@ -39,8 +22,6 @@ function post(path: string, operation: OperationName) {
   const requests = Object.entries(EXAMPLES[path] ?? {});
   const examples = (shown: (request: unknown) => unknown) =>
     Object.fromEntries(requests.map(([name, request]) => [name, { value: shown(request) }]));
-  const { json: _json, ...forPeople } = MEDIA_TYPES;
-  const rendered = givesReport ? Object.values(forPeople).map((type) => [type.split(";")[0], text]) : [];
   return {
     operationId: path.split("/").slice(2).reverse().join("_"),
     summary,
@@ -59,7 +40,7 @@ function post(path: string, operation: OperationName) {
             schema: schema(gives),
             examples: examples((request) => exampleAnswer(operation, request)),
           },
-          ...Object.fromEntries(rendered),
+          ...(givesReport && RENDERED),
         },
       },
       ...problems(400, 401, givesReport && 403, takes === "PatchRequest" && 409, 413, gives === "Applied" && 422, 503),
@@ -67,13 +48,13 @@ function post(path: string, operation: OperationName) {
   };
 }
 
-const get = (operationId: string, summary: string, type: string, more: object = {}) => ({
+const get = (operationId: string, summary: string, type: string, more: object = {}, refusal?: 503) => ({
   get: {
     operationId,
     summary,
     responses: {
       200: { description: summary, content: { [type]: type.includes("json") ? { schema: {} } : text } },
-      ...problems(401, "parameters" in more && 404),
+      ...problems(401, "parameters" in more && 404, refusal ?? false),
     },
     ...more,
   },
@@ -83,7 +64,7 @@ const open = { security: [] };
 
 export function openApiText(): string {
   const names = Object.values(OPERATIONS).flatMap(({ takes, gives }) => [takes, gives]);
-  const schemas = rewrite(definitionsOf([...names, "Problem"]), (each) =>
+  const schemas = rewrite(definitionsOf([...names, ...STORE_SCHEMAS, "Problem"]), (each) =>
     each.$ref ? { ...each, $ref: each.$ref.replace("$defs", "components/schemas") } : each,
   );
   const example = exampleAnswer("validatePatch", {
@@ -103,6 +84,7 @@ export function openApiText(): string {
     security: [{ token: [] }, {}],
     paths: {
       ...Object.fromEntries(Object.entries(ROUTES).map(([path, operation]) => [path, { post: post(path, operation) }])),
+      ...storePaths(),
       "/mcp": {
         post: {
           operationId: "mcp",
@@ -119,6 +101,7 @@ export function openApiText(): string {
       },
       "/": get("page", "The review page", "text/html", open),
       "/healthz": get("health", "Whether the service is up", "application/json", open),
+      "/readyz": get("ready", "Whether the service and its store are up", "application/json", open, 503),
       "/metrics": get("metrics", "Prometheus metrics", "text/plain"),
       "/openapi.yaml": get("openapi", "This contract", "application/yaml"),
       "/schemas": get("schemas", "The path of each JSON Schema", "application/json"),
@@ -128,7 +111,11 @@ export function openApiText(): string {
     },
     components: {
       securitySchemes: {
-        token: { type: "http", scheme: "bearer", description: "Needed if the operator set PATCHGATE_TOKEN." },
+        token: {
+          type: "http",
+          scheme: "bearer",
+          description: "Needed by the store's routes, and by the others if the operator set PATCHGATE_TOKEN.",
+        },
       },
       parameters: {
         view: { name: "view", in: "query", schema: { enum: VIEWS, type: "string", default: "full" } },

@@ -44,6 +44,9 @@ function noticeKinds(text: string, earlier: string[] = []): string[] {
 export const withVariable = (option: Option): Option =>
   option.env(`PATCHGATE_${option.name().replaceAll("-", "_").toUpperCase()}`);
 
+export const storeOption = (): Option =>
+  new Option("--store <store>", "where workflows and proposals are kept: a folder, or a postgres:// URL");
+
 export const failOnOption = (): Option =>
   new Option("--fail-on <kinds>", "make these kinds of notice reject; risky stands for every risk").argParser(
     noticeKinds,

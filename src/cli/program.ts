@@ -7,7 +7,18 @@ import { addBundleCommands } from "./bundle.js";
 import { addCompareCommands } from "./compare.js";
 import { EXIT, paintFor } from "./output.js";
 import { addPatchCommands } from "./patch.js";
+import { addReceiptCommands } from "./receipts.js";
 import { addServerCommands } from "./serve.js";
+import { addTokenCommands } from "./tokens.js";
+
+const COMMAND_GROUPS = [
+  addPatchCommands,
+  addCompareCommands,
+  addBundleCommands,
+  addServerCommands,
+  addTokenCommands,
+  addReceiptCommands,
+];
 
 function program(): Command {
   const made = new Command("patchgate")
@@ -18,7 +29,7 @@ function program(): Command {
       "\nA file is JSON, YAML or a .harnpack, and - is standard input.\nExit 0: accepted. Exit 1: rejected or invalid. Exit 2: could not check.",
     )
     .exitOverride();
-  for (const add of [addPatchCommands, addCompareCommands, addBundleCommands, addServerCommands]) add(made);
+  for (const add of COMMAND_GROUPS) add(made);
   return made;
 }
 

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Settings } from "../report/settings.js";
 import { problem } from "../support/problem.js";
 import { configOption, configuredSettings, loadCeiling } from "./config.js";
-import { commaList, type Flags, failOnOption, wholeNumber, withLimits, withVariable } from "./options.js";
+import { commaList, type Flags, failOnOption, storeOption, wholeNumber, withLimits, withVariable } from "./options.js";
 
 interface OperatorFlags extends Flags {
   ceiling?: string;
@@ -16,6 +16,9 @@ interface ServeFlags extends OperatorFlags {
   queue: number;
   workerHeap: number;
   timeout: number;
+  store?: string;
+  signingKey?: string;
+  publicUrl?: string;
 }
 
 async function pinnedSettings(flags: OperatorFlags): Promise<Settings> {
@@ -34,6 +37,11 @@ function origins(text: string, earlier?: string[]): string[] {
   });
 }
 
+function baseOfLinks(text: string): string {
+  if (/^https?:\/\/[^\s?#]+$/.test(text) && URL.canParse(text)) return text.replace(/\/+$/, "");
+  throw new InvalidArgumentError("Use a scheme, a host and any path, such as https://gate.example.com.");
+}
+
 async function serve(flags: ServeFlags): Promise<void> {
   const { host, port, workers, queue, timeout, workerHeap: heapMiB, corsOrigin: corsOrigins = [] } = flags;
   // Tokens have no flag, because other users of a machine can read a command line.
@@ -50,6 +58,9 @@ async function serve(flags: ServeFlags): Promise<void> {
     token,
     reviewerToken,
     settings,
+    store: flags.store,
+    signingKey: flags.signingKey,
+    publicUrl: flags.publicUrl,
   });
 }
 
@@ -77,6 +88,9 @@ export function addServerCommands(program: Command): void {
     new Option("--host <host>", "the address to listen on").default("127.0.0.1"),
     number("--port", "the port", 8787, 0, 65_535),
     new Option("--cors-origin <origin>", "let this origin's pages call the API (may be repeated)").argParser(origins),
+    storeOption(),
+    new Option("--signing-key <file>", "the key that signs receipts, from patchgate keygen"),
+    new Option("--public-url <url>", "the base of links; by default the listening address").argParser(baseOfLinks),
     number("--workers", "processes for large requests", 2, 1, 256),
     number("--queue", "large requests that may wait for a worker", 16, 0),
     number("--worker-heap", "MiB of heap for each worker", 512, 16),

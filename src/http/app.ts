@@ -2,19 +2,23 @@ import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
 import { problem } from "../support/problem.js";
 import { didYouMean, show } from "../support/words.js";
-import { roleReader } from "./auth.js";
-import { type Endpoint, endpoints, PAGE_ENDPOINT, type Service } from "./endpoints.js";
+import { identifier, NEEDS_TOKEN } from "./auth.js";
+import { endpoints, PAGE_ENDPOINT } from "./endpoints.js";
 import { exchange } from "./exchange.js";
 import { problemReply } from "./reply.js";
 import { ROUTES } from "./routes.js";
+import type { Endpoint, Service } from "./service.js";
+import { STORE_ROUTES } from "./store-routes.js";
 
 type Handler = (context: Context) => Promise<Response>;
 
-const refusingOtherMethods = (endpoint: Endpoint): Endpoint => ({
+const refusingOtherMethods = (endpoint: Endpoint, all: Endpoint[]): Endpoint => ({
   ...endpoint,
   respond() {
-    const { path, method } = endpoint;
-    return problemReply(problem("method_not_allowed", `${path} takes ${method}.`).problem, { allow: method });
+    const { path } = endpoint;
+    const methods = all.filter((each) => each.path === path).map(({ method }) => method);
+    const refusal = problem("method_not_allowed", `${path} takes ${methods.join(" or ")}.`);
+    return problemReply(refusal.problem, { allow: methods.join(", ") });
   },
 });
 
@@ -24,10 +28,12 @@ function pathInApp({ req }: Context): string {
   return ["", ...req.path.split("/").slice(prefixSegments)].join("/");
 }
 
+const PATHS = [...Object.keys(ROUTES), ...Object.values(STORE_ROUTES).map(({ path }) => path)];
+
 const NOWHERE: Omit<Endpoint, "method"> = {
   path: "unknown",
   respond(context) {
-    const hint = didYouMean(pathInApp(context), Object.keys(ROUTES)) ?? "See /openapi.yaml.";
+    const hint = didYouMean(pathInApp(context), PATHS) ?? "See /openapi.yaml.";
     throw problem("not_found", `There is nothing at ${show(context.req.path)}. ${hint}`);
   },
 };
@@ -38,7 +44,7 @@ function withCors(origins: readonly string[], handler: Handler): Handler {
   const middleware = cors({
     origin: origins.includes("*") ? "*" : [...origins],
     allowMethods: ["GET", "POST"],
-    exposeHeaders: ["x-request-id", "retry-after"],
+    exposeHeaders: ["x-request-id", "retry-after", "etag"],
   });
   return async (context) => {
     const preflight = await middleware(context, async () => {
@@ -49,25 +55,26 @@ function withCors(origins: readonly string[], handler: Handler): Handler {
 }
 
 export function buildApp(service: Service): Hono {
-  const roleOf = roleReader(service);
+  const { keeper } = service;
+  const identify = identifier(service, keeper && ((token) => keeper.callerWith(token)));
 
-  function handlerOf({ path, isOpen, screen, respond }: Omit<Endpoint, "method">): Handler {
+  function handlerOf({ path, isOpen, needsCaller, screen, respond }: Omit<Endpoint, "method">): Handler {
     return withCors(service.corsOrigins, (context) =>
-      exchange(context, path, service, () => {
-        const role = roleOf(context.req.header("authorization"));
-        if (role === "stranger" && !isOpen)
-          throw problem("unauthorized", "Send the bearer token in the Authorization header.");
+      exchange(context, path, service, async () => {
+        const identity = isOpen
+          ? { isAdmitted: true }
+          : await identify(context.req.header("authorization"), needsCaller);
+        if (!identity.isAdmitted) throw problem("unauthorized", NEEDS_TOKEN);
         screen?.(context, service);
-        return respond(context, service, role);
+        return respond(context, service, identity);
       }),
     );
   }
 
   const app = new Hono();
-  for (const endpoint of endpoints()) {
-    app.on(endpoint.method, endpoint.path, handlerOf(endpoint));
-    app.all(endpoint.path, handlerOf(refusingOtherMethods(endpoint)));
-  }
+  const all = endpoints();
+  for (const endpoint of all) app.on(endpoint.method, endpoint.path, handlerOf(endpoint));
+  for (const endpoint of all) app.all(endpoint.path, handlerOf(refusingOtherMethods(endpoint, all)));
   const page = handlerOf(PAGE_ENDPOINT);
   const nowhere = handlerOf(NOWHERE);
   // A host's `.route("/gate", app)` drops `app.notFound`, and turns `/` into `/gate` with no slash after it.

@@ -1,4 +1,6 @@
 import { hash, timingSafeEqual } from "node:crypto";
+import type { TokenRole } from "../schema/orders.js";
+import type { Caller } from "../schema/proposals.js";
 import { problem } from "../support/problem.js";
 
 export interface Tokens {
@@ -8,7 +10,19 @@ export interface Tokens {
   reviewerToken?: string;
 }
 
-export type Role = "reviewer" | "caller" | "stranger";
+export interface Identity {
+  /** It may use the routes that need no store. */
+  isAdmitted: boolean;
+  /** Whom its token names, if anyone. */
+  caller?: Caller;
+}
+
+export const NEEDS_TOKEN = "Send the bearer token in the Authorization header.";
+
+const fromEnvironment = (role: TokenRole): Identity => ({
+  isAdmitted: true,
+  caller: { name: `env:${role}`, role, workflows: null },
+});
 
 const hashOfToken = (token: string) => hash("sha256", token, "buffer");
 
@@ -21,7 +35,9 @@ function sendable(token: string | undefined, name: string): string | undefined {
   throw problem("malformed", `The ${name} ${cause}, so no client could send it. Use letters, digits and punctuation.`);
 }
 
-export function roleReader(tokens: Tokens): (authorization: string | undefined) => Role {
+type Identify = (authorization: string | undefined, needsCaller?: boolean) => Identity | Promise<Identity>;
+
+export function identifier(tokens: Tokens, findStored?: (token: string) => Promise<Caller | undefined>): Identify {
   const token = sendable(tokens.token, "token (PATCHGATE_TOKEN)");
   const reviewerToken = sendable(tokens.reviewerToken, "reviewer's token (PATCHGATE_REVIEWER_TOKEN)");
   if (token && token === reviewerToken) {
@@ -30,14 +46,20 @@ export function roleReader(tokens: Tokens): (authorization: string | undefined) 
       "The two tokens are the same, so every agent could waive its own findings. Set different ones.",
     );
   }
-  const caller = token ? hashOfToken(token) : undefined;
+  const agent = token ? hashOfToken(token) : undefined;
   const reviewer = reviewerToken ? hashOfToken(reviewerToken) : undefined;
-  return (authorization) => {
+  const nameless: Identity = { isAdmitted: !agent };
+  return (authorization, needsCaller) => {
     const [, sent] = /^Bearer +(.+)$/i.exec(authorization ?? "") ?? [];
+    if (sent === undefined) return nameless;
     // Digests have one length, so the comparison takes one time.
-    const isSent = (expected?: Buffer) =>
-      sent !== undefined && expected !== undefined && timingSafeEqual(hashOfToken(sent), expected);
-    if (isSent(reviewer)) return "reviewer";
-    return !caller || isSent(caller) ? "caller" : "stranger";
+    const isSent = (expected?: Buffer) => expected !== undefined && timingSafeEqual(hashOfToken(sent), expected);
+    if (isSent(reviewer)) return fromEnvironment("reviewer");
+    if (isSent(agent)) return fromEnvironment("agent");
+    if (!findStored) return nameless;
+    return findStored(sent).then(
+      (caller) => (caller ? { isAdmitted: true, caller } : nameless),
+      (storeFault) => (nameless.isAdmitted && !needsCaller ? nameless : Promise.reject(storeFault)),
+    );
   };
 }

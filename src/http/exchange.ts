@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Context } from "hono";
+import type { ProposalStatus } from "../schema/orders.js";
 import type { ReportSummary } from "../service/answer.js";
 import { PatchgateError, problem } from "../support/problem.js";
 import { streamOf } from "./body.js";
@@ -12,6 +13,7 @@ interface RequestLog extends Partial<ReportSummary> {
   route: string;
   status: number;
   ms: number;
+  proposal_status?: ProposalStatus;
   /** Where a fault of our own was thrown. Its message is left out, since it could quote the input. */
   error?: string;
 }
@@ -57,17 +59,26 @@ export async function exchange(
   } catch (thrown) {
     made = replyFor(thrown);
   }
-  const { status, body, summary, error } = made;
+  const { status, body, summary, proposalStatus: proposal_status, error } = made;
   const ms = performance.now() - started;
   metrics.record(route, status, ms / 1000, summary);
-  log?.({ request_id, method: req.method, route, status, ms: Math.round(ms * 10) / 10, ...summary, error });
+  log?.({
+    request_id,
+    method: req.method,
+    route,
+    status,
+    ms: Math.round(ms * 10) / 10,
+    ...summary,
+    proposal_status,
+    error,
+  });
   const headers = {
     "content-security-policy": LOCKED_DOWN,
     "x-content-type-options": "nosniff",
     "x-request-id": request_id,
     ...made.headers,
   };
-  if (typeof body === "string") return new Response(body, { status, headers });
+  if (typeof body === "string") return new Response(status === 304 ? null : body, { status, headers });
   // The length lets a client tell a whole answer from one that was cut off.
   const length = String(body.reduce((sum, chunk) => sum + chunk.length, 0));
   return new Response(body.length > 0 ? streamOf(body) : null, {

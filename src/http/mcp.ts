@@ -1,4 +1,5 @@
 import type { McpHost } from "../mcp/call.js";
+import { type RouteAnswers, RouteCaller } from "../mcp/routes.js";
 import type { Settings } from "../report/settings.js";
 import { type ReportSummary, refusalOf, summaryOf } from "../service/answer.js";
 import { ifQuick } from "../support/budget.js";
@@ -12,6 +13,8 @@ export interface McpMessage {
   body: Uint8Array;
   headers: Record<string, string>;
   settings: Settings;
+  /** Present when the caller may use a store: the answers that its routes have given so far. */
+  stored?: RouteAnswers;
 }
 
 export async function replyToMcp(message: McpMessage, supervise?: McpHost["supervise"]): Promise<PendingReply> {
@@ -20,14 +23,22 @@ export async function replyToMcp(message: McpMessage, supervise?: McpHost["super
   const onReport: McpHost["onReport"] = (report) => {
     summary = summaryOf(report);
   };
+  const routes = message.stored && new RouteCaller(message.stored);
   try {
     const response = await answerMcp(message.body, message.headers, {
       settings: message.settings,
       onReport,
       supervise,
+      routes,
     });
     const headers = Object.fromEntries(response.headers);
-    return { status: response.status, headers, body: [await response.text()], summary };
+    return {
+      status: response.status,
+      headers,
+      body: [await response.text()],
+      summary,
+      routeCalls: routes && [...routes.wanted],
+    };
   } catch (error) {
     if (error instanceof PatchgateError) return replyWith(refusalOf(error.problem));
     throw error;

@@ -1,4 +1,5 @@
-import { Counter, Histogram, Registry } from "prom-client";
+import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import type { ProposalStatus } from "../schema/orders.js";
 import type { ReportSummary } from "../service/answer.js";
 
 export class Metrics {
@@ -15,6 +16,12 @@ export class Metrics {
     labelNames: ["kind"],
     registers: [this.registry],
   });
+  readonly #statuses = new Counter({
+    name: "patchgate_proposals_total",
+    help: "Proposals that took each status at this copy.",
+    labelNames: ["status"],
+    registers: [this.registry],
+  });
   readonly #durations = new Histogram({
     name: "patchgate_request_duration_seconds",
     help: "Time to answer, by route and status.",
@@ -22,6 +29,22 @@ export class Metrics {
     buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10],
     registers: [this.registry],
   });
+
+  recordStatus(status: ProposalStatus): void {
+    this.#statuses.inc({ status });
+  }
+
+  /** The number is read from the store at each scrape, and is NaN while that fails. */
+  watchPending(count: () => Promise<number>): void {
+    new Gauge({
+      name: "patchgate_proposals_pending",
+      help: "Proposals that wait for a person, in the whole store.",
+      registers: [this.registry],
+      async collect() {
+        this.set(await count().catch(() => Number.NaN));
+      },
+    });
+  }
 
   record(route: string, status: number, seconds: number, summary?: ReportSummary): void {
     this.#durations.observe({ route, status }, seconds);

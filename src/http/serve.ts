@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
-import { destination, pino } from "pino";
+import { destination, type Logger, pino } from "pino";
 import { collectDefaultMetrics } from "prom-client";
 import { packageFile } from "../files/package.js";
 import { type PoolOptions, WorkerPool } from "../service/pool.js";
@@ -10,16 +10,23 @@ import { problem } from "../support/problem.js";
 import { show } from "../support/words.js";
 import { buildApp } from "./app.js";
 import { watchClient } from "./client.js";
-import type { Service } from "./endpoints.js";
+import type { Keeper } from "./keeper.js";
 import { Metrics } from "./metrics.js";
 import { answerTooLong, type ReplyHead } from "./reply.js";
+import type { Service } from "./service.js";
 import { replyIfQuick, type Task } from "./tasks.js";
 
-export interface ServeOptions extends Omit<Service, "runner" | "watchClient" | "metrics" | "log">, PoolOptions {
+export interface ServeOptions
+  extends Omit<Service, "runner" | "watchClient" | "metrics" | "log" | "keeper">,
+    PoolOptions {
   host: string;
   port: number;
   /** Seconds that a client has to send its request, to sit idle, and to finish once the service is stopping. */
   timeout: number;
+  /** A folder, or a `postgres://` URL. */
+  store?: string;
+  signingKey?: string;
+  publicUrl?: string;
 }
 
 const LISTEN_FAULTS: Record<string, string> = {
@@ -48,9 +55,27 @@ export async function serve(options: ServeOptions): Promise<void> {
     answerTooLong,
   });
   const metrics = new Metrics();
+  let keeper: Keeper | undefined;
+  let listeningUrl = "";
+  const publicUrl = () => options.publicUrl ?? listeningUrl;
   try {
+    if (options.store) {
+      const opened = await (await import("./keeper.js")).Keeper.open({
+        location: options.store,
+        signingKey: options.signingKey,
+        settings: options.settings,
+        hasToken: Boolean(token || options.reviewerToken),
+        runner: pool,
+        publicUrl,
+        onStatus: (status) => metrics.recordStatus(status),
+        onFault: (code) => logger.error({ store_fault: code }),
+      });
+      metrics.watchPending(() => opened.countPending());
+      keeper = opened;
+    }
     const app = buildApp({
       ...options,
+      keeper,
       runner: pool,
       watchClient: ({ env }) => watchClient(env),
       metrics,
@@ -72,13 +97,25 @@ export async function serve(options: ServeOptions): Promise<void> {
     const stopped = new Promise((resolve) => process.once("SIGTERM", resolve).once("SIGINT", resolve));
     collectDefaultMetrics({ register: metrics.registry });
     const { address, port: actualPort } = server.address() as AddressInfo;
-    logger.info(`patchgate is listening on http://${address.includes(":") ? `[${address}]` : address}:${actualPort}`);
+    listeningUrl = `http://${address.includes(":") ? `[${address}]` : address}:${actualPort}`;
+    logger.info(`patchgate is listening on ${listeningUrl}`);
+    announce(keeper?.firstTokens ?? [], publicUrl(), logger);
     if (!token && !isLoopback(address))
       logger.warn("Warning: listening beyond loopback with no token. Set PATCHGATE_TOKEN.");
     await stopped;
+    keeper?.stopWaiting();
     await drain(server, pool, timeout);
   } finally {
     pool.close();
+    await keeper?.close();
+  }
+}
+
+/** A log is kept and passed on, so a token goes only to a terminal. */
+function announce(firstTokens: Keeper["firstTokens"], publicUrl: string, logger: Logger): void {
+  for (const { role, token, file } of firstTokens) {
+    logger.info(`The ${role}'s token is in ${file}`);
+    if (role === "reviewer" && process.stdout.isTTY) process.stdout.write(`Sign in at ${publicUrl}/#token=${token}\n`);
   }
 }
 

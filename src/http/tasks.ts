@@ -1,17 +1,20 @@
-import { answerIfQuick, answerTo, type Job } from "../service/answer.js";
+import { answerProposalTask, type ProposalTask } from "../proposals/judging/tasks.js";
+import { type Answer, answerIfQuick, answerTo, type Job } from "../service/answer.js";
 import type { MaybePromise, Work } from "../service/runner.js";
 import { type McpMessage, replyToMcp, replyToMcpIfQuick } from "./mcp.js";
 import { type PendingReply, type ReplyHead, replyWith } from "./reply.js";
 
-/** What a POST asks for. An MCP message is a task whole, since even reading a large one would hold up the service. */
-export type Task = Job | McpMessage;
+/** What a request asks for. An MCP message is a task whole, since even reading a large one would hold up the service. */
+export type Task = Job | ProposalTask | McpMessage;
+
+const answerOfTask = (task: Job | ProposalTask): Answer => ("step" in task ? answerProposalTask(task) : answerTo(task));
 
 export const replyTo: Work<Task, ReplyHead> = (task) =>
-  "operation" in task ? replyWith(answerTo(task), task.format) : replyToMcp(task);
+  "headers" in task ? replyToMcp(task) : replyWith(answerOfTask(task), task.format);
 
 /** Undefined if the task takes more than these steps. */
 export function replyIfQuick(steps: number, task: Task): MaybePromise<PendingReply | undefined> {
-  if (!("operation" in task)) return replyToMcpIfQuick(steps, task);
-  const answer = answerIfQuick(steps, task);
+  if ("headers" in task) return replyToMcpIfQuick(steps, task);
+  const answer = answerIfQuick(steps, task.format, () => answerOfTask(task));
   return answer && replyWith(answer, task.format);
 }

@@ -1,13 +1,14 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import patchSchema from "../../schemas/patch.json" with { type: "json" };
+import { LONGEST_WAIT } from "../proposals/bounds.js";
 import type { MarkLists } from "../schema/config.js";
 import { isObject, type JsonObject, member } from "../support/values.js";
 import { showAll } from "../support/words.js";
-import { type ArgumentName, TOOLS } from "./tools.js";
+import type { ArgumentName, ToolSignature } from "./tools.js";
 
 // What a client is told about the tools. Some refuse `$ref`, or any description of over 1,024 characters.
 
-const INSTRUCTIONS = `patchgate judges patches to workflow bundles. It rejects any that widens tools, side effects or autonomy. These tools change nothing.
+const INSTRUCTIONS = `patchgate judges patches to workflow bundles. It rejects any that widens tools, side effects or autonomy.
 
 1. Call workflow_bundle_capability_ceiling for each node's tools and limits, and the bundle_hash.
 2. Write a patch that repeats every limit that it keeps, and call workflow_patch_validate.
@@ -15,10 +16,14 @@ const INSTRUCTIONS = `patchgate judges patches to workflow bundles. It rejects a
 
 A long answer is cut short, and says what is left out. Pass node_ids to ask about a few nodes.`;
 
+const WITHOUT_STORE = "These tools change nothing.";
+
+const WITH_STORE = `Workflows are stored here: workflow_list names them, and each tool takes workflow in place of bundle. Only workflow_patch_propose changes one. If its answer is pending, give the url to a person, and wait with workflow_proposal_status.`;
+
 const MOST_TOOLS_NAMED = 30;
 
 /** With what the operator has marked, so that an agent need not learn it by being rejected. */
-export function instructionsUnder({ tools = {}, protect }: MarkLists = {}): string {
+export function instructionsUnder({ tools = {}, protect }: MarkLists = {}, hasStore = false): string {
   const named = (list: readonly string[] = []) => showAll(list, MOST_TOOLS_NAMED);
   const routine = named(tools.routine);
   const secret = named(tools.private);
@@ -30,7 +35,7 @@ export function instructionsUnder({ tools = {}, protect }: MarkLists = {}): stri
       `These tools read private data: ${secret}. These must not newly follow them without an approval: ${outward}.`,
     protect && "Step 1 also shows which nodes are protected. Do not edit one, or add a route round it.",
   ];
-  return [INSTRUCTIONS, ...marks.filter(Boolean)].join("\n\n");
+  return [INSTRUCTIONS, hasStore ? WITH_STORE : WITHOUT_STORE, ...marks.filter(Boolean)].join("\n\n");
 }
 
 const PATCH_EXAMPLES = `A patch is {"schema_version": 1, "id": "any-name", "operations": [...]}. Operations apply in order:
@@ -55,7 +60,7 @@ function withoutReferences(schema: unknown): unknown {
   return Object.fromEntries(Object.entries(own).map(([key, value]) => [key, withoutReferences(value)]));
 }
 
-export function listTools(takesPaths: boolean): Tool[] {
+export function listTools(tools: Record<string, ToolSignature>, takesPaths: boolean): Tool[] {
   const { $schema: _dialect, $defs: _definitions, ...patch } = patchSchema;
   const fileArgument = (schema: object, description: string) => {
     const path = { type: "string", description: "The path of a file inside the working directory." };
@@ -70,8 +75,18 @@ export function listTools(takesPaths: boolean): Tool[] {
     },
     expect_bundle_hash: { type: "string", description: "Refuse unless the bundle has this bundle_hash." },
     node_ids: { type: "array", items: { type: "string" }, description: "List only what is about these nodes." },
+    workflow: { type: "string", description: "The id of a stored workflow. It stands for its current bundle." },
+    cursor: { type: "string", description: "The next of the page before." },
+    base_revision: {
+      type: "integer",
+      description: "The revision that you read, so that nothing newer is overwritten.",
+    },
+    note: { type: "string", description: "Why you need this, for the reviewer." },
+    request_id: { type: "string", description: "A name of your own. Repeating it gives the first proposal back." },
+    id: { type: "string", description: "The proposal's id." },
+    wait: { type: "integer", description: `Seconds to wait while it is pending, up to ${LONGEST_WAIT}.` },
   };
-  return Object.entries(TOOLS).map(([name, { description, required, optional }]) => ({
+  return Object.entries(tools).map(([name, { description, required, optional, writes = false }]) => ({
     name,
     description,
     inputSchema: {
@@ -80,6 +95,6 @@ export function listTools(takesPaths: boolean): Tool[] {
       required,
       additionalProperties: false,
     } as Tool["inputSchema"],
-    annotations: { readOnlyHint: true, idempotentHint: true, destructiveHint: false, openWorldHint: false },
+    annotations: { readOnlyHint: !writes, idempotentHint: !writes, destructiveHint: false, openWorldHint: false },
   }));
 }

@@ -13,8 +13,10 @@ import { jsonText } from "../render/json.js";
 import { diagnosed, edgeText, errorsOf, faultsOfProblem, findingText, risksOf, sideLists } from "../render/phrases.js";
 import type { Diagnostic, Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Finding, NodeAuthority } from "../schema/findings.js";
+import type { ProposalStatus } from "../schema/orders.js";
+import type { Proposal, WorkflowList } from "../schema/proposals.js";
 import type { Problem, Report } from "../schema/report.js";
-import { show, showAsSpelt } from "../support/words.js";
+import { plural, show, showAsSpelt } from "../support/words.js";
 import type { Outline, TextSection } from "./fit-text.js";
 
 // Some clients show a model only the text, so it holds all that the next call needs.
@@ -41,15 +43,18 @@ function nextStep({ valid, repair }: Report): string[] {
   return [repair ? "The repair below passes. Use it, or ask a person." : "Change the patch, or ask a person."];
 }
 
+const repairSections = ({ repair }: Report): TextSection[] => [
+  listed("What the repair gives up", repair?.changes ?? []),
+  { title: "The repair's patch", items: repair ? [jsonText(repair.patch)] : [], isWhole: true },
+];
+
 export function reportOutline(whole: Report, part: Report): Outline {
-  const { repair, hashes } = whole;
   return {
-    lead: [firstLine(headlineOf(whole)), ...nextStep(whole), `bundle_hash: ${hashes.bundle}`],
+    lead: [firstLine(headlineOf(whole)), ...nextStep(whole), `bundle_hash: ${whole.hashes.bundle}`],
     sections: [
       hinted("Errors", errorsOf(part)),
       findings("Widenings", part.capability_delta.widening),
-      listed("What the repair gives up", repair?.changes ?? []),
-      { title: "The repair's patch", items: repair ? [jsonText(repair.patch)] : [], isWhole: true },
+      ...repairSections(whole),
       findings("Risks", risksOf(part)),
       listed("What changed", changesOf(part.graph_diff)),
       listed(HOLDERS_TITLE, holderLines(part.capability_delta.holders)),
@@ -107,6 +112,44 @@ export function ceilingOutline(whole: CeilingReport, part: CeilingReport): Outli
       listed("Nodes (a limit that is not shown is not set)", part.nodes.map(authorityText)),
       listed("The bundle asks for", askedFor(whole)),
       listed(FLOWS_TITLE, flowLines(part)),
+    ],
+  };
+}
+
+export const workflowsOutline = ({ items, next }: WorkflowList): Outline => ({
+  lead: [`${plural(items.length, "workflow")}.`, ...(next ? [`For more, pass the cursor ${jsonText(next)}.`] : [])],
+  sections: [
+    listed(
+      "Workflows",
+      items.map(({ id, revision, pending }) => `${jsonText(id)}: revision ${revision}, ${pending} pending`),
+    ),
+  ],
+});
+
+const AFTER_STATUS: Record<ProposalStatus, string> = {
+  pending: "Give the url to a person, and wait with workflow_proposal_status.",
+  applied: "It is in force.",
+  rejected: "A person rejected it. Read the reason before you propose again.",
+  withdrawn: "Its author withdrew it.",
+  conflict: "Read the workflow again, and propose against its current revision.",
+  refused: "No one can approve it. Change the patch.",
+  unchanged: "There is nothing to do.",
+};
+
+export function proposalOutline({ id, status, headline, revision, decision, url, reasons, report }: Proposal): Outline {
+  return {
+    lead: [
+      `${status}: ${headline}`,
+      AFTER_STATUS[status],
+      `id: ${id}`,
+      `url: ${url}`,
+      ...(revision === null ? [] : [`revision: ${revision}`]),
+    ],
+    sections: [
+      listed("The reviewer's reason", decision?.reason ? [`${decision.by}: ${jsonText(decision.reason)}`] : []),
+      hinted("Errors", errorsOf(report)),
+      findings("Reasons", reasons),
+      ...(status === "applied" ? [] : repairSections(report)),
     ],
   };
 }

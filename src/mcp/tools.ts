@@ -9,7 +9,19 @@ import { ceilingOutline, previewOutline, reportOutline, validationOutline } from
 import { ceilingPart, type NodeIds, previewPart, reportPart, validationPart } from "./parts.js";
 import type { ToolAnswer } from "./result.js";
 
-export type ArgumentName = "bundle" | "patch" | "parent_ceiling" | "expect_bundle_hash" | "node_ids";
+export type ArgumentName =
+  | "bundle"
+  | "patch"
+  | "parent_ceiling"
+  | "expect_bundle_hash"
+  | "node_ids"
+  | "workflow"
+  | "cursor"
+  | "base_revision"
+  | "note"
+  | "request_id"
+  | "id"
+  | "wait";
 
 export interface ToolContext {
   settings: Settings;
@@ -17,10 +29,14 @@ export interface ToolContext {
   onReport?: (report: Report) => void;
 }
 
-export interface McpTool {
+export interface ToolSignature {
   description: string;
   required: ArgumentName[];
   optional: ArgumentName[];
+  writes?: boolean;
+}
+
+export interface McpTool extends ToolSignature {
   answer: (request: Uint8Array, nodeIds: NodeIds, context: ToolContext) => ToolAnswer;
 }
 

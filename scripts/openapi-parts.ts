@@ -1,0 +1,26 @@
+import { MEDIA_TYPES } from "../src/http/routes.js";
+
+export const schema = (name: string) => ({ $ref: `#/components/schemas/${name}` });
+export const text = { schema: { type: "string" } };
+
+export const PROBLEMS = {
+  400: "Malformed. `errors` lists every fault, up to 100.",
+  401: "The bearer token is missing or wrong.",
+  403: "The token may not do this. Only a reviewer waives, approves or rejects, and only an author withdraws.",
+  404: "There is no such thing, or the service has no store.",
+  409: "`expect_bundle_hash` differs from the bundle's hash, or a `request_id` was used for another body.",
+  413: "The request is past a limit, which `detail` names.",
+  422: "The patch was not accepted. `report` says why.",
+  429: "The author has 100 pending proposals.",
+  503: "The service is busy or stopping, or its store is away. Try again after `Retry-After` seconds.",
+};
+
+export const problems = (...statuses: (keyof typeof PROBLEMS | false)[]) =>
+  Object.fromEntries(
+    statuses.filter(Boolean).map((status) => [status, { $ref: `#/components/responses/Problem${status}` }]),
+  );
+
+const { json: _json, ...forPeople } = MEDIA_TYPES;
+
+/** The content of a report in each format for people. */
+export const RENDERED = Object.fromEntries(Object.values(forPeople).map((type) => [type.split(";")[0], text]));

@@ -1,0 +1,69 @@
+import { type QueryName, STORE_ROUTES, type StoreRoute } from "../src/http/store-routes.js";
+import { LARGEST_PAGE, LAST_REVISION, LONGEST_WAIT, PAGE_SIZE } from "../src/proposals/bounds.js";
+import { PROPOSAL_STATUSES } from "../src/schema/orders.js";
+import { problems, RENDERED, schema } from "./openapi-parts.js";
+
+const ROUTES: [string, StoreRoute][] = Object.entries(STORE_ROUTES);
+
+export const STORE_SCHEMAS = [
+  "ProposalProblem",
+  ...ROUTES.flatMap(([, { takes, gives }]) => (takes ? [takes, gives] : gives)),
+];
+
+const anyText = { type: "string" };
+const between = (minimum: number, maximum: number) => ({ type: "integer", minimum, maximum });
+
+const QUERY: Record<Exclude<QueryName, "view" | "format">, [description: string, schema: object]> = {
+  limit: [`Items in a page. By default ${PAGE_SIZE}.`, between(1, LARGEST_PAGE)],
+  cursor: ["The `next` of the page before.", anyText],
+  revision: ["By default the current one.", between(1, LAST_REVISION)],
+  tool: ["Only revisions in which a node gained or lost this tool, or a pattern that covers it.", anyText],
+  status: ["Only proposals with this status, as last judged.", { type: "string", enum: PROPOSAL_STATUSES }],
+  workflow: ["Only this workflow's proposals.", anyText],
+  wait: ["Seconds to wait while it is pending.", between(0, LONGEST_WAIT)],
+  since: ["Compare with the last approved revision.", { type: "string", enum: ["approved"] }],
+};
+
+function parameter(name: QueryName) {
+  if (name === "view" || name === "format") return { $ref: `#/components/parameters/${name}` };
+  const [description, values] = QUERY[name];
+  return { name, in: "query", description, schema: values };
+}
+
+const UNDECIDED = {
+  description: "`already_decided` or `stale_review`, with the `proposal` as it now stands.",
+  content: { "application/problem+json": { schema: schema("ProposalProblem") } },
+};
+
+function operation(name: string, { method, path, summary, takes, gives, query = [], isOpen }: StoreRoute) {
+  const content = { "application/json": { schema: schema(gives) }, ...(gives === "Report" && RENDERED) };
+  const isProposing = name === "propose";
+  const isDeciding = method === "POST" && path.startsWith("/v1/proposals/");
+  return {
+    operationId: name,
+    summary,
+    security: isOpen ? [] : [{ token: [] }],
+    parameters: [
+      ...(path.includes(":id") ? [{ name: "id", in: "path", required: true, schema: anyText }] : []),
+      ...query.map(parameter),
+      ...(name === "bundle" ? [{ name: "If-None-Match", in: "header", schema: anyText }] : []),
+    ],
+    ...(takes && { requestBody: { required: true, content: { "application/json": { schema: schema(takes) } } } }),
+    responses: {
+      200: { description: isProposing ? "The proposal that this `request_id` made before." : "The answer.", content },
+      ...(isProposing && { 201: { description: "The proposal, whatever its status.", content } }),
+      ...(name === "bundle" && { 304: { description: "The bundle has the `ETag` that was sent." } }),
+      ...(isDeciding && { 409: UNDECIDED }),
+      ...problems(400, !isOpen && 401, isDeciding && 403, 404, isProposing && 409, 413, isProposing && 429, 503),
+    },
+  };
+}
+
+export function storePaths(): Record<string, object> {
+  const paths: Record<string, object> = {};
+  for (const [name, route] of ROUTES) {
+    const path = route.path.replace(":id", "{id}");
+    paths[path] = { ...paths[path], [route.method.toLowerCase()]: operation(name, route) };
+  }
+  return paths;
+}

@@ -1,0 +1,102 @@
+import { loadSigningKey } from "../files/keys.js";
+import { type Desk, openDesk, type Visit } from "../proposals/desk.js";
+import { type FirstToken, makeFirstTokens, ownKeyOf } from "../proposals/first-start.js";
+import type { ProposalTask } from "../proposals/judging/tasks.js";
+import { jsonText } from "../render/json.js";
+import type { Caller } from "../schema/proposals.js";
+import type { ReportSummary } from "../service/answer.js";
+import { type Runner, runWithStored } from "../service/runner.js";
+import { listKeys } from "../store/copies.js";
+import { isPostgresUrl } from "../store/folder.js";
+import { countPending } from "../store/proposals.js";
+import { Store } from "../store/store.js";
+import { callerWith } from "../store/tokens.js";
+import { PatchgateError, problem } from "../support/problem.js";
+import type { ReplyHead } from "./reply.js";
+import { ok, STORE_HANDLERS, type TextReply } from "./store-handlers.js";
+import type { StoreRequest } from "./store-routes.js";
+
+export interface KeeperOptions extends Pick<Desk, "settings" | "publicUrl" | "onStatus"> {
+  /** A folder, or a `postgres://` URL. */
+  location: string;
+  signingKey?: string;
+  /** The environment gives a token, so a new folder needs none of its own. */
+  hasToken: boolean;
+  runner: Runner<ProposalTask, ReplyHead>;
+  onFault: Store["onFault"];
+}
+
+const NEEDS_KEY =
+  "A PostgreSQL store needs --signing-key, since no folder can hold one. Make it with patchgate keygen FILE.";
+
+/** The service's side of a store. This file and all that it imports are loaded only with `--store`. */
+export class Keeper {
+  readonly #desk: Desk;
+  readonly #runner: KeeperOptions["runner"];
+  /** The tokens that this start made. */
+  readonly firstTokens: FirstToken[];
+
+  private constructor(desk: Desk, runner: KeeperOptions["runner"], firstTokens: FirstToken[]) {
+    this.#desk = desk;
+    this.#runner = runner;
+    this.firstTokens = firstTokens;
+  }
+
+  static async open({ location, signingKey, hasToken, runner, onFault, ...forDesk }: KeeperOptions): Promise<Keeper> {
+    const isFolder = !isPostgresUrl(location);
+    if (!isFolder && !signingKey) throw problem("malformed", NEEDS_KEY);
+    const givenKey = signingKey ? await loadSigningKey(signingKey) : undefined;
+    const store = await Store.open(location);
+    store.onFault = onFault;
+    try {
+      const desk = await openDesk({ ...forDesk, store, key: givenKey ?? (await ownKeyOf(location)) });
+      return new Keeper(desk, runner, isFolder && !hasToken ? await makeFirstTokens(store, location) : []);
+    } catch (error) {
+      await store.close();
+      throw error;
+    }
+  }
+
+  callerWith(token: string): Promise<Caller | undefined> {
+    return this.#desk.store.read((db) => callerWith(db, token));
+  }
+
+  countPending(): Promise<number> {
+    return this.#desk.store.read((db) => countPending(db));
+  }
+
+  async keys(): Promise<TextReply> {
+    return ok(jsonText({ keys: await this.#desk.store.read(listKeys) }));
+  }
+
+  async answer(
+    route: keyof typeof STORE_HANDLERS,
+    request: StoreRequest,
+    caller: Caller,
+    signal: () => AbortSignal,
+  ): Promise<TextReply> {
+    let summary: ReportSummary | undefined;
+    const onReport: Visit["onReport"] = (heard) => {
+      summary = heard;
+    };
+    const run = (task: ProposalTask) => this.#run(task, signal, onReport);
+    return { ...(await STORE_HANDLERS[route]({ desk: this.#desk, caller, run, signal, onReport }, request)), summary };
+  }
+
+  /** Answers all who wait, so that the service can stop. */
+  stopWaiting(): void {
+    this.#desk.waiters.stop();
+  }
+
+  close(): Promise<void> {
+    return this.#desk.store.close();
+  }
+
+  async #run(task: ProposalTask, signal: () => AbortSignal, onReport: Visit["onReport"]): Promise<string> {
+    const { status, body, summary } = await runWithStored(this.#runner, task, signal);
+    const text = typeof body === "string" ? body : Buffer.concat(body).toString();
+    if (status !== 200) throw new PatchgateError(JSON.parse(text));
+    if (summary) onReport(summary);
+    return text;
+  }
+}

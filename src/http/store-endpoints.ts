@@ -1,0 +1,54 @@
+import type { Context } from "hono";
+import { lazy } from "../support/collections.js";
+import { problem } from "../support/problem.js";
+import { NEEDS_TOKEN } from "./auth.js";
+import type { Reply } from "./reply.js";
+import { type Endpoint, withBody } from "./service.js";
+import { STORE_ROUTES, type StoreRoute, type StoreRouteName } from "./store-routes.js";
+
+const NO_STORE = "This route needs a store. Start the service with --store FOLDER, or set PATCHGATE_STORE.";
+
+/** Decoded once, from the URL as it was sent, so that the ids `a/b` and `a%2Fb` stay apart. */
+function idIn({ req }: Context, path: string): string {
+  const parts = path.split("/");
+  if (!parts.includes(":id")) return "";
+  const sent = new URL(req.url).pathname.split("/").at(parts.indexOf(":id") - parts.length) ?? "";
+  try {
+    return decodeURIComponent(sent);
+  } catch {
+    throw problem("malformed", "The id in the path is not percent-encoded UTF-8.");
+  }
+}
+
+const stored = (name: StoreRouteName, { method, path, takes, isOpen }: StoreRoute): Endpoint => ({
+  method,
+  path,
+  isOpen,
+  needsCaller: true,
+  respond(context, service, { caller }) {
+    const { keeper, watchClient } = service;
+    if (!keeper) throw problem("no_store", NO_STORE);
+    if (name === "keys") return keeper.keys();
+    if (!caller) throw problem("unauthorized", NEEDS_TOKEN);
+    const { req } = context;
+    const request = { id: idIn(context, path), query: req.query(), ifNoneMatch: req.header("if-none-match") };
+    const signal = lazy(() => watchClient(context));
+    const answer = (body: Uint8Array) => keeper.answer(name, { ...request, body }, caller, signal);
+    return takes ? withBody(context, service, answer) : answer(new Uint8Array());
+  },
+});
+
+const READY: Endpoint = {
+  method: "GET",
+  path: "/readyz",
+  isOpen: true,
+  async respond(_context, { keeper }): Promise<Reply> {
+    await keeper?.keys();
+    return { status: 200, headers: { "content-type": "application/json" }, body: '{"status":"ok"}' };
+  },
+};
+
+export const STORE_ENDPOINTS: Endpoint[] = [
+  ...Object.entries(STORE_ROUTES).map(([name, route]) => stored(name as StoreRouteName, route)),
+  READY,
+];
