@@ -5,6 +5,8 @@ import { problem } from "../support/problem.js";
 import { showAsSpelt } from "../support/words.js";
 
 const DATABASE = "patchgate.db";
+/** What a folder may hold before it is set up: nothing, or what was restored from a backup. */
+const OWN_FILE = /^patchgate\.db|\.(pem|token)$|^lost\+found$/;
 
 export const isPostgresUrl = (location: string): boolean => /^postgres(ql)?:\/\//i.test(location);
 
@@ -16,13 +18,12 @@ export function prepareFolder(folder: string): string {
   const database = join(folder, DATABASE);
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    if (existsSync(database)) return database;
-    // A folder that holds other things is not ours to close or to hide from git, but the database is.
-    if (readdirSync(folder).every((name) => name === "lost+found")) {
+    // A folder that holds other things is not ours to close or to hide from git. Our files are private all the same.
+    if (readdirSync(folder).every((name) => OWN_FILE.test(name))) {
       writeFileSync(join(folder, ".gitignore"), "*\n");
       chmodSync(folder, 0o700);
     }
-    writeFileSync(database, "", { mode: 0o600, flag: "a" });
+    if (!existsSync(database)) writeFileSync(database, "", { mode: 0o600, flag: "a" });
     return database;
   } catch (error) {
     throw diskProblem("keep a store in", folder, error);

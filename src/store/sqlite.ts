@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
+import { Kysely, type SqliteDatabase, SqliteDialect } from "kysely";
 import Database from "libsql";
 import { type Engine, PATIENCE } from "./engine.js";
 import type { Db, Tables } from "./tables.js";
@@ -19,23 +19,25 @@ async function whenFree<T>(since: number, attempt: () => T | Promise<T>): Promis
   }
 }
 
-async function connect(file: string): Promise<Db> {
+async function connect(file: string, busyMs: number): Promise<{ db: Db; database: Database.Database }> {
   const database = new Database(file);
   // With anything less than FULL, a power cut could lose what was acknowledged.
-  const setUp = `pragma busy_timeout = ${BUSY_MS}; pragma journal_mode = wal; pragma synchronous = full`;
+  const setUp = `pragma busy_timeout = ${busyMs}; pragma journal_mode = wal; pragma synchronous = full`;
   await whenFree(Date.now(), () => database.exec(setUp));
-  return new Kysely<Tables>({ dialect: new SqliteDialect({ database: database as SqliteDatabase }) });
+  return { db: new Kysely<Tables>({ dialect: new SqliteDialect({ database: database as SqliteDatabase }) }), database };
 }
 
 /** Reads have their own connection, so that they neither wait for a transaction nor see half of one. */
 export async function openSqlite(file: string): Promise<Engine> {
-  const writer = await connect(file);
-  const reader = await connect(file);
+  const { db: writer, database } = await connect(file, BUSY_MS);
+  // A reader waits only while another process recovers the log after a crash, which is brief.
+  const { db: reader } = await connect(file, PATIENCE);
   return {
     reader,
     writer,
     serialKey: "integer primary key autoincrement",
-    begin: (db, since) => whenFree(since, () => sql`begin immediate`.execute(db)),
+    // Not as a prepared statement: libsql leaves one that found the database busy running, and no commit could follow.
+    begin: (_db, since) => whenFree(since, () => database.exec("begin immediate")),
     // A transaction has the whole database to itself already.
     lock: async () => {},
     async close() {
