@@ -19,7 +19,7 @@ const fieldsOf = (desk: Desk, row: ListedProposal): Omit<ProposalItem, "reasons"
   revision: row.revision,
   review_hash: row.review_hash,
   decision: JSON.parse(row.decision),
-  url: `${desk.publicUrl()}/v1/proposals/${row.id}`,
+  url: `${desk.publicUrl()}/#/proposals/${row.id}`,
 });
 
 export const proposalItemJson = (desk: Desk, row: ListedProposal): string =>

@@ -2,6 +2,8 @@ import { applyEdits, findNodeAtLocation, format, parseTree } from "jsonc-parser"
 import type { Problem } from "../schema/report.js";
 import { byId, Editor } from "./editor.js";
 import { EXAMPLES } from "./examples.js";
+import { followLinks } from "./links.js";
+import { showReport } from "./report.js";
 
 // Runs in the browser. Texts go to the service as typed, and the service renders the report, so no rule lives here.
 
@@ -72,9 +74,7 @@ async function check(): Promise<void> {
   status.textContent = "Checking…";
   const page = await post(`v1/${isComparison() ? "bundles/compare" : "patches/validate"}?format=html`);
   if (page === undefined) return;
-  // The report's own style sheet is left behind: this page has the same one, and its policy forbids inline styles.
-  const main = new DOMParser().parseFromString(page.slice(page.indexOf("<main")), "text/html").querySelector("main");
-  report.replaceChildren(...(main?.childNodes ?? []));
+  showReport(page);
   status.textContent = "";
   repairButton.hidden = !report.querySelector(".repair");
   downloadButton.hidden = isComparison() || !report.querySelector("h1.accepted");
@@ -133,5 +133,7 @@ for (const [name, example] of Object.entries(EXAMPLES)) {
 
 // An empty question tells whether a token is needed, so that the page asks before anything is pasted.
 void fetch(new URL("schemas", import.meta.url), { method: "HEAD" }).then(({ status: code }) => {
-  byId("token-row").hidden = code !== 401;
+  if (code === 401) byId("token-row").hidden = false;
 });
+
+followLinks();

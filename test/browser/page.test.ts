@@ -9,6 +9,7 @@ import { CHROMIUM, launch } from "../support/browser.js";
 import { edge, graph, patchOf, release, update } from "../support/cases.js";
 import { HOSTILE, hostileRequest } from "../support/hostile.js";
 import { fixturePath, patchgate, scratch, startService } from "../support/processes.js";
+import { callerAt } from "../support/store.js";
 
 if (!CHROMIUM) process.stderr.write("Skipping the browser tests: Chromium is not on PATH, and CHROMIUM is not set.\n");
 
@@ -55,6 +56,20 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     for (const [id, value] of Object.entries(texts)) await paste(page, id, value);
     await press(page, "Check");
   }
+
+  test("the sign-in link leaves no token in the address, and a proposal's link shows its report", async () => {
+    const stored = await startService(["--store", scratch().path("store")], { PATCHGATE_REVIEWER_TOKEN: "person" });
+    onTestFinished(stored.kill);
+    const { url } = await callerAt(() => stored.url, "person").propose("release", { bundle: release });
+    const page = await open(stored.url);
+    await page.goto(url);
+    await expect.poll(() => page.innerText("#status")).toContain("Enter your token");
+    await page.goto(`${stored.url}/#token=person`);
+    await expect.poll(() => page.url()).toBe(`${stored.url}/`);
+    await page.goto(url);
+    await expect.poll(() => page.innerText("#status")).toContain("by env:reviewer to release: pending");
+    expect(await page.innerText("#report")).toContain("deploy");
+  });
 
   test("an accepted patch is drawn, and its bundle can be downloaded", async () => {
     const page = await open();

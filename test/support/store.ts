@@ -1,0 +1,179 @@
+import { createPublicKey } from "node:crypto";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect } from "vitest";
+import { POSTGRES_BIN, startPostgres } from "../../scripts/postgres.js";
+import { verifyReceipt } from "../../src/index.js";
+import { newKey } from "../../src/receipts/keys.js";
+import { linkTo } from "../../src/receipts/sign.js";
+import { Store } from "../../src/store/store.js";
+import { addToken } from "../../src/store/tokens.js";
+import { merge, patchOf, release, update } from "./cases.js";
+import { startService } from "./processes.js";
+
+let made = 0;
+export const unique = (name) => `${name}-${++made}`;
+export const range = (length) => Array.from({ length }, (_, index) => index);
+export const at = (id, rest = "") => `/v1/workflows/${encodeURIComponent(id)}${rest}`;
+export const reasonKinds = ({ reasons }) => reasons.map(({ kind }) => kind);
+
+export const change = (...operations) => ({ patch: patchOf(...operations) });
+export const limits = (id, edit) =>
+  change(update(id, { capability_policy: merge(release.workflow.nodes[id].capability_policy, edit) }));
+export const relabel = (task_label, id = "decline") => change(update(id, { task_label }));
+export const widening = limits("deploy", { tools: ["deploy", "page_oncall"] });
+export const tightening = limits("plan", { tools: ["read_file"] });
+
+/** Someone with a token. `nextUrl` says which copy gets each request. */
+export function callerAt(nextUrl, token) {
+  async function send(method, route, body?, headers?) {
+    const response = await fetch(nextUrl() + route, {
+      method,
+      body: typeof body === "object" ? JSON.stringify(body) : body,
+      headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
+    });
+    const text = await response.text();
+    const json = text && response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : undefined;
+    return { status: response.status, headers: response.headers, text, json };
+  }
+  const get = (route, headers?) => send("GET", route, undefined, headers);
+  const post = (route, body: unknown = {}, headers?) => send("POST", route, body, headers);
+  async function expecting(status, pending) {
+    const answer = await pending;
+    expect(answer.status, answer.text).toBe(status);
+    return answer.json;
+  }
+  async function rpc(method, params) {
+    const headers = { accept: "application/json, text/event-stream", "content-type": "application/json" };
+    const { status, text } = await post("/mcp", { jsonrpc: "2.0", id: 1, method, params }, headers);
+    return { ...JSON.parse(/^data: (.*)$/m.exec(text)?.[1] ?? text), status };
+  }
+  async function list(route, limit = 200) {
+    const items = [];
+    for (let cursor = ""; cursor !== null; ) {
+      const page = await expecting(
+        200,
+        get(`${route}${route.includes("?") ? "&" : "?"}limit=${limit}&cursor=${cursor}`),
+      );
+      items.push(...page.items);
+      cursor = page.next;
+    }
+    return items;
+  }
+  return {
+    token,
+    get,
+    post,
+    rpc,
+    list,
+    read: (route) => expecting(200, get(route)),
+    tool: async (name, args) => (await rpc("tools/call", { name, arguments: args })).result,
+    propose: (workflow, body) => expecting(201, post("/v1/proposals", { workflow, ...body })),
+    approve: ({ id, review_hash }, reason?) => post(`/v1/proposals/${id}/approve`, { review_hash, reason }),
+    reject: ({ id }, reason = "Not now") => post(`/v1/proposals/${id}/reject`, { reason }),
+    withdraw: ({ id }) => post(`/v1/proposals/${id}/withdraw`),
+  };
+}
+
+/** Every revision, oldest first, once its receipt is shown to verify and to name the one before. */
+export async function verifiedHistory(reader, id) {
+  const keys = (await reader.read("/v1/keys")).keys.map(({ public_key }) => public_key);
+  const revisions = (await reader.list(at(id, "/revisions"))).reverse();
+  let previous = { previous_receipt: null, before: null };
+  for (const [index, entry] of revisions.entries()) {
+    const receipt = await reader.read(at(id, `/receipt?revision=${index + 1}`));
+    entry.text = (await reader.get(at(id, `/bundle?revision=${index + 1}`))).text;
+    entry.predicate = verifyReceipt({ bundle: entry.text, receipt, keys });
+    const { revision, hash, author, approved_by } = entry;
+    expect(entry.predicate).toMatchObject({ ...previous, revision, result: hash, author, approved_by });
+    previous = { previous_receipt: linkTo(receipt), before: hash };
+  }
+  expect(await reader.read(at(id))).toMatchObject({ revision: revisions.length, hash: previous.before });
+  return revisions;
+}
+
+/** A store, and copies of the built service that take requests in turn. */
+export class Site {
+  folder = mkdtempSync(join(tmpdir(), "patchgate-site-"));
+  keyFile = join(this.folder, "signing.pem");
+  location = join(this.folder, "store");
+  copies = [];
+  #turn = 0;
+  cluster;
+  agent;
+  reviewer;
+  publicKey;
+
+  async open(engine, copies) {
+    if (engine === "PostgreSQL") {
+      this.cluster = await startPostgres();
+      this.location = await this.cluster.newDatabase();
+    }
+    const { pem } = newKey();
+    writeFileSync(this.keyFile, pem);
+    this.publicKey = createPublicKey(pem).export({ type: "spki", format: "pem" });
+    await this.restart([], copies);
+    this.agent = await this.caller("agent");
+    this.reviewer = await this.caller("reviewer");
+  }
+
+  /** Kills the copies, and starts new ones together. */
+  async restart(flags = [], count = this.copies.length) {
+    await Promise.all(this.copies.map((copy) => copy.kill()));
+    const args = [
+      "--store",
+      this.location,
+      "--signing-key",
+      this.keyFile,
+      "--public-url",
+      "https://gate.example.com",
+      ...flags,
+    ];
+    this.copies = await Promise.all(range(count).map(() => startService(args)));
+  }
+
+  withToken(token?) {
+    return callerAt(() => this.copies[this.#turn++ % this.copies.length].url, token);
+  }
+
+  async caller(role, workflows = null) {
+    const name = unique(role);
+    const store = await Store.open(this.location);
+    const token = await store.write("tokens", (db) => addToken(db, { name, role, workflows }));
+    await store.close();
+    return { name, ...this.withToken(token) };
+  }
+
+  /** A new workflow whose first revision is approved. */
+  async workflow(edit = {}, id = unique("release")) {
+    const proposal = await this.agent.propose(id, { bundle: merge(release, { ...edit, id }) });
+    expect((await this.reviewer.approve(proposal)).json).toMatchObject({ status: "applied", revision: 1 });
+    return id;
+  }
+
+  save(content) {
+    const file = join(this.folder, `${unique("file")}.json`);
+    writeFileSync(file, JSON.stringify(content));
+    return file;
+  }
+
+  async close() {
+    await Promise.all(this.copies.map((copy) => copy.kill()));
+    await this.cluster?.remove();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
+
+if (!POSTGRES_BIN) console.warn("PostgreSQL is not installed, so the store is tested on SQLite alone.");
+
+export function describeStores(tests, { copies = 1, engines = ["SQLite", "PostgreSQL"] } = {}) {
+  for (const engine of engines) {
+    describe.skipIf(engine === "PostgreSQL" && !POSTGRES_BIN)(`on ${engine}`, () => {
+      const site = new Site();
+      beforeAll(() => site.open(engine, copies));
+      afterAll(() => site.close());
+      tests(site, engine);
+    });
+  }
+}
