@@ -1,5 +1,5 @@
 import { loadSigningKey } from "../files/keys.js";
-import { type Desk, openDesk, type Visit } from "../proposals/desk.js";
+import { type Desk, type DeskVisit, openDesk } from "../proposals/desk.js";
 import { type FirstToken, makeFirstTokens, ownKeyOf } from "../proposals/first-start.js";
 import type { ProposalTask } from "../proposals/judging/tasks.js";
 import { jsonText } from "../render/json.js";
@@ -76,7 +76,7 @@ export class Keeper {
     signal: () => AbortSignal,
   ): Promise<TextReply> {
     let summary: ReportSummary | undefined;
-    const onReport: Visit["onReport"] = (heard) => {
+    const onReport: DeskVisit["onReport"] = (heard) => {
       summary = heard;
     };
     const run = (task: ProposalTask) => this.#run(task, signal, onReport);
@@ -92,7 +92,7 @@ export class Keeper {
     return this.#desk.store.close();
   }
 
-  async #run(task: ProposalTask, signal: () => AbortSignal, onReport: Visit["onReport"]): Promise<string> {
+  async #run(task: ProposalTask, signal: () => AbortSignal, onReport: DeskVisit["onReport"]): Promise<string> {
     const { status, body, summary } = await runWithStored(this.#runner, task, signal);
     const text = typeof body === "string" ? body : Buffer.concat(body).toString();
     if (status !== 200) throw new PatchgateError(JSON.parse(text));

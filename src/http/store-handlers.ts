@@ -1,7 +1,7 @@
 import { sha256 } from "../json/canonical.js";
 import { LAST_REVISION, LONGEST_WAIT } from "../proposals/bounds.js";
 import { approve, type Decided, reject, withdraw } from "../proposals/decide.js";
-import type { Visit } from "../proposals/desk.js";
+import type { DeskVisit } from "../proposals/desk.js";
 import { proposalsJson, revisionPart, revisionsJson, workflowJson, workflowsJson } from "../proposals/history.js";
 import { proposalJson } from "../proposals/proposal-json.js";
 import { propose } from "../proposals/propose.js";
@@ -27,7 +27,7 @@ export const ok = (body: string, format: AnswerFormat = "json"): TextReply => ({
   body,
 });
 
-function withProposal({ desk }: Visit, { proposal, refusal }: Decided): TextReply {
+function withProposal({ desk }: DeskVisit, { proposal, refusal }: Decided): TextReply {
   const text = proposalJson(desk, proposal);
   const reply = refusal
     ? { status: refusal.status, headers: PROBLEM_HEADERS, body: jsonWith(refusal, { proposal: text }) }
@@ -46,7 +46,7 @@ function withEtag(text: string, ifNoneMatch = ""): TextReply {
 
 const revisionIn = ({ query }: StoreRequest) => numberIn(query, "revision", 1, LAST_REVISION);
 
-type StoreHandler = (visit: Visit, request: StoreRequest) => Promise<TextReply>;
+type StoreHandler = (visit: DeskVisit, request: StoreRequest) => Promise<TextReply>;
 
 export const STORE_HANDLERS: Record<Exclude<StoreRouteName, "keys">, StoreHandler> = {
   me: async ({ caller }) => ok(jsonText(caller)),

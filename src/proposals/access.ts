@@ -6,7 +6,7 @@ import { findWorkflow } from "../store/workflows.js";
 import { type PatchgateError, problem } from "../support/problem.js";
 import { show } from "../support/words.js";
 import { checkWorkflowId } from "./bounds.js";
-import type { Visit } from "./desk.js";
+import type { DeskVisit } from "./desk.js";
 
 // What a caller can find. To a confined token, any other workflow is exactly like one that is not there.
 
@@ -15,13 +15,13 @@ export const maySee = ({ workflows }: Caller, workflow: string): boolean => work
 export const noSuchWorkflow = (id: string): PatchgateError =>
   problem("not_found", `There is no workflow ${show(id)}. A workflow is there once its first bundle is approved.`);
 
-export async function workflowFor({ desk, caller }: Visit, id: string): Promise<WorkflowRow> {
+export async function workflowFor({ desk, caller }: DeskVisit, id: string): Promise<WorkflowRow> {
   const found = maySee(caller, checkWorkflowId(id)) && (await desk.store.read((db) => findWorkflow(db, id)));
   if (!found) throw noSuchWorkflow(id);
   return found;
 }
 
-export async function proposalFor({ desk, caller }: Visit, id: string): Promise<ProposalRow> {
+export async function proposalFor({ desk, caller }: DeskVisit, id: string): Promise<ProposalRow> {
   const found = /^[\w-]+$/.test(id) && (await desk.store.read((db) => findProposal(db, id)));
   if (found && maySee(caller, found.workflow)) return found;
   throw problem("not_found", `There is no proposal ${show(id)}.`);

@@ -4,9 +4,9 @@ import type { Db, ProposalRow } from "../store/tables.js";
 import { problem } from "../support/problem.js";
 import { proposalFor } from "./access.js";
 import { applyResult } from "./apply.js";
-import { dataFrom, type Visit } from "./desk.js";
+import { type DeskVisit, dataFrom } from "./desk.js";
 import type { Hearing } from "./hearing.js";
-import type { Ruling } from "./judging/request.js";
+import type { ReviewerInput } from "./judging/request.js";
 import { rejudge } from "./standing.js";
 
 /** The proposal as it now stands. A refusal is returned and not thrown, since its new judgement is committed too. */
@@ -19,13 +19,13 @@ type Deciding = (proposal: ProposalRow, hearing: Hearing, db: Db) => Promise<Par
 
 const STALE = "What you were shown has changed. Review the proposal as it now stands, and send its review_hash.";
 
-const decisionBy = ({ caller }: Visit, reason: string | null): Proposal["decision"] => ({
+const decisionBy = ({ caller }: DeskVisit, reason: string | null): Proposal["decision"] => ({
   by: caller.name,
   reason,
   at: new Date().toISOString(),
 });
 
-async function decide(visit: Visit, found: ProposalRow, deciding: Deciding): Promise<Decided> {
+async function decide(visit: DeskVisit, found: ProposalRow, deciding: Deciding): Promise<Decided> {
   let isOurs = false;
   async function act(proposal: ProposalRow, hearing: Hearing, db: Db) {
     const changes = await deciding(proposal, hearing, db);
@@ -41,18 +41,26 @@ async function decide(visit: Visit, found: ProposalRow, deciding: Deciding): Pro
   return { proposal, refusal };
 }
 
-async function rulingOn(visit: Visit, id: string, step: "read_approval" | "read_rejection", body: Uint8Array) {
+async function reviewerInputOn(
+  visit: DeskVisit,
+  id: string,
+  step: "read_approval" | "read_rejection",
+  body: Uint8Array,
+) {
   const found = await proposalFor(visit, id);
   if (visit.caller.role !== "reviewer") throw problem("forbidden", "Only a reviewer can approve or reject a proposal.");
-  return { found, ...(await dataFrom<Ruling>(visit, { step, body, settings: visit.desk.settings, format: "json" })) };
+  return {
+    found,
+    ...(await dataFrom<ReviewerInput>(visit, { step, body, settings: visit.desk.settings, format: "json" })),
+  };
 }
 
 const closing =
-  (visit: Visit, status: "rejected" | "withdrawn", reason: string | null): Deciding =>
+  (visit: DeskVisit, status: "rejected" | "withdrawn", reason: string | null): Deciding =>
   async () => ({ status, review_hash: null, decision: JSON.stringify(decisionBy(visit, reason)) });
 
-export async function approve(visit: Visit, id: string, body: Uint8Array): Promise<Decided> {
-  const { found, reason, reviewHash } = await rulingOn(visit, id, "read_approval", body);
+export async function approve(visit: DeskVisit, id: string, body: Uint8Array): Promise<Decided> {
+  const { found, reason, reviewHash } = await reviewerInputOn(visit, id, "read_approval", body);
   return decide(visit, found, async (proposal, hearing, db) =>
     proposal.review_hash === reviewHash
       ? applyResult(db, visit.desk.key, proposal, hearing, decisionBy(visit, reason))
@@ -60,12 +68,12 @@ export async function approve(visit: Visit, id: string, body: Uint8Array): Promi
   );
 }
 
-export async function reject(visit: Visit, id: string, body: Uint8Array): Promise<Decided> {
-  const { found, reason } = await rulingOn(visit, id, "read_rejection", body);
+export async function reject(visit: DeskVisit, id: string, body: Uint8Array): Promise<Decided> {
+  const { found, reason } = await reviewerInputOn(visit, id, "read_rejection", body);
   return decide(visit, found, closing(visit, "rejected", reason));
 }
 
-export async function withdraw(visit: Visit, id: string): Promise<Decided> {
+export async function withdraw(visit: DeskVisit, id: string): Promise<Decided> {
   const found = await proposalFor(visit, id);
   if (found.author !== visit.caller.name) throw problem("forbidden", "Only its author can withdraw a proposal.");
   return decide(visit, found, closing(visit, "withdrawn", null));

@@ -29,7 +29,7 @@ export interface Desk {
 }
 
 /** One request, from someone with a token. */
-export interface Visit {
+export interface DeskVisit {
   desk: Desk;
   caller: Caller;
   /** Does a task in this thread or on a worker. It gives the answer's text, and throws a refusal. */
@@ -59,4 +59,5 @@ export async function openDesk(given: Omit<Desk, "rules" | "turns" | "waiters">)
 export const NO_BODY = new Uint8Array();
 
 /** Does a task whose answer is data of our own. */
-export const dataFrom = async <T>(visit: Visit, task: ProposalTask): Promise<T> => JSON.parse(await visit.run(task));
+export const dataFrom = async <T>(visit: DeskVisit, task: ProposalTask): Promise<T> =>
+  JSON.parse(await visit.run(task));

@@ -2,7 +2,7 @@ import type { Lock } from "../store/store.js";
 import type { Db, ProposalRow, WorkflowRow } from "../store/tables.js";
 import { findWorkflow } from "../store/workflows.js";
 import { revisionText } from "./access.js";
-import { dataFrom, NO_BODY, type Visit } from "./desk.js";
+import { type DeskVisit, dataFrom, NO_BODY } from "./desk.js";
 import type { Judgement, RevisionNumbers } from "./judging/judge.js";
 import type { Dossier } from "./judging/reviews.js";
 
@@ -41,7 +41,7 @@ export async function dossierOf(
   };
 }
 
-async function hear(visit: Visit, db: Db, matter: Matter, head: WorkflowRow | undefined): Promise<Hearing> {
+async function hear(visit: DeskVisit, db: Db, matter: Matter, head: WorkflowRow | undefined): Promise<Hearing> {
   const revisions = {
     current: head?.revision ?? null,
     approved: head?.approved_revision ?? null,
@@ -59,7 +59,7 @@ async function hear(visit: Visit, db: Db, matter: Matter, head: WorkflowRow | un
  * first, with no lock held, and is done again under the lock only if another copy got in between.
  */
 export function withHearing<T>(
-  visit: Visit,
+  visit: DeskVisit,
   matter: Matter,
   record: (hearing: Hearing, db: Db, lock: Lock) => Promise<T>,
 ): Promise<T> {

@@ -6,17 +6,17 @@ import { listRevisions } from "../store/revisions.js";
 import { listWorkflows } from "../store/workflows.js";
 import { maySee, noSuchWorkflow, revisionText, workflowFor } from "./access.js";
 import { checkWorkflowId } from "./bounds.js";
-import type { Visit } from "./desk.js";
+import type { DeskVisit } from "./desk.js";
 import { proposalItemJson } from "./proposal-json.js";
 
 // Reading what the store holds. Each gives the answer's JSON.
 
-export async function workflowsJson({ desk, caller }: Visit, range: PageRange): Promise<string> {
+export async function workflowsJson({ desk, caller }: DeskVisit, range: PageRange): Promise<string> {
   const { rows, next } = await desk.store.read((db) => listWorkflows(db, caller.workflows, range));
   return jsonText({ items: rows.map(({ approved_revision: _approved, ...item }) => item), next });
 }
 
-export async function workflowJson({ desk, caller }: Visit, id: string): Promise<string> {
+export async function workflowJson({ desk, caller }: DeskVisit, id: string): Promise<string> {
   if (!maySee(caller, checkWorkflowId(id))) throw noSuchWorkflow(id);
   const { rows } = await desk.store.read((db) => listWorkflows(db, [id], { limit: 1 }));
   if (!rows[0]) throw noSuchWorkflow(id);
@@ -25,7 +25,7 @@ export async function workflowJson({ desk, caller }: Visit, id: string): Promise
 
 /** By default, the current revision's. */
 export async function revisionPart(
-  visit: Visit,
+  visit: DeskVisit,
   part: "bundle" | "receipt",
   id: string,
   revision?: number,
@@ -35,7 +35,7 @@ export async function revisionPart(
 }
 
 export async function revisionsJson(
-  visit: Visit,
+  visit: DeskVisit,
   id: string,
   tool: string | undefined,
   range: PageRange,
@@ -47,7 +47,7 @@ export async function revisionsJson(
 
 /** A workflow that is not there yet may have proposals, so naming one only filters. */
 export async function proposalsJson(
-  { desk, caller }: Visit,
+  { desk, caller }: DeskVisit,
   { workflow, status }: { workflow?: string; status?: ProposalStatus },
   range: PageRange,
 ): Promise<string> {

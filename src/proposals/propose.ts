@@ -7,7 +7,7 @@ import { show } from "../support/words.js";
 import { maySee, noSuchWorkflow } from "./access.js";
 import { applyResult } from "./apply.js";
 import { MOST_PENDING } from "./bounds.js";
-import { dataFrom, type Visit } from "./desk.js";
+import { type DeskVisit, dataFrom } from "./desk.js";
 import { columnsOf, type Hearing, withHearing } from "./hearing.js";
 import type { Submission } from "./judging/request.js";
 import { asItStands } from "./standing.js";
@@ -46,7 +46,13 @@ async function checkRoom(db: Db, lock: Lock, author: string): Promise<void> {
 }
 
 /** Locks are always taken in one order: the workflow's, the request's, the author's. */
-async function record(visit: Visit, submission: Submission, hearing: Hearing, db: Db, lock: Lock): Promise<Proposed> {
+async function record(
+  visit: DeskVisit,
+  submission: Submission,
+  hearing: Hearing,
+  db: Db,
+  lock: Lock,
+): Promise<Proposed> {
   const { desk, caller } = visit;
   const request_id = requestKeyOf(submission);
   if (request_id !== null) await lock(`request ${caller.name} ${request_id}`);
@@ -74,7 +80,7 @@ async function record(visit: Visit, submission: Submission, hearing: Hearing, db
   return { proposal, isNew: true };
 }
 
-export async function propose(visit: Visit, body: Uint8Array): Promise<Proposed> {
+export async function propose(visit: DeskVisit, body: Uint8Array): Promise<Proposed> {
   const { desk, caller } = visit;
   const submission = await dataFrom<Submission>(visit, {
     step: "read_submission",

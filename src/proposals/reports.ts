@@ -1,7 +1,7 @@
 import type { View } from "../schema/orders.js";
 import type { AnswerFormat } from "../service/operations.js";
 import { rulesWith } from "../store/copies.js";
-import { NO_BODY, type Visit } from "./desk.js";
+import { type DeskVisit, NO_BODY } from "./desk.js";
 import { dossierOf } from "./hearing.js";
 import { revisionPart } from "./history.js";
 import { awaitProposal } from "./standing.js";
@@ -13,7 +13,7 @@ export interface Presentation {
 
 /** The report on a patch to the current bundle. Nothing is stored. */
 export async function dryRun(
-  visit: Visit,
+  visit: DeskVisit,
   id: string,
   body: Uint8Array,
   { view, format }: Presentation,
@@ -24,7 +24,7 @@ export async function dryRun(
 
 /** A proposal's report, against the revisions and under the rules by which it was last judged. */
 export async function proposalReport(
-  visit: Visit,
+  visit: DeskVisit,
   id: string,
   isSinceApproved: boolean,
   { view, format }: Presentation,

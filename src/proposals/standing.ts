@@ -1,9 +1,10 @@
 import { findProposal, updateProposal } from "../store/proposals.js";
 import type { Db, ProposalRow } from "../store/tables.js";
+import { isRevoked } from "../store/tokens.js";
 import { findWorkflow } from "../store/workflows.js";
-import { PatchgateError } from "../support/problem.js";
+import { PatchgateError, problem } from "../support/problem.js";
 import { proposalFor } from "./access.js";
-import type { Visit } from "./desk.js";
+import type { DeskVisit } from "./desk.js";
 import { columnsOf, type Hearing, withHearing } from "./hearing.js";
 
 // A pending proposal is judged again whenever what it was judged by has moved. That alone never applies it.
@@ -21,7 +22,7 @@ async function amend(db: Db, id: string, changesTo: (row: ProposalRow) => Promis
 }
 
 /** Judges a pending proposal again, and in the same transaction acts on it if it is pending still. */
-export async function rejudge(visit: Visit, proposal: ProposalRow, act?: Act): Promise<ProposalRow> {
+export async function rejudge(visit: DeskVisit, proposal: ProposalRow, act?: Act): Promise<ProposalRow> {
   const { desk } = visit;
   const { id, workflow, change, base_revision } = proposal;
   const { row, hasEnded } = await withHearing(
@@ -43,7 +44,7 @@ export async function rejudge(visit: Visit, proposal: ProposalRow, act?: Act): P
   return row;
 }
 
-export async function asItStands(visit: Visit, proposal: ProposalRow): Promise<ProposalRow> {
+export async function asItStands(visit: DeskVisit, proposal: ProposalRow): Promise<ProposalRow> {
   if (proposal.status !== "pending") return proposal;
   const { store, rules } = visit.desk;
   const head = await store.read((db) => findWorkflow(db, proposal.workflow));
@@ -52,13 +53,15 @@ export async function asItStands(visit: Visit, proposal: ProposalRow): Promise<P
 }
 
 /** The proposal, once it is no longer pending, the seconds are up or the service is stopping. */
-export async function awaitProposal(visit: Visit, id: string, seconds = 0): Promise<ProposalRow> {
-  const { waiters } = visit.desk;
+export async function awaitProposal(visit: DeskVisit, id: string, seconds = 0): Promise<ProposalRow> {
+  const { store, waiters } = visit.desk;
   const deadline = Date.now() + seconds * 1000;
   for (;;) {
     const proposal = await asItStands(visit, await proposalFor(visit, id));
     const left = deadline - Date.now();
     if (proposal.status !== "pending" || left <= 0 || waiters.isStopped || visit.signal().aborted) return proposal;
     await waiters.wait(id, left, visit.signal());
+    if (await store.read((db) => isRevoked(db, visit.caller.name)))
+      throw problem("unauthorized", "The token is revoked.");
   }
 }

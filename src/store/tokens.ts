@@ -30,6 +30,11 @@ export async function callerWith(db: Db, token: string): Promise<Caller | undefi
   return row && { ...row, workflows: JSON.parse(row.workflows) };
 }
 
+export async function isRevoked(db: Db, name: string): Promise<boolean> {
+  const row = await db.selectFrom("tokens").select("revoked_at").where("name", "=", name).executeTakeFirst();
+  return row?.revoked_at != null;
+}
+
 export async function listTokens(db: Db): Promise<TokenEntry[]> {
   const rows = await db
     .selectFrom("tokens")

@@ -19,7 +19,7 @@ export interface Submission {
   hash: string;
 }
 
-export interface Ruling {
+export interface ReviewerInput {
   reason: string | null;
   /** Only an approval has one. */
   reviewHash?: string;
@@ -49,13 +49,13 @@ export function readSubmission(body: Uint8Array, limits: Limits): Submission {
   return { workflow, kind, change, baseRevision, note, requestId, hash: hashOf(request) };
 }
 
-export function readApproval(body: Uint8Array, limits: Limits): Ruling {
+export function readApproval(body: Uint8Array, limits: Limits): ReviewerInput {
   const { review_hash, reason = null } = read("ApproveRequest", body, limits);
   checkLength("reason", reason);
   return { reason, reviewHash: review_hash };
 }
 
-export function readRejection(body: Uint8Array, limits: Limits): Ruling {
+export function readRejection(body: Uint8Array, limits: Limits): ReviewerInput {
   const { reason } = read("RejectRequest", body, limits);
   checkLength("reason", reason);
   if (reason.trim() === "") throw refuse(["reason"], "reason is empty.", "Say why, since the agent reads it.");
