@@ -12,11 +12,9 @@ const DEBIAN = "/usr/lib/postgresql";
 const debianFolders = existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, "bin")) : [];
 
 /** Where PostgreSQL's programs are, if it is installed. */
-export const POSTGRES_BIN = [
-  process.env.POSTGRES_BIN ?? "",
-  ...debianFolders,
-  ...(process.env.PATH ?? "").split(delimiter),
-].find((folder) => folder && existsSync(join(folder, "initdb")));
+export const POSTGRES_BIN =
+  process.env.POSTGRES_BIN ||
+  [...debianFolders, ...(process.env.PATH ?? "").split(delimiter)].find((folder) => existsSync(join(folder, "initdb")));
 
 export interface Cluster {
   /** Makes an empty database, and gives its URL. */

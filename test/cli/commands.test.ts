@@ -152,6 +152,6 @@ test("the built library loads in plain Node, and exports only what is promised",
       env: cleanEnv({ NO_COLOR: "1", FORCE_COLOR: undefined }),
     }),
   ).toBe(
-    "PatchgateError,applyPatch,bundleCeiling,compareBundles,createApp,decideCall,importBundle,previewBundle,validateBundle,validatePatch 3\n",
+    "PatchgateError,applyPatch,bundleCeiling,compareBundles,createApp,decideCall,hashBundle,importBundle,previewBundle,validateBundle,validatePatch,verifyReceipt 3\n",
   );
 });

@@ -6,8 +6,10 @@ import { parse } from "yaml";
 import { EXAMPLES } from "../../scripts/examples.js";
 import { openApiText } from "../../scripts/openapi.js";
 import { rewrite, schemaFiles } from "../../scripts/schemas.js";
+import { STORE_ROUTES } from "../../src/http/store-routes.js";
 import { client } from "../support/app.js";
 import { edge, fixture, patchOf, release, roomy } from "../support/cases.js";
+import { at, describeStores, tightening, widening } from "../support/store.js";
 
 const contract = parse(readFileSync("openapi.yaml", "utf8"));
 
@@ -54,16 +56,47 @@ const REAL = [
   ["/v1/calls/decide", { bundle: 1 }],
 ];
 
-test.each(REAL)("a real answer of %s fits the contract (%#)", async (path, body) => {
-  const { status, type, json } = await post(path, body);
-  const declared = contract.paths[path.split("?")[0]].post.responses[status];
+function expectDeclared(method, path, { status, type, json }) {
+  const declared = contract.paths[path][method].responses[status];
   const { content } = declared.$ref ? contract.components.responses[declared.$ref.split("/").at(-1)] : declared;
   ajv.validate({ $ref: `contract${content[type].schema.$ref}` }, json);
-  expect(ajv.errors).toBeNull();
+  expect(ajv.errors, path).toBeNull();
+}
+
+test.each(REAL)("a real answer of %s fits the contract (%#)", async (path, body) => {
+  expectDeclared("post", path.split("?")[0], await post(path, body));
 });
 
-test("every GET in the contract answers in its declared type", async () => {
-  for (const [path, { get }] of Object.entries(contract.paths).filter(([, item]) => item.get)) {
+describeStores(
+  (site) => {
+    test("a real answer of each of the store's routes fits the contract", async () => {
+      const id = await site.workflow();
+      const held = await site.reviewer.propose(id, widening);
+      const bodies = {
+        dryRun: tightening,
+        propose: { workflow: id, ...widening },
+        approve: { review_hash: held.review_hash },
+        reject: { reason: "Too late" },
+        withdraw: {},
+      };
+      for (const [name, { method, path }] of Object.entries(STORE_ROUTES)) {
+        const route = path.replace("/v1/workflows/:id", at(id)).replace(":id", held.id);
+        const answer = await (method === "GET" ? site.reviewer.get(route) : site.reviewer.post(route, bodies[name]));
+        expect(answer.status).toBe({ propose: 201, reject: 409, withdraw: 409 }[name] ?? 200);
+        expectDeclared(method.toLowerCase(), path.replace(":id", "{id}"), {
+          ...answer,
+          type: answer.headers.get("content-type"),
+        });
+      }
+    });
+  },
+  { engines: ["SQLite"] },
+);
+
+test("every GET that needs no store answers in its declared type", async () => {
+  for (const [path, { get }] of Object.entries(contract.paths).filter(
+    ([path, { get }]) => get && !path.startsWith("/v1/"),
+  )) {
     const { status, type } = await send(path.replace("{name}", "patch"));
     expect([path, status, type.split(";")[0]]).toEqual([path, 200, Object.keys(get.responses[200].content)[0]]);
   }

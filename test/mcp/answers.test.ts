@@ -4,6 +4,7 @@ import { bundleCeiling, previewBundle, validatePatch } from "../../src/index.js"
 import { callTool } from "../../src/mcp/call.js";
 import { fitJson } from "../../src/mcp/fit-json.js";
 import { listTools } from "../../src/mcp/listing.js";
+import { toolsOffered } from "../../src/mcp/offer.js";
 import { TOOLS } from "../../src/mcp/tools.js";
 import { DEFAULT_LIMITS } from "../../src/support/limits.js";
 import { edge, graph, insert, merge, onNode, patchOf, release, update } from "../support/cases.js";
@@ -28,7 +29,7 @@ const lint = (node = {}) => patchOf(insert("lint", { tools: ["lint_js"], ...node
 
 test.each([true, false])("no schema has a $ref, and no description is long (paths: %s)", (takesPaths) => {
   const descriptions = [];
-  const text = JSON.stringify(listTools(takesPaths), (key, value) => {
+  const text = JSON.stringify(listTools(toolsOffered(true), takesPaths), (key, value) => {
     if (key === "description") descriptions.push(value);
     return value;
   });

@@ -1,0 +1,123 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { release, update } from "../support/cases.js";
+import { forAllAsync } from "../support/property.js";
+import { at, change, describeStores, verifiedHistory } from "../support/store.js";
+
+// The model's workflow has two fields: a label, which is free, and a list of tools, where any new one needs a person.
+
+const TOOLS = ["read_file", "search_code", "extra"];
+const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+
+class Model {
+  revisions = [{ tools: ["read_file", "search_code"], label: release.workflow.nodes.decline.task_label }];
+  approved = 1;
+  proposals = [];
+
+  judge({ edit, base }) {
+    const current = this.revisions.at(-1);
+    const result = edit.revision ? this.revisions[edit.revision - 1] : { ...current, ...edit };
+    const isOverwriting =
+      edit.revision || Object.keys(edit).some((field) => !same(this.revisions[base - 1][field], current[field]));
+    if (base !== this.revisions.length && isOverwriting) return { status: "conflict" };
+    if (same(result, current)) return { status: "unchanged" };
+    const gains = [current, this.revisions[this.approved - 1]].some(({ tools }) =>
+      result.tools.some((tool) => !tools.includes(tool)),
+    );
+    return { status: "pending", result, gains, shown: [current, result, this.approved] };
+  }
+
+  propose(edit, base, isReviewer) {
+    const proposal = { edit, base, isReviewer, ...this.judge({ edit, base }) };
+    if (proposal.status === "pending" && !proposal.gains && !isReviewer) this.apply(proposal);
+    this.proposals.push(proposal);
+    return proposal;
+  }
+
+  apply(proposal) {
+    proposal.status = "applied";
+    return this.revisions.push(proposal.result);
+  }
+
+  read(proposal) {
+    if (proposal.status === "pending") Object.assign(proposal, this.judge(proposal));
+  }
+
+  /** The problem's code, if there is one. */
+  decide(proposal, action) {
+    this.read(proposal);
+    if (proposal.status !== "pending") return "already_decided";
+    if (action !== "approve") proposal.status = action === "reject" ? "rejected" : "withdrawn";
+    else if (same(proposal.seen, proposal.shown)) this.approved = this.apply(proposal);
+    else return "stale_review";
+  }
+}
+
+const proposing = fc.record({
+  edit: fc.oneof(
+    fc.record({ tools: fc.subarray(TOOLS, { minLength: 1 }) }),
+    fc.record({ label: fc.constantFrom("A", "B", "C") }),
+    fc.record({ revision: fc.nat(20) }),
+  ),
+  behind: fc.constantFrom(0, 0, 0, 1, 2),
+  isReviewer: fc.constantFrom(false, false, false, true),
+});
+const deciding = fc.record({
+  action: fc.constantFrom("approve", "approve", "approve", "reject", "withdraw", "read"),
+  back: fc.constantFrom(0, 0, 1, 2, 3),
+});
+
+function bodyOf({ tools, label, revision }) {
+  if (revision) return { revision };
+  if (label) return change(update("decline", { task_label: label }));
+  return change(update("plan", { capability_policy: { ...release.workflow.nodes.plan.capability_policy, tools } }));
+}
+
+describeStores(
+  (site) => {
+    const authorOf = ({ isReviewer }) => (isReviewer ? site.reviewer : site.agent);
+
+    async function propose(model, id, { edit: drawn, behind, isReviewer }) {
+      const latest = model.revisions.length;
+      const edit = "revision" in drawn ? { revision: 1 + (drawn.revision % latest) } : drawn;
+      const proposal = model.propose(edit, Math.max(1, latest - behind), isReviewer);
+      proposal.seen = proposal.shown;
+      proposal.real = await authorOf(proposal).propose(id, { ...bodyOf(edit), base_revision: proposal.base });
+      expect(proposal.real.status).toBe(proposal.status);
+    }
+
+    async function decide(model, { action, back }) {
+      const proposal = model.proposals.at(-1 - back);
+      if (!proposal) return;
+      if (action === "read") {
+        model.read(proposal);
+        proposal.real = await site.agent.read(`/v1/proposals/${proposal.real.id}`);
+      } else {
+        const decider = action === "withdraw" ? authorOf(proposal) : site.reviewer;
+        const { json } = await decider[action]({ id: proposal.real.id, review_hash: proposal.real.review_hash ?? "" });
+        expect(json.code).toBe(model.decide(proposal, action));
+        proposal.real = json.proposal ?? json;
+      }
+      proposal.seen = proposal.shown;
+      expect(proposal.real.status).toBe(proposal.status);
+    }
+
+    test("random proposals and decisions go as a plain model says", () =>
+      forAllAsync(fc.array(fc.oneof(proposing, deciding), { minLength: 30, maxLength: 40 }), 40, async (steps) => {
+        const id = await site.workflow();
+        const model = new Model();
+        for (const step of steps) await ("edit" in step ? propose(model, id, step) : decide(model, step));
+        const stored = (await verifiedHistory(site.agent, id)).map(({ text }) => JSON.parse(text).workflow.nodes);
+        expect(
+          stored.map(({ plan, decline }) => ({ tools: plan.capability_policy.tools, label: decline.task_label })),
+        ).toEqual(model.revisions);
+        const pending = model.proposals.filter(({ status }) => status === "pending");
+        expect(await site.agent.read(at(id))).toMatchObject({
+          approved_revision: model.approved,
+          pending: pending.length,
+        });
+        for (const proposal of pending) await authorOf(proposal).withdraw(proposal.real);
+      }));
+  },
+  { copies: 2 },
+);

@@ -1,0 +1,219 @@
+import { cpSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import Database from "libsql";
+import { expect, onTestFinished, test } from "vitest";
+import { client } from "../support/app.js";
+import { onNode, policy, release } from "../support/cases.js";
+import { CLI, patchgate, scratch, startService } from "../support/processes.js";
+import {
+  at,
+  callerAt,
+  change,
+  describeStores,
+  limits,
+  reasonKinds,
+  relabel,
+  tightening,
+  verifiedHistory,
+  widening,
+} from "../support/store.js";
+
+async function serving(args, env?) {
+  const service = await startService(args, env);
+  onTestFinished(service.kill);
+  return { ...service, as: (token?) => callerAt(() => service.url, token) };
+}
+
+test("without a store the routes name the flag, and the service is ready", async () => {
+  const { send } = client();
+  expect((await send("/v1/proposals")).json).toMatchObject({
+    code: "no_store",
+    detail: expect.stringContaining("--store"),
+  });
+  expect((await send("/readyz")).status).toBe(200);
+});
+
+test("only --store and the token commands load database code", async () => {
+  const { path, write } = scratch();
+  const hook = `export const resolve = (name, context, next) => { if (/^(kysely|libsql|pg)$|\\/(keeper|store)-/.test(name)) throw new Error("loaded " + name); return next(name, context); }`;
+  write({
+    "hook.mjs": hook,
+    "register.mjs": 'import { register } from "node:module"; register("./hook.mjs", import.meta.url);',
+  });
+  const env = { NODE_OPTIONS: `--import ${path("register.mjs")} --import ${CLI.replace("cli.js", "index.js")}` };
+  const service = await serving([], env);
+  expect((await service.as().rpc("tools/list", {})).result.tools).toHaveLength(4);
+  expect(patchgate(["token", "list", "--store", path("store")], { env }).stderr).toContain("loaded");
+});
+
+test("a new folder is private, makes its tokens and key once, and logs none of them", async () => {
+  const { path } = scratch();
+  const first = await serving(["--store", path("a/store")]);
+  const token = readFileSync(path("a/store/reviewer.token"), "utf8").trim();
+  const keys = await first.as().read("/v1/keys");
+  await first.as(token).propose("release", { bundle: release, note: "A private note" });
+  expect((await first.as(token).get("/metrics")).text).toMatch(
+    /patchgate_proposals_total\{status="pending"\} 1\n.*patchgate_proposals_pending 1\n/s,
+  );
+  const [{ id }] = await first.as(token).list("/v1/proposals");
+  const waiting = first.as(token).read(`/v1/proposals/${id}?wait=50`);
+  await first.as(token).read(`/v1/proposals/${id}?wait=1`);
+  const stopping = first.stop();
+  expect(await waiting).toMatchObject({ status: "pending" });
+  await first.kill();
+  await stopping;
+  expect(first.log()).toContain('"proposal_status":"pending"');
+  for (const secret of [token, "A private note", release.name]) expect(first.log()).not.toContain(secret);
+  const second = await serving(["--store", path("a/store")]);
+  expect(await second.as(token).read("/v1/keys")).toEqual(keys);
+  expect(await second.as(token).read("/v1/me")).toEqual({ name: "reviewer", role: "reviewer", workflows: null });
+  const modes = ["", "signing.pem", "agent.token", "patchgate.db"].map(
+    (name) => statSync(path(`a/store/${name}`)).mode & 0o777,
+  );
+  expect(modes).toEqual([0o700, 0o600, 0o600, 0o600]);
+});
+
+test("a store that cannot be used is refused with the cause", async () => {
+  const { path, call } = scratch({
+    "file.txt": "text",
+    "damaged/patchgate.db": "not a database, but long enough to be read",
+  });
+  await call(["token", "list", "--store", "newer"]);
+  const database = new Database(path("newer/patchgate.db"));
+  database.exec("insert into schema_version values (99)");
+  database.close();
+  const refusals = {
+    newer: "schema 99",
+    "file.txt/store": "not a folder",
+    damaged: "not a database",
+    "mysql://u:secret@host": "postgres://",
+  };
+  for (const [store, cause] of Object.entries(refusals)) {
+    const { status, stderr } = await call(["token", "list", "--store", store]);
+    expect([status, stderr.includes("secret"), stderr]).toEqual([2, false, expect.stringContaining(cause)]);
+  }
+});
+
+test("a store of schema 1 opens whole, and its history goes on", async () => {
+  const { path } = scratch();
+  mkdirSync(path("store"));
+  cpSync("test/proposals/stored/schema-1/patchgate.db", path("store/patchgate.db"));
+  const service = await serving(["--store", path("store")], { PATCHGATE_REVIEWER_TOKEN: "person" });
+  const person = service.as("person");
+  for (const name of readdirSync("test/proposals/stored/schema-1").filter((each) => each.endsWith(".json"))) {
+    const [part, revision] = name.split(/[-.]/);
+    const { text } = await person.get(at("release", `/${part}?revision=${revision}`));
+    expect(text).toBe(readFileSync(`test/proposals/stored/schema-1/${name}`, "utf8"));
+  }
+  const proposals = await person.list("/v1/proposals");
+  expect(proposals.map(({ status }) => status)).toEqual(["pending", "rejected", "applied", "applied", "applied"]);
+  for (const { id } of proposals)
+    expect(await person.read(`/v1/proposals/${id}/report?since=approved`)).toHaveProperty("graph_export");
+  expect((await person.approve(await person.read(`/v1/proposals/${proposals[0].id}`))).status).toBe(200);
+  expect(await verifiedHistory(person, "release")).toHaveLength(4);
+  expect(patchgate(["token", "list", "--store", path("store")]).stdout).toMatch(/^old-bot\tagent\trevoked/m);
+});
+
+describeStores(
+  (site) => {
+    test("a token is printed once, revoked at once, and its name is never reused", async () => {
+      const { call } = scratch();
+      const token = (...args) => call(["token", ...args, "--store", site.location]);
+      const bot = site.withToken((await token("add", "bot", "--role", "agent", "--workflow", "a")).stdout.trim());
+      expect(await bot.read("/v1/me")).toEqual({ name: "bot", role: "agent", workflows: ["a"] });
+      await token("revoke", "bot");
+      expect([(await bot.get("/v1/me")).status, (await bot.rpc("tools/list", {})).status]).toEqual([401, 401]);
+      for (const name of ["bot", "env:agent"]) expect((await token("add", name, "--role", "agent")).status).toBe(2);
+      expect((await token("revoke", "absent")).status).toBe(2);
+      expect((await token("list")).stdout).not.toContain(bot.token);
+    });
+
+    test("one who waits hears nothing once their token is revoked", async () => {
+      const bot = await site.caller("agent");
+      const held = await bot.propose(await site.workflow(), widening);
+      const waiting = bot.get(`/v1/proposals/${held.id}?wait=50`);
+      await bot.read("/v1/me");
+      await scratch().call(["token", "revoke", bot.name, "--store", site.location]);
+      await site.reviewer.reject(held);
+      expect((await waiting).status).toBe(401);
+    });
+
+    test("a bad proposal is refused with its cause, and not stored", async () => {
+      const id = await site.workflow();
+      const bad = [
+        {},
+        { ...tightening, revision: 1 },
+        { revision: 1 },
+        { revision: 0, base_revision: 1 },
+        { bundle: release, base_revision: 1 },
+        { ...widening, waive: [] },
+        { ...widening, note: "n".repeat(4001) },
+        { ...widening, workflow: ".." },
+      ];
+      for (const body of bad)
+        expect((await site.agent.post("/v1/proposals", { workflow: id, ...body })).status).toBe(400);
+      expect((await site.agent.post("/v1/proposals", { workflow: id, ...widening, base_revision: 2 })).status).toBe(
+        404,
+      );
+      expect(await site.agent.list(`/v1/proposals?workflow=${id}`)).toHaveLength(1);
+      expect((await site.agent.propose(id, { ...widening, note: "🚀".repeat(4000) })).status).toBe("pending");
+    });
+
+    test("MCP offers the store's tools only with a token, and takes no more than they name", async () => {
+      const id = await site.workflow();
+      const namesFor = async (who) => (await who.rpc("tools/list", {})).result.tools.map(({ name }) => name).slice(4);
+      expect(await namesFor(site.withToken())).toEqual([]);
+      expect(await namesFor(site.reviewer)).toEqual([
+        "workflow_list",
+        "workflow_patch_propose",
+        "workflow_proposal_status",
+      ]);
+      const whole = await site.agent.tool("workflow_patch_propose", { workflow: id, revision: 1, base_revision: 1 });
+      expect(whole).toMatchObject({ isError: true, structuredContent: { code: "malformed" } });
+      const held = (await site.agent.tool("workflow_patch_propose", { workflow: id, ...widening, note: "" }))
+        .structuredContent;
+      await site.reviewer.reject(held, "Use the pager");
+      expect((await site.agent.tool("workflow_proposal_status", { id: held.id, wait: 5 })).content[0].text).toContain(
+        "Use the pager",
+      );
+    });
+
+    test("tighter rules hold what the old ones let through, and a decided report stays as it stood", async () => {
+      const id = await site.workflow();
+      const applied = await site.agent.propose(id, relabel("Under the old rules"));
+      const held = await site.agent.propose(id, change(policy({ autonomy_tier: "act_auto" })));
+      const report = await site.agent.read(`/v1/proposals/${applied.id}/report`);
+      const waivers = held.reasons.map(({ fingerprint }) => ({ fingerprint, reason: "Once" }));
+      await site.restart(["--config", site.save({ fail_on: ["text"], waivers })]);
+      expect(await site.agent.read(`/v1/proposals/${applied.id}/report`)).toEqual(report);
+      const { json } = await site.reviewer.approve(held);
+      expect([json.code, reasonKinds(json.proposal)]).toEqual(["stale_review", [...reasonKinds(held), "text"]]);
+      const keeping = await site.agent.propose(id, tightening);
+      expect(keeping).toMatchObject({ status: "pending", reasons: [{ kind: "text", since_revision: 1 }] });
+      await site.reviewer.approve(keeping);
+      expect((await site.agent.propose(id, limits("plan", { tools: ["read_file"], recursion_limit: 1 }))).status).toBe(
+        "applied",
+      );
+    });
+
+    test("over a new ceiling, only a change that removes the whole excess gets through", async () => {
+      await site.restart();
+      const id = await site.workflow(onNode("deploy", { capability_policy: { tools: ["deploy", "one", "two"] } }));
+      const tools = ["read_file", "search_code", "write_file", "run_tests", "deploy", "list_issues"];
+      await site.restart(["--ceiling", site.save({ tools })]);
+      expect((await site.agent.get(at(id, "/bundle"))).status).toBe(200);
+      expect((await site.agent.propose(id, limits("deploy", { tools: ["deploy", "one"] }))).status).toBe("refused");
+      expect((await site.agent.propose(id, limits("deploy", {}))).status).toBe("applied");
+    });
+
+    test("a pending proposal that can no longer be judged is refused", async () => {
+      await site.restart();
+      const held = await site.agent.propose(await site.workflow(), widening);
+      await site.restart(["--max-nodes", "2", "--fail-on", "text"]);
+      expect(await site.agent.read(`/v1/proposals/${held.id}`)).toMatchObject({
+        status: "refused",
+        headline: expect.stringContaining("--max-nodes"),
+      });
+    });
+  },
+  { engines: ["SQLite"] },
+);

@@ -1,0 +1,100 @@
+import { cpSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import Database from "libsql";
+import { expect, test } from "vitest";
+import { newKey } from "../../src/receipts/keys.js";
+import { release } from "../support/cases.js";
+import { at, describeStores, range, relabel, tightening, verifiedHistory, widening } from "../support/store.js";
+
+describeStores((site, engine) => {
+  const isPostgres = engine === "PostgreSQL";
+  const psql = (statement) => site.cluster.run("psql", site.location, "-Atc", statement);
+  function sqlite(statement) {
+    const database = new Database(join(site.location, "patchgate.db"));
+    database.exec(statement);
+    return database;
+  }
+
+  async function expectRecoveryFrom(breakIt, mendIt, meanwhile = async () => {}) {
+    const id = await site.workflow();
+    const request = { workflow: id, ...tightening, request_id: id };
+    const broken = await breakIt();
+    for (const { status, headers } of await Promise.all(
+      range(5).map(() => site.agent.post("/v1/proposals", request)),
+    )) {
+      expect([status, headers.get("retry-after")]).toEqual([503, "1"]);
+    }
+    expect((await site.agent.post("/v1/bundles/validate", { bundle: release })).status).toBe(200);
+    expect((await site.agent.get("/healthz")).status).toBe(200);
+    await meanwhile();
+    await mendIt(broken);
+    expect((await site.agent.post("/v1/proposals", request)).status).toBe(201);
+    expect(await verifiedHistory(site.agent, id)).toHaveLength(2);
+    expect((await site.agent.get("/readyz")).status).toBe(200);
+  }
+
+  test.runIf(isPostgres)("the database is stopped and started under the service", () =>
+    expectRecoveryFrom(site.cluster.stop, site.cluster.start, async () => {
+      expect((await site.agent.get("/readyz")).status).toBe(503);
+      expect((await site.agent.get("/metrics")).text).toMatch(/patchgate_proposals_pending nan/i);
+    }),
+  );
+
+  test.runIf(!isPostgres)("another program holds the database's lock", () =>
+    expectRecoveryFrom(
+      () => sqlite("begin immediate"),
+      (holder) => holder.exec("rollback"),
+    ),
+  );
+
+  test("a write that fails at its last statement leaves nothing behind", () =>
+    isPostgres
+      ? expectRecoveryFrom(
+          () => psql("alter table proposals add constraint full_disk check (false) not valid"),
+          () => psql("alter table proposals drop constraint full_disk"),
+        )
+      : expectRecoveryFrom(
+          () => sqlite("create trigger full_disk before insert on proposals begin select raise(abort, 'full'); end"),
+          (database) => database.exec("drop trigger full_disk"),
+        ));
+
+  test("a thousand who wait hold no connection each, and all hear the decision", async () => {
+    const held = await site.agent.propose(await site.workflow(), widening);
+    const waiting = [];
+    for (const _ of range(10)) {
+      waiting.push(...range(100).map(() => site.agent.read(`/v1/proposals/${held.id}?wait=50`)));
+      await site.agent.read("/v1/me");
+    }
+    await site.agent.read(`/v1/proposals/${held.id}?wait=2`);
+    if (isPostgres) {
+      expect(
+        Number(await psql("select count(*) from pg_stat_activity where application_name = 'patchgate'")),
+      ).toBeLessThanOrEqual(10);
+    }
+    expect((await site.reviewer.approve(held)).status).toBe(200);
+    expect(new Set((await Promise.all(waiting)).map(({ status }) => status))).toEqual(new Set(["applied"]));
+  });
+
+  test("a backup taken while it runs restores whole, and a new key continues the chain", async () => {
+    const id = await site.workflow();
+    await site.agent.propose(id, tightening);
+    const before = await verifiedHistory(site.agent, id);
+    if (isPostgres) {
+      await site.cluster.run("pg_dump", "--format=custom", "--file=backup.dump", site.location);
+      site.location = await site.cluster.newDatabase();
+      await site.cluster.run("pg_restore", `--dbname=${site.location}`, "backup.dump");
+    } else {
+      sqlite(`vacuum into '${join(site.folder, "backup.db")}'`).close();
+      site.location = join(site.folder, "restored");
+      cpSync(join(site.folder, "backup.db"), join(site.location, "patchgate.db"));
+    }
+    await site.agent.propose(id, relabel("After the backup"));
+    writeFileSync(site.keyFile, newKey().pem);
+    await site.restart();
+    expect(await verifiedHistory(site.agent, id)).toEqual(before);
+    await site.agent.propose(id, relabel("Under the new key"));
+    expect(await verifiedHistory(site.agent, id)).toHaveLength(3);
+    expect((await site.agent.read("/v1/keys")).keys).toHaveLength(2);
+    expect(await site.agent.read(at(id))).toMatchObject({ revision: 3 });
+  });
+});

@@ -1,0 +1,96 @@
+import { expect, test } from "vitest";
+import { edge, insert } from "../support/cases.js";
+import { at, change, describeStores, range, tightening, verifiedHistory, widening } from "../support/store.js";
+
+const step = (id) => change(insert(id, { kind: "notification" }), edge("decline", id));
+
+describeStores(
+  (site) => {
+    test("agents racing through two copies each land once, judged against the revision before", async () => {
+      const id = await site.workflow();
+      const agents = [site.agent, await site.caller("agent"), await site.caller("agent")];
+      const proposals = await Promise.all(range(60).map((index) => agents[index % 3].propose(id, step(`n${index}`))));
+      const history = await verifiedHistory(site.agent, id);
+      expect(history).toHaveLength(61);
+      for (const { id: proposal, revision, report } of proposals) {
+        const { bundle: before, result } = report.hashes;
+        expect(history[revision - 1]).toMatchObject({ proposal, predicate: { before, result } });
+      }
+      expect(Object.keys(JSON.parse(history[60].text).workflow.nodes)).toHaveLength(65);
+    });
+
+    test("an approval that races a tightening neither undoes it nor covers it unseen", async () => {
+      for (const round of range(20)) {
+        const id = await site.workflow();
+        const held = await site.agent.propose(id, widening);
+        const racers = [() => site.reviewer.approve(held), () => site.agent.propose(id, tightening)];
+        const answers = await Promise.all((round % 2 ? racers : racers.toReversed()).map((start) => start()));
+        const { status, json } = answers[round % 2 ? 0 : 1];
+        const { plan, deploy } = (await site.agent.read(at(id, "/bundle"))).workflow.nodes;
+        expect(plan.capability_policy.tools).toEqual(["read_file"]);
+        expect(deploy.capability_policy.tools.includes("page_oncall")).toBe(status === 200);
+        expect(json).toMatchObject(status === 200 ? { revision: 2 } : { code: "stale_review" });
+      }
+    });
+
+    test("of reviewers who decide at once, exactly one does", async () => {
+      const other = await site.caller("reviewer");
+      for (const round of range(20)) {
+        const id = await site.workflow();
+        const held = await site.agent.propose(id, widening);
+        const answers = await Promise.all([
+          site.reviewer.approve(held),
+          round % 2 ? other.approve(held) : other.reject(held),
+        ]);
+        const [won, lost] = answers.toSorted((one, another) => one.status - another.status);
+        expect([won.status, lost.status, lost.json.proposal]).toEqual([200, 409, won.json]);
+        expect(await verifiedHistory(site.agent, id)).toHaveLength(won.json.status === "applied" ? 2 : 1);
+      }
+    });
+
+    test("one request_id, or the last pending places, sent to many workflows at once", async () => {
+      const bot = await site.caller("agent");
+      const ids = await Promise.all(range(8).map(() => site.workflow()));
+      const send = async (count, body) => {
+        const answers = await Promise.all(
+          range(count).map((index) => bot.post("/v1/proposals", { workflow: ids[index % 8], ...body })),
+        );
+        return answers.filter(({ status }) => status === 201).length;
+      };
+      expect(await send(8, { ...tightening, request_id: "one" })).toBe(1);
+      expect(await send(120, widening)).toBe(100);
+    });
+
+    test("after kill -9 during writes, all that was acknowledged is there, and a repeat lands once", async () => {
+      const ids = await Promise.all(range(4).map(() => site.workflow()));
+      const sent = [];
+      const acknowledged = [];
+      for (const round of range(4)) {
+        const enough = acknowledged.length + 15 + 7 * round;
+        const writers = range(8).map(async (writer) => {
+          for (;;) {
+            const name = `n${sent.length}`;
+            const request = { workflow: ids[writer % 4], ...step(name), request_id: name };
+            sent.push(request);
+            const answer = await site.agent.post("/v1/proposals", request).catch(() => undefined);
+            if (!answer) return;
+            acknowledged.push(answer.json);
+          }
+        });
+        await expect.poll(() => acknowledged.length, { interval: 5 }).toBeGreaterThan(enough);
+        await Promise.all(site.copies.map((copy) => copy.kill()));
+        await Promise.all(writers);
+        await site.restart();
+      }
+      for (const { id, revision } of acknowledged) {
+        expect(await site.agent.read(`/v1/proposals/${id}`)).toMatchObject({ status: "applied", revision });
+      }
+      for (const request of sent) expect((await site.agent.post("/v1/proposals", request)).json.status).toBe("applied");
+      for (const id of ids) {
+        const own = sent.filter(({ workflow }) => workflow === id);
+        expect(await verifiedHistory(site.agent, id)).toHaveLength(own.length + 1);
+      }
+    });
+  },
+  { copies: 2 },
+);
