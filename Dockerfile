@@ -9,7 +9,9 @@ COPY --from=build /app/package.json /app/openapi.yaml /app/LICENSE ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/schemas schemas
 COPY --from=build /app/dist dist
-ENV NODE_ENV=production PATCHGATE_HOST=0.0.0.0 PATCHGATE_PORT=8787
+ENV NODE_ENV=production PATCHGATE_HOST=0.0.0.0 PATCHGATE_PORT=8787 PATCHGATE_STORE=/data/store
+RUN install -d -o node -g node /data
+VOLUME /data
 USER node
 EXPOSE 8787
 HEALTHCHECK --interval=30s --timeout=5s --start-period=10s \
