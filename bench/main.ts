@@ -3,8 +3,9 @@ import { http, serveEcho } from "./http.js";
 import { largest, soak } from "./load.js";
 import { ratios } from "./ratios.js";
 import { memoryOf, scaling } from "./scaling.js";
+import { store } from "./store.js";
 
-const PARTS: Record<string, () => unknown> = { ratios, scaling, commands, http, largest, soak };
+const PARTS: Record<string, () => unknown> = { ratios, scaling, commands, http, store, largest, soak };
 const words = process.argv.slice(2);
 
 // The first two are how the benchmark runs itself as a child process.

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { freePort } from "../scripts/postgres.js";
 
 export interface Running {
   url: string;
@@ -13,10 +13,7 @@ export interface Running {
 
 /** Starts a server of ours on a free port of loopback, and waits until it answers. */
 export async function start(commandFor: (port: number) => string[]): Promise<Running> {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
+  const port = await freePort();
   const [program = "", ...args] = commandFor(port);
   const child = spawn(program, args, { stdio: "ignore" });
   process.on("exit", () => child.kill());
