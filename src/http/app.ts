@@ -1,4 +1,4 @@
-import { type Context, Hono } from "hono";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { problem } from "../support/problem.js";
 import { didYouMean, show } from "../support/words.js";
@@ -8,6 +8,7 @@ import { exchange } from "./exchange.js";
 import { problemReply } from "./reply.js";
 import { ROUTES } from "./routes.js";
 import type { Endpoint, Service } from "./service.js";
+import { STORE_ENDPOINTS } from "./store-endpoints.js";
 import { STORE_ROUTES } from "./store-routes.js";
 
 type Handler = (context: Context) => Promise<Response>;
@@ -72,9 +73,20 @@ export function buildApp(service: Service): Hono {
   }
 
   const app = new Hono();
+  const hostClaims = ({ req }: Context) =>
+    req.matchedRoutes.slice(req.routeIndex).some(({ handler, path }) => !path.endsWith("*") && !ours.has(handler));
+
+  /** Without a store its routes have nothing to give, so they never hide a host's own at the same path. */
+  function routeFor(endpoint: Endpoint, answering: Endpoint): MiddlewareHandler {
+    const handler = handlerOf(answering);
+    if (keeper || !STORE_ENDPOINTS.includes(endpoint)) return handler;
+    return async (context, next) => (hostClaims(context) ? next() : handler(context));
+  }
+
   const all = endpoints();
-  for (const endpoint of all) app.on(endpoint.method, endpoint.path, handlerOf(endpoint));
-  for (const endpoint of all) app.all(endpoint.path, handlerOf(refusingOtherMethods(endpoint, all)));
+  for (const endpoint of all) app.on(endpoint.method, endpoint.path, routeFor(endpoint, endpoint));
+  for (const endpoint of all) app.all(endpoint.path, routeFor(endpoint, refusingOtherMethods(endpoint, all)));
+  const ours = new Set(app.routes.map(({ handler }) => handler));
   const page = handlerOf(PAGE_ENDPOINT);
   const nowhere = handlerOf(NOWHERE);
   // A host's `.route("/gate", app)` drops `app.notFound`, and turns `/` into `/gate` with no slash after it.

@@ -61,7 +61,7 @@ export async function awaitProposal(visit: DeskVisit, id: string, seconds = 0): 
     const left = deadline - Date.now();
     if (proposal.status !== "pending" || left <= 0 || waiters.isStopped || visit.signal().aborted) return proposal;
     await waiters.wait(id, left, visit.signal());
-    if (await store.read((db) => isRevoked(db, visit.caller.name)))
-      throw problem("unauthorized", "The token is revoked.");
+    const isTokenGone = await store.read((db) => isRevoked(db, visit.caller.name));
+    if (isTokenGone) throw problem("unauthorized", "The token is revoked.");
   }
 }

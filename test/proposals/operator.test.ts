@@ -1,6 +1,8 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { Hono } from "hono";
 import Database from "libsql";
 import { expect, onTestFinished, test } from "vitest";
+import { createApp } from "../../src/index.js";
 import { client } from "../support/app.js";
 import { onNode, policy, release } from "../support/cases.js";
 import { CLI, patchgate, scratch, startService } from "../support/processes.js";
@@ -30,6 +32,13 @@ test("without a store the routes name the flag, and the service is ready", async
     detail: expect.stringContaining("--store"),
   });
   expect((await send("/readyz")).status).toBe(200);
+});
+
+test("without a store, a host's own routes at those paths still answer", async () => {
+  const host = new Hono().route("/", createApp({ token: "secret" }));
+  for (const path of ["/v1/proposals/:id", "/readyz"]) host.get(path, (context) => context.text("the host's"));
+  for (const path of ["/v1/proposals/1", "/readyz"]) expect(await (await host.request(path)).text()).toBe("the host's");
+  expect(await (await host.request("/v1/keys")).json()).toMatchObject({ code: "no_store" });
 });
 
 test("only --store and the token commands load database code", async () => {
