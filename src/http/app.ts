@@ -74,7 +74,7 @@ export function buildApp(service: Service): Hono {
 
   const app = new Hono();
   const hostClaims = ({ req }: Context) =>
-    req.matchedRoutes.slice(req.routeIndex).some(({ handler, path }) => !path.endsWith("*") && !ours.has(handler));
+    req.matchedRoutes.slice(req.routeIndex).some(({ handler }) => !ours.has(handler));
 
   /** Without a store its routes have nothing to give, so they never hide a host's own at the same path. */
   function routeFor(endpoint: Endpoint, answering: Endpoint): MiddlewareHandler {
@@ -86,14 +86,15 @@ export function buildApp(service: Service): Hono {
   const all = endpoints();
   for (const endpoint of all) app.on(endpoint.method, endpoint.path, routeFor(endpoint, endpoint));
   for (const endpoint of all) app.all(endpoint.path, routeFor(endpoint, refusingOtherMethods(endpoint, all)));
-  const ours = new Set(app.routes.map(({ handler }) => handler));
   const page = handlerOf(PAGE_ENDPOINT);
   const nowhere = handlerOf(NOWHERE);
   // A host's `.route("/gate", app)` drops `app.notFound`, and turns `/` into `/gate` with no slash after it.
-  return app.use(async (context, next) => {
+  app.use(async (context, next) => {
     const { matchedRoutes, routeIndex, method } = context.req;
     if (pathInApp(context) === "/" && ["GET", "HEAD"].includes(method)) return page(context);
     const hostHasMore = routeIndex < matchedRoutes.length - 1;
     return hostHasMore ? next() : nowhere(context);
   });
+  const ours = new Set(app.routes.map(({ handler }) => handler));
+  return app;
 }

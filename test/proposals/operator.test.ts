@@ -39,6 +39,8 @@ test("without a store, a host's own routes at those paths still answer", async (
   for (const path of ["/v1/proposals/:id", "/readyz"]) host.get(path, (context) => context.text("the host's"));
   for (const path of ["/v1/proposals/1", "/readyz"]) expect(await (await host.request(path)).text()).toBe("the host's");
   expect(await (await host.request("/v1/keys")).json()).toMatchObject({ code: "no_store" });
+  const proxy = new Hono().route("/", createApp()).all("/v1/*", (context) => context.text("the host's"));
+  expect(await (await proxy.request("/v1/me")).text()).toBe("the host's");
 });
 
 test("only --store and the token commands load database code", async () => {
