@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 const POLL_MS = 200;
+/** Each who wakes reads the store. All at once, they would keep other requests from it for too long. */
+const WOKEN_AT_ONCE = 50;
 
 /** Those who wait for a decision. One query asks for them all, so none holds a connection. */
 export class Waiters {
@@ -36,18 +38,33 @@ export class Waiters {
 
   stop(): void {
     this.#isStopped = true;
-    for (const wake of this.#waiting.keys()) wake();
+    this.#wakeAll();
   }
 
   async #poll(): Promise<void> {
     this.#isPolling = true;
+    let areMoreDue = false;
     while (this.#waiting.size > 0) {
-      await sleep(POLL_MS);
-      const ids = [...new Set(this.#waiting.values())];
-      // If the store is away, all are woken, and each hears of it from its own read.
-      const moved = new Set(await this.#movedAmong(ids).catch(() => ids));
-      for (const [wake, id] of this.#waiting) if (moved.has(id)) wake();
+      await sleep(areMoreDue ? 0 : POLL_MS);
+      try {
+        areMoreDue = await this.#wakeSome();
+      } catch {
+        // The store is away, and each hears of it from its own read.
+        this.#wakeAll();
+      }
     }
     this.#isPolling = false;
+  }
+
+  /** True if it left some for the next round, whose query waits behind the reads of those just woken. */
+  async #wakeSome(): Promise<boolean> {
+    const moved = new Set(await this.#movedAmong([...new Set(this.#waiting.values())]));
+    const due = [...this.#waiting].filter(([, id]) => moved.has(id));
+    for (const [wake] of due.slice(0, WOKEN_AT_ONCE)) wake();
+    return due.length > WOKEN_AT_ONCE;
+  }
+
+  #wakeAll(): void {
+    for (const wake of this.#waiting.keys()) wake();
   }
 }
