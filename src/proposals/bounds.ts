@@ -1,4 +1,5 @@
-import { fault, malformed } from "../support/problem.js";
+import { DEFAULT_LIMITS, type Limits } from "../support/limits.js";
+import { fault, malformed, problem } from "../support/problem.js";
 import { show } from "../support/words.js";
 
 export const MOST_PENDING = 100;
@@ -15,6 +16,14 @@ export function checkLength(field: keyof typeof LONGEST, text: string | null | u
   // A character is one or two UTF-16 units, so only a short text needs counting.
   if (text == null || (text.length <= 2 * most && [...text].length <= most)) return;
   throw malformed([fault([field], `${field} has over ${most} characters.`, "Shorten it.")]);
+}
+
+/** Findings repeat ids, so a small change can have huge reports, which the service would have to hold and to keep. */
+export function checkReportSizes(texts: string[], { maxBytes }: Limits): void {
+  const most = 4 * Math.max(maxBytes, DEFAULT_LIMITS.maxBytes);
+  if (texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0) <= most) return;
+  const advice = "Propose the change in parts, or raise --max-bytes.";
+  throw problem("too_large", `The proposal's reasons and reports would be over ${most} bytes. ${advice}`);
 }
 
 /** Refuses an id that no path could hold. */

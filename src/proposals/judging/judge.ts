@@ -1,12 +1,12 @@
 import { hashOf } from "../../json/canonical.js";
-import { headlineOf } from "../../render/headline.js";
 import { jsonText } from "../../render/json.js";
-import { errorsOf, findingText } from "../../render/phrases.js";
+import { proposalHeadline } from "../../render/proposal.js";
 import type { Settings } from "../../report/settings.js";
 import type { Reason } from "../../schema/proposals.js";
 import type { Report } from "../../schema/report.js";
 import { type ReportSummary, summaryOf } from "../../service/answer.js";
 import { checkLimit } from "../../support/limits.js";
+import { checkReportSizes } from "../bounds.js";
 import { overwrites } from "./overwrites.js";
 import { reasonsOf, type Unsettled } from "./reasons.js";
 import {
@@ -58,21 +58,6 @@ function statusOf(
   return isNew || reasons.length > 0 ? "pending" : "harmless";
 }
 
-/** It stays true once a person decides, so it does not say who must. */
-function headlineFor(
-  status: Judgement["status"],
-  report: Report,
-  reasons: Reason[],
-  { base }: RevisionNumbers,
-): string {
-  if (status === "conflict" && base === null) return "Another proposal started this workflow first.";
-  if (status === "conflict") return `It would overwrite what has changed since revision ${base}.`;
-  if (status === "unchanged") return "The result is the current bundle.";
-  const first = reasons.find(({ waivable }) => !waivable) ?? reasons[0];
-  if (!first || errorsOf(report).length > 0) return headlineOf(report).reason.replace(/^no /, "No ");
-  return reasons.length > 1 ? `${findingText(first)} And ${reasons.length - 1} more.` : findingText(first);
-}
-
 export function judge(
   dossier: Dossier & { unsettled: string },
   revisions: RevisionNumbers,
@@ -99,14 +84,18 @@ export function judge(
     return { bundle, hash, holders: jsonText(capability_delta.holders), unsettled: jsonText(unsettled) };
   }
 
-  return {
-    status,
-    headline: headlineFor(status, report, reasons, revisions),
-    reviewHash: hashOf([hashes.bundle, hashes.result, revisions.approved, hashes.parent_ceiling, checked]),
-    summary: summaryOf(report),
+  const texts = {
     reasons: jsonText(reasons),
     report: jsonText(report),
     approvedReport: sinceApproved ? jsonText(sinceApproved.report) : null,
+  };
+  checkReportSizes([texts.reasons, texts.report, texts.approvedReport ?? ""], settings.limits);
+  return {
+    ...texts,
+    status,
+    headline: proposalHeadline(status, report, reasons, revisions.base),
+    reviewHash: hashOf([hashes.bundle, hashes.result, revisions.approved, hashes.parent_ceiling, checked]),
+    summary: summaryOf(report),
     result: hashes.result && (status === "pending" || status === "harmless") ? resultOf(hashes.result) : null,
   };
 }
