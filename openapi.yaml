@@ -1291,7 +1291,7 @@ paths:
       parameters:
         - name: limit
           in: query
-          description: Items in a page. By default 50.
+          description: The most items in a page, by default 50. Large ones end it early.
           schema:
             type: integer
             minimum: 1
@@ -1444,7 +1444,7 @@ paths:
             type: string
         - name: limit
           in: query
-          description: Items in a page. By default 50.
+          description: The most items in a page, by default 50. Large ones end it early.
           schema:
             type: integer
             minimum: 1
@@ -1583,7 +1583,7 @@ paths:
             type: string
         - name: limit
           in: query
-          description: Items in a page. By default 50.
+          description: The most items in a page, by default 50. Large ones end it early.
           schema:
             type: integer
             minimum: 1

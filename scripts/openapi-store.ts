@@ -14,7 +14,7 @@ const anyText = { type: "string" };
 const between = (minimum: number, maximum: number) => ({ type: "integer", minimum, maximum });
 
 const QUERY: Record<Exclude<QueryName, "view" | "format">, [description: string, schema: object]> = {
-  limit: [`Items in a page. By default ${PAGE_SIZE}.`, between(1, LARGEST_PAGE)],
+  limit: [`The most items in a page, by default ${PAGE_SIZE}. Large ones end it early.`, between(1, LARGEST_PAGE)],
   cursor: ["The `next` of the page before.", anyText],
   revision: ["By default the current one.", between(1, LAST_REVISION)],
   tool: ["Only revisions in which a node gained or lost this tool, or a pattern that covers it.", anyText],

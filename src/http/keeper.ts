@@ -11,6 +11,7 @@ import { isPostgresUrl } from "../store/folder.js";
 import { countPending } from "../store/proposals.js";
 import { Store } from "../store/store.js";
 import { callerWith } from "../store/tokens.js";
+import { lazy } from "../support/collections.js";
 import { PatchgateError, problem } from "../support/problem.js";
 import type { ReplyHead } from "./reply.js";
 import { ok, STORE_HANDLERS, type TextReply } from "./store-handlers.js";
@@ -79,8 +80,16 @@ export class Keeper {
     const onReport: DeskVisit["onReport"] = (heard) => {
       summary = heard;
     };
-    const run = (task: ProposalTask) => this.#run(task, signal, onReport);
-    return { ...(await STORE_HANDLERS[route]({ desk: this.#desk, caller, run, signal, onReport }, request)), summary };
+    const visit: DeskVisit = {
+      desk: this.#desk,
+      caller,
+      run: (task) => this.#run(task, signal, onReport),
+      dataFrom: (task) => this.#dataFrom(task, signal),
+      reserve: (bytes) => this.#runner.reserve(bytes, signal),
+      signal,
+      onReport,
+    };
+    return { ...(await STORE_HANDLERS[route](visit, request)), summary };
   }
 
   /** Answers all who wait, so that the service can stop. */
@@ -92,11 +101,18 @@ export class Keeper {
     return this.#desk.store.close();
   }
 
-  async #run(task: ProposalTask, signal: () => AbortSignal, onReport: DeskVisit["onReport"]): Promise<string> {
+  /** Its bytes stop counting as unsent when the task ends, since a caller who waits may set off many. */
+  async #dataFrom<T>(task: ProposalTask, callerGone: () => AbortSignal): Promise<T> {
+    const done = new AbortController();
+    const ended = lazy(() => AbortSignal.any([callerGone(), done.signal]));
+    return JSON.parse(await this.#run(task, ended).finally(() => done.abort()));
+  }
+
+  async #run(task: ProposalTask, signal: () => AbortSignal, onReport?: DeskVisit["onReport"]): Promise<string> {
     const { status, body, summary } = await runWithStored(this.#runner, task, signal);
     const text = typeof body === "string" ? body : Buffer.concat(body).toString();
     if (status !== 200) throw new PatchgateError(JSON.parse(text));
-    if (summary) onReport(summary);
+    if (summary) onReport?.(summary);
     return text;
   }
 }

@@ -1,7 +1,8 @@
 import type { Caller } from "../schema/proposals.js";
-import { findProposal } from "../store/proposals.js";
+import { findProposal, type ProposalHead } from "../store/proposals.js";
 import { textOfRevision } from "../store/revisions.js";
-import type { Db, ProposalRow, WorkflowRow } from "../store/tables.js";
+import type { Reserve } from "../store/sizes.js";
+import type { Db, WorkflowRow } from "../store/tables.js";
 import { findWorkflow } from "../store/workflows.js";
 import { type PatchgateError, problem } from "../support/problem.js";
 import { show } from "../support/words.js";
@@ -21,7 +22,7 @@ export async function workflowFor({ desk, caller }: DeskVisit, id: string): Prom
   return found;
 }
 
-export async function proposalFor({ desk, caller }: DeskVisit, id: string): Promise<ProposalRow> {
+export async function proposalFor({ desk, caller }: DeskVisit, id: string): Promise<ProposalHead> {
   const found = /^[\w-]+$/.test(id) && (await desk.store.read((db) => findProposal(db, id)));
   if (found && maySee(caller, found.workflow)) return found;
   throw problem("not_found", `There is no proposal ${show(id)}.`);
@@ -32,8 +33,9 @@ export async function revisionText(
   part: "bundle" | "receipt",
   workflow: string,
   revision: number,
+  reserve?: Reserve,
 ): Promise<string> {
-  const text = await textOfRevision(db, part, workflow, revision);
+  const text = await textOfRevision(db, part, workflow, revision, reserve);
   if (text === undefined) throw problem("not_found", `${show(workflow)} has no revision ${revision}.`);
   return text;
 }

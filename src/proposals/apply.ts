@@ -16,7 +16,7 @@ import type { Hearing } from "./hearing.js";
 export async function applyResult(
   db: Db,
   key: SigningKey,
-  { id, workflow, author }: ProposalRow,
+  { id, workflow, author }: Pick<ProposalRow, "id" | "workflow" | "author">,
   { head, judgement: { result, reasons } }: Hearing,
   approval: Proposal["decision"],
 ): Promise<Partial<ProposalRow>> {

@@ -1,21 +1,19 @@
 import type { Proposal } from "../schema/proposals.js";
 import type { Problem } from "../schema/report.js";
-import type { Db, ProposalRow } from "../store/tables.js";
+import type { ProposalHead } from "../store/proposals.js";
 import { problem } from "../support/problem.js";
 import { proposalFor } from "./access.js";
 import { applyResult } from "./apply.js";
-import { type DeskVisit, dataFrom } from "./desk.js";
-import type { Hearing } from "./hearing.js";
+import type { DeskVisit } from "./desk.js";
 import type { ReviewerInput } from "./judging/request.js";
-import { rejudge } from "./standing.js";
+import type { ShownProposal } from "./proposal-json.js";
+import { type Act, actOn, shownProposal } from "./standing.js";
 
 /** The proposal as it now stands. A refusal is returned and not thrown, since its new judgement is committed too. */
 export interface Decided {
-  proposal: ProposalRow;
+  proposal: ShownProposal;
   refusal?: Problem;
 }
-
-type Deciding = (proposal: ProposalRow, hearing: Hearing, db: Db) => Promise<Partial<ProposalRow> | undefined>;
 
 const STALE = "What you were shown has changed. Review the proposal as it now stands, and send its review_hash.";
 
@@ -25,14 +23,14 @@ const decisionBy = ({ caller }: DeskVisit, reason: string | null): Proposal["dec
   at: new Date().toISOString(),
 });
 
-async function decide(visit: DeskVisit, found: ProposalRow, deciding: Deciding): Promise<Decided> {
+async function decide(visit: DeskVisit, found: ProposalHead, act: Act): Promise<Decided> {
   let isOurs = false;
-  async function act(proposal: ProposalRow, hearing: Hearing, db: Db) {
-    const changes = await deciding(proposal, hearing, db);
+  await actOn(visit, found, async (hearing, db) => {
+    const changes = await act(hearing, db);
     isOurs = changes !== undefined;
-    return changes ?? {};
-  }
-  const proposal = found.status === "pending" ? await rejudge(visit, found, act) : found;
+    return changes;
+  });
+  const proposal = await shownProposal(visit, found.id);
   if (isOurs) return { proposal };
   const { problem: refusal } =
     proposal.status === "pending"
@@ -51,19 +49,19 @@ async function reviewerInputOn(
   if (visit.caller.role !== "reviewer") throw problem("forbidden", "Only a reviewer can approve or reject a proposal.");
   return {
     found,
-    ...(await dataFrom<ReviewerInput>(visit, { step, body, settings: visit.desk.settings, format: "json" })),
+    ...(await visit.dataFrom<ReviewerInput>({ step, body, settings: visit.desk.settings, format: "json" })),
   };
 }
 
 const closing =
-  (visit: DeskVisit, status: "rejected" | "withdrawn", reason: string | null): Deciding =>
+  (visit: DeskVisit, status: "rejected" | "withdrawn", reason: string | null): Act =>
   async () => ({ status, review_hash: null, decision: JSON.stringify(decisionBy(visit, reason)) });
 
 export async function approve(visit: DeskVisit, id: string, body: Uint8Array): Promise<Decided> {
   const { found, reason, reviewHash } = await reviewerInputOn(visit, id, "read_approval", body);
-  return decide(visit, found, async (proposal, hearing, db) =>
-    proposal.review_hash === reviewHash
-      ? applyResult(db, visit.desk.key, proposal, hearing, decisionBy(visit, reason))
+  return decide(visit, found, async (hearing, db) =>
+    hearing.judgement.reviewHash === reviewHash
+      ? applyResult(db, visit.desk.key, found, hearing, decisionBy(visit, reason))
       : undefined,
   );
 }

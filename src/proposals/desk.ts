@@ -8,6 +8,7 @@ import type { Caller } from "../schema/proposals.js";
 import type { ReportSummary } from "../service/answer.js";
 import { recordStart } from "../store/copies.js";
 import { movedAmong } from "../store/proposals.js";
+import type { Reserve } from "../store/sizes.js";
 import type { Store } from "../store/store.js";
 import type { ProposalTask, Rules } from "./judging/tasks.js";
 import { Turns } from "./turns.js";
@@ -34,6 +35,10 @@ export interface DeskVisit {
   caller: Caller;
   /** Does a task in this thread or on a worker. It gives the answer's text, and throws a refusal. */
   run: (task: ProposalTask) => Promise<string>;
+  /** The same for a task whose answer is data of our own, and is not sent. */
+  dataFrom: <T>(task: ProposalTask) => Promise<T>;
+  /** Counts bytes from the store as held until the caller has read the answer. */
+  reserve: Reserve;
   /** Aborts once the caller has gone. */
   signal: () => AbortSignal;
   /** Hears of each judgement, for the log. */
@@ -57,7 +62,3 @@ export async function openDesk(given: Omit<Desk, "rules" | "turns" | "waiters">)
 }
 
 export const NO_BODY = new Uint8Array();
-
-/** Does a task whose answer is data of our own. */
-export const dataFrom = async <T>(visit: DeskVisit, task: ProposalTask): Promise<T> =>
-  JSON.parse(await visit.run(task));

@@ -2,7 +2,7 @@ import type { Lock } from "../store/store.js";
 import type { Db, ProposalRow, WorkflowRow } from "../store/tables.js";
 import { findWorkflow } from "../store/workflows.js";
 import { revisionText } from "./access.js";
-import { type DeskVisit, dataFrom, NO_BODY } from "./desk.js";
+import { type DeskVisit, NO_BODY } from "./desk.js";
 import type { Judgement, RevisionNumbers } from "./judging/judge.js";
 import type { Dossier } from "./judging/reviews.js";
 
@@ -51,28 +51,27 @@ async function hear(visit: DeskVisit, db: Db, matter: Matter, head: WorkflowRow 
   const stored = { ...dossier, unsettled: head?.unsettled ?? "[]" };
   const { settings } = visit.desk;
   const task = { step: "judge", body: NO_BODY, format: "json", settings, stored, revisions } as const;
-  return { head, revisions, judgement: await dataFrom<Judgement>(visit, task) };
+  return { head, revisions, judgement: await visit.dataFrom<Judgement>(task) };
 }
 
 /**
  * Runs `record` in a transaction, with a judgement against exactly the revision that is current in it. Judging comes
- * first, with no lock held, and is done again under the lock only if another copy got in between.
+ * first, with no lock held, and is done again under the lock only if another copy got in between. The caller has
+ * the workflow's turn.
  */
-export function withHearing<T>(
+export async function withHearing<T>(
   visit: DeskVisit,
   matter: Matter,
   record: (hearing: Hearing, db: Db, lock: Lock) => Promise<T>,
 ): Promise<T> {
-  const { store, turns } = visit.desk;
+  const { store } = visit.desk;
   const { workflow } = matter;
-  return turns.take(workflow, async () => {
-    const early = await store.read(async (db) => hear(visit, db, matter, await findWorkflow(db, workflow)));
-    return store.write(`workflow ${workflow}`, async (db, lock) => {
-      const head = await findWorkflow(db, workflow);
-      const hearing = head?.revision === early.head?.revision ? early : await hear(visit, db, matter, head);
-      visit.onReport(hearing.judgement.summary);
-      return record(hearing, db, lock);
-    });
+  const early = await store.read(async (db) => hear(visit, db, matter, await findWorkflow(db, workflow)));
+  return store.write(`workflow ${workflow}`, async (db, lock) => {
+    const head = await findWorkflow(db, workflow);
+    const hearing = head?.revision === early.head?.revision ? early : await hear(visit, db, matter, head);
+    visit.onReport(hearing.judgement.summary);
+    return record(hearing, db, lock);
   });
 }
 

@@ -31,7 +31,7 @@ export async function revisionPart(
   revision?: number,
 ): Promise<string> {
   const head = await workflowFor(visit, id);
-  return visit.desk.store.read((db) => revisionText(db, part, id, revision ?? head.revision));
+  return visit.desk.store.read((db) => revisionText(db, part, id, revision ?? head.revision, visit.reserve));
 }
 
 export async function revisionsJson(
@@ -41,18 +41,18 @@ export async function revisionsJson(
   range: PageRange,
 ): Promise<string> {
   const head = await workflowFor(visit, id);
-  const { rows, next } = await visit.desk.store.read((db) => listRevisions(db, head, tool, range));
+  const { rows, next } = await visit.desk.store.read((db) => listRevisions(db, head, tool, range, visit.reserve));
   return jsonText({ items: rows, next });
 }
 
 /** A workflow that is not there yet may have proposals, so naming one only filters. */
 export async function proposalsJson(
-  { desk, caller }: DeskVisit,
+  { desk, caller, reserve }: DeskVisit,
   { workflow, status }: { workflow?: string; status?: ProposalStatus },
   range: PageRange,
 ): Promise<string> {
   const workflows =
     workflow === undefined ? caller.workflows : [checkWorkflowId(workflow)].filter((id) => maySee(caller, id));
-  const { rows, next } = await desk.store.read((db) => listProposals(db, { workflows, status }, range));
+  const { rows, next } = await desk.store.read((db) => listProposals(db, { workflows, status }, range, reserve));
   return `{"items":[${rows.map((row) => proposalItemJson(desk, row)).join(",")}],"next":${JSON.stringify(next)}}`;
 }

@@ -1,12 +1,15 @@
 import { jsonWith } from "../render/json.js";
 import type { ProposalItem } from "../schema/proposals.js";
-import type { ListedProposal } from "../store/proposals.js";
-import type { ProposalRow } from "../store/tables.js";
+import type { ProposalWith } from "../store/proposals.js";
 import type { Desk } from "./desk.js";
 
 // What is large goes out as the store has it, without being read.
 
-const fieldsOf = (desk: Desk, row: ListedProposal): Omit<ProposalItem, "reasons"> => ({
+export const SHOWN_COLUMNS = ["reasons", "change", "report"] as const;
+
+export type ShownProposal = ProposalWith<(typeof SHOWN_COLUMNS)[number]>;
+
+const fieldsOf = (desk: Desk, row: ProposalWith<never>): Omit<ProposalItem, "reasons"> => ({
   id: row.id,
   workflow: row.workflow,
   status: row.status,
@@ -22,8 +25,8 @@ const fieldsOf = (desk: Desk, row: ListedProposal): Omit<ProposalItem, "reasons"
   url: `${desk.publicUrl()}/#/proposals/${row.id}`,
 });
 
-export const proposalItemJson = (desk: Desk, row: ListedProposal): string =>
+export const proposalItemJson = (desk: Desk, row: ProposalWith<"reasons">): string =>
   jsonWith(fieldsOf(desk, row), { reasons: row.reasons });
 
-export const proposalJson = (desk: Desk, row: ProposalRow): string =>
+export const proposalJson = (desk: Desk, row: ShownProposal): string =>
   jsonWith(fieldsOf(desk, row), { reasons: row.reasons, change: row.change, report: row.report });

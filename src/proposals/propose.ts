@@ -7,15 +7,21 @@ import { show } from "../support/words.js";
 import { maySee, noSuchWorkflow } from "./access.js";
 import { applyResult } from "./apply.js";
 import { MOST_PENDING } from "./bounds.js";
-import { type DeskVisit, dataFrom } from "./desk.js";
+import type { DeskVisit } from "./desk.js";
 import { columnsOf, type Hearing, withHearing } from "./hearing.js";
 import type { Submission } from "./judging/request.js";
-import { asItStands } from "./standing.js";
+import type { ShownProposal } from "./proposal-json.js";
+import { awaitProposal } from "./standing.js";
 
 export interface Proposed {
-  proposal: ProposalRow;
+  proposal: ShownProposal;
   /** False if an earlier request with this `request_id` made it. */
   isNew: boolean;
+}
+
+/** What stands in place of a new proposal when an earlier request with this `request_id` made one. */
+interface Repeat {
+  earlierId: string;
 }
 
 function baseOf({ workflow, kind, baseRevision }: Submission, head: WorkflowRow | undefined): number | null {
@@ -30,11 +36,11 @@ function baseOf({ workflow, kind, baseRevision }: Submission, head: WorkflowRow 
 
 const requestKeyOf = ({ requestId }: Submission) => (requestId === null ? null : JSON.stringify(requestId));
 
-async function earlierOf(db: Db, author: string, submission: Submission): Promise<Proposed | undefined> {
+async function earlierOf(db: Db, author: string, submission: Submission): Promise<Repeat | undefined> {
   const key = requestKeyOf(submission);
   const proposal = key === null ? undefined : await findRequest(db, author, key);
   if (!proposal) return undefined;
-  if (proposal.request_hash === submission.hash) return { proposal, isNew: false };
+  if (proposal.request_hash === submission.hash) return { earlierId: proposal.id };
   throw problem("request_id_reused", "You sent this request_id before, with another body. Give each request its own.");
 }
 
@@ -52,7 +58,7 @@ async function record(
   hearing: Hearing,
   db: Db,
   lock: Lock,
-): Promise<Proposed> {
+): Promise<ProposalRow | Repeat> {
   const { desk, caller } = visit;
   const request_id = requestKeyOf(submission);
   if (request_id !== null) await lock(`request ${caller.name} ${request_id}`);
@@ -72,17 +78,19 @@ async function record(
     change: submission.change,
     ...columnsOf(hearing, desk.rules),
   };
+  // Before the commit, so that no proposal is stored whose answer there is no room for.
+  visit.reserve(judged.change.length + judged.reasons.length + judged.report.length);
   // A reviewer's change waits even if it is harmless: what a person tightens must become the approved bundle.
   const needsNoPerson = hearing.judgement.status === "harmless" && caller.role === "agent";
   const proposal = { ...judged, ...(needsNoPerson && (await applyResult(db, desk.key, judged, hearing, null))) };
   if (proposal.status === "pending") await checkRoom(db, lock, caller.name);
   await addProposal(db, proposal);
-  return { proposal, isNew: true };
+  return proposal;
 }
 
 export async function propose(visit: DeskVisit, body: Uint8Array): Promise<Proposed> {
   const { desk, caller } = visit;
-  const submission = await dataFrom<Submission>(visit, {
+  const submission = await visit.dataFrom<Submission>({
     step: "read_submission",
     body,
     settings: desk.settings,
@@ -91,10 +99,12 @@ export async function propose(visit: DeskVisit, body: Uint8Array): Promise<Propo
   const { workflow, change } = submission;
   if (!maySee(caller, workflow)) throw noSuchWorkflow(workflow);
   const matter = { workflow, change, baseUnder: (head?: WorkflowRow) => baseOf(submission, head) };
-  const { proposal, isNew } =
+  const hearAndRecord = () =>
+    withHearing(visit, matter, (hearing, db, lock) => record(visit, submission, hearing, db, lock));
+  const recorded =
     (await desk.store.read((db) => earlierOf(db, caller.name, submission))) ??
-    (await withHearing(visit, matter, (hearing, db, lock) => record(visit, submission, hearing, db, lock)));
-  if (!isNew) return { proposal: await asItStands(visit, proposal), isNew };
-  desk.onStatus(proposal.status);
-  return { proposal, isNew };
+    (await desk.turns.take(workflow, hearAndRecord));
+  if ("earlierId" in recorded) return { proposal: await awaitProposal(visit, recorded.earlierId), isNew: false };
+  desk.onStatus(recorded.status);
+  return { proposal: recorded, isNew: true };
 }

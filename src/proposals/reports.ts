@@ -1,10 +1,11 @@
 import type { View } from "../schema/orders.js";
 import type { AnswerFormat } from "../service/operations.js";
 import { rulesWith } from "../store/copies.js";
+import { readProposal } from "../store/proposals.js";
 import { type DeskVisit, NO_BODY } from "./desk.js";
 import { dossierOf } from "./hearing.js";
 import { revisionPart } from "./history.js";
-import { awaitProposal } from "./standing.js";
+import { refreshed } from "./standing.js";
 
 export interface Presentation {
   view: View;
@@ -30,7 +31,10 @@ export async function proposalReport(
   { view, format }: Presentation,
 ): Promise<string> {
   const { store, settings } = visit.desk;
-  const proposal = await awaitProposal(visit, id);
+  await refreshed(visit, id);
+  const proposal = await store.read((db) =>
+    readProposal(db, id, ["change", "report", "approved_report"], visit.reserve),
+  );
   const { workflow, change, judged_revision: current, approved_revision, report, approved_report } = proposal;
   const revisions = { current, approved: isSinceApproved ? approved_revision : null, base: null };
   const stored = await store.read(async (db) => ({

@@ -50,6 +50,10 @@ export class WorkerPool<Task extends Sized, Head> implements Runner<Task, Head> 
     return () => this.#admitted--;
   }
 
+  reserve(bytes: number, watchClient: () => AbortSignal): void {
+    if (bytes > LARGE_BODY) this.#unsent.counterFor(watchClient())(bytes);
+  }
+
   async run(task: Task, watchClient: () => AbortSignal): Promise<Finished<Head>> {
     if (bytesOf(task) > LARGE_BODY) return this.#onWorker(task, watchClient());
     const quick = await this.#host.answerIfQuick(QUICK_STEPS, task);
@@ -58,7 +62,7 @@ export class WorkerPool<Task extends Sized, Head> implements Runner<Task, Head> 
       return this.#onWorker(task, watchClient()).finally(leave);
     }
     const answer = joined<Head>(quick);
-    if (answer.body.length > LARGE_BODY) this.#unsent.counterFor(watchClient())(answer.body.length);
+    this.reserve(answer.body.length, watchClient);
     return answer;
   }
 

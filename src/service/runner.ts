@@ -7,6 +7,8 @@ export type Finished<Head, Body = string | Uint8Array[]> = Head & { body: Body }
 export interface Runner<Task, Head> {
   /** Takes a place in the queue for a large body, before it is read. Returns what gives the place back. */
   admit: () => () => void;
+  /** Counts bytes as held until the client has read its answer, or throws if there is no room for them. */
+  reserve: (bytes: number, watchClient: () => AbortSignal) => void;
   /** `watchClient` gives a signal that aborts once the answer is sent, or its client has gone. */
   run: (task: Task, watchClient: () => AbortSignal) => Promise<Finished<Head>>;
 }
@@ -46,5 +48,6 @@ export const joined = <Head>(made: Finished<Head, Iterable<string>>): Finished<H
 
 export const inThisThread = <Task, Head>(work: Work<Task, Head>): Runner<Task, Head> => ({
   admit: () => () => {},
+  reserve: () => {},
   run: async (task) => joined<Head>(await work(task)),
 });

@@ -1,3 +1,5 @@
+import type { Reserve } from "./sizes.js";
+
 /** Which rows of a list are wanted. Every list is ordered by a number that counts up, newest first. */
 export interface PageRange {
   limit: number;
@@ -15,4 +17,25 @@ export function pageOf<Row>(found: Row[], { limit }: PageRange, numberOf: (row: 
   const rows = found.toSorted((one, other) => numberOf(other) - numberOf(one)).slice(0, limit);
   const last = rows.at(-1);
   return { rows, next: last && found.length > limit ? String(numberOf(last)) : null };
+}
+
+export interface RowSize {
+  number: number;
+  bytes: number;
+}
+
+const PAGE_BYTES = 16 * 2 ** 20;
+
+/** The numbers of one page's rows, with room reserved for them. Large rows end a page early, but it always has one. */
+export function numbersOfPage(sizes: RowSize[], range: PageRange, reserve: Reserve): PageOf<number> {
+  const { rows, next } = pageOf(sizes, range, ({ number }) => number);
+  const numbers: number[] = [];
+  let total = 0;
+  for (const { number, bytes } of rows) {
+    if (numbers.length > 0 && total + bytes > PAGE_BYTES) break;
+    numbers.push(number);
+    total += bytes;
+  }
+  reserve(total);
+  return { rows: numbers, next: numbers.length < rows.length ? String(numbers.at(-1)) : next };
 }

@@ -1,34 +1,73 @@
 import type { ProposalStatus } from "../schema/orders.js";
-import { type PageOf, type PageRange, pageOf } from "./pages.js";
+import { numbersOfPage, type PageOf, type PageRange, type RowSize } from "./pages.js";
+import { bytesIn, type Reserve } from "./sizes.js";
 import type { Db, ProposalRow } from "./tables.js";
 
-const LISTED = [
+const SMALL_COLUMNS = [
   "id",
   "workflow",
   "status",
   "headline",
-  "reasons",
   "author",
   "note",
   "created_at",
   "base_revision",
+  "judged_revision",
   "approved_revision",
   "revision",
+  "rules",
   "review_hash",
   "decision",
 ] as const;
 
-export type ListedProposal = Pick<ProposalRow, (typeof LISTED)[number]>;
+type LargeColumn = "reasons" | "change" | "report" | "approved_report";
+
+/** All that is small in a proposal, and these of its large columns. */
+export type ProposalWith<Large extends LargeColumn> = Pick<ProposalRow, (typeof SMALL_COLUMNS)[number] | Large>;
+
+/** What it takes to wait for a proposal, or to decide it. */
+export interface ProposalHead extends ProposalWith<never> {
+  /** Its workflow's, if that has one. */
+  current_revision: number | null;
+}
 
 const IDS_AT_ONCE = 1000;
 
-export const findProposal = (db: Db, id: string): Promise<ProposalRow | undefined> =>
-  db.selectFrom("proposals").selectAll().where("id", "=", id).executeTakeFirst();
-
-export const findRequest = (db: Db, author: string, requestId: string): Promise<ProposalRow | undefined> =>
+export const findProposal = (db: Db, id: string): Promise<ProposalHead | undefined> =>
   db
     .selectFrom("proposals")
-    .selectAll()
+    .select(SMALL_COLUMNS)
+    .select(({ selectFrom }) =>
+      selectFrom("workflows")
+        .select("workflows.revision")
+        .whereRef("workflows.id", "=", "proposals.workflow")
+        .as("current_revision"),
+    )
+    .where("id", "=", id)
+    .executeTakeFirst();
+
+export async function readProposal<Large extends LargeColumn>(
+  db: Db,
+  id: string,
+  large: readonly Large[],
+  reserve?: Reserve,
+): Promise<ProposalWith<Large>> {
+  const row = db.selectFrom("proposals").where("id", "=", id);
+  if (reserve) reserve((await row.select(bytesIn(large).as("bytes")).executeTakeFirstOrThrow()).bytes);
+  return row
+    .select([...SMALL_COLUMNS, ...large])
+    .$castTo<ProposalWith<Large>>()
+    .executeTakeFirstOrThrow();
+}
+
+export const findRequest = (
+  db: Db,
+  author: string,
+  requestId: string,
+): Promise<Pick<ProposalRow, "id" | "request_hash"> | undefined> =>
+  db
+    .selectFrom("proposals")
+    .select(["id", "request_hash"])
     .where("author", "=", author)
     .where("request_id", "=", requestId)
     .executeTakeFirst();
@@ -37,9 +76,8 @@ export async function addProposal(db: Db, row: ProposalRow): Promise<void> {
   await db.insertInto("proposals").values(row).execute();
 }
 
-export async function updateProposal(db: Db, row: ProposalRow, changes: Partial<ProposalRow>): Promise<ProposalRow> {
-  await db.updateTable("proposals").set(changes).where("id", "=", row.id).execute();
-  return { ...row, ...changes };
+export async function updateProposal(db: Db, id: string, changes: Partial<ProposalRow>): Promise<void> {
+  await db.updateTable("proposals").set(changes).where("id", "=", id).execute();
 }
 
 /** Those of one author, or else of all. */
@@ -57,19 +95,20 @@ export async function listProposals(
   db: Db,
   { workflows, status }: { workflows: string[] | null; status?: ProposalStatus },
   range: PageRange,
-): Promise<PageOf<ListedProposal>> {
-  let query = db
-    .selectFrom("proposals")
-    .select(["seq", ...LISTED])
-    .orderBy("seq", "desc")
-    .limit(range.limit + 1);
+  reserve: Reserve,
+): Promise<PageOf<ProposalWith<"reasons">>> {
+  let query = db.selectFrom("proposals").orderBy("seq", "desc");
   if (status) query = query.where("status", "=", status);
   if (range.below) query = query.where("seq", "<", range.below);
-  const found = [];
+  const sizes: RowSize[] = [];
   for (const each of workflows?.map((id) => query.where("workflow", "=", id)) ?? [query]) {
-    found.push(...(await each.execute()));
+    const measuring = each.select(["seq as number", bytesIn(["headline", "note", "decision", "reasons"]).as("bytes")]);
+    sizes.push(...(await measuring.limit(range.limit + 1).execute()));
   }
-  return pageOf(found, range, ({ seq }) => seq);
+  const { rows: numbers, next } = numbersOfPage(sizes, range, reserve);
+  if (numbers.length === 0) return { rows: [], next };
+  const reading = query.select([...SMALL_COLUMNS, "reasons"]).where("seq", "in", numbers);
+  return { rows: await reading.execute(), next };
 }
 
 /** Those of these proposals that are no longer pending, or whose workflow has moved since they were judged. */

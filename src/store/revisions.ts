@@ -2,7 +2,8 @@ import { sha256 } from "../json/canonical.js";
 import { isExact, mayMatch } from "../model/patterns.js";
 import type { RevisionItem } from "../schema/proposals.js";
 import type { HolderChange } from "../schema/report.js";
-import { type PageOf, type PageRange, pageOf } from "./pages.js";
+import { numbersOfPage, type PageOf, type PageRange } from "./pages.js";
+import { bytesIn, type Reserve } from "./sizes.js";
 import type { Db, RevisionRow } from "./tables.js";
 
 /** Both databases limit the values in one statement. */
@@ -15,14 +16,11 @@ export async function textOfRevision(
   column: "bundle" | "receipt",
   workflow: string,
   revision: number,
+  reserve?: Reserve,
 ): Promise<string | undefined> {
-  const row = await db
-    .selectFrom("revisions")
-    .select(column)
-    .where("workflow", "=", workflow)
-    .where("revision", "=", revision)
-    .executeTakeFirst();
-  return row?.[column];
+  const row = db.selectFrom("revisions").where("workflow", "=", workflow).where("revision", "=", revision);
+  if (reserve) reserve((await row.select(bytesIn([column]).as("bytes")).executeTakeFirst())?.bytes ?? 0);
+  return (await row.select(column).executeTakeFirst())?.[column];
 }
 
 export async function addRevision(db: Db, row: RevisionRow): Promise<void> {
@@ -72,6 +70,7 @@ export async function listRevisions(
   head: { id: string; revision: number },
   tool: string | undefined,
   range: PageRange,
+  reserve: Reserve,
 ): Promise<PageOf<RevisionItem>> {
   // Revisions have no gaps, so a page's numbers are known without a search.
   const newest = Math.min(head.revision, (range.below ?? Infinity) - 1);
@@ -80,12 +79,14 @@ export async function listRevisions(
       ? Array.from({ length: Math.min(newest, range.limit + 1) }, (_, index) => newest - index)
       : await revisionsChanging(db, head.id, tool, { ...range, below: newest + 1 });
   if (numbers.length === 0) return { rows: [], next: null };
-  const rows = await db
-    .selectFrom("revisions")
+  const among = (wanted: number[]) =>
+    db.selectFrom("revisions").where("workflow", "=", head.id).where("revision", "in", wanted);
+  const measuring = among(numbers).select(["revision as number", bytesIn(["reason", "holders"]).as("bytes")]);
+  const page = numbersOfPage(await measuring.execute(), range, reserve);
+  const rows = await among(page.rows)
     .select(["revision", "hash", "created_at", "proposal", "author", "approved_by", "reason", "holders"])
-    .where("workflow", "=", head.id)
-    .where("revision", "in", numbers)
+    .orderBy("revision", "desc")
     .execute();
   const items = rows.map((row) => ({ ...row, reason: JSON.parse(row.reason), holders: JSON.parse(row.holders) }));
-  return pageOf(items, range, ({ revision }) => revision);
+  return { rows: items, next: page.next };
 }

@@ -119,7 +119,7 @@ export class Site {
   }
 
   /** Kills the copies, and starts new ones together. */
-  async restart(flags = [], count = this.copies.length) {
+  async restart(flags = [], count = this.copies.length, nodeArgs = []) {
     await Promise.all(this.copies.map((copy) => copy.kill()));
     const args = [
       "--store",
@@ -130,7 +130,7 @@ export class Site {
       "https://gate.example.com",
       ...flags,
     ];
-    this.copies = await Promise.all(range(count).map(() => startService(args)));
+    this.copies = await Promise.all(range(count).map(() => startService(args, {}, nodeArgs)));
   }
 
   withToken(token?) {

@@ -1,0 +1,73 @@
+import { expect, onTestFinished, test } from "vitest";
+import { Keeper } from "../../src/http/keeper.js";
+import { replyTo } from "../../src/http/tasks.js";
+import { Waiters } from "../../src/proposals/waiters.js";
+import { inThisThread } from "../../src/service/runner.js";
+import { DEFAULT_LIMITS } from "../../src/support/limits.js";
+import { release } from "../support/cases.js";
+import { scratch } from "../support/processes.js";
+import { range, tightening, widening } from "../support/store.js";
+
+const STILL_HERE = new AbortController().signal;
+
+/** A store in this process, and for each judgement the signal that says how long its bytes count. */
+async function watchedStore() {
+  const judgements = [];
+  const runner = inThisThread(replyTo);
+  const keeper = await Keeper.open({
+    location: scratch().path("store"),
+    hasToken: true,
+    settings: { limits: DEFAULT_LIMITS, failOn: [], view: "brief" },
+    publicUrl: () => "",
+    onStatus() {},
+    onFault() {},
+    runner: {
+      ...runner,
+      run(task, watchClient) {
+        if (task.step === "judge") judgements.push(watchClient());
+        return runner.run(task, watchClient);
+      },
+    },
+  });
+  onTestFinished(() => keeper.close());
+  async function ask(role, route, { id = "", body = {} }) {
+    const request = { id, query: {}, body: Buffer.from(JSON.stringify(body)) };
+    const caller = { name: role, role, workflows: null };
+    return JSON.parse((await keeper.answer(route, request, caller, () => STILL_HERE)).body);
+  }
+  const propose = (change) => ask("agent", "propose", { body: { workflow: "release", ...change } });
+  const { id, review_hash } = await propose({ bundle: release });
+  await ask("reviewer", "approve", { id, body: { review_hash } });
+  return { judgements, ask, propose };
+}
+
+test("many who read a stale proposal at once have it judged once, which then takes up no room", async () => {
+  const { judgements, ask, propose } = await watchedStore();
+  const held = await propose(widening);
+  await propose(tightening);
+  judgements.length = 0;
+  const answers = await Promise.all(range(20).map(() => ask("agent", "proposal", { id: held.id })));
+  expect(judgements.map(({ aborted }) => aborted)).toEqual([true]);
+  expect(new Set(answers.map(({ review_hash }) => review_hash === held.review_hash))).toEqual(new Set([false]));
+});
+
+test("waiters wake in rounds, and only those whose proposal has moved", async () => {
+  const woken = [];
+  const wokenByRound = [];
+  const waiters = new Waiters(async () => {
+    wokenByRound.push(woken.length);
+    return ["decided"];
+  });
+  onTestFinished(() => waiters.stop());
+  const wait = (id) => waiters.wait(id, 60_000, new AbortController().signal).then(() => woken.push(id));
+  wait("pending");
+  await Promise.all(range(120).map(() => wait("decided")));
+  expect(wokenByRound).toEqual([0, 50, 100]);
+  expect(woken).not.toContain("pending");
+});
+
+test("all wake when the store is away", async () => {
+  const waiters = new Waiters(() => Promise.reject(new Error("away")));
+  const waiting = range(120).map((index) => waiters.wait(`${index}`, 600_000, new AbortController().signal));
+  expect(await Promise.all(waiting)).toHaveLength(120);
+});
