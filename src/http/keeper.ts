@@ -66,6 +66,10 @@ export class Keeper {
     return this.#desk.store.read((db) => countPending(db));
   }
 
+  checkStore(): Promise<void> {
+    return this.#desk.store.check();
+  }
+
   async keys(): Promise<TextReply> {
     return ok(jsonText({ keys: await this.#desk.store.read(listKeys) }));
   }

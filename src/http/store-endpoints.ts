@@ -43,7 +43,7 @@ const READY: Endpoint = {
   path: "/readyz",
   isOpen: true,
   async respond(_context, { keeper }): Promise<Reply> {
-    await keeper?.keys();
+    await keeper?.checkStore();
     return { status: 200, headers: { "content-type": "application/json" }, body: '{"status":"ok"}' };
   },
 };

@@ -12,9 +12,13 @@ export type Lock = (name: string) => Promise<unknown>;
 const UNAVAILABLE =
   "The store cannot be reached or written. The request took effect wholly or not at all: repeat it with its request_id.";
 
+/** Neither driver reports a fault with these, so they are mistakes of ours, which no retry would mend. */
+const OWN_MISTAKES = [TypeError, RangeError, SyntaxError, ReferenceError];
+
 /** The database. Whatever goes wrong in it comes out as a problem that says to try again. */
 export class Store {
   readonly #engine: Engine;
+  #check: Promise<unknown> | undefined;
   /** Hears the database's code for each fault. Its message is left out, since it could quote a row. */
   onFault: (code: string) => void = () => {};
 
@@ -49,13 +53,23 @@ export class Store {
     return this.#orUnavailable(transaction(this.#engine, lockName, work));
   }
 
+  /** Throws unless the store takes a write, which changes nothing. Anyone may ask, so all who do at once share one. */
+  async check(): Promise<void> {
+    this.#check ??= this.write("check", (db) =>
+      db.deleteFrom("schema_version").where("version", "<", 0).execute(),
+    ).finally(() => {
+      this.#check = undefined;
+    });
+    await this.#check;
+  }
+
   close(): Promise<void> {
     return this.#engine.close();
   }
 
   #orUnavailable<T>(work: Promise<T>): Promise<T> {
     return work.catch((error) => {
-      if (error instanceof PatchgateError) throw error;
+      if ([PatchgateError, ...OWN_MISTAKES].some((kind) => error instanceof kind)) throw error;
       this.onFault(String(error.code ?? error.name));
       throw problem("busy", UNAVAILABLE);
     });

@@ -15,6 +15,13 @@ describeStores((site, engine) => {
     return database;
   }
 
+  async function setReadOnly(value) {
+    await psql(`alter system set default_transaction_read_only = ${value}`);
+    await psql("select pg_reload_conf()");
+    await expect.poll(async () => (await psql("show default_transaction_read_only")).trim()).toBe(value);
+  }
+  const expectUnready = async () => expect((await site.agent.get("/readyz")).status).toBe(503);
+
   async function expectRecoveryFrom(breakIt, mendIt, meanwhile = async () => {}) {
     const id = await site.workflow();
     const request = { workflow: id, ...tightening, request_id: id };
@@ -35,7 +42,7 @@ describeStores((site, engine) => {
 
   test.runIf(isPostgres)("the database is stopped and started under the service", () =>
     expectRecoveryFrom(site.cluster.stop, site.cluster.start, async () => {
-      expect((await site.agent.get("/readyz")).status).toBe(503);
+      await expectUnready();
       expect((await site.agent.get("/metrics")).text).toMatch(/patchgate_proposals_pending nan/i);
     }),
   );
@@ -44,8 +51,24 @@ describeStores((site, engine) => {
     expectRecoveryFrom(
       () => sqlite("begin immediate"),
       (holder) => holder.exec("rollback"),
+      expectUnready,
     ),
   );
+
+  test.runIf(isPostgres)("the database turns read-only, as after a failover", () =>
+    expectRecoveryFrom(
+      () => setReadOnly("on"),
+      () => setReadOnly("off"),
+      expectUnready,
+    ),
+  );
+
+  test("a row that cannot be understood is a fault of ours, and no reason to try again", async () => {
+    const id = await site.workflow();
+    const damage = `update revisions set holders = '[' where workflow = '${id}'`;
+    await (isPostgres ? psql(damage) : sqlite(damage).close());
+    expect((await site.agent.get(at(id, "/revisions"))).json).toMatchObject({ status: 500, code: "internal" });
+  });
 
   test("a write that fails at its last statement leaves nothing behind", () =>
     isPostgres
