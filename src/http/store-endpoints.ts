@@ -1,9 +1,11 @@
 import type { Context } from "hono";
+import { LARGE_BODY } from "../service/runner.js";
 import { lazy } from "../support/collections.js";
 import { problem } from "../support/problem.js";
 import { NEEDS_TOKEN } from "./auth.js";
 import type { Reply } from "./reply.js";
 import { type Endpoint, withBody } from "./service.js";
+import type { TextReply } from "./store-handlers.js";
 import { STORE_ROUTES, type StoreRoute, type StoreRouteName } from "./store-routes.js";
 
 const NO_STORE = "This route needs a store. Start the service with --store FOLDER, or set PATCHGATE_STORE.";
@@ -20,6 +22,10 @@ function idIn({ req }: Context, path: string): string {
   }
 }
 
+/** A large answer waits for its reader as bytes. As a string it could take twice the room, all of it on the heap. */
+const sendable = (reply: TextReply): Reply =>
+  reply.body.length > LARGE_BODY ? { ...reply, body: [Buffer.from(reply.body)] } : reply;
+
 const stored = (name: StoreRouteName, { method, path, takes, isOpen }: StoreRoute): Endpoint => ({
   method,
   path,
@@ -33,7 +39,7 @@ const stored = (name: StoreRouteName, { method, path, takes, isOpen }: StoreRout
     const { req } = context;
     const request = { id: idIn(context, path), query: req.query(), ifNoneMatch: req.header("if-none-match") };
     const signal = lazy(() => watchClient(context));
-    const answer = (body: Uint8Array) => keeper.answer(name, { ...request, body }, caller, signal);
+    const answer = (body: Uint8Array) => keeper.answer(name, { ...request, body }, caller, signal).then(sendable);
     return takes ? withBody(context, service, answer) : answer(new Uint8Array());
   },
 });
