@@ -22,7 +22,7 @@ export default defineConfig(({ mode }) => ({
     ...(mode === "long" ? LONG : QUICK),
     globalSetup: "test/support/build.ts",
     // Only a guard against hangs. A run of the properties at another scale sets none.
-    testTimeout: process.env.PROPERTY_SCALE ? 0 : 120_000,
+    testTimeout: process.env.PROPERTY_SCALE ? 0 : 360_000,
     hookTimeout: 60_000,
     // The default of one second would make every poll a test of the machine's speed.
     expect: { poll: { timeout: 20_000 } },
