@@ -14,6 +14,7 @@ import { decode } from "./decode.js";
 import { schemaFaults } from "./faults.js";
 import { parseJson } from "./json/parse.js";
 import { type Position, positionsInJson } from "./json/positions.js";
+import { type DocumentSlot, misplacedIn } from "./misplaced.js";
 
 export interface Inputs {
   Bundle: Bundle;
@@ -36,19 +37,29 @@ export interface Inputs {
 
 export type InputFormat = keyof Inputs;
 
-const CEILING = ["parent_ceiling"];
+const BUNDLE: DocumentSlot = [["bundle"], "bundle"];
+const PATCH: DocumentSlot = [["patch"], "patch"];
+const CEILING: DocumentSlot = [["parent_ceiling"], "ceiling"];
+
+/** Where each format holds a bundle, a patch or a ceiling. */
+const SLOTS: Partial<Record<InputFormat, DocumentSlot[]>> = {
+  Bundle: [[[], "bundle"]],
+  Patch: [[[], "patch"]],
+  Ceiling: [[[], "ceiling"]],
+  PatchRequest: [BUNDLE, PATCH, CEILING],
+  BundleRequest: [BUNDLE],
+  CeilingRequest: [BUNDLE, CEILING],
+  CompareRequest: [[["before"], "bundle"], [["after"], "bundle"], CEILING],
+  DecideRequest: [BUNDLE],
+  ProposalRequest: [BUNDLE, PATCH],
+  DryRunRequest: [PATCH],
+};
 
 /** The parts that may arrive as a string of JSON, outermost first. */
-const WRAPPABLE: Partial<Record<InputFormat, Path[]>> = {
-  Patch: [["operations"]],
-  PatchRequest: [["bundle"], ["patch"], ["patch", "operations"], CEILING],
-  BundleRequest: [["bundle"]],
-  CeilingRequest: [["bundle"], CEILING],
-  CompareRequest: [["before"], ["after"], CEILING],
-  DecideRequest: [["bundle"]],
-  ProposalRequest: [["bundle"], ["patch"], ["patch", "operations"]],
-  DryRunRequest: [["patch"], ["patch", "operations"]],
-};
+const wrappableIn = (slots: DocumentSlot[]): Path[] =>
+  slots
+    .flatMap(([path, kind]) => (kind === "patch" ? [path, [...path, "operations"]] : [path]))
+    .filter((path) => path.length > 0);
 
 export type Locate = (pointers: readonly string[]) => Position[];
 
@@ -61,7 +72,7 @@ interface SourceText {
 const isWithin = (pointer: string, outer: string) => pointer === outer || pointer.startsWith(`${outer}/`);
 
 /** Blanks a Markdown code fence and a byte order mark. Line numbers stay as they were. */
-function unfenced(text: string): string {
+export function unfenced(text: string): string {
   const body = text.replace(/^\uFEFF/, "").trimEnd();
   const opening = /^(\s*)```[a-z]*/i.exec(body);
   if (!opening || !body.endsWith("```")) return body;
@@ -85,7 +96,8 @@ export function check<F extends InputFormat>(format: F, value: unknown, limits: 
   const sources: SourceText[] = locate ? [{ pointer: "", locate }] : [];
   const unreadable: string[] = [];
   const faults: Fault[] = [];
-  for (const path of WRAPPABLE[format] ?? []) {
+  const slots = SLOTS[format] ?? [];
+  for (const path of wrappableIn(slots)) {
     const parent = valueAt(value, path.slice(0, -1));
     const part = valueAt(value, path);
     if (typeof part !== "string" || !isObject(parent)) continue;
@@ -98,8 +110,12 @@ export function check<F extends InputFormat>(format: F, value: unknown, limits: 
     if (found.length > 0) unreadable.push(source.pointer);
     else sources.push(source);
   }
-  const misfits = schemaFaults(VALIDATORS[format], value).filter(({ pointer }) => !unreadable.includes(pointer));
-  faults.push(...withPositions(misfits, sources));
+  const misplaced = misplacedIn(value, slots);
+  const explained = [...unreadable, ...misplaced.map(({ pointer }) => pointer)];
+  const misfits = schemaFaults(VALIDATORS[format], value).filter(
+    ({ pointer }) => !explained.some((outer) => isWithin(pointer, outer)),
+  );
+  faults.push(...misplaced, ...withPositions(misfits, sources));
   if (faults.length > 0) throw malformed(faults.slice(0, MAX_FAULTS));
   return value as Inputs[F];
 }

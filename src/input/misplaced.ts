@@ -1,0 +1,31 @@
+import type { Fault } from "../schema/report.js";
+import { type Path, valueAt } from "../support/pointer.js";
+import { fault } from "../support/problem.js";
+import { isObject } from "../support/values.js";
+
+export type DocumentKind = "bundle" | "patch" | "ceiling";
+
+/** A place in an input, and what belongs there. */
+export type DocumentSlot = [path: Path, wanted: DocumentKind];
+
+const HINTS: Record<DocumentKind, string> = {
+  bundle: "Were two inputs swapped? A bundle has a workflow, and a patch has operations.",
+  patch: "Were two inputs swapped? To judge one bundle against another, compare them.",
+  ceiling: "Were two inputs swapped? A ceiling lists tools, capabilities and roots.",
+};
+
+/** What a value plainly is. No valid bundle lacks a workflow, and no patch has one. */
+export function kindOf(value: unknown): "bundle" | "patch" | undefined {
+  if (!isObject(value)) return undefined;
+  const hasWorkflow = Object.hasOwn(value, "workflow");
+  if (hasWorkflow === Object.hasOwn(value, "operations")) return undefined;
+  return hasWorkflow ? "bundle" : "patch";
+}
+
+/** A bundle keeps unknown keys, so a patch in its place would otherwise be judged as an empty bundle. */
+export function misplacedIn(input: unknown, slots: readonly DocumentSlot[]): Fault[] {
+  return slots.flatMap(([path, wanted]) => {
+    const kind = kindOf(valueAt(input, path));
+    return kind && kind !== wanted ? fault(path, `This is a ${kind}, where a ${wanted} belongs.`, HINTS[wanted]) : [];
+  });
+}

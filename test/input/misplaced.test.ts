@@ -1,0 +1,39 @@
+import { expect, test } from "vitest";
+import { compareBundles, validateBundle, validatePatch } from "../../src/index.js";
+import { expectAccepted, patchOf, problemOf, release, update } from "../support/cases.js";
+import { scratch } from "../support/processes.js";
+
+const patch = patchOf(update("plan", { task_label: "Plan" }));
+const PATCH_FOR_BUNDLE = "This is a patch, where a bundle belongs.";
+const faultsOf = (work) => problemOf(work).errors.map(({ pointer, message }) => [pointer, message]);
+
+test.each([
+  ["values", (value) => value],
+  ["strings of JSON", JSON.stringify],
+])("a bundle and a patch that are swapped as %s get one fault each", (_name, sent) => {
+  expect(faultsOf(() => validatePatch({ bundle: sent(patch), patch: sent(release) }))).toEqual([
+    ["/bundle", PATCH_FOR_BUNDLE],
+    ["/patch", "This is a bundle, where a patch belongs."],
+  ]);
+});
+
+test("a patch is not taken for either side of a comparison, nor for a ceiling", () => {
+  expect(faultsOf(() => compareBundles({ before: patch, after: release }))).toEqual([["/before", PATCH_FOR_BUNDLE]]);
+  expect(faultsOf(() => compareBundles({ before: release, after: { operations: [] }, parent_ceiling: patch }))).toEqual(
+    [
+      ["/after", PATCH_FOR_BUNDLE],
+      ["/parent_ceiling", "This is a patch, where a ceiling belongs."],
+    ],
+  );
+});
+
+test("a bundle may keep a key called operations, and one with no workflow is still only invalid", () => {
+  expectAccepted(validatePatch({ bundle: { ...release, operations: [] }, patch }));
+  expect(validateBundle({ bundle: { schema_version: 1 } }).valid).toBe(false);
+});
+
+test("the command line names the file that is in the wrong place", async () => {
+  const { call } = scratch({ "bundle.json": release, "patch.json": patch });
+  const { status, stderr } = await call(["compare", "patch.json", "bundle.json"]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining(`In patch.json: ${PATCH_FOR_BUNDLE}`)]);
+});
