@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import { STANDARD_INPUT } from "../files/disk.js";
 import type { OutputFormat } from "../render/formats.js";
 import { renderGithub } from "../render/github.js";
 import { jsonText, renderJson } from "../render/json.js";
@@ -6,7 +7,8 @@ import { renderMarkdown } from "../render/markdown.js";
 import { renderSarif } from "../render/sarif.js";
 import { type Paint, plain, renderText } from "../render/text.js";
 import type { Outcome } from "../report/outcome.js";
-import type { Results } from "../report/results.js";
+import { type Results, resultsOf } from "../report/results.js";
+import type { Problem } from "../schema/report.js";
 import { type StandardStream, write } from "./streams.js";
 
 export const EXIT: Record<Outcome, number> = { accepted: 0, rejected: 1, unchecked: 2 };
@@ -50,4 +52,13 @@ export async function printResults(
   stream: StandardStream = process.stdout,
 ): Promise<void> {
   await finish(await render(results, format, stream), results.outcome, stream);
+}
+
+/** These formats are saved and opened later, by someone who never sees standard error. */
+const SAVED_FORMATS: OutputFormat[] = ["html", "markdown"];
+
+/** With `--out -`, standard output is for the bundle alone. */
+export async function printProblem(problem: Problem, { format, out }: { format?: OutputFormat; out?: string }) {
+  if (!format || !SAVED_FORMATS.includes(format) || out === STANDARD_INPUT) return;
+  await printResults(resultsOf([{ problem }]), format);
 }

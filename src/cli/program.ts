@@ -5,7 +5,8 @@ import { PatchgateError } from "../support/problem.js";
 import { visible } from "../support/words.js";
 import { addBundleCommands } from "./bundle.js";
 import { addCompareCommands } from "./compare.js";
-import { EXIT, paintFor } from "./output.js";
+import type { Flags } from "./options.js";
+import { EXIT, paintFor, printProblem } from "./output.js";
 import { addPatchCommands } from "./patch.js";
 import { addReceiptCommands } from "./receipts.js";
 import { addServerCommands } from "./serve.js";
@@ -35,8 +36,15 @@ function program(): Command {
 
 /** Runs one command line, and sets the exit code. */
 export async function runCommand(args: readonly string[]): Promise<void> {
+  let flags: Partial<Flags & { out: string }> = {};
+  const command = program().hook("preAction", (_program, chosen) => {
+    flags = chosen.opts();
+  });
   try {
-    await program().parseAsync(args, { from: "user" });
+    await command.parseAsync(args, { from: "user" }).catch(async (error) => {
+      if (error instanceof PatchgateError) await printProblem(error.problem, flags);
+      throw error;
+    });
   } catch (error) {
     process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT.unchecked;
     if (error instanceof PatchgateError) process.stderr.write(problemText(error.problem, paintFor(process.stderr)));
