@@ -1,10 +1,11 @@
 import type { View } from "../schema/orders.js";
 import type { AnswerFormat } from "../service/operations.js";
 import { rulesWith } from "../store/copies.js";
-import { readProposal } from "../store/proposals.js";
+import { type ProposalWith, readProposal } from "../store/proposals.js";
 import { type DeskVisit, NO_BODY } from "./desk.js";
 import { dossierOf } from "./hearing.js";
 import { revisionPart } from "./history.js";
+import type { ShownAs } from "./judging/tasks.js";
 import { refreshed } from "./standing.js";
 
 export interface Presentation {
@@ -23,6 +24,21 @@ export async function dryRun(
   return visit.run({ step: "dry_run", body, stored, format, settings: { ...visit.desk.settings, view } });
 }
 
+function shownAs(row: ProposalWith<"approved_report">, isSinceApproved: boolean): ShownAs {
+  const { status, author, review_hash, approved_revision: since } = row;
+  if (isSinceApproved && row.approved_report && since !== null) return { kind: "difference", since, review_hash };
+  return {
+    kind: "proposal",
+    status,
+    author,
+    review_hash,
+    headline: JSON.parse(row.headline),
+    note: JSON.parse(row.note),
+    decision: JSON.parse(row.decision),
+    current: row.judged_revision,
+  };
+}
+
 /** A proposal's report, against the revisions and under the rules by which it was last judged. */
 export async function proposalReport(
   visit: DeskVisit,
@@ -33,14 +49,16 @@ export async function proposalReport(
   const { store, settings } = visit.desk;
   await refreshed(visit, id);
   const proposal = await store.read((db) =>
-    readProposal(db, id, ["change", "report", "approved_report"], visit.reserve),
+    readProposal(db, id, ["change", "reasons", "report", "approved_report"], visit.reserve),
   );
   const { workflow, change, judged_revision: current, approved_revision, report, approved_report } = proposal;
   const revisions = { current, approved: isSinceApproved ? approved_revision : null, base: null };
   const stored = await store.read(async (db) => ({
     ...(await dossierOf(db, workflow, change, revisions)),
     rules: await rulesWith(db, proposal.rules),
+    reasons: format === "json" ? "[]" : proposal.reasons,
     brief: (isSinceApproved && approved_report) || report,
   }));
-  return visit.run({ step: "report", body: NO_BODY, stored, format, settings: { ...settings, view } });
+  const shown = shownAs(proposal, isSinceApproved);
+  return visit.run({ step: "report", body: NO_BODY, stored, shown, format, settings: { ...settings, view } });
 }

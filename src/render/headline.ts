@@ -1,8 +1,9 @@
 import type { Outcome } from "../report/outcome.js";
-import { type BundleResult, notable, type Results } from "../report/results.js";
+import { type BundleResult, notable, type Occasion, type Results } from "../report/results.js";
 import type { Problem, Report } from "../schema/report.js";
 import { plural, showAsSpelt } from "../support/words.js";
 import { allowedBy, errorsOf, findingText, risksOf } from "./phrases.js";
+import { STATUS_WORDS } from "./statuses.js";
 
 // The first line of every format for people.
 
@@ -42,8 +43,17 @@ function acceptanceOf(report: Report): string {
   return `${found}${otherGains.length > 0 ? ". The first" : ""}: ${findingText(gain)}`;
 }
 
-export function bundleHeadline({ review, problem }: BundleResult): Headline {
-  if (review) return headlineOf(review.report);
+function occasionHeadline(occasion: Occasion, report: Report): Headline {
+  if (occasion.kind === "proposal") return { verdict: STATUS_WORDS[occasion.status], reason: occasion.headline };
+  const isSame = report.hashes.bundle === report.hashes.result;
+  return {
+    verdict: `Against revision ${occasion.since}`,
+    reason: isSame ? "the bundle is the same." : headlineOf(report).reason,
+  };
+}
+
+export function bundleHeadline({ review, problem, occasion }: BundleResult): Headline {
+  if (review) return occasion ? occasionHeadline(occasion, review.report) : headlineOf(review.report);
   return problem
     ? { verdict: "Could not check", reason: problem.errors?.[0]?.message ?? problem.detail }
     : { verdict: "Accepted", reason: "the bundle is deleted." };

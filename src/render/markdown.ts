@@ -5,7 +5,18 @@ import { showAsSpelt } from "../support/words.js";
 import { changesOf, HOLDERS_TITLE, holderLines } from "./changes.js";
 import { mermaidDiagram } from "./diagram.js";
 import { bundleHeadline, type Headline, resultsHeadline } from "./headline.js";
-import { errorsOf, faultsOfProblem, findingText, risksOf, sideLists, tally, titleOf, waiverLines } from "./phrases.js";
+import {
+  EARLIER_REASONS_TITLE,
+  earlierReasons,
+  errorsOf,
+  faultsOfProblem,
+  findingText,
+  risksOf,
+  sideLists,
+  tally,
+  titleOf,
+  waiverLines,
+} from "./phrases.js";
 
 /** GitHub refuses a comment of over 65,536 characters. */
 const ROOM = 64_000;
@@ -37,7 +48,8 @@ const fenced = (language: string, lines: string[]) =>
 const kindAndText = (finding: Finding) => `\`${finding.kind}\` ${escapeText(findingText(finding))}`;
 
 /** What a reviewer must see. */
-function essentials({ review, problem, locate }: BundleResult): string[] {
+function essentials(bundle: BundleResult): string[] {
+  const { review, problem, locate, occasion } = bundle;
   if (!review) return problem ? titled("Faults", list(faultsOfProblem(problem), withHint)) : [];
   const { report } = review;
   const { widening } = report.capability_delta;
@@ -47,12 +59,13 @@ function essentials({ review, problem, locate }: BundleResult): string[] {
     const text = findingText(finding) + (location ? ` At ${showAsSpelt(location.file)}, line ${location.line}.` : "");
     return `\`${finding.kind}\` ${withHint({ text, hint: finding.hint })}`;
   });
-  const waivers = waiverLines(report, MOST_ITEMS);
+  const waivers = occasion ? [] : waiverLines(report, MOST_ITEMS);
   const howToWaive =
     "Add these to `waivers` in `patchgate.config.json` on the base branch, or pass each fingerprint to `--waive`.";
   return [
     ...titled("Errors", list(errorsOf(report), withHint)),
     ...titled("Widenings", widenings),
+    ...titled(EARLIER_REASONS_TITLE, list(earlierReasons(bundle), kindAndText)),
     ...folded(
       "A person can accept these",
       waivers.length > 0 ? `${howToWaive}\n\n${fenced("json", [waivers.join(",\n")])}` : "",
@@ -70,7 +83,7 @@ function essentials({ review, problem, locate }: BundleResult): string[] {
 }
 
 function details({ report, diagram }: Review): string[] {
-  const changed = diagram("changed");
+  const changed = diagram("changed", report.capability_delta.widening);
   const part =
     changed.nodes.length < changed.total
       ? `\n\nThe changed part: ${changed.nodes.length} of ${changed.total} nodes.`

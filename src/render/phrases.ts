@@ -67,6 +67,14 @@ export const risksOf = ({ notices }: Report): Finding[] => notices.filter(({ ris
 export const allowedBy = (why: Finding["allowed_by"], { capability_delta }: Report): Finding[] =>
   capability_delta.allowed.filter(({ allowed_by }) => allowed_by === why);
 
+export const EARLIER_REASONS_TITLE = "Also held for, from earlier revisions";
+
+/** A proposal's reasons that its report against the current bundle does not have. */
+export function earlierReasons({ occasion }: BundleResult): Finding[] {
+  if (occasion?.kind !== "proposal") return [];
+  return occasion.reasons.filter(({ since_revision }) => since_revision !== occasion.current);
+}
+
 /** The other lists of findings that reject nothing, in the order that a reviewer wants them. */
 export const sideLists = (report: Report): [title: string, findings: Finding[]][] => [
   ["Waived by a person", report.capability_delta.waived],

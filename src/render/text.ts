@@ -1,5 +1,5 @@
 import type { Judged, Outcome } from "../report/outcome.js";
-import { type BundleResult, type Locator, notable, type Results } from "../report/results.js";
+import { type BundleResult, notable, type Results } from "../report/results.js";
 import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Decision, Finding } from "../schema/findings.js";
 import type { Problem, Report } from "../schema/report.js";
@@ -17,6 +17,8 @@ import { changesOf, HOLDERS_TITLE, holderLines } from "./changes.js";
 import { bundleHeadline, type Headline, problemHeadline, resultsHeadline } from "./headline.js";
 import {
   diagnosed,
+  EARLIER_REASONS_TITLE,
+  earlierReasons,
   edgeText,
   errorsOf,
   faultsOfProblem,
@@ -47,7 +49,7 @@ const faultLines = (faults: { text: string; hint: string | null }[], paint: Pain
 const diagnosticLines = (diagnostics: ValidationReport["errors"], paint: Paint) =>
   faultLines(diagnostics.map(diagnosed), paint);
 
-function wideningLines(findings: Finding[], locate: Locator | undefined, paint: Paint): string[] {
+function wideningLines(findings: Finding[], { locate, occasion }: BundleResult, paint: Paint): string[] {
   const locations = locate?.(findings);
   return findings.flatMap((finding, index) => {
     const location = locations?.[index];
@@ -56,16 +58,17 @@ function wideningLines(findings: Finding[], locate: Locator | undefined, paint: 
       ...note("at", location && `${showAsSpelt(location.file)}:${location.line}`, paint),
       ...note("proof", finding.witness && "call" in finding.witness ? witnessText(finding) : undefined, paint),
       ...note("hint", finding.hint, paint),
-      ...note("waive", finding.waivable ? `--waive ${finding.fingerprint}` : undefined, paint),
+      ...note("waive", finding.waivable && !occasion ? `--waive ${finding.fingerprint}` : undefined, paint),
     ];
   });
 }
 
-function reportLines(report: Report, { locate, status }: BundleResult, paint: Paint): string[] {
-  const waivers = status ? waiverLines(report, Infinity).map((line) => `  ${line}`) : [];
+function reportLines(report: Report, bundle: BundleResult, paint: Paint): string[] {
+  const waivers = bundle.status ? waiverLines(report, Infinity).map((line) => `  ${line}`) : [];
   return [
     ...section("Errors", faultLines(errorsOf(report), paint), paint),
-    ...section("Widenings", wideningLines(report.capability_delta.widening, locate, paint), paint),
+    ...section("Widenings", wideningLines(report.capability_delta.widening, bundle, paint), paint),
+    ...section(EARLIER_REASONS_TITLE, wideningLines(earlierReasons(bundle), bundle, paint), paint),
     ...section("A person can accept these under waivers in patchgate.config.json, on the base branch", waivers, paint),
     ...section("A repair passes (the JSON report has it)", items(report.repair?.changes ?? []), paint),
     ...section(

@@ -1,4 +1,5 @@
 import type { Finding } from "../schema/findings.js";
+import type { ProposalItem } from "../schema/proposals.js";
 import type { CheckReport, Problem } from "../schema/report.js";
 import { type Outcome, outcomeOfAll, outcomeOfBundle } from "./outcome.js";
 import type { Review } from "./review.js";
@@ -18,6 +19,24 @@ export interface Location {
 
 export type Locator = (items: readonly Locatable[]) => Location[];
 
+/** A proposal, shown with its report against the current bundle. */
+export interface ProposalOccasion
+  extends Pick<ProposalItem, "status" | "headline" | "reasons" | "author" | "note" | "decision" | "review_hash"> {
+  kind: "proposal";
+  /** The revision that it was judged against. Null for a new workflow. */
+  current: number | null;
+}
+
+/** All that differs from an earlier revision. */
+export interface DifferenceOccasion {
+  kind: "difference";
+  since: number;
+  review_hash: string | null;
+}
+
+/** Why a review is shown, where that is not for its verdict: a person decides, so nothing is rejected or waived. */
+export type Occasion = ProposalOccasion | DifferenceOccasion;
+
 /** What became of one bundle: a review, a problem, or neither if there was nothing to compare. */
 export interface CheckedBundle {
   file?: string;
@@ -26,6 +45,7 @@ export interface CheckedBundle {
   review?: Review;
   problem?: Problem;
   locate?: Locator;
+  occasion?: Occasion;
 }
 
 export interface BundleResult extends CheckedBundle {

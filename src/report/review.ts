@@ -1,12 +1,16 @@
 import { hashOf } from "../json/canonical.js";
 import { BundleModel } from "../model/bundle.js";
 import type { Bundle } from "../schema/bundle.js";
+import type { Finding } from "../schema/findings.js";
+import type { Patch } from "../schema/patch.js";
 import type { Report } from "../schema/report.js";
 import type { CeilingRequest, CompareRequest, PatchRequest } from "../schema/requests.js";
 import { withBudget } from "../support/budget.js";
 import { problem } from "../support/problem.js";
 import { ceilingsOf } from "./ceilings.js";
-import { type Diagram, diagramOf, type Extent } from "./diagram.js";
+import { diagramOfChange, type Extent } from "./diagram/change.js";
+import type { Diagram } from "./diagram/diagram.js";
+import { type EditedPart, editedParts } from "./edited-parts.js";
 import { type Case, type Evaluation, evaluateEdit, evaluatePatch } from "./evaluate.js";
 import { type Holdings, holdingsOf } from "./holdings.js";
 import { type Outcome, outcomeOfReport } from "./outcome.js";
@@ -21,11 +25,12 @@ export interface Review {
   result: Bundle;
   /** The new id of each node that an operation renamed, so that a file can keep it in its place. */
   newIds: ReadonlyMap<string, string>;
-  /** What the patch says of itself. It is the agent's claim, and was not checked. */
-  summary?: string;
+  /** Absent for a comparison. */
+  patch?: Patch;
   holdings: () => Holdings;
   asks: () => ReturnType<typeof asksAndCeiling>;
-  diagram: (extent: Extent) => Diagram;
+  diagram: (extent: Extent, findings: readonly Finding[]) => Diagram;
+  editedParts: () => EditedPart[];
 }
 
 function caseOf(before: Bundle, request: PatchRequest | CompareRequest, settings: Settings): Case {
@@ -42,7 +47,9 @@ const reviewOf = (theCase: Case, evaluation: Evaluation, report: Report): Review
   newIds: evaluation.newIds,
   holdings: () => holdingsOf(evaluation.comparison),
   asks: () => asksAndCeiling(theCase, evaluation),
-  diagram: (extent) => diagramOf(evaluation.comparison, report, extent),
+  diagram: (extent, findings) => diagramOfChange(evaluation.comparison, report.graph_diff, findings, extent),
+  editedParts: () =>
+    editedParts(theCase.isNewBundle ? {} : theCase.before.spec, evaluation.result, evaluation.comparison.earlierIds),
 });
 
 export function reviewPatch(request: PatchRequest, settings: Settings): Review {
@@ -55,7 +62,7 @@ export function reviewPatch(request: PatchRequest, settings: Settings): Review {
     }
     const evaluation = evaluatePatch(theCase, patch);
     const report = reportOf(theCase, evaluation, bundleHash, patch);
-    return { summary: patch.summary ?? undefined, ...reviewOf(theCase, evaluation, report) };
+    return { patch, ...reviewOf(theCase, evaluation, report) };
   });
 }
 

@@ -3,7 +3,7 @@ import { renderHtml } from "../render/html/html.js";
 import { problemJsonParts } from "../render/json.js";
 import { renderMarkdown } from "../render/markdown.js";
 import { renderText } from "../render/text.js";
-import { resultsOf } from "../report/results.js";
+import { type Occasion, resultsOf } from "../report/results.js";
 import type { Settings } from "../report/settings.js";
 import type { Problem, Report } from "../schema/report.js";
 import { ifQuick } from "../support/budget.js";
@@ -81,10 +81,12 @@ export function answerOf<Result>(
   operation: ServiceOperation<InputFormat, Result>,
   result: Result,
   format: AnswerFormat,
+  occasion?: Occasion,
 ): Answer {
   const review = operation.reviewIn?.(result);
+  const isForPeople = review && format !== "json";
   return {
-    parts: review && format !== "json" ? [RENDERERS[format](resultsOf([{ review }]))] : operation.toJson(result),
+    parts: isForPeople ? [RENDERERS[format](resultsOf([{ review, occasion }]))] : operation.toJson(result),
     summary: review && summaryOf(review.report),
   };
 }

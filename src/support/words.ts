@@ -34,14 +34,18 @@ export const shorten = (text: string, longest: number): string =>
   text.length > longest ? `${text.slice(0, longest - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
 
 /** All but a plain name is quoted, so it cannot pass for our words. */
+const quotedName = (name: string) => (PLAIN_NAME.test(name) ? name : JSON.stringify(name));
+
 function quoted(value: unknown): string {
   if (typeof value !== "string") return shorten(JSON.stringify(value) ?? "nothing", LONGEST_NAME);
-  const short = shorten(value, LONGEST_NAME);
-  return PLAIN_NAME.test(short) ? short : JSON.stringify(short);
+  return quotedName(shorten(value, LONGEST_NAME));
 }
 
 /** A value from the input, inside a sentence of ours. */
 export const show = (value: unknown): string => visible(unmixed(quoted(value)));
+
+/** As `show`, however long the name is. */
+export const showWhole = (name: string): string => visible(unmixed(quotedName(name)));
 
 /** With every letter as it is: for released identities, and for files and pointers, which are partly Latin anyway. */
 export const showAsSpelt = (value: unknown): string => visible(quoted(value));

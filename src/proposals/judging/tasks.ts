@@ -1,5 +1,6 @@
 import { read } from "../../input/read.js";
 import { outcomeOfReport } from "../../report/outcome.js";
+import type { DifferenceOccasion, Occasion, ProposalOccasion } from "../../report/results.js";
 import type { Settings } from "../../report/settings.js";
 import type { Report } from "../../schema/report.js";
 import { type Answer, answerOf, orRefusal, settingsFor } from "../../service/answer.js";
@@ -8,12 +9,15 @@ import { judge, type RevisionNumbers } from "./judge.js";
 import { readApproval, readRejection, readSubmission } from "./request.js";
 import { type Dossier, parseStored, reviewChange, reviewSinceApproved } from "./reviews.js";
 
+/** A report's occasion. A proposal's reasons can be large, so they travel as the store has them. */
+export type ShownAs = DifferenceOccasion | Omit<ProposalOccasion, "reasons">;
+
 /** Work on a proposal as plain data, so that this thread or a worker can do it. */
 export type ProposalTask = { body: Uint8Array; settings: Settings; format: AnswerFormat } & (
   | { step: keyof typeof READERS }
   | { step: "judge"; stored: Dossier & { unsettled: string }; revisions: RevisionNumbers }
   | { step: "dry_run"; stored: { current: string } }
-  | { step: "report"; stored: Dossier & { brief: string; rules: string } }
+  | { step: "report"; stored: Dossier & { brief: string; rules: string; reasons: string }; shown: ShownAs }
 );
 
 /** What of the operator's settings decides a verdict on a proposal. */
@@ -33,19 +37,16 @@ function completed(brief: Report, remade: Report): Report {
   };
 }
 
-function storedReport({ stored, format, settings }: ProposalTask & { step: "report" }): Answer {
+function storedReport({ stored, shown, format, settings }: ProposalTask & { step: "report" }): Answer {
   const { limits, view } = settingsFor(format, settings);
   if (format === "json" && view === "brief") return { parts: [stored.brief] };
   const asThen = { ...parseStored<Rules>(stored.rules), limits, view };
   const now = reviewChange(parseStored(stored.change), stored, asThen);
   const remade = reviewSinceApproved(now, stored, asThen) ?? now;
   const report = completed(parseStored(stored.brief), remade.report);
-  const { parts } = answerOf(
-    OPERATIONS.compareBundles,
-    { ...remade, report, outcome: outcomeOfReport(report) },
-    format,
-  );
-  return { parts };
+  const review = { ...remade, report, outcome: outcomeOfReport(report) };
+  const occasion: Occasion = shown.kind === "proposal" ? { ...shown, reasons: parseStored(stored.reasons) } : shown;
+  return { parts: answerOf(OPERATIONS.compareBundles, review, format, occasion).parts };
 }
 
 function perform(task: ProposalTask): Answer {

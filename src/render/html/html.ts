@@ -1,24 +1,14 @@
 import { hash } from "node:crypto";
 import { raw } from "hono/html";
-import type { Outcome } from "../../report/outcome.js";
 import { type BundleResult, notable, type Results } from "../../report/results.js";
-import type { Review } from "../../report/review.js";
 import { NOT_JUDGED } from "../../schema/kinds.js";
-import { shorten, show, visible } from "../../support/words.js";
-import { changesOf, HOLDERS_TITLE, holderLines } from "../changes.js";
 import { bundleHeadline, type Headline, hasRisk, resultsHeadline } from "../headline.js";
-import { errorsOf, faultsOfProblem, risksOf, sideLists, tally, titleOf } from "../phrases.js";
+import { faultsOfProblem, tally, titleOf } from "../phrases.js";
+import { STATUS_TONES, type Tone } from "../statuses.js";
+import { AS_FAULT } from "./findings.js";
+import { AS_TEXT, section } from "./lists.js";
 import { html, type Markup } from "./markup.js";
-import {
-  asksTable,
-  faultItem,
-  findingItem,
-  graphFigure,
-  repairSection,
-  riskItem,
-  section,
-  widenings,
-} from "./sections.js";
+import { reviewBody } from "./review.js";
 import { REPORT_STYLE } from "./style.js";
 
 /** A report runs no script and loads nothing. */
@@ -26,40 +16,36 @@ export const REPORT_CSP = `default-src 'none'; style-src 'sha256-${hash("sha256"
 
 const lead = ({ verdict, reason }: Headline) => html`<strong>${verdict}:</strong> ${reason}`;
 
-function toneOf(outcome: Outcome, bundles: readonly BundleResult[]): string {
-  if (outcome !== "accepted") return "verdict rejected";
-  return bundles.some(hasRisk) ? "verdict accepted risky" : "verdict accepted";
-}
-
-function reviewBody(review: Review, { locate }: BundleResult, group: string): Markup {
-  const { report, summary } = review;
-  const { widening } = report.capability_delta;
-  const warnings = report.bundle_validation.warnings.map(({ message, hint }) => ({ text: message, hint }));
-  return html`<p class="soft">Bundle ${show(report.bundle_id)}${report.patch_id !== null && `, patch ${show(report.patch_id)}`}.
-${summary && html`Its author says, unchecked: <q>${visible(shorten(summary, 300))}</q>`}</p>
-<div class="columns"><div>${section("Errors", errorsOf(report), faultItem)}${widenings(widening, group, locate?.(widening))}${repairSection(report)}${section("Risks", risksOf(report), riskItem)}</div>
-<div class="drawing">${graphFigure(review)}</div>
-<div>${section("What changed", changesOf(report.graph_diff), (change) => html`${change}`)}
-${section(HOLDERS_TITLE, holderLines(report.capability_delta.holders), (line) => html`${line}`)}
-${sideLists(report).map(([title, findings]) => section(title, findings, findingItem))}${section("Warnings", warnings, faultItem)}${asksTable(review)}</div></div>`;
+function toneOf({ outcome, bundles }: Results): Tone {
+  const occasion = bundles[0]?.occasion;
+  if (occasion) return occasion.kind === "proposal" ? STATUS_TONES[occasion.status] : "plain";
+  if (outcome !== "accepted") return "bad";
+  return bundles.some(hasRisk) ? "warn" : "good";
 }
 
 function bundleSection(bundle: BundleResult, index: number, isOneOfMany: boolean): Markup {
-  const headline = bundleHeadline(bundle);
-  return html`<article class="entry">${isOneOfMany && html`<h2 class="file">${titleOf(bundle)}</h2><p class="${toneOf(bundle.outcome, [bundle])}">${lead(headline)}</p>`}
-${bundle.review && reviewBody(bundle.review, bundle, `findings${index}`)}${bundle.problem && section("Faults", faultsOfProblem(bundle.problem), faultItem)}</article>`;
+  const { review, problem, outcome } = bundle;
+  const heading = html`<h2 class="file">${titleOf(bundle)}</h2><p class="verdict ${toneOf({ outcome, bundles: [bundle] })}">${lead(bundleHeadline(bundle))}</p>`;
+  return html`<article class="entry">${isOneOfMany && heading}
+${review && reviewBody(review, bundle, index)}${problem?.errors && section("Faults", faultsOfProblem(problem), AS_FAULT)}</article>`;
 }
 
-/** One file that holds all that it needs. The review page shows its `main`. */
+const FOOTER = html`<p class="soft unjudged"><strong>Not judged:</strong> ${NOT_JUDGED.join("; ")}.</p>`;
+
+/**
+ * One file that holds all that it needs. The review app shows its `main`, and approves only the review whose hash
+ * stands there.
+ */
 export function renderHtml(results: Results): string {
   const headline = resultsHeadline(results);
-  const { check } = results;
+  const { check, bundles } = results;
+  const remarks = check?.remarks.map(({ message }) => message) ?? [];
   return String(html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${REPORT_CSP}"><title>${headline.verdict} · patchgate</title><style>${raw(REPORT_STYLE)}</style></head>
-<body><main class="report"><h1 class="${toneOf(results.outcome, results.bundles)}" tabindex="-1">${lead(headline)}</h1>
-${check && html`<p>${tally(results)}</p>${section("Mind", check.remarks, ({ message }) => html`${message}`)}`}
+<body><main class="report" data-review-hash="${bundles[0]?.occasion?.review_hash}"><h1 class="verdict ${toneOf(results)}" tabindex="-1">${lead(headline)}</h1>
+${check && html`<p>${tally(results)}</p>`}${section("Mind", remarks, AS_TEXT)}
 ${notable(results).map((bundle, index) => bundleSection(bundle, index, check !== undefined))}
-<footer><h2>Not judged</h2><p class="soft">This verdict says nothing about ${NOT_JUDGED.join("; ")}.</p></footer></main></body></html>
+${bundles.some(({ review }) => review) && FOOTER}</main></body></html>
 `);
 }

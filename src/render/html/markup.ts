@@ -9,4 +9,4 @@ export const html = template as (strings: TemplateStringsArray, ...values: unkno
 
 /** Line breaks are written as references, so that no text starts a line of a log that the file is printed to. */
 export const lines = (text: string): Markup[] =>
-  text.split("\n").map((line, index) => html`${index > 0 && html`&#10;`}${visible(line)}`);
+  text.split(/\r?\n/).map((line, index) => html`${index > 0 && html`&#10;`}${visible(line)}`);

@@ -36,5 +36,5 @@ export function textDiff({ from, to }: Finding): Markup {
   const marked = stretchesOf(textOf(from), textOf(to)).map(({ was, is }) =>
     was === is ? lines(is) : [was && html`<del>${lines(was)}</del>`, is && html`<ins>${lines(is)}</ins>`],
   );
-  return html`<pre class="diff" tabindex="0">${marked}</pre>`;
+  return html`<pre class="diff">${marked}</pre>`;
 }

@@ -1,0 +1,36 @@
+import { html, type Markup } from "./markup.js";
+
+const SHOWN_AT_FIRST = 12;
+/** Past this many, an item gets one line. */
+const MOST_IN_FULL = 200;
+/** Far more than anyone reads, so that a few hundred decoys cannot push a finding off the page. */
+const MOST_ITEMS = 20_000;
+
+type DrawItem<T> = (item: T, index: number) => Markup;
+
+export interface ListStyle<T> {
+  draw: DrawItem<T>;
+  /** For the items of a long list that are not drawn in full. */
+  drawBriefly?: DrawItem<T>;
+  shownAtFirst?: number;
+  className?: string;
+}
+
+/** The first few items, with the others behind a fold. */
+export function foldedList<T>(items: readonly T[], style: ListStyle<T>): Markup {
+  const { draw, drawBriefly = draw, shownAtFirst = SHOWN_AT_FIRST, className = "" } = style;
+  const drawn = items
+    .slice(0, MOST_ITEMS)
+    .map((item, index) => html`<li>${(index < MOST_IN_FULL ? draw : drawBriefly)(item, index)}</li>`);
+  const list = (some: Markup[]) => html`<ul class="${className}">${some}</ul>`;
+  if (items.length <= shownAtFirst) return list(drawn);
+  const leftOut =
+    items.length > MOST_ITEMS && html`<p>And ${items.length - MOST_ITEMS} more, which the JSON report lists.</p>`;
+  return html`${list(drawn.slice(0, shownAtFirst))}<details><summary>${items.length - shownAtFirst} more</summary>${list(drawn.slice(shownAtFirst))}${leftOut}</details>`;
+}
+
+export function section<T>(title: string, items: readonly T[], style: ListStyle<T>): Markup | "" {
+  return items.length === 0 ? "" : html`<section><h2>${title}</h2>${foldedList(items, style)}</section>`;
+}
+
+export const AS_TEXT: ListStyle<string> = { draw: (text) => html`${text}` };
