@@ -3,6 +3,7 @@ import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
+import { licencesOf } from "./licences.js";
 import { validatorsSource } from "./validators.js";
 
 writeFileSync("src/schema/validators.js", validatorsSource());
@@ -20,13 +21,18 @@ await build({
 });
 chmodSync("dist/cli.js", 0o755);
 
-await build({
-  entryPoints: { page: "src/web/main.ts" },
+const { metafile } = await build({
+  entryPoints: [
+    { in: "src/web/main.tsx", out: "page" },
+    { in: "src/web/styles/app.css", out: "page" },
+  ],
   outdir: "dist",
   bundle: true,
   format: "esm",
   minify: true,
+  metafile: true,
 });
+writeFileSync("dist/page.licences.txt", licencesOf(Object.keys(metafile.inputs)));
 
 const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin", "tsc");
 execFileSync(process.execPath, [tsc, "--project", "tsconfig.build.json"], { stdio: "inherit" });

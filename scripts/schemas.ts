@@ -5,6 +5,7 @@ import { Imported, Preview, ValidationReport } from "../src/schema/bundle-report
 import { configFor } from "../src/schema/config.js";
 import { CeilingReport, Decision } from "../src/schema/findings.js";
 import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
+import { TrialRequest } from "../src/schema/page.js";
 import { Patch } from "../src/schema/patch.js";
 import { Ceiling } from "../src/schema/policies.js";
 import * as stored from "../src/schema/proposals.js";
@@ -17,8 +18,11 @@ const REQUESTS = { ...fixedRequests, ImportRequest: importRequestFor(RUNTIMES) }
 const FILES = { Bundle, Patch, Ceiling, Config: configFor(RUNTIMES), Receipt, ReceiptStatement };
 const ANSWERS = { Report, Applied, ValidationReport, Preview, CeilingReport, Imported, Decision, Problem, CheckReport };
 
+/** Checked like any input, but no part of the API. */
+const UNPUBLISHED = { TrialRequest };
+
 /** The formats that ajv checks. */
-export const INPUT_NAMES = Object.keys({ ...FILES, ...REQUESTS });
+export const INPUT_NAMES = Object.keys({ ...FILES, ...REQUESTS, ...UNPUBLISHED });
 
 /** Rewrites every object in a schema, innermost first. */
 export function rewrite<T>(schema: T, edit: (schema: JsonSchema) => object): T {
@@ -47,7 +51,7 @@ function toJsonSchema(format: z.ZodType): JsonSchema {
 
 /** Every format as a JSON Schema that stands alone. */
 const SCHEMAS = new Map(
-  Object.entries({ ...FILES, ...REQUESTS, ...ANSWERS, ...stored }).map(([name, format]) => [
+  Object.entries({ ...FILES, ...REQUESTS, ...ANSWERS, ...stored, ...UNPUBLISHED }).map(([name, format]) => [
     name,
     toJsonSchema(format),
   ]),
@@ -66,6 +70,8 @@ export function definitionsOf(names: string[]): Record<string, JsonSchema> {
 export function schemaFiles(): Map<string, string> {
   const fileName = (name: string) => name.replace(/\B[A-Z]/g, "-$&").toLowerCase();
   return new Map(
-    [...SCHEMAS].map(([name, schema]) => [`schemas/${fileName(name)}.json`, `${JSON.stringify(schema, null, 2)}\n`]),
+    [...SCHEMAS]
+      .filter(([name]) => !(name in UNPUBLISHED))
+      .map(([name, schema]) => [`schemas/${fileName(name)}.json`, `${JSON.stringify(schema, null, 2)}\n`]),
   );
 }

@@ -1,7 +1,7 @@
 import { decode } from "../input/decode.js";
 import { parseJson } from "../input/json/parse.js";
 import { positionsInJson } from "../input/json/positions.js";
-import { check, type InputFormat, type Inputs } from "../input/read.js";
+import { check, type InputFormat, type Inputs, type Locate } from "../input/read.js";
 import { checkLimit, type Limits } from "../support/limits.js";
 import { PatchgateError } from "../support/problem.js";
 import { showAsSpelt } from "../support/words.js";
@@ -37,47 +37,49 @@ export async function naming<T>(name: string, read: () => Promise<T>): Promise<T
   }
 }
 
+/** A file's value, before it is checked against a format. A `.harnpack` has no lines to point at. */
+export interface OpenedFile extends Omit<Document<unknown>, "linesOf"> {
+  locate?: Locate;
+}
+
 /** JSON, YAML or a `.harnpack`. The readers of the last two are loaded only when they are needed. */
+export async function openFile(name: string, bytes: Uint8Array, limits: Limits): Promise<OpenedFile> {
+  checkLimit("maxBytes", bytes.length, limits);
+  if (isHarnpackName(name) || startsAsZstd(bytes)) {
+    const manifest = await (await import("./harnpack.js")).manifestOf(bytes, limits);
+    checkLimit("maxBytes", manifest.length, limits);
+    const text = decode(manifest);
+    return { name, syntax: "harnpack", bytes, text, value: parseJson(text, limits) };
+  }
+  const text = decode(bytes);
+  if (isYamlName(name) || (name === STANDARD_INPUT && looksLikeYaml(text))) {
+    const file = new (await import("../input/yaml/file.js")).YamlFile(text, limits, { merges: true });
+    const locate: Locate = (pointers) => pointers.map((pointer) => file.positionOf(pointer));
+    return { name, syntax: "yaml", bytes, text, value: file.toJson(), locate };
+  }
+  const locate: Locate = (pointers) => (pointers.length > 0 ? positionsInJson(text, pointers) : []);
+  return { name, syntax: "json", bytes, text, value: parseJson(text, limits), locate };
+}
+
+export function checkDocument<F extends InputFormat>(
+  format: F,
+  { locate, ...file }: OpenedFile,
+  limits: Limits,
+): Document<Inputs[F]> {
+  return {
+    ...file,
+    value: check(format, file.value, limits, locate),
+    linesOf: (pointers) => (locate ? locate(pointers).map(({ line }) => line) : pointers.map(() => 1)),
+  };
+}
+
 export function parseDocument<F extends InputFormat>(
   format: F,
   name: string,
   bytes: Uint8Array,
   limits: Limits,
 ): Promise<Document<Inputs[F]>> {
-  return naming(name, async () => {
-    checkLimit("maxBytes", bytes.length, limits);
-    if (isHarnpackName(name) || startsAsZstd(bytes)) {
-      const manifest = await (await import("./harnpack.js")).manifestOf(bytes, limits);
-      checkLimit("maxBytes", manifest.length, limits);
-      const text = decode(manifest);
-      const value = check(format, parseJson(text, limits), limits);
-      return { name, syntax: "harnpack", bytes, text, value, linesOf: (pointers) => pointers.map(() => 1) };
-    }
-    const text = decode(bytes);
-    if (isYamlName(name) || (name === STANDARD_INPUT && looksLikeYaml(text))) {
-      const file = new (await import("../input/yaml/file.js")).YamlFile(text, limits, { merges: true });
-      const locate = (pointers: readonly string[]) => pointers.map((pointer) => file.positionOf(pointer));
-      const value = check(format, file.toJson(), limits, locate);
-      return {
-        name,
-        syntax: "yaml",
-        bytes,
-        text,
-        value,
-        linesOf: (pointers) => locate(pointers).map(({ line }) => line),
-      };
-    }
-    const locate = (pointers: readonly string[]) => (pointers.length > 0 ? positionsInJson(text, pointers) : []);
-    const value = check(format, parseJson(text, limits), limits, locate);
-    return {
-      name,
-      syntax: "json",
-      bytes,
-      text,
-      value,
-      linesOf: (pointers) => locate(pointers).map(({ line }) => line),
-    };
-  });
+  return naming(name, async () => checkDocument(format, await openFile(name, bytes, limits), limits));
 }
 
 export async function loadDocument<F extends InputFormat>(

@@ -19,6 +19,11 @@ export interface Identity {
 
 export const NEEDS_TOKEN = "Send the bearer token in the Authorization header.";
 
+const ONLY_A_PERSON = "Only a person can waive a finding: send the reviewer's bearer token.";
+
+export const waiverRefusalFor = (caller: Caller | undefined): string | undefined =>
+  caller?.role === "reviewer" ? undefined : ONLY_A_PERSON;
+
 const fromEnvironment = (role: TokenRole): Identity => ({
   isAdmitted: true,
   caller: { name: `env:${role}`, role, workflows: null },

@@ -1,12 +1,12 @@
 import type { OperationName } from "../service/operations.js";
-import { type Asset, assets, PAGE } from "./assets.js";
+import { type Asset, assets } from "./assets.js";
+import { waiverRefusalFor } from "./auth.js";
 import { MCP_ENDPOINT } from "./mcp-endpoint.js";
+import { PAGE_ENDPOINTS } from "./page.js";
 import { readQuery } from "./query.js";
 import { ROUTES } from "./routes.js";
 import { type Endpoint, withBody } from "./service.js";
 import { STORE_ENDPOINTS } from "./store-endpoints.js";
-
-const ONLY_A_PERSON = "Only a person can waive a finding: send the reviewer's bearer token.";
 
 const routed = ([path, operation]: [string, OperationName]): Endpoint => ({
   method: "POST",
@@ -14,22 +14,18 @@ const routed = ([path, operation]: [string, OperationName]): Endpoint => ({
   respond(context, service, { caller }) {
     const { view, format } = readQuery(operation, context.req.query());
     const settings = { ...service.settings, view };
-    const waiverRefusal = caller?.role === "reviewer" ? undefined : ONLY_A_PERSON;
+    const waiverRefusal = waiverRefusalFor(caller);
     return withBody(context, service, (body) =>
       service.runner.run({ operation, body, settings, format, waiverRefusal }, () => service.watchClient(context)),
     );
   },
 });
 
-const served = ([path, { type, text, isOpen, csp }]: [string, Asset]): Endpoint => ({
+const served = ([path, { type, text, isOpen }]: [string, Asset]): Endpoint => ({
   method: "GET",
   path,
   isOpen,
-  respond: ({ req }) => ({
-    status: 200,
-    headers: { "content-type": type, ...(csp && { "content-security-policy": csp }) },
-    body: text(req.url),
-  }),
+  respond: () => ({ status: 200, headers: { "content-type": type }, body: text() }),
 });
 
 const METRICS: Endpoint = {
@@ -42,13 +38,11 @@ const METRICS: Endpoint = {
   }),
 };
 
-export const PAGE_ENDPOINT = served(["/", PAGE]);
-
 export const endpoints = (): Endpoint[] => [
   ...Object.entries(ROUTES).map(routed),
   ...STORE_ENDPOINTS,
   MCP_ENDPOINT,
   METRICS,
-  PAGE_ENDPOINT,
+  ...PAGE_ENDPOINTS,
   ...Object.entries(assets()).map(served),
 ];

@@ -1,5 +1,6 @@
 import type { Bundle } from "../schema/bundle.js";
 import type { Config } from "../schema/config.js";
+import type { TrialRequest } from "../schema/page.js";
 import type { Patch } from "../schema/patch.js";
 import type { Ceiling } from "../schema/policies.js";
 import type { Receipt, ReceiptStatement } from "../schema/receipt.js";
@@ -33,6 +34,7 @@ export interface Inputs {
   DryRunRequest: requests.DryRunRequest;
   ApproveRequest: requests.ApproveRequest;
   RejectRequest: requests.RejectRequest;
+  TrialRequest: TrialRequest;
 }
 
 export type InputFormat = keyof Inputs;

@@ -7,8 +7,9 @@ import {
   triggerText,
   validationHeadline,
 } from "../render/bundle-phrases.js";
-import { changesOf, HOLDERS_TITLE, holderLines } from "../render/changes.js";
+import { changesOf } from "../render/changes.js";
 import { type Headline, headlineOf, problemHeadline } from "../render/headline.js";
+import { HOLDERS_TITLE, holderLines } from "../render/holders.js";
 import { jsonText } from "../render/json.js";
 import { diagnosed, edgeText, errorsOf, faultsOfProblem, findingText, risksOf, sideLists } from "../render/phrases.js";
 import type { Diagnostic, Preview, ValidationReport } from "../schema/bundle-reports.js";

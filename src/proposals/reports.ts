@@ -25,8 +25,10 @@ export async function dryRun(
 }
 
 function shownAs(row: ProposalWith<"approved_report">, isSinceApproved: boolean): ShownAs {
-  const { status, author, review_hash, approved_revision: since } = row;
-  if (isSinceApproved && row.approved_report && since !== null) return { kind: "difference", since, review_hash };
+  const { status, author, review_hash, approved_revision: approved } = row;
+  if (isSinceApproved && row.approved_report && approved !== null) {
+    return { kind: "difference", revision: approved, review_hash };
+  }
   return {
     kind: "proposal",
     status,
@@ -35,7 +37,7 @@ function shownAs(row: ProposalWith<"approved_report">, isSinceApproved: boolean)
     headline: JSON.parse(row.headline),
     note: JSON.parse(row.note),
     decision: JSON.parse(row.decision),
-    current: row.judged_revision,
+    revision: row.judged_revision,
   };
 }
 

@@ -1,6 +1,5 @@
 import { withoutRenames } from "../patch/diff.js";
-import type { GraphDiff, HolderChange } from "../schema/report.js";
-import { groupBy } from "../support/collections.js";
+import type { GraphDiff } from "../schema/report.js";
 import { show, showAll } from "../support/words.js";
 import { edgeText } from "./phrases.js";
 
@@ -29,20 +28,4 @@ export function changesOf(written: GraphDiff): string[] {
     ...idLine("Capsules removed", diff.removed_capsules),
     ...idLine("Policy changed", diff.policy_fields_changed),
   ];
-}
-
-export const HOLDERS_TITLE = "Who gains or loses a tool";
-
-/** "edit gains run_tests and write_file": one line for each node's gains, and then one for its losses. */
-export function holderLines(holders: readonly HolderChange[]): string[] {
-  return (["gained", "lost"] as const).flatMap((wanted) => {
-    const changes = holders.filter(({ change }) => change === wanted);
-    return [...groupBy(changes, ({ node_id }) => node_id)].map(([node, own]) => {
-      const tools = showAll(
-        own.map(({ tool }) => tool),
-        MOST_IN_A_LINE,
-      );
-      return `${show(node)} ${wanted === "gained" ? "gains" : "loses"} ${tools}`;
-    });
-  });
 }

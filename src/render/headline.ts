@@ -47,7 +47,7 @@ function occasionHeadline(occasion: Occasion, report: Report): Headline {
   if (occasion.kind === "proposal") return { verdict: STATUS_WORDS[occasion.status], reason: occasion.headline };
   const isSame = report.hashes.bundle === report.hashes.result;
   return {
-    verdict: `Against revision ${occasion.since}`,
+    verdict: `Against revision ${occasion.revision}`,
     reason: isSame ? "the bundle is the same." : headlineOf(report).reason,
   };
 }

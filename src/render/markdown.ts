@@ -2,9 +2,10 @@ import { type BundleResult, notable, type Results } from "../report/results.js";
 import type { Review } from "../report/review.js";
 import type { Finding } from "../schema/findings.js";
 import { showAsSpelt } from "../support/words.js";
-import { changesOf, HOLDERS_TITLE, holderLines } from "./changes.js";
+import { changesOf } from "./changes.js";
 import { mermaidDiagram } from "./diagram.js";
 import { bundleHeadline, type Headline, resultsHeadline } from "./headline.js";
+import { HOLDERS_TITLE, holderLines } from "./holders.js";
 import {
   EARLIER_REASONS_TITLE,
   earlierReasons,

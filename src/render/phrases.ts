@@ -72,7 +72,7 @@ export const EARLIER_REASONS_TITLE = "Also held for, from earlier revisions";
 /** A proposal's reasons that its report against the current bundle does not have. */
 export function earlierReasons({ occasion }: BundleResult): Finding[] {
   if (occasion?.kind !== "proposal") return [];
-  return occasion.reasons.filter(({ since_revision }) => since_revision !== occasion.current);
+  return occasion.reasons.filter(({ since_revision }) => since_revision !== occasion.revision);
 }
 
 /** The other lists of findings that reject nothing, in the order that a reviewer wants them. */

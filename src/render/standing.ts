@@ -1,8 +1,8 @@
 import type { ProposalOccasion } from "../report/results.js";
 import { plural, show } from "../support/words.js";
 
-function whyHeld({ reasons, current }: ProposalOccasion): string {
-  if (current === null) return "It waits for a person because it starts a workflow, so all that it may do is new.";
+function whyHeld({ reasons, revision }: ProposalOccasion): string {
+  if (revision === null) return "It waits for a person because it starts a workflow, so all that it may do is new.";
   if (reasons.length === 0) {
     return "Nothing is newly possible. It waits because a reviewer proposed it, or because it was held before.";
   }

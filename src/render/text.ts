@@ -13,8 +13,9 @@ import {
   triggerText,
   validationHeadline,
 } from "./bundle-phrases.js";
-import { changesOf, HOLDERS_TITLE, holderLines } from "./changes.js";
+import { changesOf } from "./changes.js";
 import { bundleHeadline, type Headline, problemHeadline, resultsHeadline } from "./headline.js";
+import { HOLDERS_TITLE, holderLines } from "./holders.js";
 import {
   diagnosed,
   EARLIER_REASONS_TITLE,

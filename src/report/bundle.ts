@@ -17,6 +17,8 @@ import type { BundleRequest, CeilingRequest, DecideRequest } from "../schema/req
 import { spendOnText, withBudget } from "../support/budget.js";
 import { sorted } from "../support/order.js";
 import { type Ceilings, ceilingsOf } from "./ceilings.js";
+import { diagramAround } from "./diagram/around.js";
+import type { Diagram } from "./diagram/diagram.js";
 import { Findings } from "./findings.js";
 import { listDataFlows } from "./flows.js";
 import { type Judged, outcomeOfCeiling, outcomeOfDecision, outcomeOfValidation } from "./outcome.js";
@@ -54,6 +56,12 @@ export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, sett
     ceilingReport(model, ceilingsOf(parent_ceiling, settings), Marks.of(settings.marks)),
   );
   return { outcome: outcomeOfCeiling(answer), answer };
+}
+
+/** Its graph, round the node at this place in the ceiling report's list, or else round the entry. */
+export function diagramOfBundle({ bundle }: BundleRequest, around: number, settings: Settings): Diagram {
+  const marks = Marks.of(settings.marks);
+  return about(bundle, settings, (model) => diagramAround(new Comparison(model, model, { marks }), around));
 }
 
 function ceilingReport(model: BundleModel, { parent, described }: Ceilings, marks: Marks): CeilingReport {

@@ -24,13 +24,13 @@ export interface ProposalOccasion
   extends Pick<ProposalItem, "status" | "headline" | "reasons" | "author" | "note" | "decision" | "review_hash"> {
   kind: "proposal";
   /** The revision that it was judged against. Null for a new workflow. */
-  current: number | null;
+  revision: number | null;
 }
 
 /** All that differs from an earlier revision. */
 export interface DifferenceOccasion {
   kind: "difference";
-  since: number;
+  revision: number;
   review_hash: string | null;
 }
 

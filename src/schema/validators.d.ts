@@ -21,7 +21,7 @@ export declare const VALIDATORS: Record<
   | "Config"
   | "Receipt"
   | "ReceiptStatement"
-  | `${"Proposal" | "DryRun" | "Approve" | "Reject"}Request`
+  | `${"Proposal" | "DryRun" | "Approve" | "Reject" | "Trial"}Request`
   | `${"Patch" | "Bundle" | "Ceiling" | "Compare" | "Decide" | "Import"}Request`,
   Validator
 >;

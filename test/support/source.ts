@@ -4,7 +4,7 @@ import { join, posix } from "node:path";
 /** The text of each source file, by its path from src/. */
 export const SOURCES = new Map(
   readdirSync("src", { recursive: true })
-    .filter((file) => file.endsWith(".ts"))
+    .filter((file) => /\.tsx?$/.test(file))
     .map((file) => [file, readFileSync(join("src", file), "utf8")]),
 );
 
@@ -15,7 +15,12 @@ export function importsIn(sources) {
   return [...sources].flatMap(([file, text]) =>
     [...text.matchAll(IMPORT)].map(([, isType, target]) => {
       const stem = target.startsWith(".") && posix.join(posix.dirname(file), target).replace(/\.js$/, "");
-      return { file, isType, target, local: stem && [`${stem}.ts`, `${stem}.d.ts`].find((name) => sources.has(name)) };
+      return {
+        file,
+        isType,
+        target,
+        local: stem && [`${stem}.ts`, `${stem}.tsx`, `${stem}.d.ts`].find((name) => sources.has(name)),
+      };
     }),
   );
 }

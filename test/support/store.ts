@@ -137,8 +137,7 @@ export class Site {
     return callerAt(() => this.copies[this.#turn++ % this.copies.length].url, token);
   }
 
-  async caller(role, workflows = null) {
-    const name = unique(role);
+  async caller(role, workflows = null, name = unique(role)) {
     const store = await Store.open(this.location);
     const token = await store.write("tokens", (db) => addToken(db, { name, role, workflows }));
     await store.close();

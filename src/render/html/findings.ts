@@ -12,7 +12,7 @@ import { foldedList, type ListStyle, section } from "./lists.js";
 import { html, type Markup } from "./markup.js";
 import { textDiff } from "./text-diff.js";
 
-// The review app puts its buttons in the elements that have `data-line` and `data-fingerprint`.
+// The review app puts its buttons in the empty elements of class `slot`.
 
 const CARDS_AT_FIRST = 5;
 /** A finding's own sentence has all of a shorter route. */
@@ -37,7 +37,7 @@ const aside = (text: string | null | false | undefined) => text && html`<p class
 
 const placeOf = (location: Location | undefined) =>
   location &&
-  html`<p class="soft" data-file="${showAsSpelt(location.file)}" data-line="${location.line}">At ${showAsSpelt(location.file)}, line ${location.line}. </p>`;
+  html`<p class="soft">At ${showAsSpelt(location.file)}, line ${location.line}. <span class="slot" data-file="${showAsSpelt(location.file)}" data-line="${location.line}"></span></p>`;
 
 export const AS_FAULT: ListStyle<{ text: string; hint: string | null }> = {
   draw: ({ text, hint }) => html`${text}${aside(hint)}`,
@@ -73,10 +73,10 @@ function wholeRoute(finding: Finding): Markup | false {
 }
 
 const waiverOf = ({ fingerprint }: Finding) =>
-  html`<p class="soft" data-fingerprint="${fingerprint}">To waive: <code>${fingerprint}</code> </p>`;
+  html`<p class="soft">To waive: <code>${fingerprint}</code> <span class="slot" data-fingerprint="${fingerprint}"></span></p>`;
 
 function ageOf({ since_revision }: Partial<Reason>, { occasion }: BundleResult): string | false {
-  if (occasion?.kind !== "proposal" || since_revision === occasion.current) return false;
+  if (occasion?.kind !== "proposal" || since_revision === occasion.revision) return false;
   return since_revision == null
     ? "It dates from the workflow's first revision."
     : `This is new against revision ${since_revision}, with what was applied after it.`;
@@ -92,7 +92,8 @@ export function findingCards(findings: Finding[], bundle: BundleResult, group: s
   const locations = locate?.(findings);
   function card(finding: Finding, index: number): Markup {
     const proof = witnessText(finding);
-    const pick = index < MOST_FINDINGS && html`<input type="radio" name="${group}" class="pick${index}">`;
+    const pick =
+      index < MOST_FINDINGS && html`<input type="radio" name="${group}" class="pick${index}" value="${index}">`;
     const howToWaive = finding.waivable ? !occasion && waiverOf(finding) : aside("No person can accept this.");
     return html`<div class="finding"><label>${pick}<span>${sentenceOf(finding)}</span></label>${valuesOf(finding)}
 ${aside(ageOf(finding, bundle))}${aside(proof && `Proof: ${proof}.`)}${aside(finding.hint && `Hint: ${finding.hint}`)}${wholeRoute(finding)}${placeOf(locations?.[index])}${howToWaive}</div>`;

@@ -39,11 +39,12 @@ const FOOTER = html`<p class="soft unjudged"><strong>Not judged:</strong> ${NOT_
 export function renderHtml(results: Results): string {
   const headline = resultsHeadline(results);
   const { check, bundles } = results;
+  const occasion = bundles[0]?.occasion;
   const remarks = check?.remarks.map(({ message }) => message) ?? [];
   return String(html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${REPORT_CSP}"><title>${headline.verdict} · patchgate</title><style>${raw(REPORT_STYLE)}</style></head>
-<body><main class="report" data-review-hash="${bundles[0]?.occasion?.review_hash}"><h1 class="verdict ${toneOf(results)}" tabindex="-1">${lead(headline)}</h1>
+<body><main class="report" data-review-hash="${occasion?.review_hash}" data-revision="${occasion?.revision}"><h1 class="verdict ${toneOf(results)}" tabindex="-1">${lead(headline)}</h1>
 ${check && html`<p>${tally(results)}</p>`}${section("Mind", remarks, AS_TEXT)}
 ${notable(results).map((bundle, index) => bundleSection(bundle, index, check !== undefined))}
 ${bundles.some(({ review }) => review) && FOOTER}</main></body></html>

@@ -3,7 +3,8 @@ import type { BundleResult, ProposalOccasion } from "../../report/results.js";
 import type { Review } from "../../report/review.js";
 import type { Report } from "../../schema/report.js";
 import { show } from "../../support/words.js";
-import { changesOf, HOLDERS_TITLE, holderLines } from "../changes.js";
+import { changesOf } from "../changes.js";
+import { HOLDERS_TITLE, holderLines } from "../holders.js";
 import { sideLists } from "../phrases.js";
 import { standingText } from "../standing.js";
 import { asksTable } from "./asks.js";
@@ -21,7 +22,7 @@ function repairSection({ repair }: Report): Markup | "" {
 }
 
 const standingOf = (proposal: ProposalOccasion) =>
-  html`<p class="standing">${standingText(proposal)}</p>${proposal.decision?.reason && html`<blockquote class="ruling" tabindex="0">${lines(proposal.decision.reason)}</blockquote>`}`;
+  html`<p class="standing">${standingText(proposal)}</p>${proposal.decision?.reason && html`<blockquote class="ruling">${lines(proposal.decision.reason)}</blockquote>`}`;
 
 function subjectOf({ bundle_id, patch_id }: Report, { occasion }: BundleResult): Markup | "" {
   if (occasion) return occasion.kind === "proposal" ? standingOf(occasion) : "";

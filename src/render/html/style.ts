@@ -10,7 +10,7 @@ main{margin:0 auto;max-width:78rem;padding:1rem 1rem 3rem}
 [tabindex="-1"]:focus{outline:none}
 code,pre{font:.86em/1.5 ui-monospace,monospace}
 summary{padding:.25rem 0;cursor:pointer;color:var(--soft)}
-blockquote{margin:.2rem 0 .6rem;padding:.5rem .8rem;max-height:12rem;overflow:auto;border-left:3px solid var(--line);white-space:pre-wrap;unicode-bidi:plaintext}
+blockquote{margin:.2rem 0 .6rem;padding:.5rem .8rem;overflow:clip;border-left:3px solid var(--line);white-space:pre-wrap;unicode-bidi:plaintext}
 table{width:100%;border-collapse:collapse;font-size:.93em}
 th,td{padding:.4rem .6rem;border-bottom:1px solid var(--line);text-align:left;vertical-align:top}
 th{overflow-wrap:normal}
@@ -23,8 +23,8 @@ th{overflow-wrap:normal}
 `;
 
 const REPORT = `
-.report h2{font-size:1rem;margin:1.4rem 0 .5rem}
-.report h2 .soft{margin-left:.3rem}
+.report :is(h2,h3,h4){font-size:1rem;margin:1.4rem 0 .5rem}
+.report :is(h2,h3,h4) .soft{margin-left:.3rem}
 .report p{margin:.3rem 0}
 .report ul{margin:0;padding-left:1.2rem}
 .report li{overflow:visible clip}
@@ -43,7 +43,7 @@ const REPORT = `
 .finding:has(:checked){border-color:var(--pick);box-shadow:inset 4px 0 var(--pick)}
 .kind{padding:.1em .4em;border:1px solid var(--line);border-radius:4px;background:var(--panel);white-space:nowrap}
 .route{font:.8rem/1.7 ui-monospace,monospace}
-.claim blockquote{border:1px dashed var(--soft);border-radius:6px;font-style:italic}
+.claim blockquote{max-height:12rem;overflow:auto;border:1px dashed var(--soft);border-radius:6px;font-style:italic}
 ins{background:var(--good-wash);color:var(--good)}
 del{background:var(--bad-wash);color:var(--bad)}
 td :is(ins,del){display:table}

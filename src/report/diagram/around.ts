@@ -19,16 +19,16 @@ function nearest(middle: Vertex | undefined): Set<Vertex> {
   return found;
 }
 
-/** One bundle: all of it if it is small, or else the nodes nearest to this one. */
-export function diagramAround(comparison: Comparison, id: string | undefined): Diagram {
+/** One bundle: all of it if it is small, or else the nodes nearest to the one at this index. */
+export function diagramAround(comparison: Comparison, index: number): Diagram {
   const { graph, entry, spec } = comparison.after;
-  const middle = graph.byId.get(id ?? entry) ?? graph.vertices[0];
+  const middle = graph.vertices[index] ?? graph.entry?.to ?? graph.vertices[0];
   const shown = graph.vertices.length <= WHOLE_UP_TO ? new Set(graph.vertices) : nearest(middle);
   const hiddenEdges = [...shown].map((vertex) => neighboursOf(vertex).filter((each) => !shown.has(each)).length);
   const nodes = plainNodes(
     [...shown].map(({ node }) => node),
     comparison,
-  ).map((node, index) => ({ ...node, hiddenEdges: hiddenEdges[index] }));
+  ).map((node, place) => ({ ...node, hiddenEdges: hiddenEdges[place] }));
   const edges = [...shown].flatMap(({ id: from, outgoing }) =>
     outgoing
       .filter(({ to }) => shown.has(to))

@@ -1,0 +1,56 @@
+import { signal } from "@preact/signals";
+
+// A screen's address is in the fragment, so it needs no route on the server and works under any prefix.
+
+export interface Address {
+  path: string[];
+  query: Partial<Record<string, string>>;
+}
+
+type AddressQuery = Record<string, string | number | undefined>;
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+export function queryText(query: AddressQuery): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
+  return given.length > 0 ? `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}` : "";
+}
+
+export const hrefTo = (path: string[], query: AddressQuery = {}): string =>
+  `#/${path.map(encodeURIComponent).join("/")}${queryText(query)}`;
+
+/** The token in a sign-in link, or in any part of one. */
+export function tokenIn(link: string): string | undefined {
+  const [, token] = /#token=(.*)$/.exec(link) ?? [];
+  return token === undefined ? undefined : decoded(token);
+}
+
+/** What a sign-in link brought, until it has been tried. */
+export const linkedToken = signal<string | undefined>(undefined);
+
+function readAddress(): Address {
+  const token = tokenIn(location.hash);
+  if (token !== undefined) {
+    history.replaceState(null, "", hrefTo(["sign-in"]));
+    linkedToken.value = token;
+  }
+  const [, path = "", query = ""] = /^#\/?([^?]*)(.*)$/.exec(location.hash) ?? [];
+  return { path: path.split("/").filter(Boolean).map(decoded), query: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+export const address = signal(readAddress());
+
+addEventListener("hashchange", () => {
+  address.value = readAddress();
+});
+
+export const goTo = (href: string): void => location.assign(href);
+
+/** A whole number in an address. Anything else counts as absent. */
+export const numberIn = (text = ""): number | undefined => (/^[1-9]\d*$/.test(text) ? Number(text) : undefined);

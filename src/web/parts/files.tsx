@@ -1,0 +1,68 @@
+import { useMutation } from "@tanstack/preact-query";
+import type { ComponentChildren } from "preact";
+import { FailureNotice } from "./loading.js";
+
+/** Long enough for the browser to start saving. */
+const LINK_LIFE_MS = 60_000;
+
+/** A workflow's id can be part of the name, so only its plain characters are kept. */
+export function saveFile(name: string, text: string): void {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  const download = name.replace(/[^\p{L}\p{N}._ -]/gu, "_");
+  Object.assign(document.createElement("a"), { href, download }).click();
+  setTimeout(() => URL.revokeObjectURL(href), LINK_LIFE_MS);
+}
+
+interface DownloadProps {
+  name: string;
+  load: () => Promise<string>;
+  children: ComponentChildren;
+}
+
+/** A plain link would carry no token. */
+export function DownloadButton({ name, load, children }: DownloadProps) {
+  const { mutate, error, isPending } = useMutation({ mutationFn: load, onSuccess: (text) => saveFile(name, text) });
+  return (
+    <>
+      <button type="button" aria-busy={isPending} onClick={() => mutate()}>
+        {children}
+      </button>
+      {error && <FailureNotice doing="download it" error={error} retry={() => mutate()} />}
+    </>
+  );
+}
+
+interface FileButtonProps {
+  label: string;
+  onFile: (file: File) => void;
+  children: ComponentChildren;
+}
+
+export const FileButton = ({ label, onFile, children }: FileButtonProps) => (
+  <label class="button file">
+    {children}
+    <input
+      type="file"
+      aria-label={label}
+      onChange={({ currentTarget: input }) => {
+        if (input.files?.[0]) onFile(input.files[0]);
+        // Otherwise choosing the same file again would do nothing.
+        input.value = "";
+      }}
+    />
+  </label>
+);
+
+/** Props for an element that takes a dropped file before anything inside it does. */
+export const takingDrops = (onFile: (file: File) => void) => ({
+  onDragOver(event: DragEvent) {
+    if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
+  },
+  onDropCapture(event: DragEvent) {
+    const file = event.dataTransfer?.files[0];
+    if (!file) return;
+    event.preventDefault();
+    event.stopPropagation();
+    onFile(file);
+  },
+});

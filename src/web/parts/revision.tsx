@@ -1,0 +1,72 @@
+import type { ComponentChildren } from "preact";
+import { holderLines } from "../../render/holders.js";
+import type { RevisionItem } from "../../schema/proposals.js";
+import { visible } from "../../support/words.js";
+import { hrefTo } from "../address.js";
+import { When } from "./layout.js";
+
+const LINES_SHOWN = 5;
+
+/** With a tool, the changes that name it come first, and then the patterns, which may cover it. */
+function holdersOf({ holders }: RevisionItem, wanted: string | undefined): string[] {
+  if (wanted === undefined) return holderLines(holders);
+  const naming = holders.filter(({ tool }) => tool === wanted);
+  const patterns = holders.filter(({ tool }) => tool !== wanted && /[*?[{]/.test(tool));
+  const others = holders.filter((each) => each.tool !== wanted && !patterns.includes(each));
+  return [naming, patterns, others].flatMap(holderLines);
+}
+
+const Lines = ({ lines }: { lines: string[] }) => (
+  <ul>
+    {lines.map((line) => (
+      <li key={line}>{line}</li>
+    ))}
+  </ul>
+);
+
+interface RevisionProps {
+  workflow: string;
+  item: RevisionItem;
+  tool?: string;
+  children?: ComponentChildren;
+}
+
+export function RevisionRow({ workflow, item, tool, children }: RevisionProps) {
+  const { revision, author, approved_by, reason, created_at, proposal } = item;
+  const lines = holdersOf(item, tool);
+  return (
+    <li>
+      <div class="row">
+        <a class="title" href={hrefTo(["workflows", workflow], { revision })}>
+          Revision {revision}
+        </a>
+        <span class={approved_by ? "badge good" : "badge plain"}>
+          {approved_by ? `approved by ${approved_by}` : "needed no person"}
+        </span>
+        <span class="soft">
+          <a href={hrefTo(["proposals", proposal])}>proposed by {author}</a>, <When at={created_at} />
+        </span>
+      </div>
+      {reason && <blockquote>{reason.split(/\r?\n/).map(visible).join("\n")}</blockquote>}
+      {lines.length === 0 ? (
+        <p class="soft">No node gains or loses a tool.</p>
+      ) : (
+        <Lines lines={lines.slice(0, LINES_SHOWN)} />
+      )}
+      {lines.length > LINES_SHOWN && (
+        <details>
+          <summary>{lines.length - LINES_SHOWN} more</summary>
+          <Lines lines={lines.slice(LINES_SHOWN)} />
+        </details>
+      )}
+      <div class="actions">
+        {revision > 1 && (
+          <a class="button" href={hrefTo(["workflows", workflow, "compare"], { from: revision - 1, to: revision })}>
+            What it changed
+          </a>
+        )}
+        {children}
+      </div>
+    </li>
+  );
+}

@@ -1,0 +1,97 @@
+import { useMutation } from "@tanstack/preact-query";
+import { useRef, useState } from "preact/hooks";
+import type { Proposal } from "../../schema/proposals.js";
+import { FailureNotice, Waiting } from "../parts/loading.js";
+import { ask, problemIn } from "../service/request.js";
+import { proposalRoute } from "../service/routes.js";
+import { useIsReviewer, useVisitor } from "../service/session.js";
+import { keptInTab } from "../service/storage.js";
+
+type Verb = "approve" | "reject" | "withdraw";
+
+/** By proposal. A reason outlives a reload, a look at the history and a new sign-in. */
+const { kept: typedReasons } = keptInTab<Record<string, string>>("reasons", {});
+
+interface DecisionProps {
+  proposal: Proposal;
+  /** The review has moved, and the reviewer has not yet read how. */
+  isStale: boolean;
+  /** It was decided, or may have been: an answer can be lost after the store has it. */
+  onSettled: (isDecided: boolean) => Promise<unknown>;
+}
+
+export function DecisionForm({ proposal, isStale, onSettled }: DecisionProps) {
+  const { id, review_hash, author } = proposal;
+  const isReviewer = useIsReviewer();
+  const isAuthor = useVisitor().caller?.name === author;
+  const box = useRef<HTMLTextAreaElement>(null);
+  const [needsReason, setNeedsReason] = useState(false);
+  const reason = typedReasons.value[id] ?? "";
+  const bodies = { approve: { review_hash, reason: reason.trim() || null }, reject: { reason }, withdraw: {} };
+  const { mutate, isPending, error, variables } = useMutation({
+    mutationFn: (verb: Verb) => ask(proposalRoute(id, `/${verb}`), { body: JSON.stringify(bodies[verb]) }),
+    onSuccess: () => onSettled(true),
+    onError: () => void onSettled(false),
+  });
+  const send = (verb: Verb) => {
+    const lacksReason = verb === "reject" && reason.trim() === "";
+    setNeedsReason(lacksReason);
+    if (lacksReason) box.current?.focus();
+    else if (!isPending) mutate(verb);
+  };
+
+  return (
+    <section id="decision" class="decision" tabIndex={-1} aria-labelledby="decision-title">
+      <h2 id="decision-title">{isReviewer ? "Your decision" : "It waits for a reviewer"}</h2>
+      {isReviewer ? (
+        <>
+          <label for="reason">Reason</label>
+          <textarea
+            id="reason"
+            ref={box}
+            rows={3}
+            value={reason}
+            aria-invalid={needsReason}
+            aria-describedby="reason-help"
+            onInput={({ currentTarget }) => {
+              typedReasons.value = { ...typedReasons.value, [id]: currentTarget.value };
+              setNeedsReason(false);
+            }}
+          />
+          <p id="reason-help" class={needsReason ? "mistake" : "soft"}>
+            A rejection needs one, which the author reads. An approval's is signed into the receipt.
+          </p>
+        </>
+      ) : (
+        <p>Your token is an agent's, so it cannot approve or reject.</p>
+      )}
+      {isStale && isReviewer && (
+        <p class="notice warn" role="status">
+          Nothing was approved: the proposal has moved.{" "}
+          <button type="button" onClick={() => document.getElementById("moved")?.focus()}>
+            See what moved
+          </button>
+        </p>
+      )}
+      <div class="actions">
+        {isReviewer && (
+          <>
+            <button type="button" class="primary good" disabled={isStale} onClick={() => send("approve")}>
+              Approve
+            </button>
+            <button type="button" class="danger" onClick={() => send("reject")}>
+              Reject
+            </button>
+          </>
+        )}
+        {isAuthor && (
+          <button type="button" onClick={() => send("withdraw")}>
+            Withdraw
+          </button>
+        )}
+      </div>
+      {isPending && <Waiting label="Sending…" />}
+      {error && problemIn(error)?.code !== "stale_review" && <FailureNotice doing={`${variables} it`} error={error} />}
+    </section>
+  );
+}

@@ -1,0 +1,105 @@
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import type { JudgedTrial, UnreadTrial } from "../../page/answers.js";
+import { plural } from "../../support/words.js";
+import { saveFile } from "../parts/files.js";
+import { FailureNotice } from "../parts/loading.js";
+import { ReportView, reportIn } from "../parts/report.js";
+import { useIsReviewer } from "../service/session.js";
+import { check, draft, replace, swap, type TrialQuestion } from "./draft.js";
+import { showLine } from "./editor.js";
+
+export function UnreadAnswer({ faults, isSwapped }: UnreadTrial) {
+  const count = Object.values(faults).flat().length;
+  return (
+    <div class="notice bad" role="alert">
+      <p>
+        <strong>Could not check.</strong>{" "}
+        {isSwapped
+          ? "A patch is where the bundle belongs, and the bundle is where the patch belongs."
+          : `The input has ${plural(count, "fault")}, shown under its box.`}
+      </p>
+      {isSwapped && (
+        <button type="button" onClick={swap}>
+          Swap them and check
+        </button>
+      )}
+    </div>
+  );
+}
+
+export function RepairNotice({ repair, waive }: Required<TrialQuestion>) {
+  function adopt() {
+    const { name } = draft.value.boxes.change;
+    replace({ change: { name, text: repair.text } }, "The repair replaced your patch.");
+    check({ waive });
+  }
+  return (
+    <section class="notice plain">
+      <h2>This is the verdict on the repaired patch. It gave up:</h2>
+      <ul>
+        {repair.changes.map((change) => (
+          <li key={change}>{change}</li>
+        ))}
+      </ul>
+      <div class="actions">
+        <button type="button" onClick={() => check({ waive })}>
+          Back to your patch
+        </button>
+        <button type="button" onClick={adopt}>
+          Make it your patch
+        </button>
+      </div>
+    </section>
+  );
+}
+
+export function JudgedAnswer({ answer, question }: { answer: JudgedTrial; question: TrialQuestion }) {
+  const { page, repair, result } = answer;
+  const { waive } = question;
+  const report = useMemo(() => reportIn(page), [page]);
+  const isReviewer = useIsReviewer();
+  const element = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => element.current?.querySelector<HTMLElement>(".verdict")?.focus(), []);
+
+  function buttonFor({ file = "", line, fingerprint }: DOMStringMap) {
+    if (fingerprint === undefined) {
+      const editor = question.repair && file === "change" ? "repair" : file;
+      return (
+        <button type="button" onClick={() => showLine(editor, Number(line))}>
+          Go to line {line}
+        </button>
+      );
+    }
+    return (
+      isReviewer && (
+        <button type="button" onClick={() => check({ ...question, waive: [...waive, fingerprint] })}>
+          Waive
+        </button>
+      )
+    );
+  }
+
+  return (
+    <div ref={element}>
+      <div class="actions">
+        {repair && (
+          <button type="button" onClick={() => check({ waive, repair })}>
+            Try the repair
+          </button>
+        )}
+        {result && "text" in result && (
+          <button type="button" onClick={() => saveFile(result.name, result.text)}>
+            Download the patched bundle
+          </button>
+        )}
+        <button type="button" onClick={() => saveFile("report.html", page)}>
+          Save the report
+        </button>
+      </div>
+      {result && "failure" in result && (
+        <FailureNotice doing="write the patched bundle" error={new Error(result.failure)} />
+      )}
+      <ReportView report={report} level={2} fill={buttonFor} />
+    </div>
+  );
+}

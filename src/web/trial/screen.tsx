@@ -1,0 +1,135 @@
+import { skipToken, useQuery } from "@tanstack/preact-query";
+import type { TrialAnswer } from "../../page/answers.js";
+import type { TrialRequest } from "../../schema/page.js";
+import { plural } from "../../support/words.js";
+import { Heading, submitting } from "../parts/layout.js";
+import { FailureNotice, Waiting } from "../parts/loading.js";
+import { ask } from "../service/request.js";
+import { useVisitor } from "../service/session.js";
+import { SignInForm } from "../sign-in.js";
+import { JudgedAnswer, RepairNotice, UnreadAnswer } from "./answer.js";
+import { InputBox } from "./box.js";
+import { type BoxTexts, check, draft, isAtRisk, replace, type TrialQuestion, undo } from "./draft.js";
+import { Editor } from "./editor.js";
+import { EXAMPLES } from "./examples.js";
+
+function askTrial(boxes: BoxTexts, { waive, repair }: TrialQuestion, signal: AbortSignal): Promise<TrialAnswer> {
+  const request: TrialRequest = { ...boxes, waive, ...(repair && { change: { name: "", text: repair.text } }) };
+  return ask("page/trial", { body: JSON.stringify(request), signal });
+}
+
+function Examples() {
+  function load(name: string, boxes: BoxTexts) {
+    replace(boxes, `The example “${name}” replaced your work.`, true);
+    check();
+  }
+  return (
+    <div class="actions">
+      <span class="soft">Examples:</span>
+      {Object.entries(EXAMPLES).map(([name, boxes]) => (
+        <button key={name} type="button" onClick={() => load(name, boxes)}>
+          {name}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Reminders() {
+  const { replaced } = draft.value;
+  return (
+    <>
+      {replaced && (
+        <p class="notice plain" role="status">
+          {replaced.by}{" "}
+          <button type="button" onClick={undo}>
+            Undo
+          </button>
+        </p>
+      )}
+      {isAtRisk.value && (
+        <p class="notice warn" role="status">
+          This browser cannot keep texts this large, so a reload would empty the boxes.
+        </p>
+      )}
+    </>
+  );
+}
+
+const WaiverNotice = ({ question }: { question: TrialQuestion }) => (
+  <p class="notice warn">
+    You waived {plural(question.waive.length, "finding")}, for this check alone.{" "}
+    <button type="button" onClick={() => check({ repair: question.repair })}>
+      Take back
+    </button>
+  </p>
+);
+
+export function TrialScreen() {
+  const { boxes, question } = draft.value;
+  const { isLockedOut } = useVisitor();
+  const { data: answer, error } = useQuery({
+    queryKey: ["trial", question?.id],
+    queryFn: question ? ({ signal }) => askTrial(boxes, question, signal) : skipToken,
+    refetchOnWindowFocus: false,
+    gcTime: 0,
+  });
+  const faults = answer && "faults" in answer ? answer.faults : undefined;
+  const again = () => check(question);
+  const checkOnModEnter = (event: KeyboardEvent) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    again();
+  };
+
+  return (
+    <>
+      <div class="heading">
+        <Heading>Try a change</Heading>
+        <Examples />
+      </div>
+      <Reminders />
+      <form onSubmit={submitting(again)} onKeyDown={checkOnModEnter}>
+        <div class="boxes">
+          <InputBox
+            box="bundle"
+            title="Bundle"
+            hint="Paste or drop the bundle, as JSON or YAML"
+            faults={faults?.bundle}
+          />
+          <InputBox
+            box="change"
+            title="Patch or second bundle"
+            hint="Paste or drop a patch, or the changed bundle"
+            faults={faults?.change}
+          />
+          {question?.repair && (
+            <div class="box" id="repair-box">
+              <div class="heading">
+                <strong>Repaired patch</strong>
+              </div>
+              <Editor name="repair" label="Repaired patch" text={question.repair.text} />
+            </div>
+          )}
+        </div>
+        <details open={boxes.ceiling.text !== "" || undefined}>
+          <summary>A ceiling (optional)</summary>
+          <InputBox box="ceiling" title="Ceiling" hint="Paste or drop a parent ceiling" faults={faults?.ceiling} />
+        </details>
+        <div class="actions">
+          <button type="submit" class="primary">
+            Check
+          </button>
+          <span class="soft">It says what the change makes newly possible. The service stores nothing.</span>
+        </div>
+      </form>
+      {question?.repair && <RepairNotice {...question} repair={question.repair} />}
+      {question && question.waive.length > 0 && <WaiverNotice question={question} />}
+      {question && !answer && !error && <Waiting key={question.id} label="Checking…" retry={again} />}
+      {error && <FailureNotice doing="check" error={error} retry={again} />}
+      {isLockedOut && <SignInForm />}
+      {answer && "faults" in answer && <UnreadAnswer {...answer} />}
+      {question && answer && "page" in answer && <JudgedAnswer key={question.id} answer={answer} question={question} />}
+    </>
+  );
+}

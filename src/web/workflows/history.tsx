@@ -1,0 +1,45 @@
+import type { RevisionItem, StoredWorkflow } from "../../schema/proposals.js";
+import { show } from "../../support/words.js";
+import { goTo, hrefTo } from "../address.js";
+import { Empty, submitting } from "../parts/layout.js";
+import { PagedList } from "../parts/loading.js";
+import { RevisionRow } from "../parts/revision.js";
+import { useList } from "../service/queries.js";
+import { workflowRoute } from "../service/routes.js";
+import { RevisionDownloads } from "./downloads.js";
+
+export function History({ workflow: { id, revision: current }, tool }: { workflow: StoredWorkflow; tool?: string }) {
+  const list = useList<RevisionItem>(workflowRoute(id, "/revisions"), { tool });
+  const hrefFor = (wanted?: string) => hrefTo(["workflows", id, "history"], { tool: wanted });
+  const empty = (
+    <Empty>
+      No node has gained or lost {show(tool)}. Check its spelling, or <a href={hrefFor()}>show every revision</a>.
+    </Empty>
+  );
+  return (
+    <>
+      <form
+        key={tool}
+        class="row filter"
+        onSubmit={submitting((fields) => goTo(hrefFor(String(fields.get("tool")).trim())))}
+      >
+        <label for="tool">Who gained or lost the tool</label>
+        <input id="tool" name="tool" type="search" defaultValue={tool} autocapitalize="off" spellcheck={false} />
+        <button type="submit">Find</button>
+        {tool && <a href={hrefFor()}>Show every revision</a>}
+      </form>
+      <PagedList list={list} doing="load the history" empty={empty}>
+        {(item) => (
+          <RevisionRow key={item.revision} workflow={id} item={item} tool={tool}>
+            <RevisionDownloads workflow={id} revision={item.revision} />
+            {item.revision < current && (
+              <a class="button" href={hrefTo(["workflows", id, "rollback"], { to: item.revision })}>
+                Roll back to it
+              </a>
+            )}
+          </RevisionRow>
+        )}
+      </PagedList>
+    </>
+  );
+}
