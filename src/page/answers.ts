@@ -11,7 +11,7 @@ export interface Session {
   takesTokens: boolean;
 }
 
-/** One input of a trial. The report names a place by its box. */
+/** One input of a trial. */
 export type BoxName = "bundle" | "change" | "ceiling";
 
 export interface UnreadTrial {

@@ -57,7 +57,8 @@ async function resultOf(bundle: Document<Bundle>, review: Review, limits: Limits
 
 const isBundle = (value: unknown): value is Bundle => kindOf(value) === "bundle";
 
-const inBox = (name: BoxName, { linesOf }: Document<unknown>) => ({ name, linesOf });
+/** The app finds a box by the name that the report gives it, and two files may have the same one. */
+const called = (name: string, { linesOf }: Document<unknown>) => ({ name, linesOf });
 
 export async function tryChange(request: TrialRequest, settings: Settings): Promise<TrialAnswer> {
   const { limits } = settings;
@@ -79,8 +80,8 @@ export async function tryChange(request: TrialRequest, settings: Settings): Prom
     ? reviewEdit({ ...common, before: bundle.document.value, after: changed }, settings)
     : reviewPatch({ ...common, bundle: bundle.document.value, patch: changed }, settings);
   const locate: Locator = review.patch
-    ? locateIn(inBox("bundle", bundle.document), inBox("change", change.document))
-    : locateIn(inBox("change", change.document));
+    ? locateIn(called("bundle", bundle.document), called("patch", change.document))
+    : locateIn(called("second-bundle", change.document));
   const { repair } = review.report;
   return {
     page: renderHtml(resultsOf([{ review, locate }])),

@@ -9,7 +9,7 @@ function whyHeld({ reasons, revision }: ProposalOccasion): string {
   const risks = reasons.filter(({ risky }) => risky).length;
   const widenings = reasons.length - risks;
   const counts = [widenings > 0 && plural(widenings, "widening"), risks > 0 && plural(risks, "risk")];
-  return `It waits for a person because of ${counts.filter(Boolean).join(" and ")}. Nothing changes until one approves.`;
+  return `It waits for a person because of ${counts.filter(Boolean).join(" and ")}.`;
 }
 
 /** Why a proposal has its status. */

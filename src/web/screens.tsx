@@ -67,7 +67,7 @@ const STORE_PLACES = [undefined, "proposals", "workflows", "add"];
 export function ScreenAt(address: Address) {
   const { caller, hasStore } = useVisitor();
   const [place] = address.path;
-  if (place === "sign-in") return <SignInScreen leadsTo={hrefTo([])} />;
+  if (place === "sign-in") return <SignInScreen leadsTo={hrefTo(address.query.back === "try" ? ["try"] : [])} />;
   if (place === "try" || (place === undefined && !hasStore)) return <TrialScreen />;
   if (!STORE_PLACES.includes(place)) return <Nowhere />;
   if (!hasStore) return <NoStore />;

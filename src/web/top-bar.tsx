@@ -11,7 +11,8 @@ const PLACES = [
 
 function Account() {
   const { caller, takesTokens } = useVisitor();
-  if (!caller) return takesTokens ? <a href={hrefTo(["sign-in"])}>Sign in</a> : null;
+  const back = address.value.path[0] === "try" ? "try" : undefined;
+  if (!caller) return takesTokens ? <a href={hrefTo(["sign-in"], { back })}>Sign in</a> : null;
   return (
     <>
       <span class="who">

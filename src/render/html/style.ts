@@ -35,6 +35,8 @@ const REPORT = `
 .report h2.file{margin-top:2.2rem;padding-top:1rem;border-top:2px solid var(--line);font-size:1.15rem}
 .columns{display:grid;gap:0 2rem;grid-template-columns:minmax(0,1fr)}
 @media(min-width:58rem){.columns:has(.drawing){grid-template-columns:minmax(0,1fr) minmax(0,1fr);grid-template-rows:auto 1fr}.drawing{grid-area:1/2/3;align-self:start;position:sticky;top:0}.drawing:has([open]){position:static}}
+@media(max-width:57.99rem){.drawing:has(.bypass){order:-1}}
+@media(max-width:40rem){.report .verdict{padding:.6rem .8rem;font-size:1.05rem}}
 .report :is(ul.cards,ul.parts,ul.operations){padding:0;list-style:none}
 .finding{margin-bottom:.5rem;padding:.6rem .8rem;border:1px solid var(--line);border-radius:6px}
 .finding label{display:flex;gap:.6rem;align-items:baseline;cursor:pointer}
@@ -43,7 +45,7 @@ const REPORT = `
 .finding:has(:checked){border-color:var(--pick);box-shadow:inset 4px 0 var(--pick)}
 .kind{padding:.1em .4em;border:1px solid var(--line);border-radius:4px;background:var(--panel);white-space:nowrap}
 .route{font:.8rem/1.7 ui-monospace,monospace}
-.claim blockquote{max-height:12rem;overflow:auto;border:1px dashed var(--soft);border-radius:6px;font-style:italic}
+.claim blockquote{max-height:12rem;overflow:auto;border-radius:0 6px 6px 0;background:var(--panel);font-style:italic}
 ins{background:var(--good-wash);color:var(--good)}
 del{background:var(--bad-wash);color:var(--bad)}
 td :is(ins,del){display:table}

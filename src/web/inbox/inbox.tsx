@@ -7,14 +7,15 @@ import { Empty, Heading, Tabs, When } from "../parts/layout.js";
 import { PagedList } from "../parts/loading.js";
 import { useList } from "../service/queries.js";
 
-const row = ({ id, workflow, status, headline, author, created_at }: ProposalItem) => (
+const row = ({ id, workflow, status, headline, author, created_at, base_revision, revision }: ProposalItem) => (
   <li key={id} class="link">
     <a class="title" href={hrefTo(["proposals", id])}>
       {headline}
     </a>
     <p class="soft">
-      <span class={`badge ${STATUS_TONES[status]}`}>{STATUS_WORDS[status]}</span> <strong>{show(workflow)}</strong> ·
-      proposed by {author}, <When at={created_at} />
+      <span class={`badge ${STATUS_TONES[status]}`}>{STATUS_WORDS[status]}</span> <strong>{show(workflow)}</strong>
+      {revision === null ? base_revision === null && ", a new workflow" : `, revision ${revision}`} · proposed by{" "}
+      {author}, <When at={created_at} />
     </p>
   </li>
 );

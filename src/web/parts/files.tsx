@@ -16,18 +16,19 @@ export function saveFile(name: string, text: string): void {
 interface DownloadProps {
   name: string;
   load: () => Promise<string>;
-  children: ComponentChildren;
+  /** What ends "Download the …". */
+  what: string;
 }
 
 /** A plain link would carry no token. */
-export function DownloadButton({ name, load, children }: DownloadProps) {
+export function DownloadButton({ name, load, what }: DownloadProps) {
   const { mutate, error, isPending } = useMutation({ mutationFn: load, onSuccess: (text) => saveFile(name, text) });
   return (
     <>
-      <button type="button" aria-busy={isPending} onClick={() => mutate()}>
-        {children}
+      <button type="button" aria-label={`Download the ${what}`} aria-busy={isPending} onClick={() => mutate()}>
+        <span class="download">{what}</span>
       </button>
-      {error && <FailureNotice doing="download it" error={error} retry={() => mutate()} />}
+      {error && <FailureNotice doing={`download the ${what}`} error={error} retry={() => mutate()} />}
     </>
   );
 }

@@ -67,7 +67,7 @@ export function DecisionForm({ proposal, isStale, onSettled }: DecisionProps) {
       )}
       {isStale && isReviewer && (
         <p class="notice warn" role="status">
-          Nothing was approved: the proposal has moved.{" "}
+          The proposal has moved. Read how, before you approve it.{" "}
           <button type="button" onClick={() => document.getElementById("moved")?.focus()}>
             See what moved
           </button>

@@ -52,6 +52,7 @@ export function useWorkflow(id: string) {
   return useQuery({
     queryKey: ["workflow", id],
     queryFn: ({ signal }) => ask<StoredWorkflow>(workflowRoute(id), { signal }),
+    refetchInterval: REFRESH_MS,
     gcTime: 0,
   });
 }

@@ -1,10 +1,11 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { JudgedTrial, UnreadTrial } from "../../page/answers.js";
 import { plural } from "../../support/words.js";
+import { hrefTo } from "../address.js";
 import { saveFile } from "../parts/files.js";
 import { FailureNotice } from "../parts/loading.js";
 import { ReportView, reportIn } from "../parts/report.js";
-import { useIsReviewer } from "../service/session.js";
+import { useIsReviewer, useVisitor } from "../service/session.js";
 import { check, draft, replace, swap, type TrialQuestion } from "./draft.js";
 import { showLine } from "./editor.js";
 
@@ -58,30 +59,40 @@ export function JudgedAnswer({ answer, question }: { answer: JudgedTrial; questi
   const { waive } = question;
   const report = useMemo(() => reportIn(page), [page]);
   const isReviewer = useIsReviewer();
+  const { caller, takesTokens } = useVisitor();
   const element = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => element.current?.querySelector<HTMLElement>(".verdict")?.focus(), []);
+  useLayoutEffect(() => {
+    // A repair's verdict is read beside the two patches, so those stay in view.
+    if (!question.repair) element.current?.scrollIntoView();
+    element.current?.querySelector<HTMLElement>(".verdict")?.focus();
+  }, [question]);
 
-  function buttonFor({ file = "", line, fingerprint }: DOMStringMap) {
+  function buttonFor({ file, line, fingerprint }: DOMStringMap) {
     if (fingerprint === undefined) {
-      const editor = question.repair && file === "change" ? "repair" : file;
+      const changeEditor = question.repair ? "repair" : "change";
       return (
-        <button type="button" onClick={() => showLine(editor, Number(line))}>
+        <button type="button" onClick={() => showLine(file === "bundle" ? "bundle" : changeEditor, Number(line))}>
           Go to line {line}
         </button>
       );
     }
+    if (!isReviewer)
+      return takesTokens && !caller && <a href={hrefTo(["sign-in"], { back: "try" })}>Sign in to waive it</a>;
     return (
-      isReviewer && (
-        <button type="button" onClick={() => check({ ...question, waive: [...waive, fingerprint] })}>
-          Waive
-        </button>
-      )
+      <button type="button" onClick={() => check({ ...question, waive: [...waive, fingerprint] })}>
+        Waive
+      </button>
     );
   }
 
   return (
     <div ref={element}>
       <div class="actions">
+        {waive.length > 0 && (
+          <button type="button" onClick={() => check({ repair: question.repair })}>
+            Take back {plural(waive.length, "waiver")}
+          </button>
+        )}
         {repair && (
           <button type="button" onClick={() => check({ waive, repair })}>
             Try the repair

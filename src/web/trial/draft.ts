@@ -58,6 +58,10 @@ export function undo(): void {
   };
 }
 
+export function forgetReplaced(): void {
+  draft.value = { ...draft.value, replaced: undefined };
+}
+
 export function swap(): void {
   const { boxes, replaced } = draft.value;
   draft.value = { boxes: { ...boxes, bundle: boxes.change, change: boxes.bundle }, replaced };

@@ -1,7 +1,7 @@
 import { skipToken, useQuery } from "@tanstack/preact-query";
 import type { TrialAnswer } from "../../page/answers.js";
 import type { TrialRequest } from "../../schema/page.js";
-import { plural } from "../../support/words.js";
+
 import { Heading, submitting } from "../parts/layout.js";
 import { FailureNotice, Waiting } from "../parts/loading.js";
 import { ask } from "../service/request.js";
@@ -9,7 +9,7 @@ import { useVisitor } from "../service/session.js";
 import { SignInForm } from "../sign-in.js";
 import { JudgedAnswer, RepairNotice, UnreadAnswer } from "./answer.js";
 import { InputBox } from "./box.js";
-import { type BoxTexts, check, draft, isAtRisk, replace, type TrialQuestion, undo } from "./draft.js";
+import { type BoxTexts, check, draft, forgetReplaced, isAtRisk, replace, type TrialQuestion, undo } from "./draft.js";
 import { Editor } from "./editor.js";
 import { EXAMPLES } from "./examples.js";
 
@@ -44,6 +44,9 @@ function Reminders() {
           {replaced.by}{" "}
           <button type="button" onClick={undo}>
             Undo
+          </button>{" "}
+          <button type="button" onClick={forgetReplaced}>
+            Dismiss
           </button>
         </p>
       )}
@@ -56,15 +59,6 @@ function Reminders() {
   );
 }
 
-const WaiverNotice = ({ question }: { question: TrialQuestion }) => (
-  <p class="notice warn">
-    You waived {plural(question.waive.length, "finding")}, for this check alone.{" "}
-    <button type="button" onClick={() => check({ repair: question.repair })}>
-      Take back
-    </button>
-  </p>
-);
-
 export function TrialScreen() {
   const { boxes, question } = draft.value;
   const { isLockedOut } = useVisitor();
@@ -76,10 +70,11 @@ export function TrialScreen() {
   });
   const faults = answer && "faults" in answer ? answer.faults : undefined;
   const again = () => check(question);
+  const checkOwn = () => check({ waive: question?.waive ?? [] });
   const checkOnModEnter = (event: KeyboardEvent) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    again();
+    checkOwn();
   };
 
   return (
@@ -89,7 +84,7 @@ export function TrialScreen() {
         <Examples />
       </div>
       <Reminders />
-      <form onSubmit={submitting(again)} onKeyDown={checkOnModEnter}>
+      <form onSubmit={submitting(checkOwn)} onKeyDown={checkOnModEnter}>
         <div class="boxes">
           <InputBox
             box="bundle"
@@ -124,7 +119,7 @@ export function TrialScreen() {
         </div>
       </form>
       {question?.repair && <RepairNotice {...question} repair={question.repair} />}
-      {question && question.waive.length > 0 && <WaiverNotice question={question} />}
+
       {question && !answer && !error && <Waiting key={question.id} label="Checking…" retry={again} />}
       {error && <FailureNotice doing="check" error={error} retry={again} />}
       {isLockedOut && <SignInForm />}

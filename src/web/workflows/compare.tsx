@@ -1,34 +1,7 @@
-import { useQuery } from "@tanstack/preact-query";
 import type { StoredWorkflow } from "../../schema/proposals.js";
 import { goTo, hrefTo } from "../address.js";
 import { Empty, submitting } from "../parts/layout.js";
-import { Loaded } from "../parts/loading.js";
-import { ReportView, reportIn } from "../parts/report.js";
-import { FIXED } from "../service/queries.js";
-import { ask } from "../service/request.js";
-import { bodyOf, revisionText } from "../service/routes.js";
-
-async function loadDifference(id: string, from: number, to: number, signal: AbortSignal) {
-  const [before, after] = await Promise.all([
-    revisionText(id, "bundle", from, signal),
-    revisionText(id, "bundle", to, signal),
-  ]);
-  const body = bodyOf({ before, after });
-  return reportIn((await ask<{ page: string }>(`page/difference?since=${from}`, { body, signal })).page);
-}
-
-export function Difference({ id, from, to }: { id: string; from: number; to: number }) {
-  const difference = useQuery({
-    queryKey: ["difference", id, from, to],
-    queryFn: ({ signal }) => loadDifference(id, from, to, signal),
-    ...FIXED,
-  });
-  return (
-    <Loaded query={difference} doing="compare the revisions">
-      {(report) => <ReportView report={report} level={2} />}
-    </Loaded>
-  );
-}
+import { Difference } from "./difference.js";
 
 interface CompareProps {
   workflow: StoredWorkflow;

@@ -8,9 +8,8 @@ export const RevisionDownloads = ({ workflow, revision }: { workflow: string; re
         key={part}
         name={`${workflow}-${revision}.${part}.json`}
         load={() => revisionText(workflow, part, revision)}
-      >
-        Download the {part}
-      </DownloadButton>
+        what={part}
+      />
     ))}
   </>
 );

@@ -13,10 +13,14 @@ interface FrameProps {
 }
 
 function tabsOf({ id, pending }: StoredWorkflow, part: string | undefined) {
-  const waiting = pending > 0 ? ` (${pending} waiting)` : "";
+  const waiting = pending > 0 ? ` (${pending})` : "";
   return [
     { title: "Steps", href: hrefTo(["workflows", id]), isCurrent: part === undefined },
-    { title: "History", href: hrefTo(["workflows", id, "history"]), isCurrent: part === "history" },
+    {
+      title: "History",
+      href: hrefTo(["workflows", id, "history"]),
+      isCurrent: part === "history" || part === "rollback",
+    },
     { title: "Compare", href: hrefTo(["workflows", id, "compare"]), isCurrent: part === "compare" },
     { title: `Proposals${waiting}`, href: hrefTo(["proposals"], { workflow: id }), isCurrent: false },
   ];
@@ -33,7 +37,7 @@ export function WorkflowFrame({ id, part, children }: FrameProps) {
         {revision && (
           <span class="soft">
             Revision {revision} is current. A person{" "}
-            {approved === revision ? "approved it" : `last approved ${approved}`}.
+            {approved === revision ? "approved it" : `last approved revision ${approved}`}.
           </span>
         )}
       </div>

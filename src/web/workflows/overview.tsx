@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/preact-query";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Bundle } from "../../schema/bundle.js";
 import type { CeilingReport } from "../../schema/findings.js";
 import type { StoredWorkflow } from "../../schema/proposals.js";
 import { goTo, hrefTo } from "../address.js";
@@ -21,8 +22,11 @@ interface OverviewProps {
 async function loadSteps(id: string, revision: number, signal: AbortSignal) {
   const bundle = await revisionText(id, "bundle", revision, signal);
   const { nodes } = await ask<CeilingReport>("v1/bundles/ceiling", { body: bodyOf({ bundle }), signal });
-  const entry: string | undefined = JSON.parse(bundle).workflow?.entry;
-  return { bundle, nodes, entry };
+  const { workflow }: Bundle = JSON.parse(bundle);
+  // People write steps in the order that they run, which reads better than that of the alphabet.
+  const places = new Map(Object.keys(workflow?.nodes ?? {}).map((node, place) => [node, place]));
+  const asWritten = nodes.toSorted((one, other) => (places.get(one.id) ?? 0) - (places.get(other.id) ?? 0));
+  return { bundle, nodes, asWritten, entry: workflow?.entry };
 }
 
 export function Overview({ workflow, revision: asked, step }: OverviewProps) {
@@ -41,7 +45,7 @@ export function Overview({ workflow, revision: asked, step }: OverviewProps) {
 
   return (
     <Loaded query={steps} doing="load this revision">
-      {({ bundle, nodes, entry }) => {
+      {({ bundle, nodes, asWritten, entry }) => {
         const chosen = nodes.find((node) => node.id === (step ?? entry)) ?? nodes[0];
         return (
           <>
@@ -71,7 +75,7 @@ export function Overview({ workflow, revision: asked, step }: OverviewProps) {
                 </div>
               </div>
             )}
-            <StepTable nodes={nodes} hrefOfStep={hrefOfStep} />
+            <StepTable nodes={asWritten} hrefOfStep={hrefOfStep} />
           </>
         );
       }}

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/preact-query";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { goTo, hrefTo } from "../address.js";
 import { submitting } from "../parts/layout.js";
 import { FailureNotice, Waiting } from "../parts/loading.js";
@@ -14,18 +14,14 @@ interface ProposeProps extends Omit<NewProposal, "note" | "requestId"> {
 
 /** Sending it again, after an answer was lost, makes no second proposal. */
 export function ProposeForm({ action, ...proposal }: ProposeProps) {
-  const [typed, setTyped] = useState(() => ({ note: "", requestId: newRequestId() }));
-  const { mutate, isPending, error } = useMutation({ mutationFn: () => propose({ ...proposal, ...typed }) });
+  const [note, setNote] = useState("");
+  const requestId = useMemo(newRequestId, [note, proposal.baseRevision]);
+  const { mutate, isPending, error } = useMutation({ mutationFn: () => propose({ ...proposal, note, requestId }) });
   const send = () => mutate(undefined, { onSuccess: ({ id }) => goTo(hrefTo(["proposals", id])) });
   return (
     <form class="decision" onSubmit={submitting(send)}>
       <label for="note">A note for the record (optional)</label>
-      <textarea
-        id="note"
-        rows={2}
-        value={typed.note}
-        onInput={({ currentTarget }) => setTyped({ note: currentTarget.value, requestId: newRequestId() })}
-      />
+      <textarea id="note" rows={2} value={note} onInput={({ currentTarget }) => setNote(currentTarget.value)} />
       <div class="actions">
         <button type="submit" class="primary">
           {action}

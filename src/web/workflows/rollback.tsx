@@ -2,7 +2,7 @@ import type { StoredWorkflow } from "../../schema/proposals.js";
 import { hrefTo } from "../address.js";
 import { Empty } from "../parts/layout.js";
 import { useIsReviewer } from "../service/session.js";
-import { Difference } from "./compare.js";
+import { Difference } from "./difference.js";
 import { ProposeForm } from "./propose.js";
 
 export function Rollback({ workflow: { id, revision }, to }: { workflow: StoredWorkflow; to: number }) {
@@ -24,7 +24,7 @@ export function Rollback({ workflow: { id, revision }, to }: { workflow: StoredW
         it would change.
       </p>
       <ProposeForm
-        key={`${revision} ${to}`}
+        key={to}
         action="Propose the rollback"
         workflow={id}
         change={{ revision: String(to) }}
