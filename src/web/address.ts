@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { leavePlace } from "./scrolling.js";
 
 // A screen's address is in the fragment, so it needs no route on the server and works under any prefix.
 
@@ -46,7 +47,8 @@ function readAddress(): Address {
 
 export const address = signal(readAddress());
 
-addEventListener("hashchange", () => {
+addEventListener("hashchange", ({ oldURL }) => {
+  leavePlace(oldURL);
   address.value = readAddress();
 });
 

@@ -4,18 +4,18 @@ import { useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hook
 import { address } from "./address.js";
 import { FailureNotice, Loaded } from "./parts/loading.js";
 import { ScreenAt } from "./screens.js";
+import { scrollToPlace } from "./scrolling.js";
 import { newQueryClient, SESSION_KEY } from "./service/queries.js";
 import { loadVisitor, VisitorContext } from "./service/session.js";
 import { token } from "./service/storage.js";
 import { TopBar } from "./top-bar.js";
 
-/** What a browser does by itself between pages: a new one starts at its top, and Back returns to the old place. */
+/** Each screen gets a new one, which takes the focus so that the keyboard starts from there. */
 function Main({ children }: { children: ComponentChildren }) {
   const main = useRef<HTMLElement>(null);
   const [fault, clearFault] = useErrorBoundary();
   useLayoutEffect(() => {
-    if (history.state === null) scrollTo(0, 0);
-    history.replaceState("visited", "");
+    scrollToPlace();
     main.current?.focus({ preventScroll: true });
   }, []);
   return (

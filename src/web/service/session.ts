@@ -2,7 +2,7 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Session } from "../../page/answers.js";
 import { tokenIn } from "../address.js";
-import { type Asking, ask, problemIn, RequestFailure, TOKEN_REFUSED } from "./request.js";
+import { type Asking, ask, notOurAnswer, problemIn, RequestFailure, TOKEN_REFUSED } from "./request.js";
 import { keepToken } from "./storage.js";
 
 export interface Visitor extends Session {
@@ -12,11 +12,14 @@ export interface Visitor extends Session {
 
 const LOCKED_OUT: Visitor = { caller: null, hasStore: true, takesTokens: true, isLockedOut: true };
 
-export const loadVisitor = (asking: Asking): Promise<Visitor> =>
-  ask<Session>("page/session", asking).catch((error) => {
+export async function loadVisitor(asking: Asking): Promise<Visitor> {
+  const visitor = await ask<Session>("page/session", asking).catch((error) => {
     if (problemIn(error)?.code === "unauthorized") return LOCKED_OUT;
     throw error;
   });
+  if (visitor.hasStore === undefined) throw notOurAnswer();
+  return visitor;
+}
 
 export const VisitorContext = createContext(LOCKED_OUT);
 

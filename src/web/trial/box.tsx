@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { decode } from "../../input/decode.js";
 import type { BoxName } from "../../page/answers.js";
 import type { Fault } from "../../schema/report.js";
@@ -66,5 +66,20 @@ export function InputBox({ box, title, hint, faults = [] }: BoxProps) {
         </p>
       ))}
     </div>
+  );
+}
+
+/** Folded away, unless it has a text that bears on the verdict. */
+export function CeilingBox({ faults }: Pick<BoxProps, "faults">) {
+  const hasText = draft.value.boxes.ceiling.text !== "";
+  const [isOpen, setIsOpen] = useState(hasText);
+  useEffect(() => {
+    if (hasText) setIsOpen(true);
+  }, [hasText, faults]);
+  return (
+    <details open={isOpen} onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}>
+      <summary>A ceiling ({hasText ? "in use" : "optional"})</summary>
+      <InputBox box="ceiling" title="Ceiling" hint="Paste or drop a parent ceiling" faults={faults} />
+    </details>
   );
 }

@@ -4,18 +4,20 @@ import type { TrialRequest } from "../../schema/page.js";
 
 import { Heading, submitting } from "../parts/layout.js";
 import { FailureNotice, Waiting } from "../parts/loading.js";
-import { ask } from "../service/request.js";
+import { ask, notOurAnswer } from "../service/request.js";
 import { useVisitor } from "../service/session.js";
 import { SignInForm } from "../sign-in.js";
 import { JudgedAnswer, RepairNotice, UnreadAnswer } from "./answer.js";
-import { InputBox } from "./box.js";
+import { CeilingBox, InputBox } from "./box.js";
 import { type BoxTexts, check, draft, forgetReplaced, isAtRisk, replace, type TrialQuestion, undo } from "./draft.js";
 import { Editor } from "./editor.js";
 import { EXAMPLES } from "./examples.js";
 
-function askTrial(boxes: BoxTexts, { waive, repair }: TrialQuestion, signal: AbortSignal): Promise<TrialAnswer> {
+async function askTrial(boxes: BoxTexts, { waive, repair }: TrialQuestion, signal: AbortSignal): Promise<TrialAnswer> {
   const request: TrialRequest = { ...boxes, waive, ...(repair && { change: { name: "", text: repair.text } }) };
-  return ask("page/trial", { body: JSON.stringify(request), signal });
+  const answer = await ask<TrialAnswer>("page/trial", { body: JSON.stringify(request), signal });
+  if ("page" in answer || "faults" in answer) return answer;
+  throw notOurAnswer();
 }
 
 function Examples() {
@@ -107,10 +109,7 @@ export function TrialScreen() {
             </div>
           )}
         </div>
-        <details open={boxes.ceiling.text !== "" || undefined}>
-          <summary>A ceiling (optional)</summary>
-          <InputBox box="ceiling" title="Ceiling" hint="Paste or drop a parent ceiling" faults={faults?.ceiling} />
-        </details>
+        <CeilingBox faults={faults?.ceiling} />
         <div class="actions">
           <button type="submit" class="primary">
             Check
