@@ -1,3 +1,4 @@
+import { app } from "./app.js";
 import { commands } from "./commands.js";
 import { http, serveEcho } from "./http.js";
 import { largest, soak } from "./load.js";
@@ -5,7 +6,7 @@ import { ratios } from "./ratios.js";
 import { memoryOf, scaling } from "./scaling.js";
 import { store } from "./store.js";
 
-const PARTS: Record<string, () => unknown> = { ratios, scaling, commands, http, store, largest, soak };
+const PARTS: Record<string, () => unknown> = { ratios, scaling, commands, http, store, app, largest, soak };
 const words = process.argv.slice(2);
 
 // The first two are how the benchmark runs itself as a child process.
