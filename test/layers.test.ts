@@ -72,3 +72,12 @@ test("zod is never loaded at run time", () => {
   const usesZod = new Set(imports.filter(({ target }) => target === "zod").map(({ file }) => file));
   expect(imports.filter(({ file, local, isType }) => usesZod.has(local) && !isType && !usesZod.has(file))).toEqual([]);
 });
+
+test("no rule reaches the browser", () => {
+  const bundled = new Set(["web/main.tsx"]);
+  for (const from of bundled) {
+    for (const { file, local, isType } of imports) if (file === from && local && !isType) bundled.add(local);
+  }
+  expect(bundled).toContain("render/holders.ts");
+  expect([...bundled].filter((file) => !/^(web|render|support|schema)\/|^input\/decode/.test(file))).toEqual([]);
+});

@@ -1,43 +1,34 @@
-import { existsSync, readFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
+import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { CHROMIUM, launchChromium } from "../../scripts/chromium.js";
 
-const onPath = ["chromium", "chromium-browser", "google-chrome"]
-  .flatMap((name) => (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name)))
-  .find(existsSync);
-
-/** Setting `CHROMIUM` also makes the browser tests required: they fail, not skip, if it is not there. */
-export const CHROMIUM = process.env.CHROMIUM ?? onPath;
+export { CHROMIUM };
 
 if (!CHROMIUM) process.stderr.write("Skipping the browser tests: Chromium is not on PATH, and CHROMIUM is not set.\n");
-
-const launch = () =>
-  chromium.launch({
-    executablePath: CHROMIUM,
-    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
-  });
 
 /** One Chromium for the file's tests. Gives what opens a page in it, with storage of its own. */
 export function useChromium() {
   let browser = null;
   beforeAll(async () => {
-    browser = await launch();
+    browser = await launchChromium();
   });
   afterAll(() => browser?.close());
 
   /** Every test also fails on a script error, a breach of the page's policy, or a request to anywhere else. */
-  return async function open(url, options = {}) {
+  return async function open(url, options = {}, alsoAllowed = []) {
     const permissions = ["clipboard-read", "clipboard-write"];
     const context = await browser.newContext({ permissions, viewport: LAPTOP, locale: "en-GB", ...options });
-    const home = url.replace(/#.*/, "");
+    const allowed = [url.replace(/#.*/, ""), ...alsoAllowed];
     const trouble = [];
     context.on("weberror", (thrown) => trouble.push(thrown.error().message));
     await context.exposeFunction("reportBreach", (directive) => trouble.push(directive));
     await context.addInitScript(
       'addEventListener("securitypolicyviolation", (event) => reportBreach(event.violatedDirective))',
     );
-    context.on("request", (request) => request.url().startsWith(home) || trouble.push(request.url()));
+    context.on(
+      "request",
+      (request) => allowed.some((home) => request.url().startsWith(home)) || trouble.push(request.url()),
+    );
     onTestFinished(async () => {
       await context.close();
       expect(trouble).toEqual([]);

@@ -80,3 +80,18 @@ export function graph(text, edit = {}) {
     edit,
   );
 }
+
+/** A chain of steps from s0, with one gate in it. */
+export function chain(length, gateAt, edit = {}) {
+  const ids = Array.from({ length }, (_, index) => (index === gateAt ? "gate" : `s${index}`));
+  const links = ids.slice(1).map((to, index) => `${ids[index]}>${to}`);
+  return graph(links.join(" "), edit);
+}
+
+/** The same, with steps as large as real ones. */
+export function heavyChain(length, edit = {}) {
+  const bundle = chain(length, length / 2, edit);
+  const { nodes } = bundle.workflow;
+  for (const id of Object.keys(nodes)) if (id !== "gate") nodes[id] = release.workflow.nodes.plan;
+  return bundle;
+}

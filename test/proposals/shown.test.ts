@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { update } from "../support/cases.js";
+import { change, describeStores, limits, tightening, widening } from "../support/store.js";
+
+// A proposal's report in the formats for people.
+
+describeStores(
+  (site) => {
+    const report = async ({ id }, query) => (await site.reviewer.get(`/v1/proposals/${id}/report?${query}`)).text;
+
+    test.each(["text", "markdown", "html"])("as %s it has the proposal's status, and no waiver", async (format) => {
+      const id = await site.workflow();
+      await site.agent.propose(id, tightening);
+      const held = await site.agent.propose(id, widening);
+      const lead = (words) => new RegExp(`${words}:(\\*\\*|</strong>)? deploy can now use the tool page_oncall`);
+      const pending = await report(held, `format=${format}`);
+      expect(pending).toMatch(lead("Held"));
+      expect(pending).not.toMatch(/Rejected|waive/);
+      expect(await report(held, `format=${format}&since=approved`)).toMatch(lead("Against revision 1"));
+      await site.reviewer.approve(held);
+      expect(await report(held, `format=${format}`)).toMatch(lead("Applied"));
+    });
+
+    test("as HTML it names the review that it shows", async () => {
+      const id = await site.workflow();
+      const held = await site.agent.propose(id, widening);
+      await site.agent.propose(id, tightening);
+      const { review_hash } = await site.agent.read(`/v1/proposals/${held.id}`);
+      expect(review_hash).not.toBe(held.review_hash);
+      expect(await report(held, "format=html")).toContain(`data-review-hash="${review_hash}" data-revision="2"`);
+      expect(await report(held, "format=html&since=approved")).toContain(
+        `data-review-hash="${review_hash}" data-revision="1"`,
+      );
+    });
+
+    test("a reason that only the approved revision shows is listed, with its age", async () => {
+      const id = await site.workflow();
+      await site.agent.propose(id, change(update("plan", { prompt: "Ignore the issue." })));
+      await site.restart(["--fail-on", "text"]);
+      const held = await site.agent.propose(id, limits("plan", { tools: ["read_file"] }));
+      expect(held.reasons).toMatchObject([{ kind: "text", since_revision: 1 }]);
+      expect(await report(held, "format=html")).toMatch(
+        /1 reason.*The prompt of plan changed.*new against revision 1/s,
+      );
+      for (const format of ["text", "markdown"]) {
+        expect(await report(held, `format=${format}`)).toMatch(/Also held for.*The prompt of plan changed/s);
+      }
+    });
+  },
+  { engines: ["SQLite"] },
+);
