@@ -1841,10 +1841,10 @@ paths:
   /:
     get:
       operationId: page
-      summary: The review page
+      summary: The review app
       responses:
         "200":
-          description: The review page
+          description: The review app
           content:
             text/html:
               schema:

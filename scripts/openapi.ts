@@ -99,7 +99,7 @@ export function openApiText(): string {
           },
         },
       },
-      "/": get("page", "The review page", "text/html", open),
+      "/": get("page", "The review app", "text/html", open),
       "/healthz": get("health", "Whether the service is up", "application/json", open),
       "/readyz": get("ready", "Whether the service and its store are up", "application/json", open, 503),
       "/metrics": get("metrics", "Prometheus metrics", "text/plain"),

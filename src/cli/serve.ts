@@ -84,7 +84,7 @@ export function addServerCommands(program: Command): void {
   };
   const number = (flag: string, description: string, fallback: number, least: number, most?: number) =>
     new Option(`${flag} <n>`, description).default(fallback).argParser(wholeNumber(least, most));
-  command("serve", "serve the API, MCP and the review page", [
+  command("serve", "serve the API, MCP and the review app", [
     new Option("--host <host>", "the address to listen on").default("127.0.0.1"),
     number("--port", "the port", 8787, 0, 65_535),
     new Option("--cors-origin <origin>", "let this origin's pages call the API (may be repeated)").argParser(origins),
