@@ -45,7 +45,12 @@ const ANSWERERS = {
   difference({ body, query, settings }: PageTask): { page: string } {
     const { before, after } = read("CompareRequest", body, settings.limits);
     const review = reviewEdit({ before, after }, { ...settings, waivers: undefined });
-    const occasion = { kind: "difference", revision: Number(query.since), review_hash: null } as const;
+    const occasion = {
+      kind: "difference",
+      revision: Number(query.from),
+      upTo: Number(query.to),
+      review_hash: null,
+    } as const;
     return { page: renderHtml(resultsOf([{ review, occasion }])) };
   },
 };

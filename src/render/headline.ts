@@ -45,9 +45,10 @@ function acceptanceOf(report: Report): string {
 
 function occasionHeadline(occasion: Occasion, report: Report): Headline {
   if (occasion.kind === "proposal") return { verdict: STATUS_WORDS[occasion.status], reason: occasion.headline };
+  const { revision, upTo } = occasion;
   const isSame = report.hashes.bundle === report.hashes.result;
   return {
-    verdict: `Against revision ${occasion.revision}`,
+    verdict: upTo ? `From revision ${revision} to ${upTo}` : `Against revision ${revision}`,
     reason: isSame ? "the bundle is the same." : headlineOf(report).reason,
   };
 }

@@ -27,10 +27,12 @@ export interface ProposalOccasion
   revision: number | null;
 }
 
-/** All that differs from an earlier revision. */
+/** All that differs from one revision. */
 export interface DifferenceOccasion {
   kind: "difference";
   revision: number;
+  /** The revision that is compared with it, unless that is a proposal's result. */
+  upTo?: number;
   review_hash: string | null;
 }
 

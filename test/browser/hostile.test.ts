@@ -75,8 +75,8 @@ describe.skipIf(!CHROMIUM)("text from an agent", () => {
       ["workflows", "Revision 2"],
       [`${workflow}?step=${encodeURIComponent(`${text}0`)}`, "Hexagons are gates"],
       [`${workflow}/history?tool=${encodeURIComponent(text)}`, "Revision 1"],
-      [`${workflow}/compare`, "Against revision 1"],
-      [`proposals/${held.id}`, "Against revision 1"],
+      [`${workflow}/compare`, "From revision 1 to 2"],
+      [`proposals/${held.id}`, "From revision 1 to 2"],
     ]) {
       await page.goto(`${url}/#/${address}`);
       await expectOnlyText(page, cue);

@@ -62,6 +62,7 @@ describe.skipIf(!CHROMIUM)("deciding proposals", () => {
         );
         await seen(page.locator(".since"), "Revision 2");
         await seen(page.locator(".since .lines ins"), "Ignore the issue.");
+        await seen(page.locator("#decision"), "Approving also covers");
         await page.getByText("Those and this proposal").click();
         await seen(page.locator(".since details"), "Against revision 1: deploy can now use the tool page_oncall");
       });

@@ -90,8 +90,8 @@ describe.skipIf(!CHROMIUM).each([
     const held = await agent.propose("release", { patch: BYPASS, note: NOTE });
     const other = await agent.propose("release", widening);
     await visit("inbox", "", "2 waiting");
-    await visit("proposal", `proposals/${held.id}`, "Against revision 1");
-    if (SCREENSHOTS && device === "laptop") await page.screenshot({ path: join(SCREENSHOTS, "review-page.png") });
+    await visit("proposal", `proposals/${held.id}`, "From revision 1 to 2");
+    if (SCREENSHOTS && device === "laptop") await page.screenshot({ path: join(SCREENSHOTS, "review-app.png") });
     await reviewer.approve(other, "The on-call engineer asked for it.");
     await inspect(page, "proposal-moved", "1 revision came in between");
     await agent.propose("release", relabel("Tell the reporter why"));
@@ -100,8 +100,8 @@ describe.skipIf(!CHROMIUM).each([
     await visit("workflows", "workflows", "Revision 4");
     await visit("workflow", "workflows/release", "Hexagons are gates");
     await visit("history", "workflows/release/history", "Revision 1");
-    await visit("compare", "workflows/release/compare?from=1&to=4", "Against revision 1");
-    await visit("rollback", "workflows/release/rollback?to=1", "Against revision 4");
+    await visit("compare", "workflows/release/compare?from=1&to=4", "From revision 1 to 4");
+    await visit("rollback", "workflows/release/rollback?to=1", "From revision 4 to 1");
     await visit("not-found", "proposals/absent", "Could not load");
 
     await visit("try-empty", "try", "Examples");

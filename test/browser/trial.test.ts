@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+
 import { pathToFileURL } from "node:url";
 import { serve } from "@hono/node-server";
 import { Hono } from "hono";
@@ -138,7 +138,7 @@ describe.skipIf(!CHROMIUM)("trying a change", () => {
     const page = await open();
     await press(page, "Harmless verifier");
     await seen(page, ACCEPTED);
-    await choose(page, "#change-box", "picture.png", readFileSync("docs/review-page.png"));
+    await choose(page, "#change-box", "picture.png", Buffer.from("89504e470d0a1a0a", "hex"));
     expect(await alertText(page)).toMatch(/^picture.png was not opened.*not valid UTF-8/);
     expect(await verdicts(page)).toBe(0);
     await press(page, "Check");

@@ -89,7 +89,7 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
         await expect.poll(revisions).toEqual(["Revision 3"]);
         expect(await page.innerText(".list")).toMatch(/approved by .*For the pager.*deploy gains page_oncall/s);
         await follow(page, "What it changed");
-        expect(await verdict(page)).toBe("Against revision 2: deploy can now use the tool page_oncall.");
+        expect(await verdict(page)).toBe("From revision 2 to 3: deploy can now use the tool page_oncall.");
         await page.getByLabel("From revision").fill("3");
         await press(page, "Compare");
         await seen(page, "the bundle is the same");
@@ -117,7 +117,7 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
           ["decline", "What decline may do"],
           ["History", "Who gained or lost the tool"],
           ["Revision 2", "This is revision 2"],
-          ["See what changed since", "Against revision 2"],
+          ["See what changed since", "From revision 2 to 4"],
           ["History", "Who gained or lost the tool"],
           ["Roll back to it", "Roll back to revision 3"],
           ["Proposals", "Status"],

@@ -75,7 +75,7 @@ test("the faults of every box come at once, and a limit names its box", async ()
 
 test.each(["trial", "bundle", "graph", "difference"])("/page/%s answers nonsense with a 400", async (question) => {
   for (const body of ["", "[]", '{"bundle": 5}', new Uint8Array([255, 0])]) {
-    expect((await client().post(`/page/${question}?around=x&since=y`, body)).status).toBe(400);
+    expect((await client().post(`/page/${question}?around=x&from=y`, body)).status).toBe(400);
   }
 });
 

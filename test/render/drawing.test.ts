@@ -80,6 +80,17 @@ describe("the first drawing", () => {
     expect([first.sort(), whole.length]).toEqual([["gate", "s0", "s19", "s21"], 22]);
   });
 
+  test("of a large graph is in one piece, with the stretches that it leaves out", async () => {
+    const bundle = chain(300, 150);
+    const gapsIn = (page) =>
+      drawingsIn(page)[0]
+        .match(/\d+(?= steps not shown)/g)
+        .sort();
+    expect(gapsIn(await patched("html", bundle, edge("s100", "s200")))).toEqual(["49", "49", "99"]);
+    const before = { ...bundle, workflow: { entry: "s0", nodes: { s0: bundle.workflow.nodes.s0 } } };
+    expect(gapsIn((await post("/v1/bundles/compare?format=html", { before, after: bundle })).text)).not.toEqual([]);
+  });
+
   test("leaves out harmless changes before it leaves out a finding", async () => {
     const relabels = Array.from({ length: 19 }, (_, at) => update(`s${at}`, { task_label: "New" }));
     const [first] = drawingsIn(await patched("html", chain(22, 20), relabels, edge("s19", "s21"))).map(namesIn);

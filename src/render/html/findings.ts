@@ -94,11 +94,11 @@ export function findingCards(findings: Finding[], bundle: BundleResult, group: s
   const hasHints = !occasion || (occasion.kind === "proposal" && occasion.revision !== null);
   function card(finding: Finding, index: number): Markup {
     const proof = witnessText(finding);
-    const pick =
-      index < MOST_FINDINGS && html`<input type="radio" name="${group}" class="pick${index}" value="${index}">`;
+    const isDrawn = index < MOST_FINDINGS;
+    const pick = isDrawn && html`<input type="radio" name="${group}" class="pick${index}" value="${index}">`;
     const howToWaive = finding.waivable ? !occasion && waiverOf(finding) : aside("No person can accept this.");
     return html`<div class="finding"><label>${pick}<span>${sentenceOf(finding)}</span></label>${valuesOf(finding)}
-${aside(ageOf(finding, bundle))}${aside(proof && `Proof: ${proof}.`)}${aside(hasHints && finding.hint && `Hint: ${finding.hint}`)}${wholeRoute(finding)}${placeOf(locations?.[index])}${howToWaive}</div>`;
+${aside(ageOf(finding, bundle))}${aside(proof && `Proof: ${proof}.`)}${aside(hasHints && finding.hint && `Hint: ${finding.hint}`)}${isDrawn && wholeRoute(finding)}${placeOf(locations?.[index])}${howToWaive}</div>`;
   }
   const cards = foldedList(findings, {
     draw: card,

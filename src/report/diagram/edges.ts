@@ -27,21 +27,24 @@ export function edgesAmong(
   const all = [
     ...comparison.after.edges.filter(isShown).map((edge) => drawn(edge, added.has(keyOf(edge)) ? "added" : "same")),
     ...diff.removed_edges.filter(isShown).map((edge) => drawn(edge, "removed")),
-    ...gapsAmong(shown, comparison.before.graph, routes),
+    ...gapsAmong(shown, comparison, routes),
   ];
   const interest = ({ findings, status }: DiagramEdge) => Number(findings.length > 0) * 2 + Number(status !== "same");
   if (all.length > MOST_EDGES) all.sort((left, right) => interest(right) - interest(left));
   return all.slice(0, MOST_EDGES);
 }
 
-/** The stretches that are not drawn: of each bypass, and of the way that a run took to each node before. */
-function gapsAmong(shown: ReadonlySet<string>, earlier: Graph, bypasses: string[][]): DiagramEdge[] {
-  const trail = earlier.search();
-  const oldRoutes = [...shown].map((id) =>
-    routeTo(earlier.byId.get(id), ({ index }) => trail[index]).map(({ to }) => to.id),
-  );
+function routesTo(ids: string[], graph: Graph): string[][] {
+  const trail = graph.search();
+  return ids.map((id) => routeTo(graph.byId.get(id), ({ index }) => trail[index]).map(({ to }) => to.id));
+}
+
+/** The stretches that are not drawn: of each bypass, and of the way to each node. An old node's is its old way. */
+function gapsAmong(shown: ReadonlySet<string>, { before, after }: Comparison, bypasses: string[][]): DiagramEdge[] {
+  const newNodes = [...shown].filter((id) => !before.node(id));
+  const ways = [...routesTo([...shown], before.graph), ...routesTo(newNodes, after.graph)];
   const gaps = new Map<string, DiagramEdge>();
-  for (const [index, route] of [...bypasses, ...oldRoutes].entries()) {
+  for (const [index, route] of [...bypasses, ...ways].entries()) {
     let from: string | undefined;
     let skips = 0;
     for (const to of route) {

@@ -6,13 +6,15 @@ import { hrefTo } from "../address.js";
 import { When } from "./layout.js";
 
 const LINES_SHOWN = 5;
+const WILDCARD = /[*?[{]/;
 
 /** With a tool, the changes that name it come first, and then the patterns, which may cover it. */
 function holdersOf({ holders }: RevisionItem, wanted: string | undefined): string[] {
   if (wanted === undefined) return holderLines(holders);
   const naming = holders.filter(({ tool }) => tool === wanted);
-  const patterns = holders.filter(({ tool }) => tool !== wanted && /[*?[{]/.test(tool));
-  const others = holders.filter((each) => each.tool !== wanted && !patterns.includes(each));
+  const rest = holders.filter(({ tool }) => tool !== wanted);
+  const patterns = rest.filter(({ tool }) => WILDCARD.test(tool));
+  const others = rest.filter(({ tool }) => !WILDCARD.test(tool));
   return [naming, patterns, others].flatMap(holderLines);
 }
 

@@ -14,13 +14,15 @@ const { kept: typedReasons } = keptInTab<Record<string, string>>("reasons", {});
 
 interface DecisionProps {
   proposal: Proposal;
+  /** Something else was applied after the last approval. */
+  coversMore: boolean;
   /** The review has moved, and the reviewer has not yet read how. */
   isStale: boolean;
   /** It was decided, or may have been: an answer can be lost after the store has it. */
   onSettled: (isDecided: boolean) => Promise<unknown>;
 }
 
-export function DecisionForm({ proposal, isStale, onSettled }: DecisionProps) {
+export function DecisionForm({ proposal, coversMore, isStale, onSettled }: DecisionProps) {
   const { id, review_hash, author } = proposal;
   const isReviewer = useIsReviewer();
   const isAuthor = useVisitor().caller?.name === author;
@@ -45,6 +47,11 @@ export function DecisionForm({ proposal, isStale, onSettled }: DecisionProps) {
       <h2 id="decision-title">{isReviewer ? "Your decision" : "It waits for a reviewer"}</h2>
       {isReviewer ? (
         <>
+          {" "}
+          <p>
+            {proposal.headline}{" "}
+            {coversMore && <strong>Approving also covers what was applied since the last approval.</strong>}
+          </p>
           <label for="reason">Reason</label>
           <textarea
             id="reason"

@@ -45,7 +45,14 @@ function ReviewPage({ now, refresh }: { now: ShownReview; refresh: () => Promise
       {isStale && <WhatMoved seen={seen} now={now} onRead={onRead} />}
       <ReportView report={report} level={1} />
       <SinceApproval {...now} />
-      {status === "pending" && <DecisionForm proposal={proposal} isStale={isStale} onSettled={onSettled} />}
+      {status === "pending" && (
+        <DecisionForm
+          proposal={proposal}
+          coversMore={now.sinceApproved !== undefined}
+          isStale={isStale}
+          onSettled={onSettled}
+        />
+      )}
       <div class="actions footer">
         <button type="button" onClick={() => saveFile(`proposal-${id}.html`, report.page)}>
           Save the report

@@ -42,11 +42,11 @@ function Reminders() {
   return (
     <>
       {replaced && (
-        <p class="notice plain" role="status">
-          {replaced.by}{" "}
+        <p class="notice plain row" role="status">
+          <span>{replaced.by}</span>
           <button type="button" onClick={undo}>
             Undo
-          </button>{" "}
+          </button>
           <button type="button" onClick={forgetReplaced}>
             Dismiss
           </button>

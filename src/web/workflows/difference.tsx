@@ -11,7 +11,7 @@ async function loadDifference(id: string, from: number, to: number, signal: Abor
     revisionText(id, "bundle", to, signal),
   ]);
   const body = bodyOf({ before, after });
-  return reportIn((await ask<{ page: string }>(`page/difference?since=${from}`, { body, signal })).page);
+  return reportIn((await ask<{ page: string }>(`page/difference?from=${from}&to=${to}`, { body, signal })).page);
 }
 
 interface DifferenceProps {

@@ -7,8 +7,8 @@ const LINE_HEIGHT = 16;
 const PADDING = 14;
 const GATE_POINT = 14;
 const LONGEST_KIND = 14;
-/** A longer name goes on in the next line. An escape is not split. */
-const LINE = /(?:\\u\{?[0-9a-f]{4,6}\}?|.){1,26}/gsu;
+/** A longer name goes on in the next line, after one of its words if it can. */
+const LINE = /.{1,26}$|.{12,25}[_ ./-]|.{26}/gsu;
 const STATUS_MARKS = { added: "+ added", changed: "~ changed", removed: "− removed", same: "" };
 
 /** A node or a trigger, ready to be placed. */

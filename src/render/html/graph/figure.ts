@@ -16,19 +16,19 @@ interface DrawnDiagram extends Drawing {
   part: string;
 }
 
-function legendOf({ diagram: { nodes, edges, triggers, total }, part }: DrawnDiagram): string {
+function legendOf({ nodes, edges, triggers }: Diagram): string {
   const hasRoute = edges.some(({ findings }) => findings.length > 0) || triggers.some(({ isBypass }) => isBypass);
-  return [
-    nodes.length < total && `Only ${part} is drawn: ${nodes.length} of ${total} nodes.`,
-    nodes.some(({ isGate }) => isGate) && "Hexagons are gates.",
-    hasRoute && "A thick red line is the new route.",
-  ]
+  return [nodes.some(({ isGate }) => isGate) && "Hexagons are gates.", hasRoute && "A thick red line is the new route."]
     .filter(Boolean)
     .join(" ");
 }
 
-const figureOf = (drawn: DrawnDiagram) =>
-  html`<figure><div class="canvas" tabindex="0" role="group" aria-label="Graph">${drawn.svg}</div><figcaption class="soft">${legendOf(drawn)}</figcaption></figure>`;
+function figureOf({ diagram, part, svg }: DrawnDiagram): Markup {
+  const { nodes, total } = diagram;
+  const extent =
+    nodes.length < total && html`<p class="soft">Only ${part} is drawn: ${nodes.length} of ${total} nodes.</p>`;
+  return html`<figure>${extent}<div class="canvas" tabindex="0" role="group" aria-label="Graph">${svg}</div><figcaption class="soft">${legendOf(diagram)}</figcaption></figure>`;
+}
 
 /** It leads with the most that fits on a screen, and folds a fuller drawing under that. */
 export function changeFigure({ diagram }: Review, findings: readonly Finding[]): Markup | "" {

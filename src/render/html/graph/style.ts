@@ -7,6 +7,7 @@ const picked = each((index) => `.entry:has(.pick${index}:checked) .f${index}`);
 
 export const GRAPH_STYLE = `
 figure{margin:0}
+figure>p.soft{margin:0 0 .4rem}
 figcaption{margin-top:.4rem}
 .canvas{max-height:80vh;overflow:auto;border:1px solid var(--line);border-radius:6px;background:var(--panel)}
 .canvas svg{display:block;margin:auto}
