@@ -17,9 +17,8 @@ const HINTS: Record<DocumentKind, string> = {
 /** What a value plainly is. No valid bundle lacks a workflow, and no patch has one. */
 export function kindOf(value: unknown): "bundle" | "patch" | undefined {
   if (!isObject(value)) return undefined;
-  const hasWorkflow = Object.hasOwn(value, "workflow");
-  if (hasWorkflow === Object.hasOwn(value, "operations")) return undefined;
-  return hasWorkflow ? "bundle" : "patch";
+  if (isObject(value.workflow)) return "bundle";
+  return value.workflow === undefined && value.operations !== undefined ? "patch" : undefined;
 }
 
 /** A bundle keeps unknown keys, so a patch in its place would otherwise be judged as an empty bundle. */

@@ -32,6 +32,14 @@ test("a bundle may keep a key called operations, and one with no workflow is sti
   expect(validateBundle({ bundle: { schema_version: 1 } }).valid).toBe(false);
 });
 
+test("a proposal's request, whose workflow is a name, is not called a bundle", () => {
+  const sent = { workflow: "release", patch };
+  expect(faultsOf(() => validatePatch({ bundle: release, patch: sent }))).toContainEqual([
+    "/patch/workflow",
+    "Unknown key workflow.",
+  ]);
+});
+
 test("the command line names the file that is in the wrong place", async () => {
   const { call } = scratch({ "bundle.json": release, "patch.json": patch });
   const { status, stderr } = await call(["compare", "patch.json", "bundle.json"]);
