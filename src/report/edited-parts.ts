@@ -9,12 +9,12 @@ export interface EditedPart {
   name: string;
   earlierName?: string;
   /** Each side's JSON, written only when it is shown. */
-  was?: () => string;
-  is?: () => string;
+  was?: (indent: string) => string;
+  is?: (indent: string) => string;
 }
 
 const textAt = (container: object, key: string) =>
-  Object.hasOwn(container, key) ? () => memberAsWritten(container, key, "  ", "\n") : undefined;
+  Object.hasOwn(container, key) ? (indent: string) => memberAsWritten(container, key, indent, "\n") : undefined;
 
 function editedMembers(what: EditedPart["what"], before: object = {}, after: object = {}): EditedPart[] {
   return [...new Set([...keysInOrder(after), ...keysInOrder(before)])]

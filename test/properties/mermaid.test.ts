@@ -78,7 +78,11 @@ test("and the diagram of a change", () =>
     fc.tuple(labels, labels, fc.boolean(), fc.constantFrom("added", "removed", "same")),
     200,
     async ([id, label, isGate, status]) => {
-      const picture = { nodes: [{ id, status, isGate }], edges: [{ from: id, to: id, label, status, findings: [] }] };
-      expect(await shapeOf(mermaidDiagram(picture))).toEqual({ nodes: 1, edges: 1, markup: [] });
+      const picture = {
+        nodes: [{ id, status, isGate }],
+        edges: [{ from: id, to: id, label, status, findings: [] }],
+        triggers: [{ id: label, to: id, status, findings: [] }],
+      };
+      expect(await shapeOf(mermaidDiagram(picture))).toEqual({ nodes: 2, edges: 2, markup: [] });
     },
   ));

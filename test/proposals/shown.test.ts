@@ -27,6 +27,7 @@ describeStores(
       await site.agent.propose(id, tightening);
       const { review_hash } = await site.agent.read(`/v1/proposals/${held.id}`);
       expect(review_hash).not.toBe(held.review_hash);
+      expect(await report(held, "format=html")).toContain(`A proposal by ${site.agent.name} to ${id}.`);
       expect(await report(held, "format=html")).toContain(`data-review-hash="${review_hash}" data-revision="2"`);
       expect(await report(held, "format=html&since=approved")).toContain(
         `data-review-hash="${review_hash}" data-revision="1"`,

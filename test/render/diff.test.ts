@@ -65,6 +65,17 @@ test("a part that is cut short says so", async () => {
   expect(partsIn(page)["plan node, changed"]).toContain("too long to show here");
 });
 
+test("deep JSON, which indenting would multiply, cannot make the page too large to open", async () => {
+  const deep = JSON.parse(`${"[".repeat(50)}${"0,".repeat(200_000)}0${"]".repeat(50)}`);
+  const page = await ofPatch(
+    insert("log", { kind: "action", metadata: { deep } }),
+    edge("deploy", "log"),
+    edge("plan", "deploy"),
+  );
+  expect(page).toMatch(/The repaired patch<\/summary><pre>It is too long.*too long to show here in full/s);
+  expect(page.length).toBeLessThan(100_000);
+});
+
 test("hundreds of findings cannot push one off the page", async () => {
   const grants = Array.from({ length: 300 }, (_, at) =>
     insert(`n${at}`, { capability_policy: { tools: [`tool_${at}`] } }),

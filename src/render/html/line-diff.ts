@@ -3,23 +3,25 @@ import type { EditedPart } from "../../report/edited-parts.js";
 import { shorten, show } from "../../support/words.js";
 import { shortNames } from "../short-names.js";
 import { foldedList } from "./lists.js";
-import { html, lines, type Markup } from "./markup.js";
+import { html, LONGEST_JSON, lines, type Markup } from "./markup.js";
 
 /** Past this many edits, both sides are shown whole. A diff takes time that grows with their square. */
 const MOST_EDITS = 200;
-const LONGEST_PART = 200_000;
+
 /** Characters, for all the parts together. */
 const ROOM = 3_000_000;
 const OPEN_AT_FIRST = 6;
 
-const LEFT_OUT = html`<p class="soft">The rest is too long to show here. Read it in the bundle itself.</p>`;
+const LEFT_OUT = html`<p class="soft">It is too long to show here in full. Read it in the bundle or patch itself.</p>`;
+
+const isTooLong = ({ was, is }: EditedPart) => [was, is].some((side) => side && side("").length > LONGEST_JSON);
 
 const signed = (sign: string, text: string) => (text === "" ? [] : text.split("\n").map((line) => sign + line));
 
 /** Lines that start with "+", "-" or a space, and "…" between stretches. */
 function linesOf({ was, is }: EditedPart): string[] {
-  const before = was?.() ?? "";
-  const after = is?.() ?? "";
+  const before = was?.("  ") ?? "";
+  const after = is?.("  ") ?? "";
   const options = { context: 4, maxEditLength: MOST_EDITS };
   const patch = before && after && structuredPatch("", "", `${before}\n`, `${after}\n`, "", "", options);
   if (!patch) return [...signed("-", before), ...signed("+", after)];
@@ -47,11 +49,11 @@ export function diffSection(parts: EditedPart[]): Markup | "" {
   let room = ROOM;
 
   function bodyOf(part: EditedPart): Markup {
-    if (room <= 0) return LEFT_OUT;
+    if (room <= 0 || isTooLong(part)) return LEFT_OUT;
     const whole = linesOf(part).join("\n");
     if (whole === "")
       return html`<p class="soft">${part.what === "edges" ? "Only their order" : "Nothing else"} changed.</p>`;
-    const text = shorten(whole, LONGEST_PART);
+    const text = shorten(whole, 2 * LONGEST_JSON);
     room -= text.length;
     return html`<pre class="lines">${marked(text)}</pre>${text !== whole && LEFT_OUT}`;
   }

@@ -13,19 +13,25 @@ import { AS_FAULT, AS_FINDING, errorSection, findingCards, leadingFindings, risk
 import { changeFigure } from "./graph/figure.js";
 import { diffSection } from "./line-diff.js";
 import { AS_TEXT, foldedList, section } from "./lists.js";
-import { html, lines, type Markup } from "./markup.js";
+import { html, LONGEST_JSON, lines, type Markup } from "./markup.js";
 
 function repairSection({ repair }: Report): Markup | "" {
   if (!repair) return "";
+  const isTooLong = stringifyAsWritten(repair.patch).length > LONGEST_JSON;
+  const text = isTooLong
+    ? "It is too long to show here. The JSON report has it."
+    : stringifyAsWritten(repair.patch, "  ");
   return html`<section class="repair"><h2>A repair passes</h2>${foldedList(repair.changes, AS_TEXT)}
-<details><summary>The repaired patch</summary><pre>${lines(stringifyAsWritten(repair.patch, "  "))}</pre></details></section>`;
+<details><summary>The repaired patch</summary><pre>${lines(text)}</pre></details></section>`;
 }
 
 const standingOf = (proposal: ProposalOccasion) =>
   html`<p class="standing">${standingText(proposal)}</p>${proposal.decision?.reason && html`<blockquote class="ruling">${lines(proposal.decision.reason)}</blockquote>`}`;
 
-function subjectOf({ bundle_id, patch_id }: Report, { occasion }: BundleResult): Markup | "" {
-  if (occasion) return occasion.kind === "proposal" ? standingOf(occasion) : "";
+function subjectOf({ bundle_id, patch_id }: Report, { occasion }: BundleResult): Markup {
+  if (occasion?.kind === "difference") return html`<p class="soft byline">Workflow ${show(bundle_id)}.</p>`;
+  if (occasion)
+    return html`<p class="soft byline">A proposal by ${show(occasion.author)} to ${show(bundle_id)}.</p>${standingOf(occasion)}`;
   return html`<p class="soft">Bundle ${show(bundle_id)}${patch_id !== null && `, patch ${show(patch_id)}`}.</p>`;
 }
 
