@@ -68,7 +68,7 @@ describe.skipIf(!CHROMIUM)("when things go wrong", () => {
     await press(page, "Harmless verifier");
     await seen(page, "The service has not answered yet");
     await press(page, "Try again");
-    await page.getByText("did not answer in 30 seconds").waitFor({ timeout: 90_000 });
+    await seen(page, "did not answer in 30 seconds");
     proxy.trouble = undefined;
     await press(page, "Try again");
     expect(await verdict(page)).toMatch(/^Accepted/);

@@ -91,7 +91,12 @@ describe.skipIf(!CHROMIUM).each([
     const other = await agent.propose("release", widening);
     await visit("inbox", "", "2 waiting");
     await visit("proposal", `proposals/${held.id}`, "From revision 1 to 2");
-    if (SCREENSHOTS && device === "laptop") await page.screenshot({ path: join(SCREENSHOTS, "review-app.png") });
+    if (SCREENSHOTS && device === "laptop") {
+      await page.screenshot({
+        path: join(SCREENSHOTS, "review-app.png"),
+        clip: { x: 0, y: 0, ...LAPTOP, height: 715 },
+      });
+    }
     await reviewer.approve(other, "The on-call engineer asked for it.");
     await inspect(page, "proposal-moved", "1 revision came in between");
     await agent.propose("release", relabel("Tell the reporter why"));

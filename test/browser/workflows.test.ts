@@ -72,7 +72,7 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
         expect((await drawnNames(page)).sort()).toEqual(["approve", "decline", "deploy", "edit", "on-label", "plan"]);
         await page.locator(".node", { hasText: "deploy" }).click();
         await seen(page, "What deploy may do");
-        expect(await page.innerText(".facts")).toMatch(/Holds the tools\s+deploy\s+Needs a pass from\s+approve/);
+        expect(await page.innerText(".facts")).toMatch(/Holds the tools\s+deploy\s+Is behind\s+approve/);
         await page.getByLabel("Find a step or tool").fill("write_");
         await expect.poll(() => page.locator(".steps a").allInnerTexts()).toEqual(["edit"]);
         await page.locator(".steps a").click();

@@ -29,6 +29,8 @@ export function useChromium() {
       "request",
       (request) => allowed.some((home) => request.url().startsWith(home)) || trouble.push(request.url()),
     );
+    // Only a guard against hangs.
+    context.setDefaultTimeout(120_000);
     onTestFinished(async () => {
       await context.close();
       expect(trouble).toEqual([]);

@@ -18,7 +18,7 @@ function capabilitiesOf({ capabilities }: NodeAuthority["limits"]): string[] | n
 function factsOf({ tools, gates, limits }: NodeAuthority): [title: string, text: string][] {
   const facts = {
     "Holds the tools": names(tools) || "none",
-    "Needs a pass from": names(gates) || "no gate",
+    "Is behind": names(gates) || "no gate",
     "May call": limitedTo(limits.tools),
     Capabilities: limitedTo(capabilitiesOf(limits)),
     "Level, at most": limits.side_effect_level === null ? NO_LIMIT : show(limits.side_effect_level),

@@ -42,7 +42,7 @@ export function StepTable({ nodes, hrefOfStep }: StepTableProps) {
             <tr>
               <th scope="col">Step</th>
               <th scope="col">Holds</th>
-              <th scope="col">Needs a pass from</th>
+              <th scope="col">Is behind</th>
             </tr>
           </thead>
           <tbody>
