@@ -145,11 +145,27 @@ describe.skipIf(!CHROMIUM)("when things go wrong", () => {
     proxy.trouble = TROUBLES.drop;
     await press(page, "Approve");
     await seen(page, "Could not approve it");
+    proxy.trouble = (incoming, outgoing, passOn) =>
+      incoming.method === "POST" ? TROUBLES.signInJson(incoming, outgoing) : passOn();
+    await press(page, "Approve");
+    await seen(page, "Could not approve it. The answer did not come from patchgate");
     proxy.trouble = losingAnswers;
     await press(page, "Approve");
     await seen(page, `Approved by ${site.reviewer.name}`);
     expect(await page.innerText(".ruling")).toBe("Asked for");
     expect(await button(page, "Approve").count()).toBe(0);
+  });
+
+  test("a decision is confirmed even if the service stops just after it", async () => {
+    const { id } = await site.agent.propose(await site.workflow(), widening);
+    const { proxy, page } = await behindProxy(`#/proposals/${id}`);
+    await seen(page, "Held:");
+    proxy.trouble = (incoming, outgoing, passOn) =>
+      incoming.method === "POST" ? passOn() : TROUBLES.badGateway(incoming, outgoing);
+    await press(page, "Approve");
+    await seen(page, "The service has recorded it");
+    proxy.trouble = undefined;
+    await seen(page, "Applied:");
   });
 
   test("proposing again after a lost answer makes one proposal", async () => {

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/preact-query";
 import { useRef, useState } from "preact/hooks";
 import type { Proposal } from "../../schema/proposals.js";
 import { FailureNotice, Waiting } from "../parts/loading.js";
-import { ask, problemIn } from "../service/request.js";
+import { ask, notOurAnswer, problemIn } from "../service/request.js";
 import { proposalRoute } from "../service/routes.js";
 import { useIsReviewer, useVisitor } from "../service/session.js";
 import { keptInTab } from "../service/storage.js";
@@ -11,6 +11,11 @@ type Verb = "approve" | "reject" | "withdraw";
 
 /** By proposal. A reason outlives a reload, a look at the history and a new sign-in. */
 const { kept: typedReasons } = keptInTab<Record<string, string>>("reasons", {});
+
+async function sendRuling({ id, verb, body }: { id: string; verb: Verb; body: object }): Promise<void> {
+  const answer = await ask<Proposal>(proposalRoute(id, `/${verb}`), { body: JSON.stringify(body) });
+  if (answer.id !== id) throw notOurAnswer();
+}
 
 interface DecisionProps {
   proposal: Proposal;
@@ -30,8 +35,8 @@ export function DecisionForm({ proposal, coversMore, isStale, onSettled }: Decis
   const [needsReason, setNeedsReason] = useState(false);
   const reason = typedReasons.value[id] ?? "";
   const bodies = { approve: { review_hash, reason: reason.trim() || null }, reject: { reason }, withdraw: {} };
-  const { mutate, isPending, error, variables } = useMutation({
-    mutationFn: (verb: Verb) => ask(proposalRoute(id, `/${verb}`), { body: JSON.stringify(bodies[verb]) }),
+  const { mutate, isPending, isSuccess, error, variables } = useMutation({
+    mutationFn: sendRuling,
     onSuccess: () => onSettled(true),
     onError: () => void onSettled(false),
   });
@@ -39,7 +44,7 @@ export function DecisionForm({ proposal, coversMore, isStale, onSettled }: Decis
     const lacksReason = verb === "reject" && reason.trim() === "";
     setNeedsReason(lacksReason);
     if (lacksReason) box.current?.focus();
-    else if (!isPending) mutate(verb);
+    else if (!isPending) mutate({ id, verb, body: bodies[verb] });
   };
 
   return (
@@ -47,7 +52,6 @@ export function DecisionForm({ proposal, coversMore, isStale, onSettled }: Decis
       <h2 id="decision-title">{isReviewer ? "Your decision" : "It waits for a reviewer"}</h2>
       {isReviewer ? (
         <>
-          {" "}
           <p>
             {proposal.headline}{" "}
             {coversMore && <strong>Approving also covers what was applied since the last approval.</strong>}
@@ -98,7 +102,14 @@ export function DecisionForm({ proposal, coversMore, isStale, onSettled }: Decis
         )}
       </div>
       {isPending && <Waiting label="Sending…" />}
-      {error && problemIn(error)?.code !== "stale_review" && <FailureNotice doing={`${variables} it`} error={error} />}
+      {isSuccess && (
+        <p class="notice good" role="status">
+          The service has recorded it, but this page could not be refreshed yet.
+        </p>
+      )}
+      {error && problemIn(error)?.code !== "stale_review" && (
+        <FailureNotice doing={`${variables?.verb} it`} error={error} />
+      )}
     </section>
   );
 }

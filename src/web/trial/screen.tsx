@@ -1,7 +1,6 @@
 import { skipToken, useQuery } from "@tanstack/preact-query";
 import type { TrialAnswer } from "../../page/answers.js";
 import type { TrialRequest } from "../../schema/page.js";
-
 import { Heading, submitting } from "../parts/layout.js";
 import { FailureNotice, Waiting } from "../parts/loading.js";
 import { ask, notOurAnswer } from "../service/request.js";
@@ -72,11 +71,10 @@ export function TrialScreen() {
   });
   const faults = answer && "faults" in answer ? answer.faults : undefined;
   const again = () => check(question);
-  const checkOwn = () => check({ waive: question?.waive ?? [] });
   const checkOnModEnter = (event: KeyboardEvent) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
-    checkOwn();
+    check();
   };
 
   return (
@@ -86,7 +84,7 @@ export function TrialScreen() {
         <Examples />
       </div>
       <Reminders />
-      <form onSubmit={submitting(checkOwn)} onKeyDown={checkOnModEnter}>
+      <form onSubmit={submitting(() => check())} onKeyDown={checkOnModEnter}>
         <div class="boxes">
           <InputBox
             box="bundle"
@@ -118,7 +116,6 @@ export function TrialScreen() {
         </div>
       </form>
       {question?.repair && <RepairNotice {...question} repair={question.repair} />}
-
       {question && !answer && !error && <Waiting key={question.id} label="Checking…" retry={again} />}
       {error && <FailureNotice doing="check" error={error} retry={again} />}
       {isLockedOut && <SignInForm />}
