@@ -3,7 +3,7 @@ import type { CeilingReport } from "../schema/findings.js";
 import { plural, show, showAll } from "../support/words.js";
 import type { Headline } from "./headline.js";
 
-// The sentences for answers about one bundle, which the command line and MCP share.
+// The sentences for answers about one bundle, which the command line, MCP and the review app share.
 
 export function validationHeadline({ valid, bundle_id, errors, warnings }: ValidationReport): Headline {
   const reason = `${show(bundle_id)} has ${plural(errors.length, "error")} and ${plural(warnings.length, "warning")}.`;
@@ -36,12 +36,16 @@ export function flowLines({ flows, flows_left_out }: CeilingReport): string[] {
   return flows_left_out > 0 ? [...lines, `and ${plural(flows_left_out, "more flow")}`] : lines;
 }
 
+/** A capability that lists no operation has them all. */
+export const capabilityNames = (capabilities: Record<string, string[]>): string[] =>
+  Object.entries(capabilities).flatMap(([name, operations]) =>
+    (operations.length > 0 ? operations : ["*"]).map((operation) => `${name}.${operation}`),
+  );
+
 export function askedFor({ requested }: CeilingReport): string[] {
   return Object.entries({
     tools: requested.tools,
-    capabilities: Object.entries(requested.capabilities).flatMap(([name, all]) =>
-      (all.length > 0 ? all : ["*"]).map((each) => `${name}.${each}`),
-    ),
+    capabilities: capabilityNames(requested.capabilities),
     "workspace roots": requested.workspace_roots,
     "read-only roots": requested.read_only_roots,
     "side-effect level": requested.side_effect_level ? [requested.side_effect_level] : [],

@@ -1,14 +1,12 @@
 import type { Review } from "../../report/review.js";
 import type { PooledCeiling } from "../../schema/findings.js";
 import { showAll } from "../../support/words.js";
+import { capabilityNames } from "../bundle-phrases.js";
 import { html, type Markup } from "./markup.js";
 
 const ASK_ROWS: Record<string, (ceiling: PooledCeiling) => string[]> = {
   Tools: ({ tools }) => tools,
-  Capabilities: ({ capabilities }) =>
-    Object.entries(capabilities).flatMap(([name, operations]) =>
-      (operations.length > 0 ? operations : ["*"]).map((each) => `${name}.${each}`),
-    ),
+  Capabilities: ({ capabilities }) => capabilityNames(capabilities),
   Level: ({ side_effect_level }) => (side_effect_level ? [side_effect_level] : []),
   Roots: ({ workspace_roots }) => workspace_roots,
   "Read-only": ({ read_only_roots }) => read_only_roots,

@@ -1,3 +1,4 @@
+import { capabilityNames } from "../../render/bundle-phrases.js";
 import type { NodeAuthority } from "../../schema/findings.js";
 import { show, showWhole, visible } from "../../support/words.js";
 
@@ -7,20 +8,13 @@ const names = (list: readonly string[]) => list.map(showWhole).join(", ");
 const limitedTo = (list: readonly string[] | null) => (list === null ? NO_LIMIT : names(list) || "none");
 const asJson = (list: readonly unknown[]) => list.map((each) => visible(JSON.stringify(each))).join("\n");
 
-function capabilitiesOf({ capabilities }: NodeAuthority["limits"]): string[] | null {
-  if (capabilities === null) return null;
-  return Object.entries(capabilities).flatMap(([name, operations]) =>
-    (operations.length > 0 ? operations : ["*"]).map((operation) => `${name}.${operation}`),
-  );
-}
-
 /** A fact with no text is left out. A limit always has one, since leaving it out lifts it. */
 function factsOf({ tools, gates, limits }: NodeAuthority): [title: string, text: string][] {
   const facts = {
     "Holds the tools": names(tools) || "none",
     "Is behind": names(gates) || "no gate",
     "May call": limitedTo(limits.tools),
-    Capabilities: limitedTo(capabilitiesOf(limits)),
+    Capabilities: limitedTo(limits.capabilities && capabilityNames(limits.capabilities)),
     "Level, at most": limits.side_effect_level === null ? NO_LIMIT : show(limits.side_effect_level),
     "Works in": limitedTo(limits.workspace_roots),
     "Only reads in": names(limits.read_only_roots),
