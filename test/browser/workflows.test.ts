@@ -80,6 +80,17 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
         expect(await page.innerText(".facts")).toMatch(/Writes to\s+src\/\*.*Asks a person for\s+write_file/s);
       });
 
+      test("a tool called none does not read as no tool", async () => {
+        const capability_policy = { tools: ["none"], capabilities: { mail: [] } };
+        const id = await site.workflow({ workflow: { nodes: { plan: { capability_policy } } } });
+        const page = await visit(`#/workflows/${id}?step=plan`);
+        await seen(page, "What plan may do");
+        expect(await page.innerText(".facts")).toMatch(/Holds the tools\s+none\n.*Capabilities.*mail\.\*/s);
+        await page.locator(".node", { hasText: "decline" }).click();
+        await seen(page, "What decline may do");
+        expect(await page.innerText(".facts")).toMatch(/Holds the tools\s+no tool\n/);
+      });
+
       test("its history answers who gained a tool, and what that revision changed", async () => {
         const page = await visit(`#/workflows/${await withHistory()}/history`);
         const revisions = () => page.locator(".list .title").allInnerTexts();

@@ -20,7 +20,7 @@ export function asksTable({ asks }: Review): Markup {
     const cell = (own: Set<string>, other: Set<string>, mark: (text: string) => Markup) => {
       const only = [...own].filter((value) => !other.has(value));
       const shared = [...own].filter((value) => other.has(value));
-      return html`<td>${only.length > 0 && mark(showAll(only, 30))} ${showAll(shared, 12) || (only.length === 0 && "none")}</td>`;
+      return html`<td>${only.length > 0 && mark(showAll(only, 30))} ${showAll(shared, 12) || (only.length === 0 && "none at all")}</td>`;
     };
     const isSame = was.size === is.size && [...was].every((value) => is.has(value));
     const now = isSame ? html`<td class="soft">same</td>` : cell(is, was, (text) => html`<ins>${text}</ins>`);

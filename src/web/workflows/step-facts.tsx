@@ -2,16 +2,17 @@ import { capabilityNames } from "../../render/bundle-phrases.js";
 import type { NodeAuthority } from "../../schema/findings.js";
 import { show, showWhole, visible } from "../../support/words.js";
 
+// Our words for a list have a space, so a name that imitated them would be quoted.
 const NO_LIMIT = "no limit";
 
 const names = (list: readonly string[]) => list.map(showWhole).join(", ");
-const limitedTo = (list: readonly string[] | null) => (list === null ? NO_LIMIT : names(list) || "none");
+const limitedTo = (list: readonly string[] | null) => (list === null ? NO_LIMIT : names(list) || "none at all");
 const asJson = (list: readonly unknown[]) => list.map((each) => visible(JSON.stringify(each))).join("\n");
 
 /** A fact with no text is left out. A limit always has one, since leaving it out lifts it. */
 function factsOf({ tools, gates, limits }: NodeAuthority): [title: string, text: string][] {
   const facts = {
-    "Holds the tools": names(tools) || "none",
+    "Holds the tools": names(tools) || "no tool",
     "Is behind": names(gates) || "no gate",
     "May call": limitedTo(limits.tools),
     Capabilities: limitedTo(limits.capabilities && capabilityNames(limits.capabilities)),
