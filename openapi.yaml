@@ -4174,6 +4174,24 @@ components:
           enum:
             - ceiling
             - routine
+        waiver:
+          description: Only under waived, and only for a waiver in the config.
+          type: object
+          properties:
+            reason:
+              type: string
+            by:
+              type:
+                - string
+                - "null"
+            expires:
+              type:
+                - string
+                - "null"
+          required:
+            - reason
+            - by
+            - expires
         source:
           description: The setting in an imported runtime's own file.
           type: object
@@ -5102,6 +5120,24 @@ components:
           enum:
             - ceiling
             - routine
+        waiver:
+          description: Only under waived, and only for a waiver in the config.
+          type: object
+          properties:
+            reason:
+              type: string
+            by:
+              type:
+                - string
+                - "null"
+            expires:
+              type:
+                - string
+                - "null"
+          required:
+            - reason
+            - by
+            - expires
         source:
           description: The setting in an imported runtime's own file.
           type: object

@@ -2,7 +2,7 @@ import type { BundleResult, Results } from "../report/results.js";
 import type { Diagnostic, FullEdge } from "../schema/bundle-reports.js";
 import type { Finding } from "../schema/findings.js";
 import type { Fault, Problem, Report } from "../schema/report.js";
-import { plural, show, showAll, showAsSpelt } from "../support/words.js";
+import { plural, show, showAll, showAsSpelt, showWords } from "../support/words.js";
 
 // The sentences that every format for people shares. Text from a bundle reaches them only through `show`.
 
@@ -11,7 +11,12 @@ export function sentence(text: string, op_index?: number | null): string {
   return op_index == null ? text : `${text.replace(/\.$/, "")} (operation ${op_index}).`;
 }
 
-export const findingText = ({ detail, op_index }: Finding): string => sentence(detail, op_index);
+function waiverText({ reason, by, expires }: NonNullable<Finding["waiver"]>): string {
+  return `The waiver${by === null ? "" : ` by ${show(by)}`}${expires === null ? "" : `, until ${expires},`} says ${showWords(reason)}.`;
+}
+
+export const findingText = ({ detail, op_index, waiver }: Finding): string =>
+  sentence(detail, op_index) + (waiver ? ` ${waiverText(waiver)}` : "");
 
 export const diagnosed = ({ message, path, hint }: Diagnostic) => ({
   text: `${message} (at ${showAsSpelt(path)})`,

@@ -29,7 +29,8 @@ import type { Settings } from "./settings.js";
 export interface Case {
   before: BundleModel;
   ceilings: Ceilings;
-  waive: ReadonlySet<string>;
+  /** By fingerprint. One that the request names comes with no words. */
+  waivers: ReadonlyMap<string, Finding["waiver"]>;
   settings: Settings;
   isNewBundle?: boolean;
 }
@@ -117,27 +118,30 @@ function allowanceOf({ gain, excess }: Cause, comparison: Comparison): Finding["
 
 /** A gain rejects unless it is allowed, and a notice only if the operator asks. A waiver then excuses either. */
 function sortIntoLists(
-  { waive, settings }: Case,
+  { waivers, settings }: Case,
   comparison: Comparison,
   findings: Findings,
   causes: Cause[],
   notices: Notice[],
 ): FindingLists {
   const lists: FindingLists = { widening: [], allowed: [], waived: [], notices: [] };
-  const rejectingListFor = ({ waivable, fingerprint }: Finding) =>
-    waivable && waive.has(fingerprint) ? lists.waived : lists.widening;
+  const rejectUnlessWaived = (finding: Finding, cause?: Cause) => {
+    const waiver = waivers.get(finding.fingerprint);
+    if (!finding.waivable || !waivers.has(finding.fingerprint)) lists.widening.push({ finding, cause });
+    else lists.waived.push({ finding: waiver ? { ...finding, waiver } : finding, cause });
+  };
   const failsOn = (word: string) => isOneOf(settings.failOn, word);
   const toTell = notices.map((notice) => findings.ofNotice(notice));
   for (const cause of causes) {
     const finding = findings.ofGain(cause);
     const allowed_by = allowanceOf(cause, comparison);
     if (allowed_by) lists.allowed.push({ finding: { ...finding, hint: null, allowed_by }, cause });
-    else rejectingListFor(finding).push({ finding, cause });
+    else rejectUnlessWaived(finding, cause);
     if (allowed_by && isRiskWhenAllowed(cause.kind)) toTell.push({ ...finding, risky: true, hint: ALLOWED_RISK_HINT });
   }
   for (const finding of toTell) {
-    const isRejecting = failsOn(finding.kind) || (finding.risky && failsOn("risky"));
-    (isRejecting ? rejectingListFor(finding) : lists.notices).push({ finding });
+    if (failsOn(finding.kind) || (finding.risky && failsOn("risky"))) rejectUnlessWaived(finding);
+    else lists.notices.push({ finding });
   }
   return lists;
 }

@@ -35,9 +35,12 @@ export interface Review {
 
 function caseOf(before: Bundle, request: PatchRequest | CompareRequest, settings: Settings): Case {
   const ceilings = ceilingsOf(request.parent_ceiling, settings);
-  const waive = new Set(request.waive);
-  for (const waiver of settings.waivers ?? []) if (isLive(waiver, settings.today)) waive.add(waiver.fingerprint);
-  return { before: new BundleModel(before, settings.limits), ceilings, waive, settings };
+  const waivers = new Map<string, Finding["waiver"]>(request.waive?.map((fingerprint) => [fingerprint, undefined]));
+  for (const waiver of settings.waivers ?? []) {
+    const { fingerprint, reason, by = null, expires = null } = waiver;
+    if (isLive(waiver, settings.today)) waivers.set(fingerprint, { reason, by, expires });
+  }
+  return { before: new BundleModel(before, settings.limits), ceilings, waivers, settings };
 }
 
 const reviewOf = (theCase: Case, evaluation: Evaluation, report: Report): Review => ({

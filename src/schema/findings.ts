@@ -41,6 +41,10 @@ export const Finding = z
     fingerprint: text.describe("From what is gained and where. A waiver names it."),
     witness: Witness.nullable(),
     allowed_by: z.enum(["ceiling", "routine"]).optional().describe("Only under allowed: why it does not reject."),
+    waiver: z
+      .object({ reason: text, by: text.nullable(), expires: text.nullable() })
+      .optional()
+      .describe("Only under waived, and only for a waiver in the config."),
     source: z.object({ file: text, key: text }).optional().describe("The setting in an imported runtime's own file."),
   })
   .meta({ id: "Finding" });

@@ -50,6 +50,11 @@ export const showWhole = (name: string): string => visible(unmixed(quotedName(na
 /** With every letter as it is: for released identities, and for files and pointers, which are partly Latin anyway. */
 export const showAsSpelt = (value: unknown): string => visible(quoted(value));
 
+const LONGEST_QUOTATION = 1_000;
+
+/** Someone's own words, such as a reason. */
+export const showWords = (words: string): string => visible(JSON.stringify(shorten(words, LONGEST_QUOTATION)));
+
 export const isCutWhenShown = (name: string): boolean => name.length > LONGEST_NAME;
 
 /** "a, b and 4 more" */

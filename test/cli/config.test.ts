@@ -152,13 +152,15 @@ describe("its other keys", () => {
     });
   });
 
-  test("a config from before there were marks gives the report that its flags would", async () => {
+  test("a config from before there were marks gives the report that its flags would, with the waiver's words", async () => {
     const [{ fingerprint }] = validatePatch({ bundle: support, patch: patches.notify }).capability_delta.widening;
     const bundles = ["**/*.bundle.json", "!examples/**", { pattern: "agents/*.toml", from: "salvor" }];
     const waivers = [{ fingerprint, reason: "Agreed.", expires: "2999-01-01" }];
     const { call } = desk({ "config.json": { $schema: "config.json", bundles, fail_on: ["spend"], waivers } });
-    const byFlags = await call(validate("notify", "--fail-on", "spend", "--waive", fingerprint));
-    expect(await call(validate("notify", ...WITH_CONFIG))).toMatchObject({ status: 0, stdout: byFlags.stdout });
+    const byFlags = (await call(validate("notify", "--fail-on", "spend", "--waive", fingerprint))).json();
+    byFlags.capability_delta.waived[0].waiver = { reason: "Agreed.", by: null, expires: "2999-01-01" };
+    const byConfig = await call(validate("notify", ...WITH_CONFIG));
+    expect([byConfig.status, byConfig.json()]).toEqual([0, byFlags]);
   });
 
   test("bundles and reviewers change nothing", async () => {
