@@ -12,13 +12,19 @@ import { type NewIds, renamedNodes } from "./renames/renames.js";
 import { Routes } from "./routes/routes.js";
 import { isRoutineStepIn } from "./routes/routine-steps.js";
 
-interface Circumstances {
+/** What became of the bundle's file, which its content cannot say. */
+export interface FileHistory {
+  /** The result has no earlier version, and the earlier bundle is an empty stand-in. */
+  isNewBundle?: boolean;
+  /** Its new path, if no later change to it would be checked there. */
+  movedOutTo?: string;
+}
+
+interface Circumstances extends FileHistory {
   parent?: ParentCeiling;
   marks?: Marks;
   /** Under their earlier ids. The default is what the marks say. */
   protectedIds?: readonly string[];
-  /** The result has no earlier version, and the earlier bundle is an empty stand-in. */
-  isNewBundle?: boolean;
   /** The two already use the same names. */
   isAligned?: boolean;
 }
@@ -44,6 +50,7 @@ export class Comparison {
   /** The protected ids that name no earlier node, and so protect nothing. A new bundle's own nodes count. */
   readonly unknownSteps: readonly string[];
   readonly isNewBundle: boolean;
+  readonly movedOutTo: string | undefined;
   readonly added: NodeModel[] = [];
   /** The existing nodes that may differ. All others are the same object on both sides. */
   readonly kept: NodePair[] = [];
@@ -80,6 +87,7 @@ export class Comparison {
     this.protectedSteps = new Set(protectedIds.filter((id) => original.node(id)).map((id) => newIds.get(id) ?? id));
     this.unknownSteps = protectedIds.filter((id) => !(isNewBundle ? after : original).node(id));
     this.isNewBundle = isNewBundle;
+    this.movedOutTo = circumstances.movedOutTo;
     for (const is of after.nodes) {
       const was = this.before.node(is.id);
       if (!was) this.added.push(is);

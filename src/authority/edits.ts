@@ -21,6 +21,7 @@ export const directEditGains = (comparison: Comparison): EditGain[] => [
   ...changedConnectors(comparison),
   ...changedSetupProfile(comparison),
   ...changedId(comparison),
+  ...movedOut(comparison),
   ...newPackagePermissions(comparison),
   ...changedBundleKeys(comparison),
   ...changedCapsuleKeys(comparison),
@@ -74,6 +75,11 @@ function changedSetupProfile({ before, after }: Comparison): EditGain[] {
 function changedId({ before: { spec: before }, after: { spec: after } }: Comparison): EditGain[] {
   if (before.id === after.id || isBlank(before.id)) return [];
   return [{ rule: "bundle_id_changed", from: canonical(before.id), to: canonical(after.id ?? "") }];
+}
+
+/** The file moves to where its next change would go unchecked. */
+function movedOut({ movedOutTo }: Comparison): EditGain[] {
+  return movedOutTo === undefined ? [] : [{ rule: "moved_out_of_patterns", file: movedOutTo }];
 }
 
 /** The permissions that Harn's packer puts in the metadata gain an entry. */

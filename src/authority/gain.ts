@@ -159,6 +159,7 @@ export type EditGain =
   | ({ rule: "connector_setting_changed"; connector: Connector; index: number } & OpaqueChange)
   | ({ rule: "setup_profile_changed" } & TextChange)
   | ({ rule: "bundle_id_changed" } & TextChange)
+  | { rule: "moved_out_of_patterns"; file: string }
   | ({ rule: "package_permission_added" } & PackagePermission)
   | ({ rule: "bundle_key_changed" } & OpaqueChange)
   | ({ rule: "capsule_key_changed"; capsule: string } & OpaqueChange)

@@ -79,6 +79,7 @@ const KIND_OF_RULE: Record<RuleWithOneKind, WideningKind> = {
   connector_setting_changed: "unranked",
   setup_profile_changed: "unranked",
   bundle_id_changed: "unranked",
+  moved_out_of_patterns: "unranked",
   package_permission_added: "unranked",
   bundle_key_changed: "unranked",
   capsule_key_changed: "unranked",

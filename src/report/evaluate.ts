@@ -1,5 +1,5 @@
 import { gainsOf } from "../authority/compare.js";
-import { Comparison } from "../authority/comparison.js";
+import { Comparison, type FileHistory } from "../authority/comparison.js";
 import type { Notice } from "../authority/notices/notice.js";
 import { noticesOf, resultNotices } from "../authority/notices/notices.js";
 import { askOf } from "../authority/parent-ceiling.js";
@@ -26,13 +26,12 @@ import { Findings } from "./findings.js";
 import type { Settings } from "./settings.js";
 
 /** All that a verdict depends on, beside the change itself. */
-export interface Case {
+export interface Case extends FileHistory {
   before: BundleModel;
   ceilings: Ceilings;
   /** By fingerprint. One that the request names comes with no words. */
   waivers: ReadonlyMap<string, Finding["waiver"]>;
   settings: Settings;
-  isNewBundle?: boolean;
 }
 
 /** A finding, with its cause unless it is a notice. */
@@ -66,12 +65,13 @@ export const evaluateEdit = (theCase: Case, after: BundleModel): Evaluation =>
   evaluate(theCase, asItIs(after), after.spec);
 
 function evaluate(theCase: Case, application: Application, result: Bundle, operations?: Operation[]): Evaluation {
-  const { before, ceilings, settings, isNewBundle } = theCase;
+  const { before, ceilings, settings, isNewBundle, movedOutTo } = theCase;
   const { after, errors, authors, newIds } = application;
   const comparison = new Comparison(before, after, {
     parent: ceilings.parent,
     marks: Marks.of(settings.marks),
     isNewBundle,
+    movedOutTo,
   });
   const findings = new Findings(comparison, authors, operations);
   const validation = validate(after, comparison.unknownSteps);

@@ -1,3 +1,4 @@
+import type { FileHistory } from "../authority/comparison.js";
 import { hashOf } from "../json/canonical.js";
 import { BundleModel } from "../model/bundle.js";
 import type { Bundle } from "../schema/bundle.js";
@@ -25,6 +26,8 @@ export interface Review {
   result: Bundle;
   /** The new id of each node that an operation renamed, so that a file can keep it in its place. */
   newIds: ReadonlyMap<string, string>;
+  /** It has no earlier version, and was compared with an empty bundle. */
+  isNewBundle: boolean;
   /** Absent for a comparison. */
   patch?: Patch;
   holdings: () => Holdings;
@@ -48,6 +51,7 @@ const reviewOf = (theCase: Case, evaluation: Evaluation, report: Report): Review
   report,
   result: evaluation.result,
   newIds: evaluation.newIds,
+  isNewBundle: evaluation.comparison.isNewBundle,
   holdings: () => holdingsOf(evaluation.comparison),
   asks: () => asksAndCeiling(theCase, evaluation),
   diagram: (extent, findings) => diagramOfChange(evaluation.comparison, report.graph_diff, findings, extent),
@@ -69,22 +73,23 @@ export function reviewPatch(request: PatchRequest, settings: Settings): Review {
   });
 }
 
-export function reviewEdit(request: CompareRequest, settings: Settings, isNewBundle = false): Review {
+export function reviewEdit(request: CompareRequest, settings: Settings, history: FileHistory = {}): Review {
   return withBudget(settings.limits, () => {
-    const theCase = { ...caseOf(request.before, request, settings), isNewBundle };
+    const theCase = { ...caseOf(request.before, request, settings), ...history };
     const evaluation = evaluateEdit(theCase, theCase.before.revised(request.after));
     return reviewOf(theCase, evaluation, reportOf(theCase, evaluation, hashOf(request.before)));
   });
 }
 
 /** A bundle with no earlier version is compared with an empty one that may do nothing. */
-export function reviewNewBundle(request: Omit<CompareRequest, "before">, settings: Settings): Review {
+export function reviewNewBundle(
+  request: Omit<CompareRequest, "before">,
+  settings: Settings,
+  history: FileHistory = {},
+): Review {
   const { schema_version, id } = request.after;
-  return reviewEdit(
-    { ...request, before: { schema_version, id, policy: { autonomy_tier: "shadow" } } },
-    settings,
-    true,
-  );
+  const before = { schema_version, id, policy: { autonomy_tier: "shadow" } };
+  return reviewEdit({ ...request, before }, settings, { ...history, isNewBundle: true });
 }
 
 /** One bundle compared with itself. It is accepted exactly when it is valid, and within the ceiling. */

@@ -49,8 +49,8 @@ describe("its twin", () => {
 });
 
 test("the rows cover every rule, and every kind in the registry", () => {
-  // That one needs a ceiling, and is tested with the others that do.
-  const rules = new Set([...ROWS.map(([rule]) => rule), "still_beyond_ceiling"]);
+  // One needs a ceiling and one a repository, and each is tested with the others that do.
+  const rules = new Set([...ROWS.map(([rule]) => rule), "still_beyond_ceiling", "moved_out_of_patterns"]);
   expect([...rules].sort()).toEqual(Object.keys(EXPLAINERS).sort());
   expect([...new Set(ROWS.map(([, kind]) => kind))].sort()).toEqual(Object.keys(WIDENINGS).sort());
 });

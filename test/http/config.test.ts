@@ -43,6 +43,8 @@ test("serve holds small requests, workers and MCP to its config", async () => {
   const padded = (request) => ({ ...request, bundle: { ...support, metadata: { padding: "x".repeat(200_000) } } });
   for (const request of [...requests, ...requests.map(padded)]) {
     const expected = validatePatch({ ...request, waive: [fingerprint] }, { tools, protect });
+    const [{ reason, expires }] = waivers;
+    for (const finding of expected.capability_delta.waived) finding.waiver = { reason, by: null, expires };
     expect(await (await post(request)).text()).toBe(JSON.stringify(expected));
   }
   for (const request of [leak, padded(leak)]) {

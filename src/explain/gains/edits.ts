@@ -66,6 +66,15 @@ export const EDIT_EXPLAINERS: Explainers<EditGain> = {
     path: ["id"],
   }),
 
+  moved_out_of_patterns: ({ file }) => ({
+    sentence: { says: `The bundle moved to ${showAsSpelt(file)}, where its next change would go unchecked.` },
+    hint: "Keep it within the config's bundles, or add its new path to them in this change.",
+    identity: ["file", file],
+    witness: null,
+    path: [],
+    to: file,
+  }),
+
   package_permission_added: ({ permission, path }) => ({
     ...unrankedChange(`the package's permission ${show(permission)}`, { from: undefined, to: canonical(permission) }),
     identity: ["permission", path[1], permission],
