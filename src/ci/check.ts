@@ -1,62 +1,107 @@
+import { reviewerKeysOf } from "../receipts/approval.js";
 import { type CheckedBundle, type Results, resultsOf } from "../report/results.js";
-import { type Settings, withConfig } from "../report/settings.js";
-import type { Limits } from "../support/limits.js";
-import type { Checkout, Subject } from "./checkout.js";
-import { loadBaseConfig } from "./config.js";
-import { hasId, Repository } from "./git.js";
-import { SubjectReviewer } from "./subject-reviewer.js";
-import { subjectsOf } from "./subjects.js";
-import { waiverRemarks } from "./waivers.js";
+import { dayOf, type Settings, withConfig } from "../report/settings.js";
+import type { Remark } from "../schema/report.js";
+import { refuseToCompareNothing } from "./base/base.js";
+import { type Checkout, type CheckoutOptions, changedAmong, openCheckout } from "./checkout.js";
+import { type Configs, configsOf } from "./config/configs.js";
+import { reviewerRemarks, waiverRemarks } from "./config/idle.js";
+import { mendingRemarks } from "./config/mending.js";
+import { patternsOf } from "./config/patterns.js";
+import { ReceiptReader } from "./receipts.js";
+import { coverageRemarks, refuseToCheckNothing } from "./subjects/coverage.js";
+import { type Court, judgeSubject } from "./subjects/judge.js";
+import { namesakesIn } from "./subjects/namesakes.js";
+import type { Subject } from "./subjects/subject.js";
+import { subjectsOf } from "./subjects/subjects.js";
 
-export interface CheckOptions {
-  base?: string;
+export interface CheckOptions extends CheckoutOptions {
+  /** Only the bundles at or under these. None means all. */
   paths: readonly string[];
   waive: readonly string[];
-  folder: string;
-  env: NodeJS.ProcessEnv;
-  /** As YYYY-MM-DD, in UTC. */
-  today: string;
+  now: Date;
 }
 
-/** Compares each bundle in the working tree with its version at the merge base. */
-export async function check(options: CheckOptions, given: Settings): Promise<Results> {
-  const checkout = await openCheckout(options, given.limits);
-  const { repository, base, config } = checkout;
-  const settings = { ...withConfig(given, config.value, config.ceiling), today: options.today };
-  const subjects = await subjectsOf(checkout, options.paths);
-  const changed = new Set(subjects.filter((subject) => subject.now.length > 0 && !isUnchanged(subject, checkout)));
-  const oldPaths = [...changed].flatMap(({ old }) => old);
-  const reviewer = new SubjectReviewer(checkout, repository.readAt(base, oldPaths), [...options.waive], settings);
+export interface CheckRun {
+  results: Results;
+  checkout: Checkout;
+  configs: Configs;
+  subjects: Subject[];
+}
 
+/** Compares each bundle with its version at the merge base, under the config at the base's tip. */
+export async function check(options: CheckOptions, given: Settings): Promise<CheckRun> {
+  const { paths, waive, now } = options;
+  const isWhole = paths.length === 0;
+  const checkout = openCheckout(options, given.limits);
+  const configs = await configsOf(checkout);
+  const { atTip, merged } = configs;
+  const ofMending = await mendingRemarks(checkout, configs);
+  if (isWhole && !atTip.fault && !merged.fault) refuseToCheckNothing(checkout, configs);
+
+  // A pattern that the change adds only puts more under the check, so it counts at once.
+  const patterns = [
+    ...patternsOf(atTip.config),
+    ...(configs.isEdited && !merged.fault ? patternsOf(merged.config) : []),
+  ];
+  const subjects = await subjectsOf(checkout, patterns, paths);
+  const changed = changedSubjects(checkout, subjects);
+  const { base } = checkout;
+  const nothingCompared = base.isHeadItself && changed.size === 0;
+  if (nothingCompared) refuseToCompareNothing(checkout.repository, base, checkout.job);
+
+  const today = dayOf(now);
+  const reviewers = reviewerKeysOf(atTip.config.reviewers);
+  const receipts = new ReceiptReader(checkout, reviewers, now);
+  const settings = { ...withConfig(given, atTip.config, atTip.ceiling), today };
+  const court = { checkout, settings, waive, receipts, namesakesOf: namesakesIn(checkout, patterns) };
+  const { bundles, ofBundles } = await judgeAll(court, subjects, changed);
+
+  const remarks = [
+    ...ofMending,
+    ...configs.remarks,
+    ...receipts.remarks(isWhole),
+    ...ofBundles,
+    ...(isWhole ? coverageRemarks(checkout, configs) : []),
+    ...waiverRemarks(atTip, today, isWhole ? bundles : undefined),
+    ...reviewerRemarks(merged),
+  ];
+  const results = resultsOf(bundles, {
+    base: base.mergeBase,
+    base_name: base.name,
+    base_reason: base.reason,
+    base_tip: base.tip,
+    nothing_compared: nothingCompared,
+    remarks,
+    hasReviewers: reviewers.size > 0,
+  });
+  return { results, checkout, configs, subjects };
+}
+
+function changedSubjects(checkout: Checkout, subjects: Subject[]): Set<Subject> {
+  const filesOf = ({ oldFiles, files }: Subject) => [...oldFiles, ...files];
+  const changedFiles = new Set(changedAmong(checkout, [...new Set(subjects.flatMap(filesOf))]));
+  return new Set(subjects.filter((subject) => filesOf(subject).some((file) => changedFiles.has(file))));
+}
+
+async function judgeAll(court: Court, subjects: Subject[], changed: Set<Subject>) {
+  court.checkout.before.prepare([...changed].flatMap(({ oldFiles }) => oldFiles));
+  court.checkout.after.prepare([...changed].flatMap(({ files }) => files));
   const bundles: CheckedBundle[] = [];
+  const ofBundles: Remark[] = [];
   for (const subject of subjects) {
     const isChanged = changed.has(subject);
-    const bundle = { file: subject.name, oldFile: subject.oldName, status: statusOf(subject, isChanged) };
-    bundles.push(isChanged ? { ...bundle, ...(await reviewer.review(subject)) } : bundle);
+    const { remarks = [], ...judgement } =
+      isChanged && subject.files.length > 0 ? await judgeSubject(court, subject) : {};
+    bundles.push({ file: subject.name, oldFile: subject.oldName, status: statusOf(subject, isChanged), ...judgement });
+    ofBundles.push(...remarks);
   }
-  const ofWaivers = waiverRemarks(config, options.today, options.paths.length === 0 ? bundles : undefined);
-  return resultsOf(bundles, { base, remarks: [...config.remarks, ...reviewer.remarks, ...ofWaivers] });
+  return { bundles, ofBundles };
 }
 
-async function openCheckout({ folder, base: ref, env }: CheckOptions, limits: Limits): Promise<Checkout> {
-  const repository = new Repository(folder);
-  const base = repository.mergeBase(ref, env);
-  const config = await loadBaseConfig(repository, base, limits);
-  const baseFiles = repository.filesAt(base);
-  return { repository, base, baseFiles, workingFiles: repository.workingFiles(), config, limits };
-}
-
-function statusOf({ old, now, oldName }: Subject, isChanged: boolean): CheckedBundle["status"] {
-  if (now.length === 0) return "deleted";
-  if (old.length === 0) return "added";
-  return oldName === undefined ? (isChanged ? "modified" : "unchanged") : "renamed";
-}
-
-function isUnchanged({ old, now }: Subject, { repository, baseFiles, limits }: Checkout): boolean {
-  try {
-    return old.join() === now.join() && now.every((path) => hasId(repository.read(path, limits), baseFiles.get(path)));
-  } catch {
-    // Comparing it will meet the same fault, and report it.
-    return false;
-  }
+function statusOf({ oldFiles, files, oldName }: Subject, isChanged: boolean): CheckedBundle["status"] {
+  if (files.length === 0) return "deleted";
+  if (oldFiles.length === 0) return "added";
+  if (oldName !== undefined) return "renamed";
+  return isChanged ? "modified" : "unchanged";
 }

@@ -1,40 +1,44 @@
-import { sideOf } from "../importers/registry.js";
 import type { Limits } from "../support/limits.js";
-import type { BaseConfig } from "./config.js";
-import type { Repository } from "./git.js";
+import { type Base, baseOf } from "./base/base.js";
+import { type CiJob, jobIn } from "./base/job.js";
+import { type Repository, repositoryAt } from "./git/git.js";
+import { StoredTree } from "./git/stored-tree.js";
+import type { Tree } from "./git/tree.js";
+import { WorkingTree } from "./git/working-tree.js";
 
-/** A working tree, and the base that it is checked against. */
+export interface CheckoutOptions {
+  folder: string;
+  env: NodeJS.ProcessEnv;
+  base?: string;
+  /** Judge the index, and not the working tree. */
+  isStaged?: boolean;
+}
+
+/** A change, and the base that it is checked against. */
 export interface Checkout {
   repository: Repository;
-  base: string;
-  /** The id of each file's content at the base. */
-  baseFiles: Map<string, string>;
-  workingFiles: ReturnType<Repository["workingFiles"]>;
-  config: BaseConfig;
+  job: CiJob;
+  base: Base;
+  /** The files at the merge base. What differs from them is the change. */
+  before: StoredTree;
+  /** The files at the base's tip, whose config judges the change. */
+  tip: StoredTree;
+  after: Tree;
   limits: Limits;
 }
 
-/** One bundle to check: its files at the base and now. */
-export interface Subject {
-  name: string;
-  /** The runtime to import it from. */
-  from?: string;
-  old: string[];
-  now: string[];
-  oldName?: string;
+export function openCheckout(options: CheckoutOptions, limits: Limits): Checkout {
+  const repository = repositoryAt(options.folder);
+  const job = jobIn(options.env);
+  const base = baseOf(repository, options.base, job);
+  const before = new StoredTree(repository, base.mergeBase);
+  const tip = base.tip === base.mergeBase ? before : new StoredTree(repository, base.tip);
+  const after = options.isStaged ? StoredTree.ofIndex(repository) : new WorkingTree(repository, limits);
+  return { repository, job, base, before, tip, after, limits };
 }
 
-/** A file that a sparse checkout leaves out is not deleted, so it counts here and fails when it is read. */
-export const isPresent = ({ workingFiles, repository }: Checkout, path: string): boolean =>
-  workingFiles.skipped.has(path) || repository.exists(path);
-
-/** The bundle that a file belongs to. */
-export function subjectAt(checkout: Checkout, path: string, from: string | undefined): Subject {
-  const { name, paths } = sideOf(from).around(path);
-  return {
-    name,
-    from,
-    old: paths.filter((each) => checkout.baseFiles.has(each)),
-    now: paths.filter((each) => isPresent(checkout, each)),
-  };
+/** Those of the paths that the change adds, edits or deletes. */
+export function changedAmong({ before, after }: Checkout, paths: readonly string[]): string[] {
+  const unchanged = before.unchangedIn(after, paths);
+  return paths.filter((path) => !unchanged.has(path) && (before.has(path) || after.has(path)));
 }

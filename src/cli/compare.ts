@@ -6,7 +6,6 @@ import { asVersionOf } from "../importers/sides.js";
 import { jsonText } from "../render/json.js";
 import { resultsOf } from "../report/results.js";
 import { reviewEdit } from "../report/review.js";
-import { todayInUtc } from "../service/today.js";
 import type { Limits } from "../support/limits.js";
 import { configOption, configuredSettings, loadCeiling } from "./config.js";
 import { type Flags, formatOf, settingsFrom, withLimits, withReportOptions } from "./options.js";
@@ -41,19 +40,6 @@ async function compare(
   await printResults(resultsOf([{ file: displayName(afterPath), review, locate: after.locate }]), formatOf(flags));
 }
 
-async function check(paths: string[], flags: Flags & { base?: string }) {
-  const { base, waive = [] } = flags;
-  const options = {
-    base,
-    paths,
-    waive,
-    folder: process.cwd(),
-    env: process.env,
-    today: todayInUtc(),
-  };
-  await printResults(await (await import("../ci/check.js")).check(options, settingsFrom(flags)), formatOf(flags));
-}
-
 async function importCommand(runtime: Runtime, paths: string[], flags: Flags) {
   const { bundle, warnings } = await importAndWarn(runtime, paths, settingsFrom(flags).limits);
   await write(process.stdout, flags.json ? jsonLine({ bundle, warnings }) : `${jsonText(bundle, "  ")}\n`);
@@ -75,13 +61,6 @@ export function addCompareCommands(program: Command): void {
         ).choices(RUNTIMES),
       ),
   ).action(compare);
-  withReportOptions(
-    program
-      .command("check")
-      .description("judge each bundle in the working tree against the merge base")
-      .argument("[path...]", "only these files and folders")
-      .option("--base <ref>", "default: the pull request's base, else the remote's default branch, else main"),
-  ).action(check);
   withLimits(
     program
       .command("import")

@@ -24,6 +24,11 @@ export const wholeNumber =
     );
   };
 
+export function someWords(text: string): string {
+  if (/\S/.test(text)) return text;
+  throw new InvalidArgumentError("Say it in words.");
+}
+
 /** A flag that may be repeated, and may hold several values with commas between. */
 export const commaList = (text: string, earlier: string[] = []): string[] => [
   ...earlier,

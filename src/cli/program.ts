@@ -4,6 +4,7 @@ import { VERSION } from "../report/report.js";
 import { PatchgateError } from "../support/problem.js";
 import { visible } from "../support/words.js";
 import { addBundleCommands } from "./bundle.js";
+import { addCheckCommands } from "./check.js";
 import { addCompareCommands } from "./compare.js";
 import type { Flags } from "./options.js";
 import { EXIT, paintFor, printProblem } from "./output.js";
@@ -15,6 +16,7 @@ import { addTokenCommands } from "./tokens.js";
 const COMMAND_GROUPS = [
   addPatchCommands,
   addCompareCommands,
+  addCheckCommands,
   addBundleCommands,
   addServerCommands,
   addTokenCommands,

@@ -13,10 +13,10 @@ export const signedBytes = (payload: Buffer): Buffer =>
 /** What the next revision's receipt names this one by. */
 export const linkTo = ({ payload }: Receipt): string => `sha256:${hash("sha256", Buffer.from(payload, "base64"))}`;
 
-export function signReceipt(bundleText: string, predicate: ReceiptPredicate, key: SigningKey): Receipt {
+export function signReceipt(bundleFile: string | Uint8Array, predicate: ReceiptPredicate, key: SigningKey): Receipt {
   const statement: ReceiptStatement = {
     _type: STATEMENT_TYPE,
-    subject: [{ name: predicate.workflow, digest: { sha256: hash("sha256", bundleText) } }],
+    subject: [{ name: predicate.workflow, digest: { sha256: hash("sha256", bundleFile) } }],
     predicateType: PREDICATE_TYPE,
     predicate,
   };

@@ -12,22 +12,28 @@ export interface ReceiptDemands {
   minRevision?: number;
 }
 
-const unproven = (cause: string) => problem("rejected", cause);
+export const unproven = (cause: string) => problem("rejected", cause);
+
+export function isSignedBy({ payload, signatures }: Receipt, key: KeyObject): boolean {
+  const signed = signedBytes(Buffer.from(payload, "base64"));
+  return signatures.some(({ sig }) => verify(null, signed, key, Buffer.from(sig, "base64")));
+}
+
+/** What a receipt says. That proves nothing until its signature is checked. */
+export function predicateOf({ payloadType, payload }: Receipt, limits: Limits): ReceiptPredicate {
+  if (payloadType !== PAYLOAD_TYPE) throw unproven(`The payload is of the type ${show(payloadType)}.`);
+  const { _type, predicateType, predicate } = read("ReceiptStatement", Buffer.from(payload, "base64"), limits);
+  if (_type === STATEMENT_TYPE && predicateType === PREDICATE_TYPE) return predicate;
+  throw unproven(`This is a statement of the type ${show(predicateType)}, and not a receipt of patchgate's.`);
+}
 
 /** The predicate, if and only if one of the keys signed it, it is about this bundle, and it is recent enough. */
 export function provenBy(receipt: Receipt, demands: ReceiptDemands, limits: Limits): ReceiptPredicate {
   const { bundleHash, keys, minRevision } = demands;
-  if (receipt.payloadType !== PAYLOAD_TYPE) throw unproven(`The payload is of the type ${show(receipt.payloadType)}.`);
-  const payload = Buffer.from(receipt.payload, "base64");
-  const signed = signedBytes(payload);
-  const isSigned = receipt.signatures.some(({ sig }) =>
-    keys.some((key) => verify(null, signed, key, Buffer.from(sig, "base64"))),
-  );
-  if (!isSigned) throw unproven("None of the keys signed this receipt, or it was changed after it was signed.");
-  const { _type, predicateType, predicate } = read("ReceiptStatement", payload, limits);
-  if (_type !== STATEMENT_TYPE || predicateType !== PREDICATE_TYPE) {
-    throw unproven(`This is a statement of the type ${show(predicateType)}, and not a receipt of patchgate's.`);
+  if (!keys.some((key) => isSignedBy(receipt, key))) {
+    throw unproven("None of the keys signed this receipt, or it was changed after it was signed.");
   }
+  const predicate = predicateOf(receipt, limits);
   if (predicate.result !== bundleHash) {
     throw unproven(`The receipt is for another bundle: it names ${show(predicate.result)}, and this is ${bundleHash}.`);
   }

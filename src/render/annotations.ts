@@ -1,5 +1,8 @@
+import { outcomeOfRemark } from "../report/outcome.js";
 import type { BundleResult, Locatable, Location, Results } from "../report/results.js";
 import type { Finding } from "../schema/findings.js";
+import type { SignedApproval } from "../schema/report.js";
+import { approvalText } from "./check-phrases.js";
 import { allowedBy, findingText, sentence } from "./phrases.js";
 
 /** One remark at one line: what SARIF and GitHub's annotations are both made of. */
@@ -25,7 +28,15 @@ const ofFinding = (level: Annotation["level"], prefix: string) => (finding: Find
     (level === "error" && finding.waivable ? ` Fingerprint: ${finding.fingerprint}` : ""),
 });
 
-function annotationsOfBundle({ file = "bundle", review, problem, locate }: BundleResult): Annotation[] {
+const approvalNote = (approval: SignedApproval): Unplaced => ({
+  level: "note",
+  rule: "approved",
+  message: approvalText(approval),
+  pointer: "",
+  isWaived: true,
+});
+
+function annotationsOfBundle({ file = "bundle", review, problem, locate, approval }: BundleResult): Annotation[] {
   if (problem) {
     const faults = problem.errors ?? [{ message: problem.detail, hint: null, line: 1 }];
     return faults.map(({ message, hint, line = 1 }) => ({
@@ -39,6 +50,7 @@ function annotationsOfBundle({ file = "bundle", review, problem, locate }: Bundl
   if (!review) return [];
   const { apply_errors, bundle_validation, capability_delta: delta, notices } = review.report;
   const unplaced: Unplaced[] = [
+    ...(approval ? [approvalNote(approval)] : []),
     ...apply_errors.map(({ message, hint, op_index, pointer }): Unplaced => {
       return {
         level: "error",
@@ -68,8 +80,9 @@ function annotationsOfBundle({ file = "bundle", review, problem, locate }: Bundl
 
 /** Every annotation has a file and a line: GitHub drops a whole SARIF upload if one result has none. */
 export function annotationsOf({ bundles, check }: Results): Annotation[] {
-  const remarks = (check?.remarks ?? []).map(
-    ({ file, line, message }): Annotation => ({ level: "warning", rule: "gate", message, file, line }),
-  );
+  const remarks = (check?.remarks ?? []).map((remark): Annotation => {
+    const { file, line, message } = remark;
+    return { level: outcomeOfRemark(remark) === "accepted" ? "warning" : "error", rule: "gate", message, file, line };
+  });
   return [...bundles.flatMap(annotationsOfBundle), ...remarks];
 }

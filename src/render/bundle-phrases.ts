@@ -2,6 +2,7 @@ import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport } from "../schema/findings.js";
 import { plural, show, showAll } from "../support/words.js";
 import type { Headline } from "./headline.js";
+import { capabilityNames } from "./phrases.js";
 
 // The sentences for answers about one bundle, which the command line, MCP and the review app share.
 
@@ -35,12 +36,6 @@ export function flowLines({ flows, flows_left_out }: CeilingReport): string[] {
   });
   return flows_left_out > 0 ? [...lines, `and ${plural(flows_left_out, "more flow")}`] : lines;
 }
-
-/** A capability that lists no operation has them all. */
-export const capabilityNames = (capabilities: Record<string, string[]>): string[] =>
-  Object.entries(capabilities).flatMap(([name, operations]) =>
-    (operations.length > 0 ? operations : ["*"]).map((operation) => `${name}.${operation}`),
-  );
 
 export function askedFor({ requested }: CeilingReport): string[] {
   return Object.entries({

@@ -1,7 +1,9 @@
 import type { Outcome } from "../report/outcome.js";
 import { type BundleResult, notable, type Occasion, type Results } from "../report/results.js";
-import type { Problem, Report } from "../schema/report.js";
+import type { Review } from "../report/review.js";
+import type { Problem, Remark, Report } from "../schema/report.js";
 import { plural, showAsSpelt } from "../support/words.js";
+import { approvalText, asksOfNewBundle, baseText } from "./check-phrases.js";
 import { allowedBy, errorsOf, findingText, risksOf } from "./phrases.js";
 import { STATUS_WORDS } from "./statuses.js";
 
@@ -53,8 +55,19 @@ function occasionHeadline(occasion: Occasion, report: Report): Headline {
   };
 }
 
-export function bundleHeadline({ review, problem, occasion }: BundleResult): Headline {
-  if (review) return occasion ? occasionHeadline(occasion, review.report) : headlineOf(review.report);
+const MOST_ASKS_IN_A_HEADLINE = 8;
+
+/** A new bundle has a finding for each thing that it asks for, so the first would say little. */
+function reviewHeadline(review: Review): Headline {
+  const asks = asksOfNewBundle(review, MOST_ASKS_IN_A_HEADLINE);
+  if (review.report.verdict !== "widened" || asks.length === 0) return headlineOf(review.report);
+  return { verdict: VERDICTS.widened, reason: `a new bundle asks for ${asks.join("; ")}.` };
+}
+
+export function bundleHeadline({ review, problem, occasion, approval, status }: BundleResult): Headline {
+  if (review && occasion) return occasionHeadline(occasion, review.report);
+  if (review?.outcome === "accepted" && approval) return { verdict: VERDICTS.accepted, reason: approvalText(approval) };
+  if (review) return status ? reviewHeadline(review) : headlineOf(review.report);
   return problem
     ? { verdict: "Could not check", reason: problem.errors?.[0]?.message ?? problem.detail }
     : { verdict: "Accepted", reason: "the bundle is deleted." };
@@ -62,12 +75,23 @@ export function bundleHeadline({ review, problem, occasion }: BundleResult): Hea
 
 const OUTCOMES: Record<Outcome, string> = { accepted: "Accepted", rejected: "Rejected", unchecked: "Could not check" };
 
+/** The remarks that no reader may miss. */
+export const isLeading = ({ code }: Remark): boolean =>
+  ["gate_broken", "config_mended", "config_loosened"].includes(code);
+
 export function resultsHeadline(results: Results): Headline {
+  const { outcome, check } = results;
   const bundles = notable(results);
-  if (!results.check && bundles[0]) return bundleHeadline(bundles[0]);
-  const alike = bundles.filter(({ outcome }) => outcome === results.outcome);
-  const news = (results.outcome === "accepted" && alike.find(hasRisk)) || alike.find(hasNews);
-  return { verdict: OUTCOMES[results.outcome], reason: news ? reasonWithFile(news) : `${NO_WIDENING}.` };
+  if (!check && bundles[0]) return bundleHeadline(bundles[0]);
+  const alike = bundles.filter((bundle) => bundle.outcome === outcome);
+  const news = (outcome === "accepted" && alike.find(hasRisk)) || alike.find(hasNews);
+  const ofConfig = check?.remarks.filter(isLeading).map(({ message }) => message) ?? [];
+  if (check?.nothing_compared && outcome === "accepted") {
+    const reason = `${baseText(check)} already holds HEAD, and no bundle differs from it.`;
+    return { verdict: "Nothing was compared", reason: [reason, ...ofConfig].join(" ") };
+  }
+  const reasons = [...(news ? [reasonWithFile(news)] : []), ...ofConfig];
+  return { verdict: OUTCOMES[outcome], reason: reasons.join(" ") || `${NO_WIDENING}.` };
 }
 
 export const hasRisk = ({ review }: BundleResult): boolean => review !== undefined && risksOf(review.report).length > 0;

@@ -55,17 +55,22 @@ export function renderJson(results: Results, indent = ""): string {
         review && !indent ? [...reportJsonParts(review.report)].join("") : jsonText(review?.report, indent),
       )
       .join("");
-  const files = bundles.map(({ file = "", oldFile, status = "modified", review, problem }) => ({
+  const files = bundles.map(({ file = "", oldFile, status = "modified", review, problem, approval }) => ({
     path: file,
     old_path: oldFile ?? null,
     status,
     report: review?.report ?? null,
     problem: problem ?? null,
+    approval: approval ?? null,
   }));
   const report: CheckReport = {
     schema_version: 1,
     valid: results.outcome === "accepted",
     base: check.base,
+    base_name: check.base_name,
+    base_reason: check.base_reason,
+    base_tip: check.base_tip,
+    nothing_compared: check.nothing_compared,
     files,
     remarks: check.remarks,
   };

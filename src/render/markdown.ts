@@ -3,6 +3,16 @@ import type { Review } from "../report/review.js";
 import type { Finding } from "../schema/findings.js";
 import { showAsSpelt } from "../support/words.js";
 import { changesOf } from "./changes.js";
+import {
+  ASKS_TITLE,
+  approveCommand,
+  approveTitle,
+  asksOfNewBundle,
+  tally,
+  titleOf,
+  WAIVERS_TITLE,
+  waiverLines,
+} from "./check-phrases.js";
 import { mermaidDiagram } from "./diagram.js";
 import { bundleHeadline, type Headline, resultsHeadline } from "./headline.js";
 import { HOLDERS_TITLE, holderLines } from "./holders.js";
@@ -14,9 +24,6 @@ import {
   findingText,
   risksOf,
   sideLists,
-  tally,
-  titleOf,
-  waiverLines,
 } from "./phrases.js";
 
 /** GitHub refuses a comment of over 65,536 characters. */
@@ -50,7 +57,7 @@ const kindAndText = (finding: Finding) => `\`${finding.kind}\` ${escapeText(find
 
 /** What a reviewer must see. */
 function essentials(bundle: BundleResult): string[] {
-  const { review, problem, locate, occasion } = bundle;
+  const { review, problem, locate, status } = bundle;
   if (!review) return problem ? titled("Faults", list(faultsOfProblem(problem), withHint)) : [];
   const { report } = review;
   const { widening } = report.capability_delta;
@@ -60,17 +67,11 @@ function essentials(bundle: BundleResult): string[] {
     const text = findingText(finding) + (location ? ` At ${showAsSpelt(location.file)}, line ${location.line}.` : "");
     return `\`${finding.kind}\` ${withHint({ text, hint: finding.hint })}`;
   });
-  const waivers = occasion ? [] : waiverLines(report, MOST_ITEMS);
-  const howToWaive =
-    "Add these to `waivers` in `patchgate.config.json` on the base branch, or pass each fingerprint to `--waive`.";
   return [
+    ...titled(ASKS_TITLE, list(status ? asksOfNewBundle(review, MOST_ITEMS) : [], escapeText)),
     ...titled("Errors", list(errorsOf(report), withHint)),
     ...titled("Widenings", widenings),
     ...titled(EARLIER_REASONS_TITLE, list(earlierReasons(bundle), kindAndText)),
-    ...folded(
-      "A person can accept these",
-      waivers.length > 0 ? `${howToWaive}\n\n${fenced("json", [waivers.join(",\n")])}` : "",
-    ),
     ...titled("A repair passes", list(report.repair?.changes ?? [], escapeText)),
     ...titled(
       "Risks",
@@ -96,12 +97,26 @@ function details({ report, diagram }: Review): string[] {
   ];
 }
 
+/** A list of waivers that was cut short would not work, so it fits whole or not at all. */
+function waiverBlock(results: Results): string[] {
+  const waivers = results.bundles[0]?.occasion ? "" : fenced("json", waiverLines(results));
+  if (results.check) return folded(WAIVERS_TITLE, waivers);
+  const how = "Add these to `waivers` in `patchgate.config.json`, or pass each fingerprint to `--waive`.";
+  return folded("A person can accept these", waivers && `${how}\n\n${waivers}`);
+}
+
+function howToApprove(results: Results): string[] {
+  const { check } = results;
+  if (!check || waiverLines(results).length === 0) return [];
+  return titled(approveTitle(check), fenced("sh", [approveCommand(check)]));
+}
+
 /** For a pull request comment. When it cannot all fit, diagrams go first and the verdict never. */
 export function renderMarkdown(results: Results): string {
   const head = [`### ${lead(resultsHeadline(results))}`];
   if (results.check)
     head.push(
-      tally(results),
+      escapeText(tally(results.bundles, results.check)),
       ...titled(
         "Mind",
         list(results.check.remarks, ({ message }) => escapeText(message)),
@@ -118,18 +133,22 @@ export function renderMarkdown(results: Results): string {
       return fits;
     });
   const bundles = notable(results);
+  const ending = fit(howToApprove(results));
   const parts = [
     fit(head),
     ...bundles.map((bundle) =>
       fit(results.check ? [`#### ${escapeText(titleOf(bundle))}\n\n${lead(bundleHeadline(bundle))}`] : []),
     ),
   ];
-  for (const blocksOf of [essentials, ({ review }: BundleResult) => (review ? details(review) : [])]) {
+  const addToEachBundle = (blocksOf: (bundle: BundleResult) => string[]) => {
     for (const [index, bundle] of bundles.entries()) {
       const part = parts[index + 1] ?? [];
       if (part.length > 0 || !results.check) part.push(...fit(blocksOf(bundle)));
     }
-  }
+  };
+  addToEachBundle(essentials);
+  (results.check ? ending : parts.at(-1))?.push(...fit(waiverBlock(results)));
+  addToEachBundle(({ review }) => (review ? details(review) : []));
   const tail = isCut ? ["Some of this report did not fit in a comment. `--format html` has all of it."] : [];
-  return `${[...parts.flat(), ...tail].join("\n\n")}\n`;
+  return `${[...parts.flat(), ...ending, ...tail].join("\n\n")}\n`;
 }

@@ -1,8 +1,8 @@
-import type { BundleResult, Results } from "../report/results.js";
+import type { BundleResult } from "../report/results.js";
 import type { Diagnostic, FullEdge } from "../schema/bundle-reports.js";
 import type { Finding } from "../schema/findings.js";
 import type { Fault, Problem, Report } from "../schema/report.js";
-import { plural, show, showAll, showAsSpelt, showWords } from "../support/words.js";
+import { show, showAll, showAsSpelt, showWords } from "../support/words.js";
 
 // The sentences that every format for people shares. Text from a bundle reaches them only through `show`.
 
@@ -28,25 +28,11 @@ export const errorsOf = ({ apply_errors, bundle_validation }: Report) => [
   ...bundle_validation.errors.map(diagnosed),
 ];
 
-/** "200 bundles against 1a2b3c4: 1 rejected, 4 accepted, 195 unchanged." */
-export function tally({ bundles, check }: Results): string {
-  const count = (word: string, test: (bundle: BundleResult) => unknown) => {
-    const total = bundles.filter(test).length;
-    return total > 0 ? [`${total} ${word}`] : [];
-  };
-  const counts = [
-    ...count("rejected", ({ outcome }) => outcome === "rejected"),
-    ...count("could not be checked", ({ outcome }) => outcome === "unchecked"),
-    ...count("accepted", ({ outcome, review }) => review && outcome === "accepted"),
-    ...count("deleted", ({ status }) => status === "deleted"),
-    ...count("unchanged", ({ status }) => status === "unchanged"),
-  ];
-  return `${plural(bundles.length, "bundle")} against ${check?.base.slice(0, 7)}: ${counts.join(", ")}.`;
-}
-
-export function titleOf({ file, oldFile, status }: BundleResult): string {
-  return `${showAsSpelt(file)}${oldFile ? ` (renamed from ${showAsSpelt(oldFile)})` : status === "added" ? " (new)" : ""}`;
-}
+/** A capability that lists no operation has them all. */
+export const capabilityNames = (capabilities: Record<string, string[]>): string[] =>
+  Object.entries(capabilities).flatMap(([name, operations]) =>
+    (operations.length > 0 ? operations : ["*"]).map((operation) => `${name}.${operation}`),
+  );
 
 export const edgeText = ({ from, to, branch }: FullEdge): string =>
   `${show(from)} → ${show(to)}${branch === null ? "" : ` on ${show(branch)}`}`;
@@ -88,13 +74,6 @@ export const sideLists = (report: Report): [title: string, findings: Finding[]][
   ["Notices", report.notices.filter(({ risky }) => !risky)],
   ["Given up", report.capability_delta.narrowing],
 ];
-
-/** The entries to paste into `waivers` in patchgate.config.json. */
-export const waiverLines = ({ capability_delta }: Report, most: number): string[] =>
-  capability_delta.widening
-    .filter(({ waivable }) => waivable)
-    .slice(0, most)
-    .map(({ fingerprint }) => `{ "fingerprint": "${fingerprint}", "reason": "", "expires": "YYYY-MM-DD" }`);
 
 function faultText({ message, pointer, line, column }: Fault): string {
   const places = [

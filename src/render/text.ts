@@ -14,6 +14,16 @@ import {
   validationHeadline,
 } from "./bundle-phrases.js";
 import { changesOf } from "./changes.js";
+import {
+  ASKS_TITLE,
+  approveCommand,
+  approveTitle,
+  asksOfNewBundle,
+  tally,
+  titleOf,
+  WAIVERS_TITLE,
+  waiverLines,
+} from "./check-phrases.js";
 import { bundleHeadline, type Headline, problemHeadline, resultsHeadline } from "./headline.js";
 import { HOLDERS_TITLE, holderLines } from "./holders.js";
 import {
@@ -26,9 +36,6 @@ import {
   findingText,
   risksOf,
   sideLists,
-  tally,
-  titleOf,
-  waiverLines,
   witnessText,
 } from "./phrases.js";
 
@@ -50,7 +57,11 @@ const faultLines = (faults: { text: string; hint: string | null }[], paint: Pain
 const diagnosticLines = (diagnostics: ValidationReport["errors"], paint: Paint) =>
   faultLines(diagnostics.map(diagnosed), paint);
 
-function wideningLines(findings: Finding[], { locate, occasion }: BundleResult, paint: Paint): string[] {
+function wideningLines(
+  findings: Finding[],
+  { locate, occasion, status, review }: BundleResult,
+  paint: Paint,
+): string[] {
   const locations = locate?.(findings);
   return findings.flatMap((finding, index) => {
     const location = locations?.[index];
@@ -58,19 +69,18 @@ function wideningLines(findings: Finding[], { locate, occasion }: BundleResult, 
       `  - [${finding.kind}] ${findingText(finding)}`,
       ...note("at", location && `${showAsSpelt(location.file)}:${location.line}`, paint),
       ...note("proof", finding.witness && "call" in finding.witness ? witnessText(finding) : undefined, paint),
-      ...note("hint", finding.hint, paint),
-      ...note("waive", finding.waivable && !occasion ? `--waive ${finding.fingerprint}` : undefined, paint),
+      // A hint says how to avoid a gain, and a new bundle is nothing but gains.
+      ...note("hint", status && review?.isNewBundle && finding.waivable ? undefined : finding.hint, paint),
+      ...note("waive", finding.waivable && !occasion && !status ? `--waive ${finding.fingerprint}` : undefined, paint),
     ];
   });
 }
 
 function reportLines(report: Report, bundle: BundleResult, paint: Paint): string[] {
-  const waivers = bundle.status ? waiverLines(report, Infinity).map((line) => `  ${line}`) : [];
   return [
     ...section("Errors", faultLines(errorsOf(report), paint), paint),
     ...section("Widenings", wideningLines(report.capability_delta.widening, bundle, paint), paint),
     ...section(EARLIER_REASONS_TITLE, wideningLines(earlierReasons(bundle), bundle, paint), paint),
-    ...section("A person can accept these under waivers in patchgate.config.json, on the base branch", waivers, paint),
     ...section("A repair passes (the JSON report has it)", items(report.repair?.changes ?? []), paint),
     ...section(
       "Risks",
@@ -94,17 +104,35 @@ function bundleLines(bundle: BundleResult, paint: Paint): string[] {
   return bundle.problem ? section("Faults", faultLines(faultsOfProblem(bundle.problem), paint), paint) : [];
 }
 
-export function renderText(results: Results, paint = plain): string {
-  const first = lead(resultsHeadline(results), results.outcome, paint);
-  if (!results.check) return joined([first, ...results.bundles.flatMap((bundle) => bundleLines(bundle, paint))]);
-  const remarks = results.check.remarks.map(({ message }) => `  - ${message}`);
+/** The report of a `check`, without the ways to accept it. */
+export function textToApprove(results: Results, paint = plain): string {
+  const { check, outcome, bundles } = results;
+  const remarks = items(check?.remarks.map(({ message }) => message) ?? []);
   const files = notable(results).flatMap((bundle) => [
     "",
     paint("heading", `== ${titleOf(bundle)}`),
     lead(bundleHeadline(bundle), bundle.outcome, paint),
+    ...section(ASKS_TITLE, items(bundle.review ? asksOfNewBundle(bundle.review, Infinity) : []), paint),
     ...bundleLines(bundle, paint),
   ]);
-  return joined([first, tally(results), ...section("Mind", remarks, paint), ...files]);
+  const first = lead(resultsHeadline(results), outcome, paint);
+  return joined([first, ...(check ? [tally(bundles, check)] : []), ...section("Mind", remarks, paint), ...files]);
+}
+
+export function renderText(results: Results, paint = plain): string {
+  const { check, outcome, bundles } = results;
+  if (!check) {
+    return joined([
+      lead(resultsHeadline(results), outcome, paint),
+      ...bundles.flatMap((bundle) => bundleLines(bundle, paint)),
+    ]);
+  }
+  const waivers = waiverLines(results).map((line) => `  ${line}`);
+  const ways = [
+    ...section(approveTitle(check), [`  ${approveCommand(check)}`], paint),
+    ...section(WAIVERS_TITLE, waivers, paint),
+  ];
+  return textToApprove(results, paint) + (waivers.length > 0 ? joined(ways) : "");
 }
 
 export function problemText(problem: Problem, paint = plain): string {

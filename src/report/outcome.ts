@@ -1,6 +1,6 @@
 import type { ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Decision } from "../schema/findings.js";
-import type { Problem, Report } from "../schema/report.js";
+import type { Problem, Remark, Report } from "../schema/report.js";
 
 // The one place that says what an answer comes to. Exit codes, colours and headlines are told it.
 
@@ -29,6 +29,9 @@ export function outcomeOfBundle(report: Report | undefined, problem: Problem | u
   if (problem) return "unchecked";
   return report ? outcomeOfReport(report) : "accepted";
 }
+
+/** A config that cannot be read would stop every later check. No other remark rejects. */
+export const outcomeOfRemark = ({ code }: Remark): Outcome => acceptedIf(code !== "gate_broken");
 
 /** One bundle that could not be checked leaves the whole unchecked, whatever became of the others. */
 export function outcomeOfAll(outcomes: readonly Outcome[]): Outcome {

@@ -1,7 +1,7 @@
 import type { Finding } from "../schema/findings.js";
 import type { ProposalItem } from "../schema/proposals.js";
-import type { CheckReport, Problem } from "../schema/report.js";
-import { type Outcome, outcomeOfAll, outcomeOfBundle } from "./outcome.js";
+import type { CheckReport, Problem, SignedApproval } from "../schema/report.js";
+import { type Outcome, outcomeOfAll, outcomeOfBundle, outcomeOfRemark } from "./outcome.js";
 import type { Review } from "./review.js";
 
 /** Something in a report that has a place in a file. */
@@ -48,22 +48,30 @@ export interface CheckedBundle {
   problem?: Problem;
   locate?: Locator;
   occasion?: Occasion;
+  approval?: SignedApproval;
 }
 
 export interface BundleResult extends CheckedBundle {
   outcome: Outcome;
 }
 
+/** What a `check` says of the change as a whole. */
+export interface CheckSummary extends Omit<CheckReport, "schema_version" | "valid" | "files"> {
+  /** The base lists someone who can approve. */
+  hasReviewers: boolean;
+}
+
 /** What every format renders: one review, or all those of a `check`. */
 export interface Results {
   outcome: Outcome;
   bundles: BundleResult[];
-  check?: Pick<CheckReport, "base" | "remarks">;
+  check?: CheckSummary;
 }
 
-export function resultsOf(checked: readonly CheckedBundle[], check?: Results["check"]): Results {
+export function resultsOf(checked: readonly CheckedBundle[], check?: CheckSummary): Results {
   const bundles = checked.map((each) => ({ ...each, outcome: outcomeOfBundle(each.review?.report, each.problem) }));
-  return { outcome: outcomeOfAll(bundles.map(({ outcome }) => outcome)), bundles, check };
+  const outcomes = [...bundles.map(({ outcome }) => outcome), ...(check?.remarks ?? []).map(outcomeOfRemark)];
+  return { outcome: outcomeOfAll(outcomes), bundles, check };
 }
 
 const URGENCY: Record<Outcome, number> = { rejected: 0, unchecked: 1, accepted: 2 };

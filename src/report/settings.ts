@@ -35,5 +35,8 @@ export function withConfig(settings: Settings, config: Config, ceiling?: Ceiling
   };
 }
 
+/** As `today` and a waiver's `expires` have it. */
+export const dayOf = (time: Date): string => time.toISOString().slice(0, 10);
+
 export const isLive = ({ expires }: Waiver, today: string | undefined): boolean =>
   expires === undefined || (today !== undefined && expires >= today);

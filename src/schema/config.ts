@@ -46,13 +46,20 @@ export const configFor = (runtimes: readonly string[]) =>
       waivers: z.array(Waiver).describe("Findings that a person has accepted."),
       tools: MarkedTools,
       protect: mapOf(texts).describe("By a bundle's id: the nodes that no change may edit, or lead a route round."),
-      reviewers: mapOf(text).describe("Public keys, by name. They have no effect in this release."),
+      reviewers: mapOf(text).describe("For `patchgate check`: the public keys that may approve a change, by name."),
     })
     .partial()
     .meta({ id: "Config", description: "patchgate.config.json: what the operator decides, for every way in." });
 
 export type Config = z.input<ReturnType<typeof configFor>>;
 export type Waiver = z.input<typeof Waiver>;
+
+/** One of `bundles`, in its longer form. */
+export interface PatternEntry {
+  pattern: string;
+  /** The runtime to import its files from. */
+  from?: string;
+}
 
 /** The part of a config that says what a bundle cannot. */
 export interface MarkLists {

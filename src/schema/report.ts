@@ -130,11 +130,25 @@ export const Problem = z
   })
   .meta({ id: "Problem", description: "An error, as in RFC 9457." });
 
+const SignedApproval = z
+  .object({
+    receipt: text.describe("The receipt's path."),
+    by: text.describe("The name that the base's reviewers give the key which signed it."),
+    reason: text.nullable(),
+    issued_at: text,
+    expires_at: text,
+  })
+  .meta({ id: "SignedApproval", description: "The receipt that waives a bundle's findings." });
+
 export const CheckReport = z
   .object({
     schema_version: z.literal(1),
     valid: flag.describe("Every file was checked and accepted."),
     base: text.describe("The merge base's commit."),
+    base_name: text.describe("The branch or commit that was taken as the base."),
+    base_reason: text.describe("Why that one, in words."),
+    base_tip: text.describe("The base's latest commit, from which the config came."),
+    nothing_compared: flag.describe("No base was given, it holds HEAD, and no bundle differs from it."),
     files: z.array(
       z.object({
         path: text.describe("From the repository's root."),
@@ -142,6 +156,7 @@ export const CheckReport = z
         status: z.enum(["unchanged", "modified", "renamed", "added", "deleted"]),
         report: Report.nullable().describe("Null if it is unchanged or deleted, or could not be checked."),
         problem: Problem.nullable(),
+        approval: SignedApproval.nullable(),
       }),
     ),
     remarks: z.array(z.object({ code: text, file: text, line: count, message: text })),
@@ -158,4 +173,6 @@ export type Report = z.output<typeof Report>;
 export type Applied = z.output<typeof Applied>;
 export type Fault = z.output<typeof Fault>;
 export type Problem = z.output<typeof Problem>;
+export type SignedApproval = z.output<typeof SignedApproval>;
+export type Remark = CheckReport["remarks"][number];
 export type CheckReport = z.output<typeof CheckReport>;

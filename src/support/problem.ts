@@ -57,3 +57,22 @@ export function faultsOf(read: () => void): Fault[] {
     throw error;
   }
 }
+
+/** Undefined in place of a problem. */
+export function unlessProblem<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    return ignoreProblem(error);
+  }
+}
+
+/** For a `catch`. Any other error is a fault of patchgate's own, and goes on. */
+export function problemIn(error: unknown): Problem {
+  if (error instanceof PatchgateError) return error.problem;
+  throw error;
+}
+
+export function ignoreProblem(error: unknown): undefined {
+  problemIn(error);
+}

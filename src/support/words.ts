@@ -55,6 +55,10 @@ const LONGEST_QUOTATION = 1_000;
 /** Someone's own words, such as a reason. */
 export const showWords = (words: string): string => visible(JSON.stringify(shorten(words, LONGEST_QUOTATION)));
 
+/** In a command to copy, where a shell would read a name that is not plain. */
+export const showInCommand = (name: string, placeholder: string): string =>
+  /^[\p{L}\p{N}_+][\p{L}\p{N}_./:@~+-]*$/u.test(name) ? visible(name) : placeholder;
+
 export const isCutWhenShown = (name: string): boolean => name.length > LONGEST_NAME;
 
 /** "a, b and 4 more" */

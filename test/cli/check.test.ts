@@ -67,14 +67,19 @@ test("a change cannot loosen its own config, ceiling or waivers", async () => {
   repo.commit();
   expect(await outcome(repo)).toMatchObject({
     status: 1,
-    remarks: [`gate_edited ${CONFIG}`, "gate_edited ceiling.json"],
+    remarks: [
+      `gate_edited ${CONFIG}`,
+      "gate_edited ceiling.json",
+      `config_loosened ${CONFIG}`,
+      `pattern_unused ${CONFIG}`,
+    ],
   });
   expect((await check(repo, "--waive", fingerprint)).status).toBe(0);
 });
 
-test("an edit that would break the config is pointed out before it is merged", async () => {
+test("an edit that would break the config is rejected before it is merged", async () => {
   const repo = changed({ [CONFIG]: { waivers: [{ fingerprint: "f", reason: "Why not", expires: "YYYY-MM-DD" }] } });
-  expect(await outcome(repo)).toMatchObject({ status: 0, remarks: [`gate_edited ${CONFIG}`, `gate_broken ${CONFIG}`] });
+  expect(await outcome(repo)).toMatchObject({ status: 1, remarks: [`gate_edited ${CONFIG}`, `gate_broken ${CONFIG}`] });
   expect((await check(repo)).stdout).toMatch(/would stop every later check.*expires/);
 });
 

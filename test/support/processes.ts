@@ -15,10 +15,11 @@ export const fixturePath = (name) => join(ROOT, "fixtures", name);
 export const cleanEnv = (more = {}) => ({
   ...Object.fromEntries(
     Object.entries(process.env).filter(
-      ([name]) => !/^(PATCHGATE_|GITHUB_|CI_|GIT_|NO_COLOR|NODE_EXTRA_CA_CERTS)/.test(name),
+      ([name]) => !/^(PATCHGATE_|GITHUB_|GITLAB_|CI$|CI_|GIT_|NO_COLOR|NODE_EXTRA_CA_CERTS)/.test(name),
     ),
   ),
   GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_CONFIG_NOSYSTEM: "1",
   ...more,
 });
 

@@ -1,7 +1,7 @@
 import type { Review } from "../../report/review.js";
 import type { PooledCeiling } from "../../schema/findings.js";
 import { showAll } from "../../support/words.js";
-import { capabilityNames } from "../bundle-phrases.js";
+import { capabilityNames } from "../phrases.js";
 import { html, type Markup } from "./markup.js";
 
 const ASK_ROWS: Record<string, (ceiling: PooledCeiling) => string[]> = {

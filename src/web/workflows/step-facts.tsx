@@ -1,4 +1,4 @@
-import { capabilityNames } from "../../render/bundle-phrases.js";
+import { capabilityNames } from "../../render/phrases.js";
 import type { NodeAuthority } from "../../schema/findings.js";
 import { show, showWhole, visible } from "../../support/words.js";
 

@@ -1,0 +1,37 @@
+import { naming, parseDocument } from "../files/document.js";
+import type { ImportedFiles } from "../files/imported.js";
+import { locateIn } from "../files/locate.js";
+import type { Limits } from "../support/limits.js";
+import { ignoreProblem } from "../support/problem.js";
+import { isReceiptName } from "./config/patterns.js";
+import type { Tree } from "./git/tree.js";
+
+export type FileContents = ReadonlyMap<string, Uint8Array>;
+
+export const mayHoldBundle = (path: string): boolean =>
+  /\.(json|ya?ml|toml|harnpack)$/i.test(path) && !isReceiptName(path);
+
+export async function contentsIn(tree: Tree, paths: readonly string[]): Promise<FileContents> {
+  const contents = new Map<string, Uint8Array>();
+  for (const path of paths) contents.set(path, await naming(path, async () => tree.read(path)));
+  return contents;
+}
+
+/** One file in Harn's format, or the files of another runtime. */
+export async function openBundle(
+  contents: FileContents,
+  from: string | undefined,
+  limits: Limits,
+): Promise<ImportedFiles> {
+  if (from) return (await import("../files/imported.js")).importFiles(from, contents, limits);
+  const [[name, bytes]] = [...contents] as [[string, Uint8Array]];
+  const document = await parseDocument("Bundle", name, bytes, limits);
+  return { bundle: document.value, locate: locateIn(document), warnings: [] };
+}
+
+/** Undefined unless the file reads as a bundle with a workflow. */
+export async function bundleIdAt(tree: Tree, path: string, limits: Limits): Promise<string | undefined> {
+  const open = async () => openBundle(await contentsIn(tree, [path]), undefined, limits);
+  const opened = await open().catch(ignoreProblem);
+  return opened?.bundle.workflow ? (opened.bundle.id ?? "") : undefined;
+}

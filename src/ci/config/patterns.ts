@@ -1,0 +1,43 @@
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import { sideOf } from "../../importers/registry.js";
+import type { Config, PatternEntry } from "../../schema/config.js";
+
+export const CONFIG_FILE = "patchgate.config.json";
+export const RECEIPT_SUFFIX = ".receipt.json";
+const DEFAULT_PATTERN = "**/*.bundle.json";
+
+export interface BundlePattern extends PatternEntry {
+  matches: (path: string) => boolean;
+}
+
+export const isReceiptName = (path: string): boolean => path.endsWith(RECEIPT_SUFFIX);
+
+export const ceilingPathOf = ({ ceiling }: Config): string | undefined =>
+  ceiling === undefined ? undefined : posix.normalize(ceiling);
+
+export const patternEntriesOf = ({ bundles = [DEFAULT_PATTERN] }: Config): PatternEntry[] =>
+  bundles.map((entry) => (typeof entry === "string" ? { pattern: entry } : entry));
+
+/** Without the flag, `**` would stop at a line break in a folder's name. */
+const matcherOf = (pattern: string) =>
+  picomatch(posix.normalize(pattern).replace(/^\/|\/$/g, "") || ".", { dot: true, flags: "s" });
+
+/** The patterns that take files in. None takes what another excludes, a receipt, or the config's own files. */
+export function patternsOf(config: Config): BundlePattern[] {
+  const entries = patternEntriesOf(config);
+  const ownFiles = [CONFIG_FILE, ceilingPathOf(config)];
+  const exclusions = entries.flatMap(({ pattern }) => (pattern.startsWith("!") ? matcherOf(pattern.slice(1)) : []));
+  const isLeftOut = (path: string) =>
+    ownFiles.includes(path) || isReceiptName(path) || exclusions.some((excludes) => excludes(path));
+  return entries
+    .filter(({ pattern }) => !pattern.startsWith("!"))
+    .map((entry) => {
+      const isMatch = matcherOf(entry.pattern);
+      return { ...entry, matches: (path) => sideOf(entry.from).isTakenIn(path, isMatch) && !isLeftOut(path) };
+    });
+}
+
+/** The first pattern that takes a file in says how it is read. */
+export const patternFor = (patterns: readonly BundlePattern[], path: string): BundlePattern | undefined =>
+  patterns.find(({ matches }) => matches(path));

@@ -1,0 +1,40 @@
+import { naming, parseDocument } from "../../files/document.js";
+import type { Config } from "../../schema/config.js";
+import type { Ceiling } from "../../schema/policies.js";
+import type { Problem } from "../../schema/report.js";
+import type { Limits } from "../../support/limits.js";
+import { problem, problemIn } from "../../support/problem.js";
+import { showAsSpelt } from "../../support/words.js";
+import type { Tree } from "../git/tree.js";
+import { CONFIG_FILE, ceilingPathOf } from "./patterns.js";
+
+/** The config and its ceiling, as far as they could be read. What is missing or unreadable counts as empty. */
+export interface ConfigReading {
+  config: Config;
+  ceiling?: Ceiling;
+  linesOf: (pointers: readonly string[]) => number[];
+  fault?: { file: string; line: number; text: string };
+}
+
+/** Each of the two files may come from another tree. */
+export async function readConfig(treeOf: (path: string) => Tree, limits: Limits): Promise<ConfigReading> {
+  const reading: ConfigReading = { config: {}, linesOf: () => [] };
+  const bytesOf = (path: string) => naming(path, async () => treeOf(path).read(path));
+  if (!treeOf(CONFIG_FILE).has(CONFIG_FILE)) return reading;
+  let file = CONFIG_FILE;
+  try {
+    const { value, linesOf } = await parseDocument("Config", file, await bytesOf(file), limits);
+    Object.assign(reading, { config: value, linesOf });
+    const ceilingPath = ceilingPathOf(value);
+    if (ceilingPath === undefined) return reading;
+    file = ceilingPath;
+    if (!treeOf(file).has(file)) throw problem("not_found", `The ceiling ${showAsSpelt(file)} does not exist.`);
+    return { ...reading, ceiling: (await parseDocument("Ceiling", file, await bytesOf(file), limits)).value };
+  } catch (error) {
+    return { ...reading, fault: { file, ...firstFaultOf(problemIn(error)) } };
+  }
+}
+
+function firstFaultOf({ errors: [first] = [], detail }: Problem) {
+  return { line: first?.line ?? 1, text: first ? `${first.message} ${first.hint}` : detail };
+}

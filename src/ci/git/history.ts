@@ -1,0 +1,49 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { readBlobs } from "./blobs.js";
+import { differencesIn } from "./differences.js";
+import type { Git, Repository } from "./git.js";
+
+export const isCommitId = (name: string): boolean => /^([0-9a-f]{40}|[0-9a-f]{64})$/.test(name);
+
+/** As git reads a name, which lets a tag pass for a branch. */
+export function commitOf(git: Git, revision: string): string | undefined {
+  return git.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`])?.[0];
+}
+
+/** What the ref with exactly this full name points at. */
+export const targetOfRef = (git: Git, ref: string): string | undefined =>
+  git.ask(["show-ref", "--verify", "--hash", ref])?.[0];
+
+/** The full name of each remote's default branch, where the clone has noted it. */
+export const defaultBranchRefs = (git: Git): string[] =>
+  git.ask(["for-each-ref", "--format=%(symref)", "refs/remotes/*/HEAD"])?.filter(Boolean) ?? [];
+
+/** The parents that the next commit would have: HEAD first, and more in the middle of a merge. */
+export function nextParents({ git, gitFolder }: Repository): string[] {
+  const head = commitOf(git, "HEAD");
+  const mergeFile = join(gitFolder, "MERGE_HEAD");
+  const merged = existsSync(mergeFile) ? readFileSync(mergeFile, "utf8").split("\n").filter(isCommitId) : [];
+  return head === undefined ? [] : [head, ...merged];
+}
+
+/** The latest commits that the tip shares with a merge of the parents. */
+export const mergeBasesOf = (git: Git, tip: string, parents: readonly string[]): string[] =>
+  git.ask(["merge-base", "--all", tip, ...parents]) ?? [];
+
+export const isAncestor = (git: Git, commit: string, of: string): boolean =>
+  git.ask(["merge-base", "--is-ancestor", commit, of]) !== undefined;
+
+/** The commits on a branch's own line that changed a file, the latest first. */
+export const commitsThatChanged = (git: Git, tip: string, path: string): string[] =>
+  git.ask(["rev-list", "--first-parent", tip, "--", path]) ?? [];
+
+/** All that any file with such a name has held, up to a commit. Undefined for what this clone lacks. */
+export function contentsEverNamed(git: Git, tip: string, glob: string): (Buffer | undefined)[] {
+  const files = ["--", `:(glob)**/${glob}`];
+  const commits = git.bytes(["rev-list", "--full-history", tip, ...files]).toString();
+  const options = ["--stdin", "--no-commit-id", "--root", "-m", "-r", "--raw", "-z", "--diff-filter=d"];
+  const added = differencesIn(git.fields(["diff-tree", ...options, ...files], commits));
+  const blobs = added.filter(({ modes }) => modes[1]?.startsWith("100"));
+  return readBlobs(git, [...new Set(blobs.map(({ id }) => id))]);
+}

@@ -1,0 +1,109 @@
+import { read } from "../input/read.js";
+import { approvalIn, type ReviewerKeys } from "../receipts/approval.js";
+import { linkTo } from "../receipts/sign.js";
+import { unproven } from "../receipts/verify.js";
+import type { Review } from "../report/review.js";
+import type { Receipt } from "../schema/receipt.js";
+import type { Remark, SignedApproval } from "../schema/report.js";
+import { lazy } from "../support/collections.js";
+import { problemIn, unlessProblem } from "../support/problem.js";
+import { show, showAsSpelt } from "../support/words.js";
+import { type Checkout, changedAmong } from "./checkout.js";
+import { isReceiptName, RECEIPT_SUFFIX } from "./config/patterns.js";
+import { contentsEverNamed } from "./git/history.js";
+import type { Subject } from "./subjects/subject.js";
+
+export const receiptPathOf = ({ name }: Pick<Subject, "name">): string => name + RECEIPT_SUFFIX;
+
+/** The receipts beside the bundles of one change. */
+export class ReceiptReader {
+  readonly #checkout: Checkout;
+  readonly #reviewers: ReviewerKeys;
+  readonly #now: Date;
+  readonly #remarks: Remark[] = [];
+  /** By their real paths. */
+  readonly #examined = new Set<string | undefined>();
+  readonly #spent = lazy(() => spentReceipts(this.#checkout));
+
+  constructor(checkout: Checkout, reviewers: ReviewerKeys, now: Date) {
+    this.#checkout = checkout;
+    this.#reviewers = reviewers;
+    this.#now = now;
+  }
+
+  /** The approval of exactly this change, if the receipt beside the bundle is one. */
+  approvalOf(subject: Subject, review: Review): SignedApproval | undefined {
+    const { after, limits } = this.#checkout;
+    const path = receiptPathOf(subject);
+    if (!after.has(path)) return undefined;
+    this.#examined.add(after.listing.realPathOf(path));
+    // One that an earlier change left behind is no news, unless it looks as if it approved this one.
+    let isNews = changedAmong(this.#checkout, [path]).length > 0;
+    try {
+      const receipt = read("Receipt", after.read(path), limits);
+      const listed = movesIn(subject, review);
+      const approval = approvalIn(receipt, { review, reviewers: this.#reviewers, now: this.#now, listed }, limits);
+      isNews = true;
+      this.#refuseIfSpent(receipt);
+      this.#refuseIfUntraceable(path);
+      return { receipt: path, ...approval };
+    } catch (error) {
+      const { code, detail } = problemIn(error);
+      if (isNews) this.#remarks.push(remarkOn(path, code === "malformed" ? `It is no receipt. ${detail}` : detail));
+      return undefined;
+    }
+  }
+
+  /** On those that waive nothing. Call it last. If every bundle was checked, it also names those beside no change. */
+  remarks(wasAllChecked: boolean): Remark[] {
+    const { after } = this.#checkout;
+    const others = [...(wasAllChecked ? after.listing.files : [])].filter(
+      (path) => isReceiptName(path) && after.has(path) && !this.#examined.has(after.listing.realPathOf(path)),
+    );
+    const cause = "No changed bundle beside it was compared.";
+    return [...this.#remarks, ...changedAmong(this.#checkout, others).map((path) => remarkOn(path, cause))];
+  }
+
+  #refuseIfSpent(receipt: Receipt): void {
+    const spent = this.#spent();
+    if (spent.ids.has(linkTo(receipt)))
+      throw unproven("It is spent: the base's history already holds it. Approve again.");
+    if (spent.isComplete) return;
+    throw unproven("This clone lacks the history to tell whether it is spent. Run `git fetch --unshallow origin`.");
+  }
+
+  /** A later check must be able to find it in the history, or it could be used again. */
+  #refuseIfUntraceable(path: string): void {
+    const { after } = this.#checkout;
+    const real = after.listing.realPathOf(path) ?? "";
+    if (!isReceiptName(real) || !after.listing.files.has(real)) {
+      throw unproven("Git would not store it under a receipt's name: it is a link, ignored, or in a submodule.");
+    }
+    const { filter } = after.conversionsOf(real);
+    if (filter === undefined) return;
+    throw unproven(
+      `Git stores it through the filter ${show(filter)}. Add \`*${RECEIPT_SUFFIX} -filter\` to .gitattributes.`,
+    );
+  }
+}
+
+/** A receipt's hashes say nothing of where the file lies. */
+function movesIn({ isMovedOut, name }: Subject, { report }: Review): string[] {
+  const moves = report.capability_delta.widening.filter(
+    ({ kind, to }) => isMovedOut && kind === "unranked" && to === name,
+  );
+  return moves.map(({ fingerprint }) => fingerprint);
+}
+
+function remarkOn(file: string, cause: string): Remark {
+  return { code: "receipt_void", file, line: 1, message: `${showAsSpelt(file)} waives nothing. ${cause}` };
+}
+
+/** A receipt is known by what was signed, since anyone can move its file or write the envelope anew. */
+function spentReceipts({ repository, base, limits }: Checkout) {
+  const contents = contentsEverNamed(repository.git, base.tip, `*${RECEIPT_SUFFIX}`);
+  // Git may store more bytes than a checkout had.
+  const roomy = { ...limits, maxBytes: Number.POSITIVE_INFINITY };
+  const receipts = contents.flatMap((bytes) => (bytes && unlessProblem(() => read("Receipt", bytes, roomy))) ?? []);
+  return { ids: new Set(receipts.map(linkTo)), isComplete: !repository.isShallow && !contents.includes(undefined) };
+}

@@ -1,0 +1,70 @@
+import { posix } from "node:path";
+import type { Remark } from "../../schema/report.js";
+import { problem } from "../../support/problem.js";
+import { showAsSpelt } from "../../support/words.js";
+import type { Checkout } from "../checkout.js";
+import type { Configs } from "../config/configs.js";
+import { type BundlePattern, CONFIG_FILE, patternsOf } from "../config/patterns.js";
+import { submodulesChangedSince } from "../git/differences.js";
+import type { Tree } from "../git/tree.js";
+
+// What a check does not cover.
+
+const matchesIn = (tree: Tree, { matches }: BundlePattern, isCounted = (_path: string) => true) =>
+  tree.listing.paths().some((path) => matches(path) && tree.has(path) && isCounted(path));
+
+/** A pattern that matches nothing is most likely misspelt. It does not stop the change that removes it. */
+export function refuseToCheckNothing({ before, tip, after }: Checkout, { atTip, merged }: Configs): void {
+  const isUsed = (pattern: BundlePattern) => [after, before, tip].some((tree) => matchesIn(tree, pattern));
+  const now = patternsOf(atTip.config);
+  const next = patternsOf(merged.config);
+  const kept = next.filter(({ pattern }) => now.some((other) => other.pattern === pattern));
+  const isAnyUsed = [...now, ...next].some(isUsed);
+  const unused = isAnyUsed ? kept.find((pattern) => !isUsed(pattern)) : next[0];
+  if (isAnyUsed && !unused) return;
+  const what = unused ? `The pattern ${showAsSpelt(unused.pattern)} matches no file` : "The config lists no bundles";
+  throw problem(
+    "not_found",
+    `${what}, so nothing would be checked. Set "bundles" in ${CONFIG_FILE}, or name the files.`,
+  );
+}
+
+export function coverageRemarks(checkout: Checkout, { merged }: Configs): Remark[] {
+  return [
+    ...emptiedPatterns(checkout, merged.fault ? [] : patternsOf(merged.config)),
+    ...changedSubmodules(checkout),
+    ...lowerConfigs(checkout),
+  ];
+}
+
+function emptiedPatterns({ before, tip, after }: Checkout, patterns: BundlePattern[]): Remark[] {
+  return patterns
+    .filter((pattern) => !matchesIn(after, pattern) && !matchesIn(tip, pattern, (path) => !before.has(path)))
+    .map(({ pattern }) => ({
+      code: "pattern_unused",
+      file: CONFIG_FILE,
+      line: 1,
+      message: `Once this is merged the pattern ${showAsSpelt(pattern)} matches no file, which stops later checks. Remove it.`,
+    }));
+}
+
+function changedSubmodules({ repository, base, before, after }: Checkout): Remark[] {
+  if (before.submodules.length + after.submodules.length === 0) return [];
+  return submodulesChangedSince(repository.git, base.mergeBase, after).map((file) => ({
+    code: "submodule_not_checked",
+    file,
+    line: 1,
+    message: `The submodule ${showAsSpelt(file)} changed, and is not checked. Run patchgate check in its own repository.`,
+  }));
+}
+
+function lowerConfigs({ after }: Checkout): Remark[] {
+  return [...after.listing.files]
+    .filter((file) => file !== CONFIG_FILE && posix.basename(file) === CONFIG_FILE && after.has(file))
+    .map((file) => ({
+      code: "config_not_checked",
+      file,
+      line: 1,
+      message: `${showAsSpelt(file)} is not checked, and not used. Only the config at the repository's root counts.`,
+    }));
+}

@@ -1,0 +1,56 @@
+import { lazy, remember } from "../../support/collections.js";
+import { sorted } from "../../support/order.js";
+import { bundleIdAt, mayHoldBundle } from "../bundle-files.js";
+import type { Checkout } from "../checkout.js";
+import { type BundlePattern, patternFor } from "../config/patterns.js";
+import { renamesSince } from "../git/differences.js";
+import { type Subject, subjectAt } from "./subject.js";
+
+/** A bundle that moved is compared with its old self, even outside the patterns, or moving it would be a way out. */
+export async function followRenames(
+  checkout: Checkout,
+  patterns: readonly BundlePattern[],
+  subjects: Map<string, Subject>,
+): Promise<void> {
+  const { repository, base, before, tip, after } = checkout;
+  // A branch from before the base deleted a bundle could otherwise bring it back under another name.
+  const gone = [...subjects.values()].filter(({ files, oldFiles }) => files.length === 0 && tip.has(oldFiles[0] ?? ""));
+  if (gone.length === 0) return;
+  const arrivals = sorted(after.listing.paths().filter((path) => !before.has(path) && after.has(path)));
+  const renames = lazy(() => renamesSince(repository.git, base.mergeBase, after));
+  // What the files themselves say counts for more than git's guess from similar lines.
+  const guesses = [successorsBy(checkout, patterns, arrivals), async (path: string) => [renames().get(path) ?? ""]];
+  for (const guess of arrivals.length > 0 ? guesses : []) {
+    for (const subject of gone.filter(({ name }) => subjects.has(name))) {
+      const [oldFile = ""] = subject.oldFiles;
+      const moved = (await guess(oldFile))
+        .map((path) => subjectAt(checkout, path, subject.from))
+        .find((candidate) => isFree(candidate, subjects.get(candidate.name)));
+      if (!moved) continue;
+      const isMovedOut = patternFor(patterns, oldFile) && !moved.files.some((file) => patternFor(patterns, file));
+      subjects.delete(subject.name);
+      subjects.set(moved.name, { ...moved, oldFiles: subject.oldFiles, oldName: subject.name, isMovedOut });
+    }
+  }
+}
+
+/** It exists, has no earlier version of its own, and is read in the same way. */
+const isFree = ({ files, from }: Subject, rival: Subject | undefined) =>
+  files.length > 0 && (!rival || (rival.oldFiles.length === 0 && rival.from === from));
+
+/** Finds the new files with a bundle's id, or else its content. Git misses one that is untracked or much edited. */
+function successorsBy({ before, after, limits }: Checkout, patterns: readonly BundlePattern[], arrivals: string[]) {
+  const listed = arrivals.filter((path) => patternFor(patterns, path));
+  const candidates = [...new Set([...listed, ...arrivals.filter(mayHoldBundle)])];
+  const ids = new Map<string, Promise<string | undefined>>();
+  after.prepare(candidates);
+  return async (oldFile: string): Promise<string[]> => {
+    const id = await bundleIdAt(before, oldFile, limits);
+    if (!id) return [...after.storedAs(new Map(candidates.map((path) => [path, before.idOf(oldFile) ?? ""])))];
+    const found: string[] = [];
+    for (const path of candidates) {
+      if (id === (await remember(ids, path, () => bundleIdAt(after, path, limits)))) found.push(path);
+    }
+    return found;
+  };
+}

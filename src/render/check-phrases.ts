@@ -1,0 +1,83 @@
+import type { BundleResult, CheckSummary, Results } from "../report/results.js";
+import type { Review } from "../report/review.js";
+import type { SignedApproval } from "../schema/report.js";
+import { plural, show, showAll, showAsSpelt, showInCommand, showWords } from "../support/words.js";
+import { capabilityNames } from "./phrases.js";
+
+// The sentences that every format for people shares about a `check`.
+
+const shortCommit = (commit: string) => commit.slice(0, 7);
+
+/** "origin/main (the pull request's target) at 1a2b3c4" */
+export function baseText({ base, base_name, base_reason, base_tip }: CheckSummary): string {
+  if (base_name === base) return `${shortCommit(base)} (${base_reason})`;
+  const name = base_name === base_tip ? shortCommit(base_tip) : showAsSpelt(base_name);
+  return `${name} (${base_reason}) at ${shortCommit(base)}`;
+}
+
+/** "200 bundles against …: 1 rejected, 4 accepted, 195 unchanged." */
+export function tally(bundles: readonly BundleResult[], check: CheckSummary): string {
+  const count = (word: string, test: (bundle: BundleResult) => unknown) => {
+    const total = bundles.filter(test).length;
+    return total > 0 ? [`${total} ${word}`] : [];
+  };
+  const counts = [
+    ...count("rejected", ({ outcome }) => outcome === "rejected"),
+    ...count("could not be checked", ({ outcome }) => outcome === "unchecked"),
+    ...count("accepted", ({ outcome, review }) => review && outcome === "accepted"),
+    ...count("deleted", ({ status }) => status === "deleted"),
+    ...count("unchanged", ({ status }) => status === "unchanged"),
+  ];
+  return `${plural(bundles.length, "bundle")} against ${baseText(check)}${counts.length > 0 ? ": " : ""}${counts.join(", ")}.`;
+}
+
+export function titleOf({ file, oldFile, status }: BundleResult): string {
+  return `${showAsSpelt(file)}${oldFile ? ` (renamed from ${showAsSpelt(oldFile)})` : status === "added" ? " (new)" : ""}`;
+}
+
+export const approvalText = ({ by, issued_at, reason }: SignedApproval): string =>
+  `${show(by)} approved this change at ${show(issued_at)}${reason === null ? "" : `: ${showWords(reason)}`}.`;
+
+export const ASKS_TITLE = "The new bundle asks for";
+
+/** Each thing that a new bundle asks for, as "the tools a and b", with up to `most` names in each. */
+export function asksOfNewBundle({ isNewBundle, report }: Review, most: number): string[] {
+  if (!isNewBundle) return [];
+  const delta = report.capability_delta;
+  const raisedTo = (raised: { to: string } | null) => (raised ? [raised.to] : []);
+  const asks: [one: string, many: string, names: string[]][] = [
+    ["tool", "tools", delta.added_tools],
+    ["capability", "capabilities", capabilityNames(delta.added_capabilities)],
+    ["workspace root", "workspace roots", delta.added_workspace_roots],
+    ["read-only root", "read-only roots", delta.added_read_only_roots],
+    ["connector scope", "connector scopes", capabilityNames(delta.added_connector_scopes)],
+    ["command gate", "command gates", delta.added_command_gates],
+    ["level", "levels", raisedTo(delta.raised_side_effect_level)],
+    ["tier", "tiers", raisedTo(delta.raised_autonomy_tier)],
+  ];
+  return asks.flatMap(([one, many, names]) =>
+    names.length > 0 ? `the ${names.length === 1 ? one : many} ${showAll(names, most)}` : [],
+  );
+}
+
+/** The entries to paste into `waivers` in the config, one on each line, with their commas. */
+export function waiverLines({ bundles }: Results): string[] {
+  const findings = bundles.flatMap(({ review }) => review?.report.capability_delta.widening ?? []);
+  const reasons = new Map(
+    findings.filter(({ waivable }) => waivable).map(({ fingerprint, detail }) => [fingerprint, detail]),
+  );
+  return [...reasons].map(
+    ([fingerprint, reason], index) =>
+      `{ "fingerprint": "${fingerprint}", "reason": ${JSON.stringify(reason)} }${index < reasons.size - 1 ? "," : ""}`,
+  );
+}
+
+export const WAIVERS_TITLE = "Or add these to waivers in patchgate.config.json, on the base branch";
+
+export const approveTitle = ({ hasReviewers }: CheckSummary): string =>
+  hasReviewers
+    ? "A reviewer can approve this change, and commit the receipts with it"
+    : "Once the base's patchgate.config.json lists reviewers, one of them can approve this change";
+
+export const approveCommand = ({ base_name }: CheckSummary): string =>
+  `patchgate approve --base ${showInCommand(base_name, "REF")} --key FILE --reason TEXT`;
