@@ -72,14 +72,14 @@ function approvableOf({ checkout: { before, tip, after } }: CheckRun, subject: S
   };
 }
 
-export interface Signature {
+export interface Signing {
   key: SigningKey;
   by: string;
   reason: string;
   now: Date;
 }
 
-export function writeReceipt(root: string, { review, content, receiptPath }: Approvable, signature: Signature): void {
+export function writeReceipt(root: string, { review, content, receiptPath }: Approvable, signature: Signing): void {
   const { key, by, reason, now } = signature;
   const receipt = signReceipt(content, predicateFor(review, by, reason, now), key);
   try {

@@ -7,10 +7,9 @@ import { type Checkout, type CheckoutOptions, changedAmong, openCheckout } from 
 import { type Configs, configsOf } from "./config/configs.js";
 import { reviewerRemarks, waiverRemarks } from "./config/idle.js";
 import { mendingRemarks } from "./config/mending.js";
-import { patternsOf } from "./config/patterns.js";
 import { ReceiptReader } from "./receipts.js";
 import { coverageRemarks, refuseToCheckNothing } from "./subjects/coverage.js";
-import { type Court, judgeSubject } from "./subjects/judge.js";
+import { type JudgingContext, judgeSubject } from "./subjects/judge.js";
 import { namesakesIn } from "./subjects/namesakes.js";
 import type { Subject } from "./subjects/subject.js";
 import { subjectsOf } from "./subjects/subjects.js";
@@ -35,15 +34,10 @@ export async function check(options: CheckOptions, given: Settings): Promise<Che
   const isWhole = paths.length === 0;
   const checkout = openCheckout(options, given.limits);
   const configs = await configsOf(checkout);
-  const { atTip, merged } = configs;
+  const { atTip, merged, patterns } = configs;
   const ofMending = await mendingRemarks(checkout, configs);
   if (isWhole && !atTip.fault && !merged.fault) refuseToCheckNothing(checkout, configs);
 
-  // A pattern that the change adds only puts more under the check, so it counts at once.
-  const patterns = [
-    ...patternsOf(atTip.config),
-    ...(configs.isEdited && !merged.fault ? patternsOf(merged.config) : []),
-  ];
   const subjects = await subjectsOf(checkout, patterns, paths);
   const changed = changedSubjects(checkout, subjects);
   const { base } = checkout;
@@ -54,15 +48,15 @@ export async function check(options: CheckOptions, given: Settings): Promise<Che
   const reviewers = reviewerKeysOf(atTip.config.reviewers);
   const receipts = new ReceiptReader(checkout, reviewers, now);
   const settings = { ...withConfig(given, atTip.config, atTip.ceiling), today };
-  const court = { checkout, settings, waive, receipts, namesakesOf: namesakesIn(checkout, patterns) };
-  const { bundles, ofBundles } = await judgeAll(court, subjects, changed);
+  const context = { checkout, settings, waive, receipts, namesakesOf: namesakesIn(checkout, patterns) };
+  const { bundles, ofBundles } = await judgeAll(context, subjects, changed);
 
   const remarks = [
     ...ofMending,
     ...configs.remarks,
     ...receipts.remarks(isWhole),
     ...ofBundles,
-    ...(isWhole ? coverageRemarks(checkout, configs) : []),
+    ...coverageRemarks(checkout, configs, subjects),
     ...waiverRemarks(atTip, today, isWhole ? bundles : undefined),
     ...reviewerRemarks(merged),
   ];
@@ -84,15 +78,15 @@ function changedSubjects(checkout: Checkout, subjects: Subject[]): Set<Subject> 
   return new Set(subjects.filter((subject) => filesOf(subject).some((file) => changedFiles.has(file))));
 }
 
-async function judgeAll(court: Court, subjects: Subject[], changed: Set<Subject>) {
-  court.checkout.before.prepare([...changed].flatMap(({ oldFiles }) => oldFiles));
-  court.checkout.after.prepare([...changed].flatMap(({ files }) => files));
+async function judgeAll(context: JudgingContext, subjects: Subject[], changed: Set<Subject>) {
+  context.checkout.before.prepare([...changed].flatMap(({ oldFiles }) => oldFiles));
+  context.checkout.after.prepare([...changed].flatMap(({ files }) => files));
   const bundles: CheckedBundle[] = [];
   const ofBundles: Remark[] = [];
   for (const subject of subjects) {
     const isChanged = changed.has(subject);
     const { remarks = [], ...judgement } =
-      isChanged && subject.files.length > 0 ? await judgeSubject(court, subject) : {};
+      isChanged && subject.files.length > 0 ? await judgeSubject(context, subject) : {};
     bundles.push({ file: subject.name, oldFile: subject.oldName, status: statusOf(subject, isChanged), ...judgement });
     ofBundles.push(...remarks);
   }

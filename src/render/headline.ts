@@ -84,15 +84,18 @@ export function resultsHeadline(results: Results): Headline {
   const bundles = notable(results);
   if (!check && bundles[0]) return bundleHeadline(bundles[0]);
   const alike = bundles.filter((bundle) => bundle.outcome === outcome);
-  const news = (outcome === "accepted" && alike.find(hasRisk)) || alike.find(hasNews);
+  const news =
+    (outcome === "accepted" && alike.find((bundle) => hasRisk(bundle) && !bundle.approval)) || alike.find(hasNews);
   const ofConfig = check?.remarks.filter(isLeading).map(({ message }) => message) ?? [];
   if (check?.nothing_compared && outcome === "accepted") {
     const reason = `${baseText(check)} already holds HEAD, and no bundle differs from it.`;
     return { verdict: "Nothing was compared", reason: [reason, ...ofConfig].join(" ") };
   }
-  const reasons = [...(news ? [reasonWithFile(news)] : []), ...ofConfig];
-  return { verdict: OUTCOMES[outcome], reason: reasons.join(" ") || `${NO_WIDENING}.` };
+  const ofBoth = news ? [reasonWithFile(news), ...ofConfig].join(" ") : uncapitalised(ofConfig.join(" "));
+  return { verdict: OUTCOMES[outcome], reason: ofBoth || `${NO_WIDENING}.` };
 }
+
+const uncapitalised = (sentence: string) => sentence.charAt(0).toLowerCase() + sentence.slice(1);
 
 export const hasRisk = ({ review }: BundleResult): boolean => review !== undefined && risksOf(review.report).length > 0;
 

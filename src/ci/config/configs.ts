@@ -6,8 +6,8 @@ import { remember } from "../../support/collections.js";
 import { showAsSpelt } from "../../support/words.js";
 import { type Checkout, changedAmong } from "../checkout.js";
 import type { Tree } from "../git/tree.js";
-import { CONFIG_FILE, ceilingPathOf, patternEntriesOf } from "./patterns.js";
-import { type ConfigReading, readConfig } from "./read.js";
+import { type BundlePattern, CONFIG_FILE, ceilingPathOf, patternEntriesOf, patternsOf } from "./patterns.js";
+import { type ConfigReading, lastReadableConfig, readConfig } from "./read.js";
 
 export interface Configs {
   /** It judges the change, so that a branch can neither edit its config nor pick an older one by where it forks. */
@@ -15,6 +15,8 @@ export interface Configs {
   /** What a merge would leave. */
   merged: ConfigReading;
   isEdited: boolean;
+  /** The base's, and then the change's own: one that it adds only puts more under the check, so it counts at once. */
+  patterns: BundlePattern[];
   /** On the change's edit of the config or the ceiling. */
   remarks: Remark[];
 }
@@ -22,7 +24,7 @@ export interface Configs {
 export async function configsOf(checkout: Checkout): Promise<Configs> {
   const { before, tip, after, limits } = checkout;
   const edits = new Map<string, boolean>();
-  const isEdited = (path: string) => remember(edits, path, () => changedAmong(checkout, [path]).length > 0);
+  const isEdited = (path: string) => remember(edits, path, () => isEditedIn(checkout, path));
   // A branch that is only behind edits nothing: a file that it leaves alone stays as the tip has it.
   const withEditsFrom = (tree: Tree) => readConfig((path) => (isEdited(path) ? tree : tip), limits);
 
@@ -31,11 +33,24 @@ export async function configsOf(checkout: Checkout): Promise<Configs> {
   const files = new Set([CONFIG_FILE, ...[atTip, merged].flatMap(({ config }) => ceilingPathOf(config) ?? [])]);
   const edited = [...files].filter(isEdited);
   const [firstEdited] = edited;
-  if (firstEdited === undefined) return { atTip, merged: atTip, isEdited: false, remarks: [] };
-  const effect = merged.fault
-    ? [brokenRemark(merged.fault)]
-    : looseningRemarks(checkout, firstEdited, await withEditsFrom(before), merged);
-  return { atTip, merged, isEdited: true, remarks: [...edited.map(editRemark), ...effect] };
+  const patterns = patternsOf(atTip.config);
+  if (firstEdited === undefined) return { atTip, merged: atTip, isEdited: false, patterns, remarks: [] };
+
+  const remarks = edited.map(editRemark);
+  if (merged.fault) {
+    remarks.push(brokenRemark(merged.fault));
+  } else {
+    const forked = await withEditsFrom(before);
+    const earlier = forked.fault ? await lastReadableConfig(checkout) : forked;
+    remarks.push(...looseningRemarks(checkout, firstEdited, earlier, merged));
+    patterns.push(...patternsOf(merged.config).map((pattern) => ({ ...pattern, isProposed: true })));
+  }
+  return { atTip, merged, isEdited: true, patterns, remarks };
+}
+
+function isEditedIn(checkout: Checkout, path: string): boolean {
+  const staysOutside = [checkout.before, checkout.after].every(({ listing }) => listing.realPathOf(path) === undefined);
+  return !staysOutside && changedAmong(checkout, [path]).length > 0;
 }
 
 function editRemark(file: string): Remark {

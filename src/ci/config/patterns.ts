@@ -9,6 +9,8 @@ const DEFAULT_PATTERN = "**/*.bundle.json";
 
 export interface BundlePattern extends PatternEntry {
   matches: (path: string) => boolean;
+  /** It is from the change's own config. What it takes in at the base was never checked, and vouches for nothing. */
+  isProposed?: boolean;
 }
 
 export const isReceiptName = (path: string): boolean => path.endsWith(RECEIPT_SUFFIX);
@@ -36,6 +38,12 @@ export function patternsOf(config: Config): BundlePattern[] {
       const isMatch = matcherOf(entry.pattern);
       return { ...entry, matches: (path) => sideOf(entry.from).isTakenIn(path, isMatch) && !isLeftOut(path) };
     });
+}
+
+/** Whether the base's config takes a file in, as this runtime's or else as Harn's. */
+export function isCheckedAtBase(patterns: readonly BundlePattern[], path: string, from?: string): boolean {
+  const pattern = patternFor(patterns, path);
+  return pattern !== undefined && !pattern.isProposed && pattern.from === from;
 }
 
 /** The first pattern that takes a file in says how it is read. */

@@ -5,6 +5,9 @@ import type { Problem } from "../../schema/report.js";
 import type { Limits } from "../../support/limits.js";
 import { problem, problemIn } from "../../support/problem.js";
 import { showAsSpelt } from "../../support/words.js";
+import type { Checkout } from "../checkout.js";
+import { commitsThatChanged } from "../git/history.js";
+import { StoredTree } from "../git/stored-tree.js";
 import type { Tree } from "../git/tree.js";
 import { CONFIG_FILE, ceilingPathOf } from "./patterns.js";
 
@@ -16,9 +19,11 @@ export interface ConfigReading {
   fault?: { file: string; line: number; text: string };
 }
 
+const noConfig = (): ConfigReading => ({ config: {}, linesOf: () => [] });
+
 /** Each of the two files may come from another tree. */
 export async function readConfig(treeOf: (path: string) => Tree, limits: Limits): Promise<ConfigReading> {
-  const reading: ConfigReading = { config: {}, linesOf: () => [] };
+  const reading = noConfig();
   const bytesOf = (path: string) => naming(path, async () => treeOf(path).read(path));
   if (!treeOf(CONFIG_FILE).has(CONFIG_FILE)) return reading;
   let file = CONFIG_FILE;
@@ -33,6 +38,16 @@ export async function readConfig(treeOf: (path: string) => Tree, limits: Limits)
   } catch (error) {
     return { ...reading, fault: { file, ...firstFaultOf(problemIn(error)) } };
   }
+}
+
+/** The latest config on the base's own line that can be read, whatever became of its ceiling. */
+export async function lastReadableConfig({ repository, base, limits }: Checkout): Promise<ConfigReading> {
+  for (const commit of [base.tip, ...commitsThatChanged(repository.git, base.tip, CONFIG_FILE)]) {
+    const tree = new StoredTree(repository, commit);
+    const reading = await readConfig(() => tree, limits);
+    if (reading.fault?.file !== CONFIG_FILE) return reading;
+  }
+  return noConfig();
 }
 
 function firstFaultOf({ errors: [first] = [], detail }: Problem) {

@@ -7,6 +7,9 @@ export const SUBMODULE_MODE = "160000";
 /** As on Linux. */
 const MOST_LINKS_IN_A_PATH = 40;
 
+/** A byte in the name is not UTF-8, so the name as it was decoded opens no file. */
+export const isGarbled = (path: string): boolean => path.includes("\uFFFD");
+
 /** The names in one version of the repository, and where its symbolic links lead. */
 export class Listing {
   /** Links are among them. */

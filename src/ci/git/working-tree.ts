@@ -8,7 +8,7 @@ import { type Conversions, conversionsOf } from "./attributes.js";
 import { Batched } from "./batched.js";
 import { checkedOutBlob, hasId, idsOnceStored, readBlobs } from "./blobs.js";
 import type { Repository } from "./git.js";
-import { LINK_MODE, Listing, SUBMODULE_MODE } from "./listing.js";
+import { isGarbled, LINK_MODE, Listing, SUBMODULE_MODE } from "./listing.js";
 import { leadsOutside, Tree } from "./tree.js";
 
 const SKIPPED_TAG = "S";
@@ -97,14 +97,14 @@ export class WorkingTree extends Tree {
     return ident !== undefined && this.#inIndex(real)?.includes("$Id:") ? "ident" : undefined;
   }
 
-  /** A link may be left out, or be a plain file that holds its target where the disk has no links. */
+  /** Where the disk has no links, git writes a plain file that holds the target. */
   #targetOf(path: string): string | undefined {
     const file = join(this.#repository.root, path);
     const stats = this.#statsOf(path);
     if (stats?.isSymbolicLink()) return readlinkSync(file);
     const id = this.#indexIds.get(path);
-    const isAsInIndex = this.#isLeftOut(path) || (id !== undefined && stats?.isFile() && hasId(readFileSync(file), id));
-    return isAsInIndex ? this.#inIndex(path)?.toString() : undefined;
+    const holdsTarget = id !== undefined && stats?.isFile() && hasId(readFileSync(file), id);
+    return holdsTarget || this.#isLeftOut(path) || isGarbled(path) ? this.#inIndex(path)?.toString() : undefined;
   }
 
   #inIndex(path: string): Buffer | undefined {

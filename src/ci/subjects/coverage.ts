@@ -1,12 +1,13 @@
 import { posix } from "node:path";
 import type { Remark } from "../../schema/report.js";
 import { problem } from "../../support/problem.js";
-import { showAsSpelt } from "../../support/words.js";
+import { showAll, showAsSpelt } from "../../support/words.js";
 import type { Checkout } from "../checkout.js";
 import type { Configs } from "../config/configs.js";
-import { type BundlePattern, CONFIG_FILE, patternsOf } from "../config/patterns.js";
+import { type BundlePattern, CONFIG_FILE, patternFor, patternsOf } from "../config/patterns.js";
 import { submodulesChangedSince } from "../git/differences.js";
 import type { Tree } from "../git/tree.js";
+import type { Subject } from "./subject.js";
 
 // What a check does not cover.
 
@@ -29,12 +30,23 @@ export function refuseToCheckNothing({ before, tip, after }: Checkout, { atTip, 
   );
 }
 
-export function coverageRemarks(checkout: Checkout, { merged }: Configs): Remark[] {
+export function coverageRemarks(checkout: Checkout, { merged, patterns }: Configs, subjects: Subject[]): Remark[] {
   return [
-    ...emptiedPatterns(checkout, merged.fault ? [] : patternsOf(merged.config)),
+    ...adoptedBundles(patterns, subjects),
+    ...emptiedPatterns(checkout, merged.fault || !merged.config.bundles ? [] : patternsOf(merged.config)),
     ...changedSubmodules(checkout),
     ...lowerConfigs(checkout),
   ];
+}
+
+function adoptedBundles(patterns: BundlePattern[], subjects: Subject[]): Remark[] {
+  const adopted = subjects
+    .filter(
+      ({ oldFiles: [oldFile], files }) => oldFile && files.length > 0 && patternFor(patterns, oldFile)?.isProposed,
+    )
+    .map(({ name }) => name);
+  const message = `This change adopts ${showAll(adopted)}. What the base holds there is taken as it is, and not judged.`;
+  return adopted.length > 0 ? [{ code: "bundles_adopted", file: CONFIG_FILE, line: 1, message }] : [];
 }
 
 function emptiedPatterns({ before, tip, after }: Checkout, patterns: BundlePattern[]): Remark[] {

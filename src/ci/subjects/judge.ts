@@ -1,4 +1,5 @@
 import { asVersionOf } from "../../importers/sides.js";
+import { approvalText } from "../../render/check-phrases.js";
 import type { CheckedBundle } from "../../report/results.js";
 import { type Review, reviewEdit, reviewNewBundle } from "../../report/review.js";
 import type { Settings } from "../../report/settings.js";
@@ -12,7 +13,7 @@ import type { ReceiptReader } from "../receipts.js";
 import type { NamesakeFinder } from "./namesakes.js";
 import type { Subject } from "./subject.js";
 
-export interface Court {
+export interface JudgingContext {
   checkout: Checkout;
   settings: Settings;
   /** Fingerprints from the command line. */
@@ -30,33 +31,33 @@ interface EarlierVersion {
 type SubjectJudgement = Pick<CheckedBundle, "review" | "locate" | "problem" | "approval"> & { remarks: Remark[] };
 
 /** A file that cannot be checked gives a problem, so that it does not hide the others. */
-export function judgeSubject(court: Court, subject: Subject): Promise<SubjectJudgement> {
-  return judge(court, subject).catch((error) => ({ problem: problemIn(error), remarks: [] }));
+export function judgeSubject(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
+  return judge(context, subject).catch((error) => ({ problem: problemIn(error), remarks: [] }));
 }
 
-async function judge(court: Court, subject: Subject): Promise<SubjectJudgement> {
-  const { after, limits } = court.checkout;
+async function judge(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
+  const { after, limits } = context.checkout;
   const { bundle, locate, warnings } = await openBundle(await contentsIn(after, subject.files), subject.from, limits);
   const versions =
-    subject.oldFiles.length > 0 ? [await oldSelfOf(court, subject)] : await namesakesOf(court, subject, bundle);
-  const reviews = versions.map((earlier) => ({ earlier, review: reviewOf(court, subject, earlier, bundle) }));
+    subject.oldFiles.length > 0 ? [await oldSelfOf(context, subject)] : await namesakesOf(context, subject, bundle);
+  const reviews = versions.map((earlier) => ({ earlier, review: reviewOf(context, subject, earlier, bundle) }));
   // A copy of any namesake would pass, so a file passes if it narrows one of them.
   const { earlier, review } = reviews.reduce((best, next) =>
-    faultsIn(next.review) < faultsIn(best.review) ? next : best,
+    wideningCount(next.review) < wideningCount(best.review) ? next : best,
   );
   const remarks = warnings.map(({ code, message }) => remarkOn(subject, code, message)).concat(earlier.remark ?? []);
-  const approval = court.receipts.approvalOf(subject, review);
+  const approval = context.receipts.approvalOf(subject, review);
   if (!approval) return { review, locate, remarks };
-  const approved = review.report.capability_delta.widening.map(({ fingerprint }) => fingerprint);
-  return {
-    review: reviewOf({ ...court, waive: [...court.waive, ...approved] }, subject, earlier, bundle),
-    locate,
-    approval,
-    remarks,
-  };
+  const waive = [...context.waive, ...review.report.capability_delta.widening.map(({ fingerprint }) => fingerprint)];
+  const approved = reviewOf({ ...context, waive }, subject, earlier, bundle);
+  if (approved.outcome !== "accepted") {
+    const message = `In ${showAsSpelt(subject.name)}, ${approvalText(approval)} No person can accept what is left.`;
+    remarks.push(remarkOn(subject, "approval_not_enough", message));
+  }
+  return { review: approved, locate, approval, remarks };
 }
 
-const faultsIn = ({ report }: Review) => report.capability_delta.widening.length;
+const wideningCount = ({ report }: Review) => report.capability_delta.widening.length;
 
 const remarkOn = ({ name, files }: Subject, code: string, message: string): Remark => ({
   code,
@@ -66,7 +67,7 @@ const remarkOn = ({ name, files }: Subject, code: string, message: string): Rema
 });
 
 function reviewOf(
-  { settings, waive }: Court,
+  { settings, waive }: JudgingContext,
   subject: Subject,
   { bundle: before }: EarlierVersion,
   bundle: Bundle,
@@ -77,7 +78,7 @@ function reviewOf(
 }
 
 /** One that was unreadable counts as new, or the change that mends it would be blocked. One that was not fetched does not. */
-async function oldSelfOf({ checkout: { before, limits } }: Court, subject: Subject): Promise<EarlierVersion> {
+async function oldSelfOf({ checkout: { before, limits } }: JudgingContext, subject: Subject): Promise<EarlierVersion> {
   const { name, oldFiles, from } = subject;
   const contents = oldFiles.every((file) => before.idOf(file)) && (await contentsIn(before, oldFiles));
   const opened = contents && (await openBundle(contents, from, limits).catch(ignoreProblem));
@@ -87,10 +88,10 @@ async function oldSelfOf({ checkout: { before, limits } }: Court, subject: Subje
 }
 
 /** A host knows a bundle by its id, so a new file could take another's place. An imported id is only a file's name. */
-async function namesakesOf(court: Court, subject: Subject, { id }: Bundle): Promise<EarlierVersion[]> {
-  const { tip, limits } = court.checkout;
+async function namesakesOf(context: JudgingContext, subject: Subject, { id }: Bundle): Promise<EarlierVersion[]> {
+  const { tip, limits } = context.checkout;
   const versions: EarlierVersion[] = [];
-  for (const path of subject.from ? [] : await court.namesakesOf(id)) {
+  for (const path of subject.from ? [] : await context.namesakesOf(id)) {
     const { bundle } = await openBundle(await contentsIn(tip, [path]), undefined, limits);
     const message = `${showAsSpelt(subject.name)} has the id ${show(id)}, so it is compared with the base's ${showAsSpelt(path)}.`;
     versions.push({ bundle, remark: remarkOn(subject, "id_taken", message) });

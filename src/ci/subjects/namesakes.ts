@@ -3,17 +3,14 @@ import { sorted } from "../../support/order.js";
 import { isBlank } from "../../support/values.js";
 import { bundleIdAt } from "../bundle-files.js";
 import type { Checkout } from "../checkout.js";
-import { type BundlePattern, patternFor } from "../config/patterns.js";
+import { type BundlePattern, isCheckedAtBase } from "../config/patterns.js";
 
 export type NamesakeFinder = (id: string | undefined) => Promise<string[]>;
 
 /** Finds the bundles with an id. They are the tip's, or a branch could copy a wider version from where it forks. */
 export function namesakesIn({ tip, limits }: Checkout, patterns: readonly BundlePattern[]): NamesakeFinder {
   const byId = lazy(async () => {
-    const paths = sorted(tip.listing.paths()).filter((path) => {
-      const pattern = patternFor(patterns, path);
-      return pattern !== undefined && pattern.from === undefined;
-    });
+    const paths = sorted(tip.listing.paths()).filter((path) => isCheckedAtBase(patterns, path));
     tip.prepare(paths);
     const ids = new Map<string, string | undefined>();
     for (const path of paths) ids.set(path, await bundleIdAt(tip, path, limits));

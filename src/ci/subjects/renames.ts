@@ -13,8 +13,9 @@ export async function followRenames(
   subjects: Map<string, Subject>,
 ): Promise<void> {
   const { repository, base, before, tip, after } = checkout;
-  // A branch from before the base deleted a bundle could otherwise bring it back under another name.
-  const gone = [...subjects.values()].filter(({ files, oldFiles }) => files.length === 0 && tip.has(oldFiles[0] ?? ""));
+  // Neither what the base has since deleted, nor what it never checked, may come in under another name.
+  const mayMove = (path: string) => tip.has(path) && !patternFor(patterns, path)?.isProposed;
+  const gone = [...subjects.values()].filter(({ files, oldFiles }) => files.length === 0 && oldFiles.some(mayMove));
   if (gone.length === 0) return;
   const arrivals = sorted(after.listing.paths().filter((path) => !before.has(path) && after.has(path)));
   const renames = lazy(() => renamesSince(repository.git, base.mergeBase, after));

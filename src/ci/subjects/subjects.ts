@@ -3,13 +3,11 @@ import { sorted } from "../../support/order.js";
 import { problem } from "../../support/problem.js";
 import { showAsSpelt } from "../../support/words.js";
 import type { Checkout } from "../checkout.js";
-import { type BundlePattern, isReceiptName, patternFor } from "../config/patterns.js";
+import { type BundlePattern, isCheckedAtBase, isReceiptName, patternFor } from "../config/patterns.js";
 import type { Repository } from "../git/git.js";
+import { isGarbled } from "../git/listing.js";
 import { followRenames } from "./renames.js";
 import { type Subject, subjectAt } from "./subject.js";
-
-/** What a byte that is not UTF-8 becomes. */
-const UNREADABLE_CHARACTER = "\uFFFD";
 
 /** The bundles that the patterns take in, or those of them under `paths`. A file named outright is a bundle regardless. */
 export async function subjectsOf(
@@ -24,7 +22,7 @@ export async function subjectsOf(
   for (const path of sorted([...before.listing.paths(), ...after.listing.paths(), ...named])) {
     const pattern = patternFor(patterns, path);
     if (!named.has(path) && (!pattern || isSecondName(checkout, patterns, path, pattern))) continue;
-    if (path.includes(UNREADABLE_CHARACTER) && after.listing.paths().includes(path)) {
+    if (isGarbled(path) && after.listing.paths().includes(path)) {
       throw problem("malformed", `The name of ${showAsSpelt(path)} is not UTF-8, so it cannot be checked. Rename it.`);
     }
     const subject = subjectAt(checkout, path, pattern?.from);
@@ -50,8 +48,7 @@ function isSecondName(
   const places = [before, after].flatMap((tree) => (tree.has(path) ? [tree.listing.placeOf(path)] : []));
   const [place] = places;
   if (place === undefined || place === path || places.some((other) => other !== place)) return false;
-  const own = patternFor(patterns, place);
-  return own !== undefined && own.from === from;
+  return isCheckedAtBase(patterns, place, from);
 }
 
 /** A shell's `flows/*` names the receipts too, so they are passed over if there is more. */
