@@ -1,0 +1,56 @@
+import { expect, test } from "vitest";
+import { looseningsOf } from "../../src/authority/loosenings.js";
+import { patternEntriesOf } from "../../src/ci/config/patterns.js";
+import { looseningSentence } from "../../src/explain/loosenings.js";
+
+const rulesOf = ({ ceiling, ...config }) => ({ config, ceiling, patterns: patternEntriesOf(config) });
+const between = (was, is) => looseningsOf(rulesOf(was), rulesOf(is));
+const waiver = (expires?) => ({ waivers: [{ fingerprint: "f", reason: "Agreed", expires }] });
+const imported = { pattern: "**", from: "salvor" };
+
+test.each([
+  ["adds 1 waiver", {}, waiver()],
+  ["makes 1 waiver last longer", waiver("2027-01-01"), waiver("2027-01-02")],
+  ["makes 1 waiver last longer", waiver("2027-01-01"), waiver()],
+  ["adds the reviewer release-owner", {}, { reviewers: { "release-owner": "key" } }],
+  ["adds the routine tool kb_*", { tools: { routine: ["kb_read"] } }, { tools: { routine: ["kb_*"] } }],
+  ["no longer marks read_* as private", { tools: { private: ["read_*"] } }, { tools: { private: ["read_vault"] } }],
+  ["no longer marks upload as outward", { tools: { outward: ["upload"] } }, {}],
+  [
+    "no longer protects the step audit",
+    { protect: { release: ["audit", "ship"] } },
+    { protect: { release: ["ship"] } },
+  ],
+  ["drops spend from fail_on", { fail_on: ["spend", "model"] }, { fail_on: ["model"] }],
+  ["drops the pattern b/*", { bundles: ["a/*", "b/*"] }, { bundles: ["a/*"] }],
+  ['adds the exclusion "!a/old/*"', { bundles: ["a/**"] }, { bundles: ["a/**", "!a/old/*"] }],
+  ["lets the ceiling allow shell", { ceiling: { tools: ["read"] } }, { ceiling: { tools: ["read", "shell"] } }],
+  [
+    "lets the ceiling allow network",
+    { ceiling: { side_effect_level: "none" } },
+    { ceiling: { side_effect_level: "network" } },
+  ],
+  ["lifts the ceiling's bound on tools", { ceiling: { tools_restricted: true } }, {}],
+])("a config that %s is looser, and the reverse is not", (phrase, tight, loose) => {
+  expect(looseningSentence(between(tight, loose))).toBe(`This change loosens the config: it ${phrase}.`);
+  expect([between(loose, tight), between(loose, loose)]).toEqual([[], []]);
+});
+
+test.each([
+  ["a key is replaced", { reviewers: { "release-owner": "old" } }, { reviewers: { "release-owner": "new" } }],
+  ["a ceiling comes or goes", {}, { ceiling: { tools: ["read"] } }],
+  ["a pattern's runtime changes", { bundles: ["**"] }, { bundles: [imported] }],
+  ["patterns of two runtimes change places", { bundles: ["a/*", imported] }, { bundles: [imported, "a/*"] }],
+])("it is looser both ways when %s", (_name, one, other) => {
+  expect([between(one, other).length, between(other, one).length]).toEqual([1, 1]);
+});
+
+test("order, wording and a default that is written out loosen nothing", () => {
+  const was = { fail_on: ["spend", "model"], ...waiver() };
+  const is = {
+    fail_on: ["model", "spend"],
+    bundles: ["b/*", "**/*.bundle.json"],
+    waivers: [{ fingerprint: "f", reason: "Other" }],
+  };
+  expect(between(was, is)).toEqual([]);
+});
