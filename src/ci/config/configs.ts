@@ -62,10 +62,13 @@ function brokenRemark({ file, line, text }: NonNullable<ConfigReading["fault"]>)
   return { code: "gate_broken", file, line, message: `Merging this would stop every later check. ${text}` };
 }
 
-function looseningRemarks({ limits }: Checkout, file: string, was: ConfigReading, is: ConfigReading): Remark[] {
-  const rulesOf = ({ config, ceiling }: ConfigReading) => ({ config, ceiling, patterns: patternEntriesOf(config) });
-  const loosenings = withBudget(limits, () => looseningsOf(rulesOf(was), rulesOf(is)));
-  return loosenings.length > 0
-    ? [{ code: "config_loosened", file, line: 1, message: looseningSentence(loosenings) }]
-    : [];
+function looseningRemarks({ before, limits }: Checkout, file: string, was: ConfigReading, is: ConfigReading): Remark[] {
+  // The default pattern is no loss to a repository that never had such a file.
+  const hadPatterns =
+    was.config.bundles || patternsOf(was.config).some(({ matches }) => before.listing.paths().some(matches));
+  const earlier = { ...was, patterns: hadPatterns ? patternEntriesOf(was.config) : [] };
+  const later = { ...is, patterns: patternEntriesOf(is.config) };
+  const loosenings = withBudget(limits, () => looseningsOf(earlier, later));
+  if (loosenings.length === 0) return [];
+  return [{ code: "config_loosened", file, line: 1, message: looseningSentence(loosenings) }];
 }
