@@ -14,6 +14,7 @@ import {
   WIDE,
   waiversFor,
 } from "../support/repositories.js";
+import storedConfig from "./stored/waivers.json" with { type: "json" };
 
 const waived = { [CONFIG]: { waivers: waiversFor(["shell"], { by: "release-owner" }) } };
 const withCeiling = (ceiling) => ({ [CONFIG]: { ceiling: "ceiling.json" }, "ceiling.json": ceiling });
@@ -213,4 +214,22 @@ test("a new bundle's rejection leads with what it asks for", async () => {
       /The new bundle asks for.*search_code.*patchgate approve --base main /s,
     );
   }
+});
+
+// The stored file has what the first release printed for this change, and never changes.
+test("waivers from the first release hold for changed, renamed, new and imported bundles", async () => {
+  const salvor = fixtureText("runtimes/salvor.toml");
+  const repo = repoWith({
+    [CONFIG]: storedConfig,
+    [FILE]: null,
+    "release.bundle.json": release,
+    "agents/a.toml": salvor,
+  }).branch("work", {
+    "release.bundle.json": null,
+    "moved.bundle.json": fixtureText("release.bundle.json").replace('"search_code"', '"search_code", "curl"'),
+    "support.bundle.json": fixtureText("support/support.bundle.json"),
+    "agents/a.toml": salvor.replace("steps = 20", "steps = 50"),
+    "agents/b.toml": salvor,
+  });
+  expect(await repo.check()).toMatchObject({ status: 0, remarks: [] });
 });
