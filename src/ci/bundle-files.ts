@@ -30,8 +30,11 @@ export async function openBundle(
 }
 
 /** Undefined unless the file reads as a bundle with a workflow. */
-export async function bundleIdAt(tree: Tree, path: string, limits: Limits): Promise<string | undefined> {
-  const open = async () => openBundle(await contentsIn(tree, [path]), undefined, limits);
-  const opened = await open().catch(ignoreProblem);
+export async function bundleIdIn(contents: FileContents, limits: Limits): Promise<string | undefined> {
+  const opened = await openBundle(contents, undefined, limits).catch(ignoreProblem);
   return opened?.bundle.workflow ? (opened.bundle.id ?? "") : undefined;
 }
+
+/** The same, for a file that need not open. */
+export const bundleIdAt = (tree: Tree, path: string, limits: Limits): Promise<string | undefined> =>
+  contentsIn(tree, [path]).then((contents) => bundleIdIn(contents, limits), ignoreProblem);

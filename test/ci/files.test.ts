@@ -180,6 +180,15 @@ describe.skipIf(spawnSync("git", ["lfs", "version"]).status !== 0)("in Git LFS",
     expect(await job.do("lfs", "install", "--local").do("lfs", "pull").check()).toMatchObject(WIDENED);
   });
 
+  test("a pointer at the base does not hide the id that a new file takes", async () => {
+    const repo = inLfs({ "copy.bundle.json": notes(), ".gitattributes": `${FILE} filter=lfs\n` });
+    expect(await repo.check()).toMatchObject({ status: 1, kinds: ["approval_policy"] });
+    expect(await repo.inJob("work").check()).toMatchObject({
+      status: 2,
+      messages: expect.stringContaining("LFS pointer"),
+    });
+  });
+
   test("a pointer at the base does not make the bundle new", async () => {
     const job = inLfs({ ...NARROW, ".gitattributes": null }).inJob("work");
     expect(await job.check()).toMatchObject({ status: 2, messages: expect.stringContaining("LFS pointer") });

@@ -1,7 +1,7 @@
 import { groupBy, lazy } from "../../support/collections.js";
 import { sorted } from "../../support/order.js";
 import { isBlank } from "../../support/values.js";
-import { bundleIdAt } from "../bundle-files.js";
+import { bundleIdIn, contentsIn } from "../bundle-files.js";
 import type { Checkout } from "../checkout.js";
 import { type BundlePattern, isCheckedAtBase } from "../config/patterns.js";
 
@@ -10,10 +10,11 @@ export type NamesakeFinder = (id: string | undefined) => Promise<string[]>;
 /** Finds the bundles with an id. They are the tip's, or a branch could copy a wider version from where it forks. */
 export function namesakesIn({ tip, limits }: Checkout, patterns: readonly BundlePattern[]): NamesakeFinder {
   const byId = lazy(async () => {
-    const paths = sorted(tip.listing.paths()).filter((path) => isCheckedAtBase(patterns, path));
+    const paths = sorted(tip.listing.paths()).filter((path) => isCheckedAtBase(patterns, path) && tip.idOf(path));
     tip.prepare(paths);
     const ids = new Map<string, string | undefined>();
-    for (const path of paths) ids.set(path, await bundleIdAt(tip, path, limits));
+    // One that was not fetched may have any id, so its problem is the new file's too.
+    for (const path of paths) ids.set(path, await bundleIdIn(await contentsIn(tip, [path]), limits));
     return groupBy(paths, (path) => ids.get(path));
   });
   return async (id) => (isBlank(id) ? [] : ((await byId()).get(id) ?? []));
