@@ -79,8 +79,8 @@ export interface Signing {
   now: Date;
 }
 
-export function writeReceipt(root: string, { review, content, receiptPath }: Approvable, signature: Signing): void {
-  const { key, by, reason, now } = signature;
+export function writeReceipt(root: string, { review, content, receiptPath }: Approvable, signing: Signing): void {
+  const { key, by, reason, now } = signing;
   const receipt = signReceipt(content, predicateFor(review, by, reason, now), key);
   try {
     // The change may have put a link there, to have the reviewer overwrite a file of their own.

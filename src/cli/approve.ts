@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 import { type Approvable, approvablesOf, reviewerOf, writeReceipt } from "../ci/approve.js";
 import type { CheckRun } from "../ci/check.js";
 import { loadSigningKey } from "../files/keys.js";
-import { textToApprove } from "../render/text.js";
+import { findingsText } from "../render/text.js";
 import { problem, problemIn } from "../support/problem.js";
 import { plural, show, showAsSpelt } from "../support/words.js";
 import { finish, paintFor } from "./output.js";
@@ -35,7 +35,7 @@ async function askAndSign(runCheck: () => Promise<CheckRun>, request: ApprovalRe
   const key = await loadSigningKey(request.key);
   const run = await runCheck();
   const by = reviewerOf(run, key);
-  await write(process.stdout, textToApprove(run.results, paintFor(process.stdout)));
+  await write(process.stdout, findingsText(run.results, paintFor(process.stdout)));
   const approvables = approvablesOf(run);
   if (approvables.length === 0) return finish("\nThere is nothing to approve.\n", "accepted");
   await warnIfBehind(run, approvables);
@@ -43,8 +43,8 @@ async function askAndSign(runCheck: () => Promise<CheckRun>, request: ApprovalRe
     return finish("Not approved: nothing was written.\n", "rejected", process.stderr);
   }
   const { root } = run.checkout.repository;
-  const signature = { key, by, reason: request.reason, now: new Date() };
-  for (const approvable of approvables) writeReceipt(root, approvable, signature);
+  const signing = { key, by, reason: request.reason, now: new Date() };
+  for (const approvable of approvables) writeReceipt(root, approvable, signing);
   const paths = approvables.map(({ receiptPath }) => `  ${showAsSpelt(relative(".", resolve(root, receiptPath)))}\n`);
   await finish(`\nApproved as ${show(by)}. Commit with the change:\n${paths.join("")}`, "accepted");
 }

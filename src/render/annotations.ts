@@ -1,8 +1,6 @@
 import { outcomeOfRemark } from "../report/outcome.js";
 import type { BundleResult, Locatable, Location, Results } from "../report/results.js";
 import type { Finding } from "../schema/findings.js";
-import type { SignedApproval } from "../schema/report.js";
-import { approvalText } from "./check-phrases.js";
 import { allowedBy, findingText, sentence } from "./phrases.js";
 
 /** One remark at one line: what SARIF and GitHub's annotations are both made of. */
@@ -28,15 +26,7 @@ const ofFinding = (level: Annotation["level"], prefix: string) => (finding: Find
     (level === "error" && finding.waivable ? ` Fingerprint: ${finding.fingerprint}` : ""),
 });
 
-const approvalNote = (approval: SignedApproval): Unplaced => ({
-  level: "note",
-  rule: "approved",
-  message: approvalText(approval),
-  pointer: "",
-  isWaived: true,
-});
-
-function annotationsOfBundle({ file = "bundle", review, problem, locate, approval }: BundleResult): Annotation[] {
+function annotationsOfBundle({ file = "bundle", review, problem, locate }: BundleResult): Annotation[] {
   if (problem) {
     const faults = problem.errors ?? [{ message: problem.detail, hint: null, line: 1 }];
     return faults.map(({ message, hint, line = 1 }) => ({
@@ -50,7 +40,6 @@ function annotationsOfBundle({ file = "bundle", review, problem, locate, approva
   if (!review) return [];
   const { apply_errors, bundle_validation, capability_delta: delta, notices } = review.report;
   const unplaced: Unplaced[] = [
-    ...(approval ? [approvalNote(approval)] : []),
     ...apply_errors.map(({ message, hint, op_index, pointer }): Unplaced => {
       return {
         level: "error",

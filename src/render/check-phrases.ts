@@ -1,7 +1,7 @@
 import type { BundleResult, CheckSummary, Results } from "../report/results.js";
 import type { Review } from "../report/review.js";
 import type { SignedApproval } from "../schema/report.js";
-import { plural, show, showAll, showAsSpelt, showInCommand, showWords } from "../support/words.js";
+import { plural, show, showAll, showAsSpelt, showWords } from "../support/words.js";
 import { capabilityNames } from "./phrases.js";
 
 // The sentences that every format for people shares about a `check`.
@@ -60,24 +60,10 @@ export function asksOfNewBundle({ isNewBundle, report }: Review, most: number): 
   );
 }
 
-/** The entries to paste into `waivers` in the config, one on each line, with their commas. */
-export function waiverLines({ bundles }: Results): string[] {
-  const findings = bundles.flatMap(({ review }) => review?.report.capability_delta.widening ?? []);
-  const reasons = new Map(
-    findings.filter(({ waivable }) => waivable).map(({ fingerprint, detail }) => [fingerprint, detail]),
+/** For the formats that have no place for a bundle's own headline: the base, and who approved what. */
+export function summaryLines({ bundles, check }: Results): string[] {
+  const approvals = bundles.flatMap(({ file, approval }) =>
+    approval ? `In ${showAsSpelt(file)}, ${approvalText(approval)}` : [],
   );
-  return [...reasons].map(
-    ([fingerprint, reason], index) =>
-      `{ "fingerprint": "${fingerprint}", "reason": ${JSON.stringify(reason)} }${index < reasons.size - 1 ? "," : ""}`,
-  );
+  return check ? [tally(bundles, check), ...approvals] : [];
 }
-
-export const WAIVERS_TITLE = "Or add these to waivers in patchgate.config.json, on the base branch";
-
-export const approveTitle = ({ hasReviewers }: CheckSummary): string =>
-  hasReviewers
-    ? "A reviewer can approve this change, and commit the receipts with it"
-    : "Once the base's patchgate.config.json lists reviewers, one of them can approve this change";
-
-export const approveCommand = ({ base_name }: CheckSummary): string =>
-  `patchgate approve --base ${showInCommand(base_name, "REF")} --key FILE --reason TEXT`;

@@ -3,16 +3,7 @@ import type { Review } from "../report/review.js";
 import type { Finding } from "../schema/findings.js";
 import { showAsSpelt } from "../support/words.js";
 import { changesOf } from "./changes.js";
-import {
-  ASKS_TITLE,
-  approveCommand,
-  approveTitle,
-  asksOfNewBundle,
-  tally,
-  titleOf,
-  WAIVERS_TITLE,
-  waiverLines,
-} from "./check-phrases.js";
+import { ASKS_TITLE, asksOfNewBundle, tally, titleOf } from "./check-phrases.js";
 import { mermaidDiagram } from "./diagram.js";
 import { bundleHeadline, type Headline, resultsHeadline } from "./headline.js";
 import { HOLDERS_TITLE, holderLines } from "./holders.js";
@@ -25,6 +16,7 @@ import {
   risksOf,
   sideLists,
 } from "./phrases.js";
+import { waiverLines, waysToAccept } from "./saying-yes.js";
 
 /** GitHub refuses a comment of over 65,536 characters. */
 const ROOM = 64_000;
@@ -97,18 +89,11 @@ function details({ report, diagram }: Review): string[] {
   ];
 }
 
-/** A list of waivers that was cut short would not work, so it fits whole or not at all. */
-function waiverBlock(results: Results): string[] {
-  const waivers = results.bundles[0]?.occasion ? "" : fenced("json", waiverLines(results));
-  if (results.check) return folded(WAIVERS_TITLE, waivers);
+/** A list of waivers that was cut short would not work, so it is one block, which fits whole or not at all. */
+function ownWaivers(results: Results): string[] {
+  const waivers = results.check || results.bundles[0]?.occasion ? "" : fenced("json", waiverLines(results));
   const how = "Add these to `waivers` in `patchgate.config.json`, or pass each fingerprint to `--waive`.";
   return folded("A person can accept these", waivers && `${how}\n\n${waivers}`);
-}
-
-function howToApprove(results: Results): string[] {
-  const { check } = results;
-  if (!check || waiverLines(results).length === 0) return [];
-  return titled(approveTitle(check), fenced("sh", [approveCommand(check)]));
 }
 
 /** For a pull request comment. When it cannot all fit, diagrams go first and the verdict never. */
@@ -133,7 +118,8 @@ export function renderMarkdown(results: Results): string {
       return fits;
     });
   const bundles = notable(results);
-  const ending = fit(howToApprove(results));
+  const ways = waysToAccept(results);
+  const ending = fit(ways ? titled(ways.commandTitle, fenced("sh", [ways.command])) : []);
   const parts = [
     fit(head),
     ...bundles.map((bundle) =>
@@ -147,7 +133,8 @@ export function renderMarkdown(results: Results): string {
     }
   };
   addToEachBundle(essentials);
-  (results.check ? ending : parts.at(-1))?.push(...fit(waiverBlock(results)));
+  parts.at(-1)?.push(...fit(ownWaivers(results)));
+  if (ways) ending.push(...fit(folded(ways.waiversTitle, fenced("json", ways.waivers))));
   addToEachBundle(({ review }) => (review ? details(review) : []));
   const tail = isCut ? ["Some of this report did not fit in a comment. `--format html` has all of it."] : [];
   return `${[...parts.flat(), ...ending, ...tail].join("\n\n")}\n`;

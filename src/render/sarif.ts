@@ -2,9 +2,9 @@ import type { Log, Notification, Result } from "sarif";
 import { VERSION } from "../report/report.js";
 import type { Results } from "../report/results.js";
 import { KINDS } from "../schema/kinds.js";
-import { plural, showAsSpelt } from "../support/words.js";
+import { plural } from "../support/words.js";
 import { type Annotation, annotationsOf } from "./annotations.js";
-import { approvalText, tally } from "./check-phrases.js";
+import { summaryLines } from "./check-phrases.js";
 import { jsonText } from "./json.js";
 
 /** GitHub refuses a whole upload that has more. */
@@ -54,14 +54,7 @@ function notificationsOf(omitted: number, waived: number): Notification[] {
   return notifications;
 }
 
-/** The base, and who approved. Neither is something to open an alert for. */
-function checkNotifications({ bundles, check }: Results): Notification[] {
-  const approvals = bundles.flatMap(({ file, approval }) =>
-    approval ? `In ${showAsSpelt(file)}, ${approvalText(approval)}` : [],
-  );
-  const texts = check ? [tally(bundles, check), ...approvals] : [];
-  return texts.map((text) => ({ level: "note", message: { text: messageText(text) } }));
-}
+const noteOf = (text: string): Notification => ({ level: "note", message: { text: messageText(text) } });
 
 /** SARIF 2.1.0, for code scanning. */
 export function renderSarif(results: Results): string {
@@ -70,7 +63,7 @@ export function renderSarif(results: Results): string {
   const open = annotations.filter(({ isWaived }) => !isWaived);
   const kept = weightiest(open);
   const omittedResults = open.length - kept.length;
-  const waivedFindings = annotations.filter(({ isWaived, fingerprint }) => isWaived && fingerprint).length;
+  const waivedFindings = annotations.length - open.length;
   const rules = RULES.map(([id, { summary, remedy }]) => ({
     id,
     shortDescription: { text: summary },
@@ -78,7 +71,10 @@ export function renderSarif(results: Results): string {
   }));
   const invocation = {
     executionSuccessful: results.outcome !== "unchecked",
-    toolExecutionNotifications: [...notificationsOf(omittedResults, waivedFindings), ...checkNotifications(results)],
+    toolExecutionNotifications: [
+      ...notificationsOf(omittedResults, waivedFindings),
+      ...summaryLines(results).map(noteOf),
+    ],
   };
   const run = {
     tool: { driver: { name: "patchgate", version: VERSION, rules } },

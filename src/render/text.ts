@@ -14,16 +14,7 @@ import {
   validationHeadline,
 } from "./bundle-phrases.js";
 import { changesOf } from "./changes.js";
-import {
-  ASKS_TITLE,
-  approveCommand,
-  approveTitle,
-  asksOfNewBundle,
-  tally,
-  titleOf,
-  WAIVERS_TITLE,
-  waiverLines,
-} from "./check-phrases.js";
+import { ASKS_TITLE, asksOfNewBundle, tally, titleOf } from "./check-phrases.js";
 import { bundleHeadline, type Headline, problemHeadline, resultsHeadline } from "./headline.js";
 import { HOLDERS_TITLE, holderLines } from "./holders.js";
 import {
@@ -38,6 +29,7 @@ import {
   sideLists,
   witnessText,
 } from "./phrases.js";
+import { waysToAccept } from "./saying-yes.js";
 
 export type Paint = (style: "good" | "bad" | "heading" | "faint", text: string) => string;
 export const plain: Paint = (_style, text) => text;
@@ -104,35 +96,38 @@ function bundleLines(bundle: BundleResult, paint: Paint): string[] {
   return bundle.problem ? section("Faults", faultLines(faultsOfProblem(bundle.problem), paint), paint) : [];
 }
 
-/** The report of a `check`, without the ways to accept it. */
-export function textToApprove(results: Results, paint = plain): string {
-  const { check, outcome, bundles } = results;
-  const remarks = items(check?.remarks.map(({ message }) => message) ?? []);
-  const files = notable(results).flatMap((bundle) => [
+function checkedBundleLines(bundle: BundleResult, paint: Paint): string[] {
+  return [
     "",
     paint("heading", `== ${titleOf(bundle)}`),
     lead(bundleHeadline(bundle), bundle.outcome, paint),
     ...section(ASKS_TITLE, items(bundle.review ? asksOfNewBundle(bundle.review, Infinity) : []), paint),
     ...bundleLines(bundle, paint),
-  ]);
+  ];
+}
+
+/** The report without the ways to accept it, for someone who is already taking one. */
+export function findingsText(results: Results, paint = plain): string {
+  const { check, outcome, bundles } = results;
   const first = lead(resultsHeadline(results), outcome, paint);
-  return joined([first, ...(check ? [tally(bundles, check)] : []), ...section("Mind", remarks, paint), ...files]);
+  if (!check) return joined([first, ...bundles.flatMap((bundle) => bundleLines(bundle, paint))]);
+  return joined([
+    first,
+    tally(bundles, check),
+    ...section("Mind", items(check.remarks.map(({ message }) => message)), paint),
+    ...notable(results).flatMap((bundle) => checkedBundleLines(bundle, paint)),
+  ]);
 }
 
 export function renderText(results: Results, paint = plain): string {
-  const { check, outcome, bundles } = results;
-  if (!check) {
-    return joined([
-      lead(resultsHeadline(results), outcome, paint),
-      ...bundles.flatMap((bundle) => bundleLines(bundle, paint)),
-    ]);
-  }
-  const waivers = waiverLines(results).map((line) => `  ${line}`);
-  const ways = [
-    ...section(approveTitle(check), [`  ${approveCommand(check)}`], paint),
-    ...section(WAIVERS_TITLE, waivers, paint),
+  const ways = waysToAccept(results);
+  if (!ways) return findingsText(results, paint);
+  const indented = (lines: string[]) => lines.map((line) => `  ${line}`);
+  const advice = [
+    ...section(ways.commandTitle, indented([ways.command]), paint),
+    ...section(ways.waiversTitle, indented(ways.waivers), paint),
   ];
-  return textToApprove(results, paint) + (waivers.length > 0 ? joined(ways) : "");
+  return findingsText(results, paint) + joined(advice);
 }
 
 export function problemText(problem: Problem, paint = plain): string {

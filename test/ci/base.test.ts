@@ -100,6 +100,13 @@ describe("a job's base", () => {
     expect(await job.do(...fetch.split(" ")).status([], env)).toBe(1);
   });
 
+  test("is a local branch only where there is no remote", async () => {
+    const repo = repoWith().branch("work", WIDE);
+    const env = onGitlab({ CI_MERGE_REQUEST_TARGET_BRANCH_NAME: "main" });
+    expect(await repo.status([], env)).toBe(1);
+    expect(await repo.inJob("work", "work").do("branch", "main", "HEAD~1").status([], env)).toBe(2);
+  });
+
   test.each(["text", "markdown", "html", "github", "sarif"])("is named in %s, with the reason", async (format) => {
     const env = onGithub("pull_request", {}, { GITHUB_BASE_REF: "release/1.x" });
     const { stdout } = await backport().inJob("work").text(["--format", format], env);

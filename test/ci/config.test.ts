@@ -199,6 +199,7 @@ test.each([
   const many = Array.from({ length: 30 }, (_, at) => `tool_${at}`);
   const repo = repoWith().branch("work", { [FILE]: notes([...many, ...HOSTILE]), "release.bundle.json": release });
   const waivers = JSON.parse(`[${block.exec((await repo.text(["--format", format])).stdout)[1]}]`);
+  expect(block.exec((await repo.text(["--format", format])).stdout)[1]).not.toMatch(/[<`@[]/);
   const findings = (await repo.check()).report.files.flatMap(({ report }) => report.capability_delta.widening);
   expect(waivers).toEqual(findings.map(({ fingerprint, detail }) => ({ fingerprint, reason: detail })));
   expect(await repo.commitOn("main", { [CONFIG]: { waivers } }).check()).toMatchObject({ status: 0, remarks: [] });

@@ -24,11 +24,12 @@ function firstOf(git: Git, refs: readonly string[], reason: string): BaseTip | u
   return undefined;
 }
 
-const refsOf = (branch: string) => [`refs/remotes/origin/${branch}`, `refs/heads/${branch}`];
+const remoteRef = (branch: string) => `refs/remotes/origin/${branch}`;
+const localRef = (branch: string) => `refs/heads/${branch}`;
 
 function missing({ isShallow }: Repository, name: string) {
   const branch = name.replace(/^refs\/(remotes|heads)\//, "").replace(/^origin\//, "");
-  const wanted = isCommitId(name) ? name : showInCommand(`+refs/heads/${branch}:refs/remotes/origin/${branch}`, "REF");
+  const wanted = isCommitId(name) ? name : showInCommand(`+${localRef(branch)}:${remoteRef(branch)}`, "REF");
   const fetch = `git fetch ${isShallow ? "--unshallow " : ""}origin ${wanted}`;
   const isUsable = isCommitId(name) || name.endsWith(`origin/${branch}`);
   const use = isUsable ? "" : ` and pass --base ${showAsSpelt(`origin/${branch}`)}`;
@@ -41,8 +42,8 @@ function branchCommitOf(git: Git, name: string): string | undefined {
   if (name === "HEAD" || isCommitId(name)) return undefined;
   if (name.startsWith("refs/")) return targetOfRef(git, name);
   if (name.startsWith("origin/")) return targetOfRef(git, `refs/remotes/${name}`);
-  const branch = targetOfRef(git, `refs/remotes/${name}`) ?? targetOfRef(git, `refs/heads/${name}`);
-  return branch ?? (targetOfRef(git, `refs/tags/${name}`) && targetOfRef(git, `refs/remotes/origin/${name}`));
+  const branch = targetOfRef(git, `refs/remotes/${name}`) ?? targetOfRef(git, localRef(name));
+  return branch ?? (targetOfRef(git, `refs/tags/${name}`) && targetOfRef(git, remoteRef(name)));
 }
 
 export function givenTip(repository: Repository, given: string): BaseTip {
@@ -57,7 +58,10 @@ export function givenTip(repository: Repository, given: string): BaseTip {
 function namedTip(repository: Repository, named: NamedBase): BaseTip {
   const { reason } = named;
   if (named.kind === "branch") {
-    const found = firstOf(repository.git, refsOf(named.branch), reason);
+    // A runner may keep a stale local branch from an earlier job, so that counts only where there is no remote.
+    const hasOrigin = repository.git.ask(["remote", "get-url", "origin"]) !== undefined;
+    const refs = [remoteRef(named.branch), ...(hasOrigin ? [] : [localRef(named.branch)])];
+    const found = firstOf(repository.git, refs, reason);
     if (found) return found;
     throw missing(repository, `origin/${named.branch}`);
   }
@@ -75,7 +79,11 @@ function defaultTip(repository: Repository): BaseTip {
   const ofOrigin = noted.filter((ref) => ref.startsWith("refs/remotes/origin/"));
   const found =
     firstOf(git, [...ofOrigin, ...noted], REMOTE_DEFAULT) ??
-    firstOf(git, ["main", "master"].flatMap(refsOf), "the default branch, by its name");
+    firstOf(
+      git,
+      ["main", "master"].flatMap((branch) => [remoteRef(branch), localRef(branch)]),
+      "the default branch, by its name",
+    );
   if (found) return found;
   throw missing(repository, "origin/main");
 }

@@ -2,18 +2,10 @@ import { hash } from "node:crypto";
 import { raw } from "hono/html";
 import { type BundleResult, notable, type Results } from "../../report/results.js";
 import { NOT_JUDGED } from "../../schema/kinds.js";
-import {
-  ASKS_TITLE,
-  approveCommand,
-  approveTitle,
-  asksOfNewBundle,
-  tally,
-  titleOf,
-  WAIVERS_TITLE,
-  waiverLines,
-} from "../check-phrases.js";
+import { ASKS_TITLE, asksOfNewBundle, tally, titleOf } from "../check-phrases.js";
 import { bundleHeadline, type Headline, hasRisk, isLeading, resultsHeadline } from "../headline.js";
 import { faultsOfProblem } from "../phrases.js";
+import { type WaysToAccept, waysToAccept } from "../saying-yes.js";
 import { STATUS_TONES, type Tone } from "../statuses.js";
 import { AS_FAULT } from "./findings.js";
 import { AS_TEXT, section } from "./lists.js";
@@ -42,12 +34,9 @@ function bundleSection(bundle: BundleResult, index: number, isOneOfMany: boolean
 ${review && reviewBody(review, bundle, index)}${problem?.errors && section("Faults", faultsOfProblem(problem), AS_FAULT)}</article>`;
 }
 
-function waysToAccept(results: Results): Markup | "" {
-  const { check } = results;
-  const waivers = check ? waiverLines(results) : [];
-  if (!check || waivers.length === 0) return "";
-  return html`<section><h2>${approveTitle(check)}</h2><pre>${approveCommand(check)}</pre>
-<details><summary>${WAIVERS_TITLE}</summary><pre>${lines(waivers.join("\n"))}</pre></details></section>`;
+function waysSection({ commandTitle, command, waiversTitle, waivers }: WaysToAccept): Markup {
+  return html`<section><h2>${commandTitle}</h2><pre>${command}</pre>
+<details><summary>${waiversTitle}</summary><pre>${lines(waivers.join("\n"))}</pre></details></section>`;
 }
 
 const FOOTER = html`<p class="soft unjudged"><strong>Not judged:</strong> ${NOT_JUDGED.join("; ")}.</p>`;
@@ -60,6 +49,7 @@ export function renderHtml(results: Results): string {
   const headline = resultsHeadline(results);
   const { check, bundles } = results;
   const occasion = bundles[0]?.occasion;
+  const ways = waysToAccept(results);
   const remarks = check?.remarks.map(({ message }) => message) ?? [];
   return String(html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -67,6 +57,6 @@ export function renderHtml(results: Results): string {
 <body><main class="report" data-review-hash="${occasion?.review_hash}" data-revision="${occasion?.revision}"><h1 class="verdict ${toneOf(results)}" tabindex="-1">${lead(headline)}</h1>
 ${check && html`<p>${tally(bundles, check)}</p>`}${section("Mind", remarks, AS_TEXT)}
 ${notable(results).map((bundle, index) => bundleSection(bundle, index, check !== undefined))}
-${waysToAccept(results)}${bundles.some(({ review }) => review) && FOOTER}</main></body></html>
+${ways && waysSection(ways)}${bundles.some(({ review }) => review) && FOOTER}</main></body></html>
 `);
 }
