@@ -59,7 +59,7 @@ function approvableReviewOf({ file, review, problem: unchecked }: BundleResult):
   return review;
 }
 
-function approvableOf({ checkout: { before, tip, after } }: CheckRun, subject: Subject, review: Review): Approvable {
+function approvableOf({ checkout: { tip, after } }: CheckRun, subject: Subject, review: Review): Approvable {
   const receiptPath = after.listing.placeOf(receiptPathOf(subject));
   if (receiptPath === undefined) throw leadsOutside(subject.name);
   return {
@@ -68,7 +68,7 @@ function approvableOf({ checkout: { before, tip, after } }: CheckRun, subject: S
     // An imported bundle has no file, so it is taken as `patchgate import` prints it.
     content: subject.from ? `${jsonText(review.result, "  ")}\n` : after.read(subject.name),
     receiptPath,
-    isBehind: subject.oldFiles.some((file) => tip.idOf(file) !== before.idOf(file)),
+    isBehind: subject.oldFiles.some((file) => tip.idOf(file) !== subject.earlier.idOf(file)),
   };
 }
 

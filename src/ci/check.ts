@@ -3,7 +3,7 @@ import { type CheckedBundle, type Results, resultsOf } from "../report/results.j
 import { dayOf, type Settings, withConfig } from "../report/settings.js";
 import type { Remark } from "../schema/report.js";
 import { refuseToCompareNothing } from "./base/base.js";
-import { type Checkout, type CheckoutOptions, changedAmong, openCheckout } from "./checkout.js";
+import { type Checkout, type CheckoutOptions, openCheckout } from "./checkout.js";
 import { type Configs, configsOf } from "./config/configs.js";
 import { reviewerRemarks, waiverRemarks } from "./config/idle.js";
 import { mendingRemarks } from "./config/mending.js";
@@ -11,7 +11,7 @@ import { ReceiptReader } from "./receipts.js";
 import { coverageRemarks, refuseToCheckNothing } from "./subjects/coverage.js";
 import { type JudgingContext, judgeSubject } from "./subjects/judge.js";
 import { namesakesIn } from "./subjects/namesakes.js";
-import type { Subject } from "./subjects/subject.js";
+import { changedSubjects, type Subject } from "./subjects/subject.js";
 import { subjectsOf } from "./subjects/subjects.js";
 
 export interface CheckOptions extends CheckoutOptions {
@@ -70,12 +70,6 @@ export async function check(options: CheckOptions, given: Settings): Promise<Che
     hasReviewers: reviewers.size > 0,
   });
   return { results, checkout, configs, subjects };
-}
-
-function changedSubjects(checkout: Checkout, subjects: Subject[]): Set<Subject> {
-  const filesOf = ({ oldFiles, files }: Subject) => [...oldFiles, ...files];
-  const changedFiles = new Set(changedAmong(checkout, [...new Set(subjects.flatMap(filesOf))]));
-  return new Set(subjects.filter((subject) => filesOf(subject).some((file) => changedFiles.has(file))));
 }
 
 async function judgeAll(context: JudgingContext, subjects: Subject[], changed: Set<Subject>) {

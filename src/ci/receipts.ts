@@ -13,7 +13,7 @@ import { isReceiptName, RECEIPT_SUFFIX } from "./config/patterns.js";
 import { contentsEverNamed } from "./git/history.js";
 import type { Subject } from "./subjects/subject.js";
 
-export const receiptPathOf = ({ name }: Pick<Subject, "name">): string => name + RECEIPT_SUFFIX;
+export const receiptPathOf = ({ name }: Subject): string => name + RECEIPT_SUFFIX;
 
 /** The receipts beside the bundles of one change. */
 export class ReceiptReader {
@@ -66,8 +66,7 @@ export class ReceiptReader {
 
   #refuseIfSpent(receipt: Receipt): void {
     const spent = this.#spent();
-    if (spent.ids.has(linkTo(receipt)))
-      throw unproven("It is spent: the base's history already holds it. Approve again.");
+    if (spent.ids.has(linkTo(receipt))) throw unproven("It is spent: the base's history holds it. Approve again.");
     if (spent.isComplete) return;
     throw unproven("This clone lacks the history to tell whether it is spent. Run `git fetch --unshallow origin`.");
   }

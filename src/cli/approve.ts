@@ -17,8 +17,7 @@ interface ApprovalRequest {
 
 /** The end of input, and Ctrl+C, are a no. */
 async function isAgreed(question: string): Promise<boolean> {
-  if (!process.stdin.isTTY)
-    throw problem("malformed", "There is no terminal to ask on. Read the report, and pass --yes.");
+  if (!process.stdin.isTTY) throw problem("malformed", "There is no terminal to ask on. To approve, pass --yes.");
   await write(process.stderr, `\n${question} [y/N] `);
   for await (const answer of createInterface({ input: process.stdin })) return /^y(es)?$/i.test(answer.trim());
   return false;

@@ -71,8 +71,7 @@ export function approvalIn(
   const { before, result, findings, approved_by, reason, issued_at, expires_at } = predicateOf(receipt, limits);
   const change = changeIn(demands.review);
   if (result !== change.result) throw unproven("It is for another version of the bundle. Approve this one.");
-  if (before !== change.before)
-    throw unproven("It is for a change from another version than the base's. Approve again.");
+  if (before !== change.before) throw unproven("It starts from another version than the base's. Approve again.");
   if (!demands.listed.every((wanted) => findings.some(({ fingerprint }) => fingerprint === wanted))) {
     throw unproven("It does not approve moving the bundle here. Approve again.");
   }

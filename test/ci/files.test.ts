@@ -218,6 +218,15 @@ describe("behind a link to a folder", () => {
     },
   );
 
+  test.each([
+    ["turned", { live: linkTo("v2") }],
+    ["replaced by a file of another name", { live: null, "live/b.json": notes(["shell"]) }],
+  ])("a link that is %s brings back nothing that the base has dropped since", async (_name, change) => {
+    const repo = versions(["live/*.json"], { "v1/a.json": notes(["shell"]) }).commit(change);
+    expect(await repo.status()).toBe(0);
+    expect(await repo.commitOn("main", { "v1/a.json": notes() }).status()).toBe(1);
+  });
+
   test("also where the disk has no links", async () => {
     const clone = versions(["live/*.json"])
       .commit({ live: linkTo("v2") })

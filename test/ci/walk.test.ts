@@ -121,4 +121,6 @@ test.skipIf(process.platform !== "linux" || !has("script"))(
     );
     expectEach(pullRequest("again"), 1, [...REJECTION, "It is spent"]);
   },
+  // It installs the package twelve times.
+  900_000,
 );

@@ -78,9 +78,9 @@ function reviewOf(
 }
 
 /** One that was unreadable counts as new, or the change that mends it would be blocked. One that was not fetched does not. */
-async function oldSelfOf({ checkout: { before, limits } }: JudgingContext, subject: Subject): Promise<EarlierVersion> {
-  const { name, oldFiles, from } = subject;
-  const contents = oldFiles.every((file) => before.idOf(file)) && (await contentsIn(before, oldFiles));
+async function oldSelfOf({ checkout: { limits } }: JudgingContext, subject: Subject): Promise<EarlierVersion> {
+  const { name, earlier, oldFiles, from } = subject;
+  const contents = oldFiles.every((file) => earlier.idOf(file)) && (await contentsIn(earlier, oldFiles));
   const opened = contents && (await openBundle(contents, from, limits).catch(ignoreProblem));
   if (opened) return { bundle: opened.bundle };
   const message = `${showAsSpelt(name)} is unreadable at the base, so it is judged as a new bundle.`;
