@@ -10,12 +10,12 @@ import {
 } from "./options.js";
 import { printResults } from "./output.js";
 
-export interface CheckFlags extends Flags {
+interface CheckFlags extends Flags {
   base?: string;
   staged?: boolean;
 }
 
-export interface ApproveFlags extends CheckFlags {
+interface ApproveFlags extends CheckFlags {
   key: string;
   reason: string;
   yes?: boolean;

@@ -252,6 +252,22 @@ describe("behind a link to a folder", () => {
     expect((await repo.check()).files).toEqual(["v1/a.json unchanged -", "v1/b.json added widened"]);
   });
 
+  test.each([
+    ["a second way into its folder", "flows/prod/*.json", "real/prod", { "real/decoy": linkTo("prod") }],
+    ["a way in that is excluded", "flows/**/*.json", "real/prod", { "real/decoy": linkTo("prod") }],
+    ["a second way deep down", "flows/**/prod/*.json", "real/a/b/prod", { "real/a/b/decoy": linkTo("prod") }],
+    ["a link that is passed twice", "flows/*/*/*.json", "real", { "real/again": linkTo(".") }],
+  ])("a new file is not hidden by %s", async (_name, pattern, folder, links) => {
+    const repo = repoWith({ [CONFIG]: { bundles: [FILE, pattern, "!**/decoy/**"] } });
+    const added = (tools) => ({ [`${folder}/new.json`]: notes(tools) });
+    repo.branch("work", { flows: linkTo("real"), ...links, ...added([]) });
+    expect(await repo.status()).toBe(0);
+    expect(await repo.commit(added(["shell"])).check()).toMatchObject({
+      status: 1,
+      kinds: expect.arrayContaining(["tool"]),
+    });
+  });
+
   test.each(["/", "../elsewhere", "live"])("a bundle is not deleted by turning the link to %s", async (target) => {
     expect(
       await versions(["live/*.json"])

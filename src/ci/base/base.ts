@@ -34,6 +34,7 @@ function mergeBaseOf({ git, isShallow }: Repository, { tip, name }: BaseTip, par
 /** Unless it is told otherwise, `pull_request_target` checks out the repository's own branch. */
 function refuseAnotherCheckout({ git }: Repository, { commitToCheck }: CiJob, parents: string[]): void {
   if (commitToCheck === undefined || parents.some((parent) => isAncestor(git, commitToCheck, parent))) return;
+  // A job may have laid the pull request's files over that checkout.
   if (git.ask(["diff", "--quiet", "HEAD", "--"]) === undefined) return;
   const remedy = `Check out ${showAsSpelt(commitToCheck)}, and name its target with --base.`;
   throw problem("not_found", `Nothing was compared: this checkout does not hold the pull request. ${remedy}`);

@@ -65,7 +65,8 @@ function brokenRemark({ file, line, text }: NonNullable<ConfigReading["fault"]>)
 function looseningRemarks({ before, limits }: Checkout, file: string, was: ConfigReading, is: ConfigReading): Remark[] {
   // The default pattern is no loss to a repository that never had such a file.
   const hadPatterns =
-    was.config.bundles || patternsOf(was.config).some(({ matches }) => before.listing.paths().some(matches));
+    was.config.bundles ||
+    patternsOf(was.config).some((pattern) => before.listing.paths([pattern]).some(pattern.matches));
   const earlier = { ...was, patterns: hadPatterns ? patternEntriesOf(was.config) : [] };
   const later = { ...is, patterns: patternEntriesOf(is.config) };
   const loosenings = withBudget(limits, () => looseningsOf(earlier, later));

@@ -25,7 +25,7 @@ export async function mendingRemarks(checkout: Checkout, configs: Configs): Prom
 async function firstTouchedBundle(checkout: Checkout, configs: Configs): Promise<string | undefined> {
   const { before, after, limits } = checkout;
   const patterns = [...configs.patterns, ...patternsOf((await lastReadableConfig(checkout)).config)];
-  const paths = sorted([...before.listing.paths(), ...after.listing.paths()]);
+  const paths = sorted([...before.listing.paths(patterns), ...after.listing.paths(patterns)]);
   const candidates = paths.filter((path) => mayHoldBundle(path) || patternFor(patterns, path));
   for (const path of changedAmong(checkout, candidates)) {
     if (patternFor(patterns, path) || (await bundleIdAt(after, path, limits)) !== undefined) return path;

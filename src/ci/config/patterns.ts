@@ -2,12 +2,14 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import { sideOf } from "../../importers/registry.js";
 import type { Config, PatternEntry } from "../../schema/config.js";
+import { lazy } from "../../support/collections.js";
+import type { PatternProgress } from "../git/listing.js";
 
 export const CONFIG_FILE = "patchgate.config.json";
 export const RECEIPT_SUFFIX = ".receipt.json";
 const DEFAULT_PATTERN = "**/*.bundle.json";
 
-export interface BundlePattern extends PatternEntry {
+export interface BundlePattern extends PatternEntry, PatternProgress {
   matches: (path: string) => boolean;
   /** It is from the change's own config. What it takes in at the base was never checked, and vouches for nothing. */
   isProposed?: boolean;
@@ -22,21 +24,35 @@ export const patternEntriesOf = ({ bundles = [DEFAULT_PATTERN] }: Config): Patte
   bundles.map((entry) => (typeof entry === "string" ? { pattern: entry } : entry));
 
 /** Without the flag, `**` would stop at a line break in a folder's name. */
-const matcherOf = (pattern: string) =>
-  picomatch(posix.normalize(pattern).replace(/^\/|\/$/g, "") || ".", { dot: true, flags: "s" });
+const GLOB_OPTIONS = { dot: true, flags: "s" };
+
+const globOf = (pattern: string) => posix.normalize(pattern).replace(/^\/|\/$/g, "") || ".";
+const matcherOf = (pattern: string) => picomatch(globOf(pattern), GLOB_OPTIONS);
+
+/** One for each start of the pattern that ends with a whole name. */
+function matchersOfStarts(pattern: string) {
+  const names = globOf(pattern).split("/");
+  return names.map((_, index) => picomatch(names.slice(0, index + 1).join("/"), GLOB_OPTIONS));
+}
 
 /** The patterns that take files in. None takes what another excludes, a receipt, or the config's own files. */
 export function patternsOf(config: Config): BundlePattern[] {
   const entries = patternEntriesOf(config);
   const ownFiles = [CONFIG_FILE, ceilingPathOf(config)];
-  const exclusions = entries.flatMap(({ pattern }) => (pattern.startsWith("!") ? matcherOf(pattern.slice(1)) : []));
+  const excluded = entries.flatMap(({ pattern }) => (pattern.startsWith("!") ? pattern.slice(1) : []));
+  const exclusions = excluded.map(matcherOf);
   const isLeftOut = (path: string) =>
     ownFiles.includes(path) || isReceiptName(path) || exclusions.some((excludes) => excludes(path));
   return entries
     .filter(({ pattern }) => !pattern.startsWith("!"))
     .map((entry) => {
       const isMatch = matcherOf(entry.pattern);
-      return { ...entry, matches: (path) => sideOf(entry.from).isTakenIn(path, isMatch) && !isLeftOut(path) };
+      const starts = lazy(() => [entry.pattern, ...excluded].flatMap(matchersOfStarts));
+      return {
+        ...entry,
+        matches: (path) => sideOf(entry.from).isTakenIn(path, isMatch) && !isLeftOut(path),
+        progressAt: (folder) => starts().map((isStart) => isStart(folder)),
+      };
     });
 }
 

@@ -10,6 +10,11 @@ const MOST_LINKS_IN_A_PATH = 40;
 /** A byte in the name is not UTF-8, so the name as it was decoded opens no file. */
 export const isGarbled = (path: string): boolean => path.includes("\uFFFD");
 
+export interface PatternProgress {
+  /** How far the pattern has got at a folder. Below two folders with the same progress, it matches the same names. */
+  progressAt: (folder: string) => boolean[];
+}
+
 /** The names in one version of the repository, and where its symbolic links lead. */
 export class Listing {
   /** Links are among them. */
@@ -52,19 +57,26 @@ export class Listing {
     return this.#targets.has(this.placeOf(path) ?? "") && !this.#namesIn(this.realPathOf(path));
   }
 
-  /** Each file's own path, and those by which a link to a folder reaches it. */
-  readonly paths = lazy(() => [...this.files].flatMap((path) => (this.#targets.has(path) ? this.#behind(path) : path)));
+  /** Each file's own path, and enough of those through links to folders that no pattern misses a file. */
+  paths(patterns: readonly PatternProgress[]): string[] {
+    return [...this.files].flatMap((path) => (this.#targets.has(path) ? this.#behind(path, patterns) : path));
+  }
 
-  /** A link may lead to a folder above itself, so each folder is entered once. */
-  #behind(link: string): string[] {
-    const entered = new Set<ReadonlySet<string>>();
+  /** A link may lead to a folder above itself, so a folder is entered again only if a pattern could match more there. */
+  #behind(link: string, patterns: readonly PatternProgress[]): string[] {
+    const entered = new Set<string>();
     const queue = [link];
     const found: string[] = [];
     for (const path of queue) {
-      const names = this.#namesIn(this.realPathOf(path));
-      if (!names) found.push(path);
-      if (!names || entered.has(names)) continue;
-      entered.add(names);
+      const real = this.realPathOf(path);
+      const names = this.#namesIn(real);
+      if (!names) {
+        found.push(path);
+        continue;
+      }
+      const visit = JSON.stringify([real, patterns.map(({ progressAt }) => progressAt(path))]);
+      if (entered.has(visit)) continue;
+      entered.add(visit);
       for (const name of names) queue.push(`${path}/${name}`);
     }
     return found;

@@ -11,8 +11,8 @@ import type { Subject } from "./subject.js";
 
 // What a check does not cover.
 
-const matchesIn = (tree: Tree, { matches }: BundlePattern, isCounted = (_path: string) => true) =>
-  tree.listing.paths().some((path) => matches(path) && tree.has(path) && isCounted(path));
+const matchesIn = (tree: Tree, pattern: BundlePattern, isCounted = (_path: string) => true) =>
+  tree.listing.paths([pattern]).some((path) => pattern.matches(path) && tree.has(path) && isCounted(path));
 
 /** A pattern that matches nothing is most likely misspelt. It does not stop the change that removes it. */
 export function refuseToCheckNothing({ before, tip, after }: Checkout, { atTip, merged }: Configs): void {

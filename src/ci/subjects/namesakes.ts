@@ -10,7 +10,9 @@ export type NamesakeFinder = (id: string | undefined) => Promise<string[]>;
 /** Finds the bundles with an id. They are the tip's, or a branch could copy a wider version from where it forks. */
 export function namesakesIn({ tip, limits }: Checkout, patterns: readonly BundlePattern[]): NamesakeFinder {
   const byId = lazy(async () => {
-    const paths = sorted(tip.listing.paths()).filter((path) => isCheckedAtBase(patterns, path) && tip.idOf(path));
+    const paths = sorted(tip.listing.paths(patterns)).filter(
+      (path) => isCheckedAtBase(patterns, path) && tip.idOf(path),
+    );
     tip.prepare(paths);
     const ids = new Map<string, string | undefined>();
     // One that was not fetched may have any id, so its problem is the new file's too.

@@ -20,7 +20,7 @@ export async function followRenames(
   const mayMove = (path: string) => tip.has(path) && !patternFor(patterns, path)?.isProposed;
   const gone = [...subjects.values()].filter(({ files, oldFiles }) => files.length === 0 && oldFiles.some(mayMove));
   if (gone.length === 0) return;
-  const arrivals = sorted(after.listing.paths().filter((path) => !before.has(path) && after.has(path)));
+  const arrivals = sorted(after.listing.paths(patterns).filter((path) => !before.has(path) && after.has(path)));
   if (arrivals.length === 0) return;
   // What the files themselves say counts for more than git's guess from similar lines.
   for (const successorsOf of [successorsByContent(checkout, patterns, arrivals), successorsByGit(checkout)]) {

@@ -19,10 +19,10 @@ export async function subjectsOf(
   const wanted = paths.map((path) => fromRoot(repository, path));
   const named = new Set(wanted.filter((path) => !isReceiptName(path) && (before.has(path) || after.has(path))));
   const subjects = new Map<string, Subject>();
-  for (const path of sorted([...before.listing.paths(), ...after.listing.paths(), ...named])) {
+  for (const path of sorted([...before.listing.paths(patterns), ...after.listing.paths(patterns), ...named])) {
     const pattern = patternFor(patterns, path);
     if (!named.has(path) && (!pattern || isSecondName(checkout, patterns, path, pattern))) continue;
-    if (isGarbled(path) && after.listing.paths().includes(path)) {
+    if (isGarbled(path) && after.listing.paths(patterns).includes(path)) {
       throw problem("malformed", `The name of ${showAsSpelt(path)} is not UTF-8, so it cannot be checked. Rename it.`);
     }
     const subject = subjectAt(checkout, path, pattern?.from);
