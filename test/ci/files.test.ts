@@ -254,11 +254,12 @@ describe("behind a link to a folder", () => {
 
   test.each([
     ["a second way into its folder", "flows/prod/*.json", "real/prod", { "real/decoy": linkTo("prod") }],
-    ["a way in that is excluded", "flows/**/*.json", "real/prod", { "real/decoy": linkTo("prod") }],
+    ["a way in that is excluded", ["flows/**/*.json", "!**/decoy/**"], "real/prod", { "real/decoy": linkTo("prod") }],
     ["a second way deep down", "flows/**/prod/*.json", "real/a/b/prod", { "real/a/b/decoy": linkTo("prod") }],
+    ["a second way within braces", "{flows/prod/eu,other}/*.json", "real/prod/eu", { "real/decoy": linkTo("prod") }],
     ["a link that is passed twice", "flows/*/*/*.json", "real", { "real/again": linkTo(".") }],
   ])("a new file is not hidden by %s", async (_name, pattern, folder, links) => {
-    const repo = repoWith({ [CONFIG]: { bundles: [FILE, pattern, "!**/decoy/**"] } });
+    const repo = repoWith({ [CONFIG]: { bundles: [FILE, pattern].flat() } });
     const added = (tools) => ({ [`${folder}/new.json`]: notes(tools) });
     repo.branch("work", { flows: linkTo("real"), ...links, ...added([]) });
     expect(await repo.status()).toBe(0);

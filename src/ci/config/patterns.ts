@@ -32,7 +32,13 @@ const matcherOf = (pattern: string) => picomatch(globOf(pattern), GLOB_OPTIONS);
 /** One for each start of the pattern that ends with a whole name. */
 function matchersOfStarts(pattern: string) {
   const names = globOf(pattern).split("/");
-  return names.map((_, index) => picomatch(names.slice(0, index + 1).join("/"), GLOB_OPTIONS));
+  return names.map((_, index) => picomatch(withBracesClosed(names.slice(0, index + 1).join("/")), GLOB_OPTIONS));
+}
+
+/** Braces may hold slashes, and so be cut. Without a comma they would be read as text. */
+function withBracesClosed(start: string): string {
+  const open = start.split("{").length - start.split("}").length;
+  return start + ",}".repeat(Math.max(open, 0));
 }
 
 /** The patterns that take files in. None takes what another excludes, a receipt, or the config's own files. */
