@@ -20,7 +20,7 @@ const isInstalled = (program: string) => spawnSync(program, ["--help"]).error ==
 const SERVERS = [
   {
     name: "patchgate",
-    path: "/v1/patches/validate?view=brief",
+    path: "/v1/patches/validate?view=verdict",
     command: (port: number) => [process.execPath, CLI, "serve", "--workers", "1", "--port", `${port}`],
   },
   {
@@ -78,5 +78,5 @@ export async function http(): Promise<void> {
     rows.push([size, ...urls.map((_, index) => median(rounds.map((round) => round[index] ?? 0)))]);
   }
   await Promise.all(servers.map(({ stop }) => stop()));
-  printTable("Requests a second on one core, brief view", ["Nodes", ...contenders.map(({ name }) => name)], rows);
+  printTable("Requests a second on one core, verdict view", ["Nodes", ...contenders.map(({ name }) => name)], rows);
 }
