@@ -103,7 +103,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Report"
+                anyOf:
+                  - $ref: "#/components/schemas/Report"
+                  - $ref: "#/components/schemas/VerdictReport"
               examples:
                 accepted:
                   value:
@@ -495,7 +497,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Report"
+                anyOf:
+                  - $ref: "#/components/schemas/Report"
+                  - $ref: "#/components/schemas/VerdictReport"
               examples:
                 rejected:
                   value:
@@ -1497,7 +1501,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Report"
+                anyOf:
+                  - $ref: "#/components/schemas/Report"
+                  - $ref: "#/components/schemas/VerdictReport"
             text/plain:
               schema:
                 type: string
@@ -1673,7 +1679,9 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Report"
+                anyOf:
+                  - $ref: "#/components/schemas/Report"
+                  - $ref: "#/components/schemas/VerdictReport"
             text/plain:
               schema:
                 type: string
@@ -1953,6 +1961,7 @@ components:
         enum:
           - full
           - brief
+          - verdict
         type: string
         default: full
     format:
@@ -4481,12 +4490,77 @@ components:
       type: object
       properties:
         report:
-          $ref: "#/components/schemas/Report"
+          anyOf:
+            - $ref: "#/components/schemas/Report"
+            - $ref: "#/components/schemas/VerdictReport"
         bundle:
           $ref: "#/components/schemas/Bundle"
       required:
         - report
         - bundle
+    VerdictReport:
+      type: object
+      properties:
+        schema_version:
+          type: number
+          const: 1
+        patch_id:
+          type:
+            - string
+            - "null"
+        bundle_id:
+          type: string
+        valid:
+          type: boolean
+        verdict:
+          type: string
+          enum:
+            - accepted
+            - widened
+            - invalid
+            - not_applied
+        apply_errors:
+          type: array
+          items:
+            $ref: "#/components/schemas/ApplyError"
+        bundle_validation:
+          type: object
+          properties:
+            valid:
+              type: boolean
+            errors:
+              type: array
+              items:
+                $ref: "#/components/schemas/Diagnostic"
+          required:
+            - valid
+            - errors
+        capability_delta:
+          type: object
+          properties:
+            widening:
+              type: array
+              items:
+                $ref: "#/components/schemas/Finding"
+              description: The reasons to reject.
+          required:
+            - widening
+        notices:
+          type: array
+          items:
+            $ref: "#/components/schemas/Finding"
+          description: Only the risks.
+      required:
+        - schema_version
+        - patch_id
+        - bundle_id
+        - valid
+        - verdict
+        - apply_errors
+        - bundle_validation
+        - capability_delta
+        - notices
+      description: The verdict view of a report.
     CompareRequest:
       type: object
       properties:
@@ -4916,7 +4990,9 @@ components:
               - message
               - hint
         report:
-          $ref: "#/components/schemas/Report"
+          anyOf:
+            - $ref: "#/components/schemas/Report"
+            - $ref: "#/components/schemas/VerdictReport"
         proposal:
           $ref: "#/components/schemas/Proposal"
       required:
@@ -5586,7 +5662,9 @@ components:
               - message
               - hint
         report:
-          $ref: "#/components/schemas/Report"
+          anyOf:
+            - $ref: "#/components/schemas/Report"
+            - $ref: "#/components/schemas/VerdictReport"
       required:
         - type
         - title

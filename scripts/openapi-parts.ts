@@ -1,6 +1,8 @@
 import { MEDIA_TYPES } from "../src/http/routes.js";
 
 export const schema = (name: string) => ({ $ref: `#/components/schemas/${name}` });
+export const answerSchema = (name: string) =>
+  name === "Report" ? { anyOf: [schema(name), schema("VerdictReport")] } : schema(name);
 export const text = { schema: { type: "string" } };
 
 export const PROBLEMS = {

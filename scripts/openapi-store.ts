@@ -1,7 +1,7 @@
 import { type QueryName, STORE_ROUTES, type StoreRoute } from "../src/http/store-routes.js";
 import { LARGEST_PAGE, LAST_REVISION, LONGEST_WAIT, PAGE_SIZE } from "../src/proposals/bounds.js";
 import { PROPOSAL_STATUSES } from "../src/schema/orders.js";
-import { problems, RENDERED, schema } from "./openapi-parts.js";
+import { answerSchema, problems, RENDERED, schema } from "./openapi-parts.js";
 
 const ROUTES: [string, StoreRoute][] = Object.entries(STORE_ROUTES);
 
@@ -36,7 +36,7 @@ const UNDECIDED = {
 };
 
 function operation(name: string, { method, path, summary, takes, gives, query = [], isOpen }: StoreRoute) {
-  const content = { "application/json": { schema: schema(gives) }, ...(gives === "Report" && RENDERED) };
+  const content = { "application/json": { schema: answerSchema(gives) }, ...(gives === "Report" && RENDERED) };
   const isProposing = name === "propose";
   const isDeciding = method === "POST" && path.startsWith("/v1/proposals/");
   return {

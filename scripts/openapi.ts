@@ -6,7 +6,7 @@ import { VIEWS } from "../src/schema/orders.js";
 import { answerTo } from "../src/service/answer.js";
 import { OPERATIONS, type OperationName } from "../src/service/operations.js";
 import { EXAMPLES } from "./examples.js";
-import { PROBLEMS, problems, RENDERED, schema, text } from "./openapi-parts.js";
+import { answerSchema, PROBLEMS, problems, RENDERED, schema, text } from "./openapi-parts.js";
 import { STORE_SCHEMAS, storePaths } from "./openapi-store.js";
 import { definitionsOf, rewrite } from "./schemas.js";
 
@@ -37,7 +37,7 @@ function post(path: string, operation: OperationName) {
         description: gives === "Report" ? "The report, whatever the verdict." : "The answer.",
         content: {
           "application/json": {
-            schema: schema(gives),
+            schema: answerSchema(gives),
             examples: examples((request) => exampleAnswer(operation, request)),
           },
           ...(givesReport && RENDERED),

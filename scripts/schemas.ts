@@ -10,13 +10,24 @@ import { Patch } from "../src/schema/patch.js";
 import { Ceiling } from "../src/schema/policies.js";
 import * as stored from "../src/schema/proposals.js";
 import { Receipt, ReceiptStatement } from "../src/schema/receipt.js";
-import { Applied, CheckReport, Problem, Report } from "../src/schema/report.js";
+import { Applied, CheckReport, Problem, Report, VerdictReport } from "../src/schema/report.js";
 import * as requests from "../src/schema/requests.js";
 
 const { Call: _call, importRequestFor, ...fixedRequests } = requests;
 const REQUESTS = { ...fixedRequests, ImportRequest: importRequestFor(RUNTIMES) };
 const FILES = { Bundle, Patch, Ceiling, Config: configFor(RUNTIMES), Receipt, ReceiptStatement };
-const ANSWERS = { Report, Applied, ValidationReport, Preview, CeilingReport, Imported, Decision, Problem, CheckReport };
+const ANSWERS = {
+  Report,
+  VerdictReport,
+  Applied,
+  ValidationReport,
+  Preview,
+  CeilingReport,
+  Imported,
+  Decision,
+  Problem,
+  CheckReport,
+};
 
 /** Checked like any input, but no part of the API. */
 const UNPUBLISHED = { TrialRequest };

@@ -6,21 +6,21 @@ import { hashOf } from "./json/canonical.js";
 import { publicKeyOf } from "./receipts/keys.js";
 import { provenBy } from "./receipts/verify.js";
 import { ceilingReportOf, decisionOf, previewOf, validationOf } from "./report/bundle.js";
-import { type Options, settingsOf } from "./report/options.js";
-import { accepted, reviewEdit, reviewPatch } from "./report/review.js";
+import { type Options, settingsOf, type VerdictOptions } from "./report/options.js";
+import { accepted, reviewEditInView, reviewPatchInView } from "./report/review.js";
 import type { Settings } from "./report/settings.js";
 import type { Bundle } from "./schema/bundle.js";
 import type { Imported, Preview, ValidationReport } from "./schema/bundle-reports.js";
 import type { CeilingReport, Decision } from "./schema/findings.js";
 import type { Receipt, ReceiptPredicate } from "./schema/receipt.js";
-import type { Applied, Report } from "./schema/report.js";
+import type { Applied, Report, VerdictReport } from "./schema/report.js";
 import type * as requests from "./schema/requests.js";
 import { problem } from "./support/problem.js";
 
 function run<F extends InputFormat, T>(
   format: F,
   request: unknown,
-  options: Options | undefined,
+  options: VerdictOptions | undefined,
   work: (request: Inputs[F], settings: Settings) => T,
 ): T {
   const settings = settingsOf(options);
@@ -28,19 +28,25 @@ function run<F extends InputFormat, T>(
 }
 
 /** Applies a patch to a copy of the bundle, and reports whether the result is valid and no wider. */
-export function validatePatch(request: requests.PatchRequest, options?: Options): Report {
-  return run("PatchRequest", request, options, reviewPatch).report;
+export function validatePatch(request: requests.PatchRequest, options?: Options): Report;
+export function validatePatch(request: requests.PatchRequest, options?: VerdictOptions): VerdictReport;
+export function validatePatch(request: requests.PatchRequest, options?: VerdictOptions): VerdictReport {
+  return run("PatchRequest", request, options, reviewPatchInView).report;
 }
 
 /** The patched bundle. Unless the patch is accepted, it throws an error whose `problem.report` says why. */
-export function applyPatch(request: requests.PatchRequest, options?: Options): Applied {
-  const { report, result } = accepted(run("PatchRequest", request, options, reviewPatch));
+export function applyPatch(request: requests.PatchRequest, options?: Options): Applied;
+export function applyPatch(request: requests.PatchRequest, options?: VerdictOptions): Applied<VerdictReport>;
+export function applyPatch(request: requests.PatchRequest, options?: VerdictOptions): Applied<VerdictReport> {
+  const { report, result } = accepted(run("PatchRequest", request, options, reviewPatchInView));
   return { report, bundle: result };
 }
 
 /** The same report as for a patch, for two versions of a bundle. */
-export function compareBundles(request: requests.CompareRequest, options?: Options): Report {
-  return run("CompareRequest", request, options, reviewEdit).report;
+export function compareBundles(request: requests.CompareRequest, options?: Options): Report;
+export function compareBundles(request: requests.CompareRequest, options?: VerdictOptions): VerdictReport;
+export function compareBundles(request: requests.CompareRequest, options?: VerdictOptions): VerdictReport {
+  return run("CompareRequest", request, options, reviewEditInView).report;
 }
 
 export function validateBundle(request: requests.BundleRequest, options?: Options): ValidationReport {

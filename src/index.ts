@@ -13,7 +13,7 @@ export {
   verifyReceipt,
 } from "./api.js";
 export { type AppOptions, createApp } from "./http/create-app.js";
-export type { Options } from "./report/options.js";
+export type { Options, VerdictOptions } from "./report/options.js";
 export type { Bundle } from "./schema/bundle.js";
 export type { Diagnostic, Imported, Preview, ValidationReport } from "./schema/bundle-reports.js";
 export type { CeilingReport, Decision, Finding } from "./schema/findings.js";
@@ -21,7 +21,7 @@ export type { NoticeKind, WideningKind } from "./schema/kinds.js";
 export type { Operation, Patch } from "./schema/patch.js";
 export type { Ceiling } from "./schema/policies.js";
 export type { Receipt, ReceiptPredicate } from "./schema/receipt.js";
-export type { Applied, Problem, Report } from "./schema/report.js";
+export type { Applied, Problem, Report, VerdictReport } from "./schema/report.js";
 export type {
   BundleRequest,
   Call,

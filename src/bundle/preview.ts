@@ -10,7 +10,7 @@ import { validate } from "./validate.js";
 
 export function preview(model: BundleModel): Preview {
   const { schema_version, version = "", triggers = [], connectors = [], environment } = model.spec;
-  const validation = validate(model);
+  const validation = validate(model).report();
   const graph = exportGraph(model, validation);
   const triggersByNode = groupBy(triggers, ({ node_id }) => node_id);
   const edges = model.edges.map(fullEdge).sort(byAllFields);

@@ -3,6 +3,7 @@ import type { BundleModel } from "../model/bundle.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { ValidationReport } from "../schema/bundle-reports.js";
 import { CATCHUP_MODES, TIERS, TRIGGER_KINDS } from "../schema/orders.js";
+import { lazy } from "../support/collections.js";
 import { show } from "../support/words.js";
 import { Diagnostics } from "./diagnostics.js";
 import { graphDigest } from "./digest.js";
@@ -15,11 +16,16 @@ const SCHEMA_VERSIONS = [1, 2, 3];
 const WORKTREE_POLICIES = ["reuse_current", "new_worktree", "host_managed"];
 const TRIGGER_NEEDS = { cron: "schedule", delay: "delay", webhook: "webhook_path", mcp: "mcp_tool" } as const;
 
+/** A bundle's errors and warnings. Only a pin needs the digest, so the rest of the report can wait. */
+export interface Validation extends Pick<ValidationReport, "valid" | "errors"> {
+  report: () => ValidationReport;
+}
+
 /** `unknownSteps` are the ids that the operator protects, and that name no node. */
-export function validate(model: BundleModel, unknownSteps: readonly string[] = []): ValidationReport {
+export function validate(model: BundleModel, unknownSteps: readonly string[] = []): Validation {
   const { spec, workflow } = model;
   const found = new Diagnostics(model);
-  const graph_digest = graphDigest(model);
+  const digest = lazy(() => graphDigest(model));
   if (!SCHEMA_VERSIONS.includes(spec.schema_version)) {
     const message = `Schema version ${spec.schema_version} is not known.`;
     found.error("unknown_version", ["schema_version"], message, { hint: "Use 1, 2 or 3." });
@@ -34,12 +40,12 @@ export function validate(model: BundleModel, unknownSteps: readonly string[] = [
   validateGraph(model, found);
   validatePolicies(model, found);
   validateRuntimeSettings(model, found);
-  validateReceipts(model, graph_digest, found);
+  validateReceipts(model, digest, found);
   for (const id of new Set(unknownSteps)) found.unknownStep(id);
   const { errors, warnings } = found;
-  const bundle_id = spec.id ?? "";
-  const workflow_id = workflow.id ?? "";
-  return { valid: errors.length === 0, bundle_id, workflow_id, graph_digest, errors, warnings };
+  const valid = errors.length === 0;
+  const ids = { bundle_id: spec.id ?? "", workflow_id: workflow.id ?? "" };
+  return { valid, errors, report: () => ({ valid, ...ids, graph_digest: digest(), errors, warnings }) };
 }
 
 function validateTriggers({ triggers = [], connectors = [] }: Bundle, found: Diagnostics): void {
@@ -100,11 +106,11 @@ function validateSettings(bundle: Bundle, found: Diagnostics): void {
   found.oneOf(["environment", "worktree_policy"], environment?.worktree_policy ?? "host_managed", WORKTREE_POLICIES);
 }
 
-function validateReceipts({ spec, workflow }: BundleModel, digest: string, found: Diagnostics): void {
+function validateReceipts({ spec, workflow }: BundleModel, digest: () => string, found: Diagnostics): void {
   const { graph_digest, workflow_version } = spec.receipts ?? {};
-  if (graph_digest != null && graph_digest !== digest) {
+  if (graph_digest != null && graph_digest !== digest()) {
     const message = "The pinned digest does not match: the graph changed, or an unknown Harn release wrote the pin.";
-    found.error("stale_receipt", ["receipts", "graph_digest"], message, { hint: `Remove it, or pin ${digest}.` });
+    found.error("stale_receipt", ["receipts", "graph_digest"], message, { hint: `Remove it, or pin ${digest()}.` });
   }
   const version = workflow.version || 1;
   if (workflow_version != null && workflow_version !== version) {

@@ -67,6 +67,7 @@ export async function check(options: CheckOptions, given: Settings): Promise<Che
     base_tip: base.tip,
     nothing_compared: nothingCompared,
     remarks,
+    view: settings.view,
     hasReviewers: reviewers.size > 0,
   });
   return { results, checkout, configs, subjects };

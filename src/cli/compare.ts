@@ -4,12 +4,11 @@ import { displayName, locateIn } from "../files/locate.js";
 import { RUNTIMES, type Runtime, sideOf } from "../importers/registry.js";
 import { asVersionOf } from "../importers/sides.js";
 import { jsonText } from "../render/json.js";
-import { resultsOf } from "../report/results.js";
-import { reviewEdit } from "../report/review.js";
+import { reviewEditInView } from "../report/review.js";
 import type { Limits } from "../support/limits.js";
 import { configOption, configuredSettings, loadCeiling } from "./config.js";
 import { type Flags, formatOf, settingsFrom, withLimits, withReportOptions } from "./options.js";
-import { jsonLine, printResults } from "./output.js";
+import { jsonLine, printReview } from "./output.js";
 import { write } from "./streams.js";
 
 const FOLDER_RUNTIMES = RUNTIMES.filter((runtime) => sideOf(runtime).namesInFolder);
@@ -36,8 +35,11 @@ async function compare(
   const after = await load(afterPath);
   const parent_ceiling = await loadCeiling(flags.parentCeiling, settings.limits);
   const result = flags.from ? asVersionOf(before.bundle, after.bundle) : after.bundle;
-  const review = reviewEdit({ before: before.bundle, after: result, parent_ceiling, waive: flags.waive }, settings);
-  await printResults(resultsOf([{ file: displayName(afterPath), review, locate: after.locate }]), formatOf(flags));
+  const review = reviewEditInView(
+    { before: before.bundle, after: result, parent_ceiling, waive: flags.waive },
+    settings,
+  );
+  await printReview({ file: displayName(afterPath), review, locate: after.locate }, formatOf(flags));
 }
 
 async function importCommand(runtime: Runtime, paths: string[], flags: Flags) {

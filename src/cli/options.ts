@@ -85,6 +85,9 @@ export const formatOf = ({ json, format = "text" }: Flags): OutputFormat => (jso
 
 export function settingsFrom(flags: Flags): Settings {
   const limits = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((limit) => [limit, flags[limit as keyof Limits]]));
-  // The format has no say here: more work for one format could pass a limit, and so change the exit code.
-  return { limits: { ...DEFAULT_LIMITS, ...limits }, view: flags.view ?? "full", failOn: flags.failOn ?? [] };
+  // More work for one format could pass a limit, and so change the exit code. So the format changes only a view that it
+  // could not be made from.
+  const { view = "full" } = flags;
+  const isTooLittle = view === "verdict" && formatOf(flags) !== "json";
+  return { limits: { ...DEFAULT_LIMITS, ...limits }, view: isTooLittle ? "brief" : view, failOn: flags.failOn ?? [] };
 }

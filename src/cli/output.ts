@@ -7,7 +7,8 @@ import { renderMarkdown } from "../render/markdown.js";
 import { renderSarif } from "../render/sarif.js";
 import { type Paint, plain, renderText } from "../render/text.js";
 import type { Outcome } from "../report/outcome.js";
-import { type Results, resultsOf } from "../report/results.js";
+import { type CheckedBundle, type Results, resultsOf } from "../report/results.js";
+import { type BareReview, isWhole } from "../report/review.js";
 import type { Problem } from "../schema/report.js";
 import { type StandardStream, write } from "./streams.js";
 
@@ -27,7 +28,8 @@ export async function finish(text: string, outcome: Outcome, stream: StandardStr
 }
 
 /** The same bytes as over HTTP, unless a person is looking. */
-export const jsonLine = (value: unknown): string => `${jsonText(value, process.stdout.isTTY ? "  " : "")}\n`;
+export const jsonLine = (value: unknown, stream: StandardStream = process.stdout): string =>
+  `${jsonText(value, stream.isTTY ? "  " : "")}\n`;
 
 async function render(results: Results, format: OutputFormat, stream: StandardStream): Promise<string> {
   switch (format) {
@@ -52,6 +54,16 @@ export async function printResults(
   stream: StandardStream = process.stdout,
 ): Promise<void> {
   await finish(await render(results, format, stream), results.outcome, stream);
+}
+
+/** One review of one file. Only JSON is ever asked of a bare one. */
+export function printReview(
+  { review, ...file }: Pick<CheckedBundle, "file" | "locate"> & { review: BareReview },
+  format: OutputFormat,
+  stream: StandardStream = process.stdout,
+): Promise<void> {
+  if (isWhole(review)) return printResults(resultsOf([{ ...file, review }]), format, stream);
+  return finish(jsonLine(review.report, stream), review.outcome, stream);
 }
 
 /** These formats are saved and opened later, by someone who never sees standard error. */

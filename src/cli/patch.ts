@@ -5,12 +5,11 @@ import { displayName, locateIn } from "../files/locate.js";
 import { contentOf, refuseHarnpack } from "../files/save.js";
 import { previewText } from "../render/text.js";
 import { previewOf } from "../report/bundle.js";
-import { resultsOf } from "../report/results.js";
-import { reviewPatch } from "../report/review.js";
+import { reviewPatchInView } from "../report/review.js";
 import { show } from "../support/words.js";
 import { configOption, configuredSettings, loadCeiling } from "./config.js";
 import { type Flags, formatOf, withReportOptions } from "./options.js";
-import { finish, paintFor, printResults } from "./output.js";
+import { finish, paintFor, printReview } from "./output.js";
 import { write } from "./streams.js";
 
 interface PatchFlags extends Flags {
@@ -27,7 +26,7 @@ async function judge(flags: PatchFlags) {
   const bundle = await loadDocument("Bundle", flags.bundle, settings.limits);
   const patch = await loadDocument("Patch", flags.patch, settings.limits);
   const parent_ceiling = await loadCeiling(flags.parentCeiling, settings.limits);
-  const review = reviewPatch(
+  const review = reviewPatchInView(
     { bundle: bundle.value, patch: patch.value, parent_ceiling, waive: flags.waive },
     settings,
   );
@@ -35,7 +34,7 @@ async function judge(flags: PatchFlags) {
     bundle,
     review,
     settings,
-    results: resultsOf([{ file: displayName(bundle.name), review, locate: locateIn(bundle, patch) }]),
+    shown: { file: displayName(bundle.name), review, locate: locateIn(bundle, patch) },
   };
 }
 
@@ -44,25 +43,25 @@ const seeOutFile = async (path: string) => (await import("../files/out-file.js")
 async function apply(flags: PatchFlags & { out: string }): Promise<void> {
   refuseHarnpack(flags.out);
   const file = flags.out === STANDARD_INPUT ? undefined : await seeOutFile(flags.out);
-  const { bundle, review, settings, results } = await judge(flags);
+  const { bundle, review, settings, shown } = await judge(flags);
   const isAccepted = review.outcome === "accepted";
   if (isAccepted) {
     const content = await contentOf(bundle, review, flags.out, settings.limits);
     await (file ? file.replace(content) : write(process.stdout, content, { readerMayLeave: false }));
   }
-  if (!file) return printResults(results, formatOf(flags), process.stderr);
+  if (!file) return printReview(shown, formatOf(flags), process.stderr);
   try {
-    await printResults(results, formatOf(flags));
+    await printReview(shown, formatOf(flags));
   } finally {
     await write(process.stderr, isAccepted ? `Wrote ${show(flags.out)}.\n` : "Nothing was written.\n");
   }
 }
 
 async function preview(flags: PatchFlags & { mermaid?: boolean }): Promise<void> {
-  const { review, settings, results } = await judge(flags);
+  const { review, settings, shown } = await judge(flags);
   const graph = previewOf({ bundle: review.result }, settings);
   if (flags.mermaid) return finish(`${graph.answer.mermaid}\n`, review.outcome);
-  await printResults(results, formatOf(flags));
+  await printReview(shown, formatOf(flags));
   if (formatOf(flags) === "text") await write(process.stdout, `\n${previewText(graph, paintFor(process.stdout))}`);
 }
 
@@ -77,7 +76,7 @@ export function addPatchCommands(program: Command): void {
       .option("--parent-ceiling <file>", "bounds the result, and allows what it names")
       .addOption(configOption());
   withReportOptions(command("validate", "judge a patch")).action(async (flags: PatchFlags) =>
-    printResults((await judge(flags)).results, formatOf(flags)),
+    printReview((await judge(flags)).shown, formatOf(flags)),
   );
   withReportOptions(
     command("apply", "write the patched bundle, if the patch is accepted").requiredOption(

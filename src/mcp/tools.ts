@@ -1,6 +1,7 @@
 import { type InputFormat, read } from "../input/read.js";
+import { reviewPatch } from "../report/review.js";
 import type { Settings } from "../report/settings.js";
-import type { Report } from "../schema/report.js";
+import type { VerdictReport } from "../schema/report.js";
 import { OPERATIONS, type ServiceOperation } from "../service/operations.js";
 import { asOfToday } from "../service/today.js";
 import type { JsonObject } from "../support/values.js";
@@ -26,7 +27,7 @@ export type ArgumentName =
 export interface ToolContext {
   settings: Settings;
   /** Hears of each report, for the log. */
-  onReport?: (report: Report) => void;
+  onReport?: (report: VerdictReport) => void;
 }
 
 export interface ToolSignature {
@@ -42,7 +43,7 @@ export interface McpTool extends ToolSignature {
 
 /** A tool is an operation of the service, with the part of its answer that is asked for, and an outline in text. */
 function answering<Takes extends InputFormat, Result, Whole extends JsonObject>(
-  operation: ServiceOperation<Takes, Result>,
+  operation: Pick<ServiceOperation<Takes, Result>, "takes" | "run" | "reviewIn">,
   wholeOf: (result: Result) => Whole,
   partOf: (whole: Whole, nodeIds: NodeIds) => Whole,
   outlineOf: (whole: Whole, part: Whole) => Outline,
@@ -75,7 +76,12 @@ export const TOOLS: Record<string, McpTool> = {
     description: PATCH_RULES,
     required: ["bundle", "patch"],
     optional: ["parent_ceiling", "expect_bundle_hash", "node_ids"],
-    answer: answering(OPERATIONS.validatePatch, ({ report }) => report, reportPart, reportOutline),
+    answer: answering(
+      { takes: "PatchRequest", run: reviewPatch, reviewIn: (review) => review },
+      ({ report }) => report,
+      reportPart,
+      reportOutline,
+    ),
   },
   workflow_bundle_validate: {
     description: "Lists a workflow bundle's errors and warnings, each with its place.",

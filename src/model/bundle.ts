@@ -1,3 +1,4 @@
+import { hashOf } from "../json/canonical.js";
 import { sameJson } from "../json/spelling.js";
 import type { Bundle, Capsule } from "../schema/bundle.js";
 import type { Edge, Node, Workflow } from "../schema/graph.js";
@@ -29,6 +30,7 @@ export class BundleModel {
   /** The workflow's own policies, as its nodes inherit them. */
   readonly sharedTerms: Terms;
   readonly #limits: Limits;
+  #hash?: string;
   #asked?: Scope;
   #workflowTerms?: Terms;
   #manifest?: Set<string | undefined>;
@@ -66,6 +68,11 @@ export class BundleModel {
 
   node(id: string): NodeModel | undefined {
     return this.graph.byId.get(id)?.node;
+  }
+
+  get hash(): string {
+    this.#hash ??= hashOf(this.spec);
+    return this.#hash;
   }
 
   /** All that the bundle asks for. */

@@ -1,7 +1,8 @@
 import { stringifyAsWritten } from "../json/spelling.js";
 import type { Results } from "../report/results.js";
+import { verdictViewOf } from "../report/verdict-view.js";
 import type { Preview } from "../schema/bundle-reports.js";
-import type { Applied, CheckReport, Problem, Report } from "../schema/report.js";
+import type { Applied, CheckReport, Problem, Report, VerdictReport } from "../schema/report.js";
 import { escaped } from "./escape.js";
 import { exportJsonParts } from "./export-json.js";
 
@@ -15,7 +16,7 @@ export function jsonWith(value: object, members: Record<string, string>): string
 }
 
 /** The text of `jsonText(report)`, a part at a time. */
-export function* reportJsonParts(report: Report): Iterable<string> {
+export function* reportJsonParts(report: VerdictReport & Partial<Pick<Report, "graph_export">>): Iterable<string> {
   if (!report.graph_export) return yield jsonText(report);
   yield `${jsonText({ ...report, graph_export: undefined }).slice(0, -1)},"graph_export":`;
   yield* exportJsonParts(report.graph_export);
@@ -23,7 +24,7 @@ export function* reportJsonParts(report: Report): Iterable<string> {
 }
 
 /** The text of `jsonText(applied)`, a part at a time. */
-export function* appliedJsonParts({ report, bundle }: Applied): Iterable<string> {
+export function* appliedJsonParts({ report, bundle }: Applied<VerdictReport>): Iterable<string> {
   yield '{"report":';
   yield* reportJsonParts(report);
   yield `,"bundle":${jsonText(bundle)}}`;
@@ -55,11 +56,12 @@ export function renderJson(results: Results, indent = ""): string {
         review && !indent ? [...reportJsonParts(review.report)].join("") : jsonText(review?.report, indent),
       )
       .join("");
+  const inView = (report: Report) => (check.view === "verdict" ? verdictViewOf(report) : report);
   const files = bundles.map(({ file = "", oldFile, status = "modified", review, problem, approval }) => ({
     path: file,
     old_path: oldFile ?? null,
     status,
-    report: review?.report ?? null,
+    report: review ? inView(review.report) : null,
     problem: problem ?? null,
     approval: approval ?? null,
   }));

@@ -36,7 +36,7 @@ export function validationOf({ bundle }: BundleRequest, settings: Settings): Jud
       Marks.of(settings.marks)
         .protectedIn(bundle.id)
         .filter((id) => !model.node(id)),
-    ),
+    ).report(),
   );
   return { outcome: outcomeOfValidation(answer), answer };
 }
@@ -70,7 +70,7 @@ function ceilingReport(model: BundleModel, { parent, described }: Ceilings, mark
   return {
     target_kind: "workflow_bundle",
     target_label: model.spec.id ?? "",
-    parent: described,
+    parent: described(),
     requested: describeAsPolicy(model.asked),
     violations: causesOf(comparison, oldExcesses(comparison)).map((cause) => findings.ofGain(cause)),
     bundle_hash: hashOf(model.spec),

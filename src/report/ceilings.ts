@@ -11,9 +11,9 @@ import type { Settings } from "./settings.js";
 export interface Ceilings {
   parent: ParentCeiling;
   source: Report["checked"]["ceiling_source"];
-  hash: string | null;
+  hash: () => string | null;
   /** The operator's, if there is one: it is the most that can be allowed. */
-  described: PooledCeiling | null;
+  described: () => PooledCeiling | null;
 }
 
 export function ceilingsOf(
@@ -21,13 +21,13 @@ export function ceilingsOf(
   { pinnedCeiling: operator, callerIsAgent }: Settings,
 ): Ceilings {
   const shown = operator ?? request;
-  if (!shown) return { parent: ParentCeiling.NONE, source: null, hash: null, described: null };
+  if (!shown) return { parent: ParentCeiling.NONE, source: null, hash: () => null, described: () => null };
   const pinned = operator ? [operator] : [];
   const sent = request ? [request] : [];
   return {
     parent: callerIsAgent ? new ParentCeiling(pinned, sent) : new ParentCeiling([...pinned, ...sent], []),
     source: operator && request ? "both" : operator ? "operator" : "request",
-    hash: hashOf(operator && request ? { operator, request } : shown),
-    described: describeAsPolicy(ceilingScopeOf(shown)),
+    hash: () => hashOf(operator && request ? { operator, request } : shown),
+    described: () => describeAsPolicy(ceilingScopeOf(shown)),
   };
 }

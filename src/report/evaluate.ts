@@ -3,9 +3,9 @@ import { Comparison, type FileHistory } from "../authority/comparison.js";
 import type { Notice } from "../authority/notices/notice.js";
 import { noticesOf, resultNotices } from "../authority/notices/notices.js";
 import { askOf } from "../authority/parent-ceiling.js";
-import { isRiskWhenAllowed } from "../authority/risks.js";
+import { isRisk, isRiskWhenAllowed } from "../authority/risks.js";
 import { isAllowedAsRoutine } from "../authority/routine-tools.js";
-import { validate } from "../bundle/validate.js";
+import { type Validation, validate } from "../bundle/validate.js";
 import { type Cause, causesOf } from "../explain/causes.js";
 import { ALLOWED_RISK_HINT } from "../explain/hint.js";
 import { sameJson } from "../json/spelling.js";
@@ -15,12 +15,12 @@ import { Marks } from "../model/marks.js";
 import { type Application, apply, asItIs } from "../patch/apply.js";
 import { graphDiff } from "../patch/diff.js";
 import type { Bundle } from "../schema/bundle.js";
-import type { ValidationReport } from "../schema/bundle-reports.js";
 import type { Finding } from "../schema/findings.js";
 import { isOneOf } from "../schema/orders.js";
 import type { Operation, Patch } from "../schema/patch.js";
 import type { GraphDiff, Report } from "../schema/report.js";
 import { SHAPES } from "../schema/shapes.js";
+import { lazy } from "../support/collections.js";
 import type { Ceilings } from "./ceilings.js";
 import { Findings } from "./findings.js";
 import type { Settings } from "./settings.js";
@@ -49,8 +49,8 @@ export interface Evaluation extends Application, FindingLists {
   findings: Findings;
   /** What `apply` gives back: the patched bundle, without a signature that no longer holds. */
   result: Bundle;
-  validation: ValidationReport;
-  diff: GraphDiff;
+  validation: Validation;
+  diff: () => GraphDiff;
   hasEffect: boolean;
 }
 
@@ -75,10 +75,13 @@ function evaluate(theCase: Case, application: Application, result: Bundle, opera
   });
   const findings = new Findings(comparison, authors, operations);
   const validation = validate(after, comparison.unknownSteps);
-  const diff = graphDiff(before, after, comparison.earlierIds);
+  const diff = lazy(() => graphDiff(before, after, comparison.earlierIds));
   const gains = gainsOf(comparison);
   const causes = causesOf(comparison, gains);
-  const hasEffect = causes.some(({ excess }) => excess !== "preexisting") || differs(before.spec, result, diff);
+  const hasEffect =
+    comparison.added.length > 0 ||
+    causes.some(({ excess }) => excess !== "preexisting") ||
+    differs(before.spec, result, diff());
   const notices =
     errors.length > 0 ? [] : [...noticesOf(comparison, gains), ...resultNotices(before.spec, result, hasEffect)];
   const lists = sortIntoLists(theCase, comparison, findings, causes, notices);
@@ -99,11 +102,7 @@ function evaluate(theCase: Case, application: Application, result: Bundle, opera
   };
 }
 
-function verdictOf(
-  { errors }: Application,
-  { valid }: ValidationReport,
-  { widening }: FindingLists,
-): Report["verdict"] {
+function verdictOf({ errors }: Application, { valid }: Validation, { widening }: FindingLists): Report["verdict"] {
   if (errors.length > 0) return "not_applied";
   if (!valid) return "invalid";
   return widening.length > 0 ? "widened" : "accepted";
@@ -131,7 +130,8 @@ function sortIntoLists(
     else lists.waived.push({ finding: waiver ? { ...finding, waiver } : finding, cause });
   };
   const failsOn = (word: string) => isOneOf(settings.failOn, word);
-  const toTell = notices.map((notice) => findings.ofNotice(notice));
+  const isShown = (notice: Notice) => settings.view !== "verdict" || isRisk(notice) || failsOn(notice.kind);
+  const toTell = notices.filter(isShown).map((notice) => findings.ofNotice(notice));
   for (const cause of causes) {
     const finding = findings.ofGain(cause);
     const allowed_by = allowanceOf(cause, comparison);

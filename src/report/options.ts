@@ -14,10 +14,15 @@ import { type Settings, withConfig } from "./settings.js";
 
 export interface Options extends MarkLists {
   /** `brief` leaves out the graph export, the RFC 6902 changes, what each bundle asks for, and the ceiling. The default is `full`. */
-  view?: View;
+  view?: Exclude<View, "verdict">;
   /** Kinds of notice that reject. `risky` stands for every risk. */
   failOn?: readonly FailOn[];
   limits?: Partial<Limits>;
+}
+
+/** The same with any view. The verdict view runs every rule, and works out nothing else. */
+export interface VerdictOptions extends Omit<Options, "view"> {
+  view?: View;
 }
 
 /** What is wrong with the value of one option. */
@@ -68,7 +73,10 @@ export const OPTION_CHECKS: Record<keyof Options, OptionCheck> = {
   protect: bySchema,
 };
 
-export function settingsOf(options: Options = {}, checks: Record<string, OptionCheck> = OPTION_CHECKS): Settings {
+export function settingsOf(
+  options: VerdictOptions = {},
+  checks: Record<string, OptionCheck> = OPTION_CHECKS,
+): Settings {
   const faults = faultsIn(options, checks);
   if (faults.length > 0) throw malformed(faults);
   const given = Object.entries(options.limits ?? {}).filter(([, limit]) => limit != null);

@@ -1,6 +1,6 @@
 import type { ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Decision } from "../schema/findings.js";
-import type { Problem, Remark, Report } from "../schema/report.js";
+import type { Problem, Remark, Report, VerdictReport } from "../schema/report.js";
 
 // The one place that says what an answer comes to. Exit codes, colours and headlines are told it.
 
@@ -15,7 +15,7 @@ export interface Judged<Answer> {
 
 const acceptedIf = (isGood: boolean): Outcome => (isGood ? "accepted" : "rejected");
 
-export const outcomeOfReport = ({ verdict }: Report): Outcome => acceptedIf(verdict === "accepted");
+export const outcomeOfReport = ({ verdict }: VerdictReport): Outcome => acceptedIf(verdict === "accepted");
 
 export const outcomeOfValidation = ({ valid }: ValidationReport): Outcome => acceptedIf(valid);
 

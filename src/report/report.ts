@@ -2,7 +2,6 @@ import manifest from "../../package.json" with { type: "json" };
 import { gainsOf } from "../authority/compare.js";
 import { exportGraph } from "../bundle/export.js";
 import { type Cause, causesOf } from "../explain/causes.js";
-import { witnessOf } from "../explain/witness.js";
 import { hashOf } from "../json/canonical.js";
 import { describeAsPolicy } from "../model/describe.js";
 import { changesBetween } from "../patch/changes.js";
@@ -11,16 +10,17 @@ import type { WideningKind } from "../schema/kinds.js";
 import type { Patch } from "../schema/patch.js";
 import type { Report } from "../schema/report.js";
 import { additions } from "./additions.js";
-import type { Case, Evaluation, TracedFinding } from "./evaluate.js";
+import type { Case, Evaluation } from "./evaluate.js";
 import { holderChanges } from "./holders.js";
 import { repair } from "./repair/repair.js";
+import { withWitnesses } from "./verdict-view.js";
 
 export const VERSION: string = manifest.version;
 
 export const asksAndCeiling = ({ before, ceilings }: Case, { after }: Evaluation) => ({
   before: describeAsPolicy(before.asked),
   after: describeAsPolicy(after.asked),
-  parent: ceilings.described,
+  parent: ceilings.described(),
 });
 
 const UNORDERED_KINDS: WideningKind[] = ["unranked", "exemption", "protected"];
@@ -43,12 +43,12 @@ function narrowingOf({ comparison, findings, widening, waived }: Evaluation): Fi
 const isLift = ({ gain }: Cause) =>
   gain.rule === "holder_unlisted" || (gain.rule === "limit_lifted" && gain.limit !== "tool");
 
-export function reportOf(theCase: Case, evaluation: Evaluation, bundleHash: string, patch?: Patch): Report {
+export function reportOf(theCase: Case, evaluation: Evaluation, patch?: Patch): Report {
   const { before, ceilings, settings } = theCase;
-  const { verdict, after, result, validation, diff, comparison } = evaluation;
+  const { verdict, after, result, comparison } = evaluation;
+  const validation = evaluation.validation.report();
+  const diff = evaluation.diff();
   const isFull = settings.view === "full";
-  const proven = (list: TracedFinding[]) =>
-    list.map(({ finding, cause }) => (cause ? { ...finding, witness: witnessOf(cause, comparison) } : finding));
   return {
     schema_version: 1,
     patch_id: patch ? (patch.id ?? "") : null,
@@ -62,9 +62,9 @@ export function reportOf(theCase: Case, evaluation: Evaluation, bundleHash: stri
       config: settings.marks ? hashOf(settings.marks) : null,
     },
     hashes: {
-      bundle: bundleHash,
+      bundle: before.hash,
       patch: patch ? hashOf(patch) : null,
-      parent_ceiling: ceilings.hash,
+      parent_ceiling: ceilings.hash(),
       result: verdict === "not_applied" ? null : hashOf(result),
     },
     apply_errors: evaluation.errors,
@@ -74,9 +74,9 @@ export function reportOf(theCase: Case, evaluation: Evaluation, bundleHash: stri
       ...(isFull && asksAndCeiling(theCase, evaluation)),
       ...additions(before, after),
       holders: holderChanges(comparison),
-      widening: proven(evaluation.widening),
-      allowed: proven(evaluation.allowed),
-      waived: proven(evaluation.waived),
+      widening: withWitnesses(evaluation.widening, comparison),
+      allowed: withWitnesses(evaluation.allowed, comparison),
+      waived: withWitnesses(evaluation.waived, comparison),
       narrowing: narrowingOf(evaluation),
     },
     notices: evaluation.notices.map(({ finding }) => finding),

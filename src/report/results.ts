@@ -1,4 +1,5 @@
 import type { Finding } from "../schema/findings.js";
+import type { View } from "../schema/orders.js";
 import type { ProposalItem } from "../schema/proposals.js";
 import type { CheckReport, Problem, SignedApproval } from "../schema/report.js";
 import { type Outcome, outcomeOfAll, outcomeOfBundle, outcomeOfRemark } from "./outcome.js";
@@ -59,6 +60,8 @@ export interface BundleResult extends CheckedBundle {
 export interface CheckSummary extends Omit<CheckReport, "schema_version" | "valid" | "files"> {
   /** The base lists someone who can approve. */
   hasReviewers: boolean;
+  /** Receipts are bound to hashes, so `check` makes the brief view even where it shows the verdict view. */
+  view: View;
 }
 
 /** What every format renders: one review, or all those of a `check`. */

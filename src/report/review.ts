@@ -1,10 +1,9 @@
 import type { FileHistory } from "../authority/comparison.js";
-import { hashOf } from "../json/canonical.js";
 import { BundleModel } from "../model/bundle.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Finding } from "../schema/findings.js";
 import type { Patch } from "../schema/patch.js";
-import type { Report } from "../schema/report.js";
+import type { Report, VerdictReport } from "../schema/report.js";
 import type { CeilingRequest, CompareRequest, PatchRequest } from "../schema/requests.js";
 import { withBudget } from "../support/budget.js";
 import { problem } from "../support/problem.js";
@@ -17,15 +16,21 @@ import { type Holdings, holdingsOf } from "./holdings.js";
 import { type Outcome, outcomeOfReport } from "./outcome.js";
 import { asksAndCeiling, reportOf } from "./report.js";
 import { isLive, type Settings } from "./settings.js";
+import { verdictReportOf } from "./verdict-view.js";
 
-/** A report, with what a person reading it is also shown. */
-export interface Review {
+/** A judged change, with only the verdict view of its report. */
+export interface BareReview {
   outcome: Outcome;
-  report: Report;
+  report: VerdictReport;
   /** The bundle that the report is about. */
   result: Bundle;
   /** The new id of each node that an operation renamed, so that a file can keep it in its place. */
   newIds: ReadonlyMap<string, string>;
+}
+
+/** A brief or full report, with what a person reading it is also shown. */
+export interface Review extends BareReview {
+  report: Report;
   /** It has no earlier version, and was compared with an empty bundle. */
   isNewBundle: boolean;
   /** Absent for a comparison. */
@@ -35,6 +40,9 @@ export interface Review {
   diagram: (extent: Extent, findings: readonly Finding[]) => Diagram;
   editedParts: () => EditedPart[];
 }
+
+/** Makes an answer from a change that every rule has seen. */
+type Reviewer<Made> = (theCase: Case, evaluation: Evaluation, patch?: Patch) => Made;
 
 function caseOf(before: Bundle, request: PatchRequest | CompareRequest, settings: Settings): Case {
   const ceilings = ceilingsOf(request.parent_ceiling, settings);
@@ -46,40 +54,68 @@ function caseOf(before: Bundle, request: PatchRequest | CompareRequest, settings
   return { before: new BundleModel(before, settings.limits), ceilings, waivers, settings };
 }
 
-const reviewOf = (theCase: Case, evaluation: Evaluation, report: Report): Review => ({
-  outcome: outcomeOfReport(report),
-  report,
-  result: evaluation.result,
-  newIds: evaluation.newIds,
-  isNewBundle: evaluation.comparison.isNewBundle,
-  holdings: () => holdingsOf(evaluation.comparison),
-  asks: () => asksAndCeiling(theCase, evaluation),
-  diagram: (extent, findings) => diagramOfChange(evaluation.comparison, report.graph_diff, findings, extent),
-  editedParts: () =>
-    editedParts(theCase.isNewBundle ? {} : theCase.before.spec, evaluation.result, evaluation.comparison.earlierIds),
-});
-
-export function reviewPatch(request: PatchRequest, settings: Settings): Review {
+function judgePatch<Made>(request: PatchRequest, settings: Settings, review: Reviewer<Made>): Made {
   const { bundle, patch, expect_bundle_hash: expected } = request;
   return withBudget(settings.limits, () => {
     const theCase = caseOf(bundle, request, settings);
-    const bundleHash = hashOf(bundle);
-    if (expected != null && expected !== bundleHash) {
-      throw problem("stale_bundle", `The bundle's hash is ${bundleHash}, which is not expect_bundle_hash.`);
+    if (expected != null && expected !== theCase.before.hash) {
+      throw problem("stale_bundle", `The bundle's hash is ${theCase.before.hash}, which is not expect_bundle_hash.`);
     }
-    const evaluation = evaluatePatch(theCase, patch);
-    const report = reportOf(theCase, evaluation, bundleHash, patch);
-    return { patch, ...reviewOf(theCase, evaluation, report) };
+    return review(theCase, evaluatePatch(theCase, patch), patch);
   });
 }
 
-export function reviewEdit(request: CompareRequest, settings: Settings, history: FileHistory = {}): Review {
+function judgeEdit<Made>(
+  request: CompareRequest,
+  settings: Settings,
+  history: FileHistory,
+  review: Reviewer<Made>,
+): Made {
   return withBudget(settings.limits, () => {
     const theCase = { ...caseOf(request.before, request, settings), ...history };
-    const evaluation = evaluateEdit(theCase, theCase.before.revised(request.after));
-    return reviewOf(theCase, evaluation, reportOf(theCase, evaluation, hashOf(request.before)));
+    return review(theCase, evaluateEdit(theCase, theCase.before.revised(request.after)));
   });
 }
+
+const bareReviewOf: Reviewer<BareReview> = (_theCase, evaluation, patch) => {
+  const report = verdictReportOf(evaluation, patch);
+  return { outcome: outcomeOfReport(report), report, result: evaluation.result, newIds: evaluation.newIds };
+};
+
+const reviewOf: Reviewer<Review> = (theCase, evaluation, patch) => {
+  const { result, newIds, comparison } = evaluation;
+  const report = reportOf(theCase, evaluation, patch);
+  return {
+    outcome: outcomeOfReport(report),
+    report,
+    result,
+    newIds,
+    isNewBundle: comparison.isNewBundle,
+    patch,
+    holdings: () => holdingsOf(comparison),
+    asks: () => asksAndCeiling(theCase, evaluation),
+    diagram: (extent, findings) => diagramOfChange(comparison, report.graph_diff, findings, extent),
+    editedParts: () => editedParts(theCase.isNewBundle ? {} : theCase.before.spec, result, comparison.earlierIds),
+  };
+};
+
+export const reviewPatch = (request: PatchRequest, settings: Settings): Review =>
+  judgePatch(request, settings, reviewOf);
+
+export const reviewEdit = (request: CompareRequest, settings: Settings, history: FileHistory = {}): Review =>
+  judgeEdit(request, settings, history, reviewOf);
+
+/** For an answer in JSON, which may have any view. */
+export const reviewPatchInView = (request: PatchRequest, settings: Settings): BareReview =>
+  judgePatch(request, settings, reviewerFor(settings));
+
+export const reviewEditInView = (request: CompareRequest, settings: Settings): BareReview =>
+  judgeEdit(request, settings, {}, reviewerFor(settings));
+
+const reviewerFor = ({ view }: Settings) => (view === "verdict" ? bareReviewOf : reviewOf);
+
+/** Whether it has all that a format for people shows. */
+export const isWhole = (review: BareReview): review is Review => "diagram" in review;
 
 /** A bundle with no earlier version is compared with an empty one that may do nothing. */
 export function reviewNewBundle(
@@ -104,8 +140,10 @@ export function reviewAlone({ bundle, parent_ceiling }: CeilingRequest, settings
 }
 
 /** The review, if its patch may be applied. */
-export function accepted(review: Review): Review {
+export function accepted<Made extends BareReview>(review: Made): Made {
   const { outcome, report } = review;
   if (outcome === "accepted") return review;
-  throw problem("rejected", `The patch was not applied: the verdict is ${report.verdict}.`, { report });
+  throw problem("rejected", `The patch was not applied: the verdict is ${report.verdict}.`, {
+    report: report as Report,
+  });
 }

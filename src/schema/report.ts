@@ -91,7 +91,24 @@ export const Report = z
   })
   .meta({ id: "Report" });
 
-export const Applied = z.object({ report: Report, bundle: Bundle }).meta({ id: "Applied" });
+export const VerdictReport = Report.pick({
+  schema_version: true,
+  patch_id: true,
+  bundle_id: true,
+  valid: true,
+  verdict: true,
+  apply_errors: true,
+})
+  .extend({
+    bundle_validation: ValidationReport.pick({ valid: true, errors: true }),
+    capability_delta: CapabilityDelta.pick({ widening: true }),
+    notices: findings.describe("Only the risks."),
+  })
+  .meta({ id: "VerdictReport", description: "The verdict view of a report." });
+
+const reportInAnyView = z.union([Report, VerdictReport]);
+
+export const Applied = z.object({ report: reportInAnyView, bundle: Bundle }).meta({ id: "Applied" });
 
 const Fault = z.object({
   pointer: text,
@@ -126,7 +143,7 @@ export const Problem = z
     ]),
     detail: text,
     errors: z.array(Fault).optional(),
-    report: Report.optional(),
+    report: reportInAnyView.optional(),
   })
   .meta({ id: "Problem", description: "An error, as in RFC 9457." });
 
@@ -154,7 +171,7 @@ export const CheckReport = z
         path: text.describe("From the repository's root."),
         old_path: text.nullable().describe("Its path at the base, if it was renamed."),
         status: z.enum(["unchanged", "modified", "renamed", "added", "deleted"]),
-        report: Report.nullable().describe("Null if it is unchanged or deleted, or could not be checked."),
+        report: reportInAnyView.nullable().describe("Null if it is unchanged or deleted, or could not be checked."),
         problem: Problem.nullable(),
         approval: SignedApproval.nullable(),
       }),
@@ -170,9 +187,13 @@ export type HolderChange = z.output<typeof HolderChange>;
 export type CapabilityDelta = z.output<typeof CapabilityDelta>;
 export type Repair = z.output<typeof Repair>;
 export type Report = z.output<typeof Report>;
-export type Applied = z.output<typeof Applied>;
+export type VerdictReport = z.output<typeof VerdictReport>;
+export type Applied<Shown extends VerdictReport = Report> = { report: Shown; bundle: Bundle };
 export type Fault = z.output<typeof Fault>;
-export type Problem = z.output<typeof Problem>;
+export type Problem = Omit<z.output<typeof Problem>, "report"> & {
+  /** In the view that was asked for. With `view: "verdict"`, it has only the fields of a `VerdictReport`. */
+  report?: Report;
+};
 export type SignedApproval = z.output<typeof SignedApproval>;
 export type Remark = CheckReport["remarks"][number];
 export type CheckReport = z.output<typeof CheckReport>;

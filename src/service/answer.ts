@@ -4,8 +4,9 @@ import { problemJsonParts } from "../render/json.js";
 import { renderMarkdown } from "../render/markdown.js";
 import { renderText } from "../render/text.js";
 import { type Occasion, resultsOf } from "../report/results.js";
+import { isWhole } from "../report/review.js";
 import type { Settings } from "../report/settings.js";
-import type { Problem, Report } from "../schema/report.js";
+import type { Problem, Report, VerdictReport } from "../schema/report.js";
 import { ifQuick } from "../support/budget.js";
 import { sorted } from "../support/order.js";
 import { PatchgateError, problem } from "../support/problem.js";
@@ -27,7 +28,8 @@ export interface Job {
 export interface ReportSummary {
   verdict: Report["verdict"];
   kinds: string[];
-  hashes: Report["hashes"];
+  /** The verdict view has none. */
+  hashes?: Report["hashes"];
 }
 
 export interface Answer {
@@ -38,7 +40,11 @@ export interface Answer {
   summary?: ReportSummary;
 }
 
-export const summaryOf = ({ verdict, capability_delta, hashes }: Report): ReportSummary => ({
+export const summaryOf = ({
+  verdict,
+  capability_delta,
+  hashes,
+}: VerdictReport & Pick<ReportSummary, "hashes">): ReportSummary => ({
   verdict,
   kinds: sorted(capability_delta.widening.map(({ kind }) => kind)),
   hashes,
@@ -73,7 +79,7 @@ function perform(operation: ServiceOperation, { body, settings, format, waiverRe
   return answerOf(operation, operation.run(request, asOfToday(settingsFor(format, settings))), format);
 }
 
-/** No format for people shows what the brief view leaves out. */
+/** The formats for people show the brief view, no more and no less. */
 export const settingsFor = (format: AnswerFormat, settings: Settings): Settings =>
   format === "json" ? settings : { ...settings, view: "brief" };
 
@@ -84,7 +90,7 @@ export function answerOf<Result>(
   occasion?: Occasion,
 ): Answer {
   const review = operation.reviewIn?.(result);
-  const isForPeople = review && format !== "json";
+  const isForPeople = review && format !== "json" && isWhole(review);
   return {
     parts: isForPeople ? [RENDERERS[format](resultsOf([{ review, occasion }]))] : operation.toJson(result),
     summary: review && summaryOf(review.report),

@@ -3,7 +3,7 @@ import type { InputFormat, Inputs } from "../input/read.js";
 import { appliedJsonParts, jsonText, previewJsonParts, reportJsonParts } from "../render/json.js";
 import { ceilingReportOf, decisionOf, previewOf, validationOf } from "../report/bundle.js";
 import type { Judged } from "../report/outcome.js";
-import { accepted, type Review, reviewEdit, reviewPatch } from "../report/review.js";
+import { accepted, type BareReview, reviewEditInView, reviewPatchInView } from "../report/review.js";
 import type { Settings } from "../report/settings.js";
 
 const ANSWER_FORMATS = ["json", "text", "markdown", "html"] as const;
@@ -19,13 +19,16 @@ export interface ServiceOperation<Takes extends InputFormat = InputFormat, Resul
   /** The answer's JSON, a part at a time. */
   toJson(result: Result): Iterable<string>;
   /** Only an operation that makes a review has formats for people. */
-  reviewIn?(result: Result): Review;
+  reviewIn?(result: Result): BareReview;
 }
 
 /** Lets the compiler infer what an operation takes and gives. */
 const operation = <Takes extends InputFormat, Result>(described: ServiceOperation<Takes, Result>) => described;
 
-const asReport = { toJson: ({ report }: Review) => reportJsonParts(report), reviewIn: (review: Review) => review };
+const asReport = {
+  toJson: ({ report }: BareReview) => reportJsonParts(report),
+  reviewIn: (review: BareReview) => review,
+};
 const asJson = <T>({ answer }: Judged<T>) => [jsonText(answer)];
 
 /** Every operation, under the name of the library's function for it. */
@@ -34,14 +37,14 @@ export const OPERATIONS = {
     summary: "Judge a patch",
     takes: "PatchRequest",
     gives: "Report",
-    run: reviewPatch,
+    run: reviewPatchInView,
     ...asReport,
   }),
   applyPatch: operation({
     summary: "Apply a patch, if it is accepted",
     takes: "PatchRequest",
     gives: "Applied",
-    run: (request, settings) => accepted(reviewPatch(request, settings)),
+    run: (request, settings) => accepted(reviewPatchInView(request, settings)),
     toJson: ({ report, result }) => appliedJsonParts({ report, bundle: result }),
     reviewIn: (review) => review,
   }),
@@ -49,7 +52,7 @@ export const OPERATIONS = {
     summary: "Judge one version of a bundle against another",
     takes: "CompareRequest",
     gives: "Report",
-    run: reviewEdit,
+    run: reviewEditInView,
     ...asReport,
   }),
   validateBundle: operation({

@@ -41,7 +41,7 @@ const { post, send } = client();
 const REAL = [
   ...Object.entries(EXAMPLES).flatMap(([path, examples]) => Object.values(examples).map((body) => [path, body])),
   ...["accepted", "rejected"].flatMap((name) =>
-    ["validate", "apply", "validate?view=brief"].map((end) => [
+    ["validate", "apply", "validate?view=brief", "validate?view=verdict", "apply?view=verdict"].map((end) => [
       `/v1/patches/${end}`,
       { ...fixture(`requests/${name}.json`), parent_ceiling: roomy },
     ]),
@@ -59,8 +59,8 @@ const REAL = [
 function expectDeclared(method, path, { status, type, json }) {
   const declared = contract.paths[path][method].responses[status];
   const { content } = declared.$ref ? contract.components.responses[declared.$ref.split("/").at(-1)] : declared;
-  ajv.validate({ $ref: `contract${content[type].schema.$ref}` }, json);
-  expect(ajv.errors, path).toBeNull();
+  const fits = ajv.validate(JSON.parse(JSON.stringify(content[type].schema).replaceAll('"#/', '"contract#/')), json);
+  expect(fits, `${path}: ${ajv.errorsText()}`).toBe(true);
 }
 
 test.each(REAL)("a real answer of %s fits the contract (%#)", async (path, body) => {

@@ -3,7 +3,15 @@ import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createApp, PatchgateError, type PatchRequest, type Report, validatePatch } from "patchgate";
+import {
+  createApp,
+  type Options,
+  PatchgateError,
+  type PatchRequest,
+  type Report,
+  type VerdictReport,
+  validatePatch,
+} from "patchgate";
 
 const COMMAND = "node_modules/.bin/patchgate";
 const body = readFileSync("fixtures/requests/rejected.json", "utf8");
@@ -11,6 +19,12 @@ const request: PatchRequest = JSON.parse(body);
 
 const report: Report = validatePatch(request, { view: "brief" });
 assert.equal(report.capability_delta.widening[0]?.kind, "approval_bypass");
+const options: Options = { view: "brief" };
+assert.ok(validatePatch(request, options).hashes.bundle);
+const verdict: VerdictReport = validatePatch(request, { view: "verdict" });
+assert.deepEqual(verdict.capability_delta.widening, report.capability_delta.widening);
+// @ts-expect-error: the verdict view has no hashes.
+assert.equal(validatePatch(request, { view: "verdict" }).hashes, undefined);
 // @ts-expect-error: the types are real, so they refuse a view that does not exist.
 assert.throws(() => validatePatch(request, { view: "short" }), PatchgateError);
 const marks = { tools: { routine: ["slack_post"] }, protect: { release: ["edit"] } } as const;

@@ -193,7 +193,10 @@ test("a misspelt option is an error, not a check turned off", () => {
   const problem = problemOf(() =>
     validatePatch(fixture("requests/accepted.json"), { failOn: ["spnd"], view: "short" }),
   );
-  expect(problem.errors.map(({ hint }) => hint)).toEqual(["Did you mean `spend`?", "Use one of: full, brief."]);
+  expect(problem.errors.map(({ hint }) => hint)).toEqual([
+    "Did you mean `spend`?",
+    "Use one of: full, brief, verdict.",
+  ]);
 });
 
 const names = (count, prefix) => Array.from({ length: count }, (_, at) => `${prefix}${at}`);

@@ -95,3 +95,16 @@ export function heavyChain(length, edit = {}) {
   for (const id of Object.keys(nodes)) if (id !== "gate") nodes[id] = release.workflow.nodes.plan;
   return bundle;
 }
+
+/** The verdict view as the manual defines it, from a full report. */
+export const verdictIn = (report) => ({
+  schema_version: report.schema_version,
+  patch_id: report.patch_id,
+  bundle_id: report.bundle_id,
+  valid: report.valid,
+  verdict: report.verdict,
+  apply_errors: report.apply_errors,
+  bundle_validation: { valid: report.bundle_validation.valid, errors: report.bundle_validation.errors },
+  capability_delta: { widening: report.capability_delta.widening },
+  notices: report.notices.filter(({ risky }) => risky),
+});

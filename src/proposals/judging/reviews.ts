@@ -1,9 +1,8 @@
 import { parseJson } from "../../input/json/parse.js";
-import { type Review, reviewNewBundle } from "../../report/review.js";
+import { type Review, reviewEdit, reviewNewBundle, reviewPatch } from "../../report/review.js";
 import type { Settings } from "../../report/settings.js";
 import type { Bundle } from "../../schema/bundle.js";
 import type { Proposal } from "../../schema/proposals.js";
-import { OPERATIONS } from "../../service/operations.js";
 import { DEEPEST, DEFAULT_LIMITS } from "../../support/limits.js";
 
 export type ProposedChange = Proposal["change"];
@@ -29,14 +28,14 @@ export const bundleIn = (text: string | undefined): Bundle | undefined =>
 
 export function reviewChange(change: ProposedChange, dossier: Dossier, settings: Settings): Review {
   const before = bundleIn(dossier.current);
-  if (before && change.patch) return OPERATIONS.validatePatch.run({ bundle: before, patch: change.patch }, settings);
+  if (before && change.patch) return reviewPatch({ bundle: before, patch: change.patch }, settings);
   const after = change.bundle ?? bundleIn(dossier.target);
   if (!after) throw new Error("A patch needs a current bundle, and a rollback needs its target.");
-  return before ? OPERATIONS.compareBundles.run({ before, after }, settings) : reviewNewBundle({ after }, settings);
+  return before ? reviewEdit({ before, after }, settings) : reviewNewBundle({ after }, settings);
 }
 
 /** Undefined where it would say nothing new: the approved bundle is the current one, or there is no result. */
 export function reviewSinceApproved(now: Review, dossier: Dossier, settings: Settings): Review | undefined {
   const before = now.report.verdict === "not_applied" ? undefined : bundleIn(dossier.approved);
-  return before && OPERATIONS.compareBundles.run({ before, after: now.result }, settings);
+  return before && reviewEdit({ before, after: now.result }, settings);
 }

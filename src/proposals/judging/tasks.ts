@@ -1,7 +1,9 @@
 import { read } from "../../input/read.js";
+import { jsonText } from "../../render/json.js";
 import { outcomeOfReport } from "../../report/outcome.js";
 import type { DifferenceOccasion, Occasion, ProposalOccasion } from "../../report/results.js";
 import type { Settings } from "../../report/settings.js";
+import { verdictViewOf } from "../../report/verdict-view.js";
 import type { Report } from "../../schema/report.js";
 import { type Answer, answerOf, orRefusal, settingsFor } from "../../service/answer.js";
 import { type AnswerFormat, OPERATIONS } from "../../service/operations.js";
@@ -40,6 +42,7 @@ function completed(brief: Report, remade: Report): Report {
 function storedReport({ stored, shown, format, settings }: ProposalTask & { step: "report" }): Answer {
   const { limits, view } = settingsFor(format, settings);
   if (format === "json" && view === "brief") return { parts: [stored.brief] };
+  if (view === "verdict") return { parts: [jsonText(verdictViewOf(parseStored(stored.brief)))] };
   const asThen = { ...parseStored<Rules>(stored.rules), limits, view };
   const now = reviewChange(parseStored(stored.change), stored, asThen);
   const remade = reviewSinceApproved(now, stored, asThen) ?? now;
