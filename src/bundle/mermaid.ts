@@ -3,8 +3,13 @@ import type { ExportNode, FullEdge } from "../schema/bundle-reports.js";
 import { remember } from "../support/collections.js";
 import { visible } from "../support/words.js";
 
-const PLAIN_NODE_LABEL = /^[\p{L}\p{M}\p{N}\p{So}\p{Sm} _.,:/()'?!+@*-]*$/u;
-const PLAIN_EDGE_LABEL = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.,:/-]*$/u;
+/** Tried first, since each of the patterns below takes milliseconds to compile. */
+const ASCII_WORDS = /^[A-Za-z0-9][\w .,:/-]*$/;
+
+const isPlainInNode = (text: string) =>
+  ASCII_WORDS.test(text) || /^[\p{L}\p{M}\p{N}\p{So}\p{Sm} _.,:/()'?!+@*-]*$/u.test(text);
+const isPlainOnEdge = (text: string) => ASCII_WORDS.test(text) || /^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.,:/-]*$/u.test(text);
+
 /** Mermaid finds these anywhere in a line, even inside quotes. */
 const SYNTAX = /direction\s|fa[a-z]?:fa-|[<>|~=]|[\u115f\u1160\u3164\uffa0]/;
 
@@ -15,10 +20,10 @@ export function escapeLabel(text: string): string {
 }
 
 const nodeLabel = (text: string): string =>
-  PLAIN_NODE_LABEL.test(text) && !SYNTAX.test(text) && text.trim() !== "" ? text : escapeLabel(text);
+  isPlainInNode(text) && !SYNTAX.test(text) && text.trim() !== "" ? text : escapeLabel(text);
 
 const edgeLabel = (text: string): string =>
-  PLAIN_EDGE_LABEL.test(text) && !SYNTAX.test(text) ? text : `"${escapeLabel(text)}"`;
+  isPlainOnEdge(text) && !SYNTAX.test(text) ? text : `"${escapeLabel(text)}"`;
 
 const mermaidId = (id: string): string => `n_${sha256(id).slice(0, 8)}_${id.replace(/[^A-Za-z0-9]/gu, "_")}`;
 

@@ -41,8 +41,12 @@ function quoted(value: unknown): string {
   return quotedName(shorten(value, LONGEST_NAME));
 }
 
+/** Most names are such, and need none of the slower tests. */
+const isOrdinaryName = (value: unknown): value is string =>
+  typeof value === "string" && value.length <= LONGEST_NAME && /^[\w.-]+$/.test(value);
+
 /** A value from the input, inside a sentence of ours. */
-export const show = (value: unknown): string => visible(unmixed(quoted(value)));
+export const show = (value: unknown): string => (isOrdinaryName(value) ? value : visible(unmixed(quoted(value))));
 
 /** As `show`, however long the name is. */
 export const showWhole = (name: string): string => visible(unmixed(quotedName(name)));
