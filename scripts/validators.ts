@@ -30,6 +30,24 @@ function stopAfterMaxFaults(source: string): string {
     .join("");
 }
 
+const NEW_ERROR =
+  /const (err\d+) = \{instancePath(?::(.+?))?,schemaPath:"[^"]*",keyword:("\w+"),params:(\{.*?\}),schema:.+?,parentSchema:([^,]+),data(?::(\w+))?\};if\(vErrors === null\)\{vErrors = \[\1\];\}else \{vErrors\.push\(\1\);\}/g;
+
+const WITH_ERROR = `function withError(errors, instancePath, keyword, params, parentSchema, data) {
+  (errors ??= []).push({ instancePath, keyword, params, parentSchema, data });
+  return errors;
+}`;
+
+/** ajv spells out the making of each error, 700 times. One call in its place halves the code that a command loads. */
+function withShortErrors(source: string): string {
+  const shortened = source.replace(
+    NEW_ERROR,
+    (_all, _name, path = "instancePath", keyword, params, schema, data = "data") =>
+      `vErrors = withError(vErrors,${path},${keyword},${params},${schema},${data});`,
+  );
+  return `${shortened}\n${WITH_ERROR}`;
+}
+
 /** The source of a module with one compiled validator for each input format. */
 export function validatorsSource(): string {
   const ajv = new Ajv2020({
@@ -44,6 +62,9 @@ export function validatorsSource(): string {
   });
   ajv.addSchema({ $defs: rewrite(definitions, withoutBranches) }, "formats");
   const exported = Object.fromEntries(INPUT_NAMES.map((name) => [name, `formats#/$defs/${name}`]));
-  const source = stopAfterMaxFaults(standalone.default(ajv, exported)).replaceAll("export const ", "const ");
+  const source = withShortErrors(stopAfterMaxFaults(standalone.default(ajv, exported))).replaceAll(
+    "export const ",
+    "const ",
+  );
   return `${source}\nexport const VALIDATORS = { ${INPUT_NAMES.join(", ")} };\n`;
 }
