@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { interleaved, printTable } from "./measure.js";
 import { times } from "./workload.js";
 
-export const CLI = resolve("dist/cli.js");
+export const CLI = resolve("dist/cli.cjs");
 
 const node = (args: string[], cwd?: string) => () => {
   const { status, stderr } = spawnSync(process.execPath, args, { cwd });

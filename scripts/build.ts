@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
+import { buildCommand } from "./build-command.js";
 import { licencesOf } from "./licences.js";
 import { validatorsSource } from "./validators.js";
 
@@ -10,7 +11,7 @@ writeFileSync("src/schema/validators.js", validatorsSource());
 rmSync("dist", { recursive: true, force: true });
 
 await build({
-  entryPoints: { index: "src/index.ts", cli: "src/cli/main.ts", worker: "src/http/worker.ts" },
+  entryPoints: { index: "src/index.ts", worker: "src/http/worker.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,
@@ -19,9 +20,10 @@ await build({
   platform: "node",
   target: "node20",
 });
-chmodSync("dist/cli.js", 0o755);
 
-const { metafile } = await build({
+await buildCommand();
+
+const page = await build({
   entryPoints: [
     { in: "src/web/main.tsx", out: "page" },
     { in: "src/web/styles/app.css", out: "page" },
@@ -32,7 +34,7 @@ const { metafile } = await build({
   minify: true,
   metafile: true,
 });
-writeFileSync("dist/page.licences.txt", licencesOf(Object.keys(metafile.inputs)));
+writeFileSync("dist/page.licences.txt", licencesOf(Object.keys(page.metafile.inputs)));
 
 const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin", "tsc");
 execFileSync(process.execPath, [tsc, "--project", "tsconfig.build.json"], { stdio: "inherit" });

@@ -48,9 +48,14 @@ test("only --store and the token commands load database code", async () => {
   const hook = `export const resolve = (name, context, next) => { if (/^(kysely|libsql|pg)$|\\/(keeper|store)-/.test(name)) throw new Error("loaded " + name); return next(name, context); }`;
   write({
     "hook.mjs": hook,
-    "register.mjs": 'import { register } from "node:module"; register("./hook.mjs", import.meta.url);',
+    // The library imports its packages, and the command requires them.
+    "register.mjs": `import Module, { register } from "node:module";
+      import { resolve } from "./hook.mjs";
+      register("./hook.mjs", import.meta.url);
+      const load = Module._load;
+      Module._load = (name, ...rest) => resolve(name, undefined, () => load(name, ...rest));`,
   });
-  const env = { NODE_OPTIONS: `--import ${path("register.mjs")} --import ${CLI.replace("cli.js", "index.js")}` };
+  const env = { NODE_OPTIONS: `--import ${path("register.mjs")} --import ${CLI.replace("cli.cjs", "index.js")}` };
   const service = await serving([], env);
   expect((await service.as().rpc("tools/list", {})).result.tools).toHaveLength(4);
   expect(patchgate(["token", "list", "--store", path("store")], { env }).stderr).toContain("loaded");

@@ -8,7 +8,7 @@ import { onTestFinished, vi } from "vitest";
 import { runCommand } from "../../src/cli/program.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-export const CLI = join(ROOT, "dist", "cli.js");
+export const CLI = join(ROOT, "dist", "cli.cjs");
 export const fixturePath = (name) => join(ROOT, "fixtures", name);
 
 /** Without what the surrounding CI or the developer's own git config would add, or certificates to load at each start. */

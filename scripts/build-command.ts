@@ -1,0 +1,44 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+import manifest from "../package.json" with { type: "json" };
+import { licencesOf } from "./licences.js";
+
+/** Beside commander, which only the command uses. */
+const USED_BY_EVERY_COMMAND = ["@exodus/bytes", "fast-json-patch", "fastest-levenshtein"];
+/** Some versions of Node cannot `require` these. */
+const MODULES_ONLY = ["modern-tar", "toml-eslint-parser"];
+const BUNDLED = [...USED_BY_EVERY_COMMAND, ...MODULES_ONLY];
+
+const COMMON_JS = { bundle: true, format: "cjs", platform: "node", target: "node20" } as const;
+
+/** Users' scripts and images may run the command as `dist/cli.js`. */
+const AS_MODULE = `#!/usr/bin/env node
+import { createRequire } from "node:module";
+
+createRequire(import.meta.url)("./cli.cjs");
+`;
+
+/** The command as one script, its compiled code, and the small program that starts it. */
+export async function buildCommand(): Promise<void> {
+  const { metafile } = await build({
+    ...COMMON_JS,
+    entryPoints: ["src/cli/main.ts"],
+    outfile: "dist/command.cjs",
+    external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
+    // Only `createRequire` reads it, and that takes a path as well.
+    define: { "import.meta.url": "__filename" },
+    // Names stay, for the stack in a log.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    metafile: true,
+  });
+  writeFileSync("dist/command.licences.txt", licencesOf(Object.keys(metafile.inputs)));
+  execFileSync(process.execPath, [...process.execArgv, "scripts/precompile.ts"], {
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+
+  await build({ ...COMMON_JS, entryPoints: ["src/cli/start.ts"], outfile: "dist/cli.cjs" });
+  writeFileSync("dist/cli.js", AS_MODULE);
+  for (const file of ["dist/cli.cjs", "dist/cli.js"]) chmodSync(file, 0o755);
+}
