@@ -1,6 +1,6 @@
 import { canonical } from "../json/canonical.js";
 import { isOneOf } from "../schema/orders.js";
-import { memoized } from "../support/collections.js";
+import { memoized } from "../support/memo.js";
 import { sorted } from "../support/order.js";
 import { isObject, member, omit } from "../support/values.js";
 import { type Matcher, readMatchers } from "./matcher.js";

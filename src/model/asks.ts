@@ -1,6 +1,7 @@
 import type { Bundle } from "../schema/bundle.js";
 import { LEVELS, rank } from "../schema/orders.js";
-import { memoized, remember } from "../support/collections.js";
+import { remember } from "../support/collections.js";
+import { memoized } from "../support/memo.js";
 import type { Path } from "../support/pointer.js";
 import { isObject, type JsonObject, member } from "../support/values.js";
 import type { NodeModel } from "./node.js";

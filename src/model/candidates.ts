@@ -1,6 +1,7 @@
 import { spend } from "../support/budget.js";
-import { groupBy, lazy, memoized } from "../support/collections.js";
+import { groupBy, lazy } from "../support/collections.js";
 import { COST } from "../support/costs.js";
+import { memoized } from "../support/memo.js";
 import { meaningOf, type RuleAction, type RuleMeaning } from "./approval-rules.js";
 import { EVERY_CALL, type Matcher, matcherCovers, matcherKey, readMatchers } from "./matcher.js";
 import { Patterns } from "./patterns.js";

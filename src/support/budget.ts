@@ -1,4 +1,5 @@
 import { DEFAULT_LIMITS, type Limits, pastLimit } from "./limits.js";
+import { forgetMemos } from "./memo.js";
 import { isObject } from "./values.js";
 
 // The core is synchronous, so one counter serves the request in hand and the rules need not pass it around.
@@ -40,6 +41,7 @@ export function withBudget<T>(limits: Limits, work: () => T): T {
   } finally {
     stepsLeft = outerSteps;
     limitsInForce = outerLimits;
+    if (outerSteps === Infinity) forgetMemos();
   }
 }
 

@@ -25,9 +25,3 @@ export function lazy<T>(make: () => T): () => T {
     return made.value;
   };
 }
-
-/** Works out each object's value once, and keeps it for as long as that object lives. */
-export function memoized<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
-  const cache = new WeakMap<Key, { value: Value }>();
-  return (key) => remember(cache, key, () => ({ value: make(key) })).value;
-}

@@ -1,7 +1,8 @@
 import type { Graph, Vertex } from "../../model/graph.js";
 import { spend } from "../../support/budget.js";
-import { groupBy, memoized } from "../../support/collections.js";
+import { groupBy } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
+import { memoized } from "../../support/memo.js";
 import { type NodePairs, tiesOf } from "./pairs.js";
 import { Partition } from "./partition.js";
 

@@ -1,5 +1,5 @@
 import type { Graph, Vertex } from "../../model/graph.js";
-import { memoized } from "../../support/collections.js";
+import { memoized } from "../../support/memo.js";
 
 /** One edge or start, as seen from a node. A start has no neighbour. */
 export interface Tie {

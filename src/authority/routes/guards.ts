@@ -1,7 +1,8 @@
 import type { Graph, Link, Vertex } from "../../model/graph.js";
 import { spend } from "../../support/budget.js";
-import { memoized, remember } from "../../support/collections.js";
+import { remember } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
+import { memoized } from "../../support/memo.js";
 import { sorted } from "../../support/order.js";
 import { everyChoice, findExemptions } from "./exemptions.js";
 import { answerOf, choiceOf, type Labels, type Pass, type Passes } from "./passes.js";

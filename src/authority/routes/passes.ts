@@ -1,5 +1,5 @@
 import type { Link, Vertex } from "../../model/graph.js";
-import { memoized } from "../../support/collections.js";
+import { memoized } from "../../support/memo.js";
 
 /** Something that a run collects on its way: a gate's answer, an exemption, or the word of a join behind a gate. */
 export interface Pass {

@@ -6,7 +6,7 @@ import type { Roots } from "../../model/roots.js";
 import { type Ask, admits, asksOf, hasLimit, orElse, scopeOf, UNLIMITED } from "../../model/scope.js";
 import { coversWrite, type Terms } from "../../model/terms.js";
 import { spend } from "../../support/budget.js";
-import { memoized } from "../../support/collections.js";
+import { memoized } from "../../support/memo.js";
 import type { TermGain } from "../gain.js";
 
 // Harn lifts a limit in two ways that look like tightening.

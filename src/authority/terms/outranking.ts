@@ -1,6 +1,6 @@
 import { type Candidate, Candidates, winnerOf, winsOver } from "../../model/candidates.js";
 import type { Terms } from "../../model/terms.js";
-import { memoized } from "../../support/collections.js";
+import { memoized } from "../../support/memo.js";
 import type { TermGain } from "../gain.js";
 import { deniesInPlaceOf, isCoveredIn, takesThePlaceOf } from "./rules.js";
 

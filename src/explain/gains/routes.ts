@@ -5,7 +5,7 @@ import { hashOf, sha256 } from "../../json/canonical.js";
 import { idsAlong, type Link, pathOfLink } from "../../model/graph.js";
 import { ANY_LOST_EDGE, lostEdges } from "../../patch/authors.js";
 import { WIDENINGS } from "../../schema/kinds.js";
-import { memoized } from "../../support/collections.js";
+import { memoized } from "../../support/memo.js";
 import { sorted } from "../../support/order.js";
 import type { Path } from "../../support/pointer.js";
 import { show, showAll } from "../../support/words.js";

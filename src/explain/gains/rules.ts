@@ -2,7 +2,7 @@ import type { RuleGain } from "../../authority/gain.js";
 import { hashOf } from "../../json/canonical.js";
 import type { ApprovalRule } from "../../model/approval-rules.js";
 import type { CandidateOrigin } from "../../model/candidates.js";
-import { memoized } from "../../support/collections.js";
+import { memoized } from "../../support/memo.js";
 import { sorted } from "../../support/order.js";
 import { show } from "../../support/words.js";
 import { type Explainers, PUT_BACK, placeOf, REMEDY } from "../explanation.js";

@@ -1,0 +1,19 @@
+import { remember } from "./collections.js";
+
+// What a request works out is forgotten when it ends. A stored bundle's model outlives it, and must not grow with each
+// question. And V8 keeps a WeakMap's key alive through minor collections if its value leads back to it, as most do.
+
+let memos = new Map<unknown, WeakMap<object, unknown>>();
+
+/** Works out each object's value once in a request. */
+export function memoized<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
+  return (key) => {
+    const known = remember(memos, make, () => new WeakMap());
+    if (!known.has(key)) known.set(key, make(key));
+    return known.get(key) as Value;
+  };
+}
+
+export function forgetMemos(): void {
+  if (memos.size > 0) memos = new Map();
+}
