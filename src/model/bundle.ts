@@ -1,4 +1,4 @@
-import { hashOf } from "../json/canonical.js";
+import { hashesOf, hashOf } from "../json/canonical.js";
 import { sameJson } from "../json/spelling.js";
 import type { Bundle, Capsule } from "../schema/bundle.js";
 import type { Edge, Node, Workflow } from "../schema/graph.js";
@@ -34,6 +34,7 @@ export class BundleModel {
   #asked?: Scope;
   #workflowTerms?: Terms;
   #manifest?: Set<string | undefined>;
+  #capsules?: [string, Capsule][];
   #capsulesByNode?: Map<string, KeyedCapsule>;
 
   /** A node that is the same as in `earlier` is the same object here, so comparing the two can skip it. */
@@ -57,7 +58,7 @@ export class BundleModel {
     });
     this.entry = workflow.entry || (ids[0] ?? "");
     this.graph = new Graph(this);
-    this.toolPolicy = new ToolPolicy(spec.policy?.tool_policy);
+    this.toolPolicy = ToolPolicy.of(spec.policy?.tool_policy);
     this.approvalRequired = new Set(spec.policy?.approval_required);
   }
 
@@ -73,6 +74,13 @@ export class BundleModel {
   get hash(): string {
     this.#hash ??= hashOf(this.spec);
     return this.#hash;
+  }
+
+  /** Its hash, and that of another version. */
+  hashesWith(other: Bundle): [string, string] {
+    const hashes: [string, string] = this.#hash ? [this.#hash, hashOf(other)] : hashesOf(this.spec, other);
+    this.#hash = hashes[0];
+    return hashes;
   }
 
   /** All that the bundle asks for. */
@@ -105,8 +113,11 @@ export class BundleModel {
   }
 
   /** Each capsule with its key, in sort order. */
-  get capsules() {
-    return Object.entries(this.spec.prompt_capsules ?? {}).sort(([left], [right]) => byCodePoint(left, right));
+  get capsules(): readonly [string, Capsule][] {
+    this.#capsules ??= Object.entries(this.spec.prompt_capsules ?? {}).sort(([one], [other]) =>
+      byCodePoint(one, other),
+    );
+    return this.#capsules;
   }
 }
 

@@ -30,6 +30,12 @@ function entryOf(value: unknown): ToolPolicyEntry {
 
 /** The bundle's `policy.tool_policy`. Its keys are patterns, like tool names anywhere. */
 export class ToolPolicy {
+  static readonly NONE = new ToolPolicy({});
+
+  static of(policy: JsonObject | undefined): ToolPolicy {
+    return policy ? new ToolPolicy(policy) : ToolPolicy.NONE;
+  }
+
   readonly entries: ReadonlyMap<string, ToolPolicyEntry>;
   readonly denials: Patterns;
   readonly grants: Patterns;
@@ -37,7 +43,7 @@ export class ToolPolicy {
   /** Every key that is not a denial. */
   readonly named: Patterns;
 
-  constructor(policy: JsonObject = {}) {
+  private constructor(policy: JsonObject) {
     const entries = Object.entries(policy).map(([tool, value]) => [tool, entryOf(value)] as const);
     const keysOf = (...stances: string[]) =>
       new Patterns(entries.filter(([, { stance }]) => stances.includes(stance)).map(([tool]) => tool));

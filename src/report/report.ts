@@ -48,8 +48,9 @@ export function reportOf(theCase: Case, evaluation: Evaluation, patch?: Patch): 
   const { verdict, after, result, comparison } = evaluation;
   const validation = evaluation.validation.report();
   const diff = evaluation.diff();
+  const [bundleHash, resultHash] = before.hashesWith(result);
   const isFull = settings.view === "full";
-  return {
+  const report: Report = {
     schema_version: 1,
     patch_id: patch ? (patch.id ?? "") : null,
     bundle_id: validation.bundle_id,
@@ -62,25 +63,24 @@ export function reportOf(theCase: Case, evaluation: Evaluation, patch?: Patch): 
       config: settings.marks ? hashOf(settings.marks) : null,
     },
     hashes: {
-      bundle: before.hash,
+      bundle: bundleHash,
       patch: patch ? hashOf(patch) : null,
       parent_ceiling: ceilings.hash(),
-      result: verdict === "not_applied" ? null : hashOf(result),
+      result: verdict === "not_applied" ? null : resultHash,
     },
     apply_errors: evaluation.errors,
     bundle_validation: validation,
-    graph_diff: isFull ? { ...diff, changes: changesBetween(before.spec, result) } : diff,
-    capability_delta: {
-      ...(isFull && asksAndCeiling(theCase, evaluation)),
-      ...additions(before, after),
+    graph_diff: isFull ? Object.assign({}, diff, { changes: changesBetween(before.spec, result) }) : diff,
+    capability_delta: Object.assign(isFull ? asksAndCeiling(theCase, evaluation) : {}, additions(before, after), {
       holders: holderChanges(comparison),
       widening: withWitnesses(evaluation.widening, comparison),
       allowed: withWitnesses(evaluation.allowed, comparison),
       waived: withWitnesses(evaluation.waived, comparison),
       narrowing: narrowingOf(evaluation),
-    },
+    }),
     notices: evaluation.notices.map(({ finding }) => finding),
     repair: patch ? repair(theCase, patch, evaluation) : null,
-    ...(isFull && { graph_export: exportGraph(after, validation) }),
   };
+  if (isFull) report.graph_export = exportGraph(after, validation);
+  return report;
 }

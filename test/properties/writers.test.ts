@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { previewBundle } from "../../src/index.js";
-import { canonical, hashOf } from "../../src/json/canonical.js";
+import { canonical, hashesOf, hashOf } from "../../src/json/canonical.js";
 import { exportJsonParts } from "../../src/render/export-json.js";
 import { jsonText } from "../../src/render/json.js";
 import { forAll } from "../support/property.js";
@@ -24,6 +24,16 @@ test("canonical JSON and its hash are right wherever a chunk ends", () => {
     const expected = slowCanonical(value);
     expect(canonical(value) === expected).toBe(true);
     expect(hashOf(value)).toBe(`sha256:${createHash("sha256").update(expected).digest("hex")}`);
+  });
+});
+
+test("two hashes that are made together are those of each alone, whatever the two share", () => {
+  const parts = fc.array(fc.oneof(fc.jsonValue({ stringUnit: "binary" }), fc.constant(["é".repeat(40_000)])));
+  forAll(fc.tuple(parts, parts, parts), 400, ([shared, lost, gained]) => {
+    const versionWith = (items) => ({ workflow: { edges: items, nodes: { ...items }, deeper: [[items]] }, items });
+    const versions = [versionWith([...lost, ...shared]), versionWith([...shared.toReversed(), ...gained])] as const;
+    const slowHash = (value) => `sha256:${createHash("sha256").update(slowCanonical(value)).digest("hex")}`;
+    expect(hashesOf(...versions)).toEqual(versions.map(slowHash));
   });
 });
 
