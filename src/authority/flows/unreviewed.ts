@@ -1,4 +1,5 @@
 import type { Vertex } from "../../model/graph.js";
+import type { NodeModel } from "../../model/node.js";
 import { sorted } from "../../support/order.js";
 import { EMPTY_SET, type SharedSet } from "../../support/shared-set.js";
 import type { Comparison } from "../comparison.js";
@@ -20,11 +21,13 @@ export function unreviewedWork(comparison: Comparison, bypassed: ReadonlySet<str
   const routes = comparison.approvalRoutes();
   if (!routes.hadGates()) return [];
   const open = new OpenRoutes(routes, bypassed);
-  const changed = open.changedAmong(comparison.withOtherPolicies);
   const heldBy = heldToolsIn(before, after);
   const isActing = actingInResult(comparison);
   const actingToolsOf = ({ node }: Vertex) => heldBy(node).filter((tool) => isActing(node, tool));
-  const holders = open.spread(changed, "outgoing").filter((vertex) => actingToolsOf(vertex).length > 0);
+  const actsAtAll = (node: NodeModel) => heldBy(node).some((tool) => isActing(node, tool));
+  // A node that does not act is at neither end of a flow, so its policies bear on none.
+  const changed = open.changedAmong(comparison.withOtherPolicies.filter(actsAtAll));
+  const holders = open.spread(changed, "outgoing").filter(({ node }) => actsAtAll(node));
   if (holders.length === 0) return [];
 
   // Only a tool from before a change can be newly followed.
