@@ -1,4 +1,4 @@
-import { Ajv2020 } from "ajv/dist/2020.js";
+import { Ajv } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
 import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
 import { MAX_FAULTS } from "../src/support/limits.js";
@@ -50,7 +50,8 @@ function withShortErrors(source: string): string {
 
 /** The source of a module with one compiled validator for each input format. */
 export function validatorsSource(): string {
-  const ajv = new Ajv2020({
+  // The formats use no keyword of a later draft, for which ajv would track more on every call. It refuses one if they do.
+  const ajv = new Ajv({
     allErrors: true,
     verbose: true,
     messages: false,
