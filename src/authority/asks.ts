@@ -96,6 +96,7 @@ function placedAsks(bundle: BundleModel, nodes: readonly NodeModel[], isWanted: 
 
 /** A connector gains a scope, or is new. */
 function newConnectorScopes({ before, after }: Comparison): AskGain[] {
+  if (before.spec.connectors === after.spec.connectors) return [];
   const earlier = groupBy(before.spec.connectors ?? [], ({ id }) => id);
   return (after.spec.connectors ?? []).flatMap((connector, index): AskGain[] => {
     const namesakes = earlier.get(connector.id);
@@ -109,6 +110,7 @@ function newConnectorScopes({ before, after }: Comparison): AskGain[] {
 
 /** A command is new. */
 function newCommands({ before, after }: Comparison): AskGain[] {
+  if (before.spec.environment === after.spec.environment) return [];
   const had = new Set(before.spec.environment?.command_gates);
   return (after.spec.environment?.command_gates ?? []).flatMap((command, index) =>
     had.has(command) ? [] : { rule: "command_added", command, index },
@@ -123,6 +125,7 @@ function ownWorktree({ before, after }: Comparison): AskGain[] {
 
 /** An entry of `approval_required` is gone, unless it was the id of a node that is gone too, and names no tool. */
 function unlistedApprovals({ before, after }: Comparison): AskGain[] {
+  if (before.spec.policy === after.spec.policy) return [];
   const leftWithItsNode = (entry: string) => before.node(entry) && !after.node(entry);
   return [...before.approvalRequired]
     .filter((entry) => !after.approvalRequired.has(entry))

@@ -112,19 +112,16 @@ export class Comparison {
   }
 
   /** The existing nodes that may differ, or whose id or capsule may. */
-  get maybeReworded(): NodePair[] {
+  readonly maybeReworded = lazy((): NodePair[] => {
     const { before, after } = this;
     const hasSameCapsules = before.spec.prompt_capsules === after.spec.prompt_capsules;
     const withCapsules = hasSameCapsules
       ? []
       : [...before.capsules, ...after.capsules].map(([, { node_id }]) => node_id ?? "");
     const ids = new Set([...this.kept.map(({ is }) => is.id), ...this.earlierIds.keys(), ...withCapsules]);
-    return [...ids].flatMap((id) => {
-      const was = before.node(id);
-      const is = after.node(id);
-      return was && is ? { was, is } : [];
-    });
-  }
+    const pairs = [...ids].map((id) => ({ was: before.node(id), is: after.node(id) }));
+    return pairs.filter((pair): pair is NodePair => pair.was !== undefined && pair.is !== undefined);
+  });
 
   get removed(): NodeModel[] {
     const { before, after, added } = this;

@@ -9,7 +9,7 @@ import type { Connector } from "../schema/bundle.js";
 import type { Edge } from "../schema/graph.js";
 import { SHAPES } from "../schema/shapes.js";
 import { groupBy } from "../support/collections.js";
-import { sorted } from "../support/order.js";
+import { keysOfEither, sorted } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
 import { isBlank, member, omit, pick } from "../support/values.js";
 import type { Comparison } from "./comparison.js";
@@ -103,7 +103,8 @@ function changedBundleKeys({ before, after }: Comparison): EditGain[] {
   const mayDifferInWorkflow = (key: string) =>
     !WORKFLOW_APART.includes(key) && !sameMember(before.workflow, after.workflow, key);
   const mayHaveChanged =
-    someKey(before.spec, after.spec, mayDiffer) || someKey(before.workflow, after.workflow, mayDifferInWorkflow);
+    keysOfEither(before.spec, after.spec).some(mayDiffer) ||
+    keysOfEither(before.workflow, after.workflow).some(mayDifferInWorkflow);
   if (!mayHaveChanged) return [];
   const valuesOf = ({ spec, workflow }: BundleModel): OpaqueValues => {
     const outline = pick(withoutDescription(spec), mayDiffer);
@@ -113,9 +114,6 @@ function changedBundleKeys({ before, after }: Comparison): EditGain[] {
   };
   return opaqueChanges(valuesOf(before), valuesOf(after)).map((change) => ({ rule: "bundle_key_changed", ...change }));
 }
-
-const someKey = (one: object, other: object, test: (key: string) => boolean) =>
-  Object.keys(one).some(test) || Object.keys(other).some(test);
 
 /** A list may be reordered, so a key inside one is known by its value and not by its index. */
 function placeOf(path: Path, text: string): string {

@@ -13,7 +13,7 @@ const TEST_FIELDS = ["prompt", "system", "metadata", "model_policy", "branch_sem
  * condition that has an exemption in both bundles tests in another way.
  */
 export function retestedExemptions({ before, after, routes, maybeReworded }: Comparison): ReviewGain[] {
-  return maybeReworded
+  return maybeReworded()
     .filter(({ was, is }) => was.kind === "condition" && is.kind === "condition")
     .flatMap(({ was, is }): ReviewGain[] => {
       const hasOnlyLabel = isBlank(was.spec.prompt) && !before.capsuleOf(was.id);

@@ -106,5 +106,7 @@ export function kindOf(gain: Gain): WideningKind {
 }
 
 /** The nodes that have an `approval_bypass`. What else is wrong with a route through one follows from that. */
-export const bypassedIn = (gains: readonly Gain[]): Set<string> =>
-  new Set(gains.flatMap((gain) => (kindOf(gain) === "approval_bypass" ? (gain.node ?? []) : [])));
+export function bypassedIn(gains: readonly Gain[]): Set<string> {
+  const bypasses = gains.filter((gain) => kindOf(gain) === "approval_bypass");
+  return new Set(bypasses.map(({ node }) => node).filter((node) => node !== undefined));
+}

@@ -3,11 +3,11 @@ import { fieldForm } from "../model/defaults.js";
 import type { NodeModel } from "../model/node.js";
 import { mainSpellingOf } from "../model/node-kinds.js";
 import { type OpaqueValues, opaqueChanges, unknownValues } from "../model/opaque.js";
-import { withoutDescription } from "../model/wording.js";
+import { isWording } from "../model/wording.js";
 import { SHAPES } from "../schema/shapes.js";
-import { keysOfBoth, sorted } from "../support/order.js";
+import { keysOfBoth, keysOfEither, sorted } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
-import { type JsonObject, member, omit } from "../support/values.js";
+import { type JsonObject, member, pick, shareMember } from "../support/values.js";
 import type { NodeGain } from "./gain.js";
 
 // What a node says outside its two policies that may carry authority, and has no order.
@@ -24,9 +24,14 @@ export const runsCommands = ({ spec }: NodeModel): boolean =>
 
 /** An existing node's `kind`, `mode`, `verify`, unknown keys or metadata with authority change. */
 export function opaqueNodeGains(was: NodeModel, is: NodeModel): NodeGain[] {
-  if (was.spec === is.spec) return [];
+  if (sharesAllButPolicies(was.spec, is.spec)) return [];
   return [...changedKind(was, is), ...changedSettings(was, is), ...renamedOutcomes(was, is)];
 }
+
+const isPolicy = (key: string) => key === "capability_policy" || key === "approval_policy";
+
+const sharesAllButPolicies = (one: object, other: object) =>
+  one === other || keysOfEither(one, other).every((key) => isPolicy(key) || shareMember(one, other, key));
 
 /** A node that is new, or that nothing could reach before, sets any of those but a harmless `mode` or gate metadata. */
 export function opaqueGainsOnArrival(node: NodeModel): NodeGain[] {
@@ -62,12 +67,13 @@ function renamedOutcomes(was: NodeModel, is: NodeModel): NodeGain[] {
 }
 
 function opaqueValuesOf({ spec, tools }: NodeModel, metadataKeys: readonly string[]): OpaqueValues {
-  const values = unknownValues(omit(withoutDescription(spec), "capability_policy", "approval_policy"), SHAPES.node);
+  const isOpaque = (key: string) => !isPolicy(key) && !isWording(spec, key);
+  const values = unknownValues(pick(spec, isOpaque), SHAPES.node);
   const add = (keys: Path, text: string) => {
     if (text !== "null") values.set(canonical(keys), { keys, text });
   };
-  add(["mode"], canonical(spec.mode));
-  add(["verify"], canonical(spec.verify, spec, "verify"));
+  if (spec.mode != null) add(["mode"], canonical(spec.mode));
+  if (spec.verify != null) add(["verify"], canonical(spec.verify, spec, "verify"));
   if (tools.unreadable.length > 0) add(["tools"], `[${sorted(tools.unreadable)}]`);
   if (spec.metadata) for (const key of metadataKeys) add(["metadata", key], metadataText(spec.metadata, key));
   return values;

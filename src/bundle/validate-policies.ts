@@ -20,7 +20,7 @@ const NODE_POLICIES = [...SHAPES.node.fields.values()].filter(({ name }) => name
 const POLICY_TYPES = new Map(NODE_POLICIES.map(({ name, type }) => [name, type]));
 
 export function validatePolicies({ spec, workflow, nodes, toolPolicy }: BundleModel, found: Diagnostics): void {
-  warnOfUnknownKeys(spec.policy, SHAPES.policy, ["policy"], found);
+  warnOfUnknownKeys(spec.policy, SHAPES.policy, () => ["policy"], found);
   for (const tool of toolPolicy.unreadable.all) {
     const message = `The tool_policy entry of ${show(tool)} is neither a grant nor a denial, so a host may read it as either.`;
     found.warn("unreadable_entry", toolPolicyPath(tool), message, {
@@ -30,12 +30,12 @@ export function validatePolicies({ spec, workflow, nodes, toolPolicy }: BundleMo
   for (const [index, { annotations }] of (spec.tool_manifest ?? []).entries()) {
     validateLevel(annotations, () => ["tool_manifest", index, "annotations"], found);
   }
-  validateOwner(workflow, ["workflow"], found);
+  validateOwner(workflow, () => ["workflow"], found);
   if (workflow.capability_policy || nodes.some(({ tools }) => tools.list.length > 0)) {
     validateToolSurface(nodes, workflow.capability_policy, found);
   }
   for (const node of nodes) {
-    validateOwner(node.spec, node.path, found, node.id);
+    validateOwner(node.spec, () => node.path, found, node.id);
     if (node.tools.list.length === 0) continue;
     validateToolSurface([node], node.spec.capability_policy, found, node.id);
     for (const { object, path } of node.tools.list) {
@@ -45,18 +45,18 @@ export function validatePolicies({ spec, workflow, nodes, toolPolicy }: BundleMo
 }
 
 /** The policies of a node or of the workflow. */
-function validateOwner(owner: Policies, path: Path, found: Diagnostics, node?: string): void {
+function validateOwner(owner: Policies, path: () => Path, found: Diagnostics, node?: string): void {
   for (const key in owner) {
     const type = POLICY_TYPES.get(key);
-    if (type) warnOfUnknownKeys(owner[key as keyof Policies], type, [...path, key], found, node);
+    if (type) warnOfUnknownKeys(owner[key as keyof Policies], type, () => [...path(), key], found, node);
   }
   const rules = owner.approval_policy?.rules;
-  if (rules) validateRules(rules, [...path, "approval_policy", "rules"], found, node);
+  if (rules) validateRules(rules, [...path(), "approval_policy", "rules"], found, node);
   const policy = owner.capability_policy;
-  validateLevel(policy, () => [...path, "capability_policy"], found, node);
+  validateLevel(policy, () => [...path(), "capability_policy"], found, node);
   if (!policy?.tool_annotations) return;
   for (const [tool, annotations] of Object.entries(policy.tool_annotations)) {
-    validateLevel(annotations, () => [...path, "capability_policy", "tool_annotations", tool], found, node);
+    validateLevel(annotations, () => [...path(), "capability_policy", "tool_annotations", tool], found, node);
   }
 }
 
@@ -65,11 +65,11 @@ function validateLevel(holder: unknown, path: () => Path, found: Diagnostics, no
   if (level != null && !isLevel(level)) found.oneOf([...path(), "side_effect_level"], level, LEVELS, node);
 }
 
-function warnOfUnknownKeys(policy: unknown, type: Type, path: Path, found: Diagnostics, node?: string): void {
+function warnOfUnknownKeys(policy: unknown, type: Type, path: () => Path, found: Diagnostics, node?: string): void {
   for (const unknown of unknownKeys(policy, type)) {
     const key = unknown.path.at(-1);
     const hint = didYouMean(key, unknown.shape.fields.keys());
-    found.warn("unknown_key", [...path, ...unknown.path], `${show(key)} is not a known key, so it limits nothing.`, {
+    found.warn("unknown_key", [...path(), ...unknown.path], `${show(key)} is not a known key, so it limits nothing.`, {
       node,
       hint,
     });

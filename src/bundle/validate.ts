@@ -4,6 +4,7 @@ import type { Bundle } from "../schema/bundle.js";
 import type { ValidationReport } from "../schema/bundle-reports.js";
 import { CATCHUP_MODES, TIERS, TRIGGER_KINDS } from "../schema/orders.js";
 import { lazy } from "../support/collections.js";
+import { member } from "../support/values.js";
 import { show } from "../support/words.js";
 import { Diagnostics } from "./diagnostics.js";
 import { graphDigest } from "./digest.js";
@@ -61,9 +62,8 @@ function validateTriggers({ triggers = [], connectors = [] }: Bundle, found: Dia
     found.oneOf(at("kind"), kind, TRIGGER_KINDS);
     if (kind === "github" && provider !== "github") lacks("provider", 'the provider "github"');
     if (kind === "github" && !trigger.events?.length) lacks("events", "at least one event");
-    for (const [needy, field] of Object.entries(TRIGGER_NEEDS)) {
-      if (kind === needy && trigger[field] == null) lacks(field, field);
-    }
+    const needed = member(TRIGGER_NEEDS, kind);
+    if (needed && trigger[needed] == null) lacks(needed, needed);
     if (node_id != null) found.knownNode(at("node_id"), node_id);
     if (provider != null && !providers.has(provider)) {
       const message = `No connector has the provider ${show(provider)}.`;

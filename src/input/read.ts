@@ -58,10 +58,14 @@ const SLOTS: Partial<Record<InputFormat, DocumentSlot[]>> = {
 };
 
 /** The parts that may arrive as a string of JSON, outermost first. */
-const wrappableIn = (slots: DocumentSlot[]): Path[] =>
-  slots
-    .flatMap(([path, kind]) => (kind === "patch" ? [path, [...path, "operations"]] : [path]))
-    .filter((path) => path.length > 0);
+function wrappableIn(slots: DocumentSlot[]): Path[] {
+  const paths: Path[] = [];
+  for (const [path, kind] of slots) {
+    if (path.length > 0) paths.push(path);
+    if (kind === "patch") paths.push([...path, "operations"]);
+  }
+  return paths;
+}
 
 export type Locate = (pointers: readonly string[]) => Position[];
 

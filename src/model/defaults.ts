@@ -1,6 +1,6 @@
 import { canonical } from "../json/canonical.js";
 import { ANY_JSON, type Field, type Shape, type Type } from "../schema/shapes.js";
-import { sorted } from "../support/order.js";
+import { keysOfEither, sorted, sortTexts } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
 import { isObject, type JsonObject, member, setMember, shareMember } from "../support/values.js";
 
@@ -55,9 +55,9 @@ export function changedKeys(
   matters: (key: string) => boolean = () => true,
 ): string[] {
   if (before === after) return [];
-  const keys = [...Object.keys(before ?? {}), ...Object.keys(after ?? {})];
-  const suspects = sorted(keys.filter((key) => matters(key) && !shareMember(before, after, key)));
-  return suspects.filter((key) => fieldDiffers(before, after, shape, key));
+  const isChanged = (key: string) =>
+    matters(key) && !shareMember(before, after, key) && fieldDiffers(before, after, shape, key);
+  return sortTexts(keysOfEither(before, after).filter(isChanged));
 }
 
 /** Two shapes are compared a field at a time, since the first difference settles it. */
@@ -66,8 +66,7 @@ function fieldDiffers(before: object | undefined, after: object | undefined, sha
   const was = member(before, key);
   const is = member(after, key);
   if (type?.is === "shape" && isObject(was) && isObject(is)) {
-    const keys = new Set([...Object.keys(was), ...Object.keys(is)]);
-    return [...keys].some((inner) => fieldDiffers(was, is, type, inner));
+    return keysOfEither(was, is).some((inner) => fieldDiffers(was, is, type, inner));
   }
   return fieldForm(before, shape, key) !== fieldForm(after, shape, key);
 }

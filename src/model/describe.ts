@@ -45,12 +45,15 @@ export const describeTerms = (terms: Terms): NodeAuthority["limits"] => ({
 
 /** A scope in the form of Harn's capability policy. */
 export function describeAsPolicy(scope: Scope): PooledCeiling {
-  const { tools, capabilities, workspace_roots, ...rest } = describeScope(scope);
+  const { tools, capabilities, workspace_roots, side_effect_level, read_only_roots, recursion_limit } =
+    describeScope(scope);
   return {
     tools: tools ?? [],
     capabilities: capabilities ?? {},
     workspace_roots: workspace_roots ?? [],
-    ...rest,
+    side_effect_level,
+    read_only_roots,
+    recursion_limit,
     tool_arg_constraints: [],
     tool_annotations: {},
   };

@@ -2,6 +2,7 @@ import type { Bundle } from "../schema/bundle.js";
 import type { FullEdge } from "../schema/bundle-reports.js";
 import type { Edge } from "../schema/graph.js";
 import { spend } from "../support/budget.js";
+import { appended } from "../support/collections.js";
 import { byCodePoint } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
 import type { NodeModel } from "./node.js";
@@ -90,8 +91,9 @@ export class Graph {
     if (!to) return undefined;
     const link: Link = { index: this.links.length, from, to, branch, trigger, position };
     this.links.push(link);
-    to.incoming.push(link);
-    (from?.outgoing ?? this.starts).push(link);
+    to.incoming = appended(to.incoming, link);
+    if (from) from.outgoing = appended(from.outgoing, link);
+    else this.starts.push(link);
     return link;
   }
 

@@ -10,7 +10,9 @@ export type OpaqueValues = Map<string, { keys: Path; text: string }>;
 
 /** Every key at any depth that the format does not define. */
 export function unknownValues(value: unknown, type: Type): OpaqueValues {
-  return new Map(unknownKeys(value, type).map(({ path, text }) => [canonical(path), { keys: path, text }]));
+  const values: OpaqueValues = new Map();
+  for (const { path, text } of unknownKeys(value, type)) values.set(canonical(path), { keys: path, text });
+  return values;
 }
 
 /** A value without an order that differs, and the keys that lead to it from its owner. */
@@ -19,6 +21,7 @@ export interface OpaqueChange extends TextChange {
 }
 
 export function opaqueChanges(before: OpaqueValues, after: OpaqueValues): OpaqueChange[] {
+  if (before.size === 0 && after.size === 0) return [];
   return sorted([...before.keys(), ...after.keys()]).flatMap((place) => {
     const was = before.get(place);
     const is = after.get(place);

@@ -120,6 +120,7 @@ export class Patterns {
     if (this.all.length <= SHORT_LIST) return this.all;
     this.#index ??= indexOf(this.all);
     const { members, lengths, odd } = this.#index;
+    if (lengths.length === 0 && odd.length === 0) return members.has(text) ? [text] : [];
     const guesses = new Set([text, ...odd]);
     for (const length of lengths) {
       spend(COST.match + (length >> 2));

@@ -1,5 +1,5 @@
 import type { Bundle } from "../schema/bundle.js";
-import { type Path, pointerTo } from "../support/pointer.js";
+import { type Path, pointerTo, valueAt } from "../support/pointer.js";
 import { isObject, member } from "../support/values.js";
 
 /** A setting in another runtime's own file. */
@@ -17,11 +17,7 @@ export interface ImportedFrom {
 
 /** The setting behind a place, or behind the nearest place above it, in the first bundle that knows that place. */
 export function sourceOf(bundles: readonly Bundle[], path: Path): Source | undefined {
-  const tables = bundles.flatMap(({ metadata }) =>
-    isObject(metadata?.imported_from) && isObject(metadata.imported_from.sources)
-      ? [metadata.imported_from.sources]
-      : [],
-  );
+  const tables = bundles.map(({ metadata }) => valueAt(metadata, ["imported_from", "sources"])).filter(isObject);
   for (let length = tables.length > 0 ? path.length : -1; length >= 0; length--) {
     for (const table of tables) {
       const source = member(table, pointerTo(path.slice(0, length)));

@@ -54,7 +54,12 @@ const RANKED_FIELDS = {
   approval_policy: new Set(["rules", "auto_approve", "auto_deny", "require_approval", "write_path_allowlist"]),
 };
 
-function unrankedOf({ capability_policy, approval_policy }: Policies): Map<string, string> {
+/** Shared, so that comparing two of them costs nothing. */
+const NO_ENTRIES: ReadonlyMap<string, never> = new Map<string, never>();
+const NO_CONSTRAINTS: readonly Constraint[] = [];
+const NO_RULES: readonly ApprovalRule[] = [];
+
+function unrankedOf({ capability_policy, approval_policy }: Policies): ReadonlyMap<string, string> {
   const unranked = new Map<string, string>();
   for (const [key, text] of fieldsSetIn(capability_policy, SHAPES.capability, RANKED_FIELDS.capability_policy)) {
     unranked.set(`capability_policy.${key}`, text);
@@ -62,20 +67,29 @@ function unrankedOf({ capability_policy, approval_policy }: Policies): Map<strin
   for (const [key, text] of fieldsSetIn(approval_policy, SHAPES.approval, RANKED_FIELDS.approval_policy)) {
     unranked.set(`approval_policy.${key}`, text);
   }
-  const strangers = (capability_policy?.tool_arg_constraints ?? []).flatMap((constraint) =>
+  const strangers = capability_policy?.tool_arg_constraints?.flatMap((constraint) =>
     unknownKeys({ tool_arg_constraints: [constraint] }, SHAPES.capability).map(({ path, text }) =>
       canonical([constraint.tool, dotted(path.slice(2)), text]),
     ),
   );
-  if (strangers.length > 0) unranked.set("capability_policy.tool_arg_constraints", `[${sorted(strangers)}]`);
-  return unranked;
+  if (strangers?.length) unranked.set("capability_policy.tool_arg_constraints", `[${sorted(strangers)}]`);
+  return unranked.size > 0 ? unranked : NO_ENTRIES;
 }
+
+const constraintsIn = ({ tool_arg_constraints }: Capability): readonly Constraint[] =>
+  tool_arg_constraints
+    ?.filter(({ arg_patterns = [] }) => arg_patterns.length > 0 && !arg_patterns.includes("*"))
+    .map(({ tool = "", arg_key = null, arg_patterns }) => ({
+      tool,
+      key: arg_key,
+      patterns: Patterns.of(arg_patterns),
+    })) ?? NO_CONSTRAINTS;
 
 /** What one pair of policies says by itself. */
 export function declaredTerms(policies: Policies): Terms {
   const { capability_policy: limits = {}, approval_policy: approvals = {} } = policies;
   const { tools, capabilities, level, roots, readOnlyRoots, recursion } = scopeOf(limits);
-  const annotations = new Map(Object.entries(limits.tool_annotations ?? {}));
+  const annotations = limits.tool_annotations ? new Map(Object.entries(limits.tool_annotations)) : NO_ENTRIES;
   return {
     tools,
     capabilities,
@@ -87,20 +101,14 @@ export function declaredTerms(policies: Policies): Terms {
       tool: limits.tools_restricted === true && tools === UNLIMITED,
       capability: limits.capabilities_restricted === true && capabilities === UNLIMITED,
     },
-    constraints: (limits.tool_arg_constraints ?? [])
-      .filter(({ arg_patterns = [] }) => arg_patterns.length > 0 && !arg_patterns.includes("*"))
-      .map(({ tool = "", arg_key = null, arg_patterns }) => ({
-        tool,
-        key: arg_key,
-        patterns: Patterns.of(arg_patterns),
-      })),
+    constraints: constraintsIn(limits),
     annotations,
-    annotated: Patterns.of([...annotations.keys()]),
+    annotated: Patterns.of(limits.tool_annotations && Object.keys(limits.tool_annotations)),
     autoApprove: Patterns.of(approvals.auto_approve),
     autoDeny: Patterns.of(approvals.auto_deny),
     requireApproval: Patterns.of(approvals.require_approval),
     writeList: patternLimit(approvals.write_path_allowlist),
-    rules: (approvals.rules ?? []).map((value) => ({ text: canonical(value), value })),
+    rules: approvals.rules?.map((value) => ({ text: canonical(value), value })) ?? NO_RULES,
     unranked: unrankedOf(policies),
     workflow: undefined,
   };

@@ -1,4 +1,4 @@
-import { remember } from "../support/collections.js";
+import { addTo } from "../support/collections.js";
 import { type Path, pointerStep, pointerTo } from "../support/pointer.js";
 
 /** Which operation last wrote each place of the result. */
@@ -30,7 +30,7 @@ export class AuthorLog {
   readonly #byNode = new Map<unknown, [path: Path, author: number][]>();
 
   credit(path: Path, author: number): void {
-    remember(this.#byNode, nodeOf(path), () => []).push([path, author]);
+    addTo(this.#byNode, nodeOf(path), [path, author]);
   }
 
   forgetNode(id: string): void {

@@ -2,14 +2,11 @@ import { copySpelling, keysInOrder, recordKeyOrder, sameMember } from "../json/s
 import type { Bundle } from "../schema/bundle.js";
 import type { Node } from "../schema/graph.js";
 import type { Path } from "../support/pointer.js";
-import { type JsonObject, member, setMember } from "../support/values.js";
+import { type JsonObject, member, setMember, shallowCopy } from "../support/values.js";
 import { ANY_LOST_EDGE, AuthorLog, type Authors, lostEdges, lostNode } from "./authors.js";
 import { EdgeList, type EdgeSlot } from "./edge-list.js";
 
 export const NODES = ["workflow", "nodes"];
-
-/** A shallow copy. To one made by a spread alone, V8 is several times slower to add a key. */
-const extensible = <T extends object>(object: T): T => ({ __proto__: Object.prototype, ...object });
 
 /** A bundle under edit. It copies only the objects on the way to a change, so the original stays as it was. */
 export class Draft {
@@ -25,7 +22,7 @@ export class Draft {
 
   constructor(original: Bundle) {
     this.#original = original;
-    this.#root = extensible(original);
+    this.#root = shallowCopy(original);
   }
 
   /** All but its edges, which are written at the end. */
@@ -44,7 +41,7 @@ export class Draft {
     for (const key of path) {
       let inner = member(object, key) as JsonObject | undefined;
       if (!inner || !this.#copies.has(inner)) {
-        inner = extensible(inner ?? {});
+        inner = shallowCopy(inner ?? {});
         this.#copies.add(inner);
         setMember(object, key, inner);
       }
@@ -114,13 +111,12 @@ export class Draft {
     if (this.#edges?.isChanged) {
       const { slots } = this.#edges;
       this.writable(["workflow"]).edges = slots.map(({ edge }) => edge);
-      for (const [index, { author }] of slots.entries()) {
+      slots.forEach(({ author }, index) => {
         if (author !== undefined) authors.set(`/workflow/edges/${index}`, author);
-      }
+      });
     }
-    const newIds = new Map(
-      [...this.#firstIds].flatMap(([id, first]) => (first === null ? [] : [[first, id] as const])),
-    );
+    const newIds = new Map<string, string>();
+    for (const [id, first] of this.#firstIds) if (first !== null) newIds.set(first, id);
     if (newIds.size > 0) this.#putRenamedInPlace(newIds);
     return { bundle: this.#root, authors, newIds };
   }

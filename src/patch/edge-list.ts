@@ -1,6 +1,6 @@
 import type { Edge } from "../schema/graph.js";
 import { spend } from "../support/budget.js";
-import { groupBy, remember } from "../support/collections.js";
+import { addTo, groupBy } from "../support/collections.js";
 import { COST } from "../support/costs.js";
 
 type End = "from" | "to";
@@ -46,7 +46,7 @@ export class EdgeList {
     this.#slots.push(slot);
     for (const end of ENDS) {
       const index = this.#byEnd[end];
-      if (index) remember(index, edge[end] ?? "", () => []).push(slot);
+      if (index) addTo(index, edge[end] ?? "", slot);
     }
     this.isChanged = true;
   }

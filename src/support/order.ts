@@ -17,9 +17,18 @@ export function sortTexts(texts: string[]): string[] {
 }
 
 /** Each text once, in sort order. */
-export const sorted = (texts: Iterable<string>): string[] =>
-  sortTexts([...texts]).filter((text, index, all) => index === 0 || text !== all[index - 1]);
-
-export function keysOfBoth(left: object | undefined, right: object | undefined): string[] {
-  return sorted([...Object.keys(left ?? {}), ...Object.keys(right ?? {})]);
+export function sorted(texts: Iterable<string>): string[] {
+  const all = sortTexts([...texts]);
+  return all.length < 2 ? all : all.filter((text, index) => index === 0 || text !== all[index - 1]);
 }
+
+/** Each key once, in no set order. */
+export function keysOfEither(left: object | undefined, right: object | undefined): string[] {
+  const keys = Object.keys(left ?? {});
+  for (const key of Object.keys(right ?? {})) if (!left || !Object.hasOwn(left, key)) keys.push(key);
+  return keys;
+}
+
+/** Each key once, in sort order. */
+export const keysOfBoth = (left: object | undefined, right: object | undefined): string[] =>
+  sortTexts(keysOfEither(left, right));

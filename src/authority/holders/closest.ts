@@ -18,6 +18,8 @@ export interface Shortfall {
 /** Among holders with as many findings, one that shares what the node grants itself comes first. */
 const TIE_BREAK = 0.5;
 const MOST_TRIED = 100;
+/** For so few new holders, finding out which are alike costs more than a search for each. */
+const FEW_NODES = 2;
 
 /** Finds the earlier holder to compare a new one with. */
 export class ClosestHolderFinder {
@@ -25,6 +27,7 @@ export class ClosestHolderFinder {
 
   readonly #comparison: Comparison;
   readonly #holders: EarlierHolders;
+  readonly #byNode = new Map<NodeModel, Map<string, Shortfall | undefined>>();
   readonly #known = new Map<string, Shortfall | undefined>();
 
   private constructor(comparison: Comparison) {
@@ -37,7 +40,13 @@ export class ClosestHolderFinder {
    * order. It is undefined exactly when no reachable node held the tool.
    */
   closestTo(node: NodeModel, tool: string): Shortfall | undefined {
+    const byTool = remember(this.#byNode, node, () => new Map());
+    return remember(byTool, tool, () => this.#closestToItsLike(node, tool));
+  }
+
+  #closestToItsLike(node: NodeModel, tool: string): Shortfall | undefined {
     if (!this.#holders.tools.covers(tool)) return undefined;
+    if (this.#byNode.size <= FEW_NODES) return this.#search(node, tool);
     const { after, marks, routes } = this.#comparison;
     const place = marks.isRoutine(tool) || routes().needsNoPass(node.id) ? null : node.id;
     // Nodes that agree in all of this have the same closest holder.

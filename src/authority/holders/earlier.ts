@@ -4,7 +4,7 @@ import type { NodeModel } from "../../model/node.js";
 import { Patterns } from "../../model/patterns.js";
 import { ownAnnotations } from "../../model/tools.js";
 import { spend } from "../../support/budget.js";
-import { groupBy, lazy, remember } from "../../support/collections.js";
+import { addTo, groupBy, lazy, remember } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
 
 /** Holders with the same terms for a tool, in sort order. */
@@ -27,7 +27,7 @@ function holdersByTool({ graph }: BundleModel): Map<string, NodeModel[]> {
   const holders = new Map<string, NodeModel[]>();
   for (const vertex of graph.vertices) {
     if (!graph.runs(vertex)) continue;
-    for (const tool of surelyHeld(vertex.node)) remember(holders, tool, () => []).push(vertex.node);
+    for (const tool of surelyHeld(vertex.node)) addTo(holders, tool, vertex.node);
   }
   return holders;
 }
@@ -36,7 +36,7 @@ function holdersByTool({ graph }: BundleModel): Map<string, NodeModel[]> {
 export class EarlierHolders {
   readonly #byTool: () => Map<string, NodeModel[]>;
   readonly #tools = lazy(() => new Patterns([...this.#byTool().keys()]));
-  readonly #holders = new Map<string, NodeModel[]>();
+  readonly #holders = new Map<string, readonly NodeModel[]>();
   readonly #groups = new Map<string, Map<string, NodeModel[]>>();
 
   constructor(bundle: BundleModel) {
@@ -49,7 +49,8 @@ export class EarlierHolders {
 
   of(tool: string): readonly NodeModel[] {
     return remember(this.#holders, tool, () => {
-      const holders = this.#listsFor(tool).flat();
+      const lists = this.#listsFor(tool);
+      const holders = lists.length === 1 ? (lists[0] as Peers) : lists.flat();
       spend(holders.length);
       return holders;
     });

@@ -101,6 +101,7 @@ function nodesThatMatter(routes: Routes): Set<string> {
 
 /** A command gate is gone. */
 export function droppedCommands({ before, after }: Comparison): Notice[] {
+  if (before.spec.environment === after.spec.environment) return [];
   const kept = new Set(after.spec.environment?.command_gates);
   return [...new Set(before.spec.environment?.command_gates)]
     .filter((command) => !kept.has(command))

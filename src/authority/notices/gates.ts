@@ -10,10 +10,13 @@ const QUESTION_FIELDS = ["task_label", "prompt", "system"];
 
 /** An earlier gate is gone, or its id or question changed: the approver is asked something else, or nothing. */
 export function changedGates({ before, after, removed, maybeReworded, earlierIds }: Comparison): Notice[] {
-  const gone = [...removed, ...maybeReworded.filter(({ is }) => !is.isGate).map(({ was }) => was)].filter(
-    ({ isGate }) => isGate,
-  );
-  const reworded = maybeReworded
+  const gone = [
+    ...removed,
+    ...maybeReworded()
+      .filter(({ is }) => !is.isGate)
+      .map(({ was }) => was),
+  ].filter(({ isGate }) => isGate);
+  const reworded = maybeReworded()
     .filter(({ was, is }) => was.isGate && is.isGate)
     .flatMap(({ was, is }): Notice[] => {
       const from = questionOfGate(before, was, earlierIds.get(is.id) ?? is.id);

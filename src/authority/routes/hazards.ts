@@ -21,9 +21,8 @@ function outcomesFallingThrough(routes: Routes, gate: Vertex): RouteGain[] {
   const old = routes.earlier(gate);
   if (!old?.isGate || !old.outgoing.some(isUnbranched)) return [];
   const kept = new Set(gate.outgoing.map(({ branch }) => branch));
-  const outcomes = sorted(
-    old.outgoing.flatMap(({ branch }) => (branch === null || isYes(branch) || kept.has(branch) ? [] : branch)),
-  );
+  const branches = old.outgoing.map(({ branch }) => branch).filter((branch) => branch !== null);
+  const outcomes = sorted(branches.filter((branch) => !isYes(branch) && !kept.has(branch)));
   if (outcomes.length === 0) return [];
   return gate.outgoing.filter(isUnbranched).map((link) => ({
     rule: "outcome_falls_through",

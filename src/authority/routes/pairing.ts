@@ -1,4 +1,4 @@
-import type { Graph, Link } from "../../model/graph.js";
+import type { Graph, Link, Vertex } from "../../model/graph.js";
 import { groupBy } from "../../support/collections.js";
 
 const isSame = (old: Link, link: Link) =>
@@ -10,7 +10,11 @@ const keyOf = ({ to, branch, trigger }: Link) => JSON.stringify([to.id, branch, 
  * For each link of `after`, by index, the link of `before` with the same ends, branch and trigger. Each earlier link
  * stands for one link at most, because a join counts a repeated edge twice.
  */
-export function pairLinks(before: Graph, after: Graph): (Link | undefined)[] {
+export function pairLinks(
+  before: Graph,
+  after: Graph,
+  earlierVertices: readonly (Vertex | undefined)[],
+): (Link | undefined)[] {
   const paired = new Array<Link | undefined>(after.links.length).fill(undefined);
 
   function pair(earlier: readonly Link[], links: readonly Link[]): void {
@@ -28,6 +32,6 @@ export function pairLinks(before: Graph, after: Graph): (Link | undefined)[] {
   }
 
   pair(before.starts, after.starts);
-  for (const { id, outgoing } of after.vertices) pair(before.byId.get(id)?.outgoing ?? [], outgoing);
+  for (const { index, outgoing } of after.vertices) pair(earlierVertices[index]?.outgoing ?? [], outgoing);
   return paired;
 }

@@ -48,7 +48,7 @@ export class Routes {
     this.after = after;
     this.#allowance = witnessAllowanceFor(after);
     this.#earlierVertices = after.vertices.map(({ id }) => before.byId.get(id));
-    this.#earlierLinks = pairLinks(before, after);
+    this.#earlierLinks = pairLinks(before, after, this.#earlierVertices);
     this.isUnchanged =
       before.links.length === after.links.length &&
       this.#earlierLinks.every(Boolean) &&

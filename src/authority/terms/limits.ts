@@ -18,11 +18,14 @@ import type { LimitName, TermGain } from "../gain.js";
 import { rootsLostInJoin } from "./hidden-lifts.js";
 
 /** In each of these dimensions, there is no gain exactly when the limit of `before` covers that of `after`. */
-export const limitGains = (before: Terms, after: Terms, kinds: readonly Ask["kind"][]): TermGain[] =>
-  kinds.flatMap((kind) => {
-    const gains = gainsIn(kind, strictestReading(before, after, kind), after);
-    return kind === "workspace_root" ? [...gains, ...rootsLostInJoin(before, after)] : gains;
-  });
+export function limitGains(before: Terms, after: Terms, kinds: readonly Ask["kind"][]): TermGain[] {
+  const gains: TermGain[] = [];
+  for (const kind of kinds) {
+    for (const gain of gainsIn(kind, strictestReading(before, after, kind), after)) gains.push(gain);
+    if (kind === "workspace_root") gains.push(...rootsLostInJoin(before, after));
+  }
+  return gains;
+}
 
 /** The limit admits more, or is lifted. */
 function gainsIn(kind: Ask["kind"], before: Scope, after: Terms): TermGain[] {

@@ -1,6 +1,6 @@
 import { type Candidate, Candidates, winnerOf, winsOver } from "../../model/candidates.js";
 import type { Terms } from "../../model/terms.js";
-import { memoized } from "../../support/memo.js";
+import { remember } from "../../support/collections.js";
 import type { TermGain } from "../gain.js";
 import { deniesInPlaceOf, isCoveredIn, takesThePlaceOf } from "./rules.js";
 
@@ -13,11 +13,10 @@ export function outrankingAsks(before: Terms, after: Terms): TermGain[] {
   if (before.rules.length === 0 || asksAlike) return [];
   const earlier = Candidates.of(before);
   // The winner among the earlier asks that already did what this one does.
-  const precedentOf = memoized((ask: Candidate) =>
-    winnerOf(
-      earlier.covering(ask.matcher, ask.origin.field).filter((old) => isAsk(old) && old.approvers === ask.approvers),
-    ),
-  );
+  const findPrecedent = ({ matcher, origin, approvers }: Candidate) =>
+    winnerOf(earlier.covering(matcher, origin.field).filter((old) => isAsk(old) && old.approvers === approvers));
+  const precedents = new Map<Candidate, Candidate | null>();
+  const precedentOf = (ask: Candidate) => remember(precedents, ask, () => findPrecedent(ask) ?? null) ?? undefined;
   return earlier.all
     .filter((old) => isModeDeny(old) || old.approvers !== undefined)
     .filter((old) => !isCoveredIn(after, old.matcher, (heir) => deniesInPlaceOf(heir, old)))
