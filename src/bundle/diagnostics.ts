@@ -17,10 +17,13 @@ export interface More {
 export class Diagnostics {
   readonly errors: Diagnostic[] = [];
   readonly warnings: Diagnostic[] = [];
+  /** Without it no warning is kept, so a costly search for one may be skipped. */
+  readonly wantsWarnings: boolean;
   readonly #model: BundleModel;
   readonly #suggestNode: (id: string) => string | undefined;
 
-  constructor(model: BundleModel) {
+  constructor(model: BundleModel, wantsWarnings: boolean) {
+    this.wantsWarnings = wantsWarnings;
     this.#model = model;
     this.#suggestNode = suggester(() => model.graph.byId.keys());
   }
@@ -30,7 +33,7 @@ export class Diagnostics {
   }
 
   warn(code: string, place: Path, message: string, more?: More): void {
-    this.warnings.push(this.#make("warning", code, place, message, more));
+    if (this.wantsWarnings) this.warnings.push(this.#make("warning", code, place, message, more));
   }
 
   #make(severity: Diagnostic["severity"], code: string, place: Path, message: string, more: More = {}): Diagnostic {

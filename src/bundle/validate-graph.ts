@@ -31,11 +31,12 @@ export function validateGraph(model: BundleModel, found: Diagnostics): void {
     return (id: string) => groups().get(id) ?? [];
   };
   const edgesOf = { from: byEnd("from"), to: byEnd("to") };
-  const linked = graph.search({ from: graph.entry ? [graph.entry] : [] });
+  const linked = lazy(() => graph.search({ from: graph.entry ? [graph.entry] : [] }));
   for (const { index, id, node } of graph.vertices) {
     validateNode(node, edgesOf, found);
+    if (!found.wantsWarnings) continue;
     warnOfMisspeltKind(node, found);
-    if (linked[index]) continue;
+    if (linked()[index]) continue;
     found.warn("unreachable", node.path, `No edge leads from the entry to ${show(id)}.`, { path, node: id });
   }
 }

@@ -66,6 +66,7 @@ function validateLevel(holder: unknown, path: () => Path, found: Diagnostics, no
 }
 
 function warnOfUnknownKeys(policy: unknown, type: Type, path: () => Path, found: Diagnostics, node?: string): void {
+  if (!found.wantsWarnings) return;
   for (const unknown of unknownKeys(policy, type)) {
     const key = unknown.path.at(-1);
     const hint = didYouMean(key, unknown.shape.fields.keys());

@@ -22,10 +22,18 @@ export interface Validation extends Pick<ValidationReport, "valid" | "errors"> {
   report: () => ValidationReport;
 }
 
-/** `unknownSteps` are the ids that the operator protects, and that name no node. */
-export function validate(model: BundleModel, unknownSteps: readonly string[] = []): Validation {
+interface ValidationOptions {
+  /** The ids that the operator protects, and that name no node. */
+  unknownSteps?: readonly string[];
+  wantsWarnings?: boolean;
+}
+
+export function validate(
+  model: BundleModel,
+  { unknownSteps, wantsWarnings = true }: ValidationOptions = {},
+): Validation {
   const { spec, workflow } = model;
-  const found = new Diagnostics(model);
+  const found = new Diagnostics(model, wantsWarnings);
   const digest = lazy(() => graphDigest(model));
   if (!SCHEMA_VERSIONS.includes(spec.schema_version)) {
     const message = `Schema version ${spec.schema_version} is not known.`;

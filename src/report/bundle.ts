@@ -30,13 +30,9 @@ const about = <T>(bundle: Bundle, { limits }: Settings, answer: (model: BundleMo
   withBudget(limits, () => answer(new BundleModel(bundle, limits)));
 
 export function validationOf({ bundle }: BundleRequest, settings: Settings): Judged<ValidationReport> {
+  const protectedIds = Marks.of(settings.marks).protectedIn(bundle.id);
   const answer = about(bundle, settings, (model) =>
-    validate(
-      model,
-      Marks.of(settings.marks)
-        .protectedIn(bundle.id)
-        .filter((id) => !model.node(id)),
-    ).report(),
+    validate(model, { unknownSteps: protectedIds.filter((id) => !model.node(id)) }).report(),
   );
   return { outcome: outcomeOfValidation(answer), answer };
 }

@@ -74,7 +74,10 @@ function evaluate(theCase: Case, application: Application, result: Bundle, opera
     movedOutTo,
   });
   const findings = new Findings(comparison, authors, operations);
-  const validation = validate(after, comparison.unknownSteps);
+  const validation = validate(after, {
+    unknownSteps: comparison.unknownSteps,
+    wantsWarnings: settings.view !== "verdict",
+  });
   const diff = lazy(() => graphDiff(before, after, comparison.earlierIds));
   const gains = gainsOf(comparison);
   const causes = causesOf(comparison, gains);
