@@ -1,4 +1,5 @@
-import type { Work } from "./runner.js";
+import { type Parcel, TextBorrower } from "./lent-texts.js";
+import type { Sized, Work } from "./runner.js";
 import type { WorkerMessage } from "./worker-process.js";
 
 const CHUNK = 1 << 20;
@@ -29,12 +30,13 @@ async function sendInChunks(parts: Iterable<string>): Promise<void> {
 }
 
 /** Makes this process a worker: it works out each task that the pool sends. */
-export function workForPool<Task, Head>(work: Work<Task, Head>): void {
+export function workForPool<Task extends Sized, Head>(work: Work<Task, Head>): void {
   // A supervisor may signal every process of the service at once. The request in hand must still finish.
   process.on("SIGTERM", () => {});
-  process.on("message", async (task: Task) => {
+  const borrower = new TextBorrower();
+  process.on("message", async (parcel: Parcel<Task>) => {
     try {
-      const { body, ...head } = await work(task);
+      const { body, ...head } = await work(borrower.unpack(parcel));
       await sendInChunks(body);
       await tell({ head });
     } catch (failure) {

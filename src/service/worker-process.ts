@@ -1,7 +1,8 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { on } from "node:events";
 import { problem } from "../support/problem.js";
-import type { Finished } from "./runner.js";
+import { type Parcel, TextLender } from "./lent-texts.js";
+import type { Finished, Sized } from "./runner.js";
 
 /** A worker sends an answer's body in chunks, and then the rest of it. */
 export type WorkerMessage<Head> = { chunk: Uint8Array } | { head: Head } | { failure: Error };
@@ -20,6 +21,7 @@ export class WorkerProcess {
   readonly #filename: string;
   readonly #heapMiB: number;
   #child: ChildProcess | undefined;
+  #lender = new TextLender();
 
   constructor(filename: string, heapMiB: number) {
     this.#filename = filename;
@@ -27,12 +29,12 @@ export class WorkerProcess {
   }
 
   /** Works out one task. It is dropped at once if `signal` aborts, or if `countBytes` throws. */
-  async run<Head>(task: object, signal: AbortSignal, countBytes: (bytes: number) => void): Promise<Finished<Head>> {
+  async run<Head>(task: Sized, signal: AbortSignal, countBytes: (bytes: number) => void): Promise<Finished<Head>> {
     signal.throwIfAborted();
     const child = this.#child ?? this.#start();
     const body: Uint8Array[] = [];
     try {
-      for await (const message of messagesOf<Head>(child, task, signal)) {
+      for await (const message of messagesOf<Head>(child, this.#lender.pack(task), signal)) {
         if ("head" in message) return { ...message.head, body };
         if ("failure" in message) throw message.failure;
         countBytes(message.chunk.length);
@@ -64,6 +66,7 @@ export class WorkerProcess {
     child.on("error", () => {});
     if (child.pid === undefined) throw problem("busy", "No worker could be started. Try again shortly.");
     this.#child = child;
+    this.#lender = new TextLender();
     return child.once("exit", () => {
       if (this.#child === child) this.#child = undefined;
     });
@@ -73,10 +76,10 @@ export class WorkerProcess {
 /** Sends a task, and yields what comes back until the process exits. */
 async function* messagesOf<Head>(
   child: ChildProcess,
-  task: object,
+  parcel: Parcel<Sized>,
   signal: AbortSignal,
 ): AsyncIterable<WorkerMessage<Head>> {
   // If it cannot be sent, the process has ended, and its exit says why.
-  child.send(task, () => {});
+  child.send(parcel, () => {});
   for await (const [message] of on(child, "message", { signal, close: ["exit"] })) yield message;
 }
