@@ -6,6 +6,7 @@ import { checkLimit, type Limits } from "../support/limits.js";
 import { byCodePoint, sortTexts } from "../support/order.js";
 import { scopeOfAsks, visitBundleAsks, visitNodeAsks } from "./asks.js";
 import { Graph } from "./graph.js";
+import { type Holders, holdersIn } from "./holders.js";
 import { NodeModel } from "./node.js";
 import { type Scope, spellsOut } from "./scope.js";
 import { declaredTerms, type Terms, withoutTools } from "./terms.js";
@@ -16,7 +17,7 @@ export interface KeyedCapsule {
   spec: Capsule;
 }
 
-/** A bundle as the rules read it. It never changes the bundle, and lives for one request. */
+/** A bundle as the rules read it. It never changes the bundle, and holds only what follows from that alone. */
 export class BundleModel {
   readonly spec: Bundle;
   readonly workflow: Workflow;
@@ -32,6 +33,7 @@ export class BundleModel {
   readonly #limits: Limits;
   #hash?: string;
   #asked?: Scope;
+  #holders?: Holders;
   #workflowTerms?: Terms;
   #manifest?: Set<string | undefined>;
   #capsules?: [string, Capsule][];
@@ -67,6 +69,13 @@ export class BundleModel {
     return new BundleModel(spec, this.#limits, this);
   }
 
+  /** Works out now the parts that cost steps, and that nearly every comparison needs. */
+  studied(): this {
+    void this.asked;
+    void this.holders;
+    return this;
+  }
+
   node(id: string): NodeModel | undefined {
     return this.graph.byId.get(id)?.node;
   }
@@ -90,6 +99,11 @@ export class BundleModel {
       visitBundleAsks(this.spec, this.toolPolicy, visit);
     });
     return this.#asked;
+  }
+
+  get holders(): Holders {
+    this.#holders ??= holdersIn(this.graph);
+    return this.#holders;
   }
 
   /** Whether it asks for the tool, or has it in its manifest. */

@@ -1,5 +1,6 @@
 import type { Node } from "../schema/graph.js";
 import { SHAPES } from "../schema/shapes.js";
+import { memoized } from "../support/memo.js";
 import { sorted } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
 import type { JsonObject } from "../support/values.js";
@@ -15,6 +16,12 @@ export const POLICY_FIELDS = ["tools", "capability_policy", "approval_policy"];
 
 /** One node, read with the workflow's policies. Few are ever asked for their terms, so those are lazy. */
 export class NodeModel {
+  /** Each node's terms may copy the workflow's, so a model that is kept must not keep them. */
+  static readonly #termsOf = memoized((node: NodeModel): Terms => {
+    const terms = inherit(declaredTerms(node.spec), node.#shared);
+    return node.holds.isEmpty ? withoutTools(terms) : terms;
+  });
+
   readonly id: string;
   readonly spec: Node;
   readonly kind: string;
@@ -24,7 +31,6 @@ export class NodeModel {
   /** The tools in `tools` that its own list admits, or just that list when `tools` names none. */
   readonly holds: Patterns;
   readonly #shared: Terms;
-  #terms?: Terms;
 
   constructor(id: string, spec: Node, shared: Terms) {
     this.id = id;
@@ -55,11 +61,7 @@ export class NodeModel {
   }
 
   get terms(): Terms {
-    if (!this.#terms) {
-      const terms = inherit(declaredTerms(this.spec), this.#shared);
-      this.#terms = this.holds.isEmpty ? withoutTools(terms) : terms;
-    }
-    return this.#terms;
+    return NodeModel.#termsOf(this);
   }
 
   /** Its level, which many nodes are asked for whose other terms are never needed. */

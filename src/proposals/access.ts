@@ -4,17 +4,15 @@ import { textOfRevision } from "../store/revisions.js";
 import type { Reserve } from "../store/sizes.js";
 import type { Db, WorkflowRow } from "../store/tables.js";
 import { findWorkflow } from "../store/workflows.js";
-import { type PatchgateError, problem } from "../support/problem.js";
+import { problem } from "../support/problem.js";
 import { show } from "../support/words.js";
 import { checkWorkflowId } from "./bounds.js";
 import type { DeskVisit } from "./desk.js";
+import { noSuchRevision, noSuchWorkflow } from "./missing.js";
 
 // What a caller can find. To a confined token, any other workflow is exactly like one that is not there.
 
 export const maySee = ({ workflows }: Caller, workflow: string): boolean => workflows?.includes(workflow) ?? true;
-
-export const noSuchWorkflow = (id: string): PatchgateError =>
-  problem("not_found", `There is no workflow ${show(id)}. A workflow is there once its first bundle is approved.`);
 
 export async function workflowFor({ desk, caller }: DeskVisit, id: string): Promise<WorkflowRow> {
   const found = maySee(caller, checkWorkflowId(id)) && (await desk.store.read((db) => findWorkflow(db, id)));
@@ -35,7 +33,7 @@ export async function revisionText(
   revision: number,
   reserve?: Reserve,
 ): Promise<string> {
-  const text = await textOfRevision(db, part, workflow, revision, reserve);
-  if (text === undefined) throw problem("not_found", `${show(workflow)} has no revision ${revision}.`);
-  return text;
+  const row = await textOfRevision(db, part, workflow, revision, reserve);
+  if (!row) throw noSuchRevision(workflow, revision);
+  return row.text;
 }

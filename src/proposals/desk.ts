@@ -10,6 +10,7 @@ import { recordStart } from "../store/copies.js";
 import { movedAmong } from "../store/proposals.js";
 import type { Reserve } from "../store/sizes.js";
 import type { Store } from "../store/store.js";
+import { BundleTexts } from "./bundle-texts.js";
 import type { ProposalTask, Rules } from "./judging/tasks.js";
 import { Turns } from "./turns.js";
 import { Waiters } from "./waiters.js";
@@ -25,6 +26,7 @@ export interface Desk {
   publicUrl: () => string;
   /** Hears of each status that a proposal takes, once it is committed. */
   onStatus: (status: ProposalStatus) => void;
+  bundles: BundleTexts;
   turns: Turns;
   waiters: Waiters;
 }
@@ -45,7 +47,7 @@ export interface DeskVisit {
   onReport: (summary: ReportSummary) => void;
 }
 
-export async function openDesk(given: Omit<Desk, "rules" | "turns" | "waiters">): Promise<Desk> {
+export async function openDesk(given: Omit<Desk, "rules" | "bundles" | "turns" | "waiters">): Promise<Desk> {
   const { store, key } = given;
   const { limits, failOn, pinnedCeiling, marks } = given.settings;
   // The config's waivers are left out: they would let through changes that no one saw.
@@ -56,6 +58,7 @@ export async function openDesk(given: Omit<Desk, "rules" | "turns" | "waiters">)
     ...given,
     settings: { ...rules, limits, view: "brief" },
     rules: hash,
+    bundles: new BundleTexts(),
     turns: new Turns(),
     waiters: new Waiters((ids) => store.read((db) => movedAmong(db, ids))),
   };

@@ -1,8 +1,7 @@
 import type { Lock } from "../store/store.js";
 import type { Db, ProposalRow, WorkflowRow } from "../store/tables.js";
 import { findWorkflow } from "../store/workflows.js";
-import { revisionText } from "./access.js";
-import { type DeskVisit, NO_BODY } from "./desk.js";
+import { type Desk, type DeskVisit, NO_BODY } from "./desk.js";
 import type { Judgement, RevisionNumbers } from "./judging/judge.js";
 import type { Dossier } from "./judging/reviews.js";
 
@@ -24,13 +23,14 @@ export interface Matter {
 const rollbackIn = (change: string) => Number(/^\{"revision":(\d+)\}$/.exec(change)?.[1]) || null;
 
 export async function dossierOf(
+  { bundles }: Desk,
   db: Db,
   workflow: string,
   change: string,
   revisions: RevisionNumbers,
 ): Promise<Dossier> {
   const bundleAt = async (revision: number | null) =>
-    revision === null ? undefined : revisionText(db, "bundle", workflow, revision);
+    revision === null ? undefined : bundles.ofRevision(db, workflow, revision);
   const unlessCurrent = (revision: number | null) => bundleAt(revision === revisions.current ? null : revision);
   return {
     change,
@@ -47,7 +47,7 @@ async function hear(visit: DeskVisit, db: Db, matter: Matter, head: WorkflowRow 
     approved: head?.approved_revision ?? null,
     base: matter.baseUnder(head),
   };
-  const dossier = await dossierOf(db, matter.workflow, matter.change, revisions);
+  const dossier = await dossierOf(visit.desk, db, matter.workflow, matter.change, revisions);
   const stored = { ...dossier, unsettled: head?.unsettled ?? "[]" };
   const { settings } = visit.desk;
   const task = { step: "judge", body: NO_BODY, format: "json", settings, stored, revisions } as const;

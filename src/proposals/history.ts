@@ -4,9 +4,10 @@ import type { PageRange } from "../store/pages.js";
 import { listProposals } from "../store/proposals.js";
 import { listRevisions } from "../store/revisions.js";
 import { listWorkflows } from "../store/workflows.js";
-import { maySee, noSuchWorkflow, revisionText, workflowFor } from "./access.js";
+import { maySee, revisionText, workflowFor } from "./access.js";
 import { checkWorkflowId } from "./bounds.js";
 import type { DeskVisit } from "./desk.js";
+import { noSuchWorkflow } from "./missing.js";
 import { proposalItemJson } from "./proposal-json.js";
 
 // Reading what the store holds. Each gives the answer's JSON.

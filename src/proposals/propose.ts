@@ -4,12 +4,13 @@ import type { Lock } from "../store/store.js";
 import type { Db, ProposalRow, WorkflowRow } from "../store/tables.js";
 import { fault, malformed, problem } from "../support/problem.js";
 import { show } from "../support/words.js";
-import { maySee, noSuchWorkflow } from "./access.js";
+import { maySee } from "./access.js";
 import { applyResult } from "./apply.js";
 import { MOST_PENDING } from "./bounds.js";
 import type { DeskVisit } from "./desk.js";
 import { columnsOf, type Hearing, withHearing } from "./hearing.js";
 import type { Submission } from "./judging/request.js";
+import { noSuchWorkflow } from "./missing.js";
 import type { ShownProposal } from "./proposal-json.js";
 import { awaitProposal } from "./standing.js";
 

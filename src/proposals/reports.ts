@@ -2,9 +2,9 @@ import type { View } from "../schema/orders.js";
 import type { AnswerFormat } from "../service/operations.js";
 import { rulesWith } from "../store/copies.js";
 import { type ProposalWith, readProposal } from "../store/proposals.js";
+import { workflowFor } from "./access.js";
 import { type DeskVisit, NO_BODY } from "./desk.js";
 import { dossierOf } from "./hearing.js";
-import { revisionPart } from "./history.js";
 import type { ShownAs } from "./judging/tasks.js";
 import { refreshed } from "./standing.js";
 
@@ -20,8 +20,10 @@ export async function dryRun(
   body: Uint8Array,
   { view, format }: Presentation,
 ): Promise<string> {
-  const stored = { current: await revisionPart(visit, "bundle", id) };
-  return visit.run({ step: "dry_run", body, stored, format, settings: { ...visit.desk.settings, view } });
+  const { store, bundles, settings } = visit.desk;
+  const head = await workflowFor(visit, id);
+  const stored = { current: await store.read((db) => bundles.ofHead(db, head, visit.reserve)) };
+  return visit.run({ step: "dry_run", body, stored, format, settings: { ...settings, view } });
 }
 
 function shownAs(row: ProposalWith<"approved_report">, isSinceApproved: boolean): ShownAs {
@@ -56,7 +58,7 @@ export async function proposalReport(
   const { workflow, change, judged_revision: current, approved_revision, report, approved_report } = proposal;
   const revisions = { current, approved: isSinceApproved ? approved_revision : null, base: null };
   const stored = await store.read(async (db) => ({
-    ...(await dossierOf(db, workflow, change, revisions)),
+    ...(await dossierOf(visit.desk, db, workflow, change, revisions)),
     rules: await rulesWith(db, proposal.rules),
     reasons: format === "json" ? "[]" : proposal.reasons,
     brief: (isSinceApproved && approved_report) || report,

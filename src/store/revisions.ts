@@ -11,16 +11,27 @@ const ROWS_AT_ONCE = 1000;
 
 const hashOfTool = (tool: string) => sha256(JSON.stringify(tool));
 
+const STAMP = ["workflow", "revision", "hash", "created_at"] as const;
+
+/** What tells one revision from every other that the store ever held. */
+export type RevisionStamp = Pick<RevisionRow, (typeof STAMP)[number]>;
+
+const rowOf = (db: Db, workflow: string, revision: number) =>
+  db.selectFrom("revisions").where("workflow", "=", workflow).where("revision", "=", revision);
+
+export const stampOfRevision = (db: Db, workflow: string, revision: number): Promise<RevisionStamp | undefined> =>
+  rowOf(db, workflow, revision).select(STAMP).executeTakeFirst();
+
 export async function textOfRevision(
   db: Db,
   column: "bundle" | "receipt",
   workflow: string,
   revision: number,
   reserve?: Reserve,
-): Promise<string | undefined> {
-  const row = db.selectFrom("revisions").where("workflow", "=", workflow).where("revision", "=", revision);
+): Promise<(RevisionStamp & { text: string }) | undefined> {
+  const row = rowOf(db, workflow, revision);
   if (reserve) reserve((await row.select(bytesIn([column]).as("bytes")).executeTakeFirst())?.bytes ?? 0);
-  return (await row.select(column).executeTakeFirst())?.[column];
+  return row.select([...STAMP, `${column} as text`]).executeTakeFirst();
 }
 
 export async function addRevision(db: Db, row: RevisionRow): Promise<void> {

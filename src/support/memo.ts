@@ -9,8 +9,11 @@ let memos = new Map<unknown, WeakMap<object, unknown>>();
 export function memoized<Key extends object, Value>(make: (key: Key) => Value): (key: Key) => Value {
   return (key) => {
     const known = remember(memos, make, () => new WeakMap());
-    if (!known.has(key)) known.set(key, make(key));
-    return known.get(key) as Value;
+    const value = known.get(key);
+    if (value !== undefined || known.has(key)) return value as Value;
+    const made = make(key);
+    known.set(key, made);
+    return made;
   };
 }
 

@@ -1,10 +1,10 @@
 import { canonical } from "../../json/canonical.js";
 import type { BundleModel } from "../../model/bundle.js";
 import type { NodeModel } from "../../model/node.js";
-import { Patterns } from "../../model/patterns.js";
+import type { Patterns } from "../../model/patterns.js";
 import { ownAnnotations } from "../../model/tools.js";
 import { spend } from "../../support/budget.js";
-import { addTo, groupBy, lazy, remember } from "../../support/collections.js";
+import { groupBy, remember } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
 
 /** Holders with the same terms for a tool, in sort order. */
@@ -19,32 +19,18 @@ export function termsKey({ spec, tools }: NodeModel, tool: string): string {
   return key;
 }
 
-/** A node whose list only may admit a tool is no precedent for one that surely holds it. */
-const surelyHeld = ({ holds, listed }: NodeModel) =>
-  holds === listed || listed.isEmpty ? holds.all : holds.all.filter((tool) => listed.covers(tool));
-
-function holdersByTool({ graph }: BundleModel): Map<string, NodeModel[]> {
-  const holders = new Map<string, NodeModel[]>();
-  for (const vertex of graph.vertices) {
-    if (!graph.runs(vertex)) continue;
-    for (const tool of surelyHeld(vertex.node)) addTo(holders, tool, vertex.node);
-  }
-  return holders;
-}
-
-/** Who held which tool, among the nodes that a run could reach. Most changes never ask, so it is lazy. */
+/** Who held which tool, among the nodes that a run could reach. */
 export class EarlierHolders {
-  readonly #byTool: () => Map<string, NodeModel[]>;
-  readonly #tools = lazy(() => new Patterns([...this.#byTool().keys()]));
+  readonly #bundle: BundleModel;
   readonly #holders = new Map<string, readonly NodeModel[]>();
   readonly #groups = new Map<string, Map<string, NodeModel[]>>();
 
   constructor(bundle: BundleModel) {
-    this.#byTool = lazy(() => holdersByTool(bundle));
+    this.#bundle = bundle;
   }
 
   get tools(): Patterns {
-    return this.#tools();
+    return this.#bundle.holders.tools;
   }
 
   of(tool: string): readonly NodeModel[] {
@@ -57,7 +43,7 @@ export class EarlierHolders {
   }
 
   #listsFor(tool: string): Peers[] {
-    return this.tools.covering(tool).map((name) => this.#byTool().get(name) as Peers);
+    return this.tools.covering(tool).map((name) => this.#bundle.holders.byTool.get(name) as Peers);
   }
 
   /** Every holder of a tool, likeliest to cover `node` first, so that most searches never pay for the rest. */

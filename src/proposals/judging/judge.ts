@@ -9,14 +9,8 @@ import { checkLimit } from "../../support/limits.js";
 import { checkReportSizes } from "../bounds.js";
 import { overwrites } from "./overwrites.js";
 import { reasonsOf, type Unsettled } from "./reasons.js";
-import {
-  bundleIn,
-  type Dossier,
-  type ProposedChange,
-  parseStored,
-  reviewChange,
-  reviewSinceApproved,
-} from "./reviews.js";
+import { type Dossier, type ProposedChange, reviewChange, reviewSinceApproved } from "./reviews.js";
+import { parseStored } from "./stored.js";
 
 /** Each is null for a new workflow. */
 export interface RevisionNumbers {
@@ -41,9 +35,8 @@ export interface Judgement {
 
 function isConflict({ patch }: ProposedChange, dossier: Dossier, revisions: RevisionNumbers): boolean {
   if (revisions.base === revisions.current) return false;
-  const base = bundleIn(dossier.base);
-  const current = bundleIn(dossier.current);
-  return !patch || !base || !current || overwrites(patch, base, current);
+  const { base, current } = dossier;
+  return !patch || !base || !current || overwrites(patch, parseStored(base), parseStored(current));
 }
 
 function statusOf(

@@ -2,14 +2,17 @@ import { read } from "../../input/read.js";
 import { jsonText } from "../../render/json.js";
 import { outcomeOfReport } from "../../report/outcome.js";
 import type { DifferenceOccasion, Occasion, ProposalOccasion } from "../../report/results.js";
+import { reviewPatchInView } from "../../report/review.js";
 import type { Settings } from "../../report/settings.js";
 import { verdictViewOf } from "../../report/verdict-view.js";
 import type { Report } from "../../schema/report.js";
 import { type Answer, answerOf, orRefusal, settingsFor } from "../../service/answer.js";
 import { type AnswerFormat, OPERATIONS } from "../../service/operations.js";
 import { judge, type RevisionNumbers } from "./judge.js";
+import { modelOf } from "./models.js";
 import { readApproval, readRejection, readSubmission } from "./request.js";
-import { type Dossier, parseStored, reviewChange, reviewSinceApproved } from "./reviews.js";
+import { type Dossier, reviewChange, reviewSinceApproved } from "./reviews.js";
+import { parseStored } from "./stored.js";
 
 /** A report's occasion. A proposal's reasons can be large, so they travel as the store has them. */
 export type ShownAs = DifferenceOccasion | Omit<ProposalOccasion, "reasons">;
@@ -61,12 +64,9 @@ function perform(task: ProposalTask): Answer {
       return storedReport(task);
     case "dry_run": {
       const { patch } = read("DryRunRequest", body, settings.limits);
-      const { validatePatch } = OPERATIONS;
-      const review = validatePatch.run(
-        { bundle: parseStored(task.stored.current), patch },
-        settingsFor(format, settings),
-      );
-      return answerOf(validatePatch, review, format);
+      const bundle = modelOf(task.stored.current, settings.limits);
+      const review = reviewPatchInView({ bundle, patch }, settingsFor(format, settings));
+      return answerOf(OPERATIONS.validatePatch, review, format);
     }
     default:
       return asData(READERS[task.step](body, settings.limits));
