@@ -1,12 +1,23 @@
 import { app } from "./app.js";
 import { commands } from "./commands.js";
+import { dryRun } from "./dry-run.js";
 import { http, serveEcho } from "./http.js";
 import { largest, soak } from "./load.js";
 import { ratios } from "./ratios.js";
 import { memoryOf, scaling } from "./scaling.js";
 import { store } from "./store.js";
 
-const PARTS: Record<string, () => unknown> = { ratios, scaling, commands, http, store, app, largest, soak };
+const PARTS: Record<string, () => unknown> = {
+  ratios,
+  scaling,
+  commands,
+  http,
+  store,
+  "dry-run": dryRun,
+  app,
+  largest,
+  soak,
+};
 const words = process.argv.slice(2);
 
 // The first two are how the benchmark runs itself as a child process.

@@ -23,6 +23,12 @@ export function interleaved(jobs: (() => unknown)[], { warmUps = 3, rounds = 15,
   return samples.map(median);
 }
 
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const started = performance.now();
+  await work();
+  return performance.now() - started;
+}
+
 /** The whole path of a request, from its bytes to the text of its answer. */
 export function respond(body: Uint8Array, view: View, marks?: MarkLists): string {
   const settings = { ...DEFAULT_SETTINGS, view, marks };

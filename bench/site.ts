@@ -1,0 +1,70 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { POSTGRES_BIN, startPostgres } from "../scripts/postgres.js";
+import type { Proposal } from "../src/schema/proposals.js";
+import { CLI } from "./commands.js";
+import { start } from "./servers.js";
+
+const RELEASE: object = JSON.parse(readFileSync("fixtures/release.bundle.json", "utf8"));
+
+const patchgate = (...args: string[]) => execFileSync(process.execPath, [CLI, ...args], { encoding: "utf8" }).trim();
+
+/** A service on a store, with an agent and a reviewer. */
+async function openSite(store: string, keyFile: string) {
+  const tokenFor = (role: string) => patchgate("token", "add", role, "--role", role, "--store", store);
+  const agent = tokenFor("agent");
+  const reviewer = tokenFor("reviewer");
+  const flags = ["--store", store, "--signing-key", keyFile];
+  const service = await start((port) => [process.execPath, CLI, "serve", "--port", `${port}`, ...flags]);
+  let labels = 0;
+
+  async function send(route: string, body?: object, token = agent): Promise<Proposal> {
+    const headers = { authorization: `Bearer ${token}` };
+    const response = await fetch(`${service.url}/v1/${route}`, {
+      headers,
+      ...(body && { method: "POST", body: JSON.stringify(body) }),
+    });
+    if (!response.ok) throw new Error(await response.text());
+    return (await response.json()) as Proposal;
+  }
+
+  async function newWorkflow(id: string, bundle = RELEASE): Promise<string> {
+    const first = await send("proposals", { workflow: id, bundle: { ...bundle, id } });
+    await send(`proposals/${first.id}/approve`, { review_hash: first.review_hash }, reviewer);
+    return id;
+  }
+
+  async function relabel(workflow: string, node_id = "decline"): Promise<void> {
+    const operation = { op: "update_node_policy", node_id, policy: { task_label: `Label ${labels++}` } };
+    const { status } = await send("proposals", {
+      workflow,
+      patch: { schema_version: 1, id: "bench", operations: [operation] },
+    });
+    if (status !== "applied") throw new Error(`A harmless proposal was ${status}.`);
+  }
+
+  return { ...service, agent, reviewer, send, newWorkflow, relabel };
+}
+
+export type BenchSite = Awaited<ReturnType<typeof openSite>>;
+
+/** Runs `work` on a fresh service and store, of each kind of database that is installed. */
+export async function onEachDatabase(work: (site: BenchSite, database: string) => Promise<void>): Promise<void> {
+  const folder = mkdtempSync(join(tmpdir(), "patchgate-bench-"));
+  const keyFile = join(folder, "signing.pem");
+  patchgate("keygen", keyFile);
+  const cluster = POSTGRES_BIN ? await startPostgres() : undefined;
+  if (!cluster) console.log("\nPostgreSQL is not installed, so it is not measured.");
+  try {
+    const stores = { SQLite: join(folder, "store"), ...(cluster && { PostgreSQL: await cluster.newDatabase() }) };
+    for (const [database, store] of Object.entries(stores)) {
+      const site = await openSite(store, keyFile);
+      await work(site, database).finally(site.stop);
+    }
+  } finally {
+    await cluster?.remove();
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
