@@ -20,10 +20,11 @@ const isStale = ({ rules }: Desk, proposal: ProposalHead): boolean =>
 async function amend(
   db: Db,
   id: string,
-  changesTo: () => Promise<Partial<ProposalRow>>,
+  changesTo: (proposal: ProposalHead) => Promise<Partial<ProposalRow>>,
 ): Promise<ProposalStatus | undefined> {
-  if ((await findProposal(db, id))?.status !== "pending") return undefined;
-  const changes = await changesTo();
+  const proposal = await findProposal(db, id);
+  if (proposal?.status !== "pending") return undefined;
+  const changes = await changesTo(proposal);
   await updateProposal(db, id, changes);
   return changes.status;
 }
@@ -33,9 +34,12 @@ async function rejudge(visit: DeskVisit, id: string, act?: Act): Promise<void> {
   const { desk } = visit;
   const { workflow, change, base_revision } = await desk.store.read((db) => readProposal(db, id, ["change"]));
   const status = await withHearing(visit, { workflow, change, baseUnder: () => base_revision }, (hearing, db) =>
-    amend(db, id, async () => {
+    amend(db, id, async (proposal) => {
       const judged = columnsOf(hearing, desk.rules);
-      return { ...judged, ...(judged.status === "pending" && (await act?.(hearing, db))) };
+      if (judged.status !== "pending") return judged;
+      // The reports can be large, and writing them takes several times their size in memory.
+      const isAsStored = !isStale(desk, proposal) && proposal.review_hash === judged.review_hash;
+      return { ...(isAsStored ? { status: judged.status } : judged), ...(await act?.(hearing, db)) };
     }),
   ).catch((error) => {
     if (!(error instanceof PatchgateError) || error.problem.code !== "too_large") throw error;
