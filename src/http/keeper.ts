@@ -5,7 +5,7 @@ import type { ProposalTask } from "../proposals/judging/tasks.js";
 import { jsonText } from "../render/json.js";
 import type { Caller } from "../schema/proposals.js";
 import type { ReportSummary } from "../service/answer.js";
-import { type Runner, runWithStored } from "../service/runner.js";
+import { type AnswerBody, type Runner, runWithStored, textOfBody } from "../service/runner.js";
 import { listKeys } from "../store/copies.js";
 import { isPostgresUrl } from "../store/folder.js";
 import { countPending } from "../store/proposals.js";
@@ -13,8 +13,8 @@ import { Store } from "../store/store.js";
 import { callerWith } from "../store/tokens.js";
 import { lazy } from "../support/collections.js";
 import { PatchgateError, problem } from "../support/problem.js";
-import type { ReplyHead } from "./reply.js";
-import { ok, STORE_HANDLERS, type TextReply } from "./store-handlers.js";
+import type { Reply, ReplyHead } from "./reply.js";
+import { ok, STORE_HANDLERS } from "./store-handlers.js";
 import type { StoreRequest } from "./store-routes.js";
 
 export interface KeeperOptions extends Pick<Desk, "settings" | "publicUrl" | "onStatus"> {
@@ -70,7 +70,7 @@ export class Keeper {
     return this.#desk.store.check();
   }
 
-  async keys(): Promise<TextReply> {
+  async keys(): Promise<Reply> {
     return ok(jsonText({ keys: await this.#desk.store.read(listKeys) }));
   }
 
@@ -79,7 +79,7 @@ export class Keeper {
     request: StoreRequest,
     caller: Caller,
     signal: () => AbortSignal,
-  ): Promise<TextReply> {
+  ): Promise<Reply> {
     let summary: ReportSummary | undefined;
     const onReport: DeskVisit["onReport"] = (heard) => {
       summary = heard;
@@ -109,14 +109,13 @@ export class Keeper {
   async #dataFrom<T>(task: ProposalTask, callerGone: () => AbortSignal): Promise<T> {
     const done = new AbortController();
     const ended = lazy(() => AbortSignal.any([callerGone(), done.signal]));
-    return JSON.parse(await this.#run(task, ended).finally(() => done.abort()));
+    return JSON.parse(textOfBody(await this.#run(task, ended).finally(() => done.abort())));
   }
 
-  async #run(task: ProposalTask, signal: () => AbortSignal, onReport?: DeskVisit["onReport"]): Promise<string> {
+  async #run(task: ProposalTask, signal: () => AbortSignal, onReport?: DeskVisit["onReport"]): Promise<AnswerBody> {
     const { status, body, summary } = await runWithStored(this.#runner, task, signal);
-    const text = typeof body === "string" ? body : Buffer.concat(body).toString();
-    if (status !== 200) throw new PatchgateError(JSON.parse(text));
+    if (status !== 200) throw new PatchgateError(JSON.parse(textOfBody(body)));
     if (summary) onReport?.(summary);
-    return text;
+    return body;
   }
 }

@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import type { RouteAnswers, RouteCall } from "../mcp/routes.js";
 import type { Caller } from "../schema/proposals.js";
-import { runWithStored } from "../service/runner.js";
+import { runWithStored, textOfBody } from "../service/runner.js";
 import { lazy } from "../support/collections.js";
 import { PatchgateError, problem } from "../support/problem.js";
 import { NEEDS_TOKEN } from "./auth.js";
@@ -33,8 +33,8 @@ async function replyToMessage(context: Context, service: Service, body: Uint8Arr
   const stored: RouteAnswers = {};
   let heard: Pick<Reply, "summary" | "proposalStatus"> = {};
   for (const [key, call] of first.routeCalls) {
-    const { status, body: text, summary, proposalStatus } = await callRoute(keeper, call, caller, signal);
-    stored[status < 400 ? key : `refused ${key}`] = text;
+    const { status, body: answer, summary, proposalStatus } = await callRoute(keeper, call, caller, signal);
+    stored[status < 400 ? key : `refused ${key}`] = textOfBody(answer);
     heard = { summary, proposalStatus };
   }
   const second = await runWithStored(runner, { ...message, stored }, signal);

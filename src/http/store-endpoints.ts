@@ -5,7 +5,6 @@ import { problem } from "../support/problem.js";
 import { NEEDS_TOKEN } from "./auth.js";
 import type { Reply } from "./reply.js";
 import { type Endpoint, withBody } from "./service.js";
-import type { TextReply } from "./store-handlers.js";
 import { STORE_ROUTES, type StoreRoute, type StoreRouteName } from "./store-routes.js";
 
 const NO_STORE = "This route needs a store. Start the service with --store FOLDER, or set PATCHGATE_STORE.";
@@ -23,8 +22,10 @@ function idIn({ req }: Context, path: string): string {
 }
 
 /** A large answer waits for its reader as bytes. As a string it could take twice the room, all of it on the heap. */
-const sendable = (reply: TextReply): Reply =>
-  reply.body.length > LARGE_BODY ? { ...reply, body: [Buffer.from(reply.body)] } : reply;
+const sendable = (reply: Reply): Reply =>
+  typeof reply.body === "string" && reply.body.length > LARGE_BODY
+    ? { ...reply, body: [Buffer.from(reply.body)] }
+    : reply;
 
 const stored = (name: StoreRouteName, { method, path, takes, isOpen }: StoreRoute): Endpoint => ({
   method,

@@ -10,24 +10,22 @@ import { awaitProposal } from "../proposals/standing.js";
 import { jsonText, jsonWith } from "../render/json.js";
 import { PROPOSAL_STATUSES } from "../schema/orders.js";
 import type { AnswerFormat } from "../service/operations.js";
-import type { Finished } from "../service/runner.js";
+import type { AnswerBody } from "../service/runner.js";
 import { readQuery } from "./query.js";
-import { headersFor, PROBLEM_HEADERS, type ReplyHead } from "./reply.js";
+import { headersFor, PROBLEM_HEADERS, type Reply } from "./reply.js";
 import { choiceIn, numberIn, rangeIn } from "./store-query.js";
 import type { StoreRequest, StoreRouteName } from "./store-routes.js";
-
-export type TextReply = Finished<ReplyHead, string>;
 
 /** What is behind a token is no shared cache's to keep, and may be out of date at once. */
 const PRIVATE = { "cache-control": "private, no-cache" };
 
-export const ok = (body: string, format: AnswerFormat = "json"): TextReply => ({
+export const ok = (body: AnswerBody, format: AnswerFormat = "json"): Reply => ({
   status: 200,
   headers: { ...headersFor(format), ...PRIVATE },
   body,
 });
 
-function withProposal({ desk }: DeskVisit, { proposal, refusal }: Decided): TextReply {
+function withProposal({ desk }: DeskVisit, { proposal, refusal }: Decided): Reply {
   const text = proposalJson(desk, proposal);
   const reply = refusal
     ? { status: refusal.status, headers: PROBLEM_HEADERS, body: jsonWith(refusal, { proposal: text }) }
@@ -35,7 +33,7 @@ function withProposal({ desk }: DeskVisit, { proposal, refusal }: Decided): Text
   return { ...reply, proposalStatus: proposal.status };
 }
 
-function withEtag(text: string, ifNoneMatch = ""): TextReply {
+function withEtag(text: string, ifNoneMatch = ""): Reply {
   const etag = `"${sha256(text)}"`;
   // A proxy that compresses an answer marks its tag as weak.
   const known = ifNoneMatch.split(",").map((tag) => tag.trim().replace(/^W\//, ""));
@@ -46,7 +44,7 @@ function withEtag(text: string, ifNoneMatch = ""): TextReply {
 
 const revisionIn = ({ query }: StoreRequest) => numberIn(query, "revision", 1, LAST_REVISION);
 
-type StoreHandler = (visit: DeskVisit, request: StoreRequest) => Promise<TextReply>;
+type StoreHandler = (visit: DeskVisit, request: StoreRequest) => Promise<Reply>;
 
 export const STORE_HANDLERS: Record<Exclude<StoreRouteName, "keys">, StoreHandler> = {
   me: async ({ caller }) => ok(jsonText(caller)),

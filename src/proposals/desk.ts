@@ -6,6 +6,7 @@ import type { Settings } from "../report/settings.js";
 import type { ProposalStatus } from "../schema/orders.js";
 import type { Caller } from "../schema/proposals.js";
 import type { ReportSummary } from "../service/answer.js";
+import type { AnswerBody } from "../service/runner.js";
 import { recordStart } from "../store/copies.js";
 import { movedAmong } from "../store/proposals.js";
 import type { Reserve } from "../store/sizes.js";
@@ -36,7 +37,7 @@ export interface DeskVisit {
   desk: Desk;
   caller: Caller;
   /** Does a task in this thread or on a worker. It gives the answer's text, and throws a refusal. */
-  run: (task: ProposalTask) => Promise<string>;
+  run: (task: ProposalTask) => Promise<AnswerBody>;
   /** The same for a task whose answer is data of our own, and is not sent. */
   dataFrom: <T>(task: ProposalTask) => Promise<T>;
   /** Counts bytes from the store as held until the caller has read the answer. */

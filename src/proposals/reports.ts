@@ -1,5 +1,6 @@
 import type { View } from "../schema/orders.js";
 import type { AnswerFormat } from "../service/operations.js";
+import type { AnswerBody } from "../service/runner.js";
 import { rulesWith } from "../store/copies.js";
 import { type ProposalWith, readProposal } from "../store/proposals.js";
 import { workflowFor } from "./access.js";
@@ -19,7 +20,7 @@ export async function dryRun(
   id: string,
   body: Uint8Array,
   { view, format }: Presentation,
-): Promise<string> {
+): Promise<AnswerBody> {
   const { store, bundles, settings } = visit.desk;
   const head = await workflowFor(visit, id);
   const stored = { current: await store.read((db) => bundles.ofHead(db, head, visit.reserve)) };
@@ -43,24 +44,26 @@ function shownAs(row: ProposalWith<"approved_report">, isSinceApproved: boolean)
   };
 }
 
+const REPORT_COLUMNS = ["change", "report", "approved_report"] as const;
+
 /** A proposal's report, against the revisions and under the rules by which it was last judged. */
 export async function proposalReport(
   visit: DeskVisit,
   id: string,
   isSinceApproved: boolean,
   { view, format }: Presentation,
-): Promise<string> {
+): Promise<AnswerBody> {
   const { store, settings } = visit.desk;
   await refreshed(visit, id);
-  const proposal = await store.read((db) =>
-    readProposal(db, id, ["change", "reasons", "report", "approved_report"], visit.reserve),
-  );
+  const showsReasons = format !== "json";
+  const columns = showsReasons ? ([...REPORT_COLUMNS, "reasons"] as const) : REPORT_COLUMNS;
+  const proposal = await store.read((db) => readProposal(db, id, columns, visit.reserve));
   const { workflow, change, judged_revision: current, approved_revision, report, approved_report } = proposal;
   const revisions = { current, approved: isSinceApproved ? approved_revision : null, base: null };
   const stored = await store.read(async (db) => ({
     ...(await dossierOf(visit.desk, db, workflow, change, revisions)),
     rules: await rulesWith(db, proposal.rules),
-    reasons: format === "json" ? "[]" : proposal.reasons,
+    reasons: showsReasons ? proposal.reasons : "[]",
     brief: (isSinceApproved && approved_report) || report,
   }));
   const shown = shownAs(proposal, isSinceApproved);

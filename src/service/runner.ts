@@ -1,7 +1,12 @@
 // Whoever serves the operations has its own tasks, and says its own things of an answer in a head.
 
-/** A head, and the answer's text. From a worker the text is in chunks. */
-export type Finished<Head, Body = string | Uint8Array[]> = Head & { body: Body };
+/** An answer's text. From a worker it is in chunks. */
+export type AnswerBody = string | Uint8Array[];
+
+export type Finished<Head, Body = AnswerBody> = Head & { body: Body };
+
+export const textOfBody = (body: AnswerBody): string =>
+  typeof body === "string" ? body : Buffer.concat(body).toString();
 
 /** Where tasks are worked out. */
 export interface Runner<Task, Head> {
