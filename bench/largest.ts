@@ -1,26 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { DEFAULT_LIMITS } from "../src/support/limits.js";
+import { send } from "./client.js";
 import { CLI } from "./commands.js";
-import { printTable } from "./measure.js";
-import { start } from "./servers.js";
+import { printTable, timed } from "./measure.js";
+import { peakDuring } from "./memory.js";
+import { type Running, start } from "./servers.js";
+import { type BenchSite, onEachDatabase } from "./site.js";
 import { requestOf, step, times, workload } from "./workload.js";
 
-const startService = () => start((port) => [process.execPath, CLI, "serve", "--port", `${port}`]);
-
-/** Reads the answer without keeping it. */
-async function send(url: string, body?: string): Promise<{ status: number; bytes: number }> {
-  const response = await fetch(url, { method: body === undefined ? "GET" : "POST", body });
-  let bytes = 0;
-  await response.body?.pipeTo(
-    new WritableStream({
-      write(chunk) {
-        bytes += chunk.length;
-      },
-    }),
-  );
-  return { status: response.status, bytes };
-}
-
+const MIB = 2 ** 20;
 const { maxNodes, maxEdges, maxBytes } = DEFAULT_LIMITS;
 const insertion = [{ op: "insert_node" as const, node_id: "new" }];
 const bareNodes = (count: number) => times(count, () => ({}));
@@ -46,88 +33,60 @@ const LARGEST: Record<string, () => object> = {
     requestOf([{ metadata: { many: bareNodes(Math.floor(maxBytes / 3) - 1000) } }], [], insertion),
 };
 
+const withMetadata = (metadata: Record<string, unknown>) => requestOf([{ metadata }], [], insertion);
+
+const LARGEST_STORED: Record<string, () => { bundle: object; patch: object }> = {
+  "the workload at 10,000 nodes": () => workload(10_000),
+  "15 MiB of text": () => withMetadata({ text: "λ".padEnd(15 * MIB, "x") }),
+  "5 million empty objects": () => withMetadata({ many: bareNodes(Math.floor(maxBytes / 3) - 1000) }),
+};
+
+async function secondsAndPeak({ pid }: Running, work: Promise<unknown>): Promise<number[]> {
+  const [ms, peak] = await Promise.all([timed(() => work), peakDuring(pid, work)]);
+  return [ms / 1000, peak];
+}
+
 /** Each on a fresh service, with the full view. */
-export async function largest(): Promise<void> {
+async function largestRequests(): Promise<void> {
   const rows = [];
   for (const [name, make] of Object.entries(LARGEST)) {
-    const service = await startService();
+    const service = await start((port) => [process.execPath, CLI, "serve", "--port", `${port}`]);
     const body = JSON.stringify(make());
-    const started = performance.now();
-    // A worker whose answer is refused is ended at once, so its peak must be read while it lives.
-    const peaks = [0];
-    const sample = () => peaks.push(service.memory().peak || 0);
-    const sampler = setInterval(sample, 20);
-    const { status, bytes } = await send(`${service.url}/v1/patches/apply`, body);
-    clearInterval(sampler);
-    sample();
-    rows.push([
-      name,
-      Buffer.byteLength(body) / 2 ** 20,
-      `${status}`,
-      bytes / 2 ** 20,
-      (performance.now() - started) / 1000,
-      Math.max(...peaks),
-    ]);
+    const answer = send(`${service.url}/v1/patches/apply`, body);
+    const costs = await secondsAndPeak(service, answer);
+    const { status, bytes } = await answer;
+    rows.push([name, Buffer.byteLength(body) / MIB, `${status}`, bytes / MIB, ...costs]);
     await service.stop();
   }
   printTable("The largest requests", ["Request", "MiB in", "Status", "MiB out", "Seconds", "Peak MiB"], rows);
 }
 
-/** Five minutes of mixed load on loopback. Each client waits for its answer, then pauses. */
-export async function soak(): Promise<void> {
-  const service = await startService();
-  const route = `${service.url}/v1/patches/validate`;
-  const small = workload(10);
-  const widening = {
-    ...small,
-    patch: {
-      ...small.patch,
-      operations: [
-        { op: "update_node_policy", node_id: step(1), policy: { capability_policy: { tools: ["read_file"] } } },
-      ],
-    },
-  };
-  const clients = [
-    { name: "`/healthz`", url: `${service.url}/healthz`, status: 200, pauseMs: 50 },
-    { name: "10 nodes, brief", url: `${route}?view=brief`, body: JSON.stringify(small), status: 200, pauseMs: 2 },
-    {
-      name: "a rejection, as HTML",
-      url: `${route}?format=html`,
-      body: JSON.stringify(widening),
-      status: 200,
-      pauseMs: 100,
-    },
-    { name: "malformed", url: route, body: JSON.stringify(small).slice(0, -9), status: 400, pauseMs: 20 },
-    {
-      name: "1,000 nodes, brief",
-      url: `${route}?view=brief`,
-      body: JSON.stringify(workload(1000)),
-      status: 200,
-      pauseMs: 100,
-    },
-    { name: "10,000 nodes, full", url: route, body: JSON.stringify(workload(10_000)), status: 200, pauseMs: 1000 },
-  ];
-  const until = performance.now() + 5 * 60_000;
-  const memoryByMinute = Promise.all(
-    times(5, (minute) => sleep((minute + 1) * 60_000).then(() => Math.round(service.memory().now))),
-  );
-  const rows = await Promise.all(
-    clients.map(async ({ name, url, body, status, pauseMs }) => {
-      const durations: number[] = [];
-      let errors = 0;
-      for (let started = performance.now(); started < until; started = performance.now()) {
-        if ((await send(url, body).catch(() => undefined))?.status !== status) errors++;
-        durations.push(performance.now() - started);
-        await sleep(pauseMs);
-      }
-      const at = (share: number) =>
-        durations.sort((left, right) => left - right)[Math.floor(durations.length * share)] ?? 0;
-      return [name, durations.length.toLocaleString("en-US"), errors, at(0.5), at(0.99)];
-    }),
-  );
-  printTable("Five minutes of mixed load", ["Client", "Requests", "Errors", "Median, ms", "p99, ms"], rows);
-  console.log(
-    `\nMiB after each minute: ${(await memoryByMinute).join(", ")}. Peak: ${Math.round(service.memory().peak)}.`,
-  );
-  await service.stop();
+/** Starts a workflow, tries a patch, proposes it, and reads all that was stored. */
+async function liveThrough(site: BenchSite, { bundle, patch }: { bundle: object; patch: object }): Promise<void> {
+  const workflow = await site.newWorkflow("large", bundle);
+  await site.send(`workflows/${workflow}/validate`, { patch });
+  await site.send("proposals", { workflow, patch });
+  for (const { id } of (await site.send<{ items: { id: string }[] }>("proposals")).items) {
+    await site.send(`proposals/${id}`);
+    await site.send(`proposals/${id}/report`);
+  }
+  await site.send(`workflows/${workflow}/bundle`);
+  await site.send(`workflows/${workflow}/receipt?revision=1`);
+}
+
+/** Each on a fresh service and store. */
+async function largestWorkflows(): Promise<void> {
+  const rows: (string | number)[][] = [];
+  for (const [name, make] of Object.entries(LARGEST_STORED)) {
+    const request = make();
+    await onEachDatabase(async (site, database) => {
+      rows.push([name, database, ...(await secondsAndPeak(site, liveThrough(site, request)))]);
+    });
+  }
+  printTable("The largest workflows", ["Workflow", "Store", "Seconds", "Peak MiB"], rows);
+}
+
+export async function largest(): Promise<void> {
+  await largestRequests();
+  await largestWorkflows();
 }

@@ -2,9 +2,10 @@ import { app } from "./app.js";
 import { commands } from "./commands.js";
 import { dryRun } from "./dry-run.js";
 import { http, serveEcho } from "./http.js";
-import { largest, soak } from "./load.js";
+import { largest } from "./largest.js";
 import { ratios } from "./ratios.js";
 import { memoryOf, scaling } from "./scaling.js";
+import { soak } from "./soak.js";
 import { store } from "./store.js";
 
 const PARTS: Record<string, () => unknown> = {

@@ -1,13 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort } from "../scripts/postgres.js";
 
 export interface Running {
   url: string;
-  /** Resident memory now and at its peak, in MiB, summed over the server and its workers. */
-  memory: () => { now: number; peak: number };
+  pid: number;
   stop: () => Promise<unknown>;
 }
 
@@ -16,7 +14,8 @@ export async function start(commandFor: (port: number) => string[]): Promise<Run
   const port = await freePort();
   const [program = "", ...args] = commandFor(port);
   const child = spawn(program, args, { stdio: "ignore" });
-  process.on("exit", () => child.kill());
+  const kill = () => child.kill();
+  process.on("exit", kill);
   const url = `http://127.0.0.1:${port}`;
   for (
     let tries = 0;
@@ -26,14 +25,10 @@ export async function start(commandFor: (port: number) => string[]): Promise<Run
     if (tries > 100) throw new Error(`${program} did not start.`);
     await sleep(100);
   }
-  const proc = (path: string) => readFileSync(`/proc/${path}`, "utf8");
-  const field = (name: string) =>
-    [child.pid, ...(proc(`${child.pid}/task/${child.pid}/children`).match(/\d+/g) ?? [])]
-      .map((pid) => Number(new RegExp(`${name}:\\s+(\\d+)`).exec(proc(`${pid}/status`))?.[1]) / 1024)
-      .reduce((sum, each) => sum + each);
   const stop = () => {
-    child.kill();
+    process.off("exit", kill);
+    kill();
     return once(child, "exit");
   };
-  return { url, stop, memory: () => ({ now: field("VmRSS"), peak: field("VmHWM") }) };
+  return { url, stop, pid: child.pid as number };
 }

@@ -20,17 +20,17 @@ async function openSite(store: string, keyFile: string) {
   const service = await start((port) => [process.execPath, CLI, "serve", "--port", `${port}`, ...flags]);
   let labels = 0;
 
-  async function send(route: string, body?: object, token = agent): Promise<Proposal> {
+  async function send<Answer = Proposal>(route: string, body?: object, token = agent): Promise<Answer> {
     const headers = { authorization: `Bearer ${token}` };
     const response = await fetch(`${service.url}/v1/${route}`, {
       headers,
       ...(body && { method: "POST", body: JSON.stringify(body) }),
     });
     if (!response.ok) throw new Error(await response.text());
-    return (await response.json()) as Proposal;
+    return (await response.json()) as Answer;
   }
 
-  async function newWorkflow(id: string, bundle = RELEASE): Promise<string> {
+  async function newWorkflow(id: string, bundle: object = RELEASE): Promise<string> {
     const first = await send("proposals", { workflow: id, bundle: { ...bundle, id } });
     await send(`proposals/${first.id}/approve`, { review_hash: first.review_hash }, reviewer);
     return id;

@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { send } from "./client.js";
+import { printTable } from "./measure.js";
+import { memoryNow, peakDuring } from "./memory.js";
+import { type BenchSite, onEachDatabase } from "./site.js";
+import { step, times, workload } from "./workload.js";
+
+const MINUTES = 5;
+
+interface Client {
+  name: string;
+  pauseMs: number;
+  /** One turn. It throws unless the answer is the expected one. */
+  act: () => Promise<unknown>;
+}
+
+const patchOf = (node_id: string, policy: object) => ({
+  schema_version: 1,
+  id: "bench",
+  operations: [{ op: "update_node_policy", node_id, policy }],
+});
+
+function asking({ url, agent }: BenchSite, route: string, body?: string, expected = 200): Client["act"] {
+  return async () => {
+    const { status } = await send(url + route, body, agent);
+    if (status !== expected) throw new Error(`${route} answered ${status}.`);
+  };
+}
+
+function statelessClients(site: BenchSite): Client[] {
+  const validating = (query: string, body: string, status?: number) =>
+    asking(site, `/v1/patches/validate?${query}`, body, status);
+  const ofSize = (nodes: number) => JSON.stringify(workload(nodes));
+  const widening = { ...workload(10), patch: patchOf(step(1), { capability_policy: { tools: ["read_file"] } }) };
+  return [
+    { name: "`/healthz`", pauseMs: 50, act: asking(site, "/healthz") },
+    { name: "10 nodes, verdict", pauseMs: 2, act: validating("view=verdict", ofSize(10)) },
+    { name: "a rejection, as HTML", pauseMs: 100, act: validating("format=html", JSON.stringify(widening)) },
+    { name: "malformed", pauseMs: 20, act: validating("", ofSize(10).slice(0, -9), 400) },
+    { name: "1,000 nodes, brief", pauseMs: 100, act: validating("view=brief", ofSize(1000)) },
+    { name: "10,000 nodes, full", pauseMs: 1000, act: validating("view=full", ofSize(10_000)) },
+  ];
+}
+
+async function storeClients(site: BenchSite): Promise<Client[]> {
+  const { bundle, patch } = workload(1000);
+  const large = await site.newWorkflow("large", bundle);
+  const small = await site.newWorkflow("small");
+  const reviewed = await site.newWorkflow("reviewed");
+  let tools = 0;
+
+  async function widenAndApprove(): Promise<void> {
+    const tool = `tool_${tools++}`;
+    const widening = patchOf("decline", { tools: [tool], capability_policy: { tools: [tool] } });
+    const { id, review_hash } = await site.send("proposals", { workflow: reviewed, patch: widening });
+    await site.send(`proposals/${id}/approve`, { review_hash }, site.reviewer);
+  }
+
+  const dryRun = asking(site, `/v1/workflows/${large}/validate?view=verdict`, JSON.stringify({ patch }));
+  return [
+    { name: "a dry run, 1,000 nodes", pauseMs: 50, act: dryRun },
+    { name: "a harmless proposal, 5 nodes", pauseMs: 20, act: () => site.relabel(small) },
+    { name: "a harmless proposal, 1,000 nodes", pauseMs: 1000, act: () => site.relabel(large, step(1)) },
+    { name: "a held proposal, and its approval", pauseMs: 200, act: widenAndApprove },
+  ];
+}
+
+async function rowFor({ name, pauseMs, act }: Client, until: number): Promise<(string | number)[]> {
+  const durations: number[] = [];
+  const errors: string[] = [];
+  for (let started = performance.now(); started < until; started = performance.now()) {
+    await act().catch((error: Error) => errors.push(error.message));
+    durations.push(performance.now() - started);
+    await sleep(pauseMs);
+  }
+  if (errors[0]) console.error(`The first error of ${name}: ${errors[0]}`);
+  durations.sort((left, right) => left - right);
+  const at = (share: number) => durations[Math.floor(durations.length * share)] ?? 0;
+  return [name, durations.length.toLocaleString("en-US"), errors.length, at(0.5), at(0.99)];
+}
+
+/** Mixed load on loopback. Each client waits for its answer, then pauses. */
+async function soakOn(site: BenchSite, database: string): Promise<void> {
+  const clients = [...statelessClients(site), ...(await storeClients(site))];
+  const until = performance.now() + MINUTES * 60_000;
+  const memoryByMinute = Promise.all(
+    times(MINUTES, (minute) => sleep((minute + 1) * 60_000).then(() => Math.round(memoryNow(site.pid)))),
+  );
+  const rows = Promise.all(clients.map((client) => rowFor(client, until)));
+  const peak = await peakDuring(site.pid, rows);
+  printTable(`Mixed load on ${database}`, ["Client", "Turns", "Errors", "Median, ms", "p99, ms"], await rows);
+  console.log(`\nMiB after each minute: ${(await memoryByMinute).join(", ")}. Peak: ${Math.round(peak)}.`);
+}
+
+export const soak = (): Promise<void> => onEachDatabase(soakOn);
