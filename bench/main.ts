@@ -3,7 +3,7 @@ import { commands } from "./commands.js";
 import { dryRun } from "./dry-run.js";
 import { http, serveEcho } from "./http.js";
 import { largest } from "./largest.js";
-import { ratios } from "./ratios.js";
+import { ratios, takeTurns } from "./ratios.js";
 import { memoryOf, scaling } from "./scaling.js";
 import { soak } from "./soak.js";
 import { store } from "./store.js";
@@ -21,8 +21,9 @@ const PARTS: Record<string, () => unknown> = {
 };
 const words = process.argv.slice(2);
 
-// The first two are how the benchmark runs itself as a child process.
+// The first three are how the benchmark runs itself as a child process.
 if (words[0] === "echo") serveEcho(Number(words[1]));
+else if (words[0] === "take-turns") await takeTurns(words[1] ?? "", Number(words[2]));
 else if (words[0] === "memory-of") process.stdout.write(String(memoryOf(words[1] ?? "", Number(words[2]))));
 else {
   for (const name of words.length > 0 ? words : Object.keys(PARTS).filter((part) => part !== "soak")) {

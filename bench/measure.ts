@@ -6,18 +6,24 @@ import { answerTo } from "../src/service/answer.js";
 export const median = (values: number[]): number =>
   values.toSorted((left, right) => left - right)[values.length >> 1] ?? 0;
 
+/** Milliseconds for one run of a job, which is repeated for at least so long. */
+export function timePerRun(job: () => unknown, leastMs: number): number {
+  const started = performance.now();
+  let runs = 0;
+  do {
+    job();
+    runs++;
+  } while (performance.now() - started < leastMs);
+  return (performance.now() - started) / runs;
+}
+
 /** Milliseconds for one run of each job: the median of rounds in which the jobs take turns, after a warm-up. */
 export function interleaved(jobs: (() => unknown)[], { warmUps = 3, rounds = 15, roundMs = 100 } = {}): number[] {
   const samples = jobs.map((): number[] => []);
   for (let round = -warmUps; round < rounds; round++) {
     for (const [index, job] of jobs.entries()) {
-      const started = performance.now();
-      let runs = 0;
-      do {
-        job();
-        runs++;
-      } while (performance.now() - started < roundMs);
-      if (round >= 0) samples[index]?.push((performance.now() - started) / runs);
+      const ms = timePerRun(job, roundMs);
+      if (round >= 0) samples[index]?.push(ms);
     }
   }
   return samples.map(median);

@@ -1,26 +1,81 @@
-import { flat, interleaved, printTable, respond } from "./measure.js";
+import { type ChildProcess, fork } from "node:child_process";
+import { once } from "node:events";
+import { flat, median, printTable, respond, timePerRun } from "./measure.js";
 import { RELEASED, releasedRespond } from "./released.js";
 import { workload } from "./workload.js";
 
-export async function ratios(): Promise<void> {
+/** V8 goes on optimizing for thousands of small requests. */
+const WARM_UP_MS = 8000;
+const ROUNDS = 31;
+const TURN_MS = 100;
+
+type Job = () => unknown;
+
+async function asReleased(body: Buffer, view: "brief" | "full"): Promise<Job> {
   const respondAsReleased = await releasedRespond();
-  const rows = [10, 100, 1000, 10_000].map((size) => {
-    const text = JSON.stringify(workload(size));
-    const body = Buffer.from(text);
-    const report = JSON.parse(respond(body, "full"));
-    const [verdict = 0, brief = 0, oldBrief = 0, full = 0, oldFull = 0, floor = 0] = interleaved(
-      [
-        () => respond(body, "verdict"),
-        () => respond(body, "brief"),
-        () => respondAsReleased(body, "brief"),
-        () => respond(body, "full"),
-        () => respondAsReleased(body, "full"),
-        () => [JSON.parse(text), flat(JSON.stringify(report))],
-      ],
-      { warmUps: size > 100 ? 3 : 20 },
-    );
-    return [size, verdict, verdict / oldBrief, brief, brief / oldBrief, full, full / oldFull, full / floor];
-  });
+  return () => respondAsReleased(body, view);
+}
+
+function floorOf(body: Buffer): Job {
+  const text = body.toString();
+  const report = JSON.parse(respond(body, "full"));
+  return () => [JSON.parse(text), flat(JSON.stringify(report))];
+}
+
+const JOBS = {
+  verdict: (body) => () => respond(body, "verdict"),
+  oldBrief: (body) => asReleased(body, "brief"),
+  brief: (body) => () => respond(body, "brief"),
+  oldFull: (body) => asReleased(body, "full"),
+  full: (body) => () => respond(body, "full"),
+  floor: floorOf,
+} satisfies Record<string, (body: Buffer) => Job | Promise<Job>>;
+
+type JobName = keyof typeof JOBS;
+type Round = Record<JobName, number>;
+
+/** Run in a process of its own, so that no job pays for another's garbage. Each message is the length of a turn. */
+export async function takeTurns(name: string, size: number): Promise<void> {
+  const job = await JOBS[name as JobName](Buffer.from(JSON.stringify(workload(size))));
+  timePerRun(job, WARM_UP_MS);
+  process.on("message", (ms: number) => process.send?.(timePerRun(job, ms)));
+  process.send?.("ready");
+}
+
+async function roundsAt(size: number): Promise<Round[]> {
+  const players = new Map<string, ChildProcess>();
+  for (const name of Object.keys(JOBS)) {
+    const player = fork(process.argv[1] ?? "", ["take-turns", name, `${size}`]);
+    players.set(name, player);
+    await once(player, "message");
+  }
+  const rounds: Round[] = [];
+  while (rounds.length < ROUNDS) {
+    const round: Record<string, number> = {};
+    for (const [name, player] of players) {
+      player.send(TURN_MS);
+      [round[name]] = await once(player, "message");
+    }
+    rounds.push(round as Round);
+  }
+  for (const player of players.values()) player.disconnect();
+  return rounds;
+}
+
+export async function ratios(): Promise<void> {
+  const rows = [];
+  for (const size of process.env.S?.split(",").map(Number) ?? [10, 100, 1000, 10_000]) {
+    const rounds = await roundsAt(size);
+    const ms = (job: JobName) => median(rounds.map((round) => round[job]));
+    // Within each round, since the machine's speed drifts between them.
+    const ratio = (job: JobName, other: JobName) => median(rounds.map((round) => round[job] / round[other])).toFixed(2);
+    rows.push([
+      size,
+      ...[ms("verdict"), ratio("verdict", "oldBrief")],
+      ...[ms("brief"), ratio("brief", "oldBrief")],
+      ...[ms("full"), ratio("full", "oldFull"), ratio("full", "floor")],
+    ]);
+  }
   const header = ["Verdict, ms", "Times the old brief", "Brief, ms", "Times the old", "Full, ms", "Times the old"];
   printTable(`One request, against ${RELEASED}`, ["Nodes", ...header, "Times its floor"], rows);
 }

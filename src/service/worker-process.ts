@@ -10,6 +10,15 @@ export type WorkerMessage<Head> = { chunk: Uint8Array } | { head: Head } | { fai
 /** Node aborts when its heap is full. Windows has no signals, and gives this code. */
 const ABORTED = 134;
 
+/** A new worker takes about this long to start, and is slow for longer. So a dropped task may first run to its end. */
+const GRACE_MS = 250;
+
+function afterGrace(signal: AbortSignal): AbortSignal {
+  const late = new AbortController();
+  signal.addEventListener("abort", () => setTimeout(() => late.abort(), GRACE_MS).unref());
+  return late.signal;
+}
+
 const outOfMemory = () => problem("too_large", "The request needs more memory than a worker has (--worker-heap).");
 const stopped = () => problem("busy", "The worker that had this request stopped. Try again.");
 
@@ -28,15 +37,20 @@ export class WorkerProcess {
     this.#heapMiB = heapMiB;
   }
 
-  /** Works out one task. It is dropped at once if `signal` aborts, or if `countBytes` throws. */
+  /** Works out one task. It is dropped if `signal` aborts, or if `countBytes` throws. */
   async run<Head>(task: Sized, signal: AbortSignal, countBytes: (bytes: number) => void): Promise<Finished<Head>> {
     signal.throwIfAborted();
     const child = this.#child ?? this.#start();
     const body: Uint8Array[] = [];
+    let head: Head | undefined;
     try {
-      for await (const message of messagesOf<Head>(child, this.#lender.pack(task), signal)) {
-        if ("head" in message) return { ...message.head, body };
+      for await (const message of messagesOf<Head>(child, this.#lender.pack(task), afterGrace(signal))) {
         if ("failure" in message) throw message.failure;
+        if ("head" in message) {
+          head = message.head;
+          break;
+        }
+        if (signal.aborted) continue;
         countBytes(message.chunk.length);
         body.push(message.chunk);
       }
@@ -44,6 +58,8 @@ export class WorkerProcess {
       this.stop();
       throw signal.aborted ? signal.reason : error;
     }
+    signal.throwIfAborted();
+    if (head) return { ...head, body };
     throw child.signalCode === "SIGABRT" || child.exitCode === ABORTED ? outOfMemory() : stopped();
   }
 

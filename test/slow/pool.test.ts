@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { answerTooLong } from "../../src/http/reply.js";
 import { WorkerPool } from "../../src/service/pool.js";
 import { scratch } from "../support/processes.js";
@@ -14,10 +14,11 @@ const MOCK_WORKER = `
     hang: () => new Promise(() => {}),
     die: () => process.exit(1),
     dieLater: () => void setTimeout(() => process.exit(1), 10),
+    talkBriefly: talk(1),
     talk: talk(120),
     talkOn: talk(201),
   };
-  process.on("message", async ({ task, lent }) => (await acts[task.act](), tell({ head: { status: 200, lent } })));`;
+  process.on("message", async ({ task, lent }) => (await acts[task.act](), tell({ head: { status: 200, lent, pid: process.pid } })));`;
 
 /** A pool whose one worker does what a task names. A client stays until it is told to `leave`. */
 function mockPool() {
@@ -81,6 +82,23 @@ test("work for a client that has gone is dropped, whether it runs or waits", asy
   clients[1].leave();
   clients[0].leave();
   expect(await Promise.all(clients.map(({ status }) => status))).toEqual(["gone", "gone", 200]);
+});
+
+test("a client that leaves costs the worker only if its task goes on", async () => {
+  const { pool, send } = mockPool();
+  const task = { act: "live", body: new Uint8Array(100_000) };
+  const workerId = async () => (await pool.run(task, () => new AbortController().signal)).pid;
+  async function workerIdAfterLeaving(act) {
+    const { status, leave } = send(act);
+    leave();
+    expect(await status).toBe("gone");
+    return workerId();
+  }
+  const first = await workerId();
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  const afterShortTask = await workerIdAfterLeaving("talkBriefly").finally(() => vi.useRealTimers());
+  expect(afterShortTask).toBe(first);
+  expect(await workerIdAfterLeaving("hang")).not.toBe(first);
 });
 
 test("closing answers every request in hand", async () => {
