@@ -2,7 +2,7 @@ import { median, printTable, timed } from "./measure.js";
 import { type BenchSite, onEachDatabase } from "./site.js";
 import { workload } from "./workload.js";
 
-const WARM_UP_MS = 10_000;
+const WARM_UP_MS = 20_000;
 const TURNS = 15;
 const TURN_MS = 200;
 

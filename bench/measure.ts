@@ -37,7 +37,7 @@ export async function timed(work: () => Promise<unknown>): Promise<number> {
 
 /** The whole path of a request, from its bytes to the text of its answer. */
 export function respond(body: Uint8Array, view: View, marks?: MarkLists): string {
-  const settings = { ...DEFAULT_SETTINGS, view, marks };
+  const settings = { ...DEFAULT_SETTINGS, view, ...(marks && { marks }) };
   const { parts, refusal } = answerTo({ operation: "validatePatch", body, settings, format: "json" });
   if (refusal) throw new Error(refusal.detail);
   return flat([...parts].join(""));

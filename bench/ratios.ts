@@ -5,8 +5,8 @@ import { RELEASED, releasedRespond } from "./released.js";
 import { workload } from "./workload.js";
 
 /** V8 goes on optimizing for thousands of small requests. */
-const WARM_UP_MS = 8000;
-const ROUNDS = 31;
+const WARM_UP_MS = 15_000;
+const ROUNDS = 51;
 const TURN_MS = 100;
 
 type Job = () => unknown;
@@ -64,7 +64,7 @@ async function roundsAt(size: number): Promise<Round[]> {
 
 export async function ratios(): Promise<void> {
   const rows = [];
-  for (const size of process.env.S?.split(",").map(Number) ?? [10, 100, 1000, 10_000]) {
+  for (const size of [10, 100, 1000, 10_000]) {
     const rounds = await roundsAt(size);
     const ms = (job: JobName) => median(rounds.map((round) => round[job]));
     // Within each round, since the machine's speed drifts between them.
