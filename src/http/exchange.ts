@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Context } from "hono";
 import type { ProposalStatus } from "../schema/orders.js";
 import type { ReportSummary } from "../service/answer.js";
+import { LARGE_BODY } from "../service/runner.js";
 import { PatchgateError, problem } from "../support/problem.js";
 import { streamOf } from "./body.js";
 import type { Metrics } from "./metrics.js";
@@ -80,9 +81,7 @@ export async function exchange(
   };
   if (typeof body === "string") return new Response(status === 304 ? null : body, { status, headers });
   // The length lets a client tell a whole answer from one that was cut off.
-  const length = String(body.reduce((sum, chunk) => sum + chunk.length, 0));
-  return new Response(body.length > 0 ? streamOf(body) : null, {
-    status,
-    headers: { ...headers, "content-length": length },
-  });
+  const length = body.reduce((sum, chunk) => sum + chunk.length, 0);
+  const content = length > LARGE_BODY ? streamOf(body) : Buffer.concat(body);
+  return new Response(length > 0 ? content : null, { status, headers: { ...headers, "content-length": `${length}` } });
 }

@@ -70,13 +70,15 @@ export class WorkerPool<Task extends Sized, Head> implements Runner<Task, Head> 
     ended.throwIfAborted();
     if (this.#isClosed) throw stopping();
     const control = new AbortController();
-    ended.addEventListener("abort", () => control.abort(ended.reason));
+    const drop = () => control.abort(ended.reason);
+    ended.addEventListener("abort", drop);
     this.#inHand.add(control);
     let worker: WorkerProcess | undefined;
     try {
       worker = this.#free.pop() ?? (await this.#nextFree(control.signal));
       return await worker.run<Head>(task, control.signal, this.#unsent.counterFor(ended));
     } finally {
+      ended.removeEventListener("abort", drop);
       this.#inHand.delete(control);
       if (worker) this.#handOn(worker);
     }

@@ -17,8 +17,8 @@ async function send(text: string): Promise<void> {
   }
 }
 
-/** The body goes ahead in chunks, so that neither process ever holds a large report as one string. */
-async function sendInChunks(parts: Iterable<string>): Promise<void> {
+/** A long body goes ahead in chunks, so that neither process ever holds it as one string. Gives what is left. */
+async function sendAhead(parts: Iterable<string>): Promise<Uint8Array> {
   let text = "";
   for (const part of parts) {
     text += part;
@@ -26,7 +26,7 @@ async function sendInChunks(parts: Iterable<string>): Promise<void> {
     await send(text);
     text = "";
   }
-  await send(text);
+  return encoder.encode(text);
 }
 
 /** Makes this process a worker: it works out each task that the pool sends. */
@@ -37,8 +37,7 @@ export function workForPool<Task extends Sized, Head>(work: Work<Task, Head>): v
   process.on("message", async (parcel: Parcel<Task>) => {
     try {
       const { body, ...head } = await work(borrower.unpack(parcel));
-      await sendInChunks(body);
-      await tell({ head });
+      await tell({ chunk: await sendAhead(body), head });
     } catch (failure) {
       await tell({ failure: failure as Error });
     }

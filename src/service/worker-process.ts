@@ -4,8 +4,8 @@ import { problem } from "../support/problem.js";
 import { type Parcel, TextLender } from "./lent-texts.js";
 import type { Finished, Sized } from "./runner.js";
 
-/** A worker sends an answer's body in chunks, and then the rest of it. */
-export type WorkerMessage<Head> = { chunk: Uint8Array } | { head: Head } | { failure: Error };
+/** A worker sends an answer's body in chunks, and its head with the last. */
+export type WorkerMessage<Head> = { chunk: Uint8Array; head?: Head } | { failure: Error };
 
 /** Node aborts when its heap is full. Windows has no signals, and gives this code. */
 const ABORTED = 134;
@@ -57,13 +57,12 @@ export class WorkerProcess {
     try {
       for await (const message of messagesOf<Head>(child, this.#lender.pack(task), afterGrace(signal))) {
         if ("failure" in message) throw message.failure;
-        if ("head" in message) {
-          head = message.head;
-          break;
+        if (message.chunk.length > 0 && !signal.aborted) {
+          countBytes(message.chunk.length);
+          body.push(message.chunk);
         }
-        if (signal.aborted) continue;
-        countBytes(message.chunk.length);
-        body.push(message.chunk);
+        head = message.head;
+        if (head) break;
       }
     } catch (error) {
       this.stop();

@@ -18,7 +18,10 @@ const MOCK_WORKER = `
     talk: talk(120),
     talkOn: talk(201),
   };
-  process.on("message", async ({ task, lent }) => (await acts[task.act](), tell({ head: { status: 200, lent, pid: process.pid } })));`;
+  process.on("message", async ({ task, lent }) => {
+    await acts[task.act]();
+    tell({ chunk: new Uint8Array(), head: { status: 200, lent, pid: process.pid } });
+  });`;
 
 /** A pool whose one worker does what a task names. A client stays until it is told to `leave`. */
 function mockPool() {
