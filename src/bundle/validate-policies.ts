@@ -46,9 +46,11 @@ export function validatePolicies({ spec, workflow, nodes, toolPolicy }: BundleMo
 
 /** The policies of a node or of the workflow. */
 function validateOwner(owner: Policies, path: () => Path, found: Diagnostics, node?: string): void {
-  for (const key in owner) {
-    const type = POLICY_TYPES.get(key);
-    if (type) warnOfUnknownKeys(owner[key as keyof Policies], type, () => [...path(), key], found, node);
+  if (found.wantsWarnings) {
+    for (const key in owner) {
+      const type = POLICY_TYPES.get(key);
+      if (type) warnOfUnknownKeys(owner[key as keyof Policies], type, () => [...path(), key], found, node);
+    }
   }
   const rules = owner.approval_policy?.rules;
   if (rules) validateRules(rules, [...path(), "approval_policy", "rules"], found, node);
@@ -66,7 +68,6 @@ function validateLevel(holder: unknown, path: () => Path, found: Diagnostics, no
 }
 
 function warnOfUnknownKeys(policy: unknown, type: Type, path: () => Path, found: Diagnostics, node?: string): void {
-  if (!found.wantsWarnings) return;
   for (const unknown of unknownKeys(policy, type)) {
     const key = unknown.path.at(-1);
     const hint = didYouMean(key, unknown.shape.fields.keys());
