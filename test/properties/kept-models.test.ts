@@ -12,20 +12,29 @@ const someTools = fc.subarray(WORK_TOOLS, { maxLength: 2 });
 const settings = fc
   .record({
     view: fc.constantFrom("verdict", "brief", "full"),
-    marks: fc.record({ routine: someTools, private: someTools, outward: someTools }),
+    marks: fc.record({ tools: fc.record({ routine: someTools, private: someTools, outward: someTools }) }),
+    fewSteps: fc.integer({ min: 1, max: 5000 }),
   })
-  .map(({ view, marks }) => ({ ...DEFAULT_SETTINGS, view, marks: { tools: marks, protect: {} } }));
+  .map((chosen) => ({ ...DEFAULT_SETTINGS, ...chosen }));
 
 /** Judges the requests in turn against one kept model, and each against a bundle that is read afresh. */
 function expectSameAsFresh(bundle, requests) {
   const text = JSON.stringify(bundle);
   const kept = modelOf(text, DEFAULT_SETTINGS.limits);
   for (const { patch, after, given } of requests) {
-    const reportOn = (before) =>
-      JSON.stringify(
-        (patch ? reviewPatchInView({ bundle: before, patch }, given) : reviewEditInView({ before, after }, given))
-          .report,
-      );
+    function reportOn(before, maxSteps = given.limits.maxSteps) {
+      const within = { ...given, limits: { ...given.limits, maxSteps } };
+      const { report } = patch
+        ? reviewPatchInView({ bundle: before, patch }, within)
+        : reviewEditInView({ before, after }, within);
+      return JSON.stringify(report);
+    }
+    // A request that is cut short must leave no index half made.
+    try {
+      reportOn(kept, given.fewSteps);
+    } catch (error) {
+      expect(error.problem.code).toBe("too_large");
+    }
     expect(reportOn(kept)).toBe(reportOn(parseStored(text)));
   }
   expect(modelOf(text, DEFAULT_SETTINGS.limits)).toBe(kept);
