@@ -17,10 +17,15 @@ export function timePerRun(job: () => unknown, leastMs: number): number {
   return (performance.now() - started) / runs;
 }
 
+const WARM_UP_ROUNDS = 3;
+
 /** Milliseconds for one run of each job: the median of rounds in which the jobs take turns, after a warm-up. */
-export function interleaved(jobs: (() => unknown)[], { warmUps = 3, rounds = 15, roundMs = 100 } = {}): number[] {
+export function interleaved(
+  jobs: (() => unknown)[],
+  { rounds, roundMs = 100 }: { rounds: number; roundMs?: number },
+): number[] {
   const samples = jobs.map((): number[] => []);
-  for (let round = -warmUps; round < rounds; round++) {
+  for (let round = -WARM_UP_ROUNDS; round < rounds; round++) {
     for (const [index, job] of jobs.entries()) {
       const ms = timePerRun(job, roundMs);
       if (round >= 0) samples[index]?.push(ms);
