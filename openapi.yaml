@@ -103,9 +103,7 @@ paths:
           content:
             application/json:
               schema:
-                anyOf:
-                  - $ref: "#/components/schemas/Report"
-                  - $ref: "#/components/schemas/VerdictReport"
+                $ref: "#/components/schemas/AnyReport"
               examples:
                 accepted:
                   value:
@@ -236,15 +234,6 @@ paths:
                       narrowing: []
                     notices: []
                     repair: null
-            text/plain:
-              schema:
-                type: string
-            text/markdown:
-              schema:
-                type: string
-            text/html:
-              schema:
-                type: string
         "400":
           $ref: "#/components/responses/Problem400"
         "401":
@@ -402,15 +391,6 @@ paths:
                             to: deploy
                           - from: deploy
                             to: announce
-            text/plain:
-              schema:
-                type: string
-            text/markdown:
-              schema:
-                type: string
-            text/html:
-              schema:
-                type: string
         "400":
           $ref: "#/components/responses/Problem400"
         "401":
@@ -497,9 +477,7 @@ paths:
           content:
             application/json:
               schema:
-                anyOf:
-                  - $ref: "#/components/schemas/Report"
-                  - $ref: "#/components/schemas/VerdictReport"
+                $ref: "#/components/schemas/AnyReport"
               examples:
                 rejected:
                   value:
@@ -583,15 +561,6 @@ paths:
                       narrowing: []
                     notices: []
                     repair: null
-            text/plain:
-              schema:
-                type: string
-            text/markdown:
-              schema:
-                type: string
-            text/html:
-              schema:
-                type: string
         "400":
           $ref: "#/components/responses/Problem400"
         "401":
@@ -1501,18 +1470,7 @@ paths:
           content:
             application/json:
               schema:
-                anyOf:
-                  - $ref: "#/components/schemas/Report"
-                  - $ref: "#/components/schemas/VerdictReport"
-            text/plain:
-              schema:
-                type: string
-            text/markdown:
-              schema:
-                type: string
-            text/html:
-              schema:
-                type: string
+                $ref: "#/components/schemas/AnyReport"
         "400":
           $ref: "#/components/responses/Problem400"
         "401":
@@ -1679,18 +1637,7 @@ paths:
           content:
             application/json:
               schema:
-                anyOf:
-                  - $ref: "#/components/schemas/Report"
-                  - $ref: "#/components/schemas/VerdictReport"
-            text/plain:
-              schema:
-                type: string
-            text/markdown:
-              schema:
-                type: string
-            text/html:
-              schema:
-                type: string
+                $ref: "#/components/schemas/AnyReport"
         "400":
           $ref: "#/components/responses/Problem400"
         "401":
@@ -1739,7 +1686,7 @@ paths:
           content:
             application/problem+json:
               schema:
-                $ref: "#/components/schemas/ProposalProblem"
+                $ref: "#/components/schemas/Problem"
         "413":
           $ref: "#/components/responses/Problem413"
         "503":
@@ -1782,7 +1729,7 @@ paths:
           content:
             application/problem+json:
               schema:
-                $ref: "#/components/schemas/ProposalProblem"
+                $ref: "#/components/schemas/Problem"
         "413":
           $ref: "#/components/responses/Problem413"
         "503":
@@ -1819,7 +1766,7 @@ paths:
           content:
             application/problem+json:
               schema:
-                $ref: "#/components/schemas/ProposalProblem"
+                $ref: "#/components/schemas/Problem"
         "413":
           $ref: "#/components/responses/Problem413"
         "503":
@@ -1834,6 +1781,7 @@ paths:
           application/json:
             schema:
               type: object
+              additionalProperties: true
       responses:
         "200":
           description: A JSON-RPC answer.
@@ -1841,6 +1789,7 @@ paths:
             application/json:
               schema:
                 type: object
+                additionalProperties: true
             text/event-stream:
               schema:
                 type: string
@@ -1869,7 +1818,13 @@ paths:
           description: Whether the service is up
           content:
             application/json:
-              schema: {}
+              schema:
+                type: object
+                properties:
+                  status:
+                    const: ok
+                required:
+                  - status
         "401":
           $ref: "#/components/responses/Problem401"
       security: []
@@ -1882,7 +1837,13 @@ paths:
           description: Whether the service and its store are up
           content:
             application/json:
-              schema: {}
+              schema:
+                type: object
+                properties:
+                  status:
+                    const: ok
+                required:
+                  - status
         "401":
           $ref: "#/components/responses/Problem401"
         "503":
@@ -1923,7 +1884,10 @@ paths:
           description: The path of each JSON Schema
           content:
             application/json:
-              schema: {}
+              schema:
+                type: array
+                items:
+                  type: string
         "401":
           $ref: "#/components/responses/Problem401"
   /schemas/{name}.json:
@@ -1935,7 +1899,9 @@ paths:
           description: One JSON Schema
           content:
             application/schema+json:
-              schema: {}
+              schema:
+                type: object
+                additionalProperties: true
         "401":
           $ref: "#/components/responses/Problem401"
         "404":
@@ -1967,6 +1933,7 @@ components:
     format:
       name: format
       in: query
+      description: 'With text, markdown or html, the answer is not JSON but text/plain, text/markdown or text/html. In openapi-fetch, pass parseAs: "text".'
       schema:
         enum:
           - json
@@ -2156,6 +2123,13 @@ components:
           type: string
         kind:
           type: string
+          examples:
+            - github
+            - cron
+            - delay
+            - manual
+            - webhook
+            - mcp
         provider:
           type:
             - string
@@ -2235,6 +2209,30 @@ components:
             - "null"
         kind:
           type: string
+          examples:
+            - stage
+            - agent
+            - subagent
+            - worker
+            - wait
+            - waitpoint
+            - delay
+            - approval
+            - hitl
+            - connector
+            - connector_call
+            - notification
+            - notify
+            - terminal
+            - success
+            - failure
+            - condition
+            - fork
+            - join
+            - map
+            - reduce
+            - action
+            - verify
         mode:
           type:
             - string
@@ -2356,7 +2354,7 @@ components:
             - allow
             - allow_once
             - reject
-          default: reject
+          description: By default "reject".
         stall_diagnostics:
           x-digest-layout: null
     Turn:
@@ -2366,7 +2364,7 @@ components:
           type: boolean
         allow_done_sentinel:
           type: boolean
-          default: true
+          description: By default true.
         max_prose_chars:
           type:
             - integer
@@ -2452,7 +2450,7 @@ components:
         max_attempts:
           type: integer
           minimum: 0
-          default: 1
+          description: By default 1.
         verify:
           type: boolean
         repair:
@@ -2502,6 +2500,15 @@ components:
             - string
             - "null"
           description: One of none, read_only, workspace_write, process_exec, network_read, network, desktop_control.
+          enum:
+            - none
+            - read_only
+            - workspace_write
+            - process_exec
+            - network_read
+            - network
+            - desktop_control
+            - null
         recursion_limit:
           type:
             - integer
@@ -2517,8 +2524,14 @@ components:
             $ref: "#/components/schemas/Annotations"
         sandbox_profile:
           type: string
-          default: worktree
+          examples:
+            - unrestricted
+            - workspace_paths
+            - wasi
+            - worktree
+            - os_hardened
           x-digest-layout: 3
+          description: By default "worktree".
         process_sandbox:
           x-digest-layout: 5
           $ref: "#/components/schemas/ProcessSandbox"
@@ -2550,11 +2563,18 @@ components:
             - think
             - fetch
             - other
-          default: other
+          description: By default "other".
         side_effect_level:
           type: string
-          description: One of none, read_only, workspace_write, process_exec, network_read, network, desktop_control.
-          default: none
+          description: One of none, read_only, workspace_write, process_exec, network_read, network, desktop_control. By default "none".
+          enum:
+            - none
+            - read_only
+            - workspace_write
+            - process_exec
+            - network_read
+            - network
+            - desktop_control
         arg_schema:
           $ref: "#/components/schemas/ArgumentSchema"
         capabilities:
@@ -2828,8 +2848,12 @@ components:
       properties:
         autonomy_tier:
           type: string
-          default: act_with_approval
-          description: One of shadow, suggest, act_with_approval, act_auto.
+          description: One of shadow, suggest, act_with_approval, act_auto. By default "act_with_approval".
+          enum:
+            - shadow
+            - suggest
+            - act_with_approval
+            - act_auto
         tool_policy:
           type: object
           additionalProperties: {}
@@ -2848,22 +2872,26 @@ components:
         max_attempts:
           type: integer
           minimum: 0
-          default: 1
+          description: By default 1.
         backoff:
           type: string
-          default: none
+          description: By default "none".
     Catchup:
       type: object
       properties:
         mode:
           type: string
-          default: latest
+          examples:
+            - none
+            - latest
+            - all
+          description: By default "latest".
         max_events:
           type:
             - integer
             - "null"
           minimum: 0
-          default: 1
+          description: By default 1.
     Connector:
       type: object
       properties:
@@ -2888,7 +2916,11 @@ components:
             - "null"
         worktree_policy:
           type: string
-          default: host_managed
+          examples:
+            - reuse_current
+            - new_worktree
+            - host_managed
+          description: By default "host_managed".
         command_gates:
           type: array
           items:
@@ -3164,7 +3196,7 @@ components:
             - allow
             - allow_once
             - reject
-          default: reject
+          description: By default "reject".
         stall_diagnostics:
           x-digest-layout: null
       additionalProperties: false
@@ -3175,7 +3207,7 @@ components:
           type: boolean
         allow_done_sentinel:
           type: boolean
-          default: true
+          description: By default true.
         max_prose_chars:
           type:
             - integer
@@ -3218,6 +3250,15 @@ components:
             - string
             - "null"
           description: One of none, read_only, workspace_write, process_exec, network_read, network, desktop_control.
+          enum:
+            - none
+            - read_only
+            - workspace_write
+            - process_exec
+            - network_read
+            - network
+            - desktop_control
+            - null
         recursion_limit:
           type:
             - integer
@@ -3233,8 +3274,14 @@ components:
             $ref: "#/components/schemas/Annotations"
         sandbox_profile:
           type: string
-          default: worktree
+          examples:
+            - unrestricted
+            - workspace_paths
+            - wasi
+            - worktree
+            - os_hardened
           x-digest-layout: 3
+          description: By default "worktree".
         process_sandbox:
           x-digest-layout: 5
           $ref: "#/components/schemas/ProcessSandbox"
@@ -3477,8 +3524,13 @@ components:
               type:
                 - string
                 - "null"
-              default: act_with_approval
-              description: One of shadow, suggest, act_with_approval, act_auto.
+              description: One of shadow, suggest, act_with_approval, act_auto. By default "act_with_approval".
+              enum:
+                - shadow
+                - suggest
+                - act_with_approval
+                - act_auto
+                - null
             tool_policy:
               type:
                 - object
@@ -3511,23 +3563,27 @@ components:
         max_attempts:
           type: integer
           minimum: 0
-          default: 1
+          description: By default 1.
         backoff:
           type: string
-          default: none
+          description: By default "none".
       additionalProperties: false
     StrictCatchup:
       type: object
       properties:
         mode:
           type: string
-          default: latest
+          examples:
+            - none
+            - latest
+            - all
+          description: By default "latest".
         max_events:
           type:
             - integer
             - "null"
           minimum: 0
-          default: 1
+          description: By default 1.
       additionalProperties: false
     Ceiling:
       type: object
@@ -3588,8 +3644,14 @@ components:
             $ref: "#/components/schemas/Annotations"
         sandbox_profile:
           type: string
-          default: worktree
+          examples:
+            - unrestricted
+            - workspace_paths
+            - wasi
+            - worktree
+            - os_hardened
           x-digest-layout: 3
+          description: By default "worktree".
         process_sandbox:
           x-digest-layout: 5
           $ref: "#/components/schemas/ProcessSandbox"
@@ -4490,77 +4552,12 @@ components:
       type: object
       properties:
         report:
-          anyOf:
-            - $ref: "#/components/schemas/Report"
-            - $ref: "#/components/schemas/VerdictReport"
+          $ref: "#/components/schemas/AnyReport"
         bundle:
           $ref: "#/components/schemas/Bundle"
       required:
         - report
         - bundle
-    VerdictReport:
-      type: object
-      properties:
-        schema_version:
-          type: number
-          const: 1
-        patch_id:
-          type:
-            - string
-            - "null"
-        bundle_id:
-          type: string
-        valid:
-          type: boolean
-        verdict:
-          type: string
-          enum:
-            - accepted
-            - widened
-            - invalid
-            - not_applied
-        apply_errors:
-          type: array
-          items:
-            $ref: "#/components/schemas/ApplyError"
-        bundle_validation:
-          type: object
-          properties:
-            valid:
-              type: boolean
-            errors:
-              type: array
-              items:
-                $ref: "#/components/schemas/Diagnostic"
-          required:
-            - valid
-            - errors
-        capability_delta:
-          type: object
-          properties:
-            widening:
-              type: array
-              items:
-                $ref: "#/components/schemas/Finding"
-              description: The reasons to reject.
-          required:
-            - widening
-        notices:
-          type: array
-          items:
-            $ref: "#/components/schemas/Finding"
-          description: Only the risks.
-      required:
-        - schema_version
-        - patch_id
-        - bundle_id
-        - valid
-        - verdict
-        - apply_errors
-        - bundle_validation
-        - capability_delta
-        - notices
-      description: The verdict view of a report.
     CompareRequest:
       type: object
       properties:
@@ -4931,76 +4928,233 @@ components:
         - decision
         - gate
         - reason
-    ProposalProblem:
+    Caller:
       type: object
       properties:
-        type:
+        name:
           type: string
-        title:
-          type: string
-        status:
-          type: integer
-          minimum: 0
-        code:
+        role:
           type: string
           enum:
-            - malformed
-            - unauthorized
-            - forbidden
-            - not_found
-            - method_not_allowed
-            - stale_bundle
-            - too_large
-            - rejected
-            - internal
-            - busy
-            - no_store
-            - already_decided
-            - stale_review
-            - request_id_reused
-            - too_many_pending
-        detail:
-          type: string
-        errors:
+            - agent
+            - reviewer
+        workflows:
+          type:
+            - array
+            - "null"
+          items:
+            type: string
+          description: Null unless confined.
+      required:
+        - name
+        - role
+        - workflows
+    KeyList:
+      type: object
+      properties:
+        keys:
           type: array
           items:
             type: object
             properties:
-              pointer:
+              keyid:
                 type: string
-              op_index:
-                type:
-                  - integer
-                  - "null"
-                minimum: 0
-              message:
+              public_key:
                 type: string
-              hint:
-                type: string
-              line:
-                description: "In the text that held the fault: the body, or a part sent as a string."
-                type: integer
-                minimum: 0
-              column:
-                type: integer
-                minimum: 0
             required:
-              - pointer
-              - op_index
-              - message
-              - hint
-        report:
-          anyOf:
-            - $ref: "#/components/schemas/Report"
-            - $ref: "#/components/schemas/VerdictReport"
-        proposal:
-          $ref: "#/components/schemas/Proposal"
+              - keyid
+              - public_key
       required:
-        - type
-        - title
-        - status
-        - code
-        - detail
+        - keys
+    WorkflowList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: "#/components/schemas/WorkflowItem"
+        next:
+          description: The next page's cursor.
+          type:
+            - string
+            - "null"
+      required:
+        - items
+        - next
+    WorkflowItem:
+      type: object
+      properties:
+        id:
+          type: string
+        revision:
+          type: integer
+          minimum: 0
+        hash:
+          type: string
+        updated_at:
+          type: string
+        pending:
+          type: integer
+          minimum: 0
+      required:
+        - id
+        - revision
+        - hash
+        - updated_at
+        - pending
+    StoredWorkflow:
+      type: object
+      properties:
+        id:
+          type: string
+        revision:
+          type: integer
+          minimum: 0
+        hash:
+          type: string
+        updated_at:
+          type: string
+        pending:
+          type: integer
+          minimum: 0
+        approved_revision:
+          type: integer
+          minimum: 0
+          description: The last revision that a person approved.
+      required:
+        - id
+        - revision
+        - hash
+        - updated_at
+        - pending
+        - approved_revision
+    Receipt:
+      type: object
+      properties:
+        payloadType:
+          type: string
+        payload:
+          type: string
+          description: An in-toto statement, in base64.
+        signatures:
+          type: array
+          items:
+            type: object
+            properties:
+              keyid:
+                type: string
+              sig:
+                type: string
+            required:
+              - sig
+      required:
+        - payloadType
+        - payload
+        - signatures
+      description: A DSSE envelope, signed with Ed25519.
+    RevisionList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: "#/components/schemas/RevisionItem"
+        next:
+          description: The next page's cursor.
+          type:
+            - string
+            - "null"
+      required:
+        - items
+        - next
+    RevisionItem:
+      type: object
+      properties:
+        revision:
+          type: integer
+          minimum: 0
+        hash:
+          type: string
+        created_at:
+          type: string
+        proposal:
+          type: string
+        author:
+          type: string
+        approved_by:
+          type:
+            - string
+            - "null"
+        reason:
+          type:
+            - string
+            - "null"
+        holders:
+          type: array
+          items:
+            $ref: "#/components/schemas/HolderChange"
+      required:
+        - revision
+        - hash
+        - created_at
+        - proposal
+        - author
+        - approved_by
+        - reason
+        - holders
+    DryRunRequest:
+      type: object
+      properties:
+        $schema:
+          type: string
+        patch:
+          $ref: "#/components/schemas/Patch"
+      required:
+        - patch
+      additionalProperties: false
+    ProposalRequest:
+      type: object
+      properties:
+        $schema:
+          type: string
+        workflow:
+          type: string
+          description: The bundle's id.
+        patch:
+          description: Send exactly one of patch, bundle and revision.
+          anyOf:
+            - $ref: "#/components/schemas/Patch"
+            - type: "null"
+        bundle:
+          description: Replaces the whole bundle, or starts a workflow.
+          anyOf:
+            - $ref: "#/components/schemas/Bundle"
+            - type: "null"
+        revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+          description: Rolls back to this revision.
+        base_revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+          description: The revision that the author read.
+        note:
+          description: For the reviewer. Up to 4,000 characters.
+          type:
+            - string
+            - "null"
+        request_id:
+          description: Makes the request safe to repeat. Up to 200 characters.
+          type:
+            - string
+            - "null"
+      required:
+        - workflow
+      additionalProperties: false
     Proposal:
       type: object
       properties:
@@ -5246,233 +5400,6 @@ components:
         - fingerprint
         - witness
         - since_revision
-    Caller:
-      type: object
-      properties:
-        name:
-          type: string
-        role:
-          type: string
-          enum:
-            - agent
-            - reviewer
-        workflows:
-          type:
-            - array
-            - "null"
-          items:
-            type: string
-          description: Null unless confined.
-      required:
-        - name
-        - role
-        - workflows
-    KeyList:
-      type: object
-      properties:
-        keys:
-          type: array
-          items:
-            type: object
-            properties:
-              keyid:
-                type: string
-              public_key:
-                type: string
-            required:
-              - keyid
-              - public_key
-      required:
-        - keys
-    WorkflowList:
-      type: object
-      properties:
-        items:
-          type: array
-          items:
-            $ref: "#/components/schemas/WorkflowItem"
-        next:
-          description: The next page's cursor.
-          type:
-            - string
-            - "null"
-      required:
-        - items
-        - next
-    WorkflowItem:
-      type: object
-      properties:
-        id:
-          type: string
-        revision:
-          type: integer
-          minimum: 0
-        hash:
-          type: string
-        updated_at:
-          type: string
-        pending:
-          type: integer
-          minimum: 0
-      required:
-        - id
-        - revision
-        - hash
-        - updated_at
-        - pending
-    StoredWorkflow:
-      type: object
-      properties:
-        id:
-          type: string
-        revision:
-          type: integer
-          minimum: 0
-        hash:
-          type: string
-        updated_at:
-          type: string
-        pending:
-          type: integer
-          minimum: 0
-        approved_revision:
-          type: integer
-          minimum: 0
-          description: The last revision that a person approved.
-      required:
-        - id
-        - revision
-        - hash
-        - updated_at
-        - pending
-        - approved_revision
-    Receipt:
-      type: object
-      properties:
-        payloadType:
-          type: string
-        payload:
-          type: string
-          description: An in-toto statement, in base64.
-        signatures:
-          type: array
-          items:
-            type: object
-            properties:
-              keyid:
-                type: string
-              sig:
-                type: string
-            required:
-              - sig
-      required:
-        - payloadType
-        - payload
-        - signatures
-      description: A DSSE envelope, signed with Ed25519.
-    RevisionList:
-      type: object
-      properties:
-        items:
-          type: array
-          items:
-            $ref: "#/components/schemas/RevisionItem"
-        next:
-          description: The next page's cursor.
-          type:
-            - string
-            - "null"
-      required:
-        - items
-        - next
-    RevisionItem:
-      type: object
-      properties:
-        revision:
-          type: integer
-          minimum: 0
-        hash:
-          type: string
-        created_at:
-          type: string
-        proposal:
-          type: string
-        author:
-          type: string
-        approved_by:
-          type:
-            - string
-            - "null"
-        reason:
-          type:
-            - string
-            - "null"
-        holders:
-          type: array
-          items:
-            $ref: "#/components/schemas/HolderChange"
-      required:
-        - revision
-        - hash
-        - created_at
-        - proposal
-        - author
-        - approved_by
-        - reason
-        - holders
-    DryRunRequest:
-      type: object
-      properties:
-        $schema:
-          type: string
-        patch:
-          $ref: "#/components/schemas/Patch"
-      required:
-        - patch
-      additionalProperties: false
-    ProposalRequest:
-      type: object
-      properties:
-        $schema:
-          type: string
-        workflow:
-          type: string
-          description: The bundle's id.
-        patch:
-          description: Send exactly one of patch, bundle and revision.
-          anyOf:
-            - $ref: "#/components/schemas/Patch"
-            - type: "null"
-        bundle:
-          description: Replaces the whole bundle, or starts a workflow.
-          anyOf:
-            - $ref: "#/components/schemas/Bundle"
-            - type: "null"
-        revision:
-          type:
-            - integer
-            - "null"
-          minimum: 0
-          description: Rolls back to this revision.
-        base_revision:
-          type:
-            - integer
-            - "null"
-          minimum: 0
-          description: The revision that the author read.
-        note:
-          description: For the reviewer. Up to 4,000 characters.
-          type:
-            - string
-            - "null"
-        request_id:
-          description: Makes the request safe to repeat. Up to 200 characters.
-          type:
-            - string
-            - "null"
-      required:
-        - workflow
-      additionalProperties: false
     ProposalList:
       type: object
       properties:
@@ -5603,6 +5530,238 @@ components:
       required:
         - reason
       additionalProperties: false
+    AnyReport:
+      type: object
+      properties:
+        schema_version:
+          type: number
+          const: 1
+        patch_id:
+          type:
+            - string
+            - "null"
+        bundle_id:
+          type: string
+        valid:
+          type: boolean
+        verdict:
+          type: string
+          enum:
+            - accepted
+            - widened
+            - invalid
+            - not_applied
+        checked:
+          type: object
+          properties:
+            version:
+              type: string
+            ceiling_source:
+              type:
+                - string
+                - "null"
+              enum:
+                - operator
+                - request
+                - both
+                - null
+            fail_on:
+              type: array
+              items:
+                type: string
+                enum:
+                  - text
+                  - model
+                  - spend
+                  - behavior
+                  - package
+                  - unguarded_node
+                  - provider
+                  - repeat
+                  - skipped_check
+                  - gate_changed
+                  - unheld_grant
+                  - idle_gate
+                  - signature_removed
+                  - no_effect
+                  - risky
+            config:
+              description: The hash of the operator's {tools, protect}. Null if neither is set.
+              type:
+                - string
+                - "null"
+          required:
+            - version
+            - ceiling_source
+            - fail_on
+            - config
+        hashes:
+          type: object
+          properties:
+            bundle:
+              type:
+                - string
+                - "null"
+            patch:
+              type:
+                - string
+                - "null"
+            parent_ceiling:
+              type:
+                - string
+                - "null"
+            result:
+              type:
+                - string
+                - "null"
+          required:
+            - bundle
+            - patch
+            - parent_ceiling
+            - result
+        apply_errors:
+          type: array
+          items:
+            $ref: "#/components/schemas/ApplyError"
+        bundle_validation:
+          type: object
+          properties:
+            valid:
+              type: boolean
+            bundle_id:
+              type: string
+            workflow_id:
+              type: string
+            graph_digest:
+              type: string
+            errors:
+              type: array
+              items:
+                $ref: "#/components/schemas/Diagnostic"
+            warnings:
+              type: array
+              items:
+                $ref: "#/components/schemas/Diagnostic"
+          required:
+            - valid
+            - errors
+        graph_diff:
+          $ref: "#/components/schemas/GraphDiff"
+        capability_delta:
+          type: object
+          properties:
+            before:
+              description: Left out of the brief view.
+              $ref: "#/components/schemas/PooledCeiling"
+            after:
+              description: Left out of the brief view.
+              $ref: "#/components/schemas/PooledCeiling"
+            parent:
+              description: Left out of the brief view.
+              anyOf:
+                - $ref: "#/components/schemas/PooledCeiling"
+                - type: "null"
+            added_tools:
+              type: array
+              items:
+                type: string
+            added_capabilities:
+              type: object
+              additionalProperties:
+                type: array
+                items:
+                  type: string
+            raised_side_effect_level:
+              type:
+                - object
+                - "null"
+              properties:
+                from:
+                  type: string
+                to:
+                  type: string
+              required:
+                - from
+                - to
+            added_workspace_roots:
+              type: array
+              items:
+                type: string
+            added_read_only_roots:
+              type: array
+              items:
+                type: string
+            added_connector_scopes:
+              type: object
+              additionalProperties:
+                type: array
+                items:
+                  type: string
+            added_command_gates:
+              type: array
+              items:
+                type: string
+            raised_autonomy_tier:
+              type:
+                - object
+                - "null"
+              properties:
+                from:
+                  type: string
+                to:
+                  type: string
+              required:
+                - from
+                - to
+            holders:
+              type: array
+              items:
+                $ref: "#/components/schemas/HolderChange"
+              description: Who gained or lost which tool.
+            widening:
+              type: array
+              items:
+                $ref: "#/components/schemas/Finding"
+              description: The reasons to reject.
+            allowed:
+              type: array
+              items:
+                $ref: "#/components/schemas/Finding"
+              description: Routine tools, and gains that the ceiling allows.
+            waived:
+              type: array
+              items:
+                $ref: "#/components/schemas/Finding"
+              description: Widenings that a person accepted.
+            narrowing:
+              type: array
+              items:
+                $ref: "#/components/schemas/Finding"
+              description: Authority given up.
+          required:
+            - widening
+        notices:
+          type: array
+          items:
+            $ref: "#/components/schemas/Finding"
+        repair:
+          anyOf:
+            - $ref: "#/components/schemas/Repair"
+            - type: "null"
+        graph_export:
+          description: Left out of the brief view.
+          $ref: "#/components/schemas/GraphExport"
+      required:
+        - schema_version
+        - patch_id
+        - bundle_id
+        - valid
+        - verdict
+        - apply_errors
+        - bundle_validation
+        - capability_delta
+        - notices
+      description: A Report, or with view=verdict only the fields that are required here.
     Problem:
       type: object
       properties:
@@ -5662,9 +5821,9 @@ components:
               - message
               - hint
         report:
-          anyOf:
-            - $ref: "#/components/schemas/Report"
-            - $ref: "#/components/schemas/VerdictReport"
+          $ref: "#/components/schemas/AnyReport"
+        proposal:
+          $ref: "#/components/schemas/Proposal"
       required:
         - type
         - title

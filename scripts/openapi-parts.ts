@@ -1,8 +1,5 @@
-import { MEDIA_TYPES } from "../src/http/routes.js";
-
 export const schema = (name: string) => ({ $ref: `#/components/schemas/${name}` });
-export const answerSchema = (name: string) =>
-  name === "Report" ? { anyOf: [schema(name), schema("VerdictReport")] } : schema(name);
+export const answerSchema = (name: string) => schema(name === "Report" ? "AnyReport" : name);
 export const text = { schema: { type: "string" } };
 
 export const PROBLEMS = {
@@ -21,8 +18,3 @@ export const problems = (...statuses: (keyof typeof PROBLEMS | false)[]) =>
   Object.fromEntries(
     statuses.filter(Boolean).map((status) => [status, { $ref: `#/components/responses/Problem${status}` }]),
   );
-
-const { json: _json, ...forPeople } = MEDIA_TYPES;
-
-/** The content of a report in each format for people. */
-export const RENDERED = Object.fromEntries(Object.values(forPeople).map((type) => [type.split(";")[0], text]));

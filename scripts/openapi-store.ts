@@ -1,14 +1,11 @@
 import { type QueryName, STORE_ROUTES, type StoreRoute } from "../src/http/store-routes.js";
 import { LARGEST_PAGE, LAST_REVISION, LONGEST_WAIT, PAGE_SIZE } from "../src/proposals/bounds.js";
 import { PROPOSAL_STATUSES } from "../src/schema/orders.js";
-import { answerSchema, problems, RENDERED, schema } from "./openapi-parts.js";
+import { answerSchema, problems, schema } from "./openapi-parts.js";
 
 const ROUTES: [string, StoreRoute][] = Object.entries(STORE_ROUTES);
 
-export const STORE_SCHEMAS = [
-  "ProposalProblem",
-  ...ROUTES.flatMap(([, { takes, gives }]) => (takes ? [takes, gives] : gives)),
-];
+export const STORE_SCHEMAS = ROUTES.flatMap(([, { takes, gives }]) => (takes ? [takes, gives] : gives));
 
 const anyText = { type: "string" };
 const between = (minimum: number, maximum: number) => ({ type: "integer", minimum, maximum });
@@ -32,11 +29,11 @@ function parameter(name: QueryName) {
 
 const UNDECIDED = {
   description: "`already_decided` or `stale_review`, with the `proposal` as it now stands.",
-  content: { "application/problem+json": { schema: schema("ProposalProblem") } },
+  content: { "application/problem+json": { schema: schema("Problem") } },
 };
 
 function operation(name: string, { method, path, summary, takes, gives, query = [], isOpen }: StoreRoute) {
-  const content = { "application/json": { schema: answerSchema(gives) }, ...(gives === "Report" && RENDERED) };
+  const content = { "application/json": { schema: answerSchema(gives) } };
   const isProposing = name === "propose";
   const isDeciding = method === "POST" && path.startsWith("/v1/proposals/");
   return {

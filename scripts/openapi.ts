@@ -6,9 +6,9 @@ import { VIEWS } from "../src/schema/orders.js";
 import { answerTo } from "../src/service/answer.js";
 import { OPERATIONS, type OperationName } from "../src/service/operations.js";
 import { EXAMPLES } from "./examples.js";
-import { answerSchema, PROBLEMS, problems, RENDERED, schema, text } from "./openapi-parts.js";
+import { answerSchema, PROBLEMS, problems, schema, text } from "./openapi-parts.js";
+import { componentSchemas } from "./openapi-schemas.js";
 import { STORE_SCHEMAS, storePaths } from "./openapi-store.js";
-import { definitionsOf, rewrite } from "./schemas.js";
 
 function exampleAnswer(operation: OperationName, request: unknown): unknown {
   const body = Buffer.from(JSON.stringify(request));
@@ -40,7 +40,6 @@ function post(path: string, operation: OperationName) {
             schema: answerSchema(gives),
             examples: examples((request) => exampleAnswer(operation, request)),
           },
-          ...(givesReport && RENDERED),
         },
       },
       ...problems(400, 401, givesReport && 403, takes === "PatchRequest" && 409, 413, gives === "Applied" && 422, 503),
@@ -48,12 +47,22 @@ function post(path: string, operation: OperationName) {
   };
 }
 
-const get = (operationId: string, summary: string, type: string, more: object = {}, refusal?: 503) => ({
+const anyObject = { schema: { type: "object", additionalProperties: true } };
+const HEALTH = {
+  "application/json": { schema: { type: "object", properties: { status: { const: "ok" } }, required: ["status"] } },
+};
+const SCHEMA_PATHS = { "application/json": { schema: { type: "array", items: text.schema } } };
+
+// Listing these beside JSON in each answer would make every report `Report | string` in a generated client.
+const FORMATS_FOR_PEOPLE =
+  'With text, markdown or html, the answer is not JSON but text/plain, text/markdown or text/html. In openapi-fetch, pass parseAs: "text".';
+
+const get = (operationId: string, summary: string, content: object, more: object = {}, refusal?: 503) => ({
   get: {
     operationId,
     summary,
     responses: {
-      200: { description: summary, content: { [type]: type.includes("json") ? { schema: {} } : text } },
+      200: { description: summary, content },
       ...problems(401, "parameters" in more && 404, refusal ?? false),
     },
     ...more,
@@ -64,9 +73,7 @@ const open = { security: [] };
 
 export function openApiText(): string {
   const names = Object.values(OPERATIONS).flatMap(({ takes, gives }) => [takes, gives]);
-  const schemas = rewrite(definitionsOf([...names, ...STORE_SCHEMAS, "Problem"]), (each) =>
-    each.$ref ? { ...each, $ref: each.$ref.replace("$defs", "components/schemas") } : each,
-  );
+  const schemas = componentSchemas([...names, ...STORE_SCHEMAS]);
   const example = exampleAnswer("validatePatch", {
     bundle: { schema_version: 1 },
     patch: { operations: [{ op: "insert_node", nodeId: "check" }] },
@@ -89,25 +96,30 @@ export function openApiText(): string {
         post: {
           operationId: "mcp",
           summary: "MCP over streamable HTTP",
-          requestBody: { required: true, content: { "application/json": { schema: { type: "object" } } } },
+          requestBody: { required: true, content: { "application/json": anyObject } },
           responses: {
             200: {
               description: "A JSON-RPC answer.",
-              content: { "application/json": { schema: { type: "object" } }, "text/event-stream": text },
+              content: { "application/json": anyObject, "text/event-stream": text },
             },
             ...problems(401),
           },
         },
       },
-      "/": get("page", "The review app", "text/html", open),
-      "/healthz": get("health", "Whether the service is up", "application/json", open),
-      "/readyz": get("ready", "Whether the service and its store are up", "application/json", open, 503),
-      "/metrics": get("metrics", "Prometheus metrics", "text/plain"),
-      "/openapi.yaml": get("openapi", "This contract", "application/yaml"),
-      "/schemas": get("schemas", "The path of each JSON Schema", "application/json"),
-      "/schemas/{name}.json": get("schema", "One JSON Schema", "application/schema+json", {
-        parameters: [{ name: "name", in: "path", required: true, schema: { type: "string" }, example: "patch" }],
-      }),
+      "/": get("page", "The review app", { "text/html": text }, open),
+      "/healthz": get("health", "Whether the service is up", HEALTH, open),
+      "/readyz": get("ready", "Whether the service and its store are up", HEALTH, open, 503),
+      "/metrics": get("metrics", "Prometheus metrics", { "text/plain": text }),
+      "/openapi.yaml": get("openapi", "This contract", { "application/yaml": text }),
+      "/schemas": get("schemas", "The path of each JSON Schema", SCHEMA_PATHS),
+      "/schemas/{name}.json": get(
+        "schema",
+        "One JSON Schema",
+        { "application/schema+json": anyObject },
+        {
+          parameters: [{ name: "name", in: "path", required: true, schema: { type: "string" }, example: "patch" }],
+        },
+      ),
     },
     components: {
       securitySchemes: {
@@ -122,6 +134,7 @@ export function openApiText(): string {
         format: {
           name: "format",
           in: "query",
+          description: FORMATS_FOR_PEOPLE,
           schema: { enum: Object.keys(MEDIA_TYPES), type: "string", default: "json" },
         },
       },

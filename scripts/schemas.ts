@@ -10,7 +10,7 @@ import { Patch } from "../src/schema/patch.js";
 import { Ceiling } from "../src/schema/policies.js";
 import * as stored from "../src/schema/proposals.js";
 import { Receipt, ReceiptStatement } from "../src/schema/receipt.js";
-import { Applied, CheckReport, Problem, Report, VerdictReport } from "../src/schema/report.js";
+import { AnyReport, Applied, CheckReport, Problem, Report, VerdictReport } from "../src/schema/report.js";
 import * as requests from "../src/schema/requests.js";
 
 const { Call: _call, importRequestFor, ...fixedRequests } = requests;
@@ -30,10 +30,13 @@ const ANSWERS = {
 };
 
 /** Checked like any input, but no part of the API. */
-const UNPUBLISHED = { TrialRequest };
+const PAGE_REQUESTS = { TrialRequest };
+
+/** What has no file under schemas/. */
+const UNPUBLISHED = { ...PAGE_REQUESTS, AnyReport };
 
 /** The formats that ajv checks. */
-export const INPUT_NAMES = Object.keys({ ...FILES, ...REQUESTS, ...UNPUBLISHED });
+export const INPUT_NAMES = Object.keys({ ...FILES, ...REQUESTS, ...PAGE_REQUESTS });
 
 /** Rewrites every object in a schema, innermost first. */
 export function rewrite<T>(schema: T, edit: (schema: JsonSchema) => object): T {

@@ -1,7 +1,7 @@
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
-import { KNOWN_KINDS } from "../model/node-kinds.js";
 import type { Edge } from "../schema/graph.js";
+import { KNOWN_KINDS } from "../schema/node-kinds.js";
 import { groupBy, lazy } from "../support/collections.js";
 import { isBlank } from "../support/values.js";
 import { nearMissOf, show } from "../support/words.js";

@@ -2,7 +2,7 @@ import { tierOf } from "../model/asks.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { ValidationReport } from "../schema/bundle-reports.js";
-import { CATCHUP_MODES, TIERS, TRIGGER_KINDS } from "../schema/orders.js";
+import { CATCHUP_MODES, TIERS, TRIGGER_KINDS, WORKTREE_POLICIES } from "../schema/orders.js";
 import { lazy } from "../support/collections.js";
 import { member } from "../support/values.js";
 import { show } from "../support/words.js";
@@ -14,7 +14,6 @@ import { validatePolicies } from "./validate-policies.js";
 import { validateRuntimeSettings } from "./validate-runtimes.js";
 
 const SCHEMA_VERSIONS = [1, 2, 3];
-const WORKTREE_POLICIES = ["reuse_current", "new_worktree", "host_managed"];
 const TRIGGER_NEEDS = { cron: "schedule", delay: "delay", webhook: "webhook_path", mcp: "mcp_tool" } as const;
 
 /** A bundle's errors and warnings. Only a pin needs the digest, so the rest of the report can wait. */

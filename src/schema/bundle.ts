@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { count, defaultsTo, flag, json, mapOf, shape, text, texts } from "./fields.js";
+import { count, defaultsTo, flag, json, mapOf, shape, suchAs, text, texts } from "./fields.js";
 import { Workflow } from "./graph.js";
+import { TRIGGER_KINDS, WORKTREE_POLICIES } from "./orders.js";
 import { Annotations, inBundle } from "./policies.js";
 
 export const Trigger = shape("Trigger", {
   id: text,
-  kind: text,
+  kind: suchAs(TRIGGER_KINDS),
   provider: text.nullable(),
   events: texts,
   schedule: text.nullable(),
@@ -36,7 +37,7 @@ export const Connector = shape("Connector", {
 
 export const Environment = shape("Environment", {
   repo_setup_profile: text.nullable(),
-  worktree_policy: text.meta(defaultsTo("host_managed")),
+  worktree_policy: suchAs(WORKTREE_POLICIES).meta(defaultsTo("host_managed")),
   command_gates: texts,
 });
 

@@ -7,6 +7,10 @@ export const count = z.int().min(0);
 export const json = z.unknown();
 export const mapOf = <T extends z.ZodType>(value: T) => z.record(text, value);
 
+/** Text whose usual values an editor offers. Any other is read too, and is left for validation to judge. */
+export const suchAs = <const Value extends string>(values: readonly Value[]) =>
+  text.meta({ examples: values }) as z.ZodType<Value | (string & {}), Value | (string & {})>;
+
 /** One of Harn's shapes: any field may be left out, and unknown keys are kept. */
 export const shape = <Fields extends z.ZodRawShape>(id: string, fields: Fields) =>
   z.object(fields).partial().meta({ id });

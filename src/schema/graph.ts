@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { count, defaultsTo, flag, json, mapOf, shape, text, texts } from "./fields.js";
+import { count, defaultsTo, flag, json, mapOf, shape, suchAs, text, texts } from "./fields.js";
+import { KNOWN_KINDS } from "./node-kinds.js";
 import { inBundle } from "./policies.js";
 
 // The order of fields here is the order of the graph digest.
@@ -15,7 +16,7 @@ const Contract = shape("Contract", {
 
 const Node = shape("Node", {
   id: text.nullable(),
-  kind: text,
+  kind: suchAs(KNOWN_KINDS),
   mode: text.nullable(),
   prompt: text.nullable(),
   system: text.nullable(),

@@ -25,6 +25,7 @@ export const AUTH_LEVELS = ["none", "end_user", "admin"] as const;
 export const DECISIONS = ["deny", "hold", "allow"] as const;
 
 export const TRIGGER_KINDS = ["github", "cron", "delay", "manual", "webhook", "mcp"] as const;
+export const WORKTREE_POLICIES = ["reuse_current", "new_worktree", "host_managed"] as const;
 export const VIEWS = ["full", "brief", "verdict"] as const;
 
 export type View = (typeof VIEWS)[number];

@@ -1,8 +1,20 @@
 import { z } from "zod";
-import { count, defaultsTo, flag, json, mapOf, OUTSIDE_DIGEST, shape, sinceLayout, text, texts } from "./fields.js";
-import { LEVELS, TIERS } from "./orders.js";
+import {
+  count,
+  defaultsTo,
+  flag,
+  json,
+  mapOf,
+  OUTSIDE_DIGEST,
+  shape,
+  sinceLayout,
+  suchAs,
+  text,
+  texts,
+} from "./fields.js";
+import { CATCHUP_MODES, LEVELS, SANDBOX_PROFILES, TIERS } from "./orders.js";
 
-const level = text.describe(`One of ${LEVELS.join(", ")}.`);
+const level = suchAs(LEVELS).describe(`One of ${LEVELS.join(", ")}.`);
 
 // Newer Harn keeps adding keys to these two, so even a patch may hold unknown ones. They are compared whole.
 export const Annotations = shape("Annotations", {
@@ -46,7 +58,7 @@ function policies(unknownKeys: "kept" | "refused") {
     recursion_limit: count.nullable(),
     tool_arg_constraints: z.array(policy("Constraint", { tool: text, arg_patterns: texts, arg_key: text.nullable() })),
     tool_annotations: mapOf(Annotations),
-    sandbox_profile: text.meta({ ...defaultsTo("worktree"), ...sinceLayout(3) }),
+    sandbox_profile: suchAs(SANDBOX_PROFILES).meta({ ...defaultsTo("worktree"), ...sinceLayout(3) }),
     process_sandbox: ProcessSandbox.meta(sinceLayout(5)),
   });
 
@@ -88,12 +100,14 @@ function policies(unknownKeys: "kept" | "refused") {
   });
 
   const bundleFields = {
-    autonomy_tier: text.meta(defaultsTo("act_with_approval")).describe(`One of ${TIERS.join(", ")}.`),
+    autonomy_tier: suchAs(TIERS)
+      .meta(defaultsTo("act_with_approval"))
+      .describe(`One of ${TIERS.join(", ")}.`),
     tool_policy: mapOf(json).describe("By tool: true grants it, false denies it."),
     approval_required: texts,
     retry: policy("BundleRetry", { max_attempts: count.meta(defaultsTo(1)), backoff: text.meta(defaultsTo("none")) }),
     catchup: policy("Catchup", {
-      mode: text.meta(defaultsTo("latest")),
+      mode: suchAs(CATCHUP_MODES).meta(defaultsTo("latest")),
       max_events: count.nullable().meta(defaultsTo(1)),
     }),
   };

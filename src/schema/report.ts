@@ -108,6 +108,16 @@ export const VerdictReport = Report.pick({
 
 const reportInAnyView = z.union([Report, VerdictReport]);
 
+/** The same as one object, since a generated client can read only those fields of a union that each member has. */
+export const AnyReport = Report.partial()
+  .extend({
+    ...VerdictReport.shape,
+    bundle_validation: ValidationReport.partial().extend(VerdictReport.shape.bundle_validation.shape),
+    capability_delta: CapabilityDelta.partial().extend(VerdictReport.shape.capability_delta.shape),
+    notices: findings,
+  })
+  .meta({ id: "AnyReport", description: "A Report, or with view=verdict only the fields that are required here." });
+
 export const Applied = z.object({ report: reportInAnyView, bundle: Bundle }).meta({ id: "Applied" });
 
 const Fault = z.object({
