@@ -12,11 +12,11 @@ class WaitingFirst extends BaseSequencer {
 
 const QUICK = {
   include: ["test/**/*.test.ts"],
-  exclude: ["test/browser/**", "test/ci/**", "test/slow/**"],
+  exclude: ["test/browser/**", "test/ci/**", "test/client/**", "test/slow/**"],
   env: { PROPERTY_SCALE: "0.05" },
 };
 const LONG = {
-  include: ["test/properties/*.test.ts", "test/browser/*.test.ts", "test/ci/*.test.ts", "test/slow/*.test.ts"],
+  include: ["test/{properties,browser,ci,client,slow}/*.test.ts"],
 };
 
 export default defineConfig(({ mode }) => ({

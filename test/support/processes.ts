@@ -1,4 +1,4 @@
-import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { execFile, execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -34,7 +34,17 @@ export function patchgate(args, { env, ...options } = {}) {
   return { status, stdout, stderr, json: () => JSON.parse(stdout) };
 }
 
-/** The same in this process, which spares starting Node. It has no standard input, and no signals. */
+/** Runs a TypeScript program of the project's, as `npx tsx` does. */
+export function runScript(file, args, env) {
+  return new Promise((resolve) => {
+    const options = { cwd: ROOT, env: cleanEnv(env) };
+    execFile(process.execPath, ["--import", "tsx", file, ...args], options, (error, stdout, stderr) =>
+      resolve({ status: error?.code ?? 0, stdout, stderr }),
+    );
+  });
+}
+
+/** Runs the command in this process, which spares starting Node. It has no standard input, and no signals. */
 async function patchgateInProcess(args, { cwd, env }) {
   const outer = { cwd: process.cwd(), env: process.env };
   const output = { stdout: "", stderr: "" };
