@@ -686,7 +686,7 @@ paths:
                           pointer: /triggers
                           message: The bundle has no triggers.
                           node_id: null
-                          hint: null
+                          hint: 'For runs that are started by hand, add "triggers": [{"id": "start", "kind": "manual"}].'
                     graph:
                       schema_version: 1
                       graph_id: ship
@@ -781,7 +781,7 @@ paths:
                           pointer: /triggers
                           message: The bundle has no triggers.
                           node_id: null
-                          hint: null
+                          hint: 'For runs that are started by hand, add "triggers": [{"id": "start", "kind": "manual"}].'
                           graph_node_id: null
                       editable_fields:
                         - id: policy.catchup.max_events

@@ -72,6 +72,7 @@ export class Diagnostics {
 
   knownNode(place: Path, id: string, path?: string): void {
     if (this.#model.node(id)) return;
-    this.error("unknown_node", place, `There is no node ${show(id)}.`, { node: id, path, hint: this.#suggestNode(id) });
+    const message = id === "" ? `${showAsSpelt(dotted(place))} names no node.` : `There is no node ${show(id)}.`;
+    this.error("unknown_node", place, message, { node: id, path, hint: this.#suggestNode(id) });
   }
 }

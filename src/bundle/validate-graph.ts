@@ -32,12 +32,15 @@ export function validateGraph(model: BundleModel, found: Diagnostics): void {
   };
   const edgesOf = { from: byEnd("from"), to: byEnd("to") };
   const linked = lazy(() => graph.search({ from: graph.entry ? [graph.entry] : [] }));
+  const hint = model.workflow.entry
+    ? undefined
+    : `No entry is set, so it is ${show(model.entry)}, the first id in sort order. Set workflow.entry.`;
   for (const { index, id, node } of graph.vertices) {
     validateNode(node, edgesOf, found);
     if (!found.wantsWarnings) continue;
     warnOfMisspeltKind(node, found);
     if (linked()[index]) continue;
-    found.warn("unreachable", node.path, `No edge leads from the entry to ${show(id)}.`, { path, node: id });
+    found.warn("unreachable", node.path, `No edge leads from the entry to ${show(id)}.`, { path, node: id, hint });
   }
 }
 
@@ -76,13 +79,15 @@ function validateNode(node: NodeModel, edges: EdgesOf, found: Diagnostics): void
   }
 }
 
-/** A host may have kinds of its own, but `aproval` is no gate and stops nothing. */
+const SOUNDS_LIKE_GATE = /^gate$|approv|human/i;
+
+/** A host may have kinds of its own, but neither `aproval` nor `gate` makes a gate. */
 function warnOfMisspeltKind(node: NodeModel, found: Diagnostics): void {
   const { id, kind } = node;
   if (KNOWN_KINDS.includes(kind)) return;
-  const meant = nearMissOf(kind, KNOWN_KINDS);
+  const meant = nearMissOf(kind, KNOWN_KINDS) ?? (SOUNDS_LIKE_GATE.test(kind) && !node.isGate ? "approval" : undefined);
   if (meant === undefined) return;
-  const message = `${show(id)} has the unknown kind ${show(kind)}, which is close to ${meant}.`;
+  const message = `${show(id)} has the unknown kind ${show(kind)}, which does not count as ${meant}.`;
   const hint = `Did you mean \`${meant}\`?`;
   found.warn("unknown_kind", [...node.path, "kind"], message, { node: id, hint });
 }

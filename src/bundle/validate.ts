@@ -9,6 +9,7 @@ import { show } from "../support/words.js";
 import { Diagnostics } from "./diagnostics.js";
 import { graphDigest } from "./digest.js";
 import { validateGraph } from "./validate-graph.js";
+import { warnOfStrayKeys } from "./validate-keys.js";
 import { validatePackage } from "./validate-package.js";
 import { validatePolicies } from "./validate-policies.js";
 import { validateRuntimeSettings } from "./validate-runtimes.js";
@@ -46,6 +47,7 @@ export function validate(
   validateCapsules(model, found);
   validateSettings(spec, found);
   validateGraph(model, found);
+  if (wantsWarnings) warnOfStrayKeys(model, found);
   validatePolicies(model, found);
   validateRuntimeSettings(model, found);
   validateReceipts(model, digest, found);
@@ -57,7 +59,10 @@ export function validate(
 }
 
 function validateTriggers({ triggers = [], connectors = [] }: Bundle, found: Diagnostics): void {
-  if (triggers.length === 0) found.warn("no_triggers", ["triggers"], "The bundle has no triggers.");
+  if (triggers.length === 0) {
+    const hint = 'For runs that are started by hand, add "triggers": [{"id": "start", "kind": "manual"}].';
+    found.warn("no_triggers", ["triggers"], "The bundle has no triggers.", { hint });
+  }
   const providers = new Set(connectors.map(({ provider_id = "" }) => provider_id));
   const ids = new Set<string>();
   for (const [index, trigger] of triggers.entries()) {

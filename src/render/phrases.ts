@@ -18,8 +18,9 @@ function waiverText({ reason, by, expires }: NonNullable<Finding["waiver"]>): st
 export const findingText = ({ detail, op_index, waiver }: Finding): string =>
   sentence(detail, op_index) + (waiver ? ` ${waiverText(waiver)}` : "");
 
-export const diagnosed = ({ message, path, hint }: Diagnostic) => ({
-  text: `${message} (at ${showAsSpelt(path)})`,
+/** Harn's path for every fault of the graph is `workflow`, which does not say where to look. */
+export const diagnosed = ({ message, path, pointer, hint }: Diagnostic) => ({
+  text: `${message} (at ${showAsSpelt(path === "workflow" && pointer ? pointer : path)})`,
   hint,
 });
 

@@ -141,10 +141,55 @@ test.each([
   ["Approvel", "approval"],
   ["hit1", "hitl"],
   ["conditional", "condition"],
+  ["gate", "approval"],
+  ["human_review", "approval"],
+  ["manual_approval", "approval"],
+  ["gateway", undefined],
   ["mail", undefined],
   ["agency", undefined],
   ["notify", undefined],
 ])("the kind %s is close to %s", (kind, meant) => {
   const { valid, warnings } = check(release, onNode("approve", { kind }));
   expect([valid, warnings.map(({ hint }) => hint)]).toEqual([true, meant ? [`Did you mean \`${meant}\`?`] : []]);
+});
+
+test("a gate of the host's own kind draws no warning", () => {
+  expect(check(release, onNode("approve", { kind: "gate", metadata: { human_gate: true } })).warnings).toEqual([]);
+});
+
+const withEdge = (edge) => ({
+  workflow: { edges: [...release.workflow.edges, { from: "plan", to: "edit", ...edge }] },
+});
+
+test.each([
+  [onNode("approve", { type: "approval" }), "/workflow/nodes/approve/type", "Did you mean `kind`?"],
+  [onNode("plan", { tool: ["shell"] }), "/workflow/nodes/plan/tool", "Did you mean `tools`?"],
+  [onNode("plan", { auto_deny: ["shell"] }), "/workflow/nodes/plan/auto_deny", "Move it into `approval_policy`."],
+  [withEdge({ on: "approved" }), "/workflow/edges/4/on", "Did you mean `branch`?"],
+  [{ workflow: { edge: [] } }, "/workflow/edge", "Did you mean `edges`?"],
+  [{ workflow: { side_effect_level: "none" } }, "/workflow/side_effect_level", "Move it into `capability_policy`."],
+  [{ edges: [] }, "/edges", "Move it into `workflow`."],
+  [{ autonomy_tier: "shadow" }, "/autonomy_tier", "Move it into `policy`."],
+  [triggers({ id: "a", kind: "manual", node: "plan" }), "/triggers/0/node", "Did you mean `node_id`?"],
+])("a misspelt or misplaced key draws a warning (%#)", (edit, pointer, hint) => {
+  expect(check(release, edit)).toMatchObject({ valid: true, warnings: [{ code: "unknown_key", pointer, hint }] });
+});
+
+test("a host's own keys draw no warning, and a repeated mistake draws one", () => {
+  const own = { description: "Ours", owner: "release-owner", constructor: 1 };
+  expect(check(release, { ...own, ...onNode("plan", own) }).warnings).toEqual([]);
+  expect(check(release, { workflow: { nodes: { plan: { type: 1 }, edit: { type: 1 } } } }).warnings).toHaveLength(1);
+});
+
+test("a forgotten entry is named as the cause of what cannot be reached", () => {
+  const hintsOf = (entry) => check(release, { workflow: { entry } }).warnings.map(({ hint }) => hint);
+  const cause = "No entry is set, so it is approve, the first id in sort order. Set workflow.entry.";
+  expect(hintsOf("")).toEqual([cause, cause]);
+  expect(hintsOf("approve")).toEqual([null, null]);
+});
+
+test("an edge with no end says which", () => {
+  expect(check(release, withEdge({ to: "" })).errors).toMatchObject([
+    { message: '"workflow.edges[4].to" names no node.' },
+  ]);
 });
