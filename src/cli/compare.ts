@@ -52,8 +52,8 @@ export function addCompareCommands(program: Command): void {
     program
       .command("compare")
       .description("judge one version of a bundle against another")
-      .argument("<before>")
-      .argument("<after>")
+      .argument("<before>", "the bundle as it was")
+      .argument("<after>", "the bundle after the change")
       .option("--parent-ceiling <file>", "bounds the result, and allows what it names")
       .addOption(configOption())
       .addOption(

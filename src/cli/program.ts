@@ -6,6 +6,7 @@ import { visible } from "../support/words.js";
 import { addBundleCommands } from "./bundle.js";
 import { addCheckCommands } from "./check.js";
 import { addCompareCommands } from "./compare.js";
+import { addExamples } from "./examples.js";
 import type { Flags } from "./options.js";
 import { EXIT, paintFor, printProblem } from "./output.js";
 import { addPatchCommands } from "./patch.js";
@@ -33,6 +34,7 @@ function program(): Command {
     )
     .exitOverride();
   for (const add of COMMAND_GROUPS) add(made);
+  addExamples(made);
   return made;
 }
 
