@@ -23,6 +23,12 @@ export function kindOf(value: unknown): "bundle" | "patch" | undefined {
 
 /** A bundle keeps unknown keys, so a patch in its place would otherwise be judged as an empty bundle. */
 export function misplacedIn(input: unknown, slots: readonly DocumentSlot[]): Fault[] {
+  const bare = kindOf(input);
+  const [[key] = []] = slots.find(([, wanted]) => wanted === bare) ?? [];
+  if (key !== undefined && slots.every(([path]) => valueAt(input, path) === undefined)) {
+    const hint = `Send {"${key}": …} with the ${bare} inside, beside the request's other keys.`;
+    return [fault([], `This is a ${bare} alone, where a request belongs.`, hint)];
+  }
   return slots.flatMap(([path, wanted]) => {
     const kind = kindOf(valueAt(input, path));
     return kind && kind !== wanted ? fault(path, `This is a ${kind}, where a ${wanted} belongs.`, HINTS[wanted]) : [];

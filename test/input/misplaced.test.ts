@@ -40,6 +40,19 @@ test("a proposal's request, whose workflow is a name, is not called a bundle", (
   ]);
 });
 
+test("a bundle or a patch that is sent as the whole request gets one fault, which says where it goes", () => {
+  const hintsOf = (work) => problemOf(work).errors.map(({ hint }) => hint);
+  expect(hintsOf(() => validateBundle(release))).toEqual([
+    expect.stringMatching(/^Send {"bundle": …} with the bundle/),
+  ]);
+  expect(hintsOf(() => validatePatch(patch))).toEqual([expect.stringMatching(/^Send {"patch": …} with the patch/)]);
+  expect(hintsOf(() => compareBundles(release))).toEqual([expect.stringMatching(/^Send {"before": …}/)]);
+  expect(faultsOf(() => validatePatch({ bundle: release, operations: [] }))).toEqual([
+    ["/patch", "patch is missing."],
+    ["/operations", "Unknown key operations."],
+  ]);
+});
+
 test("the command line names the file that is in the wrong place", async () => {
   const { call } = scratch({ "bundle.json": release, "patch.json": patch });
   const { status, stderr } = await call(["compare", "patch.json", "bundle.json"]);
