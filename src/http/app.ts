@@ -2,7 +2,7 @@ import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { problem } from "../support/problem.js";
 import { didYouMean, show } from "../support/words.js";
-import { identifier, NEEDS_TOKEN } from "./auth.js";
+import { identifier, unauthorized } from "./auth.js";
 import { endpoints } from "./endpoints.js";
 import { exchange } from "./exchange.js";
 import { PAGE_ENDPOINT } from "./page.js";
@@ -63,10 +63,9 @@ export function buildApp(service: Service): Hono {
   function handlerOf({ path, isOpen, needsCaller, screen, respond }: Omit<Endpoint, "method">): Handler {
     return withCors(service.corsOrigins, (context) =>
       exchange(context, path, service, async () => {
-        const identity = isOpen
-          ? { isAdmitted: true }
-          : await identify(context.req.header("authorization"), needsCaller);
-        if (!identity.isAdmitted) throw problem("unauthorized", NEEDS_TOKEN);
+        const authorization = context.req.header("authorization");
+        const identity = isOpen ? { isAdmitted: true } : await identify(authorization, needsCaller);
+        if (!identity.isAdmitted) throw unauthorized(authorization);
         screen?.(context, service);
         return respond(context, service, identity);
       }),

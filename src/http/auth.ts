@@ -1,7 +1,7 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import type { TokenRole } from "../schema/orders.js";
 import type { Caller } from "../schema/proposals.js";
-import { problem } from "../support/problem.js";
+import { type PatchgateError, problem } from "../support/problem.js";
 
 export interface Tokens {
   /** If set, every request but those for health and the page's own files needs it. */
@@ -17,7 +17,13 @@ export interface Identity {
   caller?: Caller;
 }
 
-export const NEEDS_TOKEN = "Send the bearer token in the Authorization header.";
+const NO_TOKEN = 'Send a token, as the header "Authorization: Bearer TOKEN".';
+const UNKNOWN_TOKEN = "This service does not know the token. It may be mistyped, revoked, or from another store.";
+
+const tokenIn = (authorization = ""): string | undefined => /^Bearer +(.+)$/i.exec(authorization)?.[1];
+
+export const unauthorized = (authorization: string | undefined): PatchgateError =>
+  problem("unauthorized", tokenIn(authorization) === undefined ? NO_TOKEN : UNKNOWN_TOKEN);
 
 const ONLY_A_PERSON = "Only a person can waive a finding: send the reviewer's bearer token.";
 
@@ -55,7 +61,7 @@ export function identifier(tokens: Tokens, findStored?: (token: string) => Promi
   const reviewer = reviewerToken ? hashOfToken(reviewerToken) : undefined;
   const nameless: Identity = { isAdmitted: !agent };
   return (authorization, needsCaller) => {
-    const [, sent] = /^Bearer +(.+)$/i.exec(authorization ?? "") ?? [];
+    const sent = tokenIn(authorization);
     if (sent === undefined) return nameless;
     // Digests have one length, so the comparison takes one time.
     const isSent = (expected?: Buffer) => expected !== undefined && timingSafeEqual(hashOfToken(sent), expected);

@@ -4,7 +4,7 @@ import type { Caller } from "../schema/proposals.js";
 import { runWithStored, textOfBody } from "../service/runner.js";
 import { lazy } from "../support/collections.js";
 import { PatchgateError, problem } from "../support/problem.js";
-import { NEEDS_TOKEN } from "./auth.js";
+import { unauthorized } from "./auth.js";
 import type { Keeper } from "./keeper.js";
 import { isTrustedOrigin, MCP_PATH, type McpMessage } from "./mcp.js";
 import { problemReply, type Reply } from "./reply.js";
@@ -51,8 +51,9 @@ export const MCP_ENDPOINT: Endpoint = {
     throw problem("forbidden", `This Origin may not use MCP. ${advice}`);
   },
   respond(context, service, { caller }) {
+    const authorization = context.req.header("authorization");
     // Otherwise an agent whose token was revoked would only see its tools vanish.
-    if (service.keeper && !caller && context.req.header("authorization")) throw problem("unauthorized", NEEDS_TOKEN);
+    if (service.keeper && !caller && authorization) throw unauthorized(authorization);
     return withBody(context, service, (body) => replyToMessage(context, service, body, caller));
   },
 };

@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import { LARGE_BODY } from "../service/runner.js";
 import { lazy } from "../support/collections.js";
 import { problem } from "../support/problem.js";
-import { NEEDS_TOKEN } from "./auth.js";
+import { unauthorized } from "./auth.js";
 import type { Reply } from "./reply.js";
 import { type Endpoint, withBody } from "./service.js";
 import { STORE_ROUTES, type StoreRoute, type StoreRouteName } from "./store-routes.js";
@@ -36,8 +36,8 @@ const stored = (name: StoreRouteName, { method, path, takes, isOpen }: StoreRout
     const { keeper, watchClient } = service;
     if (!keeper) throw problem("no_store", NO_STORE);
     if (name === "keys") return keeper.keys();
-    if (!caller) throw problem("unauthorized", NEEDS_TOKEN);
     const { req } = context;
+    if (!caller) throw unauthorized(req.header("authorization"));
     const request = { id: idIn(context, path), query: req.query(), ifNoneMatch: req.header("if-none-match") };
     const signal = lazy(() => watchClient(context));
     const answer = (body: Uint8Array) => keeper.answer(name, { ...request, body }, caller, signal).then(sendable);

@@ -138,6 +138,8 @@ describeStores(
       expect(await bot.read("/v1/me")).toEqual({ name: "bot", role: "agent", workflows: ["a"] });
       await token("revoke", "bot");
       expect([(await bot.get("/v1/me")).status, (await bot.rpc("tools/list", {})).status]).toEqual([401, 401]);
+      expect((await bot.get("/v1/me")).json.detail).toMatch(/does not know the token.*revoked/);
+      expect((await site.withToken().get("/v1/me")).json.detail).toMatch(/^Send a token/);
       for (const name of ["bot", "env:agent"]) expect((await token("add", name, "--role", "agent")).status).toBe(2);
       expect((await token("revoke", "absent")).status).toBe(2);
       expect((await token("list")).stdout).not.toContain(bot.token);
