@@ -10,6 +10,12 @@ const OWN_FILE = /^patchgate\.db|\.(pem|token)$|^lost\+found$/;
 
 export const isPostgresUrl = (location: string): boolean => /^postgres(ql)?:\/\//i.test(location);
 
+/** For what only reads or revokes, where a mistyped folder must not become a new, empty store. */
+export function refuseMissingFolder(location: string): void {
+  if (location.includes("://") || existsSync(location)) return;
+  throw problem("not_found", `There is no store at ${showAsSpelt(location)}. Give the --store that the service has.`);
+}
+
 /** Makes a store's folder on first use, and gives the path of its database. */
 export function prepareFolder(folder: string): string {
   // The rest of a URL may hold a password.

@@ -19,6 +19,8 @@ import {
   widening,
 } from "../support/store.js";
 
+const ADD_TOKEN = ["token", "add", "bot", "--role", "agent", "--store"];
+
 async function serving(args, env?) {
   const service = await startService(args, env);
   onTestFinished(service.kill);
@@ -58,7 +60,7 @@ test("only --store and the token commands load database code", async () => {
   const env = { NODE_OPTIONS: `--import ${path("register.mjs")} --import ${CLI.replace("cli.cjs", "index.js")}` };
   const service = await serving([], env);
   expect((await service.as().rpc("tools/list", {})).result.tools).toHaveLength(4);
-  expect(patchgate(["token", "list", "--store", path("store")], { env }).stderr).toContain("loaded");
+  expect(patchgate([...ADD_TOKEN, path("store")], { env }).stderr).toContain("loaded");
 });
 
 test("a new folder is private, makes its tokens and key once, and logs none of them", async () => {
@@ -93,7 +95,7 @@ test("a store that cannot be used is refused with the cause", async () => {
     "file.txt": "text",
     "damaged/patchgate.db": "not a database, but long enough to be read",
   });
-  await call(["token", "list", "--store", "newer"]);
+  await call([...ADD_TOKEN, "newer"]);
   const database = new Database(path("newer/patchgate.db"));
   database.exec("insert into schema_version values (99)");
   database.close();
@@ -104,9 +106,15 @@ test("a store that cannot be used is refused with the cause", async () => {
     "mysql://u:secret@host": "postgres://",
   };
   for (const [store, cause] of Object.entries(refusals)) {
-    const { status, stderr } = await call(["token", "list", "--store", store]);
+    const { status, stderr } = await call([...ADD_TOKEN, store]);
     expect([status, stderr.includes("secret"), stderr]).toEqual([2, false, expect.stringContaining(cause)]);
   }
+});
+
+test.each([[["list"]], [["revoke", "bot"]]])("token %s makes no store of a mistyped folder", async (command) => {
+  const { folder, call } = scratch();
+  const { status, stderr } = await call(["token", ...command, "--store", "stroe"]);
+  expect([status, stderr, readdirSync(folder)]).toEqual([2, expect.stringContaining("no store at stroe"), []]);
 });
 
 test("a store of schema 1 opens whole, and its history goes on", async () => {
