@@ -13,6 +13,7 @@ import {
   errorsOf,
   faultsOfProblem,
   findingText,
+  hintOf,
   risksOf,
   sideLists,
 } from "./phrases.js";
@@ -57,7 +58,7 @@ function essentials(bundle: BundleResult): string[] {
   const widenings = list(widening, (finding, index) => {
     const location = locations?.[index];
     const text = findingText(finding) + (location ? ` At ${showAsSpelt(location.file)}, line ${location.line}.` : "");
-    return `\`${finding.kind}\` ${withHint({ text, hint: finding.hint })}`;
+    return `\`${finding.kind}\` ${withHint({ text, hint: hintOf(finding, bundle) })}`;
   });
   return [
     ...titled(ASKS_TITLE, list(status ? asksOfNewBundle(review, MOST_ITEMS) : [], escapeText)),

@@ -59,6 +59,10 @@ export const risksOf = ({ notices }: Report): Finding[] => notices.filter(({ ris
 export const allowedBy = (why: Finding["allowed_by"], { capability_delta }: Report): Finding[] =>
   capability_delta.allowed.filter(({ allowed_by }) => allowed_by === why);
 
+/** A hint says how to avoid a gain, and a new bundle is nothing but gains. */
+export const hintOf = ({ hint, waivable }: Finding, { review }: BundleResult): string | null =>
+  review?.isNewBundle && waivable ? null : hint;
+
 export const EARLIER_REASONS_TITLE = "Also held for, from earlier revisions";
 
 /** A proposal's reasons that its report against the current bundle does not have. */

@@ -25,6 +25,7 @@ import {
   errorsOf,
   faultsOfProblem,
   findingText,
+  hintOf,
   risksOf,
   sideLists,
   witnessText,
@@ -49,11 +50,8 @@ const faultLines = (faults: { text: string; hint: string | null }[], paint: Pain
 const diagnosticLines = (diagnostics: ValidationReport["errors"], paint: Paint) =>
   faultLines(diagnostics.map(diagnosed), paint);
 
-function wideningLines(
-  findings: Finding[],
-  { locate, occasion, status, review }: BundleResult,
-  paint: Paint,
-): string[] {
+function wideningLines(findings: Finding[], bundle: BundleResult, paint: Paint): string[] {
+  const { locate, occasion, status } = bundle;
   const locations = locate?.(findings);
   return findings.flatMap((finding, index) => {
     const location = locations?.[index];
@@ -61,8 +59,7 @@ function wideningLines(
       `  - [${finding.kind}] ${findingText(finding)}`,
       ...note("at", location && `${showAsSpelt(location.file)}:${location.line}`, paint),
       ...note("proof", finding.witness && "call" in finding.witness ? witnessText(finding) : undefined, paint),
-      // A hint says how to avoid a gain, and a new bundle is nothing but gains.
-      ...note("hint", status && review?.isNewBundle && finding.waivable ? undefined : finding.hint, paint),
+      ...note("hint", hintOf(finding, bundle), paint),
       ...note("waive", finding.waivable && !occasion && !status ? `--waive ${finding.fingerprint}` : undefined, paint),
     ];
   });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { update } from "../support/cases.js";
+import { release, update } from "../support/cases.js";
 import { change, describeStores, limits, tightening, widening } from "../support/store.js";
 
 // A proposal's report in the formats for people.
@@ -19,6 +19,14 @@ describeStores(
       expect(await report(held, `format=${format}&since=approved`)).toMatch(lead("Against revision 1"));
       await site.reviewer.approve(held);
       expect(await report(held, `format=${format}`)).toMatch(lead("Applied"));
+    });
+
+    test.each(["text", "markdown", "html"])("as %s a first bundle is not told to drop its tools", async (format) => {
+      const id = `first-${format}`;
+      const first = await site.agent.propose(id, { bundle: { ...release, id } });
+      expect(await report(first, `format=${format}`)).not.toContain("Leave the tool out");
+      await site.reviewer.approve(first);
+      expect(await report(await site.agent.propose(id, widening), `format=${format}`)).toContain("Leave the tool out");
     });
 
     test("as HTML it names the review that it shows", async () => {
