@@ -2,7 +2,7 @@
 openapi: 3.1.0
 info:
   title: patchgate
-  version: 0.1.0
+  version: 0.2.0
   description: Applies a patch to a workflow bundle and rejects any widening. The bundle and patch formats are Harn's. A bundle, patch, list of operations or ceiling may also be sent as a string of JSON.
   license:
     name: MIT
@@ -113,7 +113,7 @@ paths:
                     valid: true
                     verdict: accepted
                     checked:
-                      version: 0.1.0
+                      version: 0.2.0
                       ceiling_source: null
                       fail_on: []
                       config: null
@@ -169,7 +169,7 @@ paths:
                     valid: false
                     verdict: widened
                     checked:
-                      version: 0.1.0
+                      version: 0.2.0
                       ceiling_source: null
                       fail_on: []
                       config: null
@@ -314,7 +314,7 @@ paths:
                       valid: true
                       verdict: accepted
                       checked:
-                        version: 0.1.0
+                        version: 0.2.0
                         ceiling_source: null
                         fail_on: []
                         config: null
@@ -487,7 +487,7 @@ paths:
                     valid: false
                     verdict: widened
                     checked:
-                      version: 0.1.0
+                      version: 0.2.0
                       ceiling_source: null
                       fail_on: []
                       config: null
