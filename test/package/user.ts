@@ -4,12 +4,14 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import {
+  type Bundle,
   createApp,
   type Options,
   PatchgateError,
   type PatchRequest,
   type Report,
   type VerdictReport,
+  validateBundle,
   validatePatch,
 } from "patchgate";
 
@@ -30,6 +32,10 @@ assert.throws(() => validatePatch(request, { view: "short" }), PatchgateError);
 const marks = { tools: { routine: ["slack_post"] }, protect: { release: ["edit"] } } as const;
 assert.match(validatePatch(request, marks).checked.config ?? "", /^sha256:/);
 assert.equal((await createApp(marks).request("/v1/patches/validate", { method: "POST", body })).status, 200);
+
+// An editor offers the tiers, and any string still compiles.
+const withTier = (autonomy_tier: string): Bundle => ({ ...request.bundle, policy: { autonomy_tier } });
+assert.equal(validateBundle({ bundle: withTier("auto") }).errors[0]?.code, "unknown_value");
 
 const judge = (patch: string) =>
   spawnSync(COMMAND, ["patch", "validate", "--bundle", "fixtures/release.bundle.json", "--patch", patch]).status;
