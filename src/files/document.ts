@@ -31,7 +31,7 @@ export async function naming<T>(name: string, read: () => Promise<T>): Promise<T
   } catch (error) {
     if (!(error instanceof PatchgateError) || error.problem.code === "not_found") throw error;
     const { problem } = error;
-    const inFile = (text: string) => `In ${showAsSpelt(name)}: ${text}`;
+    const inFile = (text: string) => `In ${name === STANDARD_INPUT ? "stdin" : showAsSpelt(name)}: ${text}`;
     const errors = problem.errors?.map((each) => ({ ...each, message: inFile(each.message) }));
     throw new PatchgateError({ ...problem, detail: inFile(problem.detail), ...(errors && { errors }) });
   }
