@@ -16,6 +16,7 @@ import {
   verdict,
 } from "../support/browser.js";
 import { fixture, release } from "../support/cases.js";
+import { read } from "../support/docs.js";
 import { scratch } from "../support/processes.js";
 import { relabel, Site, tightening, widening } from "../support/store.js";
 
@@ -91,12 +92,6 @@ describe.skipIf(!CHROMIUM).each([
     const other = await agent.propose("release", widening);
     await visit("inbox", "", "2 waiting");
     await visit("proposal", `proposals/${held.id}`, "From revision 1 to 2");
-    if (SCREENSHOTS && device === "laptop") {
-      await page.screenshot({
-        path: join(SCREENSHOTS, "review-app.png"),
-        clip: { x: 0, y: 0, ...LAPTOP, height: 715 },
-      });
-    }
     await reviewer.approve(other, "The on-call engineer asked for it.");
     await inspect(page, "proposal-moved", "1 revision came in between");
     await agent.propose("release", relabel("Tell the reporter why"));
@@ -108,6 +103,16 @@ describe.skipIf(!CHROMIUM).each([
     await visit("compare", "workflows/release/compare?from=1&to=4", "From revision 1 to 4");
     await visit("rollback", "workflows/release/rollback?to=1", "From revision 4 to 1");
     await visit("not-found", "proposals/absent", "Could not load");
+
+    await reviewer.approve(await agent.propose("blog", { bundle: read("examples/blog/blog.bundle.json") }));
+    const shortcut = await agent.propose("blog", { patch: read("examples/blog/shortcut.json") });
+    await visit("readme", `proposals/${shortcut.id}`, "publish can now run without review");
+    if (SCREENSHOTS && device === "laptop") {
+      await page.screenshot({
+        path: join(SCREENSHOTS, "review-app.png"),
+        clip: { x: 0, y: 0, ...LAPTOP, height: 580 },
+      });
+    }
 
     await visit("try-empty", "try", "Examples");
     await check(page, { bundle: release, change: '{\n  "id": "p",\n  "operations": [],\n}' });

@@ -4,11 +4,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { fixtureText } from "../support/cases.js";
+import { blocks } from "../support/docs.js";
 import { bash, blocksOf, GITHUB_JOB, GITLAB_JOB, runOnGithub, runOnGitlab } from "../support/jobs.js";
 import { ROOT, scratch } from "../support/processes.js";
 
 const has = (program) => spawnSync(program, ["--version"]).status === 0;
-const [INSTALL, KEYGEN, ADOPT, APPROVE] = blocksOf("sh");
+const [INSTALL] = blocks("docs/installing.md", "sh");
+const [KEYGEN, ADOPT, APPROVE] = blocksOf("sh");
 const [REJECTION, ACCEPTANCE] = blocksOf("text").map((text) => text.trim().split("…"));
 const BUNDLE = fixtureText("release.bundle.json");
 

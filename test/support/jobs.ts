@@ -1,11 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
+import { blocks } from "./docs.js";
 import { cleanEnv, scratch } from "./processes.js";
 
-export const CI_PAGE = readFileSync("docs/ci.md", "utf8");
-export const blocksOf = (language) =>
-  [...CI_PAGE.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, text]) => text);
+export const blocksOf = (language) => blocks("docs/repositories.md", language);
 export const [GITHUB_JOB, GITLAB_JOB] = blocksOf("yaml");
 
 const QUICK_NPM = { npm_config_prefer_offline: "true", npm_config_audit: "false", npm_config_update_notifier: "false" };
