@@ -19,6 +19,6 @@ describe("a transcript is real", () => {
 
   test.each(PAGES.flatMap((page) => blocks(page, "console").map((text) => [page, text])))("in %s", async (_, text) => {
     const [, command, shown] = /^\$ (.*?)\n(.*)$/s.exec(text);
-    expect(await outputOf(command)).toMatch(asShown(shown));
+    expect(`${(await outputOf(command)).trimEnd()}\n`).toMatch(asShown(shown));
   });
 });
