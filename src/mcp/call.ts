@@ -6,7 +6,7 @@ import { pathOf } from "../support/pointer.js";
 import { fault, malformed, PatchgateError, problem } from "../support/problem.js";
 import { isContainer, type JsonObject, omit } from "../support/values.js";
 import { didYouMean } from "../support/words.js";
-import type { OfferedTool } from "./offer.js";
+import { NEEDS_STORE, type OfferedTool } from "./offer.js";
 import { problemOutline } from "./outlines.js";
 import type { NodeIds } from "./parts.js";
 import { resultOf, type ToolAnswer } from "./result.js";
@@ -71,11 +71,12 @@ async function answer(tool: OfferedTool, given: JsonObject, host: McpHost): Prom
 }
 
 /** The reader's hint for an unknown key names the keys of an HTTP request, and `waive` is among them. */
-function withOwnArguments(refusal: Problem, { required, optional }: OfferedTool, given: JsonObject): Problem {
-  const names: string[] = [...required, ...optional];
+function withOwnArguments(refusal: Problem, tool: OfferedTool, given: JsonObject): Problem {
+  const names: string[] = [...tool.required, ...tool.optional];
   const reworded = (each: Fault): Fault => {
     const [key = "", ...deeper] = pathOf(each.pointer);
     if (deeper.length > 0 || names.includes(key) || !Object.hasOwn(given, key)) return each;
+    if (key === "workflow" && !("call" in tool)) return { ...each, hint: `${NEEDS_STORE} Or send the bundle.` };
     return { ...each, hint: didYouMean(key, names) ?? `Remove it. The arguments are: ${names.join(", ")}.` };
   };
   return refusal.errors ? { ...refusal, errors: refusal.errors.map(reworded) } : refusal;

@@ -15,3 +15,6 @@ const WITH_STORE: Record<string, OfferedTool> = {
 };
 
 export const toolsOffered = (hasStore: boolean): Record<string, OfferedTool> => (hasStore ? WITH_STORE : TOOLS);
+
+/** Without it, an agent whose client sends no token would only see that a tool or an argument is unknown. */
+export const NEEDS_STORE = "It needs a service with a store, and a token in the client's Authorization header.";

@@ -4,7 +4,7 @@ import { member } from "../support/values.js";
 import { chooseFrom, show } from "../support/words.js";
 import { callTool, type McpHost } from "./call.js";
 import { instructionsUnder, listTools } from "./listing.js";
-import { toolsOffered } from "./offer.js";
+import { NEEDS_STORE, toolsOffered } from "./offer.js";
 
 export function createMcpServer(host: McpHost): Server {
   const hasStore = host.routes !== undefined;
@@ -17,7 +17,7 @@ export function createMcpServer(host: McpHost): Server {
   server.setRequestHandler("tools/call", ({ params }) => {
     const tool = member(tools, params.name);
     if (tool) return callTool(tool, params.arguments ?? {}, host);
-    const hint = chooseFrom(params.name, Object.keys(tools));
+    const hint = member(toolsOffered(true), params.name) ? NEEDS_STORE : chooseFrom(params.name, Object.keys(tools));
     throw new ProtocolError(INVALID_PARAMS, `There is no tool ${show(params.name)}. ${hint}`);
   });
   return server;

@@ -184,6 +184,14 @@ describeStores(
       expect((await site.agent.propose(id, { ...widening, note: "🚀".repeat(4000) })).status).toBe("pending");
     });
 
+    test("MCP tells an agent with no token why it cannot reach a workflow", async () => {
+      const nobody = site.withToken();
+      const cause = "a token in the client's Authorization header";
+      expect((await nobody.rpc("tools/call", { name: "workflow_list" })).error.message).toContain(cause);
+      expect((await nobody.tool("workflow_bundle_preview", { workflow: "any" })).content[0].text).toContain(cause);
+      expect((await nobody.rpc("tools/call", { name: "workflow_lost" })).error.message).not.toContain(cause);
+    });
+
     test("MCP offers the store's tools only with a token, and takes no more than they name", async () => {
       const id = await site.workflow();
       const namesFor = async (who) => (await who.rpc("tools/list", {})).result.tools.map(({ name }) => name).slice(4);
