@@ -11,7 +11,8 @@ import { ROOT, scratch } from "../support/processes.js";
 const has = (program) => spawnSync(program, ["--version"]).status === 0;
 const [INSTALL] = blocks("docs/installing.md", "sh");
 const [KEYGEN, ADOPT, APPROVE] = blocksOf("sh");
-const [REJECTION, ACCEPTANCE] = blocksOf("text").map((text) => text.trim().split("…"));
+const [ADOPTED, ...VERDICTS] = blocksOf("text");
+const [REJECTION, ACCEPTANCE] = VERDICTS.map((text) => text.trim().split("…"));
 const BUNDLE = fixtureText("release.bundle.json");
 
 test.skipIf(!has("actionlint"))("the job for GitHub passes actionlint", () => {
@@ -34,7 +35,6 @@ function newUser() {
   };
   home.write({ ".gitconfig": "[user]\nname = test\nemail = test@example.com\n[init]\ndefaultBranch = main\n" });
 
-  /** Each line that the script promises with "# →" must be printed. */
   function run(folder, script, input?) {
     home.write({ "script.sh": script });
     const command = `bash -e ${home.path("script.sh")}`;
@@ -45,7 +45,6 @@ function newUser() {
       input,
     );
     expect(status, output).toBe(0);
-    for (const [, promised] of script.matchAll(/^# → (.*)$/gm)) expect(output).toContain(promised);
     return output.trim();
   }
 
@@ -80,7 +79,7 @@ test.skipIf(process.platform !== "linux" || !has("script"))(
 
     run("patchgate", INSTALL.replace("npm ci && ", ""));
     run(".", KEYGEN);
-    run("mine", ADOPT);
+    expect(run("mine", ADOPT)).toContain(ADOPTED.replace("…\n", ""));
     home.write({ "mine/.github/workflows/patchgate.yml": GITHUB_JOB, "mine/.gitlab-ci.yml": GITLAB_JOB });
     run("mine", "git add .; git commit -qm jobs; git push -qu origin adopt-patchgate");
     expectEach(pullRequest("adopt-patchgate"), 0, ["adds the reviewer release-owner"]);
@@ -108,7 +107,7 @@ test.skipIf(process.platform !== "linux" || !has("script"))(
     mergeInto(queue, "fetch-docs");
     expectEach([runOnGithub(remote, "merge_group", queue, { merge_group: { base_sha: before } })], 1, REJECTION);
 
-    run("mine", APPROVE, "y\n");
+    expect(run("mine", APPROVE, "y\n")).toContain("Approved as release-owner.");
     expectEach(pullRequest("fetch-docs"), 0, ACCEPTANCE);
     mergeInto("main", "fetch-docs");
     const pushed = [

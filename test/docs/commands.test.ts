@@ -57,7 +57,7 @@ async function follow(steps, partsOfClone = []) {
   const { type, serve } = terminal(partsOfClone);
   let address = "127.0.0.1:8787";
   for (const { commands, shown } of steps) {
-    if (/^(npm start|patchgate serve) /.test(commands)) {
+    if (/^(npm start|patchgate serve)\b/.test(commands)) {
       address = await serve(commands);
       continue;
     }
@@ -71,7 +71,7 @@ describe.skipIf(!hasTools)("the commands print what the page says", () => {
   test("in the README, and on the agents' page that goes on from it", async () => {
     const [start, runTests, ...rest] = stepsOf("README.md");
     // Both of those have been done, if this runs.
-    expect([start.commands, runTests.commands]).toEqual([expect.stringMatching(/^npm ci && /), "npm ci && npm test\n"]);
+    expect([start.commands, runTests.commands]).toEqual(["npm ci && npm start\n", "npm ci && npm test\n"]);
     const steps = [{ commands: start.commands.replace("npm ci && ", "") }, ...rest, ...stepsOf("docs/agents.md")];
     await follow(steps, ["package.json", "node_modules", "dist", "examples"]);
   });
