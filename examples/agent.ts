@@ -1,4 +1,5 @@
 // An MCP client whose patch is rejected, and that takes the repair. In a real agent, a model makes these calls.
+// After `npm start`, run it with `npx tsx examples/agent.ts`.
 import { readFileSync } from "node:fs";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import type { Patch, Report } from "patchgate";

@@ -1,4 +1,5 @@
 // Proposes a patch, waits for the decision, and prints the new bundle once its receipt is verified.
+// docs/agents.md runs it, and docs/reference/http.md generates patchgate-api.d.ts, which only a compiler needs.
 import { readFileSync } from "node:fs";
 import createClient from "openapi-fetch";
 import { verifyReceipt } from "patchgate";
