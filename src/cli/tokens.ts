@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { checkWorkflowId } from "../proposals/bounds.js";
 import { TOKEN_ROLES, type TokenRole } from "../schema/orders.js";
-import { refuseMissingFolder } from "../store/folder.js";
+import { refuseMissingStore } from "../store/folder.js";
 import type { Db } from "../store/tables.js";
 import type { TokenEntry } from "../store/tokens.js";
 import { problem } from "../support/problem.js";
@@ -39,13 +39,13 @@ function tokenLine({ name, role, workflows, created_at, revoked_at }: TokenEntry
 }
 
 async function list({ store }: { store: string }): Promise<void> {
-  refuseMissingFolder(store);
+  refuseMissingStore(store);
   const entries = await inStore(store, ({ listTokens }, db) => listTokens(db));
   await finish(entries.map(tokenLine).join(""), "accepted");
 }
 
 async function revoke(name: string, { store }: { store: string }): Promise<void> {
-  refuseMissingFolder(store);
+  refuseMissingStore(store);
   if (!(await inStore(store, ({ revokeToken }, db) => revokeToken(db, name)))) {
     throw problem("not_found", `There is no token ${show(name)}. See patchgate token list.`);
   }

@@ -11,8 +11,8 @@ const OWN_FILE = /^patchgate\.db|\.(pem|token)$|^lost\+found$/;
 export const isPostgresUrl = (location: string): boolean => /^postgres(ql)?:\/\//i.test(location);
 
 /** For what only reads or revokes, where a mistyped folder must not become a new, empty store. */
-export function refuseMissingFolder(location: string): void {
-  if (location.includes("://") || existsSync(location)) return;
+export function refuseMissingStore(location: string): void {
+  if (location.includes("://") || existsSync(join(location, DATABASE))) return;
   throw problem("not_found", `There is no store at ${showAsSpelt(location)}. Give the --store that the service has.`);
 }
 

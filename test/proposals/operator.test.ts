@@ -113,8 +113,10 @@ test("a store that cannot be used is refused with the cause", async () => {
 
 test.each([[["list"]], [["revoke", "bot"]]])("token %s makes no store of a mistyped folder", async (command) => {
   const { folder, call } = scratch();
-  const { status, stderr } = await call(["token", ...command, "--store", "stroe"]);
-  expect([status, stderr, readdirSync(folder)]).toEqual([2, expect.stringContaining("no store at stroe"), []]);
+  for (const store of ["stroe", "."]) {
+    const { status, stderr } = await call(["token", ...command, "--store", store]);
+    expect([status, stderr, readdirSync(folder)]).toEqual([2, expect.stringContaining(`no store at ${store}`), []]);
+  }
 });
 
 test("a store of schema 1 opens whole, and its history goes on", async () => {
