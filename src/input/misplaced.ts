@@ -21,14 +21,19 @@ export function kindOf(value: unknown): "bundle" | "patch" | undefined {
   return value.workflow === undefined && value.operations !== undefined ? "patch" : undefined;
 }
 
+/** The fault, if a bundle or patch was sent as the whole request. */
+function sentAlone(input: unknown, slots: readonly DocumentSlot[]): Fault | undefined {
+  const kind = kindOf(input);
+  const [[key] = []] = slots.find(([, wanted]) => wanted === kind) ?? [];
+  if (key === undefined || slots.some(([path]) => valueAt(input, path) !== undefined)) return undefined;
+  const hint = `Send {"${key}": …} with the ${kind} inside, beside the request's other keys.`;
+  return fault([], `This is a ${kind} alone, where a request belongs.`, hint);
+}
+
 /** A bundle keeps unknown keys, so a patch in its place would otherwise be judged as an empty bundle. */
 export function misplacedIn(input: unknown, slots: readonly DocumentSlot[]): Fault[] {
-  const bare = kindOf(input);
-  const [[key] = []] = slots.find(([, wanted]) => wanted === bare) ?? [];
-  if (key !== undefined && slots.every(([path]) => valueAt(input, path) === undefined)) {
-    const hint = `Send {"${key}": …} with the ${bare} inside, beside the request's other keys.`;
-    return [fault([], `This is a ${bare} alone, where a request belongs.`, hint)];
-  }
+  const unwrapped = sentAlone(input, slots);
+  if (unwrapped) return [unwrapped];
   return slots.flatMap(([path, wanted]) => {
     const kind = kindOf(valueAt(input, path));
     return kind && kind !== wanted ? fault(path, `This is a ${kind}, where a ${wanted} belongs.`, HINTS[wanted]) : [];

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { validateBundle } from "../../src/index.js";
+import { diagnosed } from "../../src/render/phrases.js";
 import { fixture, merge, onNode, release } from "../support/cases.js";
 
 const triage = fixture("triage.bundle.json");
@@ -192,4 +193,10 @@ test("an edge with no end says which", () => {
   expect(check(release, withEdge({ to: "" })).errors).toMatchObject([
     { message: '"workflow.edges[4].to" names no node.' },
   ]);
+});
+
+test("a fault of the graph is shown at its own place, and any other at Harn's path", () => {
+  const shown = (edit) => check(release, edit).errors.map((error) => diagnosed(error).text);
+  expect(shown(withEdge({ to: "absent" }))).toEqual(["There is no node absent. (at /workflow/edges/4/to)"]);
+  expect(shown({ version: "" })).toEqual(["version is blank. (at version)"]);
 });
