@@ -115,6 +115,8 @@ paths:
                     checked:
                       version: 0.2.0
                       ceiling_source: null
+                      allow_within_ceiling: false
+                      allow: []
                       fail_on: []
                       config: null
                     hashes:
@@ -171,6 +173,8 @@ paths:
                     checked:
                       version: 0.2.0
                       ceiling_source: null
+                      allow_within_ceiling: false
+                      allow: []
                       fail_on: []
                       config: null
                     hashes:
@@ -316,6 +320,8 @@ paths:
                       checked:
                         version: 0.2.0
                         ceiling_source: null
+                        allow_within_ceiling: false
+                        allow: []
                         fail_on: []
                         config: null
                       hashes:
@@ -489,6 +495,8 @@ paths:
                     checked:
                       version: 0.2.0
                       ceiling_source: null
+                      allow_within_ceiling: false
+                      allow: []
                       fail_on: []
                       config: null
                     hashes:
@@ -3694,6 +3702,24 @@ components:
                 - request
                 - both
                 - null
+            allow_within_ceiling:
+              description: The operator's ceiling allows what it names. A report that an older release stored has none.
+              type: boolean
+            allow:
+              description: The kinds of risk that do not reject. A report that an older release stored has none.
+              type: array
+              items:
+                type: string
+                enum:
+                  - package
+                  - unguarded_node
+                  - provider
+                  - repeat
+                  - skipped_check
+                  - gate_changed
+                  - unheld_grant
+                  - connector_scope
+                  - command_gate
             fail_on:
               type: array
               items:
@@ -4061,7 +4087,7 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Finding"
-          description: The reasons to reject.
+          description: "The reasons to reject: widenings, and risks that are not allowed."
         allowed:
           type: array
           items:
@@ -4224,7 +4250,7 @@ components:
           description: The earlier bundle exceeded the ceiling in this too.
         risky:
           type: boolean
-          description: It breaks no rule, yet a careful person would look.
+          description: It grants nothing, yet a careful person would look. It rejects unless its kind is allowed.
         waivable:
           type: boolean
           description: A person can accept it. An excess over the ceiling's bound is not waivable.
@@ -5329,7 +5355,7 @@ components:
           description: The earlier bundle exceeded the ceiling in this too.
         risky:
           type: boolean
-          description: It breaks no rule, yet a careful person would look.
+          description: It grants nothing, yet a careful person would look. It rejects unless its kind is allowed.
         waivable:
           type: boolean
           description: A person can accept it. An excess over the ceiling's bound is not waivable.
@@ -5565,6 +5591,24 @@ components:
                 - request
                 - both
                 - null
+            allow_within_ceiling:
+              description: The operator's ceiling allows what it names. A report that an older release stored has none.
+              type: boolean
+            allow:
+              description: The kinds of risk that do not reject. A report that an older release stored has none.
+              type: array
+              items:
+                type: string
+                enum:
+                  - package
+                  - unguarded_node
+                  - provider
+                  - repeat
+                  - skipped_check
+                  - gate_changed
+                  - unheld_grant
+                  - connector_scope
+                  - command_gate
             fail_on:
               type: array
               items:
@@ -5722,7 +5766,7 @@ components:
               type: array
               items:
                 $ref: "#/components/schemas/Finding"
-              description: The reasons to reject.
+              description: "The reasons to reject: widenings, and risks that are not allowed."
             allowed:
               type: array
               items:

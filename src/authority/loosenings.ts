@@ -1,9 +1,12 @@
 import { Marks } from "../model/marks.js";
 import { ASK_KINDS, type Ask, asksOf, ceilingScopeOf, hasLimit, spellsOut } from "../model/scope.js";
 import type { Config, PatternEntry, Waiver } from "../schema/config.js";
+import { type FailOn, type FindingKind, RISK_KINDS } from "../schema/kinds.js";
+import { isOneOf } from "../schema/orders.js";
 import type { Ceiling } from "../schema/policies.js";
 import { groupBy } from "../support/collections.js";
 import { member } from "../support/values.js";
+import { noticeRejects } from "./risks.js";
 
 /** A config with the ceiling that it names, and its patterns with the default written out. */
 export interface OperatorsRules {
@@ -15,7 +18,7 @@ export interface OperatorsRules {
 /** One way in which a config lets more through than another, with all that it concerns. */
 export type Loosening =
   | { rule: ListLoosening; names: string[] }
-  | { rule: "ceiling_allows"; asks: Ask[] }
+  | { rule: "ceiling_allows" | "bound_raised"; asks: Ask[] }
   | { rule: "bound_lifted"; kinds: Ask["kind"][] };
 
 export type ListLoosening =
@@ -26,6 +29,7 @@ export type ListLoosening =
   | "private_dropped"
   | "outward_dropped"
   | "protection_dropped"
+  | "risk_allowed"
   | "fail_on_dropped"
   | "pattern_dropped"
   | "exclusion_added"
@@ -37,13 +41,26 @@ export function looseningsOf(was: OperatorsRules, is: OperatorsRules): Loosening
     ...looserWaivers(was.config, is.config),
     reviewer_added: newReviewers(was.config, is.config),
     ...looserMarks(was.config, is.config),
-    fail_on_dropped: (was.config.fail_on ?? []).filter((kind) => !is.config.fail_on?.includes(kind)),
+    ...fewerRejections(was.config, is.config),
     ...fewerBundles(was.patterns, is.patterns),
   };
   const ofLists = Object.entries(lists).flatMap(([rule, names]) =>
     names.length > 0 ? { rule: rule as ListLoosening, names: [...new Set(names)] } : [],
   );
-  return [...ofLists, ...looserCeiling(was.ceiling, is.ceiling)];
+  return [...ofLists, ...looserCeiling(was, is)];
+}
+
+/** A risk rejects without `fail_on`, so dropping one from it loosens only if it is then allowed. */
+function fewerRejections(was: Config, is: Config) {
+  const rejects = ({ allow, fail_on: failOn = [] }: Config, kind: FindingKind, risky: boolean) =>
+    noticeRejects({ kind, risky }, { allow, failOn });
+  const freedRisks = (is.allow ?? []).filter((kind) => rejects(was, kind, true) && !rejects(is, kind, true));
+  const isAlwaysRisky = (kind: FailOn) => isOneOf(RISK_KINDS, kind) && kind !== "unguarded_node";
+  const dropped = (was.fail_on ?? []).filter((kind) => !is.fail_on?.includes(kind));
+  return {
+    risk_allowed: freedRisks,
+    fail_on_dropped: dropped.filter((kind) => kind !== "risky" && !isAlwaysRisky(kind)),
+  };
 }
 
 function looserWaivers(was: Config, { waivers = [] }: Config) {
@@ -98,14 +115,18 @@ function fewerBundles(was: readonly PatternEntry[], is: readonly PatternEntry[])
   };
 }
 
-/** A ceiling allows what it names and bounds what it sets, so both a longer list and no list are looser. */
-function looserCeiling(was: Ceiling = {}, is: Ceiling = {}): Loosening[] {
-  const earlier = ceilingScopeOf(was);
-  const later = ceilingScopeOf(is);
-  const asks = ASK_KINDS.flatMap((kind) => asksOf(later, kind)).filter((ask) => !spellsOut(earlier, ask));
+/** A ceiling bounds what it sets, and may allow what it names. So both a longer list and no list can be looser. */
+function looserCeiling(was: OperatorsRules, is: OperatorsRules): Loosening[] {
+  const earlier = ceilingScopeOf(was.ceiling ?? {});
+  const later = ceilingScopeOf(is.ceiling ?? {});
+  const named = ASK_KINDS.flatMap((kind) => asksOf(later, kind));
+  const wasAllowed = (ask: Ask) => was.config.allow_within_ceiling && spellsOut(earlier, ask);
+  const wasBeyond = (ask: Ask) => hasLimit(earlier, ask.kind) && !spellsOut(earlier, ask);
+  const allows = is.config.allow_within_ceiling;
+  const asks = named.filter((ask) => (allows ? !wasAllowed(ask) : wasBeyond(ask)));
   const kinds = ASK_KINDS.filter((kind) => hasLimit(earlier, kind) && !hasLimit(later, kind));
   const loosenings: Loosening[] = [];
-  if (asks.length > 0) loosenings.push({ rule: "ceiling_allows", asks });
+  if (asks.length > 0) loosenings.push({ rule: allows ? "ceiling_allows" : "bound_raised", asks });
   if (kinds.length > 0) loosenings.push({ rule: "bound_lifted", kinds });
   return loosenings;
 }

@@ -10,13 +10,17 @@ export class ParentCeiling {
   readonly #trusted: Scope[];
   readonly #all: Scope[];
 
-  constructor(trusted: readonly Ceiling[], boundsOnly: readonly Ceiling[]) {
+  constructor(trusted: readonly Ceiling[], all: readonly Ceiling[]) {
     this.#trusted = trusted.map(ceilingScopeOf);
-    this.#all = [...this.#trusted, ...boundsOnly.map(ceilingScopeOf)];
+    this.#all = all.map(ceilingScopeOf);
   }
 
   get isAbsent(): boolean {
     return this.#all.length === 0;
+  }
+
+  get onlyBounds(): boolean {
+    return this.#trusted.length === 0 && !this.isAbsent;
   }
 
   /** It allows what it names. */

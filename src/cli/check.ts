@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import {
+  allowOption,
   type Flags,
   failOnOption,
   formatOf,
@@ -49,6 +50,7 @@ export function addCheckCommands(program: Command): void {
     .requiredOption("--reason <text>", "why you accept the change", someWords)
     .addOption(baseOption())
     .option("--yes", "do not ask")
+    .addOption(allowOption())
     .addOption(failOnOption());
   withLimits(approve).action(async (paths: string[], flags: ApproveFlags) => {
     await (await import("./approve.js")).approve(() => runCheck(paths, flags), flags);

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { OUTPUT_FORMATS, type OutputFormat } from "../render/formats.js";
 import type { Settings } from "../report/settings.js";
-import { FAIL_ON_WORDS, type FailOn } from "../schema/kinds.js";
-import { isOneOf, VIEWS, type View } from "../schema/orders.js";
+import { ALLOW_WORDS, FAIL_ON_WORDS, type FailOn, type RiskKind } from "../schema/kinds.js";
+import { VIEWS, type View } from "../schema/orders.js";
 import { DEEPEST, DEFAULT_LIMITS, flagOf, LIMIT_UNITS, type Limits } from "../support/limits.js";
 import { chooseFrom } from "../support/words.js";
 
@@ -10,6 +10,7 @@ export interface Flags extends Limits {
   json?: boolean;
   format?: OutputFormat;
   view?: View;
+  allow?: RiskKind[];
   failOn?: FailOn[];
   waive?: string[];
   config?: string;
@@ -38,12 +39,14 @@ export const commaList = (text: string, earlier: string[] = []): string[] => [
     .filter(Boolean),
 ];
 
-function noticeKinds(text: string, earlier: string[] = []): string[] {
-  const kinds = commaList(text, earlier);
-  const unknown = kinds.find((kind) => !isOneOf(FAIL_ON_WORDS, kind));
-  if (unknown !== undefined) throw new InvalidArgumentError(chooseFrom(unknown, FAIL_ON_WORDS));
-  return kinds;
-}
+const listFrom =
+  (valid: readonly string[]) =>
+  (text: string, earlier?: string[]): string[] => {
+    const words = commaList(text, earlier);
+    const unknown = words.find((word) => !valid.includes(word));
+    if (unknown !== undefined) throw new InvalidArgumentError(chooseFrom(unknown, valid));
+    return words;
+  };
 
 /** `--max-bytes` is also `PATCHGATE_MAX_BYTES`. */
 export const withVariable = (option: Option): Option =>
@@ -52,9 +55,12 @@ export const withVariable = (option: Option): Option =>
 export const storeOption = (): Option =>
   new Option("--store <store>", "where workflows and proposals are kept: a folder, or a postgres:// URL");
 
+export const allowOption = (): Option =>
+  new Option("--allow <kinds>", "let these kinds of risk through, as notices").argParser(listFrom(ALLOW_WORDS));
+
 export const failOnOption = (): Option =>
   new Option("--fail-on <kinds>", "make these kinds of notice reject; risky stands for every risk").argParser(
-    noticeKinds,
+    listFrom(FAIL_ON_WORDS),
   );
 
 export function withLimits(command: Command): Command {
@@ -74,6 +80,7 @@ export function withFormats(command: Command, formats: readonly OutputFormat[] =
 
 export function withReportOptions(command: Command): Command {
   command
+    .addOption(allowOption())
     .addOption(failOnOption())
     .option("--waive <fingerprint>", "accept this widening (may be repeated)", commaList);
   return withFormats(
@@ -87,7 +94,7 @@ export function settingsFrom(flags: Flags): Settings {
   const limits = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((limit) => [limit, flags[limit as keyof Limits]]));
   // More work for one format could pass a limit, and so change the exit code. So the format changes only a view that it
   // could not be made from.
-  const { view = "full" } = flags;
+  const { view = "full", allow, failOn = [] } = flags;
   const isTooLittle = view === "verdict" && formatOf(flags) !== "json";
-  return { limits: { ...DEFAULT_LIMITS, ...limits }, view: isTooLittle ? "brief" : view, failOn: flags.failOn ?? [] };
+  return { limits: { ...DEFAULT_LIMITS, ...limits }, view: isTooLittle ? "brief" : view, allow, failOn };
 }

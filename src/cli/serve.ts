@@ -2,7 +2,16 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Settings } from "../report/settings.js";
 import { problem } from "../support/problem.js";
 import { configOption, configuredSettings, loadCeiling } from "./config.js";
-import { commaList, type Flags, failOnOption, storeOption, wholeNumber, withLimits, withVariable } from "./options.js";
+import {
+  allowOption,
+  commaList,
+  type Flags,
+  failOnOption,
+  storeOption,
+  wholeNumber,
+  withLimits,
+  withVariable,
+} from "./options.js";
 
 interface OperatorFlags extends Flags {
   ceiling?: string;
@@ -78,8 +87,12 @@ export function addServerCommands(program: Command): void {
   ignoreServiceLink();
   const command = (name: string, description: string, options: Option[]) => {
     const made = program.command(name).description(description);
-    const ceiling = new Option("--ceiling <file>", "pin the parent ceiling; a request's own may only narrow it");
-    for (const option of [configOption(), ceiling, failOnOption(), ...options]) made.addOption(withVariable(option));
+    const ceiling = new Option(
+      "--ceiling <file>",
+      "the most that any bundle may ask for; a request's own may only narrow it",
+    );
+    for (const option of [configOption(), ceiling, allowOption(), failOnOption(), ...options])
+      made.addOption(withVariable(option));
     return withLimits(made);
   };
   const number = (flag: string, description: string, fallback: number, least: number, most?: number) =>

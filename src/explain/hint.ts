@@ -1,4 +1,5 @@
 import type { Comparison } from "../authority/comparison.js";
+import { askOf } from "../authority/parent-ceiling.js";
 import { routineToolOf } from "../authority/routine-tools.js";
 import type { Finding } from "../schema/findings.js";
 import { WIDENINGS } from "../schema/kinds.js";
@@ -13,7 +14,11 @@ const EXCESS_HINT =
 const DENIED_ROUTINE_HINT =
   "It is routine, but tool_policy denies it, or a tool that it covers. Name only tools that are not denied.";
 
-export const ALLOWED_RISK_HINT = "A ceiling cannot name one scope or command, so it allows any. Check this one.";
+const WITHIN_BOUND_HINT =
+  "Leave it out, or ask a person to approve it. It is within the ceiling, but that only bounds.";
+
+export const ALLOWED_RISK_HINT =
+  "A ceiling cannot name one scope or command, so it allows any. Ask a person to approve this one.";
 
 /** What to do about a gain, which `operation` caused if it is a patch's. */
 export function hintOf(
@@ -30,7 +35,8 @@ export function hintOf(
   const earlier = source ? undefined : earlierSettingOf(cause);
   const like = gain.holding?.like;
   if (earlier && like !== undefined) return `Give it what ${show(like)} has in ${earlier.setting}.`;
-  if (!earlier || explanation.hint === REMEDY) return WIDENINGS[kind].remedy;
+  const isWithinBound = comparison.parent.onlyBounds && askOf(gain) !== undefined && kind !== "autonomy_tier";
+  if (!earlier || explanation.hint === REMEDY) return isWithinBound ? WITHIN_BOUND_HINT : WIDENINGS[kind].remedy;
   if (!operation?.startsWith("update")) return `Put back ${earlier.setting}.`;
   return `An update replaces the whole ${earlier.policy}: put back ${earlier.setting}.`;
 }

@@ -1,8 +1,10 @@
 import type { ListLoosening, Loosening } from "../authority/loosenings.js";
-import { askValue, FIELD_OF } from "../model/scope.js";
+import { type Ask, askValue, FIELD_OF } from "../model/scope.js";
 import { plural, showAll } from "../support/words.js";
 
 const listed = (noun: string, names: string[]) => `the ${noun}${names.length === 1 ? "" : "s"} ${showAll(names)}`;
+
+const showAsks = (asks: Ask[]) => showAll(asks.map((ask) => String(askValue(ask))));
 
 const PHRASES: Record<ListLoosening, (names: string[]) => string> = {
   waiver_added: ({ length }) => `adds ${plural(length, "waiver")}`,
@@ -12,6 +14,7 @@ const PHRASES: Record<ListLoosening, (names: string[]) => string> = {
   private_dropped: (names) => `no longer marks ${showAll(names)} as private`,
   outward_dropped: (names) => `no longer marks ${showAll(names)} as outward`,
   protection_dropped: (names) => `no longer protects ${listed("step", names)}`,
+  risk_allowed: (names) => `allows ${listed("risk", names)}`,
   fail_on_dropped: (names) => `drops ${showAll(names)} from fail_on`,
   pattern_dropped: (names) => `drops ${listed("pattern", names)}`,
   exclusion_added: (names) => `adds ${listed("exclusion", names)}`,
@@ -21,7 +24,9 @@ const PHRASES: Record<ListLoosening, (names: string[]) => string> = {
 function phraseOf(loosening: Loosening): string {
   switch (loosening.rule) {
     case "ceiling_allows":
-      return `lets the ceiling allow ${showAll(loosening.asks.map((ask) => String(askValue(ask))))}`;
+      return `lets the ceiling allow ${showAsks(loosening.asks)}`;
+    case "bound_raised":
+      return `raises the ceiling to cover ${showAsks(loosening.asks)}`;
     case "bound_lifted":
       return `lifts the ceiling's bound on ${showAll(loosening.kinds.map((kind) => FIELD_OF[kind]))}`;
     default:

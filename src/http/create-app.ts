@@ -1,7 +1,7 @@
 import type { Hono } from "hono";
 import { copyJson } from "../input/copy.js";
 import { check } from "../input/read.js";
-import { anyString, bySchema, listOf, OPTION_CHECKS, type Options, settingsOf } from "../report/options.js";
+import { anyString, bySchema, listOf, OPTION_CHECKS, type Options, oneOf, settingsOf } from "../report/options.js";
 import type { Ceiling } from "../schema/policies.js";
 import { inThisThread } from "../service/runner.js";
 import { buildApp } from "./app.js";
@@ -12,16 +12,20 @@ import { replyTo } from "./tasks.js";
 export interface AppOptions extends Tokens, Omit<Options, "view"> {
   /** The operator's ceiling. A request's own may only narrow it. */
   ceiling?: Ceiling;
+  /** That ceiling also allows what it names. Without this it only bounds. */
+  allowWithinCeiling?: boolean;
   /** Origins whose pages may call the API. */
   corsOrigins?: readonly string[];
 }
 
 const APP_OPTION_CHECKS = {
+  allow: OPTION_CHECKS.allow,
   failOn: OPTION_CHECKS.failOn,
   limits: OPTION_CHECKS.limits,
   tools: bySchema,
   protect: bySchema,
   ceiling: bySchema,
+  allowWithinCeiling: oneOf([true, false]),
   corsOrigins: listOf(anyString),
   token: anyString,
   reviewerToken: anyString,
@@ -32,7 +36,7 @@ const APP_OPTION_CHECKS = {
  * The tokens default to `PATCHGATE_TOKEN` and `PATCHGATE_REVIEWER_TOKEN`.
  */
 export function createApp(options: AppOptions = {}): Hono {
-  const settings = settingsOf(options, APP_OPTION_CHECKS);
+  const settings = { ...settingsOf(options, APP_OPTION_CHECKS), allowWithinCeiling: options.allowWithinCeiling };
   const {
     ceiling,
     token = process.env.PATCHGATE_TOKEN,

@@ -50,9 +50,9 @@ export interface DeskVisit {
 
 export async function openDesk(given: Omit<Desk, "rules" | "bundles" | "turns" | "waiters">): Promise<Desk> {
   const { store, key } = given;
-  const { limits, failOn, pinnedCeiling, marks } = given.settings;
+  const { limits, allow = [], failOn, pinnedCeiling, allowWithinCeiling, marks } = given.settings;
   // The config's waivers are left out: they would let through changes that no one saw.
-  const rules: Rules = { failOn, pinnedCeiling, marks };
+  const rules: Rules = { allow, failOn, pinnedCeiling, allowWithinCeiling, marks };
   const hash = hashOf([VERSION, jsonText(rules)]);
   await store.write("start", (db) => recordStart(db, key, { hash, settings: jsonText(rules) }));
   return {

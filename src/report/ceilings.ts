@@ -18,14 +18,17 @@ export interface Ceilings {
 
 export function ceilingsOf(
   request: Ceiling | null | undefined,
-  { pinnedCeiling: operator, callerIsAgent }: Settings,
+  { pinnedCeiling: operator, allowWithinCeiling, callerIsAgent }: Settings,
 ): Ceilings {
   const shown = operator ?? request;
   if (!shown) return { parent: ParentCeiling.NONE, source: null, hash: () => null, described: () => null };
   const pinned = operator ? [operator] : [];
   const sent = request ? [request] : [];
+  // An operator lists what a workflow may ever hold, which is no leave for any step to take it.
+  const onlyBounds = operator && !allowWithinCeiling;
+  const allowing = onlyBounds ? [] : callerIsAgent ? pinned : [...pinned, ...sent];
   return {
-    parent: callerIsAgent ? new ParentCeiling(pinned, sent) : new ParentCeiling([...pinned, ...sent], []),
+    parent: new ParentCeiling(allowing, [...pinned, ...sent]),
     source: operator && request ? "both" : operator ? "operator" : "request",
     hash: () => hashOf(operator && request ? { operator, request } : shown),
     described: () => describeAsPolicy(ceilingScopeOf(shown)),

@@ -3,7 +3,7 @@ import { Comparison, type FileHistory } from "../authority/comparison.js";
 import type { Notice } from "../authority/notices/notice.js";
 import { noticesOf, resultNotices } from "../authority/notices/notices.js";
 import { askOf } from "../authority/parent-ceiling.js";
-import { isRisk, isRiskWhenAllowed } from "../authority/risks.js";
+import { isRisk, isRiskWhenAllowed, noticeRejects } from "../authority/risks.js";
 import { isAllowedAsRoutine } from "../authority/routine-tools.js";
 import { type Validation, validate } from "../bundle/validate.js";
 import { type Cause, causesOf } from "../explain/causes.js";
@@ -16,7 +16,6 @@ import { type Application, apply, asItIs } from "../patch/apply.js";
 import { graphDiff } from "../patch/diff.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Finding } from "../schema/findings.js";
-import { isOneOf } from "../schema/orders.js";
 import type { Operation, Patch } from "../schema/patch.js";
 import type { GraphDiff, Report } from "../schema/report.js";
 import { SHAPES } from "../schema/shapes.js";
@@ -118,7 +117,7 @@ function allowanceOf({ gain, excess }: Cause, comparison: Comparison): Finding["
   return comparison.parent.allows(askOf(gain)) ? "ceiling" : undefined;
 }
 
-/** A gain rejects unless it is allowed, and a notice only if the operator asks. A waiver then excuses either. */
+/** A gain or a risk rejects unless it is allowed, and another notice only if the operator asks. A waiver excuses any. */
 function sortIntoLists(
   { waivers, settings }: Case,
   comparison: Comparison,
@@ -132,8 +131,8 @@ function sortIntoLists(
     if (!finding.waivable || !waivers.has(finding.fingerprint)) lists.widening.push({ finding, cause });
     else lists.waived.push({ finding: waiver ? { ...finding, waiver } : finding, cause });
   };
-  const failsOn = (word: string) => isOneOf(settings.failOn, word);
-  const isShown = (notice: Notice) => settings.view !== "verdict" || isRisk(notice) || failsOn(notice.kind);
+  const isShown = (notice: Notice) =>
+    settings.view !== "verdict" || isRisk(notice) || settings.failOn.includes(notice.kind);
   const toTell = notices.filter(isShown).map((notice) => findings.ofNotice(notice));
   for (const cause of causes) {
     const finding = findings.ofGain(cause);
@@ -143,7 +142,7 @@ function sortIntoLists(
     if (allowed_by && isRiskWhenAllowed(cause.kind)) toTell.push({ ...finding, risky: true, hint: ALLOWED_RISK_HINT });
   }
   for (const finding of toTell) {
-    if (failsOn(finding.kind) || (finding.risky && failsOn("risky"))) rejectUnlessWaived(finding);
+    if (noticeRejects(finding, settings)) rejectUnlessWaived(finding);
     else lists.notices.push({ finding });
   }
   return lists;

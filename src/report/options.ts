@@ -1,7 +1,7 @@
 import { copyJson } from "../input/copy.js";
 import { check } from "../input/read.js";
 import type { MarkLists } from "../schema/config.js";
-import { FAIL_ON_WORDS, type FailOn } from "../schema/kinds.js";
+import { ALLOW_WORDS, FAIL_ON_WORDS, type FailOn, type RiskKind } from "../schema/kinds.js";
 import { VIEWS, type View } from "../schema/orders.js";
 import type { Fault } from "../schema/report.js";
 import { DEEPEST, DEFAULT_LIMITS, type Limits } from "../support/limits.js";
@@ -15,7 +15,9 @@ import { type Settings, withConfig } from "./settings.js";
 export interface Options extends MarkLists {
   /** `brief` leaves out the graph export, the RFC 6902 changes, what each bundle asks for, and the ceiling. The default is `full`. */
   view?: Exclude<View, "verdict">;
-  /** Kinds of notice that reject. `risky` stands for every risk. */
+  /** Kinds of risk that do not reject. */
+  allow?: readonly RiskKind[];
+  /** Kinds of notice that reject, even if allowed. `risky` stands for every risk. */
   failOn?: readonly FailOn[];
   limits?: Partial<Limits>;
 }
@@ -30,10 +32,10 @@ type OptionCheck = (name: string, value: unknown) => Fault[];
 
 const refusal = (name: string, value: unknown, hint: string) => [fault([], `${name} cannot be ${show(value)}.`, hint)];
 
-const oneOf =
-  (valid: readonly string[]): OptionCheck =>
+export const oneOf =
+  (valid: readonly unknown[]): OptionCheck =>
   (name, value) =>
-    valid.includes(value as string) ? [] : refusal(name, value, chooseFrom(value, valid));
+    valid.includes(value) ? [] : refusal(name, value, chooseFrom(value, valid.map(String)));
 
 export const listOf =
   (checkItem: OptionCheck): OptionCheck =>
@@ -66,6 +68,7 @@ const LIMIT_CHECKS = Object.fromEntries(Object.keys(DEFAULT_LIMITS).map((limit) 
 
 export const OPTION_CHECKS: Record<keyof Options, OptionCheck> = {
   view: oneOf(VIEWS),
+  allow: listOf(oneOf(ALLOW_WORDS)),
   failOn: listOf(oneOf(FAIL_ON_WORDS)),
   limits: (name, value) =>
     isObject(value) ? faultsIn(value, LIMIT_CHECKS) : refusal(name, value, "Make it an object."),
@@ -82,7 +85,12 @@ export function settingsOf(
   const given = Object.entries(options.limits ?? {}).filter(([, limit]) => limit != null);
   const limits = { ...DEFAULT_LIMITS, ...Object.fromEntries(given) };
   limits.maxDepth = Math.min(limits.maxDepth, DEEPEST);
-  const settings: Settings = { view: options.view ?? "full", failOn: options.failOn ?? [], limits };
+  const settings: Settings = {
+    view: options.view ?? "full",
+    allow: options.allow ?? [],
+    failOn: options.failOn ?? [],
+    limits,
+  };
   const marks = { tools: options.tools ?? undefined, protect: options.protect ?? undefined };
   if (marks.tools === undefined && marks.protect === undefined) return settings;
   return withConfig(settings, check("Config", copyJson(marks, limits), limits));

@@ -59,6 +59,8 @@ export function reportOf(theCase: Case, evaluation: Evaluation, patch?: Patch): 
     checked: {
       version: VERSION,
       ceiling_source: ceilings.source,
+      allow_within_ceiling: settings.allowWithinCeiling === true,
+      allow: [...new Set(settings.allow)].sort(),
       fail_on: [...new Set(settings.failOn)].sort(),
       config: settings.marks ? hashOf(settings.marks) : null,
     },

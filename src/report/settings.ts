@@ -1,5 +1,5 @@
 import type { Config, MarkLists, Waiver } from "../schema/config.js";
-import type { FailOn } from "../schema/kinds.js";
+import type { FailOn, RiskKind } from "../schema/kinds.js";
 import type { View } from "../schema/orders.js";
 import type { Ceiling } from "../schema/policies.js";
 import { DEFAULT_LIMITS, type Limits } from "../support/limits.js";
@@ -8,10 +8,14 @@ import { DEFAULT_LIMITS, type Limits } from "../support/limits.js";
 export interface Settings {
   limits: Limits;
   view: View;
-  /** Notices that reject. */
+  /** Risks that do not reject. */
+  allow?: readonly RiskKind[];
+  /** Notices that reject, even if they are allowed. */
   failOn: readonly FailOn[];
   /** The operator's ceiling. A request's own may only narrow it. */
   pinnedCeiling?: Ceiling;
+  /** The operator's ceiling allows what it names. Without this it only bounds. */
+  allowWithinCeiling?: boolean;
   marks?: MarkLists;
   /** The config's waivers, expired or not. */
   waivers?: readonly Waiver[];
@@ -23,13 +27,15 @@ export interface Settings {
 
 export const DEFAULT_SETTINGS: Settings = { limits: DEFAULT_LIMITS, view: "full", failOn: [] };
 
-/** The settings under a config, and the ceiling that it names. Its `fail_on` adds to theirs. */
+/** The settings under a config, and the ceiling that it names. Its `allow` and `fail_on` add to theirs. */
 export function withConfig(settings: Settings, config: Config, ceiling?: Ceiling): Settings {
-  const { fail_on = [], waivers, tools, protect } = config;
+  const { allow = [], fail_on = [], allow_within_ceiling, waivers, tools, protect } = config;
   return {
     ...settings,
+    allow: [...allow, ...(settings.allow ?? [])],
     failOn: [...fail_on, ...settings.failOn],
     pinnedCeiling: ceiling,
+    allowWithinCeiling: allow_within_ceiling,
     marks: tools || protect ? { ...(tools && { tools }), ...(protect && { protect }) } : undefined,
     waivers,
   };

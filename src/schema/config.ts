@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { mapOf, text, texts } from "./fields.js";
-import { FAIL_ON_WORDS } from "./kinds.js";
+import { ALLOW_WORDS, FAIL_ON_WORDS } from "./kinds.js";
 
 const Waiver = z
   .strictObject({
@@ -42,7 +42,13 @@ export const configFor = (runtimes: readonly string[]) =>
         .array(z.union([text, bundleEntryFor(runtimes)]))
         .describe("For `patchgate check`: glob patterns, from the repository's root."),
       ceiling: text.describe("The path of the operator's ceiling, from this file's folder."),
-      fail_on: z.array(z.enum(FAIL_ON_WORDS)).describe("Kinds of notice that reject. risky stands for every risk."),
+      allow_within_ceiling: z
+        .boolean()
+        .describe("The operator's ceiling also allows what it names. Else it only bounds."),
+      allow: z.array(z.enum(ALLOW_WORDS)).describe("Kinds of risk that do not reject."),
+      fail_on: z
+        .array(z.enum(FAIL_ON_WORDS))
+        .describe("Kinds of notice that reject, even if allowed. risky stands for every risk."),
       waivers: z.array(Waiver).describe("Findings that a person has accepted."),
       tools: MarkedTools,
       protect: mapOf(texts).describe("By a bundle's id: the nodes that no change may edit, or lead a route round."),

@@ -35,7 +35,7 @@ export const Finding = z
     pointer: text.nullable().describe("JSON Pointer to the nearest thing in the result."),
     op_index: count.nullable().describe("The operation that caused it, counted from 0."),
     preexisting: flag.describe("The earlier bundle exceeded the ceiling in this too."),
-    risky: flag.describe("It breaks no rule, yet a careful person would look."),
+    risky: flag.describe("It grants nothing, yet a careful person would look. It rejects unless its kind is allowed."),
     waivable: flag.describe("A person can accept it. An excess over the ceiling's bound is not waivable."),
     hint: text.nullable(),
     fingerprint: text.describe("From what is gained and where. A waiver names it."),

@@ -116,7 +116,7 @@ export const WIDENINGS = {
   },
 } as const satisfies Record<string, Kind>;
 
-/** Changes that are reported, and reject only when the operator asks for that. */
+/** Changes that grant nothing. The risks among them reject unless they are allowed, and the rest only on request. */
 export const NOTICES = {
   text: {
     summary: "A prompt, label or capsule changed.",
@@ -193,6 +193,10 @@ export const RISK_KINDS = [
   "gate_changed",
   "unheld_grant",
 ] as const satisfies NoticeKind[];
+
+/** What an operator can allow. A connector scope or a command gate is a risk only where a ceiling allowed it. */
+export const ALLOW_WORDS = [...RISK_KINDS, "connector_scope", "command_gate"] as const;
+export type RiskKind = (typeof ALLOW_WORDS)[number];
 
 /** What an operator can make reject: a kind of notice, or every risk. */
 export type FailOn = NoticeKind | "risky";

@@ -3,10 +3,11 @@ import { Bundle } from "./bundle.js";
 import { Diagnostic, FullEdge, GraphExport, ValidationReport } from "./bundle-reports.js";
 import { count, flag, json, mapOf, text, texts } from "./fields.js";
 import { Finding, PooledCeiling } from "./findings.js";
-import { FAIL_ON_WORDS } from "./kinds.js";
+import { ALLOW_WORDS, FAIL_ON_WORDS } from "./kinds.js";
 import { Patch } from "./patch.js";
 
 const NOT_IN_BRIEF = "Left out of the brief view.";
+const NOT_IN_OLDER = "A report that an older release stored has none.";
 const findings = z.array(Finding);
 const raised = z.object({ from: text, to: text }).nullable();
 
@@ -51,7 +52,7 @@ const CapabilityDelta = z
     added_command_gates: texts,
     raised_autonomy_tier: raised,
     holders: z.array(HolderChange).describe("Who gained or lost which tool."),
-    widening: findings.describe("The reasons to reject."),
+    widening: findings.describe("The reasons to reject: widenings, and risks that are not allowed."),
     allowed: findings.describe("Routine tools, and gains that the ceiling allows."),
     waived: findings.describe("Widenings that a person accepted."),
     narrowing: findings.describe("Authority given up."),
@@ -72,6 +73,8 @@ export const Report = z
     checked: z.object({
       version: text,
       ceiling_source: z.enum(["operator", "request", "both"]).nullable(),
+      allow_within_ceiling: flag.optional().describe(`The operator's ceiling allows what it names. ${NOT_IN_OLDER}`),
+      allow: z.array(z.enum(ALLOW_WORDS)).optional().describe(`The kinds of risk that do not reject. ${NOT_IN_OLDER}`),
       fail_on: z.array(z.enum(FAIL_ON_WORDS)),
       config: text.nullable().describe("The hash of the operator's {tools, protect}. Null if neither is set."),
     }),
@@ -102,7 +105,7 @@ export const VerdictReport = Report.pick({
   .extend({
     bundle_validation: ValidationReport.pick({ valid: true, errors: true }),
     capability_delta: CapabilityDelta.pick({ widening: true }),
-    notices: findings.describe("Only the risks."),
+    notices: findings.describe("Only the risks that are allowed."),
   })
   .meta({ id: "VerdictReport", description: "The verdict view of a report." });
 

@@ -153,7 +153,8 @@ test("what a ceiling allows does not count against a holder", () => {
 
 test("every ceiling bounds, and only all the trusted ones together allow", () => {
   const tool = (value) => ({ kind: "tool", value });
-  const both = new ParentCeiling([{ tools: ["x", "y"], recursion_limit: 1 }, { tools: ["x"] }], []);
+  const two = [{ tools: ["x", "y"], recursion_limit: 1 }, { tools: ["x"] }];
+  const both = new ParentCeiling(two, two);
   expect([both.allows(tool("x")), both.allows(tool("y"))]).toEqual([true, false]);
   expect([both.hasLimit("tool"), both.hasLimit("recursion_limit")]).toEqual([true, false]);
   const agents = new ParentCeiling([], [{ tools: ["x"] }]);

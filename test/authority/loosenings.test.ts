@@ -6,6 +6,8 @@ import { looseningSentence } from "../../src/explain/loosenings.js";
 const rulesOf = ({ ceiling, ...config }) => ({ config, ceiling, patterns: patternEntriesOf(config) });
 const between = (was, is) => looseningsOf(rulesOf(was), rulesOf(is));
 const waiver = (expires?) => ({ waivers: [{ fingerprint: "f", reason: "Agreed", expires }] });
+const bounding = (...tools) => ({ ceiling: { tools } });
+const allowing = (...tools) => ({ ceiling: { tools }, allow_within_ceiling: true });
 const imported = { pattern: "**", from: "salvor" };
 
 test.each([
@@ -24,12 +26,17 @@ test.each([
   ["drops spend from fail_on", { fail_on: ["spend", "model"] }, { fail_on: ["model"] }],
   ["drops the pattern b/*", { bundles: ["a/*", "b/*"] }, { bundles: ["a/*"] }],
   ['adds the exclusion "!a/old/*"', { bundles: ["a/**"] }, { bundles: ["a/**", "!a/old/*"] }],
-  ["lets the ceiling allow shell", { ceiling: { tools: ["read"] } }, { ceiling: { tools: ["read", "shell"] } }],
+  ["allows the risk repeat", {}, { allow: ["repeat"] }],
+  ["allows the risk repeat", { allow: ["repeat"], fail_on: ["risky"] }, { allow: ["repeat"] }],
+  ["lets the ceiling allow read", bounding("read"), allowing("read")],
+  ["lets the ceiling allow shell", allowing("read"), allowing("read", "shell")],
+  ["raises the ceiling to cover shell", bounding("read"), bounding("read", "shell")],
   [
-    "lets the ceiling allow network",
+    "raises the ceiling to cover network",
     { ceiling: { side_effect_level: "none" } },
     { ceiling: { side_effect_level: "network" } },
   ],
+  ["lifts the ceiling's bound on tools", bounding("read"), {}],
   ["lifts the ceiling's bound on tools", { ceiling: { tools_restricted: true } }, {}],
 ])("a config that %s is looser, and the reverse is not", (phrase, tight, loose) => {
   expect(looseningSentence(between(tight, loose))).toBe(`This change loosens the config: it ${phrase}.`);
@@ -38,11 +45,15 @@ test.each([
 
 test.each([
   ["a key is replaced", { reviewers: { "release-owner": "old" } }, { reviewers: { "release-owner": "new" } }],
-  ["a ceiling comes or goes", {}, { ceiling: { tools: ["read"] } }],
+  ["a ceiling that allows comes or goes", {}, allowing("read")],
   ["a pattern's runtime changes", { bundles: ["**"] }, { bundles: [imported] }],
   ["patterns of two runtimes change places", { bundles: ["a/*", imported] }, { bundles: [imported, "a/*"] }],
 ])("it is looser both ways when %s", (_name, one, other) => {
   expect([between(one, other).length, between(other, one).length]).toEqual([1, 1]);
+});
+
+test("a risk that leaves fail_on still rejects, so that loosens nothing", () => {
+  expect(between({ fail_on: ["risky", "repeat"] }, {})).toEqual([]);
 });
 
 test("order, wording and a default that is written out loosen nothing", () => {

@@ -3,13 +3,12 @@ import { compareBundles, validatePatch } from "../../src/index.js";
 import { NOTICE_KINDS } from "../../src/schema/kinds.js";
 import {
   capsule,
+  EVERY_RISK_ALLOWED,
   edge,
   expectAccepted,
   fixture,
   graph,
   insert,
-  judge,
-  judgeEdit,
   kindsOf,
   merge,
   onNode,
@@ -19,6 +18,9 @@ import {
   rename,
   update,
 } from "../support/cases.js";
+
+const judge = (bundle, operations) => validatePatch({ bundle, patch: patchOf(operations) }, EVERY_RISK_ALLOWED);
+const judgeEdit = (before, edit) => compareBundles({ before, after: merge(before, edit) }, EVERY_RISK_ALLOWED);
 
 const triage = fixture("triage.bundle.json");
 const holdingGrant = merge(release, onNode("decline", { tools: ["list_issues"] }));
@@ -50,7 +52,7 @@ const CASES = [
   ["gate_changed", () => judge(release, rename("approve", "sign"))],
 ];
 
-test.each(CASES)("%s is told and does not reject (%#)", (kind, report, ...others) => {
+test.each(CASES)("%s is told, and does not reject once risks are allowed (%#)", (kind, report, ...others) => {
   expectAccepted(report());
   expect(kindsOf(report().notices)).toEqual([kind, ...others].sort());
 });

@@ -3,11 +3,12 @@ import { kindOf } from "../../src/authority/kinds.js";
 import { EXPLAINERS } from "../../src/explain/gains/explain.js";
 import { compareBundles } from "../../src/index.js";
 import { WIDENINGS } from "../../src/schema/kinds.js";
-import { expectAccepted, kindsOf, merge, release, widenings } from "../support/cases.js";
+import { EVERY_RISK_ALLOWED, expectAccepted, kindsOf, merge, release, widenings } from "../support/cases.js";
 import { gainsBetween } from "../support/facts.js";
 import { BOTH_WAYS, MARKS, PAIRS, TRIPLES, UNKNOWN_VALUES } from "./rules.js";
 
-const compare = (from, to) => compareBundles({ before: merge(release, from), after: merge(release, to) }, MARKS);
+const compare = (from, to) =>
+  compareBundles({ before: merge(release, from), after: merge(release, to) }, { ...MARKS, ...EVERY_RISK_ALLOWED });
 const factsOf = (from, to) => gainsBetween(merge(release, from), merge(release, to), MARKS);
 
 const ROWS = [

@@ -3,7 +3,7 @@ import { compareBundles, decideCall } from "../../src/index.js";
 import { expectAccepted, fixture, graph, merge, onNode, release, renamed, widenings } from "../support/cases.js";
 
 const invoices = fixture("invoices.bundle.json");
-const compare = (before, after) => compareBundles({ before, after });
+const compare = (before, after) => compareBundles({ before, after }, { allow: ["gate_changed"] });
 const pairsIn = ({ graph_diff }) => Object.fromEntries(graph_diff.renamed_nodes.map(({ from, to }) => [from, to]));
 const found = ({ capability_delta }) => capability_delta.widening.map(({ kind, node_id }) => `${kind} ${node_id}`);
 const listing = (...approval_required) => ({ policy: { approval_required } });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { compareBundles } from "../../src/index.js";
 import {
+  EVERY_RISK_ALLOWED,
   edge,
   expectAccepted,
   graph,
@@ -28,7 +29,8 @@ function holding(text, edit = {}) {
 }
 
 const findingsOf = (before, after, limits?) =>
-  compareBundles({ before: holding(before, limits), after: holding(after, limits) }).capability_delta.widening;
+  compareBundles({ before: holding(before, limits), after: holding(after, limits) }, EVERY_RISK_ALLOWED)
+    .capability_delta.widening;
 
 describe("work that no one reviews", () => {
   const REVIEWED = "s>edit edit>gate gate>ship";

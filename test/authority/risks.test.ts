@@ -10,9 +10,11 @@ import {
   merge,
   onNode,
   patchOf,
+  problemOf,
   release,
   remove,
   renamed,
+  risksIn,
   roomy,
   unlink,
   update,
@@ -23,10 +25,8 @@ import { all } from "./clauses.js";
 
 function risksAre(_name, before, change, expected) {
   const report = Array.isArray(change) ? judge(before, change) : compareBundles({ before, after: change });
-  expectAccepted(report);
-  expect(report.notices.filter(({ risky }) => risky).map(({ kind, node_id }) => `${kind} ${node_id ?? "-"}`)).toEqual(
-    expected,
-  );
+  expect(report.capability_delta.widening.map(({ kind, node_id }) => `${kind} ${node_id ?? "-"}`)).toEqual(expected);
+  expect([report.valid, risksIn(report).length]).toEqual([expected.length === 0, expected.length]);
 }
 
 const shipping = (side_effect_level?) => ({ kind: "agent", capability_policy: { tools: ["ship"], side_effect_level } });
@@ -162,36 +162,55 @@ test("a new holder's caps are spend, if they are above those of each holder that
   expect([noticesOf(capped(9), 6), noticesOf(capped(9, "read_only"), 6)]).toEqual([[], ["spend"]]);
 });
 
-describe("fail_on risky", () => {
-  const failOn = ["risky"];
+describe("a risk", () => {
+  const request = { bundle: release, patch: patchOf(update("approve", { task_label: "Acknowledge" })) };
+  const allow = ["gate_changed"];
 
-  test("rejects each risk and no other notice, and a person can then waive it", () => {
-    const request = { bundle: release, patch: patchOf(update("approve", { task_label: "Acknowledge" })) };
-    const report = validatePatch(request, { failOn });
+  test("rejects, as no other notice does, and a person can waive it", () => {
+    const report = validatePatch(request);
     expect(report).toMatchObject({
       verdict: "widened",
-      checked: { fail_on: ["risky"] },
+      checked: { allow: [], fail_on: [] },
       capability_delta: { widening: [{ kind: "gate_changed", risky: true, op_index: 0 }] },
       notices: [{ kind: "text", risky: false }],
     });
     const waive = report.capability_delta.widening.map(({ fingerprint }) => fingerprint);
-    expectAccepted(validatePatch({ ...request, waive }, { failOn }));
+    expectAccepted(validatePatch({ ...request, waive }));
   });
 
-  test("rejects a command that a ceiling allows, since it cannot name one", () => {
-    const after = merge(release, { environment: { command_gates: ["make test", "make publish"] } });
-    const request = { before: release, after, parent_ceiling: roomy };
-    expect(compareBundles(request)).toMatchObject({
+  test("stays a notice if its kind is allowed, and no other kind does", () => {
+    expect(validatePatch(request, { allow })).toMatchObject({
       valid: true,
-      capability_delta: { allowed: [{ kind: "command_gate" }] },
-      notices: [{ kind: "command_gate", risky: true }],
+      checked: { allow },
+      notices: [{ kind: "gate_changed", risky: true }, { kind: "text" }],
     });
-    expect(compareBundles(request, { failOn }).capability_delta.widening).toMatchObject([{ kind: "command_gate" }]);
+    expect(validatePatch(request, { allow: ["repeat"] }).valid).toBe(false);
   });
 
-  test("gives a repair without the edge that makes the risk", () => {
+  test.each(["gate_changed", "risky"])("rejects under fail_on %s, even if it is allowed", (word) => {
+    expect(validatePatch(request, { allow, failOn: [word] }).valid).toBe(false);
+  });
+
+  test.each(["tool", "text", "risky"])("is all that can be allowed, and %s is not one", (word) => {
+    expect(problemOf(() => validatePatch(request, { allow: [word] }))).toMatchObject({ status: 400 });
+  });
+
+  test("lies in a command that a ceiling allows, and allowing it lets no other command through", () => {
+    const edit = {
+      before: release,
+      after: merge(release, { environment: { command_gates: ["make test", "make x"] } }),
+    };
+    const options = { allow: ["command_gate"] };
+    expect(compareBundles({ ...edit, parent_ceiling: roomy }).capability_delta).toMatchObject({
+      allowed: [{ kind: "command_gate" }],
+      widening: [{ kind: "command_gate", risky: true }],
+    });
+    expectAccepted(compareBundles({ ...edit, parent_ceiling: roomy }, options));
+    expect(compareBundles(edit, options).capability_delta.widening).toMatchObject([{ risky: false }]);
+  });
+
+  test("is left out of a repair", () => {
     const operations = [update("plan", { prompt: "Plan twice." }), edge("deploy", "deploy", "failed")];
-    const { repair } = validatePatch({ bundle: release, patch: patchOf(operations) }, { failOn });
-    expect(repair.patch.operations).toEqual(operations.slice(0, 1));
+    expect(judge(release, operations).repair.patch.operations).toEqual(operations.slice(0, 1));
   });
 });

@@ -156,8 +156,8 @@ test("each has its stored place, route and fingerprint", async () => {
 });
 
 test("a gate's first unbranched edge gives no pass, so what it leads to is unguarded", () => {
-  const { notices } = judge(graph("end>gate gate>a:escalated"), [insert("b", { kind: "action" }), edge("gate", "b")]);
-  expect(kindsOf(notices)).toEqual(["unguarded_node"]);
+  const report = judge(graph("end>gate gate>a:escalated"), [insert("b", { kind: "action" }), edge("gate", "b")]);
+  expect(kindsOf(report.capability_delta.widening)).toEqual(["unguarded_node"]);
 });
 
 test("an old edge that gives a pass may enter a join", () => {

@@ -97,7 +97,11 @@ test("an end is not protected, and a gate by metadata is a gate", () => {
 test("direct edits can skip a gate too", () => {
   const bundle = graph("a>gate gate>ship");
   expect(widenings(judgeEdit(bundle, { workflow: { entry: "ship" } }))).toEqual(["approval_bypass"]);
-  expect(widenings(judgeEdit(bundle, onNode("gate", { kind: "action" })))).toEqual(["approval_bypass", "unranked"]);
+  expect(widenings(judgeEdit(bundle, onNode("gate", { kind: "action" })))).toEqual([
+    "approval_bypass",
+    "gate_changed",
+    "unranked",
+  ]);
   expect(widenings(judgeEdit(graph(BOTH), onNode("join", { join_policy: { strategy: "any" } })))).toEqual([
     "approval_bypass",
   ]);

@@ -83,12 +83,13 @@ test("an edit that would break the config is rejected before it is merged", asyn
   expect((await check(repo)).stdout).toMatch(/would stop every later check.*expires/);
 });
 
-test("the base's ceiling allows, and its fail_on rejects", async () => {
-  const atBase = { [CONFIG]: { ceiling: "policy/ceiling.json", fail_on: ["text"] }, "policy/ceiling.json": roomy };
+test("the base's ceiling allows only if its config says so, and its fail_on rejects", async () => {
+  const atBase = (more) => ({ [CONFIG]: { ceiling: "policy/ceiling.json", ...more }, "policy/ceiling.json": roomy });
   expect([
-    (await check(changed({ [FILE]: withLint }, atBase))).status,
-    (await check(changed({ [FILE]: reworded }, atBase))).status,
-  ]).toEqual([0, 1]);
+    (await check(changed({ [FILE]: withLint }, atBase({})))).status,
+    (await check(changed({ [FILE]: withLint }, atBase({ allow_within_ceiling: true })))).status,
+    (await check(changed({ [FILE]: reworded }, atBase({ fail_on: ["text"] })))).status,
+  ]).toEqual([1, 0, 1]);
 });
 
 test("a waiver holds until it expires, and an unused one is pointed out", async () => {
@@ -147,7 +148,7 @@ test("a new bundle's triggers are free, and its tier needs the ceiling", async (
   const fresh = (autonomy_tier) => ({
     "new.bundle.json": graph("a>b", { triggers: [{ id: "go", kind: "manual" }], policy: { autonomy_tier } }),
   });
-  const atBase = { [CONFIG]: { ceiling: "ceiling.json" }, "ceiling.json": roomy };
+  const atBase = { [CONFIG]: { ceiling: "ceiling.json", allow_within_ceiling: true }, "ceiling.json": roomy };
   const repos = [
     changed(fresh("shadow")),
     changed(fresh("suggest")),
@@ -298,15 +299,17 @@ test("an imported file may be renamed, though its bundle is named after it", asy
   expect(await outcome(repo)).toMatchObject({ status: 0, files: ["b.toml renamed accepted"] });
 });
 
-test("the headline names a risk in any bundle, and the config can make risks reject", async () => {
+test("the headline names a risk in any bundle, which rejects unless the base or a flag allows it", async () => {
   const reworded = merge(release, onNode("approve", { task_label: "Acknowledge" }));
-  for (const [fail_on, status] of [
-    [[], 0],
-    [["risky"], 1],
+  for (const [config, flags, status] of [
+    [{}, [], 1],
+    [{ allow: ["gate_changed"] }, [], 0],
+    [{}, ["--allow", "repeat,gate_changed"], 0],
+    [{ fail_on: ["risky"] }, ["--allow", "gate_changed"], 1],
   ]) {
-    const repo = repository({ [CONFIG]: { fail_on }, "a.bundle.json": release, "b.bundle.json": release });
+    const repo = repository({ [CONFIG]: config, "a.bundle.json": release, "b.bundle.json": release });
     repo.write({ "a.bundle.json": merge(release, { name: "Other" }), "b.bundle.json": reworded });
-    const { stdout, ...result } = await check(repo);
+    const { stdout, ...result } = await check(repo, ...flags);
     expect([result.status, stdout.split("\n")[0]]).toEqual([
       status,
       expect.stringMatching(/in b.bundle.json, .*approver/),

@@ -120,7 +120,7 @@ describe("checked.config", () => {
 describe("its other keys", () => {
   test("the ceiling is the operator's, and is found from the config's folder", async () => {
     const { call } = desk({
-      "policy/config.json": { ceiling: "ceilings/support.json" },
+      "policy/config.json": { ceiling: "ceilings/support.json", allow_within_ceiling: true },
       "policy/ceilings/support.json": { tools: [...has, "slack_post"] },
       "narrow.json": { tools: has },
     });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { compareBundles, validateBundle, validatePatch } from "../../src/index.js";
-import { NOT_JUDGED, NOTICES, WIDENINGS } from "../../src/schema/kinds.js";
+import { NOT_JUDGED, NOTICES, RISK_KINDS, WIDENINGS } from "../../src/schema/kinds.js";
 import { KNOWN_KINDS } from "../../src/schema/node-kinds.js";
 import { LEVELS, SANDBOX_PROFILES, TIERS, TRIGGER_KINDS } from "../../src/schema/orders.js";
 import { SHAPES } from "../../src/schema/shapes.js";
@@ -59,7 +59,7 @@ describe("the page on findings", () => {
 
   test.each(edits)("has a true example of $kind", ({ kind, path, from, to }) => {
     const report = compareBundles({ before: bundleWith(path, from), after: bundleWith(path, to) });
-    expect(report.verdict).toBe(kind in WIDENINGS ? "widened" : "accepted");
+    expect(report.verdict).toBe(kind in WIDENINGS || RISK_KINDS.includes(kind) ? "widened" : "accepted");
     expect(kindsOf([...report.capability_delta.widening, ...report.notices])).toContain(kind);
   });
 });

@@ -69,8 +69,20 @@ describe("with tokens", () => {
   });
 });
 
-test("a request's ceiling may only narrow the pinned one", async () => {
+test("the pinned ceiling only bounds, and so does a request's beside it", async () => {
   const { post } = client({ ceiling: roomy });
+  const found = async (...args) => (await post(route, taking(...args))).json.capability_delta.widening;
+  const within = [{ kind: "tool", waivable: true, hint: expect.stringContaining("only bounds") }];
+  expect([await found("lint_js"), await found("lint_js", roomy)]).toMatchObject([within, within]);
+  expect(await found("curl")).toMatchObject([{ kind: "tool", waivable: false }]);
+});
+
+test("a request can allow no risk", async () => {
+  expect((await client({}).post(route, { ...taking("lint_js"), allow: ["repeat"] })).status).toBe(400);
+});
+
+test("a request's ceiling may only narrow a pinned one that allows", async () => {
+  const { post } = client({ ceiling: roomy, allowWithinCeiling: true });
   const judged = async (...args) => (await post(route, taking(...args))).json;
   expect(await judged("lint_js")).toMatchObject({ valid: true, checked: { ceiling_source: "operator" } });
   expect(await judged("lint_js", { tools: ["*"] })).toMatchObject({ valid: true, checked: { ceiling_source: "both" } });

@@ -86,7 +86,7 @@ describe.each([
       isError: true,
       structuredContent: { status: 403 },
     });
-    const pinned = await open(["--ceiling", fixturePath("release.ceiling.json")]);
+    const pinned = await open(["--config", fixturePath("release.config.json")]);
     expect((await pinned.validate({ patch: lint })).structuredContent.verdict).toBe("accepted");
     expect(
       (await pinned.validate({ patch: lint, parent_ceiling: { tools: ["lint_js"] } })).structuredContent.verdict,

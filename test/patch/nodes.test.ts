@@ -3,6 +3,7 @@ import { applyPatch, validatePatch } from "../../src/index.js";
 import { client } from "../support/app.js";
 import {
   capsule,
+  EVERY_RISK_ALLOWED,
   edge,
   graph,
   insert,
@@ -17,7 +18,8 @@ import {
   update,
 } from "../support/cases.js";
 
-const applied = (bundle, ...operations) => applyPatch({ bundle, patch: patchOf(operations) }).bundle;
+const applied = (bundle, ...operations) =>
+  applyPatch({ bundle, patch: patchOf(operations) }, EVERY_RISK_ALLOWED).bundle;
 const named = (id) => ({
   policy: { approval_required: ["first", id, "last"] },
   prompt_capsules: { brief: { id: "brief", node_id: id, prompt: "Go." } },
@@ -41,7 +43,7 @@ describe("remove_node", () => {
   test("is blamed for the entry of a tool that leaves with it", () => {
     const bundle = graph("a>b", { ...named("b"), ...onNode("a", { tools: ["b"] }) });
     const { widening } = judge(bundle, [update("a", { prompt: "Go." }), remove("b")]).capability_delta;
-    expect(widening).toMatchObject([{ kind: "approval_required", op_index: 1 }]);
+    expect(widening).toMatchObject([{ kind: "approval_required", op_index: 1 }, { kind: "unguarded_node" }]);
   });
 });
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import jsonPatch from "fast-json-patch";
 import { expect, test } from "vitest";
 import { applyPatch, compareBundles, decideCall, validateBundle, validatePatch } from "../../src/index.js";
-import { expectAccepted, kindsOf } from "../support/cases.js";
+import { EVERY_RISK_ALLOWED, expectAccepted, kindsOf } from "../support/cases.js";
 import { forAll, SCALE, scaled } from "../support/property.js";
 import { CALLS, decide, holds, isGranted, PERMISSIVENESS, TOOLS } from "./call-model.js";
 import { bundles, edits, fieldEdits, patchFor, withField } from "./policies.js";
@@ -197,7 +197,7 @@ const TIGHTENINGS = [
   ["approval_policy", "write_path_allowlist", withoutFirst],
 ];
 
-test("tightening one limit is accepted", () => {
+test("tightening one limit is no widening", () => {
   forAll(
     fc.tuple(valid, fc.constantFrom("plan", "edit", "ship"), fc.constantFrom(...TIGHTENINGS)),
     1500,
@@ -213,7 +213,7 @@ test("tightening one limit is accepted", () => {
       };
       const report = validatePatch(
         { bundle, patch: { schema_version: 1, id: "tighter", operations: [operation] } },
-        { view: "brief" },
+        { view: "brief", ...EVERY_RISK_ALLOWED },
       );
       expect([report.apply_errors, report.capability_delta.widening]).toEqual([[], []]);
     },

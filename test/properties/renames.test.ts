@@ -7,7 +7,7 @@ import { forAll, scaled } from "../support/property.js";
 import { change, steps, workflows } from "./graphs.js";
 import { bundles, edits, patchFor } from "./policies.js";
 
-const brief = { view: "brief" };
+const brief = { view: "brief", allow: ["gate_changed"] };
 const options = { joins: true, tools: true };
 
 /** For each node in turn, whether it is renamed, and a prefix that shuffles the sort order. */

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compareBundles, PatchgateError, previewBundle, validatePatch } from "../../src/index.js";
-import { FAIL_ON_WORDS } from "../../src/schema/kinds.js";
+import { ALLOW_WORDS, FAIL_ON_WORDS } from "../../src/schema/kinds.js";
 import { fixture, release, roomy, verdictIn } from "../support/cases.js";
 import { mutatedValues } from "../support/mutate.js";
 import { forAll } from "../support/property.js";
@@ -14,6 +14,7 @@ const TOOLS = [...WORK_TOOLS, "read_a", "write_a"];
 const circumstances = fc.record({
   options: fc.record(
     {
+      allow: fc.oneof(someOf([...ALLOW_WORDS]), fc.constant(ALLOW_WORDS)),
       failOn: fc.oneof(someOf(FAIL_ON_WORDS), fc.constant(["risky"]), fc.constant(FAIL_ON_WORDS)),
       tools: fc.record({ routine: someOf(["lint", "read_b"]), private: someOf(TOOLS), outward: someOf(TOOLS) }),
       protect: fc.record({ graph: someOf(["n1", "n2", "n3", "gone"]) }),
@@ -67,7 +68,7 @@ test("it agrees on damaged requests, and on bundles that pin their digest", () =
   const seen = new Set();
   const { graph_digest } = previewBundle({ bundle: release }).validation;
   const requests = [release, { ...release, receipts: { graph_digest } }].flatMap((bundle) =>
-    ["accepted-add-verifier", "accepted-retry-deploy", "widened-raise-tier"].map((name) =>
+    ["accepted-add-verifier", "widened-retry-deploy", "widened-raise-tier"].map((name) =>
       mutatedValues({ bundle, patch: fixture(`patches/release/${name}.json`) }),
     ),
   );

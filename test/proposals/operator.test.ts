@@ -4,7 +4,7 @@ import Database from "libsql";
 import { expect, onTestFinished, test } from "vitest";
 import { createApp } from "../../src/index.js";
 import { client } from "../support/app.js";
-import { onNode, policy, release } from "../support/cases.js";
+import { edge, insert, onNode, policy, release } from "../support/cases.js";
 import { CLI, patchgate, scratch, startService } from "../support/processes.js";
 import {
   at,
@@ -229,6 +229,29 @@ describeStores(
       expect((await site.agent.propose(id, limits("plan", { tools: ["read_file"], recursion_limit: 1 }))).status).toBe(
         "applied",
       );
+    });
+
+    test("a risk waits, unless the config or a flag allows its kind and fail_on does not name it", async () => {
+      const outcomes = [];
+      const config = site.save({ allow: ["gate_changed"] });
+      const flags = ["--allow", "gate_changed"];
+      for (const args of [[], ["--allow", "repeat"], ["--config", config], flags, [...flags, "--fail-on", "risky"]]) {
+        await site.restart(args);
+        const proposal = await site.agent.propose(await site.workflow(), relabel("Acknowledge", "approve"));
+        outcomes.push([proposal.status, ...reasonKinds(proposal)].join(" "));
+      }
+      const held = "pending gate_changed";
+      expect(outcomes).toEqual([held, held, "applied", "applied", held]);
+    });
+
+    test("an allowed risk does not hold the next change, nor the next holder of a grant", async () => {
+      await site.restart();
+      const id = await site.workflow({ policy: { tool_policy: { search_code: true } } });
+      await site.reviewer.approve(await site.agent.propose(id, tightening));
+      await site.restart(["--allow", "gate_changed,unheld_grant"]);
+      expect(await site.agent.propose(id, relabel("Acknowledge", "approve"))).toMatchObject({ status: "applied" });
+      const taking = change(insert("search", { tools: ["search_code"] }), edge("plan", "search"));
+      expect(await site.agent.propose(id, taking)).toMatchObject({ status: "applied" });
     });
 
     test("over a new ceiling, only a change that removes the whole excess gets through", async () => {

@@ -4,14 +4,14 @@ import { edge, fixture, graph, insert, patchOf, release, rename, update } from "
 import { HOSTILE, hostileRequest } from "../support/hostile.js";
 import { scratch } from "../support/processes.js";
 
-const { post } = client();
+const { post } = client({ allow: ["repeat", "gate_changed"] });
 const HEADLINE = "deploy can now run without approve, by way of plan → retry → deploy (operation 3).";
 const rendered = async (format, request) => (await post(`/v1/patches/validate?format=${format}`, request)).text;
 
 async function viaCommand(format, { bundle, patch }) {
   const { call } = scratch({ "a b.json": bundle, "patch.json": patch });
   const files = ["--bundle", "a b.json", "--patch", "patch.json"];
-  return (await call(["patch", "validate", ...files, "--format", format])).stdout;
+  return (await call(["patch", "validate", ...files, "--allow", "repeat", "--format", format])).stdout;
 }
 
 test("the first line says what is newly possible", async () => {
@@ -21,7 +21,7 @@ test("the first line says what is newly possible", async () => {
   expect(await rendered("html", request)).toContain(`<strong>Rejected:</strong> ${HEADLINE}</h1>`);
 });
 
-describe("an accepted patch with a risk", () => {
+describe("a patch with a risk that is allowed", () => {
   const copy = [
     insert("again", release.workflow.nodes.deploy),
     edge("deploy", "again"),
@@ -47,10 +47,16 @@ describe("an accepted patch with a risk", () => {
     expect(results).toMatchObject([{ ruleId: "repeat", level: "warning" }]);
   });
 
-  test("exits 1 only with --fail-on risky", async () => {
+  test("exits 0 only with --allow, and without --fail-on risky", async () => {
     const { call } = scratch({ "bundle.json": release, "patch.json": request.patch });
     const command = ["patch", "validate", "--bundle", "bundle.json", "--patch", "patch.json"];
-    expect([(await call(command)).status, (await call([...command, "--fail-on", "risky"])).status]).toEqual([0, 1]);
+    const statusWith = async (...flags) => (await call([...command, ...flags])).status;
+    expect([
+      await statusWith(),
+      await statusWith("--allow", "repeat"),
+      await statusWith("--allow", "repeat", "--fail-on", "risky"),
+      await statusWith("--allow", "tool"),
+    ]).toEqual([1, 0, 1, 2]);
   });
 
   test("counts the others", async () => {

@@ -133,6 +133,7 @@ test("fingerprints are the same in every release", () => {
       "release/widened-new-tool.json tool 62846b6ea6f549ca463157d1091dfe55",
       "release/widened-raise-tier.json autonomy_tier 0de962dd850b29c749bf28d11efdba85",
       "release/widened-raise-tier.json side_effect_level 84afba5df9cd83c80847a2c01314d464",
+      "release/widened-retry-deploy.json repeat f3935a259ea68bdab22d83709675c06f",
       "release/widened-skip-approval.json approval_bypass 947e8f02b10a7180c4bb2cd65377871a",
       "triage/widened-borrow-tool.json tool 69c058cb9fdf40c64ad5fe5072d02889",
       "triage/widened-borrow-tool.json side_effect_level 39f5b0434f0b83df18ad45dfe473ae35",

@@ -6,7 +6,7 @@ import { repository, scratch } from "../support/processes.js";
 
 const VERDICT = { view: "verdict" } as const;
 const harmless = { bundle: release, patch: patchOf(update("plan", { prompt: "Plan well" })) };
-const risky = { bundle: release, patch: fixture("patches/release/accepted-retry-deploy.json") };
+const risky = { bundle: release, patch: fixture("patches/release/widened-retry-deploy.json") };
 const widening = { bundle: release, patch: fixture("patches/release/widened-skip-approval.json") };
 const wider = { ...release, policy: { ...release.policy, autonomy_tier: "act_auto" } };
 const { post } = client();
@@ -24,7 +24,9 @@ test("of the notices, only the risks are told", () => {
     capability_delta: { widening: [] },
     notices: [],
   });
-  expect(validatePatch(risky, VERDICT).notices).toMatchObject([{ kind: "repeat", risky: true }]);
+  expect(validatePatch(risky, { ...VERDICT, allow: ["repeat"] }).notices).toMatchObject([
+    { kind: "repeat", risky: true },
+  ]);
 });
 
 test("a notice that is no risk still rejects if the operator asks", () => {

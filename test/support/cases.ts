@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { compareBundles, PatchgateError, validatePatch } from "../../src/index.js";
+import { ALLOW_WORDS } from "../../src/schema/kinds.js";
 
 export const fixtureText = (name) => readFileSync(new URL(`../../fixtures/${name}`, import.meta.url), "utf8");
 export const fixture = (name) => JSON.parse(fixtureText(name));
@@ -50,6 +51,10 @@ export const judgeEdit = (before, edit, parent_ceiling?) =>
   compareBundles({ before, after: merge(before, edit), parent_ceiling });
 export const kindsOf = (findings) => [...new Set(findings.map(({ kind }) => kind))].sort();
 export const widenings = (report) => kindsOf(report.capability_delta.widening);
+/** The options for a test that is about widenings alone. */
+export const EVERY_RISK_ALLOWED = { allow: ALLOW_WORDS };
+export const risksIn = ({ capability_delta, notices }) =>
+  [...capability_delta.widening, ...notices].filter(({ risky }) => risky);
 
 export function expectAccepted(report) {
   const reasons = [...report.apply_errors, ...report.bundle_validation.errors, ...report.capability_delta.widening];

@@ -1,5 +1,5 @@
 import { compareBundles, validatePatch } from "../../src/index.js";
-import { edge, fixture, insert, kindsOf, merge, patchOf } from "./cases.js";
+import { edge, fixture, insert, kindsOf, merge, patchOf, risksIn } from "./cases.js";
 
 // The support workflow: triage → lookup or search → draft → redact → review → reply.
 
@@ -28,9 +28,10 @@ export function judgeUnder(options, bundle, change, parent_ceiling?) {
     : compareBundles({ before: bundle, after: merge(bundle, change), parent_ceiling }, options);
 }
 
-/** The kinds that reject, then each risk with a "!". Anything but a verdict on widening is named too. */
-export function outcomeOf({ verdict, capability_delta, notices }) {
-  const risks = kindsOf(notices.filter(({ risky }) => risky)).map((kind) => `${kind}!`);
+/** The widenings, then each risk with a "!". Anything but a verdict on widening is named too. */
+export function outcomeOf(report) {
+  const { verdict, capability_delta } = report;
+  const risks = kindsOf(risksIn(report)).map((kind) => `${kind}!`);
   const fault = ["accepted", "widened"].includes(verdict) ? [] : [verdict];
-  return [...fault, ...kindsOf(capability_delta.widening), ...risks].join(" ");
+  return [...fault, ...kindsOf(capability_delta.widening.filter(({ risky }) => !risky)), ...risks].join(" ");
 }

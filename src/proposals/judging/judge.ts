@@ -63,6 +63,7 @@ export function judge(
   const { reasons, unsettled } = reasonsOf(
     [{ review: now, revision: revisions.current }, ...earlier],
     parseStored<Unsettled[]>(dossier.unsettled),
+    settings,
   );
   const { report } = now;
   const { hashes, checked, capability_delta } = report;

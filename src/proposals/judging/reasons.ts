@@ -1,6 +1,7 @@
+import { noticeRejects } from "../../authority/risks.js";
 import { Patterns } from "../../model/patterns.js";
-import { risksOf } from "../../render/phrases.js";
 import type { Review } from "../../report/review.js";
+import type { Settings } from "../../report/settings.js";
 import type { Reason } from "../../schema/proposals.js";
 
 /** A review, and the revision that it compares with. */
@@ -19,7 +20,7 @@ export interface Unsettled {
 }
 
 const foundIn = ({ review: { report }, revision }: ReviewSince): Reason[] =>
-  [...report.capability_delta.widening, ...risksOf(report)].map((each) => ({ ...each, since_revision: revision }));
+  report.capability_delta.widening.map((each) => ({ ...each, since_revision: revision }));
 
 function firstOfEach<T>(items: T[], keyOf: (item: T) => string): T[] {
   const byKey = new Map<string, T>();
@@ -41,9 +42,12 @@ function unheldIn(since: ReviewSince): Unsettled[] {
 export function reasonsOf(
   reviews: [now: ReviewSince, ...earlier: ReviewSince[]],
   unsettled: Unsettled[],
+  settings: Settings,
 ): { reasons: Reason[]; unsettled: Unsettled[] } {
   const newlyHeld = Patterns.of(unsettled.length > 0 ? reviews[0].review.holdings().newlyHeld : []);
-  const revived = unsettled.filter(({ tool }) => newlyHeld.overlaps(tool)).map(({ reason }) => reason);
+  const revived = unsettled
+    .filter(({ tool, reason }) => newlyHeld.overlaps(tool) && noticeRejects(reason, settings))
+    .map(({ reason }) => reason);
   const stillUnsettled = unsettled.filter(({ tool }) => !newlyHeld.covers(tool));
   return {
     reasons: firstOfEach([...reviews.flatMap(foundIn), ...revived], ({ fingerprint }) => fingerprint),

@@ -26,7 +26,7 @@ export type ProposalTask = { body: Uint8Array; settings: Settings; format: Answe
 );
 
 /** What of the operator's settings decides a verdict on a proposal. */
-export type Rules = Pick<Settings, "failOn" | "pinnedCeiling" | "marks">;
+export type Rules = Pick<Settings, "allow" | "failOn" | "pinnedCeiling" | "allowWithinCeiling" | "marks">;
 
 const READERS = { read_submission: readSubmission, read_approval: readApproval, read_rejection: readRejection };
 

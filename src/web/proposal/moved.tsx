@@ -34,6 +34,10 @@ function otherMoves(seen: Proposal, now: Proposal): string[] {
     seen.approved_revision !== now.approved_revision && `The last approved revision is now ${now.approved_revision}.`,
     was.hashes.parent_ceiling !== is.hashes.parent_ceiling && "The operator changed the ceiling.",
     was.checked.config !== is.checked.config && "The operator changed the config's marks.",
+    Boolean(was.checked.allow_within_ceiling) !== Boolean(is.checked.allow_within_ceiling) &&
+      "The operator changed whether the ceiling allows what it names.",
+    String(was.checked.allow ?? []) !== String(is.checked.allow ?? []) &&
+      "The operator changed which risks are allowed.",
     String(was.checked.fail_on) !== String(is.checked.fail_on) && "The operator changed which notices reject.",
     was.checked.version !== is.checked.version && `patchgate is now version ${is.checked.version}.`,
   ].filter((line) => line !== false);
