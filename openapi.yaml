@@ -216,7 +216,7 @@ paths:
                       holders: []
                       widening:
                         - kind: approval_bypass
-                          detail: deploy can now run without approve, by way of plan → deploy.
+                          detail: deploy can now run without approve, by way of plan → deploy, which opens deploy (with deploy).
                           from: null
                           to: null
                           node_id: deploy
@@ -1007,6 +1007,7 @@ paths:
                           require_approval: []
                           rules: []
                         gates: []
+                        gates_any: []
                         protected: false
                       - id: deploy
                         kind: action
@@ -1028,6 +1029,7 @@ paths:
                           rules: []
                         gates:
                           - approve
+                        gates_any: []
                         protected: false
                       - id: plan
                         kind: agent
@@ -1047,6 +1049,7 @@ paths:
                           require_approval: []
                           rules: []
                         gates: []
+                        gates_any: []
                         protected: false
                     flows: []
                     flows_left_out: 0
@@ -3716,6 +3719,9 @@ components:
                   - provider
                   - repeat
                   - skipped_check
+                  - weakened_check
+                  - approved_step
+                  - cap_removed
                   - gate_changed
                   - unheld_grant
                   - connector_scope
@@ -3734,6 +3740,9 @@ components:
                   - provider
                   - repeat
                   - skipped_check
+                  - weakened_check
+                  - approved_step
+                  - cap_removed
                   - gate_changed
                   - unheld_grant
                   - idle_gate
@@ -4220,6 +4229,9 @@ components:
             - provider
             - repeat
             - skipped_check
+            - weakened_check
+            - approved_step
+            - cap_removed
             - gate_changed
             - unheld_grant
             - idle_gate
@@ -4851,7 +4863,12 @@ components:
           type: array
           items:
             type: string
-          description: The nearest gates before it.
+          description: Those of its nearest gates that every route to it passes.
+        gates_any:
+          type: array
+          items:
+            type: string
+          description: The other nearest gates, if every route passes one of them. Else it is empty.
         protected:
           type: boolean
           description: "The operator protects it: no change may edit it, or lead a route round it."
@@ -4862,6 +4879,7 @@ components:
         - tools
         - limits
         - gates
+        - gates_any
         - protected
     DataFlow:
       type: object
@@ -5325,6 +5343,9 @@ components:
             - provider
             - repeat
             - skipped_check
+            - weakened_check
+            - approved_step
+            - cap_removed
             - gate_changed
             - unheld_grant
             - idle_gate
@@ -5605,6 +5626,9 @@ components:
                   - provider
                   - repeat
                   - skipped_check
+                  - weakened_check
+                  - approved_step
+                  - cap_removed
                   - gate_changed
                   - unheld_grant
                   - connector_scope
@@ -5623,6 +5647,9 @@ components:
                   - provider
                   - repeat
                   - skipped_check
+                  - weakened_check
+                  - approved_step
+                  - cap_removed
                   - gate_changed
                   - unheld_grant
                   - idle_gate

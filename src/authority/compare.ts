@@ -2,6 +2,7 @@ import { askGains, oldExcesses } from "./asks.js";
 import type { Comparison } from "./comparison.js";
 import { directEditGains } from "./edits.js";
 import { retestedExemptions } from "./exemption-tests.js";
+import { lateWork } from "./flows/late-work.js";
 import { newDataFlows } from "./flows/new-data-flows.js";
 import { unreviewedWork } from "./flows/unreviewed.js";
 import type { Gain } from "./gain.js";
@@ -24,9 +25,11 @@ export function gainsOf(comparison: Comparison): Gain[] {
     ...existingNodeGains(comparison),
     ...newHolderGains(comparison),
   ];
+  const ofFlows = unreviewedWork(comparison, bypassedIn(ofNodes));
   return [
     ...ofNodes,
-    ...unreviewedWork(comparison, bypassedIn(ofNodes)),
+    ...ofFlows,
+    ...lateWork(comparison, [...ofNodes, ...ofFlows]),
     ...newDataFlows(comparison),
     ...protectedStepGains(comparison),
     ...retestedExemptions(comparison),

@@ -115,6 +115,8 @@ export interface Skip {
   passes: Passes;
   /** The gates that those passes stand for. */
   gates: string[];
+  /** Those of them without whose pass the node could not run, and now can. */
+  needed: string[];
   /** From a start. Empty once a report has as many routes as it may hold. */
   route: Link[];
   /** The result gives the node no pass to need, so a later route to it would skip nothing. */
@@ -124,11 +126,13 @@ export interface Skip {
 /** Every route keeps its gates, and they see less. */
 export type ReviewGain =
   | { rule: "exemption_retested"; node: string; parts: string[]; from: Question; to: Question }
-  | ({ rule: "work_unreviewed"; node: string } & NewFlows);
+  | ({ rule: "work_unreviewed"; node: string } & NewFlows)
+  | { rule: "work_after_approval"; node: string; tools: string[]; work: SomeOf; checksum: string; addedLinks: Link[] };
 
 /** A change goes against what the operator marked. */
 export type MarkGain =
   | ({ rule: "data_let_out"; node: string } & NewFlows)
+  | ({ rule: "data_let_through_gate"; node: string } & NewFlows)
   | { rule: "protected_step_changed"; node: string; parts: string[]; from: Question; to: Question }
   | { rule: "protected_step_removed"; node: string };
 
@@ -137,8 +141,14 @@ export interface NewFlows {
   /** Each tool of the node that newly follows others. Those may be thousands, so a checksum stands for them. */
   follows: { tool: string; checksum: string }[];
   /** What the first of them follows. */
-  firstSources: { some: string[]; count: number };
+  firstSources: SomeOf;
   flow: Flow | undefined;
+}
+
+/** The first few names of a set that may be large. */
+export interface SomeOf {
+  some: string[];
+  count: number;
 }
 
 /** How one tool follows another. There is none once a report has as many routes as it may hold. */

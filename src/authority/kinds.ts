@@ -53,8 +53,10 @@ const KIND_OF_RULE: Record<RuleWithOneKind, WideningKind> = {
 
   exemption_retested: "exemption",
   work_unreviewed: "unreviewed_work",
+  work_after_approval: "unreviewed_work",
 
   data_let_out: "data_flow",
+  data_let_through_gate: "data_flow",
   protected_step_changed: "protected",
   protected_step_removed: "protected",
 

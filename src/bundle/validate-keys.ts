@@ -37,6 +37,9 @@ const NODE: BundlePart = {
   inner: { ...POLICIES, model_policy: SHAPES.model },
   synonyms: { type: "kind", label: "task_label" },
 };
+const POLICY: BundlePart = { noun: "a bundle's policy", shape: SHAPES.policy };
+const ENVIRONMENT: BundlePart = { noun: "an environment", shape: SHAPES.environment };
+const MODEL: BundlePart = { noun: "a model policy", shape: SHAPES.model };
 const EDGE: BundlePart = {
   noun: "an edge",
   shape: SHAPES.edge,
@@ -56,7 +59,7 @@ function hintFor(key: string, { shape, inner = {}, synonyms }: BundlePart): stri
 /** Warns of each misspelt or misplaced key once, where it first stands. */
 export function warnOfStrayKeys({ spec, workflow, nodes, edges }: BundleModel, found: Diagnostics): void {
   const seen = new Set<string>();
-  function inspect(object: object, part: BundlePart, path: () => Path, node?: string): void {
+  function inspect(object: object | undefined, part: BundlePart, path: () => Path, node?: string): void {
     for (const key in object) {
       if (part.shape.fields.has(key) || seen.size >= MOST_KEYS || seen.has(part.noun + key)) continue;
       seen.add(part.noun + key);
@@ -68,6 +71,11 @@ export function warnOfStrayKeys({ spec, workflow, nodes, edges }: BundleModel, f
   inspect(spec, BUNDLE, () => []);
   inspect(workflow, WORKFLOW, () => ["workflow"]);
   for (const [index, trigger] of (spec.triggers ?? []).entries()) inspect(trigger, TRIGGER, () => ["triggers", index]);
-  for (const node of nodes) inspect(node.spec, NODE, () => node.path, node.id);
+  inspect(spec.policy, POLICY, () => ["policy"]);
+  inspect(spec.environment, ENVIRONMENT, () => ["environment"]);
+  for (const node of nodes) {
+    inspect(node.spec, NODE, () => node.path, node.id);
+    inspect(node.spec.model_policy, MODEL, () => [...node.path, "model_policy"], node.id);
+  }
   for (const [index, edge] of edges.entries()) inspect(edge, EDGE, () => ["workflow", "edges", index]);
 }

@@ -36,6 +36,8 @@ export type Sentence = {
       can: string;
       /** The route by which it can. */
       route?: readonly Link[];
+      /** What follows from that, as the end of the sentence. It takes a search, which a loss does not need. */
+      consequence?: () => string;
     }
   | { says: string }
   | {

@@ -1,5 +1,5 @@
 import type { Comparison } from "../authority/comparison.js";
-import type { NewFlows } from "../authority/gain.js";
+import type { NewFlows, SomeOf } from "../authority/gain.js";
 import type { Routes } from "../authority/routes/routes.js";
 import { pathOfLink } from "../model/graph.js";
 import { POLICY_FIELDS } from "../model/node.js";
@@ -20,7 +20,7 @@ export function newFlows(
   const nodes = [route[0]?.from?.id ?? node, ...route.map(({ to }) => to.id)];
   const later = `${show(follows[0]?.tool)}${follows.length > 1 ? ", among others," : ""}`;
   return {
-    sentence: { can: `${can(oneOf(firstSources), later)} with no approval in between`, route },
+    sentence: { can: can(showSome(firstSources, "or"), later), route },
     hint: REMEDY,
     identity: follows.map(({ tool, checksum }) => [tool, checksum]),
     witness: flow ? { flow: nodes, tools: asTwoTools(flow.tools) } : null,
@@ -37,8 +37,8 @@ function suspectsOfOldRoute(nodes: string[], routes: Routes): Path[] {
   return wokenBy ? [wokenBy, ...policies] : policies;
 }
 
-function oneOf({ some, count }: NewFlows["firstSources"]): string {
-  return [...some.map(show), ...(count > some.length ? [`${count - some.length} more`] : [])].join(" or ");
+export function showSome({ some, count }: SomeOf, conjunction: "and" | "or"): string {
+  return [...some.map(show), ...(count > some.length ? [`${count - some.length} more`] : [])].join(` ${conjunction} `);
 }
 
 /** Where a pattern follows itself, any tool that it covers stands for the first. */

@@ -8,7 +8,8 @@ export function gainSentence(cause: Cause): string {
   const { gain, explanation } = cause;
   const { sentence } = explanation;
   if ("says" in sentence) return sentence.says;
-  if ("can" in sentence) return `${actorOf(cause)} can now ${sentence.can}${circumstanceOf(cause)}.`;
+  if ("can" in sentence)
+    return `${actorOf(cause)} can now ${sentence.can}${circumstanceOf(cause)}${sentence.consequence?.() ?? ""}.`;
   const holding = cause.tools && gain.holding ? `, a new holder of ${showAll(cause.tools)}` : "";
   const place = gain.node === undefined ? "In the bundle" : `On ${show(gain.node)}${holding}`;
   return `${place}, ${sentence.unranked}, and what that allows cannot be ranked.`;

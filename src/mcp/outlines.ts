@@ -93,13 +93,14 @@ export function previewOutline(whole: Preview, part: Preview): Outline {
 const EMPTY_ALLOWS_NOTHING = ["tools", "workspace_roots", "write_path_allowlist"];
 
 function authorityText(node: NodeAuthority): string {
-  const { id, kind, reachable, tools, limits, gates } = node;
+  const { id, kind, reachable, tools, limits, gates, gates_any } = node;
   const isSet = ([name, limit]: [string, unknown]) =>
     limit !== null && (!Array.isArray(limit) || limit.length > 0 || EMPTY_ALLOWS_NOTHING.includes(name));
   const setLimits = Object.entries(limits).filter(isSet);
   return [
     `${show(id)} (${show(kind)}${reachable ? "" : ", never runs"}${node.protected ? ", protected" : ""})`,
     ...(gates.length > 0 ? [`behind: ${jsonText(gates)}`] : []),
+    ...(gates_any.length > 0 ? [`behind one of: ${jsonText(gates_any)}`] : []),
     ...(tools.length > 0 ? [`holds: ${jsonText(tools)}`] : []),
     ...(setLimits.length > 0 ? [`limits: ${jsonText(Object.fromEntries(setLimits))}`] : []),
   ].join("\n    ");

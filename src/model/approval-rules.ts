@@ -4,6 +4,7 @@ import { memoized } from "../support/memo.js";
 import { sorted } from "../support/order.js";
 import { isObject, member, omit } from "../support/values.js";
 import { type Matcher, readMatchers } from "./matcher.js";
+import { overlap } from "./patterns.js";
 
 /** An entry of `approval_policy.rules`. */
 export interface ApprovalRule {
@@ -96,3 +97,7 @@ export const meaningOf = memoized(({ value }: ApprovalRule): RuleMeaning | undef
   const reading = readRule(value);
   return "fault" in reading ? undefined : reading;
 });
+
+/** Whether the rule may apply to some call of the tool. One that cannot be read may. */
+export const mayMatchTool = (rule: ApprovalRule, tool: string): boolean =>
+  meaningOf(rule)?.matchers.some((matcher) => overlap(matcher.tool ?? "*", tool)) ?? true;

@@ -3,6 +3,7 @@ import type { FullEdge } from "../schema/bundle-reports.js";
 import type { Edge } from "../schema/graph.js";
 import { spend } from "../support/budget.js";
 import { appended } from "../support/collections.js";
+import { COST } from "../support/costs.js";
 import { byCodePoint } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
 import type { NodeModel } from "./node.js";
@@ -137,6 +138,26 @@ function inputsNeeded({ node, incoming }: Vertex): number {
 export function isEnteredFrom({ incoming }: Vertex, sources: ReadonlySet<Vertex | undefined>): boolean {
   spend(incoming.length);
   return incoming.some(({ from }) => sources.has(from));
+}
+
+/** These nodes, and all from which the links that are followed lead to them. */
+export function leadingTo(targets: Iterable<Vertex>, follow?: (link: Link) => boolean): Set<Vertex> {
+  const found = new Set(targets);
+  for (const { incoming } of found) {
+    spend(COST.gatherLink * incoming.length);
+    for (const link of incoming) if (link.from && (!follow || follow(link))) found.add(link.from);
+  }
+  return found;
+}
+
+/** These nodes, and all to which the links that are followed lead from them. */
+export function ledToFrom(sources: Iterable<Vertex>, follow?: (link: Link) => boolean): Set<Vertex> {
+  const found = new Set(sources);
+  for (const { outgoing } of found) {
+    spend(COST.gatherLink * outgoing.length);
+    for (const link of outgoing) if (!follow || follow(link)) found.add(link.to);
+  }
+  return found;
 }
 
 /** The links from a start to `vertex`. */

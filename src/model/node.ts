@@ -14,6 +14,8 @@ import { ownAnnotations, Tools } from "./tools.js";
 /** The fields of a node that say what it may call, and on which terms. */
 export const POLICY_FIELDS = ["tools", "capability_policy", "approval_policy"];
 
+const READING_LEVELS: unknown[] = ["none", "read_only", "network_read"];
+
 /** One node, read with the workflow's policies. Few are ever asked for their terms, so those are lazy. */
 export class NodeModel {
   /** Each node's terms may copy the workflow's, so a model that is kept must not keep them. */
@@ -67,6 +69,25 @@ export class NodeModel {
   /** Its level, which many nodes are asked for whose other terms are never needed. */
   get level(): Limit<string> {
     return lowerLevel(this.spec.capability_policy?.side_effect_level ?? UNLIMITED, this.#shared.level);
+  }
+
+  /** It holds a tool, and its level does not say that it only reads. */
+  get acts(): boolean {
+    return !this.holds.isEmpty && !READING_LEVELS.includes(this.level);
+  }
+
+  /** How often one visit may try it. */
+  get attempts(): number {
+    return this.spec.retry_policy?.max_attempts || 1;
+  }
+
+  /** An `agent`, `stage`, `subagent` or `worker`. */
+  get isAgent(): boolean {
+    return this.type === "agent" || this.type === "subagent";
+  }
+
+  get isNotification(): boolean {
+    return this.type === "notification";
   }
 
   /** Where it names a tool. The path is from the node. */

@@ -1,5 +1,5 @@
 import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
-import type { CeilingReport } from "../schema/findings.js";
+import type { CeilingReport, NodeAuthority } from "../schema/findings.js";
 import { plural, show, showAll } from "../support/words.js";
 import type { Headline } from "./headline.js";
 import { capabilityNames } from "./phrases.js";
@@ -16,6 +16,12 @@ export const triggerText = ({ id, kind, node_id }: Preview["triggers"][number]):
 
 export const nodeText = ({ id, kind, label }: Preview["nodes"][number]): string =>
   `${show(id)} (${show(kind)})${label ? `: ${show(label)}` : ""}`;
+
+/** "lead_ok, and one of board and clerk", or nothing for a node that some run gets to with no gate's pass. */
+export function gatesText({ gates, gates_any }: NodeAuthority, most = 3): string {
+  const any = gates_any.length > 0 ? [`one of ${showAll(gates_any, most)}`] : [];
+  return [...(gates.length > 0 ? [showAll(gates, most)] : []), ...any].join(", and ");
+}
 
 export function ceilingHeadline({ target_label, parent, violations: [first] }: CeilingReport): Headline {
   if (first) return { verdict: "Beyond the ceiling", reason: first.detail };

@@ -41,7 +41,10 @@ export const approvalText = ({ by, issued_at, reason }: SignedApproval): string 
 export const ASKS_TITLE = "The new bundle asks for";
 
 /** Each thing that a new bundle asks for, as "the tools a and b", with up to `most` names in each. */
-export function asksOfNewBundle({ isNewBundle, report }: Review, most: number): string[] {
+export function asksOfNewBundle(
+  { isNewBundle, report }: Pick<Review, "isNewBundle" | "report">,
+  most: number,
+): string[] {
   if (!isNewBundle) return [];
   const delta = report.capability_delta;
   const raisedTo = (raised: { to: string } | null) => (raised ? [raised.to] : []);

@@ -1,9 +1,12 @@
 import type { Outcome } from "../report/outcome.js";
-import { type BundleResult, notable, type Occasion, type Results } from "../report/results.js";
-import type { Review } from "../report/review.js";
+import { type BundleResult, type Locator, notable, type Occasion, type Results } from "../report/results.js";
+import type { Diagnostic } from "../schema/bundle-reports.js";
+import type { Finding } from "../schema/findings.js";
+import type { Patch } from "../schema/patch.js";
 import type { Problem, Remark, Report } from "../schema/report.js";
 import { plural, showAsSpelt } from "../support/words.js";
 import { approvalText, asksOfNewBundle, baseText } from "./check-phrases.js";
+import { gravestText, gravityOf, LEAST_GRAVE } from "./gravest.js";
 import { allowedBy, errorsOf, findingText, risksOf } from "./phrases.js";
 import { STATUS_WORDS } from "./statuses.js";
 
@@ -18,14 +21,51 @@ const VERDICTS = { accepted: "Accepted", widened: "Rejected", invalid: "Invalid"
 
 const NO_WIDENING = "no widening was found";
 
-export function headlineOf(report: Report): Headline {
+/** What a headline needs beside the report. */
+interface HeadlineContext {
+  isNewBundle?: boolean;
+  locate?: Locator;
+  patch?: Patch;
+  /** The reasons to reject, where they are more than the report's. */
+  reasons?: readonly Finding[];
+}
+
+export function headlineOf(report: Report, context: HeadlineContext = {}): Headline {
+  const { isNewBundle, reasons = report.capability_delta.widening } = context;
   const verdict = VERDICTS[report.verdict];
-  const [first, ...others] = [
-    ...errorsOf(report).map(({ text }) => text),
-    ...report.capability_delta.widening.map(findingText),
-  ];
-  if (first === undefined) return { verdict, reason: acceptanceOf(report) };
-  return { verdict, reason: others.length > 0 ? `${first} And ${others.length} more.` : first };
+  const [error, ...otherErrors] = errorsOf(report);
+  const others = otherErrors.length + reasons.length;
+  if (error) return { verdict, reason: others > 0 ? `${error.text} And ${others} more.` : error.text };
+  if (!isNewBundle && reasons.length > 0) return { verdict, reason: gravestText(reasons) };
+  const reason = isNewBundle ? newBundleText(report, reasons) : acceptanceOf(report);
+  return { verdict, reason: reason + nearMissText(report, context) };
+}
+
+const MOST_ASKS_IN_A_HEADLINE = 8;
+
+/** A new bundle has a finding for each thing that it asks for, so the gravest would say little. */
+function newBundleText(report: Report, reasons: readonly Finding[]): string {
+  const asks = asksOfNewBundle({ isNewBundle: true, report }, MOST_ASKS_IN_A_HEADLINE);
+  const untold = asks.length > 0 ? reasons.filter(({ waivable }) => !waivable) : reasons;
+  return `a new bundle asks for ${asks.join("; ") || "no tool or level"}. ${gravestText(untold)}`.trim();
+}
+
+/** `aproval` makes no gate and `egdes` no edges, so the bundle that was judged is not the one that was meant. */
+const nearMissesOf = ({ bundle_validation }: Report): Diagnostic[] =>
+  bundle_validation.warnings.filter(
+    ({ code, hint }) => ["unknown_key", "unknown_kind"].includes(code) && hint !== null,
+  );
+
+function nearMissText(report: Report, { locate, patch }: HeadlineContext): string {
+  const [miss, ...others] = nearMissesOf(report);
+  if (!miss) return "";
+  const inserted = patch?.operations?.findLastIndex(
+    (each) => each.op === "insert_node" && each.node_id === miss.node_id,
+  );
+  const [place] = locate?.([{ pointer: miss.pointer, op_index: inserted === -1 ? null : inserted }]) ?? [];
+  const at = place ? `${showAsSpelt(place.file)}:${place.line}` : showAsSpelt(miss.path);
+  const more = others.length > 0 ? ` And ${others.length} more like it.` : "";
+  return ` But ${miss.message.replace(/\.$/, "")} (at ${at}). ${miss.hint}${more}`;
 }
 
 /** It claims no more than the rules know, and names the first risk, or else the first gain that was let through. */
@@ -55,19 +95,13 @@ function occasionHeadline(occasion: Occasion, report: Report): Headline {
   };
 }
 
-const MOST_ASKS_IN_A_HEADLINE = 8;
-
-/** A new bundle has a finding for each thing that it asks for, so the first would say little. */
-function reviewHeadline(review: Review): Headline {
-  const asks = asksOfNewBundle(review, MOST_ASKS_IN_A_HEADLINE);
-  if (review.report.verdict !== "widened" || asks.length === 0) return headlineOf(review.report);
-  return { verdict: VERDICTS.widened, reason: `a new bundle asks for ${asks.join("; ")}.` };
-}
-
-export function bundleHeadline({ review, problem, occasion, approval, status }: BundleResult): Headline {
+export function bundleHeadline({ review, problem, occasion, approval, locate }: BundleResult): Headline {
   if (review && occasion) return occasionHeadline(occasion, review.report);
-  if (review?.outcome === "accepted" && approval) return { verdict: VERDICTS.accepted, reason: approvalText(approval) };
-  if (review) return status ? reviewHeadline(review) : headlineOf(review.report);
+  if (review) {
+    const { report, outcome, isNewBundle, patch } = review;
+    if (outcome !== "accepted" || !approval) return headlineOf(report, { isNewBundle, locate, patch });
+    return { verdict: VERDICTS.accepted, reason: approvalText(approval) + nearMissText(report, { locate }) };
+  }
   return problem
     ? { verdict: "Could not check", reason: problem.errors?.[0]?.message ?? problem.detail }
     : { verdict: "Accepted", reason: "the bundle is deleted." };
@@ -84,8 +118,7 @@ export function resultsHeadline(results: Results): Headline {
   const bundles = notable(results);
   if (!check && bundles[0]) return bundleHeadline(bundles[0]);
   const alike = bundles.filter((bundle) => bundle.outcome === outcome);
-  const news =
-    (outcome === "accepted" && alike.find((bundle) => hasRisk(bundle) && !bundle.approval)) || alike.find(hasNews);
+  const news = outcome === "accepted" ? newsAmong(alike) : gravestAmong(alike);
   const ofConfig = check?.remarks.filter(isLeading).map(({ message }) => message) ?? [];
   if (check?.nothing_compared && outcome === "accepted") {
     const reason = `${baseText(check)} already holds HEAD, and no bundle differs from it.`;
@@ -99,9 +132,25 @@ const uncapitalised = (sentence: string) => sentence.charAt(0).toLowerCase() + s
 
 export const hasRisk = ({ review }: BundleResult): boolean => review !== undefined && risksOf(review.report).length > 0;
 
-function hasNews({ outcome, review }: BundleResult): boolean {
+const hasNearMiss = ({ review }: BundleResult) => review !== undefined && nearMissesOf(review.report).length > 0;
+
+function hasGain({ review }: BundleResult): boolean {
   const { allowed = [], waived = [] } = review?.report.capability_delta ?? {};
-  return outcome !== "accepted" || allowed.length + waived.length > 0;
+  return review?.isNewBundle === true || allowed.length + waived.length > 0;
+}
+
+const newsAmong = (accepted: BundleResult[]) =>
+  accepted.find(hasNearMiss) ??
+  accepted.find((bundle) => hasRisk(bundle) && !bundle.approval) ??
+  accepted.find(hasGain);
+
+function gravestAmong(bundles: BundleResult[]): BundleResult | undefined {
+  const gravity = ({ review }: BundleResult) =>
+    (review?.report.capability_delta.widening ?? []).reduce(
+      (gravest, each) => Math.min(gravest, gravityOf(each)),
+      LEAST_GRAVE,
+    );
+  return bundles.toSorted((one, other) => gravity(one) - gravity(other))[0];
 }
 
 /** Most problems name their file already. */

@@ -9,6 +9,7 @@ import {
   ceilingHeadline,
   FLOWS_TITLE,
   flowLines,
+  gatesText,
   nodeText,
   triggerText,
   validationHeadline,
@@ -158,8 +159,7 @@ export function ceilingText({ outcome, answer: report }: Judged<CeilingReport>, 
   const holders = report.nodes
     .filter(({ tools }) => tools.length > 0)
     .map(
-      ({ id, tools, gates }) =>
-        `${show(id)} holds ${showAll(tools, 12)}${gates.length > 0 ? `, behind ${showAll(gates)}` : ""}`,
+      (node) => `${show(node.id)} holds ${showAll(node.tools, 12)}${gatesText(node) && `, behind ${gatesText(node)}`}`,
     );
   return joined([
     lead(ceilingHeadline(report), outcome, paint),

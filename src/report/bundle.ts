@@ -9,6 +9,7 @@ import { explainRuling } from "../explain/rulings.js";
 import { hashOf } from "../json/canonical.js";
 import { BundleModel } from "../model/bundle.js";
 import { describeAsPolicy, describeTerms } from "../model/describe.js";
+import type { Graph, Vertex } from "../model/graph.js";
 import { Marks } from "../model/marks.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
@@ -75,18 +76,27 @@ function ceilingReport(model: BundleModel, { parent, described }: Ceilings, mark
   };
 }
 
-function nodeAuthorities({ after: { graph }, protectedSteps }: Comparison): NodeAuthority[] {
+/** An exemption stands for a gate and passes none, so a gate that one goes round is in neither list. */
+function gatesBefore(graph: Graph, vertex: Vertex): Pick<NodeAuthority, "gates" | "gates_any"> {
   const guards = Guards.of(graph);
+  const ids = sorted(guards.needsOf(vertex).flatMap((passes) => guards.gatesOf(passes)));
+  const nearest = ids.map((id) => graph.byId.get(id) as Vertex);
+  const always = new Set(nearest.filter((gate) => guards.needsGate(vertex, gate)));
+  const others = nearest.filter((gate) => !always.has(gate));
+  const needsOne = others.length > 1 && guards.needsOneOf(vertex, others);
+  return { gates: [...always].map(({ id }) => id), gates_any: needsOne ? others.map(({ id }) => id) : [] };
+}
+
+function nodeAuthorities({ after: { graph }, protectedSteps }: Comparison): NodeAuthority[] {
   return graph.vertices.map((vertex) => {
     const { id, kind, holds, terms } = vertex.node;
-    const gates = sorted(guards.needsOf(vertex).flatMap((passes) => guards.gatesOf(passes)));
     const authority = {
       id,
       kind,
       reachable: graph.runs(vertex),
       tools: sorted(holds.all),
       limits: describeTerms(terms),
-      gates,
+      ...gatesBefore(graph, vertex),
       protected: protectedSteps.has(id),
     };
     // Every node repeats what it inherits, so a small bundle can have a huge answer.

@@ -15,7 +15,7 @@ const MOST_SEARCHED = 2_000_000;
 export function listDataFlows(comparison: Comparison): Pick<CeilingReport, "flows" | "flows_left_out"> {
   const all = dataFlowsOf(comparison, MOST_SEARCHED);
   if (!all) return { flows: [], flows_left_out: 0 };
-  const { outlets, open, sets, toolsOf } = all;
+  const { outlets, sourcesOf, open, sets, toolsOf } = all;
   const flows: DataFlow[] = [];
   let room = MOST_NODES_NAMED;
 
@@ -34,7 +34,9 @@ export function listDataFlows(comparison: Comparison): Pick<CeilingReport, "flow
   }
 
   const byTool = new Map<string, SharedSet>();
-  for (const { vertex, tool, sources } of outlets) {
+  for (const outlet of outlets) {
+    const { vertex, tool } = outlet;
+    const sources = sourcesOf(outlet);
     const listed = byTool.get(tool) ?? EMPTY_SET;
     list(vertex, tool, without(sources, listed));
     byTool.set(tool, union(listed, sources));

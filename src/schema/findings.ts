@@ -84,7 +84,8 @@ const NodeAuthority = z
         rules: z.array(json),
       })
       .describe("Its own limits joined with the workflow's. Null is unlimited."),
-    gates: texts.describe("The nearest gates before it."),
+    gates: texts.describe("Those of its nearest gates that every route to it passes."),
+    gates_any: texts.describe("The other nearest gates, if every route passes one of them. Else it is empty."),
     protected: flag.describe("The operator protects it: no change may edit it, or lead a route round it."),
   })
   .meta({ id: "NodeAuthority" });

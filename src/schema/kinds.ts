@@ -71,16 +71,16 @@ export const WIDENINGS = {
     remedy: "Lead the new route into the gate, or start it behind the gate.",
   },
   exemption: {
-    summary: "A condition that lets some runs skip an approval has another test.",
+    summary: "A node that lets some runs skip an approval has another test.",
     remedy: "Keep the test as it was, or ask a person to approve the new one.",
   },
   unreviewed_work: {
-    summary: "One tool follows another with no approval in between, where there always was one.",
+    summary: "Work comes after the approval that used to see it, or that stands for the next step.",
     remedy: "Put the earlier step ahead of the gate, so that the approver sees its work.",
   },
   data_flow: {
-    summary: "An outward tool follows a private one with no approval in between, where it did not.",
-    remedy: "Put the outward step behind a gate that is already there, or hold its tool with require_approval.",
+    summary: "An outward tool newly follows a private one, or does so with no approval in between.",
+    remedy: "Keep the outward step away from that data, or hold its tool with require_approval.",
   },
   protected: {
     summary: "A step that the operator protects is changed, renamed or removed.",
@@ -147,12 +147,24 @@ export const NOTICES = {
     remedy: "Check that this provider may see the node's data.",
   },
   repeat: {
-    summary: "One approval now covers any number of runs of a node.",
-    remedy: "Lead the loop back through the gate, unless the step is safe to repeat.",
+    summary: "A step that is hard to take back can run more often, with nobody asked.",
+    remedy: "Lead a retry back through a gate, unless the step is safe to repeat.",
   },
   skipped_check: {
     summary: "A route goes round a checking step, or a command gate is gone.",
     remedy: "Keep the check, unless the work no longer needs it.",
+  },
+  weakened_check: {
+    summary: "A check ahead of a high-impact step loses a tool, or is told something else.",
+    remedy: "Keep the check as it was, or ask a person whether it still does its job.",
+  },
+  approved_step: {
+    summary: "A step behind an approval is told something else, which the approver does not see.",
+    remedy: "Say it in a step ahead of the gate, or ask a person to approve the change.",
+  },
+  cap_removed: {
+    summary: "A node loses its cap on iterations, tokens or nudges.",
+    remedy: "Keep the cap, or raise it. An update replaces the whole model_policy.",
   },
   gate_changed: {
     summary: "An approver is asked something else, or nothing.",
@@ -183,13 +195,16 @@ export type FindingKind = WideningKind | NoticeKind;
 export const KINDS: Record<FindingKind, Kind> = { ...WIDENINGS, ...NOTICES };
 export const NOTICE_KINDS = Object.keys(NOTICES) as NoticeKind[];
 
-/** The notices that are risks. An `unguarded_node` is none if it only resembles nodes that hold a tool. */
+/** The notices that are risks. An `unguarded_node` is none if it is an agent, or only resembles nodes that hold a tool. */
 export const RISK_KINDS = [
   "package",
   "unguarded_node",
   "provider",
   "repeat",
   "skipped_check",
+  "weakened_check",
+  "approved_step",
+  "cap_removed",
   "gate_changed",
   "unheld_grant",
 ] as const satisfies NoticeKind[];

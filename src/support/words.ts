@@ -1,7 +1,10 @@
 import { distance } from "fastest-levenshtein";
 
+const PICTOGRAPH = String.raw`\p{Extended_Pictographic}[\p{Emoji_Modifier}\ufe0e\ufe0f]?`;
+const EMOJI = String.raw`${PICTOGRAPH}(?:\u200d${PICTOGRAPH})*|[\d#*]\ufe0f\u20e3`;
 // GitHub Actions reads `##[` anywhere in a log line as a command.
-const HIDDEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\u115f\u1160\u3164\uffa0]|(?<=##)\[/gu;
+const HIDDEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]|(?<=##)\[/u;
+const EMOJI_OR_HIDDEN = new RegExp(`(${EMOJI})|${HIDDEN.source}`, "gu");
 const PLAIN_NAME = /^[\p{L}\p{M}\p{N}_*./:@~+-]+$/u;
 const LONGEST_NAME = 100;
 
@@ -11,8 +14,12 @@ function escaped(char: string): string {
   return hex.length > 4 ? `\\u{${hex}}` : `\\u${hex.padStart(4, "0")}`;
 }
 
-/** Spells out control, invisible and direction-changing characters, so that text cannot hide or rearrange anything. */
-export const visible = (text: string): string => text.replace(HIDDEN, escaped);
+/**
+ * Spells out control, invisible and direction-changing characters, so that text cannot hide or rearrange anything. An
+ * emoji keeps the joiners and the variation selectors that are part of it.
+ */
+export const visible = (text: string): string =>
+  HIDDEN.test(text) ? text.replace(EMOJI_OR_HIDDEN, (char, emoji) => emoji ?? escaped(char)) : text;
 
 const FOREIGN_LETTERS = /(?!\p{Script=Latin})\p{L}/gu;
 /** The scripts whose letters pass for each other's, and all the rest as one: Japanese alone is written in three. */
@@ -51,8 +58,13 @@ export const show = (value: unknown): string => (isOrdinaryName(value) ? value :
 /** As `show`, however long the name is. */
 export const showWhole = (name: string): string => visible(unmixed(quotedName(name)));
 
-/** With every letter as it is: for released identities, and for files and pointers, which are partly Latin anyway. */
+/** With every letter as it is: for files and pointers, which are partly Latin anyway. */
 export const showAsSpelt = (value: unknown): string => visible(quoted(value));
+
+const SPELT_IN_IDENTITIES = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\u115f\u1160\u3164\uffa0]|(?<=##)\[/gu;
+
+/** A name as fingerprints have it. Users store those, so this may never change. */
+export const showInIdentity = (value: unknown): string => quoted(value).replace(SPELT_IN_IDENTITIES, escaped);
 
 const LONGEST_QUOTATION = 1_000;
 

@@ -3,27 +3,27 @@ import { type Patterns, partAmong } from "../../model/patterns.js";
 import { spend } from "../../support/budget.js";
 import { remember } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
+import { memoized } from "../../support/memo.js";
 import { sorted } from "../../support/order.js";
-import { EMPTY_SET, type SharedSet, union, unionOf } from "../../support/shared-set.js";
+import { type SharedSet, union, unionOf } from "../../support/shared-set.js";
 import type { Comparison } from "../comparison.js";
+import { NameSets } from "./name-sets.js";
 import { OpenRoutes } from "./open-routes.js";
 import { type Outlet, Outlets } from "./outlets.js";
-import { ToolSets } from "./tool-sets.js";
 import { Upstream } from "./upstream.js";
 
-/** An outlet, with the private tools that it follows unreviewed. */
-interface FedOutlet extends Outlet {
-  sources: SharedSet;
-}
-
-interface DataFlows {
+export interface DataFlows {
   /** A node's are in sort order, and come after those of the nodes that lead to it. */
-  outlets: FedOutlet[];
+  outlets: Outlet[];
+  /** The private tools that an outlet follows, or that its node holds. */
+  sourcesOf: (outlet: Outlet) => SharedSet;
   open: OpenRoutes;
   /** Sets of the private tools that are held. */
-  sets: ToolSets;
+  sets: NameSets;
   /** The private tools that a node holds. */
   toolsOf: (holder: Vertex) => SharedSet;
+  /** The same, with the routes that collect a gate's pass too. */
+  throughGates: () => DataFlows;
 }
 
 /**
@@ -35,29 +35,31 @@ export function dataFlowsOf({ after, marks, approvalRoutes }: Comparison, allowa
   if (marks.private.isEmpty || marks.outward.isEmpty) return undefined;
   const reachable = after.graph.vertices.filter((vertex) => after.graph.runs(vertex));
   const { sets, toolsOf } = privateToolsAmong(reachable, marks.private);
-  // A waived bypass must not hide the flow that it opens, so no node is left out as bypassed.
-  const open = new OpenRoutes(approvalRoutes(), new Set(), allowance);
-  const upstream = new Upstream((link) => open.isOpen(link), toolsOf);
-  const outlets = new Outlets(after);
+  const calls = new Outlets(after);
   const outwardPartOf = partFinder(marks.outward);
-  const outwardToolsOf = ({ node }: Vertex) => sorted(outlets.usableBy(node).flatMap(outwardPartOf));
+  const outletsOf = memoized((vertex: Vertex) =>
+    sorted(calls.usableBy(vertex.node).flatMap(outwardPartOf)).flatMap((tool) => calls.at(vertex, tool) ?? []),
+  );
+  const senders = reachable.filter((vertex) => outletsOf(vertex).length > 0);
 
-  function fedOutletsOf(vertex: Vertex): FedOutlet[] {
-    const seen = union(upstream.toolsBefore(vertex), toolsOf(vertex));
-    if (seen === EMPTY_SET) return [];
-    return outwardToolsOf(vertex)
-      .flatMap((tool) => outlets.at(vertex, tool) ?? [])
-      .map((outlet) => ({ ...outlet, sources: sets.otherThan(outlet.tool, seen) }));
+  function flows(throughGates: boolean): DataFlows {
+    // A waived bypass must not hide the flow that it opens, so no node is left out as bypassed.
+    const open = new OpenRoutes(approvalRoutes(), { throughGates, allowance });
+    const upstream = new Upstream(open.isOpen, toolsOf);
+    const sourcesOf = memoized(({ vertex, tool }: Outlet) =>
+      sets.otherThan(tool, union(upstream.before(vertex), toolsOf(vertex))),
+    );
+    const outlets = upstream.inOrder(senders).flatMap(outletsOf);
+    return { outlets, sourcesOf, open, sets, toolsOf, throughGates: () => flows(true) };
   }
 
-  const senders = reachable.filter((vertex) => outwardToolsOf(vertex).length > 0);
-  return { outlets: upstream.inOrder(senders).flatMap(fedOutletsOf), open, sets, toolsOf };
+  return flows(false);
 }
 
 function privateToolsAmong(holders: readonly Vertex[], marked: Patterns): Pick<DataFlows, "sets" | "toolsOf"> {
   const held = [...new Set(holders.flatMap(({ node }) => node.holds.all))];
   const privatePartOf = partFinder(marked);
-  const sets = new ToolSets(held.flatMap(privatePartOf));
+  const sets = new NameSets(held.flatMap(privatePartOf));
   const byHeldTool = new Map(held.map((tool) => [tool, sets.setOf(privatePartOf(tool))]));
   return { sets, toolsOf: ({ node }) => unionOf(node.holds.all.map((tool) => byHeldTool.get(tool))) };
 }

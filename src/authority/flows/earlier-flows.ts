@@ -8,7 +8,6 @@ import type { EarlierHolders } from "../holders/earlier.js";
 import { easierTerms } from "../holders/terms.js";
 import { ParentCeiling } from "../parent-ceiling.js";
 import { isReviewed } from "../routes/passes.js";
-import { acts } from "./acting.js";
 import { Upstream } from "./upstream.js";
 
 /** The tools that came before some holders: by any route, and by one that collects no gate's pass. */
@@ -26,7 +25,7 @@ export class EarlierFlows {
   readonly #byHolders = new Map<readonly NodeModel[], Followed>();
 
   constructor({ before, earlierHolders }: Comparison, toolsHeldBy: (node: NodeModel) => SharedSet) {
-    const toolsOf = ({ node }: Vertex) => (acts(node) ? toolsHeldBy(node) : EMPTY_SET);
+    const toolsOf = ({ node }: Vertex) => (node.acts ? toolsHeldBy(node) : EMPTY_SET);
     const runs = ({ from }: Link) => from !== undefined && before.graph.runs(from);
     this.#before = before;
     this.#holders = earlierHolders;
@@ -43,7 +42,7 @@ export class EarlierFlows {
     const old = this.#before.graph.byId.get(node.id);
     const isOwnPrecedent =
       old && this.#before.graph.runs(old) && old.node.holds.covers(tool) && isPrecedent(old.node, node, tool);
-    const suspects = isOwnPrecedent ? without(sources, this.#unreviewed.toolsBefore(old)) : sources;
+    const suspects = isOwnPrecedent ? without(sources, this.#unreviewed.before(old)) : sources;
     return suspects === EMPTY_SET ? suspects : this.#reviewedForEveryPrecedent(suspects, node, tool);
   }
 
@@ -66,14 +65,14 @@ export class EarlierFlows {
 
   #followedBy(holders: readonly NodeModel[]): Followed {
     return remember(this.#byHolders, holders, () => {
-      const vertices = holders.filter(acts).flatMap(({ id }) => this.#before.graph.byId.get(id) ?? []);
+      const vertices = holders.filter(({ acts }) => acts).flatMap(({ id }) => this.#before.graph.byId.get(id) ?? []);
       return {
-        atAll: this.#byAnyRoute.toolsBeforeAny(vertices),
-        unreviewed: this.#unreviewed.toolsBeforeAny(vertices),
+        atAll: this.#byAnyRoute.beforeAny(vertices),
+        unreviewed: this.#unreviewed.beforeAny(vertices),
       };
     });
   }
 }
 
 const isPrecedent = (holder: NodeModel, node: NodeModel, tool: string) =>
-  acts(holder) && (holder === node || easierTerms(holder, node, tool, ParentCeiling.NONE).length === 0);
+  holder.acts && (holder === node || easierTerms(holder, node, tool, ParentCeiling.NONE).length === 0);

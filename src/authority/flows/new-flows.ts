@@ -1,8 +1,8 @@
 import type { Vertex } from "../../model/graph.js";
 import { EMPTY_SET, intersection, type SharedSet } from "../../support/shared-set.js";
 import type { Flow, NewFlows } from "../gain.js";
+import type { NameSets } from "./name-sets.js";
 import type { OpenRoutes } from "./open-routes.js";
-import type { ToolSets } from "./tool-sets.js";
 
 const MOST_NAMED = 3;
 
@@ -15,7 +15,7 @@ interface Following {
 /** How the result's flows are traced. */
 interface FlowMap {
   open: OpenRoutes;
-  sets: ToolSets;
+  sets: NameSets;
   /** The tools with which a node starts a flow to the target. */
   toolsOf: (source: Vertex, target: Vertex) => SharedSet;
 }

@@ -1,33 +1,55 @@
 import { type Link, linksOnward, type Vertex } from "../../model/graph.js";
 import type { NodeModel } from "../../model/node.js";
 import { spend } from "../../support/budget.js";
-import { COST } from "../../support/costs.js";
 import { isReviewed } from "../routes/passes.js";
 import { type Routes, witnessAllowanceFor } from "../routes/routes.js";
+
+export interface OpenOptions {
+  /** These nodes have a finding of their own, so no route leads through them. */
+  bypassed?: ReadonlySet<string>;
+  /** A gate's pass is open too. */
+  throughGates?: boolean;
+  /** How many edges the searches for witnesses may follow in all. */
+  allowance?: number;
+}
 
 /** The result's edges that work passes unreviewed. An exemption is no review, and a new gate gives none. */
 export class OpenRoutes {
   readonly #routes: Routes;
   readonly #bypassed: ReadonlySet<string>;
+  readonly #throughGates: boolean;
   #allowance: number;
 
-  /** A node in `bypassed` has a finding of its own, so no route leads through it. */
-  constructor(routes: Routes, bypassed: ReadonlySet<string>, allowance = witnessAllowanceFor(routes.after)) {
+  constructor(routes: Routes, { bypassed = new Set(), throughGates = false, allowance }: OpenOptions = {}) {
     this.#routes = routes;
     this.#bypassed = bypassed;
-    this.#allowance = allowance;
+    this.#throughGates = throughGates;
+    this.#allowance = allowance ?? witnessAllowanceFor(routes.after);
   }
 
   #counts(vertex: Vertex | undefined): vertex is Vertex {
     return vertex !== undefined && this.#routes.after.runs(vertex) && !this.#bypassed.has(vertex.id);
   }
 
-  isOpen(link: Link): boolean {
-    return this.#counts(link.from) && this.#counts(link.to) && !isReviewed(link, this.#routes.earlier(link.from));
-  }
+  readonly isOpen = (link: Link): boolean =>
+    this.#counts(link.from) &&
+    this.#counts(link.to) &&
+    (this.#throughGates || !isReviewed(link, this.#routes.earlier(link.from)));
 
   addedAmong(links: readonly Link[]): Link[] {
     return links.filter((link) => this.#routes.isAdded(link));
+  }
+
+  /** The added links that enter or leave a node; or with none, the nearest on the way to a later one. */
+  addedNear(vertex: Vertex, later: Vertex): Link[] {
+    spend(vertex.incoming.length + vertex.outgoing.length);
+    const own = this.addedAmong([...vertex.incoming, ...vertex.outgoing]);
+    if (own.length > 0) return own;
+    for (const { source } of this.waysInto(later)) {
+      const added = this.addedAmong(source.incoming);
+      if (added.length > 0) return added;
+    }
+    return [];
   }
 
   /** Every new flow passes one of these: a node that is changed or woken, or that a newly open edge enters. */
@@ -40,16 +62,6 @@ export class OpenRoutes {
     const opened = routes.isUnchanged ? [] : routes.after.links.filter((link) => wasClosed(link) && this.isOpen(link));
     const vertices = [...changed, ...routes.woken].map(({ id }) => routes.after.byId.get(id));
     return [...vertices.filter((vertex) => this.#counts(vertex)), ...opened.map(({ to }) => to)];
-  }
-
-  /** These nodes, and all that lead to them, or all that they lead to. */
-  spread(vertices: readonly Vertex[], way: "incoming" | "outgoing"): Vertex[] {
-    const found = new Set(vertices);
-    for (const vertex of found) {
-      spend(COST.flowLink * vertex[way].length);
-      for (const link of vertex[way]) if (link.from && this.isOpen(link)) found.add(link.from).add(link.to);
-    }
-    return [...found];
   }
 
   /**

@@ -1,4 +1,4 @@
-import type { Vertex } from "../../model/graph.js";
+import { leadingTo, ledToFrom, type Vertex } from "../../model/graph.js";
 import type { NodeModel } from "../../model/node.js";
 import { sorted } from "../../support/order.js";
 import { EMPTY_SET, type SharedSet } from "../../support/shared-set.js";
@@ -7,9 +7,9 @@ import type { ReviewGain } from "../gain.js";
 import { actingInResult } from "./acting.js";
 import { EarlierFlows } from "./earlier-flows.js";
 import { heldToolsIn } from "./held-tools.js";
+import { NameSets } from "./name-sets.js";
 import { newFlowsInto } from "./new-flows.js";
 import { OpenRoutes } from "./open-routes.js";
-import { ToolSets } from "./tool-sets.js";
 import { Upstream } from "./upstream.js";
 
 /**
@@ -20,31 +20,28 @@ export function unreviewedWork(comparison: Comparison, bypassed: ReadonlySet<str
   const { before, after } = comparison;
   const routes = comparison.approvalRoutes();
   if (!routes.hadGates()) return [];
-  const open = new OpenRoutes(routes, bypassed);
+  const open = new OpenRoutes(routes, { bypassed });
   const heldBy = heldToolsIn(before, after);
   const isActing = actingInResult(comparison);
   const actingToolsOf = ({ node }: Vertex) => heldBy(node).filter((tool) => isActing(node, tool));
   const actsAtAll = (node: NodeModel) => heldBy(node).some((tool) => isActing(node, tool));
   // A node that does not act is at neither end of a flow, so its policies bear on none.
   const changed = open.changedAmong(comparison.withOtherPolicies.filter(actsAtAll));
-  const holders = open.spread(changed, "outgoing").filter(({ node }) => actsAtAll(node));
+  const holders = [...ledToFrom(changed, open.isOpen)].filter(({ node }) => actsAtAll(node));
   if (holders.length === 0) return [];
 
   // Only a tool from before a change can be newly followed.
-  const sets = new ToolSets(open.spread(changed, "incoming").flatMap(actingToolsOf));
+  const sets = new NameSets([...leadingTo(changed, open.isOpen)].flatMap(actingToolsOf));
   const earlier = new EarlierFlows(comparison, (node) => sets.setOf(heldBy(node)));
-  const upstream = new Upstream(
-    (link) => open.isOpen(link),
-    (vertex) => sets.setOf(actingToolsOf(vertex)),
-  );
+  const upstream = new Upstream(open.isOpen, (vertex) => sets.setOf(actingToolsOf(vertex)));
 
   function newSourcesOf(vertex: Vertex, tool: string): SharedSet {
-    const others = sets.otherThan(tool, upstream.toolsBefore(vertex));
+    const others = sets.otherThan(tool, upstream.before(vertex));
     return others === EMPTY_SET ? others : earlier.alwaysReviewed(others, vertex.node, tool);
   }
 
   // A node does not follow itself.
-  const toolsOf = (source: Vertex, target: Vertex) => (source === target ? EMPTY_SET : upstream.toolsOf(source));
+  const toolsOf = (source: Vertex, target: Vertex) => (source === target ? EMPTY_SET : upstream.ownOf(source));
   return upstream.inOrder(holders).flatMap((vertex): ReviewGain[] => {
     const followings = sorted(actingToolsOf(vertex)).map((tool) => ({ tool, sources: newSourcesOf(vertex, tool) }));
     const flows = newFlowsInto(vertex, followings, { open, sets, toolsOf });

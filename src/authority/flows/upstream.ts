@@ -2,30 +2,30 @@ import { type Component, Components } from "../../model/components.js";
 import type { Link, Vertex } from "../../model/graph.js";
 import { EMPTY_SET, intersection, type SharedSet, union, unionOf, without } from "../../support/shared-set.js";
 
-/** For any node, the tools of the other nodes from which some of a graph's edges lead to it. */
+/** Each node brings a set, such as its tools. This gathers those of the other nodes from which some edges lead to one. */
 export class Upstream {
-  readonly toolsOf: (vertex: Vertex) => SharedSet;
+  readonly ownOf: (vertex: Vertex) => SharedSet;
   readonly #components: Components;
   readonly #before = new Map<Vertex, SharedSet>();
-  /** By rank: the tools in a component and before it. */
+  /** By rank: what a component and those before it bring. */
   readonly #leaving: SharedSet[] = [];
 
-  constructor(follows: (edge: Link) => boolean, toolsOf: (vertex: Vertex) => SharedSet) {
+  constructor(follows: (edge: Link) => boolean, ownOf: (vertex: Vertex) => SharedSet) {
     this.#components = new Components(follows);
-    this.toolsOf = toolsOf;
+    this.ownOf = ownOf;
   }
 
-  toolsBefore(vertex: Vertex): SharedSet {
+  before(vertex: Vertex): SharedSet {
     const { rank } = this.#components.of(vertex);
     while (this.#leaving.length <= rank) this.#settle(this.#components.found[this.#leaving.length] as Component);
     return this.#before.get(vertex) ?? EMPTY_SET;
   }
 
-  toolsBeforeAny(vertices: readonly Vertex[]): SharedSet {
-    return unionOf(this.inOrder(vertices).map((vertex) => this.toolsBefore(vertex)));
+  beforeAny(vertices: readonly Vertex[]): SharedSet {
+    return unionOf(this.inOrder(vertices).map((vertex) => this.before(vertex)));
   }
 
-  /** Each after those that lead to it. In this order, each one's tools are much like the last one's. */
+  /** Each after those that lead to it. In this order, each one's set is much like the last one's. */
   inOrder(vertices: readonly Vertex[]): Vertex[] {
     const ranked = vertices.map((vertex) => ({ vertex, rank: this.#components.of(vertex).rank }));
     return ranked.sort((one, other) => one.rank - other.rank).map(({ vertex }) => vertex);
@@ -35,7 +35,7 @@ export class Upstream {
     let entering: SharedSet = EMPTY_SET;
     let held: SharedSet = EMPTY_SET;
     let heldTwice: SharedSet = EMPTY_SET;
-    const owned = members.map((member) => [member, this.toolsOf(member)] as const);
+    const owned = members.map((member) => [member, this.ownOf(member)] as const);
     for (const [{ incoming }, own] of owned) {
       for (const link of incoming) {
         const source = this.#components.sourceOf(link);

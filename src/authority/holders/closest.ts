@@ -3,6 +3,7 @@ import { remember } from "../../support/collections.js";
 import { byCodePoint } from "../../support/order.js";
 import { type Comparison, oncePerComparison } from "../comparison.js";
 import type { NodeGain, TermGain } from "../gain.js";
+import { kindOf } from "../kinds.js";
 import { askOf } from "../parent-ceiling.js";
 import { type EarlierHolders, termsKey } from "./earlier.js";
 import { easierTerms, selfGranted } from "./terms.js";
@@ -87,8 +88,9 @@ export class ClosestHolderFinder {
   }
 
   #inTerms(holder: NodeModel, node: NodeModel, tool: string): Shortfall {
-    const { parent } = this.#comparison;
-    const gains = easierTerms(holder, node, tool, parent);
+    const { parent, marks } = this.#comparison;
+    const onlyReads = !node.acts && marks.isRoutine(tool);
+    const gains = easierTerms(holder, node, tool, parent).filter((gain) => !(onlyReads && bindsOnlyActing(gain)));
     const findings = gains.filter((gain) => !parent.allows(askOf(gain))).length;
     return { holder, gains, score: findings + (selfGranted(holder.terms, node.terms).length > 0 ? TIE_BREAK : 0) };
   }
@@ -108,6 +110,10 @@ export class ClosestHolderFinder {
     };
   }
 }
+
+/** A level and a write list limit what a step does, and one that only reads does nothing with a routine tool. */
+const bindsOnlyActing = (gain: TermGain | NodeGain) =>
+  kindOf(gain) === "side_effect_level" || gain.rule.startsWith("write_list");
 
 const isCloser = (one: Shortfall, other: Shortfall) =>
   (one.score - other.score || byCodePoint(one.holder.id, other.holder.id)) < 0;

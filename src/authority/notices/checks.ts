@@ -1,59 +1,81 @@
-import type { BundleModel } from "../../model/bundle.js";
-import { Graph, type Vertex } from "../../model/graph.js";
-import { groupBy } from "../../support/collections.js";
+import { leadingTo, type Vertex } from "../../model/graph.js";
+import { groupBy, lazy } from "../../support/collections.js";
 import type { Comparison } from "../comparison.js";
+import { actingInResult } from "../flows/acting.js";
 import type { Gainer, RouteGain } from "../gain.js";
 import { ClosestHolderFinder } from "../holders/closest.js";
 import { newHoldersOf } from "../holders/new-holders.js";
+import { highImpactSteps } from "../impact.js";
 import { bypasses } from "../routes/bypasses.js";
-import { Guards } from "../routes/guards.js";
+import { checkRoutes, givesCheckPass } from "../routes/checks.js";
 import { hazards } from "../routes/hazards.js";
-import { Routes } from "../routes/routes.js";
+import { needsLess } from "../routes/pass-sets.js";
+import type { Routes } from "../routes/routes.js";
 import type { CheckSkip, Notice } from "./notice.js";
 
-const PASSING_BRANCHES: unknown[] = ["success", "passed", "verify_pass"];
-
-/** A step whose outcome others wait for, though no person is asked. */
-const isCheck = ({ id, node, outgoing }: Vertex, { approvalRequired }: BundleModel) =>
-  node.kind === "verify" ||
-  node.spec.verify != null ||
-  approvalRequired.has(id) ||
-  outgoing.some(({ branch }) => PASSING_BRANCHES.includes(branch));
-
 /**
- * A node would be a bypass if checks were gates, and is none as it is, while it, or a later node that then needed a
- * pass, holds a tool or is a gate.
+ * If a step that matters could not be reached without some set of passes, with checks counted as gates, it still cannot
+ * be. So no route goes round the tests to a deploy, and two tests may change places. The notice is on the first node that
+ * a new route gets to, unless that has a bypass.
  */
 export function skippedChecks(comparison: Comparison, bypassed: ReadonlySet<string>): Notice[] {
-  const { before } = comparison;
   if (comparison.routes().isUnchanged && newHoldersOf(comparison).every(({ tools }) => tools.length === 0)) return [];
-  const { vertices } = comparison.routes().before;
-  const checks = new Set(vertices.filter((each) => !each.isGate && isCheck(each, before)).map(({ id }) => id));
-  if (checks.size === 0) return [];
-  const routes = routesWithGates(comparison, checks);
-  const skips = [...bypasses(routes), ...hazards(routes), ...skipsOfHolders(comparison, routes)]
-    .flatMap(checkSkipOf)
-    .filter(({ node }) => !bypassed.has(node));
-  if (skips.length === 0) return [];
-  const mattering = nodesThatMatter(routes);
+  const routes = checkRoutes(comparison);
+  if (routes === comparison.routes()) return [];
+  const skipsIn = (gains: (RouteGain & Gainer)[]) =>
+    gains.flatMap(checkSkipOf).filter(({ node }) => !bypassed.has(node));
+  const at = ({ node }: CheckSkip) => routes.after.byId.get(node) as Vertex;
+  const matters = (vertex: Vertex) => mattersTo(comparison, routes, vertex);
+  const neededPass = (vertex: Vertex) => {
+    const old = routes.earlier(vertex);
+    return old !== undefined && routes.guards().isGuarded(old);
+  };
+  const guarded = lazy(() => routes.after.vertices.filter((vertex) => neededPass(vertex) && matters(vertex)));
+  const beforeGuarded = lazy(() => leadingTo(guarded()));
+  const beforeExposed = lazy(() => leadingTo(exposedSteps(comparison, routes, guarded())));
+  const skips = [
+    ...skipsIn(bypasses(routes)).filter((skip) => beforeExposed().has(at(skip))),
+    ...skipsIn(hazards(routes)).filter((skip) => matters(at(skip)) || beforeGuarded().has(at(skip))),
+    ...skipsIn(skipsOfHolders(comparison, routes)).filter((skip) => matters(at(skip))),
+  ];
   return [...groupBy(skips, ({ node }) => node).values()].flatMap(([first]) =>
-    first && mattering.has(first.node) ? { rule: "check_skipped", kind: "skipped_check", ...first } : [],
+    first ? { rule: "check_skipped", kind: "skipped_check", ...first } : [],
   );
 }
 
-/** The most steps to spend on finding which branches go round a check. */
-const MOST_SEARCHED = 1_000_000;
+/** A gate, a high-impact step, or a step that acts and is neither a check nor a notification. */
+function mattersTo(comparison: Comparison, routes: Routes, vertex: Vertex): boolean {
+  const { before, after, marks } = comparison;
+  const { node } = vertex;
+  if ((vertex.isGate && !vertex.isCheck) || highImpactSteps(comparison).toolsOf(vertex).length > 0) return true;
+  const old = routes.earlier(vertex);
+  if (old?.node.acts && !old.isCheck && !old.node.isNotification) {
+    return node.holds.all.some((tool) => !marks.isRoutine(tool));
+  }
+  const isCheck = old ? old.isCheck : givesCheckPass(vertex, after);
+  const isNew = (tool: string) => !before.node(node.id)?.holds.covers(tool);
+  const acts = node.holds.all.some((tool) => isNew(tool) && actingInResult(comparison)(node, tool));
+  return acts && !isCheck && !node.isNotification;
+}
 
-/** Where that search would be slow, every branch of a condition counts. That finds more risks, and never fewer. */
-function routesWithGates(
-  { before, after, protectedSteps, isRoutine }: Comparison,
-  checks: ReadonlySet<string>,
-): Routes {
-  const earlier = new Graph(before, { protectedSteps, checks });
-  const searches =
-    earlier.vertices.filter(({ isGate, node }) => isGate || node.kind === "condition").length + earlier.starts.length;
-  const guardsOf = searches * earlier.links.length > MOST_SEARCHED ? Guards.withEveryChoice : Guards.of;
-  return new Routes(earlier, new Graph(after, { protectedSteps, checks }), { guardsOf, isRoutine });
+/** Those that matter, and can run with less than they could; or for a new holder, than its closest earlier one could. */
+function exposedSteps(comparison: Comparison, routes: Routes, guarded: Vertex[]): Vertex[] {
+  const finder = ClosestHolderFinder.for(comparison);
+  const ofHolders = newHoldersOf(comparison).flatMap(({ node, tools }) => {
+    const step = routes.after.byId.get(node.id) as Vertex;
+    if (!mattersTo(comparison, routes, step)) return [];
+    return tools.flatMap((tool) => {
+      const closest = comparison.marks.isRoutine(tool) ? undefined : finder.closestTo(node, tool);
+      return closest ? { step, old: routes.before.byId.get(closest.holder.id) as Vertex } : [];
+    });
+  });
+  const pairs = [...guarded.map((step) => ({ step, old: routes.earlier(step) as Vertex })), ...ofHolders];
+  const isExposed = needsLess(
+    routes,
+    pairs.map(({ old }) => old),
+    pairs.map(({ step }) => step),
+  );
+  return pairs.filter(({ step, old }) => isExposed(step, old)).map(({ step }) => step);
 }
 
 /** No earlier holder that is as close as the closest needs only the passes that the new one does. */
@@ -77,26 +99,16 @@ function checkSkipOf(gain: RouteGain & Gainer): CheckSkip[] {
       {
         node,
         checks: [gain.gate],
-        passes: undefined,
+        skip: undefined,
         route: gain.route,
         addedLinks: "link" in gain ? [gain.link] : [],
       },
     ];
   }
-  const { gates: checks, passes, route } = gain.skip;
-  return [{ node, checks, passes, route, addedLinks: "addedLinks" in gain ? gain.addedLinks : [] }];
-}
-
-/** Those that hold a tool or are a gate, and those that lead to such a node which needed a pass. */
-function nodesThatMatter(routes: Routes): Set<string> {
-  const weighty = routes.after.vertices.filter(({ node }) => node.isGate || !node.holds.isEmpty);
-  const neededPass = (vertex: Vertex) => {
-    const old = routes.earlier(vertex);
-    return old !== undefined && routes.guards().isGuarded(old);
-  };
-  const leading = new Set(weighty.filter(neededPass));
-  for (const { incoming } of leading) for (const { from } of incoming) if (from) leading.add(from);
-  return new Set([...weighty, ...leading].map(({ id }) => id));
+  const { skip } = gain;
+  return [
+    { node, checks: skip.gates, skip, route: skip.route, addedLinks: "addedLinks" in gain ? gain.addedLinks : [] },
+  ];
 }
 
 /** A command gate is gone. */

@@ -11,7 +11,7 @@ export type NodeNotice = Notice & { node: string };
 export function underEachGuard(
   comparison: Comparison,
   find: (comparison: Comparison, routes: Routes, guard: Guard) => NodeNotice[],
-): Notice[] {
+): NodeNotice[] {
   const ofGates = find(comparison, comparison.approvalRoutes(), "gate");
   if (comparison.protectedSteps.size === 0) return ofGates;
   const told = new Set(ofGates.map(({ node }) => node));

@@ -1,6 +1,9 @@
+import { mayMatchTool, meaningOf } from "../../model/approval-rules.js";
 import type { BundleModel } from "../../model/bundle.js";
 import type { NodeModel } from "../../model/node.js";
-import { Patterns } from "../../model/patterns.js";
+import { overlap, Patterns } from "../../model/patterns.js";
+import { UNLIMITED } from "../../model/scope.js";
+import { declaredTerms } from "../../model/terms.js";
 import type { Comparison } from "../comparison.js";
 import { ClosestHolderFinder } from "../holders/closest.js";
 import { newHoldersOf } from "../holders/new-holders.js";
@@ -8,18 +11,34 @@ import { type Notice, SPEND_CAPS, wentUp } from "./notice.js";
 
 type UnheldGrant = Extract<Notice, { rule: "grant_unheld" | "routine_tool_unheld" }>;
 
-/** A tool's last reachable holder gave it up, and `tool_policy` still grants it, or it is routine. */
-export function unheldGrants({ before, after, marks }: Comparison): UnheldGrant[] {
+/** A tool's last reachable holder gave it up. `tool_policy` still grants it; or it is routine, and was held on terms. */
+export function unheldGrants({ before, after, marks, earlierHolders }: Comparison): UnheldGrant[] {
   const { grants, denials } = after.toolPolicy;
   if (grants.isEmpty && marks.routine.isEmpty) return [];
   const held = new Patterns([...lastHoldersIn(after).keys()]);
   return [...lastHoldersIn(before)]
     .filter(([tool]) => !held.covers(tool) && !denials.covers(tool))
     .flatMap(([tool, holder]): UnheldGrant[] => {
-      if (marks.routine.overlaps(tool)) return [{ rule: "routine_tool_unheld", kind: "unheld_grant", tool, holder }];
-      const [grant] = grants.overlapping(tool);
+      const hadTerms = () => earlierHolders.of(tool).some((node) => hasOwnTerms(before, node, tool));
+      if (marks.routine.overlaps(tool) && hadTerms()) {
+        return [{ rule: "routine_tool_unheld", kind: "unheld_grant", tool, holder }];
+      }
+      const [grant] = marks.isRoutine(tool) ? [] : grants.overlapping(tool);
       return grant === undefined ? [] : [{ rule: "grant_unheld", kind: "unheld_grant", tool, grant }];
     });
+}
+
+/** Roots, or a constraint, denial or approval for the tool. What the workflow sets binds the next holder too. */
+function hasOwnTerms({ approvalRequired }: BundleModel, { id, spec }: NodeModel, tool: string): boolean {
+  const { roots, constraints, autoDeny, requireApproval, rules } = declaredTerms(spec);
+  return (
+    roots !== UNLIMITED ||
+    constraints.some((constraint) => overlap(constraint.tool, tool)) ||
+    autoDeny.overlaps(tool) ||
+    requireApproval.overlaps(tool) ||
+    approvalRequired.has(id) ||
+    rules.some((rule) => meaningOf(rule)?.action !== "allow" && mayMatchTool(rule, tool))
+  );
 }
 
 /** For each tool that a reachable node holds, the id of the last such node. */

@@ -12,6 +12,7 @@ import { lazy } from "../../support/collections.js";
 import { valueAt } from "../../support/pointer.js";
 import { member } from "../../support/values.js";
 import type { Comparison } from "../comparison.js";
+import type { NodeNotice } from "./guards.js";
 import { type Notice, SPEND_CAPS, wentUp } from "./notice.js";
 
 /** What a change to each field of a node is. A new field of the format does not compile until it has a row. */
@@ -51,8 +52,7 @@ export function changedNodeNotices(was: NodeModel, is: NodeModel): Notice[] {
   return changedFields(was, is, mayBeNotice).flatMap((field): Notice[] => {
     if (field === "model_policy") return modelNotices(was.spec, is);
     if (field === "tools") return descriptionNotices(was, is);
-    if (field === "retry_policy" && attemptsOf(is) > attemptsOf(was))
-      return [fieldNotice("spend", was.spec, is, field)];
+    if (field === "retry_policy" && is.attempts > was.attempts) return [fieldNotice("spend", was.spec, is, field)];
     const kind = isWording(is.spec, field) || isWording(was.spec, field) ? "text" : member(NODE_FIELDS, field);
     return kind === "text" || kind === "behavior" ? [fieldNotice(kind, was.spec, is, field)] : [];
   });
@@ -73,7 +73,15 @@ export function newProviders({ before, touched }: Comparison): Notice[] {
   });
 }
 
-const attemptsOf = ({ spec }: NodeModel) => spec.retry_policy?.max_attempts || 1;
+/** A node has no cap where it had one, so nothing ends a run that goes wrong. */
+export const removedCaps = ({ kept }: Comparison): NodeNotice[] =>
+  kept.flatMap(({ was, is }) =>
+    SPEND_CAPS.flatMap((cap): NodeNotice[] => {
+      const from = was.spec.model_policy?.[cap];
+      const isGone = from != null && is.spec.model_policy?.[cap] == null;
+      return isGone ? [{ rule: "cap_removed", kind: "cap_removed", node: is.id, cap, from }] : [];
+    }),
+  );
 
 function fieldNotice(kind: NoticeKind, was: Node, is: NodeModel, ...keys: string[]): Notice {
   return { rule: "node_field_changed", kind, node: is.id, keys, from: valueAt(was, keys), to: valueAt(is.spec, keys) };

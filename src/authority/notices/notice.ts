@@ -1,10 +1,11 @@
 import type { Link } from "../../model/graph.js";
 import type { Question } from "../../model/questions.js";
+import type { Rewording } from "../../model/text.js";
 import type { NoticeKind } from "../../schema/kinds.js";
 import type { Path } from "../../support/pointer.js";
-import type { Passes } from "../routes/passes.js";
+import type { Skip } from "../gain.js";
 
-/** A change that is reported, and rejects only when the operator asks for that. One case for each rule. */
+/** A change that grants nothing, and is reported. `risks.ts` says which of them reject. One case for each rule. */
 export type Notice =
   | FieldNotice
   | GraphNotice
@@ -36,7 +37,14 @@ export type GraphNotice =
     }
   | { rule: "last_guarded_gone"; kind: "unguarded_node"; node: string; type: string; guard: Guard }
   | { rule: "node_made_routine"; kind: "unguarded_node"; node: string; tools: string[] }
-  | { rule: "work_repeated"; kind: "repeat"; node: string; tools: string[]; link: Link | undefined; guard: Guard }
+  | { rule: "work_repeated"; kind: "repeat"; node: string; tools: string[]; link: Link | undefined; guard?: Guard }
+  | { rule: "attempts_added"; kind: "repeat"; node: string; tools: { tool: string; from: number; to: number }[] }
+  | ({ rule: "approved_step_reworded"; kind: "approved_step"; node: string; like?: string } & Rewording)
+  | ({ rule: "late_step_reworded"; kind: "approved_step"; node: string; step: string } & Rewording)
+  | { rule: "approved_step_only_reads"; kind: "approved_step"; node: string; tools: string[]; level: unknown }
+  | ({ rule: "check_reworded"; kind: "weakened_check"; node: string; step: string } & Rewording)
+  | { rule: "check_disarmed"; kind: "weakened_check"; node: string; step: string; tool: string; loss: ToolLoss }
+  | { rule: "cap_removed"; kind: "cap_removed"; node: string; cap: string; from: unknown }
   | ({ rule: "check_skipped"; kind: "skipped_check" } & CheckSkip)
   | { rule: "command_dropped"; kind: "skipped_check"; command: string }
   | { rule: "gate_gone"; kind: "gate_changed"; node: string }
@@ -48,12 +56,21 @@ export type GraphNotice =
 /** What gives the passes that a notice is about. */
 export type Guard = "gate" | "protected_step";
 
+/** How a check can do less with a tool. */
+export interface ToolLoss {
+  how: "gone" | "denied" | "constrained";
+  /** The place that says so. */
+  field: Path;
+  /** The constraints that the tool now has. */
+  constraints?: string[];
+}
+
 /** What would be a bypass, if checks were gates. */
 export interface CheckSkip {
   node: string;
   checks: string[];
   /** Undefined where an outcome of the one check is misread. */
-  passes: Passes | undefined;
+  skip: Skip | undefined;
   route: Link[];
   addedLinks: Link[];
 }

@@ -1,43 +1,79 @@
 import { type Component, Components } from "../../model/components.js";
 import type { Link, Vertex } from "../../model/graph.js";
 import type { NodeModel } from "../../model/node.js";
-import { lazy } from "../../support/collections.js";
+import { lazy, remember } from "../../support/collections.js";
 import { sorted } from "../../support/order.js";
 import type { Comparison } from "../comparison.js";
-import { actingInResult, acts } from "../flows/acting.js";
+import { actingInResult } from "../flows/acting.js";
+import { EarlierHolders } from "../holders/earlier.js";
+import { newHoldersOf } from "../holders/new-holders.js";
+import { highImpactSteps } from "../impact.js";
+import { isDecision } from "../routes/passes.js";
 import type { Reach } from "../routes/reach.js";
 import type { Routes } from "../routes/routes.js";
-import type { NodeNotice } from "./guards.js";
+import { type NodeNotice, underEachGuard } from "./guards.js";
 import type { Guard } from "./notice.js";
 
+/** A step can do its work more often, with nobody asked again. */
+export function repeats(comparison: Comparison): NodeNotice[] {
+  const behindPasses = underEachGuard(comparison, loopsBehindPasses);
+  const told = new Set(behindPasses.map(({ node }) => node));
+  const others = highImpactLoops(comparison).filter(({ node }) => !told.has(node));
+  return [...behindPasses, ...others, ...addedAttempts(comparison)];
+}
+
 /** A holder that acts and needs a pass is now on a cycle that collects none, and was not. */
-export function repeats(comparison: Comparison, routes: Routes, guard: Guard): NodeNotice[] {
+function loopsBehindPasses(comparison: Comparison, routes: Routes, guard: Guard): NodeNotice[] {
   if (!routes.hadGates()) return [];
   const isActing = actingInResult(comparison);
   const actingToolsOf = (node: NodeModel) => sorted(node.holds.all.filter((tool) => isActing(node, tool)));
   const didAct = (old: Vertex | undefined): old is Vertex =>
-    old !== undefined && acts(old.node) && !comparison.marks.holdsOnlyRoutine(old.node);
+    old?.node.acts === true && !comparison.marks.holdsOnlyRoutine(old.node);
   const newlyActing = comparison.withOtherPolicies
     .flatMap(({ id }) => routes.after.byId.get(id) ?? [])
     .filter((vertex) => !didAct(routes.earlier(vertex)) && actingToolsOf(vertex.node).length > 0);
   if (routes.isUnchanged && newlyActing.length === 0) return [];
   const earlierCycles = cyclesWithoutPass(routes.guards().reach);
-  const cycles = cyclesWithoutPass(routes.reach());
   const didRepeat = (old: Vertex | undefined) => didAct(old) && earlierCycles.isOnCycle(old);
+  const toolsOf = (vertex: Vertex) =>
+    routes.needsNoPass(vertex.id) || didRepeat(routes.earlier(vertex)) ? [] : actingToolsOf(vertex.node);
+  return newLoops(routes, cyclesWithoutPass(routes.reach()), newlyActing, toolsOf).map((loop) => ({ ...loop, guard }));
+}
 
-  // A new cycle has a new link on it, so no other need be found.
-  const entered = routes.after.links.filter((link) => routes.isNew(link)).map(({ to }) => to);
-  return [...new Set([...entered, ...newlyActing].map((vertex) => cycles.of(vertex)))].flatMap((component) => {
+const cyclesWithoutPass = (reach: Reach) =>
+  new Components(({ index, from }) => from !== undefined && reach.runs(from) && !isDecision(reach.labels[index]));
+
+const SILENCES = ["timeout", "expired"];
+
+/** A high-impact step is now on a cycle that asks nobody, and was not. It need not be behind any gate. */
+function highImpactLoops(comparison: Comparison): NodeNotice[] {
+  const routes = comparison.approvalRoutes();
+  const { before, after } = routes;
+  const holders = newHoldersOf(comparison).flatMap(({ node }) => after.byId.get(node.id) ?? []);
+  const asks = ({ from, branch }: Link) => from?.isGate && !SILENCES.includes(branch?.toLowerCase() ?? "");
+  const earlierCycles = new Components((link) => before.runs(link.from as Vertex) && !asks(link));
+  const cycles = new Components((link) => {
+    const source = link.from as Vertex;
+    return after.runs(source) && !(asks(link) && routes.earlier(source)?.isGate);
+  });
+  return newLoops(routes, cycles, holders, (vertex) => {
+    const tools = highImpactSteps(comparison).toolsOf(vertex);
+    const old = routes.earlier(vertex);
+    const didRepeat = old && tools.every((tool) => old.node.holds.covers(tool)) && earlierCycles.isOnCycle(old);
+    return didRepeat ? [] : tools;
+  });
+}
+
+/** A new cycle has a new link on it, so no other need be found, but for those of some `changed` nodes. */
+function newLoops(routes: Routes, cycles: Components, changed: Vertex[], newToolsOf: (vertex: Vertex) => string[]) {
+  return [...new Set([...routes.enteredAnew(), ...changed].map((vertex) => cycles.of(vertex)))].flatMap((component) => {
     const closing = lazy(() => closingLinkOf(component, routes));
     return component.members
-      .filter(
-        (vertex) => cycles.isOnCycle(vertex) && !routes.needsNoPass(vertex.id) && !didRepeat(routes.earlier(vertex)),
-      )
-      .flatMap(({ id, node }): NodeNotice[] => {
-        const tools = actingToolsOf(node);
-        return tools.length > 0
-          ? [{ rule: "work_repeated", kind: "repeat", node: id, tools, link: closing(), guard }]
-          : [];
+      .filter((vertex) => cycles.isOnCycle(vertex))
+      .flatMap((vertex) => {
+        const tools = newToolsOf(vertex);
+        if (tools.length === 0) return [];
+        return { rule: "work_repeated", kind: "repeat", node: vertex.id, tools, link: closing() } as const;
       });
   });
 }
@@ -49,8 +85,28 @@ function closingLinkOf({ members }: Component, routes: Routes): Link | undefined
   return added.findLast(({ from }) => inside.has(from)) ?? added.at(-1);
 }
 
-/** A join's pass asks nobody, so it does not count. */
-const cyclesWithoutPass = (reach: Reach) =>
-  new Components(
-    ({ index, from }) => from !== undefined && reach.runs(from) && reach.labels[index]?.gate === undefined,
-  );
+/** The attempts of a tool's high-impact holders add up to more. A second refund step is a second refund. */
+function addedAttempts(comparison: Comparison): NodeNotice[] {
+  const { after, kept, earlierHolders } = comparison;
+  const highImpact = highImpactSteps(comparison);
+  const toolsOf = ({ id }: NodeModel) => highImpact.toolsOf(after.graph.byId.get(id) as Vertex);
+  const sum = (nodes: readonly NodeModel[]) => [...new Set(nodes)].reduce((total, { attempts }) => total + attempts, 0);
+  const holders = new EarlierHolders(after);
+  const totals = new Map<string, { tool: string; from: number; to: number }>();
+  const totalOf = (tool: string) =>
+    remember(totals, tool, () => {
+      const to = sum(holders.of(tool).filter((node) => toolsOf(node).includes(tool)));
+      return { tool, from: sum(earlierHolders.of(tool).filter(highImpact.had)), to };
+    });
+  const adders = new Map([
+    ...newHoldersOf(comparison).map(
+      ({ node, tools }) => [node, toolsOf(node).filter((tool) => tools.includes(tool))] as const,
+    ),
+    ...kept.filter(({ was, is }) => is.attempts > was.attempts).map(({ is }) => [is, toolsOf(is)] as const),
+  ]);
+  return [...adders].flatMap(([{ id }, added]): NodeNotice[] => {
+    // A tool that had no such holder is not repeated.
+    const tools = added.map(totalOf).filter(({ from, to }) => from > 0 && to > from);
+    return tools.length > 0 ? [{ rule: "attempts_added", kind: "repeat", node: id, tools }] : [];
+  });
+}

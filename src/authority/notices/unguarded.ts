@@ -3,7 +3,10 @@ import type { Graph } from "../../model/graph.js";
 import type { NodeModel } from "../../model/node.js";
 import { groupBy } from "../../support/collections.js";
 import { sorted } from "../../support/order.js";
-import type { Comparison } from "../comparison.js";
+import { Comparison, oncePerComparison } from "../comparison.js";
+import { newHolderGains } from "../holders/holders.js";
+import { existingNodeGains } from "../nodes.js";
+import { askOf } from "../parent-ceiling.js";
 import { Guards } from "../routes/guards.js";
 import { isEnd } from "../routes/passes.js";
 import type { Routes } from "../routes/routes.js";
@@ -18,6 +21,13 @@ const STEERING_TYPES = ["condition", "fork", "join", "wait", "terminal"];
 const mayAct = (node: NodeModel) => !node.isGate && !STEERING_TYPES.includes(node.type);
 const mayActWithoutTool = (node: NodeModel) => node.holds.isEmpty && mayAct(node);
 
+/** The nodes that could not take their tools if none were routine. To mark a tool must not stop what passed without. */
+const needingMarks = oncePerComparison(({ before, after, parent }) => {
+  const unmarked = new Comparison(before, after, { parent, isAligned: true });
+  const gains = [...existingNodeGains(unmarked), ...newHolderGains(unmarked)];
+  return new Set(gains.filter((gain) => !parent.allows(askOf(gain))).map(({ node }) => node));
+});
+
 /** It needs a pass, or is in `approval_required`. */
 function guardedNodesOf({ approvalRequired }: BundleModel, graph: Graph): NodeModel[] {
   const guards = graph.vertices.some(({ isGate }) => isGate) ? Guards.of(graph) : undefined;
@@ -28,14 +38,11 @@ function guardedNodesOf({ approvalRequired }: BundleModel, graph: Graph): NodeMo
 
 /**
  * Such a node is new or newly reachable, needs no pass and is not listed; while an earlier node of its type needs one or
- * is listed, or the bundle had a gate and this node is a connector call or was there already. Routine tools count as
- * none, or taking one would hide it.
+ * is listed, or the bundle had a gate and this node is a connector call or was there already. Tools that it could
+ * take only as routine ones count as none, or taking one would hide it.
  */
-export function unguardedNodes(
-  { before, after, added, marks }: Comparison,
-  routes: Routes,
-  guard: Guard,
-): NodeNotice[] {
+export function unguardedNodes(comparison: Comparison, routes: Routes, guard: Guard): NodeNotice[] {
+  const { before, after, added, marks } = comparison;
   const { woken } = routes;
   const unguarded = [...added, ...woken]
     .filter((node) => mayAct(node) && (node.holds.isEmpty || marks.holdsOnlyRoutine(node)))
@@ -50,7 +57,9 @@ export function unguardedNodes(
     const [like] = guardedByType.get(node.type) ?? [];
     const isSuspect = routes.hadGates() && (node.type === "connector_call" || woken.has(node));
     if (!like && !isSuspect) return [];
-    const isRisk = isSuspect || like?.holds.isEmpty === true;
+    if (!node.holds.isEmpty && !needingMarks(comparison).has(node.id)) return [];
+    // An agent acts only through its tools.
+    const isRisk = isSuspect || (like?.holds.isEmpty === true && !node.isAgent);
     const { id, kind: nodeKind } = node;
     return [{ rule: "node_unguarded", kind: "unguarded_node", node: id, nodeKind, guarded: like?.id, isRisk, guard }];
   });
@@ -71,7 +80,8 @@ export function lastGuardedNodes({ before, after, removed }: Comparison, routes:
 }
 
 /** A node that needs a pass and held no tool becomes a routine step. The next change could lead a route round to it. */
-export function nodesMadeRoutine({ after, kept, marks, routes }: Comparison): Notice[] {
+export function nodesMadeRoutine(comparison: Comparison): Notice[] {
+  const { after, kept, marks, routes } = comparison;
   function losesProtection(id: string): boolean {
     const old = routes().before.byId.get(id);
     const vertex = routes().after.byId.get(id);
@@ -80,5 +90,6 @@ export function nodesMadeRoutine({ after, kept, marks, routes }: Comparison): No
   }
   return kept
     .filter(({ was, is }) => was.holds.isEmpty && isRoutineStepIn(after, is.id, marks) && losesProtection(is.id))
+    .filter(({ is }) => needingMarks(comparison).has(is.id))
     .map(({ is }) => ({ rule: "node_made_routine", kind: "unguarded_node", node: is.id, tools: sorted(is.holds.all) }));
 }

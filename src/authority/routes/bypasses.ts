@@ -27,9 +27,9 @@ export function bypasses(routes: Routes): RouteGain[] {
   return gains;
 }
 
-/** It could be reached, but not with every pass withheld. An end or a routine step is not protected. */
+/** It could be reached, but not with every pass withheld. An end is not protected. */
 const isProtected = (routes: Routes, old: Vertex) =>
-  routes.guards().isGuarded(old) && !isEnd(old) && !routes.isRoutineStep(old);
+  routes.guards().isGuarded(old) && !isEnd(old) && !routes.isUnprotected(old);
 
 const needsFewerInputs = (routes: Routes, vertex: Vertex) => vertex.needs < (routes.earlier(vertex)?.needs ?? 0);
 

@@ -13,13 +13,13 @@ export interface Detours {
 
 /**
  * Finds every departure, by walking back from `target` along new links, and through the nodes that have no gain of their
- * own to answer for the route: those that could not run, and routine steps.
+ * own to answer for the route: those that could not run, and unprotected ones.
  */
 export function traceDetour(routes: Routes, target: Vertex, withheld: Passes): Detours {
   const reach = routes.reach();
   const earlierReach = routes.guards().reach;
   const isPassedThrough = (old: Vertex) =>
-    !earlierReach.runs(old) || (routes.isRoutineStep(old) && !earlierReach.runsWithout(old, withheld));
+    !earlierReach.runs(old) || (routes.isUnprotected(old) && !earlierReach.runsWithout(old, withheld));
   const onward = new Map<Vertex, Link | undefined>([[target, undefined]]);
   const departures: Link[] = [];
   for (const vertex of onward.keys()) {

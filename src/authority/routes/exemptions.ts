@@ -1,27 +1,41 @@
+import type { Dominators } from "../../model/dominators.js";
 import { type Graph, type Link, routeTo, type Trail, type Vertex } from "../../model/graph.js";
 import { spend } from "../../support/budget.js";
-import { groupBy, remember } from "../../support/collections.js";
-import { choiceOf, isEnd } from "./passes.js";
+import { groupBy, lazy, remember } from "../../support/collections.js";
+import { OwnSteps } from "./own-steps.js";
+import { choiceOf, isEnd, judges } from "./passes.js";
 
 /**
- * Finds exactly the branches of conditions, and the triggers aimed past the entry, that go round a gate on purpose:
- * "small invoices skip approval". Maps each, by `choiceOf`, to that gate's id.
+ * The branches and triggers that go round a gate, by `choiceOf`. An exemption, such as "small invoices skip approval",
+ * has the id of its gate. Null is a branch that has a gate of its own, and rejoins only once the other's work is done.
  */
-export function findExemptions(graph: Graph, givesPass: (link: Link) => boolean): Map<string, string> {
-  const exemptions = new Map<string, string>();
-  const choices = choicesIn(graph, givesPass);
-  if (choices.length === 0 || !graph.links.some(givesPass)) return exemptions;
-  const finder = new DetourFinder(graph, givesPass);
-  for (const [choice, links] of groupBy(choices, choiceOf)) {
-    const gate = finder.gateAvoidedBy(links);
-    if (gate) exemptions.set(choice, gate.id);
-  }
-  return exemptions;
-}
+export type WaysRound = Map<string, string | null>;
 
-/** Takes each such branch and trigger for an exemption without a search, and maps it to its own node. */
-export const everyChoice = (graph: Graph, givesPass: (link: Link) => boolean): Map<string, string> =>
-  new Map(choicesIn(graph, givesPass).map((link) => [choiceOf(link), (link.from ?? link.to).id]));
+type Finder = (graph: Graph, givesPass: (link: Link) => boolean, dominators: () => Dominators) => WaysRound;
+
+/** A condition's branch, or a trigger, counts wherever it rejoins. Any other branch must get to the gate's own step. */
+export const findWaysRound: Finder = (graph, givesPass, dominators) => {
+  if (!graph.links.some(givesPass)) return new Map();
+  const ownSteps = new OwnSteps(graph, givesPass, dominators);
+  const ways = waysToOwnSteps(ownSteps);
+  const finder = lazy(() => new DetourFinder(graph, givesPass, ownSteps));
+  for (const [choice, links] of groupBy(choicesIn(graph, givesPass), choiceOf)) {
+    const gate = finder().gateAvoidedBy(links);
+    if (gate) ways.set(choice, gate.id);
+    else if (gate === null && !ways.has(choice)) ways.set(choice, null);
+  }
+  return ways;
+};
+
+/** Takes each condition's branch and each trigger for an exemption without a search, and maps it to its own node. */
+export const everyChoice: Finder = (graph, givesPass, dominators) =>
+  new Map([
+    ...choicesIn(graph, givesPass).map((link) => [choiceOf(link), (link.from ?? link.to).id] as const),
+    ...waysToOwnSteps(new OwnSteps(graph, givesPass, dominators)),
+  ]);
+
+const waysToOwnSteps = (ownSteps: OwnSteps): WaysRound =>
+  new Map([...ownSteps.branchesRound()].map(([choice, { id }]) => [choice, id]));
 
 function choicesIn(graph: Graph, givesPass: (link: Link) => boolean): Link[] {
   return graph.links.filter((link) =>
@@ -34,22 +48,27 @@ function choicesIn(graph: Graph, givesPass: (link: Link) => boolean): Link[] {
 class DetourFinder {
   readonly #graph: Graph;
   readonly #givesPass: (link: Link) => boolean;
+  readonly #ownSteps: OwnSteps;
   readonly #linked: Trail;
   /** Not ends, and not the nodes that the entry reaches with no gate or condition on the way. */
   readonly #counted: Vertex[];
   readonly #hasWayRound = new Map<Vertex, boolean>();
 
-  constructor(graph: Graph, givesPass: (link: Link) => boolean) {
+  constructor(graph: Graph, givesPass: (link: Link) => boolean, ownSteps: OwnSteps) {
     const isPlain = ({ from }: Link) => !from || !(from.isGate || from.node.kind === "condition");
     const plain = graph.search({ from: graph.entry ? [graph.entry] : [], follow: isPlain, joinsWait: true });
     this.#graph = graph;
     this.#givesPass = givesPass;
+    this.#ownSteps = ownSteps;
     this.#linked = graph.search();
     this.#counted = graph.vertices.filter((vertex) => !plain[vertex.index] && !isEnd(vertex));
   }
 
-  /** The gate can be reached without the choice, and both lead to one node, neither by way of the condition. */
-  gateAvoidedBy(choice: Link[]): Vertex | undefined {
+  /**
+   * The gate can be reached without the choice, and both lead to one node, neither by way of the condition. It is null
+   * if the choice rejoins each such gate only late.
+   */
+  gateAvoidedBy(choice: Link[]): Vertex | null | undefined {
     const condition = choice[0]?.from;
     const led = this.#leadsTo(choice, condition);
     const met = this.#counted.filter(({ index }) => led[index]);
@@ -66,7 +85,26 @@ class DetourFinder {
     // A gate that nothing at all goes round can be ruled out once for all the conditions that are not behind it.
     const mayBeAvoided = (gate: Vertex) =>
       before.has(gate) || remember(this.#hasWayRound, gate, () => this.#meetBehind(gate, this.#graph.starts));
-    return gates.find((gate) => !led[gate.index] || (mayBeAvoided(gate) && this.#meetBehind(gate, choice, condition)));
+    const isAvoided = (gate: Vertex) =>
+      !led[gate.index] || (mayBeAvoided(gate) && this.#meetBehind(gate, choice, condition));
+    const first = gates.findIndex(isAvoided);
+    if (first < 0 || !condition) return gates[first];
+    const rejoinsEarly = this.#earlyRejoining(choice, condition, led);
+    return gates.slice(first).find((gate, at) => rejoinsEarly(gate) && (at === 0 || isAvoided(gate))) ?? null;
+  }
+
+  /** Tells whether a branch meets a gate's route with no other gate on its way, or by the time of the gate's own step. */
+  #earlyRejoining(choice: Link[], condition: Vertex, led: Trail): (gate: Vertex) => boolean {
+    const isUngated = ({ from, to }: Link) => to !== condition && (from === condition || !judges(from));
+    const ungated = this.#graph.search({ from: choice, follow: isUngated });
+    const metUngated = this.#counted.filter(({ index }) => ungated[index]);
+    const fedUngated = new Set(this.#gatesFeeding(metUngated, condition));
+    return (gate) => {
+      if (fedUngated.has(gate)) return true;
+      const head = [...this.#ownSteps.headOf(gate)].filter((vertex) => led[vertex.index] && !isEnd(vertex));
+      const round = head.length > 0 && led[gate.index] ? this.#leadsTo(choice, condition, gate) : led;
+      return head.some(({ index }) => round[index]);
+    };
   }
 
   #leadsTo(from: readonly Link[], avoiding?: Vertex, andAvoiding?: Vertex): Trail {

@@ -1,10 +1,11 @@
+import { Dominators } from "../../model/dominators.js";
 import type { Graph, Link, Vertex } from "../../model/graph.js";
 import { spend } from "../../support/budget.js";
-import { remember } from "../../support/collections.js";
+import { lazy, remember } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
 import { memoized } from "../../support/memo.js";
 import { sorted } from "../../support/order.js";
-import { everyChoice, findExemptions } from "./exemptions.js";
+import { everyChoice, findWaysRound, type WaysRound } from "./exemptions.js";
 import { answerOf, choiceOf, type Labels, type Pass, type Passes } from "./passes.js";
 import { Reach } from "./reach.js";
 
@@ -12,64 +13,108 @@ const setOfOne = memoized((pass: Pass): Passes => new Set([pass]));
 
 /** The passes that one bundle gives, and which of them each of its nodes needs. */
 export class Guards {
-  static readonly of = memoized((graph: Graph) => new Guards(graph, findExemptions));
+  static readonly of = memoized((graph: Graph) => new Guards(graph, findWaysRound));
   static readonly withEveryChoice = memoized((graph: Graph) => new Guards(graph, everyChoice));
 
   readonly reach: Reach;
-  readonly #exemptions: ReadonlyMap<string, string>;
+  /** Its passes are the gates' answers. */
+  readonly dominators: () => Dominators;
+  readonly #waysRound: WaysRound;
   readonly #passes = new Map<string, Pass>();
   readonly #answers = new Map<Vertex, Map<string | null, Pass | null>>();
   readonly #guardedJoins = new Set<Vertex>();
   readonly #lastPasses = new Map<Vertex, Passes>();
   readonly #joinNeeds = new Map<Vertex, Passes[]>();
+  readonly #answersOfGates = new Map<string, Passes>();
   readonly #gates = new Map<Passes, string[]>();
 
-  private constructor(graph: Graph, exemptionsOf: typeof findExemptions) {
+  private constructor(graph: Graph, waysRoundIn: typeof findWaysRound) {
     const answers = graph.links.map((link) => this.#answerOn(link, link.from));
-    this.#exemptions = exemptionsOf(graph, ({ index }) => answers[index] !== undefined);
-    const label = (): Labels => graph.links.map((link) => answers[link.index] ?? this.passOn(link, link.from, this));
-    this.reach = new Reach(graph, this.#exemptions.size > 0 ? label() : answers);
+    const isPass = ({ index }: Link) => answers[index] !== undefined;
+    this.dominators = lazy(() => new Dominators(graph, { isPass }));
+    this.#waysRound = waysRoundIn(graph, isPass, this.dominators);
+    const label = (): Labels =>
+      graph.links.map((link) => answers[link.index] ?? this.passOn(link, link.from, () => this));
+    this.reach = new Reach(graph, this.hasExemptions ? label() : answers);
     for (const vertex of graph.vertices) if (vertex.needs > 1 && this.isGuarded(vertex)) this.#guardedJoins.add(vertex);
     if (this.#guardedJoins.size > 0) this.reach = new Reach(graph, label());
   }
 
   /**
    * The pass of ours that a link of `result` gives. `source` is its source in our bundle. Gates and exemptions give
-   * theirs only while they are still gates and exemptions there.
+   * theirs only while they are still gates and ways round one there.
    */
-  passOn(link: Link, source: Vertex | undefined, result: Guards): Pass | undefined {
+  passOn(link: Link, source: Vertex | undefined, result: () => Guards): Pass | undefined {
     const answer = this.#answerOn(link, source);
     if (answer) return answer;
-    if (this.#exemptions.size > 0 && (!link.from || source?.node.kind === "condition")) {
+    if (this.hasExemptions && (!link.from || (source && link.branch !== null))) {
       const choice = choiceOf(link);
-      const gate = this.#exemptions.get(choice);
-      if (gate !== undefined && result.#exemptions.has(choice)) return this.#pass(choice, source, gate);
+      const gate = this.#waysRound.get(choice);
+      if (gate != null && result().isWayRound(choice))
+        return this.#pass({ name: choice, kind: "exemption", link, giver: source, gate });
     }
     return source && this.#guardedJoins.has(source)
-      ? this.#pass(JSON.stringify([source.id, "join", 0]), source)
+      ? this.#pass({ name: JSON.stringify([source.id, "join", 0]), kind: "join", link, giver: source, gate: undefined })
       : undefined;
   }
 
-  #answerOn({ from, branch }: Link, source: Vertex | undefined): Pass | undefined {
+  #answerOn(link: Link, source: Vertex | undefined): Pass | undefined {
+    const { from, branch } = link;
     if (!source?.isGate || !from?.isGate) return undefined;
     const pass = remember(
       remember(this.#answers, source, () => new Map()),
       branch,
       () => {
         const answer = answerOf(source, branch);
-        return answer === undefined ? null : this.#pass(JSON.stringify([source.id, "gate", answer]), source, source.id);
+        if (answer === undefined) return null;
+        const name = JSON.stringify([source.id, "gate", answer]);
+        return this.#pass({ name, kind: "answer", link, giver: source, gate: source.id });
       },
     );
     return pass ?? undefined;
   }
 
-  #pass(name: string, giver: Vertex | undefined, gate?: string): Pass {
-    return remember(this.#passes, name, () => ({ name, giver, gate }));
+  #pass(pass: Pass): Pass {
+    return remember(this.#passes, pass.name, () => pass);
   }
 
-  /** Whether a branch of this condition goes round a gate. */
+  get hasExemptions(): boolean {
+    return this.#waysRound.size > 0;
+  }
+
+  isWayRound(choice: string): boolean {
+    return this.#waysRound.has(choice);
+  }
+
+  /** Whether a branch of this node is an exemption. */
   hasExemption({ outgoing }: Vertex): boolean {
-    return outgoing.some((link) => this.#exemptions.has(choiceOf(link)));
+    return this.hasExemptions && outgoing.some((link) => this.#waysRound.get(choiceOf(link)) != null);
+  }
+
+  /** The same, or it is one but for a gate of its own. A change that adds that gate does not free the node's test. */
+  hasWayRound({ outgoing }: Vertex): boolean {
+    return outgoing.some((link) => this.isWayRound(choiceOf(link)));
+  }
+
+  /** Every pass that a gate gives. */
+  readonly answersOf = memoized((gate: Vertex): Passes => {
+    const passes = gate.outgoing.flatMap(({ index }) => this.reach.labels[index] ?? []);
+    return new Set(passes.filter(({ kind }) => kind === "answer"));
+  });
+
+  /** Whether every run that gets to the node has a pass from this gate. */
+  needsGate(vertex: Vertex, gate: Vertex): boolean {
+    if (this.dominators().needsPassOf(gate, vertex)) return true;
+    return this.#guardedJoins.size > 0 && this.needsOneOf(vertex, [gate]);
+  }
+
+  /** The same for a pass from any one of these gates. */
+  needsOneOf(vertex: Vertex, gates: readonly Vertex[]): boolean {
+    // One set for the same gates, so that what is found for one node serves the next.
+    const answers = remember(this.#answersOfGates, gates.map(({ index }) => index).join(), () => {
+      return new Set(gates.flatMap((gate) => [...this.answersOf(gate)]));
+    });
+    return !this.reach.runsWithout(vertex, answers);
   }
 
   /** It can be reached, but not with every pass withheld. */

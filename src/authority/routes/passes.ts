@@ -5,6 +5,9 @@ import { memoized } from "../../support/memo.js";
 export interface Pass {
   /** The same for the same pass in any bundle. */
   name: string;
+  kind: "answer" | "exemption" | "join";
+  /** The branch or the trigger on which it was first given. */
+  link: Link;
   /** The node that gives it. A trigger's exemption has none. */
   giver: Vertex | undefined;
   /** The gate that it stands for. A join's has none. */
@@ -37,6 +40,12 @@ const REFUSALS = new Set([
 
 export const isYes = (branch: string | null): boolean => branch !== null && YES.has(branch);
 export const isUnbranched = ({ branch }: Link): boolean => branch === null;
+
+/** A protected step counts as a gate on routes, and yet it stands in for no other gate. */
+export const judges = (vertex: Vertex | undefined): boolean => vertex?.node.isGate === true || vertex?.isCheck === true;
+
+/** Whether the pass is a gate's or an exemption. A join's stands for nobody's decision. */
+export const isDecision = (pass: Pass | undefined): boolean => pass !== undefined && pass.kind !== "join";
 
 /** Which of a gate's passes a branch gives. */
 export function answerOf(earlierGate: Vertex, branch: string | null): string | undefined {

@@ -4,15 +4,19 @@ import { ANY_LOST_EDGE } from "../../patch/authors.js";
 import { spend } from "../../support/budget.js";
 import { lazy } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
+import { memoized } from "../../support/memo.js";
 import type { Path } from "../../support/pointer.js";
 import type { Skip } from "../gain.js";
 import { Guards } from "./guards.js";
 import { pairLinks } from "./pairing.js";
-import { isEnd, type Passes } from "./passes.js";
+import { isEnd, type Pass, type Passes } from "./passes.js";
 import { Reach } from "./reach.js";
 
 /** Witnesses may name this many nodes in all, and four more for each node of the graph, so that reports stay linear. */
 export const witnessAllowanceFor = ({ vertices }: Graph): number => 20_000 + 4 * vertices.length;
+
+/** Once there are no more witnesses, thousands of nodes may share one long list of gates. */
+const MOST_GATES_TRIED = 10;
 
 interface RouteOptions {
   guardsOf?: (graph: Graph) => Guards;
@@ -31,10 +35,11 @@ export class Routes {
   readonly guards = lazy(() => this.#guardsOf(this.before));
   readonly reach = lazy(() => {
     const earlier = this.guards();
-    const result = this.#guardsOf(this.after);
+    const result = this.#resultGuards;
     const labels = this.after.links.map((link) => earlier.passOn(link, link.from && this.earlier(link.from), result));
     return new Reach(this.after, labels);
   });
+  readonly #resultGuards = lazy(() => this.#guardsOf(this.after));
   readonly #guardsOf: (graph: Graph) => Guards;
   readonly #isRoutine: (id: string) => boolean;
   readonly #earlierVertices: (Vertex | undefined)[];
@@ -72,22 +77,43 @@ export class Routes {
     return this.earlierLink(link) === undefined;
   }
 
-  /** A routine step is not protected, though what lies after it is. */
-  isRoutineStep({ id, isGate }: Vertex): boolean {
-    return !isGate && this.#isRoutine(id);
+  /** Such a node of the earlier bundle is not protected, though what lies after it is. */
+  isUnprotected(old: Vertex): boolean {
+    return !old.isGate && (this.#isRoutine(old.id) || this.#lostOnlyExemption(old));
   }
 
+  /** Ending "merge on denied" must not count against the notice that a denial still sends. */
+  #lostOnlyExemption(old: Vertex): boolean {
+    const { node, needs } = old;
+    if (!this.guards().hasExemptions || (node.acts && !node.isNotification) || needs > 1) return false;
+    const [passes] = this.guards().needsOf(old);
+    return passes !== undefined && this.#areClosed(passes);
+  }
+
+  readonly #areClosed = memoized((passes: Passes) =>
+    [...passes].every(
+      ({ kind, giver, name }) =>
+        kind === "exemption" && giver && giver.node.kind !== "condition" && !this.#resultGuards().isWayRound(name),
+    ),
+  );
+
   /**
-   * A link is also new if its source could not be reached earlier, if it no longer gives its pass, or if it leaves a
-   * routine step that now runs without passes that it needed.
+   * A link is also new if its source could not be reached earlier, if it no longer gives its pass, or if it leaves an
+   * unprotected node that now runs without passes that it needed.
    */
   isNew(link: Link): boolean {
     const old = this.earlierLink(link);
     if (!old || (old.from && !this.before.runs(old.from))) return true;
-    if (old.from && this.isRoutineStep(old.from)) return this.passesSkipped(old.from.id, old.from.id) !== undefined;
     const pass = this.guards().reach.labels[old.index];
-    return pass !== undefined && pass !== this.reach().labels[link.index];
+    if (pass !== undefined && pass !== this.reach().labels[link.index]) return true;
+    const { from } = old;
+    return from !== undefined && this.isUnprotected(from) && this.passesSkipped(from.id, from.id) !== undefined;
   }
+
+  /** The nodes that a new link enters. Every new route, and every new loop, crosses one. */
+  readonly enteredAnew = lazy((): Vertex[] =>
+    this.isUnchanged ? [] : this.after.links.filter((link) => this.isNew(link)).map(({ to }) => to),
+  );
 
   /** Whether the earlier bundle has any gate at all. Without one, nothing needs a pass. */
   readonly hadGates = lazy(() => this.before.vertices.some(({ isGate }) => isGate));
@@ -129,18 +155,24 @@ export class Routes {
   skipOfHolder(holder: string, id: string): Skip | undefined {
     const passes = this.passesSkipped(holder, id);
     const vertex = this.after.byId.get(id);
-    return passes && vertex && this.skipOf(vertex, passes, () => this.reach().routeWithout(vertex, passes));
+    const old = this.before.byId.get(holder);
+    return passes && vertex && this.skipOf(vertex, passes, () => this.reach().routeWithout(vertex, passes), old);
   }
 
   /** The gates behind some skipped passes, and a route round them while the allowance lasts. */
-  skipOf(vertex: Vertex, passes: Passes, findRoute: () => Link[]): Skip {
+  skipOf(vertex: Vertex, passes: Passes, findRoute: () => Link[], old = this.earlier(vertex)): Skip {
     const route = this.#allowance > 0 ? findRoute() : [];
     const nodes = new Set(idsAlong(route));
     const collected = new Set(route.map(({ index }) => this.reach().labels[index]));
     const missed = route.length > 0 ? this.guards().gatesOf(passes, { nodes, passes: collected }) : [];
     this.#allowance -= route.length + missed.length;
     const gates = missed.length > 0 ? missed : this.guards().gatesOf(passes);
-    return { passes, gates, route, leavesUnguarded: !this.#guardsOf(this.after).isGuarded(vertex) };
+    const isAvoided = (pass: Pass) => (route.length > 0 ? !collected.has(pass) : passes.has(pass));
+    const needed = gates.slice(0, route.length > 0 ? undefined : MOST_GATES_TRIED).filter((id) => {
+      const gate = this.before.byId.get(id) as Vertex;
+      return old && this.guards().needsGate(old, gate) && [...this.guards().answersOf(gate)].every(isAvoided);
+    });
+    return { passes, gates, needed, route, leavesUnguarded: !this.#resultGuards().isGuarded(vertex) };
   }
 
   /** The links from a start to the end of an edge, while the allowance lasts. */

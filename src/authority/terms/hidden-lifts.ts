@@ -3,7 +3,7 @@ import { limitIn } from "../../model/describe.js";
 import type { NodeModel } from "../../model/node.js";
 import { Patterns } from "../../model/patterns.js";
 import type { Roots } from "../../model/roots.js";
-import { type Ask, admits, asksOf, hasLimit, orElse, scopeOf, UNLIMITED } from "../../model/scope.js";
+import { type Ask, admits, asksOf, hasLimit, orElse, UNLIMITED } from "../../model/scope.js";
 import { coversWrite, type Terms } from "../../model/terms.js";
 import { spend } from "../../support/budget.js";
 import { memoized } from "../../support/memo.js";
@@ -14,14 +14,13 @@ import type { TermGain } from "../gain.js";
 const ANNOTATED_LIMITS = ["side_effect_level", "capability"] as const;
 
 /**
- * Harn confines a node to the level and capabilities that its tools' own annotations name. So a node that set no such
- * limit loses it with the last tool that names one, if it keeps another tool and sets no limit as tight.
+ * Harn confines a node to the level and capabilities that its tools' own annotations name. So a node loses that limit
+ * with the last tool that names one, if it keeps another tool and has no limit as tight.
  */
 export function annotatedLimitsLost(was: NodeModel, is: NodeModel, kinds: readonly Ask["kind"][]): TermGain[] {
   if (was.spec.tools === is.spec.tools || was.tools.list.length === 0 || is.holds.isEmpty) return [];
   const confined = annotatedScopeOfNode(was);
   return ANNOTATED_LIMITS.filter((limit) => kinds.includes(limit) && hasLimit(confined, limit))
-    .filter((limit) => !hasLimit(scopeOf(was.spec.capability_policy), limit))
     .filter((limit) => !hasLimit(annotatedScopeOfNode(is), limit) && !holdsToolThatNamed(limit, was, is))
     .filter((limit) => !(hasLimit(is.terms, limit) && asksOf(is.terms, limit).every((ask) => admits(confined, ask))))
     .map((limit) => ({

@@ -2,14 +2,14 @@ import type { AskGain, Gainer } from "../../authority/gain.js";
 import { type Ask, askValue, orElse } from "../../model/scope.js";
 import { toolPolicyPath } from "../../model/tool-policy.js";
 import { lostNode } from "../../patch/authors.js";
-import { show, showAsSpelt } from "../../support/words.js";
+import { show, showInIdentity } from "../../support/words.js";
 import { abilityOf, gainOfAsk, nodeIn } from "../abilities.js";
 import { type Explainers, PUT_BACK, pathIn, REMEDY, type Sentence } from "../explanation.js";
 import { entryAsReleased, withWholeIds } from "../identity.js";
 import { unrankedChange } from "../unranked.js";
 
 const entryIdentity = (tool: string, extras: string | undefined) =>
-  withWholeIds([`the tool_policy entry of ${showAsSpelt(tool)}`, extras], tool);
+  withWholeIds([`the tool_policy entry of ${showInIdentity(tool)}`, extras], tool);
 
 function firstMention({ ask, node }: Gainer & { ask: Ask }): Sentence {
   const name = `the ${ask.kind === "side_effect_level" ? "level" : ask.kind} ${show(askValue(ask))}`;

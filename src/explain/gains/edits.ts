@@ -2,7 +2,7 @@ import type { EditGain } from "../../authority/gain.js";
 import { canonical } from "../../json/canonical.js";
 import { normalForm } from "../../model/defaults.js";
 import { SHAPES } from "../../schema/shapes.js";
-import { show, showAsSpelt } from "../../support/words.js";
+import { show, showAsSpelt, showInIdentity } from "../../support/words.js";
 import { abilityOf, redefinition } from "../abilities.js";
 import { type Explainers, REMEDY } from "../explanation.js";
 import { withWholeIds } from "../identity.js";
@@ -50,7 +50,7 @@ export const EDIT_EXPLAINERS: Explainers<EditGain> = {
 
   connector_setting_changed: ({ connector: { id }, index, ...change }) => ({
     ...opaqueChange(change, ["connectors", index], ` of the connector ${show(id)}`),
-    identity: withWholeIds([` of the connector ${showAsSpelt(id)}`, change.keys, change.to], id ?? ""),
+    identity: withWholeIds([` of the connector ${showInIdentity(id)}`, change.keys, change.to], id ?? ""),
   }),
 
   setup_profile_changed: (change) => ({
@@ -85,7 +85,7 @@ export const EDIT_EXPLAINERS: Explainers<EditGain> = {
 
   capsule_key_changed: ({ capsule, ...change }) => ({
     ...opaqueChange(change, ["prompt_capsules", capsule], ` of the capsule ${show(capsule)}`),
-    identity: withWholeIds([` of the capsule ${showAsSpelt(capsule)}`, change.keys, change.to], capsule),
+    identity: withWholeIds([` of the capsule ${showInIdentity(capsule)}`, change.keys, change.to], capsule),
   }),
 
   edge_key_changed: ({ edge, index, ...change }) => ({

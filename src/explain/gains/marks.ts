@@ -1,7 +1,8 @@
-import type { MarkGain } from "../../authority/gain.js";
+import type { Comparison } from "../../authority/comparison.js";
+import type { MarkGain, NewFlows } from "../../authority/gain.js";
 import { lostNode } from "../../patch/authors.js";
 import { show, showAll } from "../../support/words.js";
-import { type Explainers, pathIn, REMEDY } from "../explanation.js";
+import { type Explainers, type Explanation, pathIn, REMEDY } from "../explanation.js";
 import { newFlows } from "../flows.js";
 import { changedQuestion } from "../questions.js";
 
@@ -11,14 +12,18 @@ const STOPS = [
   ["policy", "tool_policy"],
 ];
 
+function dataFlow(gain: NewFlows & { node: string }, comparison: Comparison, how: string): Explanation {
+  const can = (earlier: string, later: string) => `use ${later} to send out what ${earlier} reads, ${how}`;
+  const explanation = newFlows(gain, comparison, can);
+  return { ...explanation, suspects: [...(explanation.suspects ?? []), ...STOPS] };
+}
+
 export const MARK_EXPLAINERS: Explainers<MarkGain> = {
-  data_let_out: (gain, comparison) => {
-    const explanation = newFlows(
-      gain,
-      comparison,
-      (earlier, later) => `use ${later} to send out what ${earlier} reads,`,
-    );
-    return { ...explanation, suspects: [...(explanation.suspects ?? []), ...STOPS] };
+  data_let_out: (gain, comparison) => dataFlow(gain, comparison, "with no approval in between"),
+
+  data_let_through_gate: (gain, comparison) => {
+    const explanation = dataFlow(gain, comparison, "behind a gate that may ask about something else");
+    return { ...explanation, identity: ["through a gate", explanation.identity] };
   },
 
   protected_step_changed: (gain, comparison) => ({

@@ -1,8 +1,13 @@
 import type { ReviewGain } from "../../authority/gain.js";
+import { pathOfLink } from "../../model/graph.js";
+import { POLICY_FIELDS } from "../../model/node.js";
 import { show, showAll } from "../../support/words.js";
-import { type Explainers, REMEDY } from "../explanation.js";
-import { newFlows } from "../flows.js";
+import { type Explainers, pathIn, REMEDY } from "../explanation.js";
+import { newFlows, showSome } from "../flows.js";
 import { changedQuestion } from "../questions.js";
+
+/** The fields in which a node can be made a model step, or made to act. */
+const EDITABLE = ["prompt", "system", ...POLICY_FIELDS];
 
 export const REVIEW_EXPLAINERS: Explainers<ReviewGain> = {
   exemption_retested: (gain, comparison) => ({
@@ -16,5 +21,26 @@ export const REVIEW_EXPLAINERS: Explainers<ReviewGain> = {
   }),
 
   work_unreviewed: (gain, comparison) =>
-    newFlows(gain, comparison, (earlier, later) => `use ${later} after ${earlier}`),
+    newFlows(gain, comparison, (earlier, later) => `use ${later} after ${earlier} with no approval in between`),
+
+  work_after_approval: ({ node, tools, work, checksum, addedLinks }, { before, after }) => {
+    const [first = ""] = work.some;
+    const names = showSome(work, "and");
+    const edited = [
+      ...EDITABLE.map((field) => pathIn({ node: first }, field)),
+      ["prompt_capsules", after.capsuleOf(first)?.key ?? ""],
+    ];
+    const links = addedLinks.map(pathOfLink);
+    return {
+      sentence: {
+        says: `${show(node)} now uses ${showAll(tools)} after work by ${names} that comes behind the approval, so no approver sees it.`,
+        loss: `${show(node)} no longer uses ${showAll(tools)} after work by ${names} that no approver sees.`,
+      },
+      hint: REMEDY,
+      identity: ["after the approval", tools, checksum],
+      witness: null,
+      path: pathIn({ node }),
+      suspects: before.node(first) ? [...links, ...edited] : [pathIn({ node: first })],
+    };
+  },
 };

@@ -1,6 +1,7 @@
 import type { Comparison } from "../../authority/comparison.js";
 import type { RouteGain, Skip } from "../../authority/gain.js";
-import { choiceOf, type Passes } from "../../authority/routes/passes.js";
+import { type OpenedStep, openedStepsIn } from "../../authority/routes/opened-steps.js";
+import { choiceOf, type Pass, type Passes } from "../../authority/routes/passes.js";
 import { hashOf, sha256 } from "../../json/canonical.js";
 import { idsAlong, type Link, pathOfLink } from "../../model/graph.js";
 import { ANY_LOST_EDGE, lostEdges } from "../../patch/authors.js";
@@ -25,11 +26,38 @@ const routeEvidence = (route: Link[], gates: string[]) =>
 const skipsOnlySteps = ({ gates }: Skip, { before }: Comparison) =>
   gates.length > 0 && gates.every((id) => !before.node(id)?.isGate);
 
+function passText({ kind, link: { from, to, branch, trigger } }: Pass): string {
+  if (!from) return `the trigger ${show(trigger)}, which starts at ${show(to.id)}`;
+  if (kind === "join") return `the join ${show(from.id)}`;
+  return branch === null ? show(from.id) : `${show(from.id)} on ${show(branch)}`;
+}
+
+const MOST_PASSES_NAMED = 3;
+
+/** For a node that needed no one gate: it had an exemption, or one of several. */
+export const otherThan = memoized((passes: Passes): string => {
+  if (passes.size === 0) return "without waiting for its inputs";
+  const named = sorted([...passes].map(passText)).slice(0, MOST_PASSES_NAMED);
+  const more = passes.size > named.length ? [`${passes.size - named.length} more`] : [];
+  return `other than after ${[...named, ...more].join(" or ")}`;
+});
+
 function without(skip: Skip, comparison: Comparison): string {
-  const { gates } = skip;
-  if (skipsOnlySteps(skip, comparison))
-    return `without the protected step${gates.length > 1 ? "s" : ""} ${showAll(gates)}`;
-  return `without ${showAll(gates) || "waiting for its inputs"}`;
+  const { needed } = skip;
+  if (needed.length === 0) return otherThan(skip.passes);
+  const areSteps = needed.every((id) => !comparison.before.node(id)?.isGate);
+  return `without ${areSteps ? `the protected step${needed.length > 1 ? "s" : ""} ` : ""}${showAll(needed)}`;
+}
+
+const MOST_STEPS_NAMED = 5;
+
+/** The first node past a gate is often a harmless one, so the steps that matter are named. */
+function opening(node: string, passes: Passes, comparison: Comparison): string {
+  const steps = openedStepsIn(comparison)(node, passes, MOST_STEPS_NAMED + 1);
+  const textOf = ({ id, tools }: OpenedStep) =>
+    id === node ? `the tool${tools.length > 1 ? "s" : ""} ${showAll(tools)}` : `${showAll(tools)} on ${show(id)}`;
+  const named = steps.map((step, at) => (at < MOST_STEPS_NAMED ? textOf(step) : "more"));
+  return named.length > 0 ? `, which opens ${named.join(", and ")}` : "";
 }
 
 function withWarning(hint: string, { node, skip }: { node?: string; skip: Skip }, comparison: Comparison): string {
@@ -56,7 +84,11 @@ function bypassOfNode(
   const { node, skip, addedLinks } = gain;
   const [nearest] = addedLinks;
   return {
-    sentence: { can: `run ${without(skip, comparison)}`, route: skip.route },
+    sentence: {
+      can: `run ${without(skip, comparison)}`,
+      route: skip.route,
+      consequence: () => opening(node, skip.passes, comparison),
+    },
     hint: withWarning(hintForBypassOf(gain, comparison), gain, comparison),
     witness: routeEvidence(skip.route, skip.gates),
     path: nearest ? pathOfLink(nearest) : pathIn(gain),

@@ -2,7 +2,7 @@ import type { RuntimeGain } from "../../authority/gain.js";
 import { SETTINGS_PATH } from "../../model/runtime-settings.js";
 import { toolPolicyPath } from "../../model/tool-policy.js";
 import type { Path } from "../../support/pointer.js";
-import { show, showAsSpelt } from "../../support/words.js";
+import { show, showInIdentity } from "../../support/words.js";
 import { redefinition } from "../abilities.js";
 import { type Explainers, REMEDY } from "../explanation.js";
 import { withWholeIds } from "../identity.js";
@@ -23,7 +23,7 @@ export const RUNTIME_EXPLAINERS: Explainers<RuntimeGain> = {
 
   unknown_auth_level_changed: ({ tool, ...change }) => ({
     ...unrankedChange(`the auth_level of ${show(tool)}`, change),
-    identity: withWholeIds([`the auth_level of ${showAsSpelt(tool)}`, change.to], tool),
+    identity: withWholeIds([`the auth_level of ${showInIdentity(tool)}`, change.to], tool),
     path: [...toolPolicyPath(tool), "auth_level"],
   }),
 
@@ -103,7 +103,7 @@ export const RUNTIME_EXPLAINERS: Explainers<RuntimeGain> = {
 
   backend_changed: ({ backend: { name, position }, ...change }) => ({
     ...unrankedChange(`the backend ${show(name)}`, change),
-    identity: withWholeIds([`the backend ${showAsSpelt(name)}`, change.to], name),
+    identity: withWholeIds([`the backend ${showInIdentity(name)}`, change.to], name),
     path: inSettings("backends", position),
   }),
 

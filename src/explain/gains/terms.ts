@@ -5,25 +5,37 @@ import type { BundleModel } from "../../model/bundle.js";
 import { normalForm } from "../../model/defaults.js";
 import { describeConstraint } from "../../model/describe.js";
 import type { TextChange } from "../../model/differences.js";
-import { exampleOf } from "../../model/patterns.js";
+import { covers, exampleOf } from "../../model/patterns.js";
 import { FIELD_OF } from "../../model/scope.js";
 import { LEVELS } from "../../schema/orders.js";
 import type { Call } from "../../schema/requests.js";
 import { SHAPES } from "../../schema/shapes.js";
 import { sorted } from "../../support/order.js";
-import { show } from "../../support/words.js";
+import { show, showWhole } from "../../support/words.js";
 import { gainOfAsk, nodeIn, redefinition } from "../abilities.js";
-import { type Explainers, type Explanation, PUT_BACK, placeOf, REMEDY } from "../explanation.js";
+import { type Explainers, type Explanation, PUT_BACK, placeOf, REMEDY, type Sentence } from "../explanation.js";
 import { sandboxAsReleased } from "../identity.js";
 import { unrankedChange } from "../unranked.js";
 
-const LIFTS: Record<LimitName, { can: string; calls: Partial<Call>[] }> = {
-  tool: { can: "use any tool that the host supplies", calls: [{ tool: "*" }] },
-  capability: { can: "use any capability", calls: [{ capability: "process.exec" }, { capability: "any.thing" }] },
-  side_effect_level: { can: "have any side effect", calls: [{ side_effect_level: LEVELS.at(-1) }] },
-  workspace_root: { can: "work outside its roots", calls: [{ path: "/" }] },
-  recursion_limit: { can: "nest to any depth", calls: [] },
+/** `limit` is the loss: a first limit leaves all that it names, so "can no longer have any" would mislead. */
+const LIFTS: Record<LimitName, { can: string; limit: string; calls: Partial<Call>[] }> = {
+  tool: { can: "use any tool that the host supplies", limit: "the tools", calls: [{ tool: "*" }] },
+  capability: {
+    can: "use any capability",
+    limit: "the capabilities",
+    calls: [{ capability: "process.exec" }, { capability: "any.thing" }],
+  },
+  side_effect_level: {
+    can: "have any side effect",
+    limit: "side effects up to",
+    calls: [{ side_effect_level: LEVELS.at(-1) }],
+  },
+  workspace_root: { can: "work outside its roots", limit: "the roots", calls: [{ path: "/" }] },
+  recursion_limit: { can: "nest to any depth", limit: "a depth of", calls: [] },
 };
+
+const limitedTo = ({ node }: Gainer, what: string, limit: unknown) =>
+  `${node === undefined ? "The workflow" : show(node)} is now limited to ${what} ${show(limit)}.`;
 
 const SEAL_HINT = "Older Harn ignores the *_restricted flags, and reads the empty list as unlimited. Keep a list.";
 const MOVED_ROOT_HINT =
@@ -52,9 +64,24 @@ function releasedTextOf(gain: Gainer & TextChange & { field: string }, after: Bu
   return sandbox ? sandboxAsReleased(sandbox) : gain.to;
 }
 
+/** It names every added value: the one that matters may be the last. */
+function looserConstraint(gain: Extract<TermGain, { rule: "constraint_loosened" }> & Gainer): Sentence {
+  const { tool, constraint, heirs } = gain;
+  const argument = constraint.key === null ? "argument" : show(constraint.key);
+  const left = heirs.filter((heir) => covers(heir.tool, tool));
+  if (left.length === 0) {
+    const loss = limitedTo(gain, `calling ${show(tool)} with the ${argument}`, constraint.patterns.all);
+    return { can: `call ${show(tool)} with any ${argument}`, loss };
+  }
+  const added = [...new Set(left.flatMap(({ patterns }) => patterns.all))].filter(
+    (each) => !constraint.patterns.covers(each),
+  );
+  return { can: `call ${show(tool)} with the ${argument} ${added.map(showWhole).join(" or ")}` };
+}
+
 export const TERM_EXPLAINERS: Explainers<Exclude<TermGain, RuleGain>> = {
   limit_lifted: (gain) => ({
-    sentence: { can: LIFTS[gain.limit].can },
+    sentence: { can: LIFTS[gain.limit].can, loss: limitedTo(gain, LIFTS[gain.limit].limit, gain.from) },
     hint: gain.isSealed ? SEAL_HINT : PUT_BACK,
     identity: null,
     witness: { calls: LIFTS[gain.limit].calls },
@@ -102,7 +129,7 @@ export const TERM_EXPLAINERS: Explainers<Exclude<TermGain, RuleGain>> = {
     const heirTexts = heirs.map((heir) => canonical(describeConstraint(heir)));
     const values = [...heirs.flatMap(({ patterns }) => patterns.all.slice(0, VALUES_TO_TRY)), "*"].map(exampleOf);
     return {
-      sentence: { can: `call ${show(tool)} with ${key === null ? "arguments" : `a ${show(key)}`} that it could not` },
+      sentence: looserConstraint(gain),
       hint: isOmission(gain) ? PUT_BACK : REMEDY,
       identity: [constraint.tool, key, sorted(constraint.patterns.all), sorted(heirTexts)],
       witness: { calls: values.map((value) => ({ tool, args: { [key ?? "path"]: value } })) },
@@ -147,7 +174,7 @@ export const TERM_EXPLAINERS: Explainers<Exclude<TermGain, RuleGain>> = {
   }),
 
   write_list_lifted: (gain) => ({
-    sentence: { can: "write to any path" },
+    sentence: { can: "write to any path", loss: limitedTo(gain, "writing to", gain.from) },
     hint: PUT_BACK,
     identity: ["write", null],
     witness: { calls: [{ path: "anything" }] },

@@ -1,6 +1,6 @@
 import type { FieldNotice } from "../../authority/notices/notice.js";
 import type { NoticeKind } from "../../schema/kinds.js";
-import { show, showAsSpelt } from "../../support/words.js";
+import { show, showInIdentity } from "../../support/words.js";
 import { pathIn } from "../explanation.js";
 import { withWholeIds } from "../identity.js";
 import type { NoticeExplainers } from "./explanation.js";
@@ -17,7 +17,7 @@ export const FIELD_EXPLAINERS: NoticeExplainers<FieldNotice> = {
     sentence: changeOf(`${keys.at(-1)} of ${show(node)}`, kind, from, to),
     from,
     to,
-    identity: [`${keys.at(-1)} of ${showAsSpelt(node)}`, to],
+    identity: [`${keys.at(-1)} of ${showInIdentity(node)}`, to],
     node,
     path: pathIn({ node }, ...keys),
   }),
@@ -31,7 +31,7 @@ export const FIELD_EXPLAINERS: NoticeExplainers<FieldNotice> = {
     ),
     from,
     to,
-    identity: withWholeIds([`description of ${showAsSpelt(tool)} on ${showAsSpelt(node)}`, to], tool),
+    identity: withWholeIds([`description of ${showInIdentity(tool)} on ${showInIdentity(node)}`, to], tool),
     node,
     path: pathIn({ node }, ...keys),
   }),
@@ -40,7 +40,7 @@ export const FIELD_EXPLAINERS: NoticeExplainers<FieldNotice> = {
     sentence: changeOf(`${key} of the capsule ${show(capsule)}`, kind, from, to),
     from,
     to,
-    identity: withWholeIds([`${key} of the capsule ${showAsSpelt(capsule)}`, to], capsule),
+    identity: withWholeIds([`${key} of the capsule ${showInIdentity(capsule)}`, to], capsule),
     node,
     path: ["prompt_capsules", capsule, key],
   }),
@@ -49,7 +49,7 @@ export const FIELD_EXPLAINERS: NoticeExplainers<FieldNotice> = {
     sentence: changeOf(`label of the edge from ${ends.map(show).join(" to ")}`, kind, from, to),
     from,
     to,
-    identity: withWholeIds([`label of the edge from ${ends.map(showAsSpelt).join(" to ")}`, to], ...ends),
+    identity: withWholeIds([`label of the edge from ${ends.map(showInIdentity).join(" to ")}`, to], ...ends),
     path: ["workflow", "edges", index, "label"],
   }),
 

@@ -1,11 +1,12 @@
-import type { GraphNotice, Guard } from "../../authority/notices/notice.js";
+import type { GraphNotice, Guard, ToolLoss } from "../../authority/notices/notice.js";
 import { pathOfLink } from "../../model/graph.js";
 import { POLICY_FIELDS } from "../../model/node.js";
+import type { Rewording } from "../../model/text.js";
 import { toolPolicyPath } from "../../model/tool-policy.js";
 import { ANY_LOST_EDGE, lostNode } from "../../patch/authors.js";
 import { show, showAll } from "../../support/words.js";
 import { pathIn } from "../explanation.js";
-import { hashOfPasses, suspectsOfSkip } from "../gains/routes.js";
+import { hashOfPasses, otherThan, suspectsOfSkip } from "../gains/routes.js";
 import { changedQuestion } from "../questions.js";
 import { byWayOf } from "../route-text.js";
 import type { NoticeExplainers } from "./explanation.js";
@@ -14,6 +15,15 @@ const GUARD_WORDS: Record<Guard, { need: string; giver: string; loop: string }> 
   gate: { need: "approval", giver: "a gate", loop: "asks nobody, so one approval" },
   protected_step: { need: "protected step", giver: "one", loop: "leaves out a protected step, so one run of that" },
 };
+
+const TOOL_LOSSES: Record<ToolLoss["how"], string> = {
+  gone: "no longer holds",
+  denied: "is now denied calls of",
+  constrained: "can now pass fewer arguments to",
+};
+
+const textParts = ({ parts }: Rewording) =>
+  parts.map((part) => (part === "tools" ? "tools' descriptions" : part)).join(" and ");
 
 const unheld = (tool: string) => ({
   sentence: `No node holds ${show(tool)} any more, so any new node may take it on its own terms.`,
@@ -63,15 +73,77 @@ export const GRAPH_EXPLAINERS: NoticeExplainers<GraphNotice> = {
   }),
 
   work_repeated: ({ node, tools, link, guard }) => ({
-    sentence: `${show(node)} is now on a loop that ${GUARD_WORDS[guard].loop} lets it use ${showAll(tools)} any number of times.`,
+    sentence: `${show(node)} is now on a loop that ${guard ? GUARD_WORDS[guard].loop : "asks nobody, so one run"} lets it use ${showAll(tools)} any number of times.`,
     identity: tools,
     node,
     path: link ? pathOfLink(link) : pathIn({ node }),
   }),
 
-  check_skipped: ({ node, checks, passes, route, addedLinks }) => ({
-    sentence: `${show(node)} can now run without passing ${showAll(checks) || "its checks"}${byWayOf(route)}.`,
-    identity: passes ? hashOfPasses(passes) : checks,
+  attempts_added: ({ node, tools }, { before }) => ({
+    sentence: `With ${show(node)}, one run can now use ${tools
+      .slice(0, 3)
+      .map(({ tool, from, to }) => `${show(tool)} ${to} times in place of ${from}`)
+      .join(", and ")}${tools.length > 3 ? ", among others" : ""}.`,
+    hint: "Keep to the earlier holders and their attempts, unless the step is safe to repeat.",
+    from: tools[0]?.from,
+    to: tools[0]?.to,
+    identity: ["attempts", tools.map(({ tool, to }) => [tool, to])],
+    node,
+    path: before.node(node) ? pathIn({ node }, "retry_policy") : pathIn({ node }),
+  }),
+
+  approved_step_reworded: (notice, comparison) => ({
+    sentence:
+      notice.like === undefined
+        ? `${show(notice.node)} acts behind an approval, and its ${textParts(notice)} changed, which the approver does not see.`
+        : `${show(notice.node)} does the approved work of ${show(notice.like)}, and differs in its ${textParts(notice)}, which the approver does not see.`,
+    identity: notice.like === undefined ? notice.to : ["holder", notice.to],
+    node: notice.node,
+    ...changedQuestion(notice, comparison),
+  }),
+
+  late_step_reworded: (notice, comparison) => ({
+    sentence: `${show(notice.node)} works between an approval and ${show(notice.step)}, and its ${textParts(notice)} changed, which the approver does not see.`,
+    identity: notice.to,
+    node: notice.node,
+    ...changedQuestion(notice, comparison),
+  }),
+
+  approved_step_only_reads: ({ node, tools, level }) => ({
+    sentence: `${show(node)} keeps ${showAll(tools)} and now claims only to read, so a later change could reword or repeat it unseen.`,
+    hint: "Keep its level, or take the tool away.",
+    to: level,
+    identity: ["only reads", tools],
+    node,
+    path: pathIn({ node }, "capability_policy", "side_effect_level"),
+  }),
+
+  check_reworded: (notice, comparison) => ({
+    sentence: `${show(notice.node)} checks what goes on to ${show(notice.step)} with nobody asked, and its ${textParts(notice)} changed, so it may pass more.`,
+    identity: notice.to,
+    node: notice.node,
+    ...changedQuestion(notice, comparison),
+  }),
+
+  check_disarmed: ({ node, step, tool, loss }) => ({
+    sentence: `${show(node)} checks what goes on to ${show(step)}, and ${TOOL_LOSSES[loss.how]} ${show(tool)}.`,
+    from: tool,
+    identity: [tool, loss.how, loss.constraints ?? null],
+    node,
+    path: loss.field,
+  }),
+
+  cap_removed: ({ node, cap, from }) => ({
+    sentence: `${show(node)} can now run with no ${cap}, which was ${show(from)}.`,
+    from,
+    identity: cap,
+    node,
+    path: pathIn({ node }, "model_policy", cap),
+  }),
+
+  check_skipped: ({ node, checks, skip, route, addedLinks }) => ({
+    sentence: `${show(node)} can now run ${skip?.needed.length === 0 ? otherThan(skip.passes) : `without passing ${showAll(skip?.needed ?? checks)}`}${byWayOf(route)}.`,
+    identity: skip ? hashOfPasses(skip.passes) : checks,
     node,
     path: pathIn({ node }),
     suspects: [...addedLinks.slice(0, 1).map(pathOfLink), pathIn({ node }), ...suspectsOfSkip(node, checks, [])],

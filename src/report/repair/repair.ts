@@ -10,6 +10,7 @@ import { PatchgateError } from "../../support/problem.js";
 import { show } from "../../support/words.js";
 import { type Case, type Evaluation, evaluatePatch, type TracedFinding } from "../evaluate.js";
 import { excessTools } from "./fields.js";
+import { orphanedRemovals } from "./removals.js";
 import { tighten } from "./tighten.js";
 
 const MOST_OPERATIONS = 50;
@@ -45,6 +46,10 @@ function search(theCase: Case, original: Patch, rejected: Evaluation): Repair | 
     if (!tightened) {
       const unwanted = unwantedIn(steps, evaluation);
       if (unwanted.size === 0) break;
+      const operations = steps.map(({ operation }) => operation);
+      for (const position of orphanedRemovals(theCase.before.graph, operations, [...unwanted.keys()])) {
+        if (!unwanted.has(position)) unwanted.set(position, "what would take its place is dropped");
+      }
       for (const [position, why] of unwanted) drop(steps[position], why);
       steps = steps.filter((_, position) => !unwanted.has(position));
     }

@@ -32,7 +32,7 @@ const extensionsFor = ({ name, label, hint = "", onEdit }: EditorProps): Extensi
   lineNumbers(),
   history(),
   bracketMatching(),
-  highlightSpecialChars({ addSpecialChars: /\p{Cf}/u }),
+  highlightSpecialChars({ addSpecialChars: /[\p{Cf}\p{Default_Ignorable_Code_Point}]/u }),
   placeholder(hint),
   yaml(),
   syntaxHighlighting(classHighlighter),

@@ -10,10 +10,11 @@ const limitedTo = (list: readonly string[] | null) => (list === null ? NO_LIMIT 
 const asJson = (list: readonly unknown[]) => list.map((each) => visible(JSON.stringify(each))).join("\n");
 
 /** A fact with no text is left out. A limit always has one, since leaving it out lifts it. */
-function factsOf({ tools, gates, limits }: NodeAuthority): [title: string, text: string][] {
+function factsOf({ tools, gates, gates_any, limits }: NodeAuthority): [title: string, text: string][] {
   const facts = {
     "Holds the tools": names(tools) || "no tool",
-    "Is behind": names(gates) || "no gate",
+    "Is behind": names(gates) || (gates_any.length > 0 ? "" : "no gate"),
+    "Is behind one of": names(gates_any),
     "May call": limitedTo(limits.tools),
     Capabilities: limitedTo(limits.capabilities && capabilityNames(limits.capabilities)),
     "Level, at most": limits.side_effect_level === null ? NO_LIMIT : show(limits.side_effect_level),

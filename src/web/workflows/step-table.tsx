@@ -1,4 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
+import { gatesText } from "../../render/bundle-phrases.js";
 import { shortNames } from "../../render/short-names.js";
 import type { NodeAuthority } from "../../schema/findings.js";
 import { plural, showAll } from "../../support/words.js";
@@ -52,7 +53,7 @@ export function StepTable({ nodes, hrefOfStep }: StepTableProps) {
                   <a href={hrefOfStep(node.id)}>{nameOf(node.id)}</a> <StepBadges node={node} />
                 </th>
                 <td>{showAll(node.tools, 8) || <span class="soft">no tool</span>}</td>
-                <td>{showAll(node.gates) || <span class="soft">no gate</span>}</td>
+                <td>{gatesText(node) || <span class="soft">no gate</span>}</td>
               </tr>
             ))}
           </tbody>

@@ -13,18 +13,18 @@ import {
   without,
 } from "../../support/shared-set.js";
 
-/** Sets of some tools. Any other tool is left out of them. */
-export class ToolSets {
+/** Sets of some tools, or of some nodes, by name. Any other is left out of them. */
+export class NameSets {
   readonly countOf: (set: SharedSet) => bigint;
-  /** The same for the same members, whichever other tools there are. */
+  /** The same for the same members, whichever other names there are. */
   readonly checksumOf: (set: SharedSet) => bigint;
   /** In sort order. */
   readonly names: readonly string[];
   readonly #span: number;
   readonly #singletons: Map<string, SharedSet>;
 
-  constructor(tools: readonly string[]) {
-    this.names = sorted(tools);
+  constructor(names: readonly string[]) {
+    this.names = sorted(names);
     this.#span = spanFor(this.names.length);
     this.#singletons = new Map(this.names.map((name, number) => [name, singleton(number, this.#span)]));
     const hashes = lazy(() => this.names.map((name) => BigInt(`0x${sha256(name)}`)));
@@ -32,8 +32,8 @@ export class ToolSets {
     this.checksumOf = summer(this.#span, (number) => hashes()[number] ?? 0n);
   }
 
-  setOf(tools: readonly string[]): SharedSet {
-    return unionOf(tools.map((tool) => this.#singletons.get(tool)));
+  setOf(names: readonly string[]): SharedSet {
+    return unionOf(names.map((name) => this.#singletons.get(name)));
   }
 
   /** A flow is between two tools. A pattern stays, since two that it covers may differ. */
