@@ -22,10 +22,10 @@ function isStopped({ workflow, policy = {} }, id, tool) {
   );
 }
 
-/** Every flow of a bundle, as `{from, to, node}`, where only the gates of `earlier` review. */
-export function flowsIn(bundle, earlier, marks) {
+/** Every flow of a bundle, as `{from, to, node}`, where only the gates of `earlier` review, if any do. */
+export function flowsIn(bundle, earlier, marks, { throughGates = false } = {}) {
   const { nodes } = bundle.workflow;
-  const isOpen = (edge) => !(isGate(nodes[edge.from]) && gatePass(earlier, edge));
+  const isOpen = (edge) => throughGates || !(isGate(nodes[edge.from]) && gatePass(earlier, edge));
   const holders = (tool) => [...reached(bundle)].filter((id) => toolsOf(nodes[id].tools).includes(tool));
   const isFed = (node, from) => holders(from).some((id) => id === node || leads(bundle, id, node, isOpen));
   return toolsOf(marks.outward).flatMap((to) =>
@@ -39,9 +39,10 @@ export function flowsIn(bundle, earlier, marks) {
   );
 }
 
-export function newFlowsIn(before, after, marks) {
-  const earlier = flowsIn(before, before, marks);
-  return flowsIn(after, before, marks).filter(
-    ({ from, to }) => !earlier.some((flow) => flow.from === from && flow.to === to),
-  );
-}
+export const newFlowsIn = (before, after, marks) =>
+  [{ throughGates: false }, { throughGates: true }].flatMap((options) => {
+    const earlier = flowsIn(before, before, marks, options);
+    return flowsIn(after, before, marks, options).filter(
+      ({ from, to }) => !earlier.some((flow) => flow.from === from && flow.to === to),
+    );
+  });

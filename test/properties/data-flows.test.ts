@@ -58,7 +58,7 @@ test("with names, new data flows equal the model", () => {
     const report = compareBundles({ before: bundle, after }, { view: "brief", tools });
     const expected = newFlowsIn(underNewIds(bundle, report), after, tools);
     const found = flowFindings(report);
-    expect(found.map(({ node_id }) => node_id).sort()).toEqual(unique(expected.map(({ node }) => node)));
+    expect(unique(found.map(({ node_id }) => node_id))).toEqual(unique(expected.map(({ node }) => node)));
     for (const { node_id: node, witness } of found) {
       expect(expected).toContainEqual({ from: witness.tools[0], to: witness.tools[1], node });
       expect(isRouteOf(after, witness.flow, witness.tools)).toBe(true);

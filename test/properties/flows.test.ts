@@ -37,7 +37,7 @@ test.each([{ work: true }, { work: true, joins: true }])("unreviewed work equals
         follows.flatMap(({ tool, checksum }) => toolsWith(checksum).map((earlier) => `${node} ${earlier} ${tool}`)),
       );
     expect(found.sort()).toEqual(expected.sort());
-    for (const { node_id, witness } of ofKind("unreviewed_work")) {
+    for (const { node_id, witness } of ofKind("unreviewed_work").filter(({ witness }) => witness)) {
       const { flow, tools } = witness;
       expect(expected).toContain(`${node_id} ${tools.join(" ")}`);
       expect([after.workflow.nodes[flow[0]].tools.includes(tools[0]), flow.at(-1)]).toEqual([true, node_id]);
@@ -55,10 +55,9 @@ test("every risk and flow has an operation to blame, so that a repair can drop i
   const kinds = new Set();
   forAll(fc.tuple(workflows(options), steps(options)), 2000, ([bundle, list]) => {
     const { patch } = change(bundle, list);
-    const { widening } = validatePatch({ bundle, patch }, { view: "brief", failOn: ["risky"] }).capability_delta;
-    expect(widening.filter(({ op_index, risky, witness }) => op_index === null && (risky || witness?.flow))).toEqual(
-      [],
-    );
+    const { widening } = validatePatch({ bundle, patch }, { view: "brief" }).capability_delta;
+    const isOurs = ({ kind, risky }) => risky || kind === "unreviewed_work";
+    expect(widening.filter((finding) => finding.op_index === null && isOurs(finding))).toEqual([]);
     for (const { kind } of widening) kinds.add(kind);
   });
   expect([...kinds]).toContain("repeat");

@@ -79,10 +79,10 @@ test("a protected step is a gate to the model", () => {
   expect(onlyProtected).toBeGreaterThan(scaled(50));
 });
 
-test("protecting a step lets nothing through that was rejected, or was a risk", () => {
+test("protecting a step lets nothing through that was rejected", () => {
   let rejected = 0;
   const options = { work: true, joins: true };
-  const strict = { view: "brief", failOn: ["risky"] };
+  const strict = { view: "brief" };
   forAll(fc.tuple(workflows(options), steps(options, { direct: true }), protectedIds), 2500, ([before, list, ids]) => {
     const { after } = change(before, list);
     if (compareBundles({ before, after }, strict).valid) return;

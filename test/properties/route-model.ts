@@ -59,40 +59,132 @@ export function gatePass(earlier, { from, branch }) {
 
 const choiceOf = ({ from, branch, trigger }) => (from === undefined ? `trigger ${trigger}` : `${from} on ${branch}`);
 
-export function exemptionsOf(bundle) {
+const READING = ["none", "read_only", "network_read"];
+export const acts = (node) => node.tools?.length > 0 && !READING.includes(node.capability_policy?.side_effect_level);
+export const works = (node) => acts(node) && node.kind !== "notification";
+
+/** The nodes to which some edges lead from these, and these too. */
+export function closure(bundle, ids, isOpen) {
+  const found = new Set(ids);
+  for (const id of found) for (const edge of edgesFrom(bundle, id)) if (isOpen(edge)) found.add(edge.to);
+  return found;
+}
+
+/** What is linked to a start, whether or not the joins on the way can run. */
+function linked(bundle, isOpen) {
+  const starts = linksOf(bundle).filter((link) => link.from === undefined && isOpen(link));
+  return closure(
+    bundle,
+    starts.map(({ to }) => to),
+    isOpen,
+  );
+}
+
+const FAILURES = ["failed", "failure", "error", "verify_fail"];
+const leadsOn = (bundle, edge) =>
+  !works(nodesOf(bundle)[edge.from]) &&
+  (isGate(nodesOf(bundle)[edge.from]) ? Boolean(gatePass(bundle, edge)) : !FAILURES.includes(edge.branch));
+const passesOf = (bundle, gate) => edgesFrom(bundle, gate).filter((edge) => gatePass(bundle, edge));
+const gatesOf = (bundle) => Object.keys(nodesOf(bundle)).filter((id) => isGate(nodesOf(bundle)[id]));
+
+/** The branches, of any node, that meet a gate's route by the time of its own step. */
+function branchesToOwnSteps(bundle) {
+  const nodes = nodesOf(bundle);
+  const runs = reached(bundle);
+  const dominates = (one, other) => !linked(bundle, ({ to }) => to !== one).has(other);
+  const needsPass = (gate, id) => !linked(bundle, (link) => !(link.from === gate && gatePass(bundle, link))).has(id);
+  const waits = (id) => inputsNeeded(bundle, id) > 1;
+  const asksNobody = (edge) => !gatePass(bundle, edge);
+  const leadsToWork = (id) =>
+    [...closure(bundle, [id], (edge) => asksNobody(edge) && leadsOn(bundle, edge))].some((each) => works(nodes[each]));
+
+  return [...runs]
+    .filter((meeting) => !waits(meeting) && leadsToWork(meeting))
+    .flatMap((meeting) => {
+      const goesOn = ({ from, to }) => runs.has(from) && !dominates(meeting, from) && !dominates(to, from);
+      const getsThere = (edge, isOpen) =>
+        goesOn(edge) &&
+        closure(bundle, [edge.to], (next) => goesOn(next) && !dominates(next.from, meeting) && isOpen(next)).has(
+          meeting,
+        );
+      const gates = gatesOf(bundle).filter(
+        (gate) =>
+          !needsPass(gate, meeting) &&
+          passesOf(bundle, gate).some((edge) => getsThere(edge, (next) => leadsOn(bundle, next))),
+      );
+      const goesRound = (edge) => asksNobody(edge) && !gates.includes(edge.from) && !waits(edge.from);
+      const forks = (edge) => bundle.workflow.edges.filter((each) => choiceOf(each) === choiceOf(edge)).length > 1;
+      const needsBranch = (gate, edge) =>
+        forks(edge) ? !linked(bundle, (link) => choiceOf(link) !== choiceOf(edge)).has(gate) : dominates(edge.to, gate);
+      return bundle.workflow.edges
+        .filter((edge) => edge.branch && asksNobody(edge) && getsThere(edge, goesRound))
+        .filter((edge) =>
+          gates.some((gate) => gate === edge.from || !(needsPass(gate, edge.from) || needsBranch(gate, edge))),
+        );
+    })
+    .map(choiceOf);
+}
+
+/** With `evenLate`, also the conditions' branches that have a gate of their own, and rejoin after the other's work. */
+export function exemptionsOf(bundle, { evenLate = false } = {}) {
   const nodes = nodesOf(bundle);
   const isChoice = (link) =>
     link.from === undefined
       ? link.to !== bundle.workflow.entry
-      : nodes[link.from].kind === "condition" && link.branch && reached(bundle).has(link.from);
+      : nodes[link.from].kind === "condition" &&
+        link.branch &&
+        !gatePass(bundle, link) &&
+        reached(bundle).has(link.from);
   const plain = reached(bundle, ({ from, trigger }) =>
     from === undefined ? trigger === undefined : !isGate(nodes[from]) && nodes[from].kind !== "condition",
   );
   const goesRound = (choice, gate) => {
     const links = linksOf(bundle).filter((link) => choiceOf(link) === choiceOf(choice));
     if (!reached(bundle, (link) => choiceOf(link) !== choiceOf(choice)).has(gate)) return false;
-    const behind = leadsTo(
+    const behind = leadsTo(bundle, passesOf(bundle, gate), [choice.from]);
+    const meets = (ids) => [...ids].some((id) => behind.has(id) && !plain.has(id) && !isEnd(bundle, id));
+    const round = leadsTo(bundle, links, [gate, choice.from]);
+    if (!meets(round) || evenLate || choice.from === undefined) return meets(round);
+    const targets = (edges) => edges.map(({ to }) => to);
+    const ungated = closure(
       bundle,
-      edgesFrom(bundle, gate).filter((edge) => gatePass(bundle, edge)),
-      [choice.from],
+      targets(links).filter((id) => id !== choice.from),
+      ({ from, to }) => !isGate(nodes[from]) && to !== choice.from,
     );
-    return [...leadsTo(bundle, links, [gate, choice.from])].some(
-      (id) => behind.has(id) && !plain.has(id) && !isEnd(bundle, id),
-    );
+    const head = closure(bundle, targets(passesOf(bundle, gate)), (edge) => leadsOn(bundle, edge));
+    return meets(ungated) || [...head].some((id) => round.has(id) && !isEnd(bundle, id));
   };
-  const gates = Object.keys(nodes).filter((id) => isGate(nodes[id]));
-  return linksOf(bundle)
-    .filter((link) => isChoice(link) && gates.some((gate) => goesRound(link, gate)))
-    .map(choiceOf);
+  const ofChoices = linksOf(bundle).filter(
+    (link) => isChoice(link) && gatesOf(bundle).some((gate) => goesRound(link, gate)),
+  );
+  return [...ofChoices.map(choiceOf), ...branchesToOwnSteps(bundle)];
 }
 
 /** The earlier bundle's pass that each link of `bundle` gives. */
-function passReader(earlier, bundle) {
-  const kept = exemptionsOf(bundle);
+export function passReader(earlier, bundle) {
+  const kept = exemptionsOf(bundle, { evenLate: true });
   const exemptions = exemptionsOf(earlier).filter((choice) => kept.includes(choice));
   return (link) =>
     (isGate(nodesOf(bundle)[link.from]) ? gatePass(earlier, link) : undefined) ??
     exemptions.find((choice) => choice === choiceOf(link));
+}
+
+/** It does no work, and only exemptions led to it that no condition gave, and that are none any more. */
+function lostOnlyExemption(before, after, id) {
+  const node = nodesOf(before)[id];
+  if (isGate(node) || works(node) || inputsNeeded(before, id) > 1) return false;
+  const passOf = passReader(before, before);
+  const kept = exemptionsOf(after, { evenLate: true });
+  const isLast = (link) =>
+    passOf(link) &&
+    (link.from === undefined || reached(before).has(link.from)) &&
+    closure(before, [link.to], (edge) => !passOf(edge)).has(id);
+  const isClosed = (link) =>
+    link.from &&
+    nodesOf(before)[link.from].kind !== "condition" &&
+    !gatePass(before, link) &&
+    !kept.includes(choiceOf(link));
+  return linksOf(before).filter(isLast).every(isClosed);
 }
 
 /** What can run before and after, for every set of passes that could be withheld. */
@@ -110,7 +202,9 @@ export function everyWithholding(before, after) {
 export function bypassedNodes(before, after) {
   const couldRun = [...reached(before)].filter((id) => !isEnd(before, id));
   const outcomes = everyWithholding(before, after);
-  return couldRun.filter((id) => outcomes.some(({ was, is }) => !was.has(id) && is.has(id)));
+  return couldRun.filter(
+    (id) => outcomes.some(({ was, is }) => !was.has(id) && is.has(id)) && !lostOnlyExemption(before, after, id),
+  );
 }
 
 /** A gate lost its last yes edge, so an approval now takes the unbranched one. The rules allow that. */

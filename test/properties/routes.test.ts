@@ -59,7 +59,7 @@ test("an accepted change lets no tool run without a pass that it needed", () => 
   const options = { joins: true, tools: true };
   forAll(fc.tuple(workflows(options), steps(options)), 3000, ([before, list]) => {
     const { after, patch } = change(before, list);
-    if (!validatePatch({ bundle: before, patch }, brief).valid) return;
+    if (!validatePatch({ bundle: before, patch }, { ...brief, allow: ["repeat"] }).valid) return;
     for (const { was, is } of everyWithholding(before, after)) {
       if (holdersOf(after).some((id) => is.has(id))) expect(holdersOf(before).some((id) => was.has(id))).toBe(true);
     }
