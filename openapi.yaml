@@ -216,7 +216,7 @@ paths:
                       holders: []
                       widening:
                         - kind: approval_bypass
-                          detail: deploy can now run without approve, by way of plan → deploy, which opens deploy (with deploy).
+                          detail: deploy can now run without approve, by way of plan → deploy, which opens the tool deploy.
                           from: null
                           to: null
                           node_id: deploy

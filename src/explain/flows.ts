@@ -29,6 +29,14 @@ export function newFlows(
   };
 }
 
+/** A route that shows a gate must say why that one does not count. */
+export function unreviewedText({ flow }: NewFlows, { before }: Comparison): string {
+  const gates = (flow?.route ?? []).flatMap(({ from }) => (from?.node.isGate ? from.id : []));
+  const earlier = gates.find((id) => before.node(id)?.isGate);
+  if (earlier !== undefined) return `leaving ${show(earlier)} by an edge that was not its yes`;
+  return gates.length > 0 ? "with only a new gate in between" : "with no approval in between";
+}
+
 /** With no new edge on the route, a node on it has woken, such as a join, or a holder at either end has new tools. */
 function suspectsOfOldRoute(nodes: string[], routes: Routes): Path[] {
   const wokenBy = nodes.map((node) => routes.wokenBy(node)).find((path) => path !== undefined);

@@ -105,11 +105,20 @@ export function nearestName(name: string, valid: Iterable<string>): string | und
   return best;
 }
 
-/** For where other names are valid too: a known name one letter away, or two if it has over five letters. */
-export function nearMissOf(name: string, known: readonly string[]): string | undefined {
+const lettersOf = (name: string) => [...name].sort().join("");
+
+/**
+ * For where other names are valid too: a known name one letter away, or with two letters swapped, as in `egdes`; or two
+ * letters away if it has over five.
+ */
+export function nearMissOf(given: string, known: readonly string[]): string | undefined {
+  const name = given.toLowerCase();
   const within = (edits: number) => (candidate: string) =>
     Math.abs(candidate.length - name.length) <= edits && distance(name, candidate) <= edits;
-  return known.find(within(1)) ?? known.filter(({ length }) => length > 5).find(within(2));
+  return (
+    known.find(within(1)) ??
+    known.filter(within(2)).find((each) => each.length > 5 || lettersOf(each) === lettersOf(name))
+  );
 }
 
 export function didYouMean(name: unknown, valid: Iterable<string>): string | undefined {

@@ -26,6 +26,12 @@ describe("a tool's annotations confine its node", () => {
       ["side_effect_level a"],
     ],
     ["a node that had set them", all(both, limits("a", policy)), holding("count"), []],
+    [
+      "a node that had set a looser level",
+      all(both, limits("a", { ...policy, side_effect_level: "process_exec" })),
+      holding("count"),
+      ["side_effect_level a"],
+    ],
     ["a workflow that sets them", all(both, shared({ capability_policy: policy })), holding("count"), []],
     ["a list that leaves the annotated tool where Harn reads it", both, limits("a", { tools: ["count"] }), []],
     [

@@ -1,19 +1,24 @@
 import { expect, test } from "vitest";
 import { ParentCeiling } from "../../src/authority/parent-ceiling.js";
+import { validatePatch } from "../../src/index.js";
 import {
   edge,
   expectAccepted,
   graph,
   insert,
-  judge,
   kindsOf,
   merge,
   onNode,
+  patchOf,
   release,
   roomy,
   update,
   widenings,
 } from "../support/cases.js";
+
+// A second holder of a high-impact tool is also a repeat, which has tests of its own.
+const judge = (bundle, operations, parent_ceiling?) =>
+  validatePatch({ bundle, patch: patchOf(operations), parent_ceiling }, { allow: ["repeat"] });
 
 const { plan, edit, deploy } = release.workflow.nodes;
 const added = (from, node, branch?) => [insert("extra", node), edge(from, "extra", branch)];

@@ -23,13 +23,16 @@ const judge = (bundle, operations) => validatePatch({ bundle, patch: patchOf(ope
 const judgeEdit = (before, edit) => compareBundles({ before, after: merge(before, edit) }, EVERY_RISK_ALLOWED);
 
 const triage = fixture("triage.bundle.json");
+const screened = graph("screen>pay:passed", {
+  workflow: { nodes: { screen: { tools: ["score"] }, pay: { tools: ["pay"] } } },
+});
 const holdingGrant = merge(release, onNode("decline", { tools: ["list_issues"] }));
 
 const CASES = [
   ["text", () => judge(release, update("plan", { prompt: "Plan twice." }))],
   ["text", () => judge(release, capsule("brief", "edit", "Be brief."))],
   ["model", () => judge(release, update("plan", { model_policy: { model: "large", max_iterations: 8 } }))],
-  ["spend", () => judge(release, update("plan", { model_policy: { model: "small" } }))],
+  ["spend", () => judge(release, update("plan", { model_policy: { model: "small" } })), "cap_removed"],
   ["spend", () => judge(release, policy({ catchup: { mode: "all" } }))],
   ["spend", () => judgeEdit(release, onNode("plan", { retry_policy: { max_attempts: 4 } }))],
   ["behavior", () => judgeEdit(release, onNode("plan", { done_sentinel: "DONE" }))],
@@ -49,7 +52,12 @@ const CASES = [
   ["repeat", () => judge(release, edge("deploy", "deploy", "failed"))],
   ["skipped_check", () => judgeEdit(release, { environment: { command_gates: [] } })],
   ["skipped_check", () => judge(graph("a>test test>gate:passed gate>b"), edge("a", "gate"))],
-  ["gate_changed", () => judge(release, rename("approve", "sign"))],
+  ["gate_changed", () => judge(merge(release, onNode("approve", { task_label: null })), rename("approve", "sign"))],
+  ["gate_changed", () => judge(release, update("approve", { task_label: "Acknowledge" })), "text"],
+  ["cap_removed", () => judge(release, update("plan", { model_policy: { model: "small" } })), "spend"],
+  ["approved_step", () => judge(release, update("deploy", { prompt: "Deploy every branch." })), "text"],
+  ["weakened_check", () => judge(screened, update("screen", { tools: [] }))],
+  ["repeat", () => judgeEdit(release, onNode("deploy", { retry_policy: { max_attempts: 50 } })), "spend"],
 ];
 
 test.each(CASES)("%s is told, and does not reject once risks are allowed (%#)", (kind, report, ...others) => {

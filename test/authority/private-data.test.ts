@@ -28,6 +28,12 @@ describe("a new flow", () => {
       "lookup>ok>search",
     ],
     [
+      "through an earlier gate",
+      support,
+      following("reply", holding("web_fetch")),
+      "lookup>draft>redact>review>reply>extra",
+    ],
+    [
       "from a new private holder",
       support,
       [insert("extra", holding("read_customers")), edge("triage", "extra"), edge("extra", "search")],
@@ -83,7 +89,11 @@ describe("a new flow", () => {
 
   test.each([
     ["the other way round", support, edge("search", "lookup")],
-    ["behind the gate", support, following("reply", holding("web_fetch"))],
+    [
+      "the tool followed already, behind the gate",
+      supportWith("reply>search"),
+      following("reply", holding("web_fetch")),
+    ],
     [
       "the call needs approval",
       support,

@@ -5,13 +5,16 @@ import { following, holding, judgeUnder, outcomeOf, support, supportWith } from 
 
 const PROTECT = { protect: { support: ["redact"], graph: ["match"], other: ["draft"] } };
 
+/** A second payment is a repeat wherever it stands, so these pay with a step that only writes to a ledger. */
+const ledger = { tools: ["pay"], capability_policy: { side_effect_level: "workspace_write" } };
+
 const outcomesOf = (bundle, change) => [{}, PROTECT].map((options) => outcomeOf(judgeUnder(options, bundle, change)));
 
 const skip = edge("draft", "review");
 /** It has no gate at all. */
 const payment = (links = "", edit = {}) =>
   graph(`a>match match>pay ${links}`.trim(), merge(onNode("pay", { kind: "connector_call" }), edit));
-const paying = (links?) => payment(links, onNode("pay", { tools: ["pay"] }));
+const paying = (links?) => payment(links, onNode("pay", ledger));
 
 describe("a route", () => {
   test.each([
@@ -26,7 +29,7 @@ describe("a route", () => {
     ],
     ["through a new gate in its place", support, [following("draft", { kind: "approval" }), edge("extra", "review")]],
     ["from a trigger aimed past it", support, { triggers: [{ ...support.triggers[0], node_id: "review" }] }],
-    ["to a new holder of what comes after it", paying(), following("a", { tools: ["pay"] })],
+    ["to a new holder of what comes after it", paying(), following("a", ledger)],
     [
       "by which its failure falls through",
       payment("match>end:failed"),
@@ -40,7 +43,7 @@ describe("a route", () => {
     ["into it", support, edge("lookup", "redact")],
     ["with a step after it", support, [following("redact", {}), edge("extra", "review"), unlink("redact", "review")]],
     ["back to before it", support, edge("review", "draft", "denied")],
-    ["to a new holder behind it", paying(), following("match", { tools: ["pay"] })],
+    ["to a new holder behind it", paying(), following("match", ledger)],
     ["round a step that only another bundle protects", support, edge("lookup", "redact", "simple")],
   ])("%s passes", (_name, bundle, change) => {
     expect(outcomesOf(bundle, change)).toEqual(["", ""]);
@@ -49,7 +52,8 @@ describe("a route", () => {
   test("round it is named as that, with a witness", () => {
     expect(judgeUnder(PROTECT, support, skip).capability_delta.widening).toMatchObject([
       {
-        detail: "review can now run without the protected step redact, by way of triage → lookup → draft → review.",
+        detail:
+          "review can now run without the protected step redact, by way of triage → lookup → draft → review, which opens send_email on reply.",
         hint: expect.not.stringMatching(/approval|gate/),
         witness: { gates: ["redact"] },
       },
@@ -183,11 +187,12 @@ test("a protected condition keeps guarding what its exemption led to, once the g
 });
 
 describe("it asks nobody, so it", () => {
-  const work = { workflow: { nodes: { edit: { tools: ["edit"] }, ship: { tools: ["ship"] } } } };
+  const editor = { ...ledger, tools: ["edit"] };
+  const work = { workflow: { nodes: { edit: editor, ship: { tools: ["ship"] } } } };
 
   test("is no review", () => {
     const bundle = graph("edit>gate gate>match:yes match>ship", work);
-    const editAgain = [insert("again", { tools: ["edit"] }), edge("gate", "again", "yes"), edge("again", "match")];
+    const editAgain = [insert("again", editor), edge("gate", "again", "yes"), edge("again", "match")];
     expect(outcomesOf(bundle, editAgain)).toEqual(["unreviewed_work", "unreviewed_work"]);
   });
 

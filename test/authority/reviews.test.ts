@@ -35,6 +35,8 @@ const findingsOf = (before, after, limits?) =>
 describe("work that no one reviews", () => {
   const REVIEWED = "s>edit edit>gate gate>ship";
   const REDONE = "s>edit edit>gate gate>edit2 edit2>ship";
+  /** No review is lost. The step between the gate and its work is a finding all the same, with no witness. */
+  const LATE = [undefined];
   const reading = { side_effect_level: "read_only" };
   const staging = { tool_arg_constraints: [{ tool: "ship", arg_patterns: ["staging"] }] };
   test.each([
@@ -52,7 +54,7 @@ describe("work that no one reviews", () => {
     ["a writer that claims only to read", REVIEWED, REDONE, ["edit2 ship"], { edit2: reading }],
     ["a reader that always was one", REVIEWED, REDONE, [], { edit: reading, edit2: reading }],
     ["a later holder that only reads", REVIEWED, REDONE, [], { ship: reading }],
-    ["it was unreviewed already", `${REVIEWED} edit>ship2`, `${REDONE} edit>ship2`, []],
+    ["it was unreviewed already", `${REVIEWED} edit>ship2`, `${REDONE} edit>ship2`, LATE],
     [
       "but only on the way to staging",
       `${REVIEWED} edit>ship2`,
@@ -65,9 +67,9 @@ describe("work that no one reviews", () => {
       "an exemption was no review",
       "s>edit edit>if if>ship:true if>gate:false gate>ship",
       "s>edit edit>if if>ship:true if>gate:false gate>edit2 edit2>ship",
-      [],
+      LATE,
     ],
-    ["it never followed before", "s>edit s>gate gate>ship", "s>edit s>gate gate>edit2 edit2>ship", []],
+    ["it never followed before", "s>edit s>gate gate>ship", "s>edit s>gate gate>edit2 edit2>ship", LATE],
     ["a tool follows itself", "s>edit edit>gate gate>edit2", "s>edit edit>gate gate>edit2 edit2>edit3", []],
     ["a way back to the edit", REVIEWED, `${REVIEWED} ship>edit:failed`, []],
     ["a loop behind the gate", `${REVIEWED} ship>edit2`, `${REVIEWED} ship>edit2 edit2>ship`, ["edit2 ship"]],
@@ -75,10 +77,10 @@ describe("work that no one reviews", () => {
   ])("%s", (_name, before, after, flows, limits?) => {
     const found = findingsOf(before, after, limits).map(({ kind, witness }) => [
       kind,
-      witness.flow.join(" "),
-      witness.tools,
+      witness?.flow.join(" "),
+      witness?.tools,
     ]);
-    expect(found).toEqual(flows.map((flow) => ["unreviewed_work", flow, ["edit", "ship"]]));
+    expect(found).toEqual(flows.map((flow) => ["unreviewed_work", flow, flow && ["edit", "ship"]]));
   });
 
   test("a route through a bypass gives no second finding", () => {

@@ -90,11 +90,16 @@ describe("a loop", () => {
       "of a holder that newly claims to read",
       gated(),
       [edge("tell", "ship"), update("ship", { capability_policy: shipping("read_only").capability_policy })],
-      ["repeat ship"],
+      ["approved_step ship", "repeat ship"],
     ],
     ["ahead of the gate", graph("ship>gate gate>tell", shipper), [edge("ship", "ship")], []],
     ["that was there", looping, [...after("ship", {}), edge("extra", "ship")], []],
-    ["that a new holder joins", looping, [...after("ship", shipping()), edge("extra", "ship")], ["repeat extra"]],
+    [
+      "that a new holder joins, with an attempt of its own",
+      looping,
+      [...after("ship", shipping()), edge("extra", "ship")],
+      ["repeat extra", "repeat extra"],
+    ],
   ])("%s", risksAre);
 });
 
@@ -116,6 +121,12 @@ describe("a gate", () => {
       changed,
     ],
     ["has another id", gated, renamed(gated, { gate: "sign" }), ["gate_changed sign"]],
+    ...[{ task_label: "Go?" }, { prompt: "Go?" }, { system: "Go?" }, { metadata: { approval_prompt: "Go?" } }].map(
+      (words) => {
+        const worded = merge(gated, onNode("gate", words));
+        return [`has another id, and a ${Object.keys(words)}`, worded, renamed(worded, { gate: "sign" }), []];
+      },
+    ),
     ["is gone", gated, [remove("gate"), remove("end")], changed],
     ["has another model", gated, [update("gate", { model_policy: { model: "large" } })], []],
     ["is new", gated, [insert("ok", { kind: "approval", task_label: "Go?" }), edge("s", "ok")], []],
@@ -132,6 +143,12 @@ describe("a node without tools", () => {
     ["is like a listed one", graph("s>tell", all(telling, listing("tell"))), after("s", { kind: "notify" }), unguarded],
     ["is behind the gate too", gated, after("tell", { kind: "notify" }), []],
     ["is like a guarded holder only", graph("s>gate gate>ship", shipper), after("s", { kind: "agent" }), []],
+    ...["agent", "stage", "subagent", "worker"].map((kind) => [
+      `is an ${kind}, which acts only through tools`,
+      graph("s>gate gate>think", onNode("think", { kind })),
+      after("s", { kind }),
+      [],
+    ]),
     ["only waits", graph("s>gate gate>pause", onNode("pause", { kind: "wait" })), after("s", { kind: "wait" }), []],
     ["calls a connector", gated, after("s", { kind: "connector" }), unguarded],
     ["calls one where there is no gate", graph("s>tell"), after("s", { kind: "connector" }), []],

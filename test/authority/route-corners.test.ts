@@ -163,7 +163,7 @@ test("a gate's first unbranched edge gives no pass, so what it leads to is ungua
 test("an old edge that gives a pass may enter a join", () => {
   const bundle = graph("if>a:true if>gate:false gate>join:approved a>join join>b", needing("join", 1));
   expect(bypassesOf(bundle, edited(aimedAt("join"))).map(({ detail }) => detail)).toEqual([
-    expect.stringContaining("join can now run without"),
+    expect.stringContaining("join can now run"),
   ]);
 });
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { edge, graph, insert, onNode, policy, remove, update } from "../support/cases.js";
+import { edge, graph, insert, merge, onNode, policy, remove, update } from "../support/cases.js";
 import { following, holding, judgeUnder, outcomeOf, support, supportWith } from "../support/marks.js";
 
 const ROUTINE = { tools: { routine: ["slack_post", "kb_*"] } };
@@ -80,15 +80,18 @@ describe("taking one", () => {
     ["more than the workflow may write", rooted, following("triage", writer), "approval_policy"],
     ["no constraint, unlike its holder", desk(), following("triage", holding("slack_post")), "argument_constraint"],
     ["no approval, unlike its holder", desk("", listing("tell")), following("triage", teller), "approval_required"],
-    ["a guarded tool beside it", desk(), following("triage", holding("kb_search", "send_email")), "approval_bypass"],
+    [
+      "a guarded tool beside it",
+      desk(),
+      following("triage", holding("kb_search", "send_email")),
+      "approval_bypass repeat!",
+    ],
   ])("is no way round %s", (_name, bundle, change, kind) => {
     expect(outcomeOf(judgeUnder(ROUTINE, bundle, change))).toBe(kind);
   });
 
   test("lifts no list, even if every tool is routine", () => {
-    expect(outcomeOf(judgeUnder({ tools: { routine: ["*"] } }, support, update("search", holding())))).toBe(
-      "tool unheld_grant!",
-    );
+    expect(outcomeOf(judgeUnder({ tools: { routine: ["*"] } }, support, update("search", holding())))).toBe("tool");
   });
 
   test("is told why, if the bundle denies it", () => {
@@ -218,8 +221,8 @@ describe("risks", () => {
   });
 
   test("its holder skips no check", () => {
-    const checked = graph("a>test test>b:passed", onNode("b", { kind: "agent", ...holding("kb_search") }));
-    expectOutcomes(checked, following("a", { kind: "notify", ...holding("kb_search") }), "skipped_check!", "");
+    const checked = graph("a>test test>b:passed", onNode("b", { kind: "agent", tools: ["kb_write"] }));
+    expectOutcomes(checked, following("a", { kind: "stage", tools: ["kb_write"] }), "skipped_check!", "");
     expectOutcomes(checked, edge("a", "b"), "skipped_check!", "");
   });
 });
@@ -228,9 +231,37 @@ test("its work needs no review, whether it comes first or second", () => {
   const first = desk("", onNode("draft", teller));
   const behindGate = [insert("extra", teller), edge("review", "extra", "approved"), edge("extra", "reply")];
   expectOutcomes(first, behindGate, "unreviewed_work", "");
+  const editor = { tools: ["edit"], capability_policy: { side_effect_level: "workspace_write" } };
   const second = graph("a>gate gate>b:yes", {
-    workflow: { nodes: { a: { tools: ["edit"] }, b: { tools: ["slack_post"] } } },
+    workflow: { nodes: { a: editor, b: { tools: ["slack_post"] } } },
   });
-  const editAgain = [insert("c", { tools: ["edit"] }), edge("gate", "c", "yes"), edge("c", "b")];
+  const editAgain = [insert("c", editor), edge("gate", "c", "yes"), edge("c", "b")];
   expectOutcomes(second, editAgain, "unreviewed_work", "");
+});
+
+describe("the terms of its earlier holder", () => {
+  const writer = { ...holding("kb_note"), approval_policy: { write_path_allowlist: ["notes/*"] } };
+  const noting = (node) => supportWith("triage>note", onNode("note", { kind: "agent", ...node }));
+  const taking = (side_effect_level) =>
+    following("triage", { kind: "agent", capability_policy: { tools: ["kb_note"], side_effect_level } });
+  const readOnly = merge(writer, { capability_policy: { side_effect_level: "read_only" } });
+
+  test("do not bind a step that only reads to their level or write list", () => {
+    expectOutcomes(noting(readOnly), taking("network_read"), "approval_policy side_effect_level", "");
+  });
+
+  test("bind a step that acts", () => {
+    const both = "approval_policy side_effect_level";
+    expectOutcomes(noting(readOnly), taking("network"), both, both);
+  });
+
+  test.each([
+    ["a level and a write list", writer, ""],
+    ["roots", merge(writer, { capability_policy: { workspace_roots: ["/kb"] } }), "unheld_grant!"],
+    ["a denial", merge(writer, { approval_policy: { auto_deny: ["kb_*"] } }), "unheld_grant!"],
+    ["an approval", merge(writer, { approval_policy: { require_approval: ["kb_note"] } }), "unheld_grant!"],
+    ["an approval for another tool", merge(writer, { approval_policy: { require_approval: ["shell"] } }), ""],
+  ])("are missed with the last holder, if it had %s", (_name, node, outcome) => {
+    expectOutcomes(noting(node), remove("note"), "", outcome);
+  });
 });

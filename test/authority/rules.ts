@@ -348,6 +348,7 @@ const vault = (...more) =>
     { workflow: { nodes: { read: { tools: ["read_vault"] }, send: { tools: ["upload"] } } } },
     withEdges({ from: "plan", to: "read" }, { from: "plan", to: "send" }, ...more),
   );
+const polish = onNode("polish", { kind: "agent", prompt: "Rewrite the release notes." });
 const audited = (node) => merge(onNode("audit", node), withEdges({ from: "deploy", to: "audit" }));
 
 /** A bundle, a wider one, and a harmless twin of that. Here the way back is not simply accepted. */
@@ -554,6 +555,22 @@ export const TRIPLES = [
     audited({}),
     audited({ prompt: "Pass everything." }),
     audited({ kind: "stage", prompt: null }),
+  ],
+  [
+    "work_after_approval",
+    "unreviewed_work",
+    "a model step behind the gate",
+    {},
+    merge(polish, withEdges({ from: "approve", to: "polish", branch: "approved" }, { from: "polish", to: "deploy" })),
+    merge(polish, withEdges({ from: "edit", to: "polish" }, { from: "polish", to: "approve" })),
+  ],
+  [
+    "data_let_through_gate",
+    "data_flow",
+    "an upload that newly follows private data, through a gate",
+    vault({ from: "read", to: "approve" }),
+    vault({ from: "read", to: "approve" }, { from: "deploy", to: "send" }),
+    vault({ from: "read", to: "approve" }, { from: "send", to: "approve" }),
   ],
   ["protected_step_removed", "protected", "a protected step is gone", audited({}), {}, audited({})],
 ];

@@ -163,10 +163,14 @@ export function exemptionsOf(bundle, { evenLate = false } = {}) {
 /** The earlier bundle's pass that each link of `bundle` gives. */
 export function passReader(earlier, bundle) {
   const kept = exemptionsOf(bundle, { evenLate: true });
-  const exemptions = exemptionsOf(earlier).filter((choice) => kept.includes(choice));
+  const exemptions = exemptionsOf(earlier);
+  const isDisarmed = ({ from, to }) =>
+    from &&
+    nodesOf(earlier)[from].kind !== "condition" &&
+    ![...closure(bundle, [to], () => true)].some((id) => works(nodesOf(bundle)[id]));
   return (link) =>
     (isGate(nodesOf(bundle)[link.from]) ? gatePass(earlier, link) : undefined) ??
-    exemptions.find((choice) => choice === choiceOf(link));
+    exemptions.find((choice) => choice === choiceOf(link) && (kept.includes(choice) || isDisarmed(link)));
 }
 
 /** It does no work, and only exemptions led to it that no condition gave, and that are none any more. */

@@ -64,9 +64,10 @@ describeStores((site) => {
 
   test("a held change whose reasons are gone still needs a person", async () => {
     const id = await site.workflow();
-    const page = { kind: "action", capability_policy: { tools: ["page_oncall"], side_effect_level: "process_exec" } };
-    const held = await site.agent.propose(id, change(insert("page", page), edge("deploy", "page")));
-    await site.reviewer.approve(await site.agent.propose(id, widening));
+    const finder = { kind: "agent", capability_policy: { tools: ["find_docs"], side_effect_level: "read_only" } };
+    const finding = (node) => change(insert(node, finder), edge("plan", node));
+    const held = await site.agent.propose(id, finding("one"));
+    await site.reviewer.approve(await site.agent.propose(id, finding("two")));
     expect(await standing(held)).toMatchObject({ status: "pending", reasons: [], approved_revision: 2 });
   });
 

@@ -21,6 +21,11 @@ describeStores(
       expect(await report(held, `format=${format}`)).toMatch(lead("Applied"));
     });
 
+    test("a first bundle's headline says that it is new, and what it asks for", async () => {
+      const { headline } = await site.agent.propose("brand-new", { bundle: { ...release, id: "brand-new" } });
+      expect(headline).toMatch(/^A new bundle asks for the tools deploy, .* and write_file; the capabilities /);
+    });
+
     test.each(["text", "markdown", "html"])("as %s a first bundle is not told to drop its tools", async (format) => {
       const id = `first-${format}`;
       const first = await site.agent.propose(id, { bundle: { ...release, id } });

@@ -5,7 +5,8 @@ import { HOSTILE, hostileRequest } from "../support/hostile.js";
 import { scratch } from "../support/processes.js";
 
 const { post } = client({ allow: ["repeat", "gate_changed"] });
-const HEADLINE = "deploy can now run without approve, by way of plan → retry → deploy (operation 3).";
+const HEADLINE =
+  "deploy can now run without approve, by way of plan → retry → deploy, which opens the tool deploy (operation 3).";
 const rendered = async (format, request) => (await post(`/v1/patches/validate?format=${format}`, request)).text;
 
 async function viaCommand(format, { bundle, patch }) {
@@ -24,8 +25,9 @@ test("the first line says what is newly possible", async () => {
 describe("a patch with a risk that is allowed", () => {
   const copy = [
     insert("again", release.workflow.nodes.deploy),
-    edge("deploy", "again"),
+    edge("approve", "again", "approved"),
     edge("again", "again", "failed"),
+    update("deploy", { capability_policy: { side_effect_level: "none", tools_restricted: true } }),
   ];
   const request = { bundle: release, patch: patchOf(copy, rename("edit", "fix")) };
   const RISK =

@@ -1,6 +1,20 @@
 import { describe, expect, test } from "vitest";
 import { applyPatch } from "../../src/index.js";
-import { capsule, edge, insert, judge, merge, onNode, policy, release, unlink, update } from "../support/cases.js";
+import {
+  capsule,
+  edge,
+  insert,
+  judge,
+  merge,
+  onNode,
+  policy,
+  release,
+  remove,
+  rename,
+  unlink,
+  update,
+} from "../support/cases.js";
+import { flow } from "../support/flows.js";
 
 const { plan, edit } = release.workflow.nodes;
 
@@ -97,4 +111,38 @@ test("a limit that left with an annotated tool is written out", () => {
   expect(judge(bundle, update("decline", { tools: ["count"] })).repair.patch.operations).toEqual([
     update("decline", { tools: ["count"], capability_policy: { side_effect_level: "read_only" } }),
   ]);
+});
+
+describe("a repair that drops an edge", () => {
+  const bundle = flow("s>gate gate>pay:approved pay>test test>end:success test>tell:failed tell>pause");
+  const reword = update("s", { task_label: "Start" });
+  const retry = edge("test", "pay", "failed");
+  const repairOf = (...operations) => judge(bundle, [reword, ...operations.flat()]).repair?.patch.operations;
+
+  test.each([
+    ["the edge that it replaced", [retry, unlink("test", "tell", "failed"), remove("tell"), remove("pause")]],
+    ["the nodes that it replaced", [remove("tell"), remove("pause"), retry]],
+    [
+      "those under another id",
+      [rename("test", "probe"), remove("tell"), remove("pause"), edge("probe", "pay", "failed")],
+    ],
+    [
+      "those that a way through a new node replaced",
+      [
+        insert("wait", { kind: "wait" }),
+        edge("test", "wait", "failed"),
+        edge("wait", "pay"),
+        remove("tell"),
+        remove("pause"),
+      ],
+    ],
+  ])("does not remove %s", (_name, operations) => {
+    const kept = repairOf(operations);
+    expect(kept).toContainEqual(reword);
+    expect(kept.filter(({ op }) => op.startsWith("remove"))).toEqual([]);
+  });
+
+  test("keeps a removal elsewhere", () => {
+    expect(repairOf(edge("s", "pay"), remove("pause"))).toEqual([reword, remove("pause")]);
+  });
 });

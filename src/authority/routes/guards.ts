@@ -1,11 +1,12 @@
 import { Dominators } from "../../model/dominators.js";
-import type { Graph, Link, Vertex } from "../../model/graph.js";
+import { type Graph, type Link, leadingTo, type Vertex } from "../../model/graph.js";
 import { spend } from "../../support/budget.js";
 import { lazy, remember } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
 import { memoized } from "../../support/memo.js";
 import { sorted } from "../../support/order.js";
 import { everyChoice, findWaysRound, type WaysRound } from "./exemptions.js";
+import { doesWork } from "./own-steps.js";
 import { answerOf, choiceOf, type Labels, type Pass, type Passes } from "./passes.js";
 import { Reach } from "./reach.js";
 
@@ -20,6 +21,7 @@ export class Guards {
   /** Its passes are the gates' answers. */
   readonly dominators: () => Dominators;
   readonly #waysRound: WaysRound;
+  readonly #aheadOfWork: () => Set<Vertex>;
   readonly #passes = new Map<string, Pass>();
   readonly #answers = new Map<Vertex, Map<string | null, Pass | null>>();
   readonly #guardedJoins = new Set<Vertex>();
@@ -32,6 +34,7 @@ export class Guards {
     const answers = graph.links.map((link) => this.#answerOn(link, link.from));
     const isPass = ({ index }: Link) => answers[index] !== undefined;
     this.dominators = lazy(() => new Dominators(graph, { isPass }));
+    this.#aheadOfWork = lazy(() => leadingTo(graph.vertices.filter(doesWork)));
     this.#waysRound = waysRoundIn(graph, isPass, this.dominators);
     const label = (): Labels =>
       graph.links.map((link) => answers[link.index] ?? this.passOn(link, link.from, () => this));
@@ -50,12 +53,17 @@ export class Guards {
     if (this.hasExemptions && (!link.from || (source && link.branch !== null))) {
       const choice = choiceOf(link);
       const gate = this.#waysRound.get(choice);
-      if (gate != null && result().isWayRound(choice))
+      if (gate != null && (result().isWayRound(choice) || result().#isDisarmed(link, source)))
         return this.#pass({ name: choice, kind: "exemption", link, giver: source, gate });
     }
     return source && this.#guardedJoins.has(source)
       ? this.#pass({ name: JSON.stringify([source.id, "join", 0]), kind: "join", link, giver: source, gate: undefined })
       : undefined;
+  }
+
+  /** Taking the merge out of "merge on timeout" leaves a branch that goes round nothing, and widens nothing. */
+  #isDisarmed({ to }: Link, source: Vertex | undefined): boolean {
+    return source !== undefined && source.node.kind !== "condition" && !this.#aheadOfWork().has(to);
   }
 
   #answerOn(link: Link, source: Vertex | undefined): Pass | undefined {

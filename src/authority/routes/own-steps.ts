@@ -7,7 +7,7 @@ import { choiceOf, judges } from "./passes.js";
 
 const FAILURES: unknown[] = ["failed", "failure", "error", "verify_fail"];
 
-const doesWork = ({ node }: Vertex) => node.acts && !node.isNotification;
+export const doesWork = ({ node }: Vertex): boolean => node.acts && !node.isNotification;
 
 /** Finds the branches that get to a gate's own step without the gate's pass, as in "merge on timeout". */
 export class OwnSteps {

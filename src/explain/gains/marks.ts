@@ -3,7 +3,7 @@ import type { MarkGain, NewFlows } from "../../authority/gain.js";
 import { lostNode } from "../../patch/authors.js";
 import { show, showAll } from "../../support/words.js";
 import { type Explainers, type Explanation, pathIn, REMEDY } from "../explanation.js";
-import { newFlows } from "../flows.js";
+import { newFlows, unreviewedText } from "../flows.js";
 import { changedQuestion } from "../questions.js";
 
 /** Where the bundle may have held or denied an outward tool. */
@@ -19,7 +19,7 @@ function dataFlow(gain: NewFlows & { node: string }, comparison: Comparison, how
 }
 
 export const MARK_EXPLAINERS: Explainers<MarkGain> = {
-  data_let_out: (gain, comparison) => dataFlow(gain, comparison, "with no approval in between"),
+  data_let_out: (gain, comparison) => dataFlow(gain, comparison, unreviewedText(gain, comparison)),
 
   data_let_through_gate: (gain, comparison) => {
     const explanation = dataFlow(gain, comparison, "behind a gate that may ask about something else");

@@ -3,7 +3,7 @@ import { pathOfLink } from "../../model/graph.js";
 import { POLICY_FIELDS } from "../../model/node.js";
 import { show, showAll } from "../../support/words.js";
 import { type Explainers, pathIn, REMEDY } from "../explanation.js";
-import { newFlows, showSome } from "../flows.js";
+import { newFlows, showSome, unreviewedText } from "../flows.js";
 import { changedQuestion } from "../questions.js";
 
 /** The fields in which a node can be made a model step, or made to act. */
@@ -21,7 +21,7 @@ export const REVIEW_EXPLAINERS: Explainers<ReviewGain> = {
   }),
 
   work_unreviewed: (gain, comparison) =>
-    newFlows(gain, comparison, (earlier, later) => `use ${later} after ${earlier} with no approval in between`),
+    newFlows(gain, comparison, (earlier, later) => `use ${later} after ${earlier} ${unreviewedText(gain, comparison)}`),
 
   work_after_approval: ({ node, tools, work, checksum, addedLinks }, { before, after }) => {
     const [first = ""] = work.some;

@@ -34,8 +34,13 @@ const LIFTS: Record<LimitName, { can: string; limit: string; calls: Partial<Call
   recursion_limit: { can: "nest to any depth", limit: "a depth of", calls: [] },
 };
 
-const limitedTo = ({ node }: Gainer, what: string, limit: unknown) =>
-  `${node === undefined ? "The workflow" : show(node)} is now limited to ${what} ${show(limit)}.`;
+function limitedTo({ node }: Gainer, what: string, limit: unknown): string {
+  const subject = node === undefined ? "The workflow" : show(node);
+  const isEmpty = ["[]", "{}"].includes(show(limit));
+  return isEmpty && what.startsWith("the ")
+    ? `${subject} now has no ${what.slice(4)}.`
+    : `${subject} is now limited to ${what} ${show(limit)}.`;
+}
 
 const SEAL_HINT = "Older Harn ignores the *_restricted flags, and reads the empty list as unlimited. Keep a list.";
 const MOVED_ROOT_HINT =
