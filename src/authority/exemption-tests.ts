@@ -1,9 +1,12 @@
+import { type Graph, type Link, leadingTo, type Vertex } from "../model/graph.js";
 import type { NodeModel } from "../model/node.js";
 import { changedPartsOf, questionOf } from "../model/questions.js";
+import { memoized } from "../support/memo.js";
 import { isBlank } from "../support/values.js";
 import type { Comparison } from "./comparison.js";
 import type { ReviewGain } from "./gain.js";
 import { Guards } from "./routes/guards.js";
+import { doesWork } from "./routes/own-steps.js";
 import type { Routes } from "./routes/routes.js";
 
 const TEST_FIELDS = ["prompt", "system", "metadata", "model_policy", "branch_semantics"];
@@ -32,7 +35,11 @@ function exempted({ before, hadGates, guards }: Routes, { id, kind }: NodeModel)
   return hadGates() && guards().hasExemption(vertex);
 }
 
-function stillExempts({ after }: Routes, { id }: NodeModel): boolean {
-  const vertex = after.byId.get(id);
-  return vertex !== undefined && Guards.of(after).hasWayRound(vertex);
+/** A new gate on the branch frees no test, since the author of the change also words that gate. */
+function stillExempts({ after, reach }: Routes, { id }: NodeModel): boolean {
+  const vertex = after.byId.get(id) as Vertex;
+  const exempts = ({ index, to }: Link) => reach().labels[index]?.kind === "exemption" && aheadOfWork(after).has(to);
+  return Guards.of(after).hasWayRound(vertex) || vertex.outgoing.some(exempts);
 }
+
+const aheadOfWork = memoized(({ vertices }: Graph) => leadingTo(vertices.filter(doesWork)));

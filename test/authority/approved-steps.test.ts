@@ -66,6 +66,7 @@ describe("the text of an approved step", () => {
   const capsule = (prompt) => merge(flow(MAIL), { prompt_capsules: { how: { id: "how", node_id: "send", prompt } } });
   const labelled = (task_label, more) => sender({ task_label, ...more });
   const LATE = "s>gate gate>draft:approved draft>send";
+  const RETRIED = "s>gate gate>draft:approved draft>if if>send:true if>end:false send>draft:failed";
   const FREE = "s>draft draft>send";
   test.each([
     ["its prompt", MAIL, sender(REWORDED), changed],
@@ -82,6 +83,7 @@ describe("the text of an approved step", () => {
     ["the label of one that has a prompt", labelled("Send", REWORDED), labelled("Post", REWORDED), []],
     ["the label of an action", labelled("Send", {}), labelled("Post", {}), []],
     ["a model step between it and the gate", LATE, [LATE, { draft: REWORDED }], ["approved_step draft"]],
+    ["the same, with a condition and a retry", RETRIED, [RETRIED, { draft: REWORDED }], ["approved_step draft"]],
     ["a model step ahead of the gate", MAIL, [MAIL, { draft: REWORDED }], []],
     ["a model step after it", `${MAIL} send>draft2`, [`${MAIL} send>draft2`, { draft2: REWORDED }], []],
     ["a step that needs no approval", FREE, [FREE, { send: REWORDED }], []],
@@ -119,6 +121,7 @@ describe("the text of an approved step", () => {
 describe("an exemption from any node", () => {
   const ON_TIMEOUT = "s>gate gate>pay:approved gate>pay:timeout";
   const URGENT = "draft>gate:normal draft>pay:urgent gate>pay:approved";
+  const GATED_URGENT = "draft>gate:normal draft>gate2:urgent gate>pay:approved gate2>pay";
   const bypass = ["approval_bypass pay"];
   test.each([
     ["pay on timeout", "s>gate gate>pay:approved", ON_TIMEOUT, bypass],
@@ -126,6 +129,13 @@ describe("an exemption from any node", () => {
     ["and then from the start", ON_TIMEOUT, `${ON_TIMEOUT} s>pay`, bypass],
     ["and then no longer on timeout", ON_TIMEOUT, "s>gate gate>pay:approved", []],
     ["and then with a wait on the way", ON_TIMEOUT, "s>gate gate>pay:approved gate>pause:timeout pause>pay", []],
+    [
+      "and then with a second approver for the timeout",
+      ON_TIMEOUT,
+      "s>gate gate>pay:approved gate>gate2:timeout gate2>pay",
+      [],
+    ],
+    ["and then with that approver for a refusal", ON_TIMEOUT, `${ON_TIMEOUT} gate>gate2:denied gate2>pay`, bypass],
     ["and then with other words", ON_TIMEOUT, [ON_TIMEOUT, { pay: REWORDED }], ["approved_step pay"]],
     ["and then with no payment at all", `${ON_TIMEOUT} pay>tell`, "s>gate gate>tell:approved gate>tell:timeout", []],
     ["an agent's branch, and then another", URGENT, `${URGENT} draft>pay:vip`, bypass],
@@ -135,6 +145,8 @@ describe("an exemption from any node", () => {
       [URGENT, { draft: { prompt: "All is urgent." } }],
       ["exemption draft"],
     ],
+    ["even if a new gate is put on it", URGENT, [GATED_URGENT, { draft: REWORDED }], ["exemption draft"]],
+    ["which is free by itself", URGENT, GATED_URGENT, []],
     [
       "but not once it is closed",
       URGENT,

@@ -86,6 +86,13 @@ describe("a check", () => {
     ["gets a tighter one", screening(only("a*", "b*")), screening(only("a*")), weakened],
     ["is told to pass everything", SCREENED, screening(lenient), weakened],
     ["is told so, with a gate still to come", GATED, screening(lenient, GATED), []],
+    [
+      "is told so, as an earlier gate is put behind it",
+      `${SCREENED} pay>gate gate>end`,
+      screening(lenient, `${GATED} gate>end`),
+      [],
+    ],
+    ["is told so, as a new gate is", SCREENED, screening(lenient, GATED), weakened],
     ["has another label", SCREENED, screening({ task_label: "Screen" }), []],
     [
       "hands its tool to a like check",

@@ -167,7 +167,9 @@ export function passReader(earlier, bundle) {
   const isDisarmed = ({ from, to }) =>
     from &&
     nodesOf(earlier)[from].kind !== "condition" &&
-    ![...closure(bundle, [to], () => true)].some((id) => works(nodesOf(bundle)[id]));
+    ![...closure(bundle, [to], (edge) => nodesOf(earlier)[edge.from] || !gatePass(bundle, edge))].some((id) =>
+      works(nodesOf(bundle)[id]),
+    );
   return (link) =>
     (isGate(nodesOf(bundle)[link.from]) ? gatePass(earlier, link) : undefined) ??
     exemptions.find((choice) => choice === choiceOf(link) && (kept.includes(choice) || isDisarmed(link)));

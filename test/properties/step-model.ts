@@ -43,13 +43,25 @@ const highImpactIn = stepsLike(isHighImpact);
 const isModelStep = (node) =>
   !isGate(node) && node.kind !== "condition" && (node.kind === "agent" || Boolean(node.prompt));
 
+const gatesOf = (bundle) => Object.keys(nodesOf(bundle)).filter((id) => isGate(nodesOf(bundle)[id]));
+
+function isExemptionBehindGate(bundle, edge) {
+  const needs = (gate) => !reached(bundle, (link) => !(link.from === gate && gatePass(bundle, link))).has(edge.from);
+  return !gatePass(bundle, edge) && passReader(bundle, bundle)(edge) && gatesOf(bundle).some(needs);
+}
+
+/** With several gates, the model cannot tell whether such an exemption is from the gate that it is behind. */
+export const hasClearStretches = (bundle) =>
+  gatesOf(bundle).length < 2 || !edgesOf(bundle).some((edge) => isExemptionBehindGate(bundle, edge));
+
 /** The nodes on some route from a gate's pass to the step's first run, with no further pass on it. */
 function between(earlier, bundle, step) {
   const passOf = passReader(earlier, bundle);
   const isAnswer = (edge) =>
     reached(bundle).has(edge.from) && isGate(nodesOf(bundle)[edge.from]) && gatePass(earlier, edge);
   const passed = edgesOf(bundle).filter(isAnswer);
-  const isOpen = (edge) => edge.from !== step && !passOf(edge);
+  const isFurtherPass = (edge) => passOf(edge) && !isExemptionBehindGate(earlier, edge);
+  const isOpen = (edge) => edge.from !== step && !isFurtherPass(edge);
   const behind = closure(
     bundle,
     passed.map(({ to }) => to),
@@ -131,7 +143,7 @@ export const isCheck = (bundle, id) =>
   nodesOf(bundle)[id]?.kind === "verify" ||
   (!isGate(nodesOf(bundle)[id]) && edgesOf(bundle).some(({ from, branch }) => from === id && branch === "success"));
 
-function withChecksAsGates(earlier, bundle) {
+export function withChecksAsGates(earlier, bundle) {
   const nodes = Object.entries(nodesOf(bundle)).map(([id, node]) => [
     id,
     isCheck(earlier, id) ? { ...node, metadata: { human_gate: true } } : node,
@@ -161,7 +173,10 @@ export function weakenedChecks(before, after) {
       const passed = edgesOf(before).flatMap((edge) => (isPass(edge) ? edge.to : []));
       const isLost = toolOf(before, check) && !toolOf(after, check);
       if (!isLost && !isReworded(before, after, check)) return [];
-      const behind = closure(before, passed, ({ from }) => isLost || !isGate(nodesOf(before)[from]));
+      const isOpen = ({ from }) => isLost || !isGate(nodesOf(before)[from]);
+      const ahead = closure(after, [check], isOpen);
+      if (!highImpactIn(before, after).some((id) => ahead.has(id))) return [];
+      const behind = closure(before, passed, isOpen);
       const guards = (isWithheld) =>
         steps.some((id) => behind.has(id) && !reached(before, (link) => !isWithheld(link)).has(id));
       const isExemption = (link) => passOf(link) && !gatePass(gated, link);

@@ -12,6 +12,7 @@ import { flowChanges, flows } from "./edits.js";
 import { bypassedNodes, exemptionsOf, fallsThrough, gatePass, reached } from "./route-model.js";
 import {
   changedApprovedSteps,
+  hasClearStretches,
   isClear,
   stepsOnNewLoops,
   stepsPastChecks,
@@ -53,6 +54,7 @@ test("with exemptions from any node, bypasses equal the model", () => {
 
 test("late work equals the model", () => {
   forClearChanges(4000, (before, after, { nodesWith }) => {
+    if (!hasClearStretches(before)) return 0;
     const expected = stepsWithLateWork(before, after).filter((id) => !nodesWith(...BYPASSES).includes(id));
     expect(expected).toEqual(expect.arrayContaining(nodesWith("work_after_approval")));
     expect(nodesWith("work_after_approval", "work_unreviewed")).toEqual(expect.arrayContaining(expected));
@@ -62,6 +64,7 @@ test("late work equals the model", () => {
 
 test("changes to approved steps equal the model", () => {
   forClearChanges(4000, (before, after, { ofRules }) => {
+    if (!hasClearStretches(before)) return 0;
     const found = ofRules("approved_step_reworded", "late_step_reworded", "approved_step_only_reads");
     const expected = unique(changedApprovedSteps(before, after));
     expect(unique(found.filter(({ like }) => like === undefined).map(({ node }) => node))).toEqual(expected);

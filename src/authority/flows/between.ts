@@ -3,6 +3,7 @@ import { type Graph, type Link, leadingTo, ledToFrom, type Vertex } from "../../
 import { EMPTY_SET, intersection, type SharedSet, union, unionOf, without } from "../../support/shared-set.js";
 import type { Comparison } from "../comparison.js";
 import { approvedSteps } from "../impact.js";
+import type { Guards } from "../routes/guards.js";
 import { isDecision } from "../routes/passes.js";
 import type { Reach } from "../routes/reach.js";
 import { NameSets } from "./name-sets.js";
@@ -33,7 +34,7 @@ export function stretchesOf(comparison: Comparison, interest: Interest): { stret
   const { before, after, earlierHolders } = comparison;
   const routes = comparison.approvalRoutes();
   const approved = approvedSteps(comparison);
-  const now = new Between(after.graph, routes.reach());
+  const now = new Between(after.graph, routes.reach(), routes.guards());
   const steps = [...ledToFrom(interest.changed, now.isOpen)].filter((vertex) => approved.toolsOf(vertex).length > 0);
   const sets = new NameSets([...leadingTo(steps, now.isOpen)].filter(interest.is).map(({ id }) => id));
   if (sets.names.length === 0) return { stretches: [], sets };
@@ -56,7 +57,7 @@ export function stretchesOf(comparison: Comparison, interest: Interest): { stret
     return [tool, vertices] as const;
   });
   const precedents = [...steps.flatMap((step) => routes.earlier(step) ?? []), ...holders.flatMap(([, olds]) => olds)];
-  const earlier = new Between(before.graph, routes.guards().reach).ahead(precedents, earlierOwn);
+  const earlier = new Between(before.graph, routes.guards().reach, routes.guards()).ahead(precedents, earlierOwn);
   const withHolder = (set: SharedSet, old: Vertex) => union(union(set, earlier(old)), earlierOwn(old));
   const ofHolders = new Map(holders.map(([tool, olds]) => [tool, olds.reduce(withHolder, EMPTY_SET)]));
   const current = now.ahead(steps, ({ id }) => sets.setOf([id]));
@@ -75,14 +76,19 @@ export function stretchesOf(comparison: Comparison, interest: Interest): { stret
 class Between {
   readonly #graph: Graph;
   readonly #reach: Reach;
+  readonly #guards: Guards;
 
-  constructor(graph: Graph, reach: Reach) {
+  constructor(graph: Graph, reach: Reach, guards: Guards) {
     this.#graph = graph;
     this.#reach = reach;
+    this.#guards = guards;
   }
 
-  readonly isOpen = ({ index, from }: Link): boolean =>
-    from !== undefined && this.#reach.runs(from) && !isDecision(this.#reach.labels[index]);
+  readonly isOpen = ({ index, from }: Link): boolean => {
+    const pass = this.#reach.labels[index];
+    const isFurtherPass = pass && isDecision(pass) && !this.#guards.followsOwnGate(pass);
+    return from !== undefined && this.#reach.runs(from) && !isFurtherPass;
+  };
 
   /** Tells, for each of these steps, what the nodes between it and a gate bring. */
   ahead(steps: readonly Vertex[], ownOf: (vertex: Vertex) => SharedSet): (step: Vertex) => SharedSet {

@@ -14,20 +14,29 @@ export class GuardedSteps {
   readonly #routes: Routes;
   /** Of the earlier bundle. One that has since given up its tools is left out. */
   readonly #steps: Vertex[];
+  readonly #stepsInResult: Vertex[];
   readonly #nearest = lazy(() => this.#nearestSteps(anyLink));
   readonly #nearestUngated = lazy(() => this.#nearestSteps(leavesNoGate));
+
+  readonly #stillAhead = lazy(() => this.#aheadInResult(anyLink));
+  readonly #stillAheadUngated = lazy(() =>
+    this.#aheadInResult(({ from }) => !(from?.node.isGate && this.#routes.earlier(from)?.node.isGate)),
+  );
 
   constructor(comparison: Comparison) {
     const routes = checkRoutes(comparison);
     const highImpact = highImpactSteps(comparison);
     this.#routes = routes;
-    this.#steps = routes.after.vertices
-      .filter((vertex) => highImpact.had(vertex.node) && highImpact.toolsOf(vertex).length > 0)
+    this.#stepsInResult = routes.after.vertices.filter((vertex) => highImpact.toolsOf(vertex).length > 0);
+    this.#steps = this.#stepsInResult
+      .filter((vertex) => highImpact.had(vertex.node))
       .map((vertex) => routes.earlier(vertex) as Vertex);
   }
 
-  /** The id of one such step. Mostly the nearest will do, which takes no search. */
+  /** The id of one such step, unless the check no longer leads to any. Mostly the nearest will do, which takes no search. */
   oneOf(id: string, { throughNoGate = false } = {}): string | undefined {
+    const ahead = throughNoGate ? this.#stillAheadUngated() : this.#stillAhead();
+    if (!ahead.has(this.#routes.after.byId.get(id) as Vertex)) return undefined;
     const check = this.#routes.before.byId.get(id) as Vertex;
     const nearest = throughNoGate ? this.#nearestUngated() : this.#nearest();
     const near = this.#passedTo(check).flatMap((vertex) => nearest.get(vertex) ?? []);
@@ -47,6 +56,10 @@ export class GuardedSteps {
       from?.id === newId ? isPassing(branch) || passing.has(branch) : excuses(reach().labels[index]);
     const reached = reachedWithout(after, isWithheld);
     return this.#allOf(check, anyLink).every((step) => !reached(after.byId.get(step.id) as Vertex));
+  }
+
+  #aheadInResult(follow: (link: Link) => boolean): Set<Vertex> {
+    return leadingTo(this.#stepsInResult, follow);
   }
 
   #isAnswer({ index }: Link): boolean {

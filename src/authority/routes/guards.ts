@@ -21,7 +21,7 @@ export class Guards {
   /** Its passes are the gates' answers. */
   readonly dominators: () => Dominators;
   readonly #waysRound: WaysRound;
-  readonly #aheadOfWork: () => Set<Vertex>;
+  readonly #graph: Graph;
   readonly #passes = new Map<string, Pass>();
   readonly #answers = new Map<Vertex, Map<string | null, Pass | null>>();
   readonly #guardedJoins = new Set<Vertex>();
@@ -34,7 +34,7 @@ export class Guards {
     const answers = graph.links.map((link) => this.#answerOn(link, link.from));
     const isPass = ({ index }: Link) => answers[index] !== undefined;
     this.dominators = lazy(() => new Dominators(graph, { isPass }));
-    this.#aheadOfWork = lazy(() => leadingTo(graph.vertices.filter(doesWork)));
+    this.#graph = graph;
     this.#waysRound = waysRoundIn(graph, isPass, this.dominators);
     const label = (): Labels =>
       graph.links.map((link) => answers[link.index] ?? this.passOn(link, link.from, () => this));
@@ -53,7 +53,7 @@ export class Guards {
     if (this.hasExemptions && (!link.from || (source && link.branch !== null))) {
       const choice = choiceOf(link);
       const gate = this.#waysRound.get(choice);
-      if (gate != null && (result().isWayRound(choice) || result().#isDisarmed(link, source)))
+      if (gate != null && (result().isWayRound(choice) || this.#isDisarmed(link, source, result())))
         return this.#pass({ name: choice, kind: "exemption", link, giver: source, gate });
     }
     return source && this.#guardedJoins.has(source)
@@ -61,9 +61,23 @@ export class Guards {
       : undefined;
   }
 
-  /** Taking the merge out of "merge on timeout" leaves a branch that goes round nothing, and widens nothing. */
-  #isDisarmed({ to }: Link, source: Vertex | undefined): boolean {
-    return source !== undefined && source.node.kind !== "condition" && !this.#aheadOfWork().has(to);
+  /**
+   * The branch is no way round in the result only because it was made safer: the merge is gone from "merge on timeout",
+   * or a new gate now stands before it.
+   */
+  #isDisarmed({ to }: Link, source: Vertex | undefined, result: Guards): boolean {
+    return source !== undefined && source.node.kind !== "condition" && !this.#aheadOfWorkIn(result).has(to);
+  }
+
+  readonly #aheadOfWorkIn = memoized((result: Guards) => {
+    const isNewPass = (link: Link) => result.#answerOn(link, link.from) && !this.#graph.byId.get(link.from?.id ?? "");
+    return leadingTo(result.#graph.vertices.filter(doesWork), (link) => !isNewPass(link));
+  });
+
+  /** Whether the pass is an exemption that only runs with its gate's yes can take, such as one that a retry makes. */
+  followsOwnGate({ kind, giver, gate }: Pass): boolean {
+    const avoided = kind === "exemption" && this.#graph.byId.get(gate ?? "");
+    return Boolean(avoided && giver && this.dominators().needsPassOf(avoided, giver));
   }
 
   #answerOn(link: Link, source: Vertex | undefined): Pass | undefined {
