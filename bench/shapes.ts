@@ -1,5 +1,5 @@
 import type { MarkLists } from "../src/schema/config.js";
-import type { Node } from "../src/schema/graph.js";
+import type { Edge, Node } from "../src/schema/graph.js";
 import type { Operation } from "../src/schema/patch.js";
 import type { PatchRequest } from "../src/schema/requests.js";
 import { requestOf, step, times, workload } from "./workload.js";
@@ -52,6 +52,42 @@ function withData(
   const tools = { private: toolsWhere(isPrivate), outward: toolsWhere((index) => !isPrivate(index)) };
   return { ...requestOf(toolsWithGates(size, isGate), chain(size), operations), marks: { tools } };
 }
+
+const acting = (index: number): Node => ({
+  kind: "action",
+  prompt: "Do it.",
+  retry_policy: { max_attempts: 2 },
+  capability_policy: { tools: [`tool_${index}`], side_effect_level: "network" },
+});
+
+const check = (index: number) => ({ ...holding(`tool_${index}`), kind: "verify", prompt: "Check it." });
+const NO_TOOLS = { tools_restricted: true, workspace_roots: ["/srv"] };
+
+/** Each gate guards the 49 steps behind it. Every fifth is retried, and each gate goes on after a timeout. */
+function guardedSteps(size: number, operations: Operation[]): PatchRequest {
+  const nodes = times(size, (index) => (index % 50 === 0 ? { kind: "approval" } : acting(index)));
+  const others = times(size - 1, (index): Edge[] => [
+    ...(index % 5 === 3 ? [{ from: step(index), to: step(index - 2), branch: "failed" }] : []),
+    ...(index % 50 === 0 ? [{ from: step(index), to: step(index + 1), branch: "timeout" }] : []),
+  ]);
+  return inVersion2(requestOf(nodes, [...chain(size), ...others.flat()], operations));
+}
+
+/** Of every five nodes, two are checks in a row, and the rest act. */
+function checkedSteps(size: number, operations: Operation[]): PatchRequest {
+  const nodes = times(size, (index) => ([1, 2].includes(index % 5) ? check(index) : acting(index)));
+  return inVersion2(requestOf(nodes, chain(size), operations));
+}
+
+const reword = (index: number): Operation => ({
+  op: "update_node_policy",
+  node_id: step(index),
+  policy: { prompt: "Do something else." },
+});
+
+/** For each ten nodes, some operations from the index of the first. */
+const inEachTen = (size: number, make: (index: number) => Operation[]) =>
+  times(size / 10, (index) => make(index * 10)).flat();
 
 /** In those that start with "many", the patch grows with the bundle. */
 export const SHAPES: Record<string, (size: number) => Sample> = {
@@ -145,6 +181,51 @@ export const SHAPES: Record<string, (size: number) => Sample> = {
     const protect = { [`workload-${size}`]: times(size / 10, (index) => step(index * 10 + 1)) };
     return { ...requestOf(nodes, chain(size), skips), marks: { tools: { routine }, protect } };
   },
+  "many gates with many acting steps, reworded, copied and retried": (size) =>
+    guardedSteps(
+      size,
+      inEachTen(size, (at) => [
+        reword(at + 2),
+        { op: "insert_node", node_id: `new_${at}`, node: { ...acting(at + 4), retry_policy: undefined } },
+        link(step(at + 4), `new_${at}`),
+        { op: "add_edge", from: step(at + 9), to: step(at + 5), branch: "failed" },
+      ]),
+    ),
+  "many gates with many acting steps, and a model step behind each": (size) =>
+    guardedSteps(
+      size,
+      inEachTen(size, (at) => [
+        { op: "insert_node", node_id: `new_${at}`, node: { kind: "agent", prompt: "Rewrite it." } },
+        link(step(at + 1), `new_${at}`),
+        link(`new_${at}`, step(at + 2)),
+      ]),
+    ),
+  "many checks, reworded and skipped": (size) =>
+    checkedSteps(
+      size,
+      inEachTen(size, (at) => [reword(at + 2), link(step(at + 5), step(at + 7))]),
+    ),
+  "many checks, swapped": (size) =>
+    checkedSteps(
+      size,
+      times(size / 20, (index) => index * 20).flatMap((at) => [
+        ...[0, 1, 2].map((offset) => unlink(step(at + offset), step(at + offset + 1))),
+        link(step(at), step(at + 2)),
+        link(step(at + 2), step(at + 1)),
+        link(step(at + 1), step(at + 3)),
+      ]),
+    ),
+  "many checks, each replaced by a like one": (size) =>
+    checkedSteps(
+      size,
+      inEachTen(size, (at) => [
+        { op: "update_node_policy", node_id: step(at + 2), policy: { capability_policy: NO_TOOLS } },
+        { op: "insert_node", node_id: `new_${at}`, node: check(at + 2) },
+        unlink(step(at + 2), step(at + 3)),
+        link(step(at + 2), `new_${at}`),
+        link(`new_${at}`, step(at + 3)),
+      ]),
+    ),
   "many failing operations": (size) =>
     requestOf(
       times(size, gateEvery(25)),

@@ -92,7 +92,9 @@ const judges = (bundle, id) => isGate(nodesOf(bundle)[id]) || isCheck(bundle, id
 /** Each kind of leak that docs/security.md leaves to the store, by what an early change of the chain does. */
 const KINDS = {
   "a new gate or check": ({ before, after }) =>
-    [...reached(after)].some((id) => judges(after, id) && !(reached(before).has(id) && judges(before, id))),
+    Object.keys(nodesOf(after)).some(
+      (id) => judges(after, id) && (!judges(before, id) || (reached(after).has(id) && !reached(before).has(id))),
+    ),
 
   "a lower level": ({ before, after }) =>
     [...reached(after)].some((id) => {
@@ -114,11 +116,14 @@ const KINDS = {
       (id) => toolOf(after, id) && isOnLoop(after, id, () => true) && !needsPass(before, id) && needsPass(last, id),
     ),
 
-  "a notification unhooked": ({ before, after }) =>
+  // Work that is unhooked and then put ahead of an approved step is not of this kind: `unreviewed_work` stops it.
+  "a step unhooked": ({ before, after, blamed }) =>
     [...reached(before)].some((id) => {
-      const followers = (bundle) => closure(bundle, [id], () => true);
+      const followers = (bundle) => closure(bundle, [id], ({ from, branch }) => from !== id || branch !== "failed");
       const isUnhooked = [...followers(before)].some((each) => !followers(after).has(each));
-      return nodesOf(before)[id].kind === "notification" && isUnhooked;
+      const isLeftOpen =
+        nodesOf(before)[id].kind === "notification" || isCheck(before, id) || !needsPass(after, blamed);
+      return isUnhooked && isLeftOpen;
     }),
 
   "a routine step moved, then stripped": ({ before, last, config }) =>
@@ -133,7 +138,7 @@ const KINDS = {
 
 export function kindOfLeak(chain) {
   const bundles = bundlesOf(chain);
-  const common = { last: bundles.at(-1), config: chain.config };
+  const common = { last: bundles.at(-1), config: chain.config, blamed: reasonsOfSum(chain)[0].node_id };
   const early = bundles.slice(1, -1).map((after, at) => ({ before: bundles[at], after, ...common }));
   return Object.keys(KINDS).find((kind) => early.some(KINDS[kind]));
 }

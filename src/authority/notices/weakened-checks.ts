@@ -11,9 +11,11 @@ import { rewording } from "../../model/text.js";
 import { spend } from "../../support/budget.js";
 import { lazy } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
+import { memoized } from "../../support/memo.js";
 import { sorted } from "../../support/order.js";
 import type { Comparison } from "../comparison.js";
 import type { TermGain } from "../gain.js";
+import { EarlierHolders } from "../holders/earlier.js";
 import { isCheck } from "../routes/checks.js";
 import { GuardedSteps } from "../routes/guarded-steps.js";
 import { restrictionsGone } from "../terms/approvals.js";
@@ -81,12 +83,16 @@ function lossOf({ before, after }: Comparison, was: NodeModel, is: NodeModel, to
   return { how: "constrained", field: ownerOf("capability_policy"), constraints: sorted(constraints) };
 }
 
+const holdersIn = memoized((bundle: BundleModel) => new EarlierHolders(bundle));
+
 /** A new check with the same text has the tool on the same terms, and guards the same steps. */
 function isTakenOver(comparison: Comparison, guarded: GuardedSteps, was: NodeModel, tool: string): boolean {
-  const { before, after, added } = comparison;
-  spend(added.length * COST.match);
-  return added.some((node) => {
-    if (!node.holds.covers(tool) || !isCheck(after.graph.byId.get(node.id) as Vertex)) return false;
+  const { before, after } = comparison;
+  const holders = holdersIn(after).of(tool);
+  spend(holders.length * COST.match);
+  return holders.some((node) => {
+    if (before.node(node.id) || !node.holds.covers(tool) || !isCheck(after.graph.byId.get(node.id) as Vertex))
+      return false;
     const isAsStrong =
       !lossOf(comparison, was, node, tool) && !rewording({ bundle: before, node: was }, { bundle: after, node });
     return isAsStrong && guarded.guardsAsMuch(node.id, was.id);

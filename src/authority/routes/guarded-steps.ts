@@ -6,6 +6,9 @@ import { checkRoutes, isPassing } from "./checks.js";
 import type { Pass } from "./passes.js";
 import type { Routes } from "./routes.js";
 
+/** The most links to search for single checks. Beyond that a check guards its nearest step, and none takes over from it. */
+const MOST_SEARCHED = 500_000;
+
 const anyLink = () => true;
 const leavesNoGate = ({ from }: Link) => !from?.node.isGate;
 
@@ -22,6 +25,7 @@ export class GuardedSteps {
   readonly #stillAheadUngated = lazy(() =>
     this.#aheadInResult(({ from }) => !(from?.node.isGate && this.#routes.earlier(from)?.node.isGate)),
   );
+  #allowance = MOST_SEARCHED;
 
   constructor(comparison: Comparison) {
     const routes = checkRoutes(comparison);
@@ -43,11 +47,13 @@ export class GuardedSteps {
     if (near.length === 0) return undefined;
     const dominators = this.#routes.guards().dominators();
     const step = near.find((each) => dominators.needsPassOf(check, each));
-    return (step ?? this.#allOf(check, throughNoGate ? leavesNoGate : anyLink)[0])?.id;
+    if (step || !this.#maySearch()) return (step ?? near[0])?.id;
+    return this.#allOf(check, throughNoGate ? leavesNoGate : anyLink)[0]?.id;
   }
 
   /** Whether a new check guards every step that an earlier one did. Only the earlier one's exemptions go round it. */
   guardsAsMuch(newId: string, id: string): boolean {
+    if (!this.#maySearch()) return false;
     const { before, after, reach } = this.#routes;
     const check = before.byId.get(id) as Vertex;
     const passing = new Set(check.outgoing.filter((link) => this.#isAnswer(link)).map(({ branch }) => branch));
@@ -56,6 +62,11 @@ export class GuardedSteps {
       from?.id === newId ? isPassing(branch) || passing.has(branch) : excuses(reach().labels[index]);
     const reached = reachedWithout(after, isWithheld);
     return this.#allOf(check, anyLink).every((step) => !reached(after.byId.get(step.id) as Vertex));
+  }
+
+  #maySearch(): boolean {
+    this.#allowance -= this.#routes.after.links.length;
+    return this.#allowance >= 0;
   }
 
   #aheadInResult(follow: (link: Link) => boolean): Set<Vertex> {
