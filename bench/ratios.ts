@@ -1,7 +1,8 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
+import type { View } from "../src/schema/orders.js";
 import { flat, median, printTable, respond, timePerRun } from "./measure.js";
-import { RELEASED, releasedRespond } from "./released.js";
+import { RELEASES, releasedRespond } from "./released.js";
 import { workload } from "./workload.js";
 
 /** V8 goes on optimizing for thousands of small requests. */
@@ -11,8 +12,8 @@ const TURN_MS = 100;
 
 type Job = () => unknown;
 
-async function asReleased(body: Buffer, view: "brief" | "full"): Promise<Job> {
-  const respondAsReleased = await releasedRespond();
+async function asReleased(commit: string, body: Buffer, view: View): Promise<Job> {
+  const respondAsReleased = await releasedRespond(commit);
   return () => respondAsReleased(body, view);
 }
 
@@ -24,9 +25,10 @@ function floorOf(body: Buffer): Job {
 
 const JOBS = {
   verdict: (body) => () => respond(body, "verdict"),
-  oldBrief: (body) => asReleased(body, "brief"),
+  lastVerdict: (body) => asReleased(RELEASES.last, body, "verdict"),
+  oldBrief: (body) => asReleased(RELEASES.first, body, "brief"),
   brief: (body) => () => respond(body, "brief"),
-  oldFull: (body) => asReleased(body, "full"),
+  oldFull: (body) => asReleased(RELEASES.first, body, "full"),
   full: (body) => () => respond(body, "full"),
   floor: floorOf,
 } satisfies Record<string, (body: Buffer) => Job | Promise<Job>>;
@@ -71,11 +73,15 @@ export async function ratios(): Promise<void> {
     const ratio = (job: JobName, other: JobName) => median(rounds.map((round) => round[job] / round[other])).toFixed(2);
     rows.push([
       size,
-      ...[ms("verdict"), ratio("verdict", "oldBrief")],
+      ...[ms("verdict"), ratio("verdict", "lastVerdict"), ratio("verdict", "oldBrief")],
       ...[ms("brief"), ratio("brief", "oldBrief")],
       ...[ms("full"), ratio("full", "oldFull"), ratio("full", "floor")],
     ]);
   }
-  const header = ["Verdict, ms", "Times the old brief", "Brief, ms", "Times the old", "Full, ms", "Times the old"];
-  printTable(`One request, against ${RELEASED}`, ["Nodes", ...header, "Times its floor"], rows);
+  const header = [
+    ...["Verdict, ms", "Times the last", "Times the first's brief"],
+    ...["Brief, ms", "Times the first"],
+    ...["Full, ms", "Times the first", "Times its floor"],
+  ];
+  printTable(`One request, against ${RELEASES.first} and ${RELEASES.last}`, ["Nodes", ...header], rows);
 }

@@ -63,9 +63,10 @@ function stepClass(
     const old = before.graph.byId.get(id);
     return old && before.graph.runs(old) ? old : undefined;
   };
+  const earlier = new Map<Vertex, boolean>();
   const had = ({ id }: NodeModel) => {
     const old = reachable(id);
-    return old !== undefined && doesWork(comparison, old.node) && test(old);
+    return old !== undefined && doesWork(comparison, old.node) && remember(earlier, old, () => test(old));
   };
   const hadEvery = new Map<string, boolean>();
 
@@ -80,8 +81,10 @@ function stepClass(
   }
 
   function toolsOf(vertex: Vertex): string[] {
-    if (vertex.node.holds.isEmpty || !after.graph.runs(vertex)) return [];
-    return sorted(heldBy(vertex.node).filter((tool) => !marks.isRoutine(tool) && isInWith(vertex, tool)));
+    const { id, node } = vertex;
+    if (node.holds.isEmpty || !after.graph.runs(vertex)) return [];
+    if (reachable(id)?.node === node && !had(node)) return [];
+    return sorted(heldBy(node).filter((tool) => !marks.isRoutine(tool) && isInWith(vertex, tool)));
   }
 
   const known = new Map<string, string[]>();

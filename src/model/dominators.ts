@@ -72,6 +72,14 @@ export class Dominators {
     return isAbove(this.#passes.get(gate), this.#nodes.get(vertex));
   }
 
+  /** The last node that dominates all of these that are reached, if one does. */
+  commonTo(vertices: readonly Vertex[]): Vertex | undefined {
+    const spots = vertices.flatMap((vertex) => this.#nodes.get(vertex) ?? []);
+    let [common] = spots;
+    for (const spot of spots) while (common && !isAbove(common, spot)) common = common.dominator;
+    return common?.vertex;
+  }
+
   /** The last other node that every route to this one crosses. */
   nearestTo(vertex: Vertex): Vertex | undefined {
     return this.#nodes.get(vertex)?.dominator.vertex;

@@ -35,7 +35,12 @@ export function stretchesOf(comparison: Comparison, interest: Interest): { stret
   const routes = comparison.approvalRoutes();
   const approved = approvedSteps(comparison);
   const now = new Between(after.graph, routes.reach(), routes.guards());
-  const steps = [...ledToFrom(interest.changed, now.isOpen)].filter((vertex) => approved.toolsOf(vertex).length > 0);
+  const ledTo = [...ledToFrom(interest.changed, now.isOpen)].filter((vertex) => approved.toolsOf(vertex).length > 0);
+  const dominators = now.dominatorsUpTo(ledTo);
+  // What only a retry leads back to a step comes after its first run.
+  const changed = new Set(interest.changed);
+  const first = dominators.commonTo(interest.changed);
+  const steps = ledTo.filter((step) => !first || changed.has(step) || !dominators.dominates(step, first));
   const sets = new NameSets([...leadingTo(steps, now.isOpen)].filter(interest.is).map(({ id }) => id));
   if (sets.names.length === 0) return { stretches: [], sets };
 
@@ -57,10 +62,11 @@ export function stretchesOf(comparison: Comparison, interest: Interest): { stret
     return [tool, vertices] as const;
   });
   const precedents = [...steps.flatMap((step) => routes.earlier(step) ?? []), ...holders.flatMap(([, olds]) => olds)];
-  const earlier = new Between(before.graph, routes.guards().reach, routes.guards()).ahead(precedents, earlierOwn);
+  const then = new Between(before.graph, routes.guards().reach, routes.guards());
+  const earlier = then.ahead(then.dominatorsUpTo(precedents), earlierOwn);
   const withHolder = (set: SharedSet, old: Vertex) => union(union(set, earlier(old)), earlierOwn(old));
   const ofHolders = new Map(holders.map(([tool, olds]) => [tool, olds.reduce(withHolder, EMPTY_SET)]));
-  const current = now.ahead(steps, ({ id }) => sets.setOf([id]));
+  const current = now.ahead(dominators, ({ id }) => sets.setOf([id]));
 
   const stretches = steps.map((step) => {
     const tools = approved.toolsOf(step);
@@ -90,15 +96,19 @@ class Between {
     return from !== undefined && this.#reach.runs(from) && !isFurtherPass;
   };
 
-  /** Tells, for each of these steps, what the nodes between it and a gate bring. */
-  ahead(steps: readonly Vertex[], ownOf: (vertex: Vertex) => SharedSet): (step: Vertex) => SharedSet {
+  /** On the routes from gates' passes to these steps. */
+  dominatorsUpTo(steps: readonly Vertex[]): Dominators {
     const reach = this.#reach;
     const region = leadingTo(steps, this.isOpen);
     const isPass = ({ index, from }: Link) => from && reach.runs(from) && reach.labels[index]?.kind === "answer";
-    const dominators = new Dominators(this.#graph, {
+    return new Dominators(this.#graph, {
       from: [...region].flatMap(({ incoming }) => incoming.filter(isPass)),
       follow: (link) => region.has(link.to) && this.isOpen(link),
     });
+  }
+
+  /** Tells, for each of those steps, what the nodes between it and a gate bring. */
+  ahead(dominators: Dominators, ownOf: (vertex: Vertex) => SharedSet): (step: Vertex) => SharedSet {
     const own = new Map(dominators.vertices.map((vertex) => [vertex, ownOf(vertex)]));
     const upstream = new Upstream(this.isOpen, (vertex) => own.get(vertex) ?? EMPTY_SET);
     const onlyAfter = new Map(own);

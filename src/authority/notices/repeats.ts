@@ -59,8 +59,8 @@ function highImpactLoops(comparison: Comparison): NodeNotice[] {
   return newLoops(routes, cycles, holders, (vertex) => {
     const tools = highImpactSteps(comparison).toolsOf(vertex);
     const old = routes.earlier(vertex);
-    const didRepeat = old && tools.every((tool) => old.node.holds.covers(tool)) && earlierCycles.isOnCycle(old);
-    return didRepeat ? [] : tools;
+    const heldAll = old && tools.length > 0 && tools.every((tool) => old.node.holds.covers(tool));
+    return heldAll && earlierCycles.isOnCycle(old) ? [] : tools;
   });
 }
 

@@ -9,6 +9,21 @@ const FAILURES: unknown[] = ["failed", "failure", "error", "verify_fail"];
 
 export const doesWork = ({ node }: Vertex): boolean => node.acts && !node.isNotification;
 
+const LONGEST_PLAIN_RETRY = 8;
+
+/** The link goes back along a short stretch that nothing else enters. Most retries do, and telling so takes no search. */
+function isPlainRetry({ from, to }: Link): boolean {
+  let vertex = from;
+  for (let steps = 0; vertex && vertex !== to && steps < LONGEST_PLAIN_RETRY; steps++) {
+    vertex = vertex.incoming.length === 1 ? vertex.incoming[0]?.from : undefined;
+  }
+  return vertex === to;
+}
+
+/** Two routes meet there. A join that waits is no way round its other inputs. */
+const mayBeMeeting = ({ incoming, needs }: Vertex) =>
+  incoming.length > 1 && needs <= 1 && incoming.filter((link) => link.from && !isPlainRetry(link)).length > 1;
+
 /** Finds the branches that get to a gate's own step without the gate's pass, as in "merge on timeout". */
 export class OwnSteps {
   readonly #graph: Graph;
@@ -42,10 +57,10 @@ export class OwnSteps {
     const found = new Map<string, Vertex>();
     const graph = this.#graph;
     if (!graph.links.some((link) => link.branch !== null && !this.#givesPass(link))) return found;
+    if (!graph.vertices.some(mayBeMeeting)) return found;
     const isPlain = (link: Link) => this.#leadsOn(link) && this.#asksNobody(link);
     for (const meeting of leadingTo(graph.vertices.filter(doesWork), isPlain)) {
-      // A join that waits is no way round its other inputs.
-      if (meeting.incoming.length < 2 || meeting.needs > 1) continue;
+      if (!mayBeMeeting(meeting)) continue;
       const gates = this.#gatesInto(meeting);
       if (gates.size === 0) continue;
       for (const branch of this.#branchesInto(meeting, gates)) {

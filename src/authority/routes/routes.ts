@@ -104,6 +104,7 @@ export class Routes {
   isNew(link: Link): boolean {
     const old = this.earlierLink(link);
     if (!old || (old.from && !this.before.runs(old.from))) return true;
+    if (!this.hadGates()) return false;
     const pass = this.guards().reach.labels[old.index];
     if (pass !== undefined && pass !== this.reach().labels[link.index]) return true;
     const { from } = old;
