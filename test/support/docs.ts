@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 
 export const PAGES = [
   "README.md",
+  "CHANGELOG.md",
   ...readdirSync("docs", { recursive: true }).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
 ];
 
