@@ -36,7 +36,7 @@ const WITH_CONFIG = ["--config", "config.json"];
 afterEach(() => vi.useRealTimers());
 
 test.each(PATCHES)("%s gets the library's report, byte for byte", async (name) => {
-  const report = validatePatch({ bundle: support, patch: patches[name] }, { tools, protect, failOn: ["risky"] });
+  const report = validatePatch({ bundle: support, patch: patches[name] }, { tools, protect });
   const { stdout, stderr } = await desk().call(validate(name, ...WITH_CONFIG));
   expect([stdout, stderr]).toEqual([`${JSON.stringify(report)}\n`, ""]);
 });
@@ -134,8 +134,9 @@ describe("its other keys", () => {
   });
 
   test("--fail-on adds to fail_on", async () => {
-    const report = (await desk().call(validate("reword", ...WITH_CONFIG, "--fail-on", "text"))).json();
-    expect([report.valid, report.checked.fail_on]).toEqual([false, ["risky", "text"]]);
+    const { call } = desk({ "config.json": { fail_on: ["model"] } });
+    const report = (await call(validate("reword", ...WITH_CONFIG, "--fail-on", "text"))).json();
+    expect([report.valid, report.checked.fail_on]).toEqual([false, ["model", "text"]]);
   });
 
   test("a waiver holds through its last day, and is then pointed out", async () => {
@@ -183,12 +184,12 @@ describe("a bad config stops everything", () => {
   test.each([
     ['"tools"', '"tool"', /line 3,.*Did you mean `tools`/s],
     ['"private"', '"privat"', /line 5,.*Did you mean `private`/s],
-    ['"risky"', '"riksy"', /line 9,.*Did you mean `risky`/s],
+    ['"protect"', '"allow": ["repaet"], "protect"', /line 8,.*Did you mean `repeat`/s],
     ['["slack_post"]', '"slack_post"', /line 4,.*Make it a list/s],
     ['"send_email"', '"send_email "', /line 6,.*no space round it/s],
     ['["redact"]', "[7]", /line 8,.*Make it a string/s],
-    ['"fail_on"', '"protect"', /protect.*line 9/s],
-    ['["risky"]', '["risky"],', /line 9|line 10/],
+    ['"protect"', '"tools"', /tools.*line 8/s],
+    ['["redact"] }', '["redact"] },', /line 8|line 9/],
   ])("%s as %s", async (from, to, message) => {
     const { call } = desk({ "config.json": text.replace(from, to) });
     expect(await call(validate("notify", ...WITH_CONFIG))).toMatchObject({

@@ -119,7 +119,8 @@ const KINDS = {
   // Work that is unhooked and then put ahead of an approved step is not of this kind: `unreviewed_work` stops it.
   "a step unhooked": ({ before, after, blamed }) =>
     [...reached(before)].some((id) => {
-      const followers = (bundle) => closure(bundle, [id], ({ from, branch }) => from !== id || branch !== "failed");
+      const vouches = ({ from, branch }) => (from === id ? branch !== "failed" : !isGate(nodesOf(before)[from]));
+      const followers = (bundle) => closure(bundle, [id], (edge) => !isCheck(before, id) || vouches(edge));
       const isUnhooked = [...followers(before)].some((each) => !followers(after).has(each));
       const isLeftOpen =
         nodesOf(before)[id].kind === "notification" || isCheck(before, id) || !needsPass(after, blamed);

@@ -21,8 +21,11 @@ function isPlainRetry({ from, to }: Link): boolean {
 }
 
 /** Two routes meet there. A join that waits is no way round its other inputs. */
-const mayBeMeeting = ({ incoming, needs }: Vertex) =>
-  incoming.length > 1 && needs <= 1 && incoming.filter((link) => link.from && !isPlainRetry(link)).length > 1;
+function mayBeMeeting({ incoming, needs }: Vertex): boolean {
+  if (incoming.length < 2 || needs > 1) return false;
+  const onward = incoming.filter((link) => !isPlainRetry(link));
+  return onward.length > 1 && onward.some(({ from }) => from);
+}
 
 /** Finds the branches that get to a gate's own step without the gate's pass, as in "merge on timeout". */
 export class OwnSteps {
