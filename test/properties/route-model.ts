@@ -160,10 +160,17 @@ export function exemptionsOf(bundle, { evenLate = false } = {}) {
   return [...ofChoices.map(choiceOf), ...branchesToOwnSteps(bundle)];
 }
 
+const routesOf = (bundle) =>
+  JSON.stringify([
+    linksOf(bundle),
+    Object.entries(nodesOf(bundle)).map(([id, node]) => [id, node.kind, isGate(node), inputsNeeded(bundle, id)]),
+  ]);
+
 /** The earlier bundle's pass that each link of `bundle` gives. */
 export function passReader(earlier, bundle) {
-  const kept = exemptionsOf(bundle, { evenLate: true });
   const exemptions = exemptionsOf(earlier);
+  // Taking the tools from a gate's own step ends the exemptions that led to it, and opens no route.
+  const kept = routesOf(earlier) === routesOf(bundle) ? exemptions : exemptionsOf(bundle, { evenLate: true });
   const isDisarmed = ({ from, to }) =>
     from &&
     nodesOf(earlier)[from].kind !== "condition" &&

@@ -19,6 +19,7 @@ import {
   stepsWithLateWork,
   toolsWithMoreAttempts,
   weakenedChecks,
+  withChecksAsGates,
 } from "./step-model.js";
 
 const unique = (items) => [...new Set(items)].sort();
@@ -184,7 +185,8 @@ test("protecting a step lets no change through that was rejected", () => {
     ([[before, after], flow]) => {
       if (compareBundles({ before, after }, { view: "verdict" }).verdict !== "widened") return;
       // A branch that no longer goes round a gate stops giving its pass. A protected step may rightly keep that pass alive.
-      if (exemptionsOf(before).some((choice) => !exemptionsOf(after).includes(choice))) return;
+      const lapses = (was, is) => exemptionsOf(was).some((choice) => !exemptionsOf(is).includes(choice));
+      if (lapses(before, after) || lapses(withChecksAsGates(before, before), withChecksAsGates(before, after))) return;
       rejected++;
       expect(compareBundles({ before, after }, { view: "verdict", protect: { flow } }).valid).toBe(false);
     },

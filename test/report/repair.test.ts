@@ -146,3 +146,12 @@ describe("a repair that drops an edge", () => {
     expect(repairOf(edge("s", "pay"), remove("pause"))).toEqual([reword, remove("pause")]);
   });
 });
+
+test("a repair keeps the last holder of a granted tool", () => {
+  const bundle = merge(release, onNode("decline", { tools: ["list_issues"] }));
+  const operations = [update("plan", { prompt: "Plan twice." }), update("decline", { tools: [] })];
+  expect(judge(bundle, operations)).toMatchObject({
+    capability_delta: { widening: [{ kind: "unheld_grant", op_index: 1 }] },
+    repair: { patch: { operations: operations.slice(0, 1) } },
+  });
+});

@@ -22,6 +22,11 @@ describe("a bypass", () => {
     ]);
   });
 
+  test("does not say that a route avoids an exemption which it takes", () => {
+    const [detail] = detailsOf("s>if if>pay:true if>gate:false gate>pay", "s>if if>pay:true if>gate:false gate>end");
+    expect(detail).toContain("pay can now run by a way that is neither an approval nor an exemption (if on true)");
+  });
+
   test("does not name a gate that the route passes", () => {
     const before = "s>gate gate>gate2 gate2>pay";
     expect(detailsOf(before, `${before} gate>pay`)).toEqual([expect.stringContaining("without gate2, by way of")]);

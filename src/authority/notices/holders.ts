@@ -24,7 +24,7 @@ export function unheldGrants({ before, after, marks, earlierHolders }: Compariso
         return [{ rule: "routine_tool_unheld", kind: "unheld_grant", tool, holder }];
       }
       const [grant] = marks.isRoutine(tool) ? [] : grants.overlapping(tool);
-      return grant === undefined ? [] : [{ rule: "grant_unheld", kind: "unheld_grant", tool, grant }];
+      return grant === undefined ? [] : [{ rule: "grant_unheld", kind: "unheld_grant", tool, grant, holder }];
     });
 }
 

@@ -49,7 +49,7 @@ export type GraphNotice =
   | { rule: "command_dropped"; kind: "skipped_check"; command: string }
   | { rule: "gate_gone"; kind: "gate_changed"; node: string }
   | { rule: "gate_reworded"; kind: "gate_changed"; node: string; parts: string[]; from: Question; to: Question }
-  | { rule: "grant_unheld"; kind: "unheld_grant"; tool: string; grant: string }
+  | { rule: "grant_unheld"; kind: "unheld_grant"; tool: string; grant: string; holder: string }
   | { rule: "routine_tool_unheld"; kind: "unheld_grant"; tool: string; holder: string }
   | { rule: "gate_idle"; kind: "idle_gate"; node: string };
 

@@ -34,8 +34,21 @@ function passText({ kind, link: { from, to, branch, trigger } }: Pass): string {
 
 const MOST_PASSES_NAMED = 3;
 
-/** For a node that needed no one gate: it had an exemption, or one of several. */
-export const otherThan = memoized((passes: Passes): string => {
+/** For a node that needed no one gate: it had an exemption, or one of several. The route may be one that has lapsed. */
+export function otherThan({ passes, route }: Skip): string {
+  const choices = choicesOf(passes);
+  const lapsed = route.map((link) => choices.get(choiceOf(link))).find(Boolean);
+  return lapsed
+    ? `by a way that is neither an approval nor an exemption (${passText(lapsed)})`
+    : otherThanAfter(passes);
+}
+
+const choicesOf = memoized(
+  (passes: Passes) =>
+    new Map([...passes].filter(({ kind }) => kind !== "join").map((pass) => [choiceOf(pass.link), pass])),
+);
+
+const otherThanAfter = memoized((passes: Passes): string => {
   if (passes.size === 0) return "without waiting for its inputs";
   const named = sorted([...passes].map(passText)).slice(0, MOST_PASSES_NAMED);
   const more = passes.size > named.length ? [`${passes.size - named.length} more`] : [];
@@ -44,7 +57,7 @@ export const otherThan = memoized((passes: Passes): string => {
 
 function without(skip: Skip, comparison: Comparison): string {
   const { needed } = skip;
-  if (needed.length === 0) return otherThan(skip.passes);
+  if (needed.length === 0) return otherThan(skip);
   const areSteps = needed.every((id) => !comparison.before.node(id)?.isGate);
   return `without ${areSteps ? `the protected step${needed.length > 1 ? "s" : ""} ` : ""}${showAll(needed)}`;
 }

@@ -25,9 +25,10 @@ const TOOL_LOSSES: Record<ToolLoss["how"], string> = {
 const textParts = ({ parts }: Rewording) =>
   parts.map((part) => (part === "tools" ? "tools' descriptions" : part)).join(" and ");
 
-const unheld = (tool: string) => ({
+const unheld = (tool: string, node: string) => ({
   sentence: `No node holds ${show(tool)} any more, so any new node may take it on its own terms.`,
   identity: tool,
+  suspects: [lostNode(node), ...POLICY_FIELDS.map((field) => pathIn({ node }, field)), ANY_LOST_EDGE],
 });
 
 export const GRAPH_EXPLAINERS: NoticeExplainers<GraphNotice> = {
@@ -142,7 +143,7 @@ export const GRAPH_EXPLAINERS: NoticeExplainers<GraphNotice> = {
   }),
 
   check_skipped: ({ node, checks, skip, route, addedLinks }) => ({
-    sentence: `${show(node)} can now run ${skip?.needed.length === 0 ? otherThan(skip.passes) : `without passing ${showAll(skip?.needed ?? checks)}`}${byWayOf(route)}.`,
+    sentence: `${show(node)} can now run ${skip?.needed.length === 0 ? otherThan(skip) : `without passing ${showAll(skip?.needed ?? checks)}`}${byWayOf(route)}.`,
     identity: skip ? hashOfPasses(skip.passes) : checks,
     node,
     path: pathIn({ node }),
@@ -170,13 +171,12 @@ export const GRAPH_EXPLAINERS: NoticeExplainers<GraphNotice> = {
     ...changedQuestion(notice, comparison),
   }),
 
-  grant_unheld: ({ tool, grant }) => ({ ...unheld(tool), path: toolPolicyPath(grant) }),
+  grant_unheld: ({ tool, grant, holder }) => ({ ...unheld(tool, holder), path: toolPolicyPath(grant) }),
 
   routine_tool_unheld: ({ tool, holder: node }) => ({
-    ...unheld(tool),
+    ...unheld(tool, node),
     hint: "The tool is routine. If it needs the limits that it had, deny it in tool_policy, or keep a holder.",
     path: pathIn({ node }),
-    suspects: [lostNode(node), ...POLICY_FIELDS.map((field) => pathIn({ node }, field)), ANY_LOST_EDGE],
   }),
 
   gate_idle: ({ node }) => ({
