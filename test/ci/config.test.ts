@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { newKey } from "../../src/receipts/keys.js";
-import { fixtureText, release } from "../support/cases.js";
+import { fixtureText, merge, onNode, release } from "../support/cases.js";
 import { HOSTILE } from "../support/hostile.js";
 import {
   CONFIG,
@@ -17,7 +17,10 @@ import {
 import storedConfig from "./stored/waivers.json" with { type: "json" };
 
 const waived = { [CONFIG]: { waivers: waiversFor(["shell"], { by: "release-owner" }) } };
-const withCeiling = (ceiling) => ({ [CONFIG]: { ceiling: "ceiling.json" }, "ceiling.json": ceiling });
+const withCeiling = (ceiling, allow_within_ceiling = true) => ({
+  [CONFIG]: { ceiling: "ceiling.json", allow_within_ceiling },
+  "ceiling.json": ceiling,
+});
 
 describe("the base's tip has the config that counts", () => {
   test("so a waiver holds as soon as it is there, and no longer than that", async () => {
@@ -42,6 +45,21 @@ describe("the base's tip has the config that counts", () => {
       status: 0,
       remarks: [],
     });
+  });
+
+  test("which only bounds, unless that config says more", async () => {
+    const repo = repoWith(withCeiling({ tools: ["*"] }, false)).branch("work", WIDE);
+    expect(await repo.status()).toBe(1);
+    expect(await repo.commit(withCeiling({ tools: ["*"] })).headline()).toMatch(/^Rejected.*lets the ceiling allow \*/);
+  });
+
+  test("and the risks that it allows", async () => {
+    const risky = { [FILE]: merge(notes(), onNode("plan", { model_policy: { provider: "other" } })) };
+    const allowing = { [CONFIG]: { allow: ["provider"] } };
+    const repo = repoWith().branch("work", risky);
+    expect([await repo.status(), await repo.status(["--allow", "provider"])]).toEqual([1, 0]);
+    expect(await repo.commit(allowing).headline()).toMatch(/^Rejected.*it allows the risk provider/);
+    expect(await repoWith(allowing).branch("work", risky).status()).toBe(0);
   });
 
   test("also behind a link, and in other line ends", async () => {

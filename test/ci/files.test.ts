@@ -22,7 +22,7 @@ const WIDENED = { status: 1, files: [`${FILE} modified widened`] };
 
 /** Under this ceiling the narrow bundle passes as a new one, though it drops the approval that `HELD` has. */
 const CEILING = {
-  [CONFIG]: { ceiling: "ceiling.json" },
+  [CONFIG]: { ceiling: "ceiling.json", allow_within_ceiling: true },
   "ceiling.json": { tools: ["*"], side_effect_level: "desktop_control" },
 };
 const HELD = { [FILE]: merge(notes(), onNode("plan", { approval_policy: { require_approval: ["read_file"] } })) };

@@ -78,6 +78,7 @@ export const GRAPH_EXPLAINERS: NoticeExplainers<GraphNotice> = {
     identity: tools,
     node,
     path: link ? pathOfLink(link) : pathIn({ node }),
+    suspects: [link ? pathOfLink(link) : pathIn({ node }), ANY_LOST_EDGE],
   }),
 
   attempts_added: ({ node, tools }, { before }) => ({
