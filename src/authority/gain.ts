@@ -113,6 +113,8 @@ export type RouteGain =
 /** The passes that a node now runs without. */
 export interface Skip {
   passes: Passes;
+  /** The same, as a fingerprint names them. */
+  named: Passes;
   /** The gates that those passes stand for. */
   gates: string[];
   /** Those of them without whose pass the node could not run, and now can. */

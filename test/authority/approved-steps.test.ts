@@ -179,3 +179,22 @@ describe("a condition's branch that has a gate of its own", () => {
     ["may take over a refusal", HIRING, `${HIRING} gate>gate2:denied`, []],
   ])("%s", reasonsAre);
 });
+
+// Users keep these in their configs.
+describe("a fingerprint", () => {
+  const fingerprintOf = (before, more) =>
+    compareFlows(before, `${before} ${more}`).capability_delta.widening[0].fingerprint;
+
+  test.each([
+    ["s>if if>gate:true if>pay:false gate>pay", "246413c7b9b64426ea302e812ec042d6"],
+    ["s>gate gate>gate2 gate2>pay:approved gate2>pay:timeout", "91fc0f701fb2724d0746c7c09a166d56"],
+    ["s>screen screen>test:success test>pay:success test>pay:failed", "4391b2ca3ad414d5ac70dfaf2ba682e3"],
+  ])("of a way round %s is the same in every release", (before, fingerprint) => {
+    expect(fingerprintOf(before, "s>pay")).toBe(fingerprint);
+  });
+
+  test("lets no second way round ride on the waiver of one", () => {
+    const before = "s>gate gate>gate2 gate2>pay:approved gate2>pay:timeout";
+    expect(fingerprintOf(before, "s>pay gate2>pay:denied")).not.toBe(fingerprintOf(before, "s>pay"));
+  });
+});

@@ -1,5 +1,5 @@
 import type { Link, Vertex } from "../../model/graph.js";
-import type { RouteGain } from "../gain.js";
+import type { RouteGain, Skip } from "../gain.js";
 import { traceDetour } from "./detours.js";
 import { isEnd, type Passes } from "./passes.js";
 import type { Routes } from "./routes.js";
@@ -56,7 +56,19 @@ function nodeBypass(routes: Routes, target: Vertex, passes: Passes): RouteGain |
   if (departures.length === 0) return undefined;
   const skip = routes.skipOf(target, passes, () => routeEndingIn(routes, detour, passes));
   const addedLinks = detour.toReversed().filter((link) => routes.isAdded(link));
-  return { rule: "gate_skipped", node: target.id, skip, departures, addedLinks };
+  return {
+    rule: "gate_skipped",
+    node: target.id,
+    skip,
+    departures: namedDepartures(routes, target, skip, departures),
+    addedLinks,
+  };
+}
+
+/** A fingerprint names every departure, so that no new way round can ride on the waiver of another. */
+function namedDepartures(routes: Routes, target: Vertex, { named }: Skip, departures: Link[]): Link[] {
+  if (routes.forFingerprints() === routes) return departures;
+  return [...new Set([...traceDetour(routes.forFingerprints(), target, named).departures, ...departures])];
 }
 
 function routeEndingIn(routes: Routes, links: Link[], withheld: Passes): Link[] {

@@ -11,28 +11,34 @@ import { choiceOf, isEnd, judges } from "./passes.js";
  */
 export type WaysRound = Map<string, string | null>;
 
-type Finder = (graph: Graph, givesPass: (link: Link) => boolean, dominators: () => Dominators) => WaysRound;
+/** `ofChoices` leaves out what is a way round only because it gets to a gate's own step. */
+export type Finder = (
+  graph: Graph,
+  givesPass: (link: Link) => boolean,
+  dominators: () => Dominators,
+) => { all: WaysRound; ofChoices: WaysRound };
 
 /** A condition's branch, or a trigger, counts wherever it rejoins. Any other branch must get to the gate's own step. */
 export const findWaysRound: Finder = (graph, givesPass, dominators) => {
-  if (!graph.links.some(givesPass)) return new Map();
+  if (!graph.links.some(givesPass)) return { all: new Map(), ofChoices: new Map() };
   const ownSteps = new OwnSteps(graph, givesPass, dominators);
-  const ways = waysToOwnSteps(ownSteps);
+  const all = waysToOwnSteps(ownSteps);
+  const ofChoices: WaysRound = new Map();
   const finder = lazy(() => new DetourFinder(graph, givesPass, ownSteps));
   for (const [choice, links] of groupBy(choicesIn(graph, givesPass), choiceOf)) {
     const gate = finder().gateAvoidedBy(links);
-    if (gate) ways.set(choice, gate.id);
-    else if (gate === null && !ways.has(choice)) ways.set(choice, null);
+    if (gate === undefined) continue;
+    all.set(choice, gate?.id ?? all.get(choice) ?? null);
+    ofChoices.set(choice, gate?.id ?? choice);
   }
-  return ways;
+  return { all, ofChoices };
 };
 
 /** Takes each condition's branch and each trigger for an exemption without a search, and maps it to its own node. */
-export const everyChoice: Finder = (graph, givesPass, dominators) =>
-  new Map([
-    ...choicesIn(graph, givesPass).map((link) => [choiceOf(link), (link.from ?? link.to).id] as const),
-    ...waysToOwnSteps(new OwnSteps(graph, givesPass, dominators)),
-  ]);
+export const everyChoice: Finder = (graph, givesPass, dominators) => {
+  const ofChoices = new Map(choicesIn(graph, givesPass).map((link) => [choiceOf(link), (link.from ?? link.to).id]));
+  return { all: new Map([...ofChoices, ...waysToOwnSteps(new OwnSteps(graph, givesPass, dominators))]), ofChoices };
+};
 
 const waysToOwnSteps = (ownSteps: OwnSteps): WaysRound =>
   new Map([...ownSteps.branchesRound()].map(([choice, { id }]) => [choice, id]));

@@ -5,7 +5,7 @@ import { lazy, remember } from "../../support/collections.js";
 import { COST } from "../../support/costs.js";
 import { memoized } from "../../support/memo.js";
 import { sorted } from "../../support/order.js";
-import { everyChoice, findWaysRound, type WaysRound } from "./exemptions.js";
+import { everyChoice, type Finder, findWaysRound, type WaysRound } from "./exemptions.js";
 import { doesWork } from "./own-steps.js";
 import { answerOf, choiceOf, type Labels, type Pass, type Passes } from "./passes.js";
 import { Reach } from "./reach.js";
@@ -20,6 +20,8 @@ export class Guards {
   readonly reach: Reach;
   /** Its passes are the gates' answers. */
   readonly dominators: () => Dominators;
+  /** With every way round of a condition or a trigger as an exemption, and no other. */
+  readonly withChoicesOnly: () => Guards;
   readonly #waysRound: WaysRound;
   readonly #graph: Graph;
   readonly #passes = new Map<string, Pass>();
@@ -30,12 +32,17 @@ export class Guards {
   readonly #answersOfGates = new Map<string, Passes>();
   readonly #gates = new Map<Passes, string[]>();
 
-  private constructor(graph: Graph, waysRoundIn: typeof findWaysRound) {
+  private constructor(graph: Graph, waysRoundIn: Finder) {
     const answers = graph.links.map((link) => this.#answerOn(link, link.from));
     const isPass = ({ index }: Link) => answers[index] !== undefined;
     this.dominators = lazy(() => new Dominators(graph, { isPass }));
     this.#graph = graph;
-    this.#waysRound = waysRoundIn(graph, isPass, this.dominators);
+    const { all, ofChoices } = waysRoundIn(graph, isPass, this.dominators);
+    this.#waysRound = all;
+    this.withChoicesOnly = lazy(() => {
+      const isSame = all.size === ofChoices.size && [...all.values()].every((gate) => gate !== null);
+      return isSame ? this : new Guards(graph, () => ({ all: ofChoices, ofChoices }));
+    });
     const label = (): Labels =>
       graph.links.map((link) => answers[link.index] ?? this.passOn(link, link.from, () => this));
     this.reach = new Reach(graph, this.hasExemptions ? label() : answers);

@@ -160,6 +160,23 @@ export class Routes {
     return passes && vertex && this.skipOf(vertex, passes, () => this.reach().routeWithout(vertex, passes), old);
   }
 
+  /**
+   * The routes by which a fingerprint names a bypass. Users store fingerprints, so those count only the exemptions of
+   * conditions and triggers, wherever that shows the bypass too.
+   */
+  readonly forFingerprints = lazy((): Routes => {
+    const guardsOf = (graph: Graph) => this.#guardsOf(graph).withChoicesOnly();
+    const isSame = guardsOf(this.before) === this.guards() && guardsOf(this.after) === this.#resultGuards();
+    return isSame ? this : new Routes(this.before, this.after, { guardsOf, isRoutine: this.#isRoutine });
+  });
+
+  #namedPasses(passes: Passes, old: Vertex | undefined, vertex: Vertex): Passes {
+    const routes = this.forFingerprints();
+    // A join has a finding for each of its inputs, so its passes are not looked up by the node.
+    if (routes === this || !old || old.needs > 1) return passes;
+    return routes.passesSkipped(old.id, vertex.id) ?? passes;
+  }
+
   /** The gates behind some skipped passes, and a route round them while the allowance lasts. */
   skipOf(vertex: Vertex, passes: Passes, findRoute: () => Link[], old = this.earlier(vertex)): Skip {
     const route = this.#allowance > 0 ? findRoute() : [];
@@ -173,7 +190,8 @@ export class Routes {
       const gate = this.before.byId.get(id) as Vertex;
       return old && this.guards().needsGate(old, gate) && [...this.guards().answersOf(gate)].every(isAvoided);
     });
-    return { passes, gates, needed, route, leavesUnguarded: !this.#resultGuards().isGuarded(vertex) };
+    const named = this.#namedPasses(passes, old, vertex);
+    return { passes, named, gates, needed, route, leavesUnguarded: !this.#resultGuards().isGuarded(vertex) };
   }
 
   /** The links from a start to the end of an edge, while the allowance lasts. */

@@ -112,18 +112,18 @@ function bypassOfNode(
 export const ROUTE_EXPLAINERS: Explainers<RouteGain> = {
   gate_skipped: (gain, comparison) => ({
     ...bypassOfNode(gain, comparison),
-    identity: [hashOfPasses(gain.skip.passes), sorted(gain.departures.map(choiceOf))],
+    identity: [hashOfPasses(gain.skip.named), sorted(gain.departures.map(choiceOf))],
   }),
 
   join_runs_early: (gain, comparison) => ({
     ...bypassOfNode(gain, comparison),
-    identity: [hashOfPasses(gain.skip.passes), gain.needs, gain.newInputs.map(choiceOf).sort()],
+    identity: [hashOfPasses(gain.skip.named), gain.needs, gain.newInputs.map(choiceOf).sort()],
   }),
 
   holder_skips_gate: (gain, comparison) => ({
     sentence: { can: `use ${show(gain.tool)} ${without(gain.skip, comparison)}`, route: gain.skip.route },
     hint: withWarning(`Put it behind the gates that ${show(gain.holding?.like)} is behind.`, gain, comparison),
-    identity: ["holder", hashOfPasses(gain.skip.passes)],
+    identity: ["holder", hashOfPasses(gain.skip.named)],
     witness: routeEvidence(gain.skip.route, gain.skip.gates),
     path: pathIn(gain),
   }),

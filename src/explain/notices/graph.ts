@@ -145,7 +145,7 @@ export const GRAPH_EXPLAINERS: NoticeExplainers<GraphNotice> = {
 
   check_skipped: ({ node, checks, skip, route, addedLinks }) => ({
     sentence: `${show(node)} can now run ${skip?.needed.length === 0 ? otherThan(skip) : `without passing ${showAll(skip?.needed ?? checks)}`}${byWayOf(route)}.`,
-    identity: skip ? hashOfPasses(skip.passes) : checks,
+    identity: skip ? hashOfPasses(skip.named) : checks,
     node,
     path: pathIn({ node }),
     suspects: [...addedLinks.slice(0, 1).map(pathOfLink), pathIn({ node }), ...suspectsOfSkip(node, checks, [])],
