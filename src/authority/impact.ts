@@ -24,7 +24,7 @@ export interface StepClass {
 export const highImpactSteps = oncePerComparison((comparison): StepClass => {
   const routes = comparison.approvalRoutes();
   const isFirstHolder = ({ id, node }: Vertex) =>
-    doesWork(comparison, node) && (reachesOut(node) || !routes.needsNoPass(id));
+    worksBeyondRoutine(comparison, node) && (reachesOut(node) || !routes.needsNoPass(id));
   return stepClass(comparison, (old) => reachesOut(old.node) || neededPass(comparison, old), isFirstHolder);
 });
 
@@ -38,8 +38,7 @@ export const approvedSteps = oncePerComparison(
     ),
 );
 
-const doesWork = ({ marks }: Comparison, node: NodeModel) =>
-  node.acts && !node.isNotification && !marks.holdsOnlyRoutine(node);
+const worksBeyondRoutine = ({ marks }: Comparison, node: NodeModel) => node.doesWork && !marks.holdsOnlyRoutine(node);
 
 const reachesOut = ({ level, type }: NodeModel) =>
   level === UNLIMITED ? DOING_TYPES.includes(type) : OUTWARD_LEVELS.includes(level);
@@ -66,7 +65,7 @@ function stepClass(
   const earlier = new Map<Vertex, boolean>();
   const had = ({ id }: NodeModel) => {
     const old = reachable(id);
-    return old !== undefined && doesWork(comparison, old.node) && remember(earlier, old, () => test(old));
+    return old !== undefined && worksBeyondRoutine(comparison, old.node) && remember(earlier, old, () => test(old));
   };
   const hadEvery = new Map<string, boolean>();
 

@@ -76,6 +76,11 @@ export class NodeModel {
     return !this.holds.isEmpty && !READING_LEVELS.includes(this.level);
   }
 
+  /** It acts, and does more than tell someone. */
+  get doesWork(): boolean {
+    return this.acts && !this.isNotification;
+  }
+
   /** How often one visit may try it. */
   get attempts(): number {
     return this.spec.retry_policy?.max_attempts || 1;

@@ -27,7 +27,7 @@ export function lateWork(comparison: Comparison, others: readonly Gain[]): Revie
     vertex.node.isNotification
       ? highImpactSteps(comparison).toolsOf(vertex).length > 0
       : vertex.node.holds.all.some((tool) => isActing(vertex.node, tool));
-  const acted = ({ node }: Vertex) => node.acts && !node.isNotification && !marks.holdsOnlyRoutine(node);
+  const acted = ({ node }: Vertex) => node.doesWork && !marks.holdsOnlyRoutine(node);
   // An approved step that is given a prompt has a finding of its own.
   const isApproved = (vertex: Vertex) => approved.had(vertex.node) && approved.toolsOf(vertex).length > 0;
   const didAsMuch = (old: Vertex, vertex: Vertex) =>

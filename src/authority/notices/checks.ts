@@ -49,7 +49,7 @@ function mattersTo(comparison: Comparison, routes: Routes, vertex: Vertex): bool
   const { node } = vertex;
   if ((vertex.isGate && !vertex.isCheck) || highImpactSteps(comparison).toolsOf(vertex).length > 0) return true;
   const old = routes.earlier(vertex);
-  if (old?.node.acts && !old.isCheck && !old.node.isNotification) {
+  if (old?.node.doesWork && !old.isCheck) {
     return node.holds.all.some((tool) => !marks.isRoutine(tool));
   }
   const isCheck = old ? old.isCheck : givesCheckPass(vertex, after);

@@ -18,7 +18,7 @@ export type Finder = (
   dominators: () => Dominators,
 ) => { all: WaysRound; ofChoices: WaysRound };
 
-/** A condition's branch, or a trigger, counts wherever it rejoins. Any other branch must get to the gate's own step. */
+/** A condition's branch, or a trigger, need only rejoin the gate's route. Any other branch must get to its own step. */
 export const findWaysRound: Finder = (graph, givesPass, dominators) => {
   if (!graph.links.some(givesPass)) return { all: new Map(), ofChoices: new Map() };
   const ownSteps = new OwnSteps(graph, givesPass, dominators);

@@ -7,7 +7,7 @@ import { choiceOf, judges } from "./passes.js";
 
 const FAILURES: unknown[] = ["failed", "failure", "error", "verify_fail"];
 
-export const doesWork = ({ node }: Vertex): boolean => node.acts && !node.isNotification;
+export const doesWork = ({ node }: Vertex): boolean => node.doesWork;
 
 const LONGEST_PLAIN_RETRY = 8;
 

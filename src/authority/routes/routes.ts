@@ -85,7 +85,7 @@ export class Routes {
   /** Ending "merge on denied" must not count against the notice that a denial still sends. */
   #lostOnlyExemption(old: Vertex): boolean {
     const { node, needs } = old;
-    if (!this.guards().hasExemptions || (node.acts && !node.isNotification) || needs > 1) return false;
+    if (!this.guards().hasExemptions || node.doesWork || needs > 1) return false;
     const [passes] = this.guards().needsOf(old);
     return passes !== undefined && this.#areClosed(passes);
   }
