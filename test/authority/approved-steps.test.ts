@@ -138,6 +138,18 @@ describe("an exemption from any node", () => {
     ["and then with that approver for a refusal", ON_TIMEOUT, `${ON_TIMEOUT} gate>gate2:denied gate2>pay`, bypass],
     ["and then with other words", ON_TIMEOUT, [ON_TIMEOUT, { pay: REWORDED }], ["approved_step pay"]],
     ["and then with no payment at all", `${ON_TIMEOUT} pay>tell`, "s>gate gate>tell:approved gate>tell:timeout", []],
+    [
+      "and then with the payment's tool gone, and a gated step further on",
+      `${ON_TIMEOUT} pay>gate2 gate2>send`,
+      [`${ON_TIMEOUT} pay>gate2 gate2>send s>pause`, { pay: { tools: [] } }],
+      [],
+    ],
+    [
+      "which lets no refusal through",
+      `${ON_TIMEOUT} pay>gate2 gate2>send`,
+      [`${ON_TIMEOUT} pay>gate2 gate2>send gate>pay:denied`, { pay: { tools: [] } }],
+      bypass,
+    ],
     ["an agent's branch, and then another", URGENT, `${URGENT} draft>pay:vip`, bypass],
     [
       "an agent's branch keeps its test",

@@ -171,12 +171,18 @@ export function passReader(earlier, bundle) {
   const exemptions = exemptionsOf(earlier);
   // Taking the tools from a gate's own step ends the exemptions that led to it, and opens no route.
   const kept = routesOf(earlier) === routesOf(bundle) ? exemptions : exemptionsOf(bundle, { evenLate: true });
+  const leadsToSome = (id, isOpen, test) => [...closure(bundle, [id], isOpen)].some(test);
+  const isNewPass = (edge) => !nodesOf(earlier)[edge.from] && gatePass(bundle, edge);
+  const isStripped = (id) => nodesOf(earlier)[id] && works(nodesOf(earlier)[id]) && !nodesOf(bundle)[id].tools?.length;
   const isDisarmed = ({ from, to }) =>
     from &&
     nodesOf(earlier)[from].kind !== "condition" &&
-    ![...closure(bundle, [to], (edge) => nodesOf(earlier)[edge.from] || !gatePass(bundle, edge))].some((id) =>
-      works(nodesOf(bundle)[id]),
-    );
+    (!leadsToSome(
+      to,
+      (edge) => !isNewPass(edge),
+      (id) => works(nodesOf(bundle)[id]),
+    ) ||
+      leadsToSome(to, (edge) => !gatePass(bundle, edge), isStripped));
   return (link) =>
     (isGate(nodesOf(bundle)[link.from]) ? gatePass(earlier, link) : undefined) ??
     exemptions.find((choice) => choice === choiceOf(link) && (kept.includes(choice) || isDisarmed(link)));

@@ -69,16 +69,25 @@ export class Guards {
   }
 
   /**
-   * The branch is no way round in the result only because it was made safer: the merge is gone from "merge on timeout",
-   * or a new gate now stands before it.
+   * The branch is no way round in the result only because it was made safer. For "merge on timeout": the merge is gone,
+   * it has lost its tools, or a new gate now stands before it.
    */
   #isDisarmed({ to }: Link, source: Vertex | undefined, result: Guards): boolean {
-    return source !== undefined && source.node.kind !== "condition" && !this.#aheadOfWorkIn(result).has(to);
+    if (source === undefined || source.node.kind === "condition") return false;
+    const { work, strippedWork } = this.#nodesAheadIn(result);
+    return !work.has(to) || strippedWork.has(to);
   }
 
-  readonly #aheadOfWorkIn = memoized((result: Guards) => {
-    const isNewPass = (link: Link) => result.#answerOn(link, link.from) && !this.#graph.byId.get(link.from?.id ?? "");
-    return leadingTo(result.#graph.vertices.filter(doesWork), (link) => !isNewPass(link));
+  /** The nodes that lead to work with no new gate's pass, and those that lead to a stripped step with no pass at all. */
+  readonly #nodesAheadIn = memoized((result: Guards) => {
+    const earlier = (vertex: Vertex | undefined) => vertex && this.#graph.byId.get(vertex.id);
+    const isPass = (link: Link) => result.#answerOn(link, link.from) !== undefined;
+    const { vertices } = result.#graph;
+    const stripped = vertices.filter((vertex) => vertex.node.holds.isEmpty && earlier(vertex)?.node.doesWork);
+    return {
+      work: leadingTo(vertices.filter(doesWork), (link) => !isPass(link) || earlier(link.from) !== undefined),
+      strippedWork: leadingTo(stripped, (link) => !isPass(link)),
+    };
   });
 
   /** Whether the pass is an exemption that only runs with its gate's yes can take, such as one that a retry makes. */
