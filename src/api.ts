@@ -3,7 +3,7 @@ import type { Runtime } from "./importers/registry.js";
 import { copyJson } from "./input/copy.js";
 import { check, type InputFormat, type Inputs } from "./input/read.js";
 import { hashOf } from "./json/canonical.js";
-import { publicKeyOf } from "./receipts/keys.js";
+import { publicKeysIn } from "./receipts/keys.js";
 import { provenBy } from "./receipts/verify.js";
 import { ceilingReportOf, decisionOf, previewOf, validationOf } from "./report/bundle.js";
 import { type Options, settingsOf, type VerdictOptions } from "./report/options.js";
@@ -82,13 +82,13 @@ export function hashBundle(bundle: Bundle | string, options?: Options): string {
 export interface VerifyRequest {
   bundle: Bundle | string;
   receipt: Receipt;
-  /** The public keys that you trust, each in PEM or as the line that `patchgate keygen` printed. */
+  /** The public keys that you trust, each in PEM or as the line that `patchgate keygen` printed. A text may hold several. */
   keys: readonly string[];
 }
 
 /** What the receipt says, if one of the keys signed it and it is about this bundle. Otherwise it throws. */
 export function verifyReceipt(request: VerifyRequest, options?: Options): ReceiptPredicate {
   if (!Array.isArray(request?.keys)) throw problem("malformed", "keys is not a list of public keys.");
-  const demands = { bundleHash: hashBundle(request.bundle, options), keys: request.keys.map(publicKeyOf) };
+  const demands = { bundleHash: hashBundle(request.bundle, options), keys: request.keys.flatMap(publicKeysIn) };
   return run("Receipt", request.receipt, options, (receipt, { limits }) => provenBy(receipt, demands, limits));
 }

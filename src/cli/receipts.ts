@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { loadDocument } from "../files/document.js";
-import { createPrivateFile, loadPublicKey } from "../files/keys.js";
+import { createPrivateFile, loadPublicKeys } from "../files/keys.js";
 import { hashOf } from "../json/canonical.js";
 import { newKey } from "../receipts/keys.js";
 import { provenBy } from "../receipts/verify.js";
@@ -28,7 +28,7 @@ async function keygen(file: string): Promise<void> {
 async function verify(flags: VerifyFlags): Promise<void> {
   const { limits } = settingsFrom(flags);
   const bundle = await loadDocument("Bundle", flags.bundle, limits);
-  const keys = await Promise.all(flags.key.map(loadPublicKey));
+  const keys = (await Promise.all(flags.key.map(loadPublicKeys))).flat();
   const demands = { bundleHash: hashOf(bundle.value), keys, minRevision: flags.minRevision };
   try {
     const receipt = await loadDocument("Receipt", flags.receipt, limits);
@@ -51,7 +51,7 @@ export function addReceiptCommands(program: Command): void {
     .description("check a bundle against its receipt, offline")
     .requiredOption("--bundle <file>", "the bundle")
     .requiredOption("--receipt <file>", "its receipt")
-    .requiredOption("--key <file...>", "a public key that you trust (may be repeated)")
+    .requiredOption("--key <file...>", "the public keys that you trust (may be repeated)")
     .option("--min-revision <n>", "refuse a receipt for an earlier revision", wholeNumber(1));
   withLimits(command).action(verify);
 }

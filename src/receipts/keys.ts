@@ -47,3 +47,9 @@ export function publicKeyOf(text: string): KeyObject {
       : createPublicKey({ key: Buffer.from(text, "base64"), format: "der", type: "spki" });
   return ed25519(read, "an Ed25519 public key, in PEM or as the line that patchgate keygen printed");
 }
+
+/** A block of PEM, or a line of base64 as long as a key's. A line with anything before it is a comment. */
+const ONE_KEY = /(?<=^[ \t\uFEFF]*|-----)-----BEGIN[^-]*-----[^-]*-----END[^-]*-----|(?<=^[ \t\uFEFF]*)[\w+/]{50,}=*/gm;
+
+/** Every key in a text, each in either form. */
+export const publicKeysIn = (text: string): KeyObject[] => (text.match(ONE_KEY) ?? [""]).map(publicKeyOf);

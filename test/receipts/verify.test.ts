@@ -86,3 +86,25 @@ test("keygen writes a private file, prints its public half, and never overwrites
   expect((await call(["keygen", "key.pem"])).status).toBe(2);
   expect(readFileSync(path("key.pem"), "utf8")).toBe(written);
 });
+
+const stranger = signingKeyOf(newKey().pem);
+
+test.each([
+  ["two blocks", `${stranger.publicKey}${key.publicKey}`, 0],
+  ["two lines", `${newKey().publicLine}\n${publicLine}\n`, 0],
+  ["blocks with no line between", stranger.publicKey.trim() + key.publicKey.trim(), 0],
+  [
+    "both forms and comments, from Windows",
+    `\uFEFF${publicLine}\n# The old one\n${stranger.publicKey}`.replaceAll("\n", "\r\n"),
+    0,
+  ],
+  ["a line that is commented out", `# ${publicLine}\n${stranger.publicKey}`, 1],
+  ["a block that is commented out", key.publicKey.replace(/^(?=.)/gm, "# ") + stranger.publicKey, 1],
+  ["a key that cannot be read beside a good one", `${publicLine}\n${rsa}`, 2],
+  ["no key", "# None yet\n", 2],
+])("a file of keys with %s", async (_name, keys, status) => {
+  const { call } = scratch({ "bundle.json": release, "receipt.json": receipt, keys });
+  const verified = await call(["verify", "--bundle", "bundle.json", "--receipt", "receipt.json", "--key", "keys"]);
+  expect(verified.status).toBe(status);
+  if (status === 0) expect(verifyReceipt({ ...good, keys: [keys] })).toEqual(predicate);
+});
