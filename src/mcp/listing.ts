@@ -21,10 +21,19 @@ const WITHOUT_STORE = "These tools change nothing.";
 const WITH_STORE = `Workflows are stored here: workflow_list names them, and each tool takes workflow in place of bundle. Only workflow_patch_propose changes one. If its answer is pending, give the url to a person, and wait with workflow_proposal_status.`;
 
 const MOST_TOOLS_NAMED = 30;
+/** Some clients cut what is longer. */
+const LONGEST_INSTRUCTIONS = 2000;
 
-/** With what the operator has marked, so that an agent need not learn it by being rejected. */
-export function instructionsUnder({ tools = {}, protect }: MarkLists = {}, hasStore = false): string {
-  const named = (list: readonly string[] = []) => showAll(list, MOST_TOOLS_NAMED);
+/** With what the operator has marked, as far as it fits, so that an agent need not learn it by being rejected. */
+export function instructionsUnder(marks: MarkLists = {}, hasStore = false): string {
+  for (let most = MOST_TOOLS_NAMED; ; most--) {
+    const instructions = instructionsNaming(most, marks, hasStore);
+    if (instructions.length <= LONGEST_INSTRUCTIONS || most === 0) return instructions;
+  }
+}
+
+function instructionsNaming(most: number, { tools = {}, protect }: MarkLists, hasStore: boolean): string {
+  const named = (list: readonly string[] = []) => showAll(list, most);
   const routine = named(tools.routine);
   const secret = named(tools.private);
   const outward = named(tools.outward);
@@ -95,6 +104,6 @@ export function listTools(tools: Record<string, ToolSignature>, takesPaths: bool
       required,
       additionalProperties: false,
     } as Tool["inputSchema"],
-    annotations: { readOnlyHint: !writes, idempotentHint: !writes, destructiveHint: false, openWorldHint: false },
+    annotations: { readOnlyHint: !writes, idempotentHint: !writes, destructiveHint: writes, openWorldHint: false },
   }));
 }

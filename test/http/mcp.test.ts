@@ -3,9 +3,10 @@ import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/cli
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { instructionsUnder } from "../../src/mcp/listing.js";
 import { client } from "../support/app.js";
 import { edge, fixture, insert, patchOf, release, roomy } from "../support/cases.js";
-import { CLI, cleanEnv, fixturePath, scratch, startService } from "../support/processes.js";
+import { CLI, cleanEnv, fixturePath, patchgate, scratch, startService } from "../support/processes.js";
 
 async function connect(transport, options = {}) {
   const mcp = new Client({ name: "test", version: "1" }, options);
@@ -132,4 +133,58 @@ test("* opens the API to every origin, but not MCP, and the refusal says so", as
     status: 403,
     detail: expect.stringContaining("* does not count"),
   });
+});
+
+const HELLO = {
+  jsonrpc: "2.0",
+  id: 1,
+  method: "initialize",
+  params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } },
+};
+const sendMcp = (body, headers = {}, options = {}) =>
+  client(options).post("/mcp", body, { "content-type": "application/json", ...headers });
+
+test.each([
+  [undefined, "application/json"],
+  ["*/*", "application/json"],
+  ["application/json", "application/json"],
+  ["text/event-stream", "text/event-stream"],
+  ["application/json, text/event-stream", "text/event-stream"],
+])("a client that accepts %s is answered in %s", async (accept, type) => {
+  const call = {
+    ...HELLO,
+    method: "tools/call",
+    params: { name: "workflow_bundle_validate", arguments: { bundle: release } },
+  };
+  expect(await sendMcp(call, accept && { accept })).toMatchObject({
+    type,
+    text: expect.stringContaining('"valid":true'),
+  });
+});
+
+test.each(['{"jsonrpc": "2.0",', "", '{"id": 1, "id": 2}'])("%j gets a JSON-RPC error", async (body) => {
+  expect(await sendMcp(body)).toMatchObject({
+    status: 400,
+    json: { jsonrpc: "2.0", id: null, error: { code: -32700 } },
+  });
+});
+
+test("and so does a line over stdio, after which it goes on", () => {
+  const { stdout } = patchgate(["mcp"], { input: `{"jsonrpc": "é",\n\n${JSON.stringify(HELLO)}\r\n` });
+  const answers = stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(answers).toMatchObject([
+    { id: null, error: { code: -32700 } },
+    { id: 1, result: {} },
+  ]);
+});
+
+test.each([3, 20, 5000])("the instructions fit in 2,000 characters, with names of %i", async (length) => {
+  const names = Array.from({ length: 100 }, (_, index) => `t${index}`.padEnd(length, length > 100 ? "\u200b" : "x"));
+  const config = { tools: { routine: names, private: names, outward: names }, protect: { release: ["plan"] } };
+  const instructions = instructionsUnder(config, true);
+  expect([instructions.length <= 2000, instructions.includes(" more")]).toEqual([true, true]);
+  if (length < 100) expect((await sendMcp(HELLO, {}, config)).json.result.instructions).toContain(names[5]);
 });
