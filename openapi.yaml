@@ -244,6 +244,8 @@ paths:
           $ref: "#/components/responses/Problem401"
         "403":
           $ref: "#/components/responses/Problem403"
+        "404":
+          $ref: "#/components/responses/Problem404"
         "409":
           $ref: "#/components/responses/Problem409"
         "413":
@@ -403,6 +405,8 @@ paths:
           $ref: "#/components/responses/Problem401"
         "403":
           $ref: "#/components/responses/Problem403"
+        "404":
+          $ref: "#/components/responses/Problem404"
         "409":
           $ref: "#/components/responses/Problem409"
         "413":
@@ -575,6 +579,8 @@ paths:
           $ref: "#/components/responses/Problem401"
         "403":
           $ref: "#/components/responses/Problem403"
+        "404":
+          $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
         "503":
@@ -636,6 +642,8 @@ paths:
           $ref: "#/components/responses/Problem400"
         "401":
           $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
         "503":
@@ -897,6 +905,8 @@ paths:
           $ref: "#/components/responses/Problem400"
         "401":
           $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
         "503":
@@ -1057,6 +1067,8 @@ paths:
           $ref: "#/components/responses/Problem400"
         "401":
           $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
         "503":
@@ -1156,6 +1168,8 @@ paths:
           $ref: "#/components/responses/Problem400"
         "401":
           $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
         "503":
@@ -1217,6 +1231,8 @@ paths:
           $ref: "#/components/responses/Problem400"
         "401":
           $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
         "503":
@@ -1243,6 +1259,8 @@ paths:
           $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /v1/keys:
@@ -1264,6 +1282,8 @@ paths:
           $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /v1/workflows:
@@ -1300,6 +1320,8 @@ paths:
           $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /v1/workflows/{id}:
@@ -1329,6 +1351,8 @@ paths:
           $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /v1/workflows/{id}/bundle:
@@ -1371,6 +1395,8 @@ paths:
           $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /v1/workflows/{id}/receipt:
@@ -1407,6 +1433,8 @@ paths:
           $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /v1/workflows/{id}/revisions:
@@ -1453,6 +1481,8 @@ paths:
           $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /v1/workflows/{id}/validate:
@@ -1490,6 +1520,8 @@ paths:
           $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /v1/proposals:
@@ -1507,7 +1539,7 @@ paths:
               $ref: "#/components/schemas/ProposalRequest"
       responses:
         "200":
-          description: The proposal that this `request_id` made before.
+          description: The proposal that this `request_id`, or the same change, made before.
           content:
             application/json:
               schema:
@@ -1530,6 +1562,8 @@ paths:
           $ref: "#/components/responses/Problem413"
         "429":
           $ref: "#/components/responses/Problem429"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
     get:
@@ -1540,7 +1574,7 @@ paths:
       parameters:
         - name: status
           in: query
-          description: Only proposals with this status, as last judged.
+          description: Only proposals with this status.
           schema:
             type: string
             enum:
@@ -1583,6 +1617,8 @@ paths:
           $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /v1/proposals/{id}:
@@ -1619,6 +1655,8 @@ paths:
           $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /v1/proposals/{id}/report:
@@ -1657,6 +1695,8 @@ paths:
           $ref: "#/components/responses/Problem404"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /v1/proposals/{id}/approve:
@@ -1700,6 +1740,8 @@ paths:
                 $ref: "#/components/schemas/Problem"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /v1/proposals/{id}/reject:
@@ -1743,6 +1785,8 @@ paths:
                 $ref: "#/components/schemas/Problem"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /v1/proposals/{id}/withdraw:
@@ -1780,6 +1824,8 @@ paths:
                 $ref: "#/components/schemas/Problem"
         "413":
           $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
   /mcp:
@@ -1986,7 +2032,7 @@ components:
           schema:
             $ref: "#/components/schemas/Problem"
     Problem404:
-      description: There is no such thing, or the service has no store.
+      description: There is no such thing for this token, or the service has no store.
       content:
         application/problem+json:
           schema:
@@ -2010,7 +2056,13 @@ components:
           schema:
             $ref: "#/components/schemas/Problem"
     Problem429:
-      description: The author has 100 pending proposals.
+      description: The author has 100 pending proposals, or has used up its daily quota.
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+    Problem500:
+      description: "`store_damaged`: a revision does not match its receipt, so it is not used."
       content:
         application/problem+json:
           schema:
@@ -5273,7 +5325,9 @@ components:
         url:
           type: string
         change:
-          type: object
+          type:
+            - object
+            - "null"
           properties:
             patch:
               $ref: "#/components/schemas/Patch"
@@ -5282,6 +5336,7 @@ components:
             revision:
               type: integer
               minimum: 0
+          description: Null if the proposal ended as it arrived, and this was too large to keep.
         report:
           description: The brief view, against the current bundle.
           $ref: "#/components/schemas/Report"
@@ -5861,6 +5916,8 @@ components:
             - stale_review
             - request_id_reused
             - too_many_pending
+            - quota_exceeded
+            - store_damaged
         detail:
           type: string
         errors:

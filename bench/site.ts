@@ -9,7 +9,8 @@ import { start } from "./servers.js";
 
 const RELEASE: object = JSON.parse(readFileSync("fixtures/release.bundle.json", "utf8"));
 
-const patchgate = (...args: string[]) => execFileSync(process.execPath, [CLI, ...args], { encoding: "utf8" }).trim();
+const patchgate = (...args: string[]) =>
+  execFileSync(process.execPath, [CLI, ...args], { encoding: "utf8", stdio: "pipe" }).trim();
 
 /** A service on a store, with an agent and a reviewer. */
 async function openSite(store: string, keyFile: string) {

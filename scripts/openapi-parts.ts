@@ -6,11 +6,12 @@ export const PROBLEMS = {
   400: "Malformed. `errors` lists every fault, up to 100.",
   401: "The bearer token is missing or wrong.",
   403: "The token may not do this. Only a reviewer waives, approves or rejects, and only an author withdraws.",
-  404: "There is no such thing, or the service has no store.",
+  404: "There is no such thing for this token, or the service has no store.",
   409: "`expect_bundle_hash` differs from the bundle's hash, or a `request_id` was used for another body.",
   413: "The request is past a limit, which `detail` names.",
   422: "The patch was not accepted. `report` says why.",
-  429: "The author has 100 pending proposals.",
+  429: "The author has 100 pending proposals, or has used up its daily quota.",
+  500: "`store_damaged`: a revision does not match its receipt, so it is not used.",
   503: "The service is busy or stopping, or its store is away. Try again after `Retry-After` seconds.",
 };
 

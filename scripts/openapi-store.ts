@@ -15,7 +15,7 @@ const QUERY: Record<Exclude<QueryName, "view" | "format">, [description: string,
   cursor: ["The `next` of the page before.", anyText],
   revision: ["By default the current one.", between(1, LAST_REVISION)],
   tool: ["Only revisions in which a node gained or lost this tool, or a pattern that covers it.", anyText],
-  status: ["Only proposals with this status, as last judged.", { type: "string", enum: PROPOSAL_STATUSES }],
+  status: ["Only proposals with this status.", { type: "string", enum: PROPOSAL_STATUSES }],
   workflow: ["Only this workflow's proposals.", anyText],
   wait: ["Seconds to wait while it is pending.", between(0, LONGEST_WAIT)],
   since: ["Compare with the last approved revision.", { type: "string", enum: ["approved"] }],
@@ -47,11 +47,16 @@ function operation(name: string, { method, path, summary, takes, gives, query = 
     ],
     ...(takes && { requestBody: { required: true, content: { "application/json": { schema: schema(takes) } } } }),
     responses: {
-      200: { description: isProposing ? "The proposal that this `request_id` made before." : "The answer.", content },
+      200: {
+        description: isProposing
+          ? "The proposal that this `request_id`, or the same change, made before."
+          : "The answer.",
+        content,
+      },
       ...(isProposing && { 201: { description: "The proposal, whatever its status.", content } }),
       ...(name === "bundle" && { 304: { description: "The bundle has the `ETag` that was sent." } }),
       ...(isDeciding && { 409: UNDECIDED }),
-      ...problems(400, !isOpen && 401, isDeciding && 403, 404, isProposing && 409, 413, isProposing && 429, 503),
+      ...problems(400, !isOpen && 401, isDeciding && 403, 404, isProposing && 409, 413, isProposing && 429, 500, 503),
     },
   };
 }

@@ -42,7 +42,16 @@ function post(path: string, operation: OperationName) {
           },
         },
       },
-      ...problems(400, 401, givesReport && 403, takes === "PatchRequest" && 409, 413, gives === "Applied" && 422, 503),
+      ...problems(
+        400,
+        401,
+        givesReport && 403,
+        404,
+        takes === "PatchRequest" && 409,
+        413,
+        gives === "Applied" && 422,
+        503,
+      ),
     },
   };
 }

@@ -16,15 +16,17 @@ export const configOption = (): Option =>
 export const loadCeiling = async (path: string | undefined, limits: Limits) =>
   path === undefined ? undefined : (await loadDocument("Ceiling", path, limits)).value;
 
+const printWarning = (warning: string): unknown => write(process.stderr, `${warning}\n`);
+
 /** The settings that the flags give, under the file that `--config` names. */
-export async function configuredSettings(flags: Flags): Promise<Settings> {
+export async function configuredSettings(flags: Flags, warn = printWarning): Promise<Settings> {
   const given = settingsFrom(flags);
   if (flags.config === undefined) return given;
   const { value: config } = await loadDocument("Config", flags.config, given.limits);
   const ceiling = await ceilingOf(config, dirname(flags.config), given.limits);
   const settings = asOfToday(withConfig(given, config, ceiling));
   for (const warning of idlePartsOf(config, settings)) {
-    await write(process.stderr, `Warning: in ${showAsSpelt(flags.config)}, ${warning}.\n`);
+    await warn(`Warning: in ${showAsSpelt(flags.config)}, ${warning}.`);
   }
   return settings;
 }

@@ -48,12 +48,23 @@ const listFrom =
     return words;
   };
 
-/** `--max-bytes` is also `PATCHGATE_MAX_BYTES`. */
-export const withVariable = (option: Option): Option =>
-  option.env(`PATCHGATE_${option.name().replaceAll("-", "_").toUpperCase()}`);
+/** `--max-bytes` is also `PATCHGATE_MAX_BYTES`. An empty variable is an unset one, as templates leave them. */
+export function withVariable(option: Option): Option {
+  const name = `PATCHGATE_${option.name().replaceAll("-", "_").toUpperCase()}`;
+  if (process.env[name] === "") delete process.env[name];
+  return option.env(name);
+}
+
+/** An empty flag is most often a shell variable that is not set. As a host, it would mean every address. */
+export function notEmpty(text: string): string {
+  if (/\S/.test(text)) return text;
+  throw new InvalidArgumentError("It is empty. Give it a value, or leave it out.");
+}
 
 export const storeOption = (): Option =>
-  new Option("--store <store>", "where workflows and proposals are kept: a folder, or a postgres:// URL");
+  new Option("--store <store>", "where workflows and proposals are kept: a folder, or a postgres:// URL").argParser(
+    notEmpty,
+  );
 
 export const allowOption = (): Option =>
   new Option("--allow <kinds>", "let these kinds of risk through, as notices").argParser(listFrom(ALLOW_WORDS));

@@ -7,6 +7,7 @@ import {
   commaList,
   type Flags,
   failOnOption,
+  notEmpty,
   storeOption,
   wholeNumber,
   withLimits,
@@ -28,10 +29,12 @@ interface ServeFlags extends OperatorFlags {
   store?: string;
   signingKey?: string;
   publicUrl?: string;
+  dailyQuota: number;
+  noConfig?: boolean;
 }
 
-async function pinnedSettings(flags: OperatorFlags): Promise<Settings> {
-  const settings = await configuredSettings(flags);
+async function pinnedSettings(flags: OperatorFlags, warn?: (warning: string) => unknown): Promise<Settings> {
+  const settings = await configuredSettings(flags, warn);
   if (flags.ceiling === undefined) return settings;
   if (settings.pinnedCeiling) {
     throw problem("malformed", "The config names a ceiling, and so does --ceiling or PATCHGATE_CEILING. Keep one.");
@@ -55,7 +58,9 @@ async function serve(flags: ServeFlags): Promise<void> {
   const { host, port, workers, queue, timeout, workerHeap: heapMiB, corsOrigin: corsOrigins = [] } = flags;
   // Tokens have no flag, because other users of a machine can read a command line.
   const { PATCHGATE_TOKEN: token, PATCHGATE_REVIEWER_TOKEN: reviewerToken } = process.env;
-  const settings = await pinnedSettings(flags);
+  const warnings: string[] = [];
+  const settings = await pinnedSettings(flags, (warning) => warnings.push(warning));
+  const isConfigured = flags.config !== undefined || flags.ceiling !== undefined;
   await (await import("../http/serve.js")).serve({
     host,
     port,
@@ -67,6 +72,9 @@ async function serve(flags: ServeFlags): Promise<void> {
     token,
     reviewerToken,
     settings,
+    warnings,
+    config: isConfigured ? "given" : flags.noConfig ? "dropped" : "omitted",
+    dailyQuota: flags.dailyQuota * 2 ** 20,
     store: flags.store,
     signingKey: flags.signingKey,
     publicUrl: flags.publicUrl,
@@ -81,6 +89,14 @@ async function mcp(flags: OperatorFlags): Promise<void> {
 /** Kubernetes sets `PATCHGATE_PORT=tcp://…` in every pod, if there is a Service named patchgate. */
 function ignoreServiceLink(): void {
   if (/^(tcp|udp|sctp):\/\//.test(process.env.PATCHGATE_PORT ?? "")) delete process.env.PATCHGATE_PORT;
+}
+
+/** It has no variable, which would stay set and excuse the next slip. */
+function noConfigOption(): Option {
+  const option = new Option("--no-config", "start a store that last had a config or a ceiling with neither");
+  // Commander would take it for the opposite of --config, and let the later of the two win.
+  option.negate = false;
+  return option.conflicts(["config", "ceiling"]);
 }
 
 export function addServerCommands(program: Command): void {
@@ -98,16 +114,19 @@ export function addServerCommands(program: Command): void {
   const number = (flag: string, description: string, fallback: number, least: number, most?: number) =>
     new Option(`${flag} <n>`, description).default(fallback).argParser(wholeNumber(least, most));
   command("serve", "serve the API, MCP and the review app", [
-    new Option("--host <host>", "the address to listen on").default("127.0.0.1"),
+    new Option("--host <host>", "the address to listen on").default("127.0.0.1").argParser(notEmpty),
     number("--port", "the port", 8787, 0, 65_535),
     new Option("--cors-origin <origin>", "let this origin's pages call the API (may be repeated)").argParser(origins),
     storeOption(),
-    new Option("--signing-key <file>", "the key that signs receipts, from patchgate keygen"),
+    new Option("--signing-key <file>", "the key that signs receipts, from patchgate keygen").argParser(notEmpty),
     new Option("--public-url <url>", "the base of links; by default the listening address").argParser(baseOfLinks),
+    number("--daily-quota", "MiB that one token may add to the store in a day", 256, 1),
     number("--workers", "processes for large requests", 2, 1, 256),
     number("--queue", "large requests that may wait for a worker", 16, 0),
     number("--worker-heap", "MiB of heap for each worker", 512, 16),
     number("--timeout", "seconds for a client to send its request", 30, 1, 3600),
-  ]).action(serve);
+  ])
+    .addOption(noConfigOption())
+    .action(serve);
   command("mcp", "serve the MCP tools over standard input and output", []).action(mcp);
 }

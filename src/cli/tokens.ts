@@ -1,8 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { checkWorkflowId } from "../proposals/bounds.js";
 import { TOKEN_ROLES, type TokenRole } from "../schema/orders.js";
-import { refuseMissingStore } from "../store/folder.js";
-import type { Db } from "../store/tables.js";
+import type { Store } from "../store/store.js";
 import type { TokenEntry } from "../store/tokens.js";
 import { problem } from "../support/problem.js";
 import { show } from "../support/words.js";
@@ -12,11 +11,17 @@ import { write } from "./streams.js";
 
 type TokenQueries = typeof import("../store/tokens.js");
 
-async function inStore<T>(location: string, work: (queries: TokenQueries, db: Db) => Promise<T>): Promise<T> {
+async function inStore<T>(
+  location: string,
+  work: (store: Store, queries: TokenQueries) => Promise<T>,
+  mayCreate = false,
+): Promise<T> {
   const queries = await import("../store/tokens.js");
-  const store = await (await import("../store/store.js")).Store.open(location);
-  return store.write("tokens", (db) => work(queries, db)).finally(() => store.close());
+  const store = await (await import("../store/store.js")).Store.open(location, { mayCreate });
+  return work(store, queries).finally(() => store.close());
 }
+
+const MADE_A_STORE = "There was no store, so a new one was made. The token works only with this same --store.\n";
 
 function tokenName(text: string): string {
   if (/^[A-Za-z0-9._@-]{1,64}$/.test(text)) return text;
@@ -25,7 +30,11 @@ function tokenName(text: string): string {
 
 async function add(name: string, flags: { store: string; role: TokenRole; workflow?: string[] }): Promise<void> {
   const workflows = flags.workflow ? [...new Set(flags.workflow.map(checkWorkflowId))] : null;
-  const token = await inStore(flags.store, ({ addToken }, db) => addToken(db, { name, role: flags.role, workflows }));
+  async function addTo(store: Store, { addToken }: TokenQueries) {
+    if (store.isNew) await write(process.stderr, MADE_A_STORE);
+    return store.write({}, (db) => addToken(db, { name, role: flags.role, workflows }));
+  }
+  const token = await inStore(flags.store, addTo, true);
   if (!token) {
     throw problem("malformed", `${show(name)} is taken. A name is never used again, so that the history stays clear.`);
   }
@@ -38,15 +47,16 @@ function tokenLine({ name, role, workflows, created_at, revoked_at }: TokenEntry
   return `${[name, role, state, reach].join("\t")}\n`;
 }
 
-async function list({ store }: { store: string }): Promise<void> {
-  refuseMissingStore(store);
-  const entries = await inStore(store, ({ listTokens }, db) => listTokens(db));
+async function list(flags: { store: string }): Promise<void> {
+  const entries = await inStore(flags.store, (store, { listTokens }) => store.read(listTokens));
   await finish(entries.map(tokenLine).join(""), "accepted");
 }
 
-async function revoke(name: string, { store }: { store: string }): Promise<void> {
-  refuseMissingStore(store);
-  if (!(await inStore(store, ({ revokeToken }, db) => revokeToken(db, name)))) {
+async function revoke(name: string, flags: { store: string }): Promise<void> {
+  const wasThere = await inStore(flags.store, (store, { lockOfToken, revokeToken }) =>
+    store.write({ exclusive: [lockOfToken(name)] }, (db) => revokeToken(db, name), { isUrgent: true }),
+  );
+  if (!wasThere) {
     throw problem("not_found", `There is no token ${show(name)}. See patchgate token list.`);
   }
   await finish(`Revoked ${name}.\n`, "accepted");

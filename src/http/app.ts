@@ -2,13 +2,14 @@ import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { problem } from "../support/problem.js";
 import { didYouMean, show } from "../support/words.js";
-import { identifier, unauthorized } from "./auth.js";
+import { authenticator } from "./auth.js";
 import { endpoints } from "./endpoints.js";
 import { exchange } from "./exchange.js";
 import { PAGE_ENDPOINT } from "./page.js";
+import { refuseUnknownParameters } from "./query.js";
 import { problemReply } from "./reply.js";
 import { ROUTES } from "./routes.js";
-import type { Endpoint, Service } from "./service.js";
+import { type Endpoint, type Service, senderOf } from "./service.js";
 import { STORE_ENDPOINTS } from "./store-endpoints.js";
 import { STORE_ROUTES } from "./store-routes.js";
 
@@ -16,6 +17,7 @@ type Handler = (context: Context) => Promise<Response>;
 
 const refusingOtherMethods = (endpoint: Endpoint, all: Endpoint[]): Endpoint => ({
   ...endpoint,
+  query: undefined,
   respond() {
     const { path } = endpoint;
     const methods = all.filter((each) => each.path === path).map(({ method }) => method);
@@ -34,6 +36,7 @@ const PATHS = [...Object.keys(ROUTES), ...Object.values(STORE_ROUTES).map(({ pat
 
 const NOWHERE: Omit<Endpoint, "method"> = {
   path: "unknown",
+  access: "trial",
   respond(context) {
     const hint = didYouMean(pathInApp(context), PATHS) ?? "See /openapi.yaml.";
     throw problem("not_found", `There is nothing at ${show(context.req.path)}. ${hint}`);
@@ -58,16 +61,15 @@ function withCors(origins: readonly string[], handler: Handler): Handler {
 
 export function buildApp(service: Service): Hono {
   const { keeper } = service;
-  const identify = identifier(service, keeper && ((token) => keeper.callerWith(token)));
+  const authenticate = authenticator({ ...service, findStored: keeper && ((token) => keeper.callerWith(token)) });
 
-  function handlerOf({ path, isOpen, needsCaller, screen, respond }: Omit<Endpoint, "method">): Handler {
+  function handlerOf({ path, access, query, screen, respond }: Omit<Endpoint, "method">): Handler {
     return withCors(service.corsOrigins, (context) =>
       exchange(context, path, service, async () => {
-        const authorization = context.req.header("authorization");
-        const identity = isOpen ? { isAdmitted: true } : await identify(authorization, needsCaller);
-        if (!identity.isAdmitted) throw unauthorized(authorization);
+        const caller = await authenticate(context.req, access);
+        if (query) refuseUnknownParameters(context.req.url, query);
         screen?.(context, service);
-        return respond(context, service, identity);
+        return respond(context, service, senderOf(context, service, caller));
       }),
     );
   }

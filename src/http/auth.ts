@@ -1,4 +1,5 @@
 import { hash, timingSafeEqual } from "node:crypto";
+import type { HonoRequest } from "hono";
 import type { TokenRole } from "../schema/orders.js";
 import type { Caller } from "../schema/proposals.js";
 import { type PatchgateError, problem } from "../support/problem.js";
@@ -10,30 +11,41 @@ export interface Tokens {
   reviewerToken?: string;
 }
 
-export interface Identity {
-  /** It may use the routes that need no store. */
-  isAdmitted: boolean;
-  /** Whom its token names, if anyone. */
-  caller?: Caller;
+/** Who may use a route of a service that has tokens. One that has none lets anyone use any. */
+export type Access =
+  | "anyone"
+  /** Anyone, unless the agents' token is set: it is a file that every package has. */
+  | "published"
+  /** Anyone on a local trial, since the route only judges what it is sent. */
+  | "trial"
+  | "token";
+
+export interface AccessOptions extends Tokens {
+  /** It is on loopback, with no config, ceiling or public URL, so a verdict tells nothing of the operator's. */
+  isLocalTrial: boolean;
+  findStored?: (token: string) => Promise<Caller | undefined>;
 }
 
-const NO_TOKEN = 'Send a token, as the header "Authorization: Bearer TOKEN".';
+const SEND_ONE = 'Send a token, as the header "Authorization: Bearer TOKEN".';
 const UNKNOWN_TOKEN = "This service does not know the token. It may be mistyped, revoked, or from another store.";
+const FOREIGN_HOST = `Without a token, this service answers only to the name localhost. ${SEND_ONE}`;
 
-const tokenIn = (authorization = ""): string | undefined => /^Bearer +(.+)$/i.exec(authorization)?.[1];
+export const noToken = (): PatchgateError => problem("unauthorized", SEND_ONE);
 
-export const unauthorized = (authorization: string | undefined): PatchgateError =>
-  problem("unauthorized", tokenIn(authorization) === undefined ? NO_TOKEN : UNKNOWN_TOKEN);
+/** What a request offers as its token. Basic credentials are for a proxy in front. */
+export function tokenIn(request: HonoRequest): string | undefined {
+  const header = request.header("authorization");
+  return !header || /^Basic /i.test(header) ? undefined : (/^Bearer +(.+)$/i.exec(header)?.[1] ?? "");
+}
 
 const ONLY_A_PERSON = "Only a person can waive a finding: send the reviewer's bearer token.";
 
 export const waiverRefusalFor = (caller: Caller | undefined): string | undefined =>
   caller?.role === "reviewer" ? undefined : ONLY_A_PERSON;
 
-const fromEnvironment = (role: TokenRole): Identity => ({
-  isAdmitted: true,
-  caller: { name: `env:${role}`, role, workflows: null },
-});
+/** A page on another site can reach loopback by pointing its own name there, but it cannot take one of these names. */
+export const isLoopbackUrl = (url: string): boolean =>
+  URL.canParse(url) && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
 
 const hashOfToken = (token: string) => hash("sha256", token, "buffer");
 
@@ -46,31 +58,45 @@ function sendable(token: string | undefined, name: string): string | undefined {
   throw problem("malformed", `The ${name} ${cause}, so no client could send it. Use letters, digits and punctuation.`);
 }
 
-type Identify = (authorization: string | undefined, needsCaller?: boolean) => Identity | Promise<Identity>;
-
-export function identifier(tokens: Tokens, findStored?: (token: string) => Promise<Caller | undefined>): Identify {
+/** The tokens as a client sends them. It refuses any that could not work. */
+export function checkTokens(tokens: Tokens): Tokens {
   const token = sendable(tokens.token, "token (PATCHGATE_TOKEN)");
   const reviewerToken = sendable(tokens.reviewerToken, "reviewer's token (PATCHGATE_REVIEWER_TOKEN)");
-  if (token && token === reviewerToken) {
-    throw problem(
-      "malformed",
-      "The two tokens are the same, so every agent could waive its own findings. Set different ones.",
-    );
-  }
+  if (!token || token !== reviewerToken) return { token, reviewerToken };
+  throw problem(
+    "malformed",
+    "The two tokens are the same, so every agent could waive its own findings. Set different ones.",
+  );
+}
+
+const fromEnvironment = (role: TokenRole): Caller => ({ name: `env:${role}`, role, workflows: null });
+
+/** Gives whom a request's token names, or undefined if it may go on with none. Otherwise it throws. */
+type Authenticate = (request: HonoRequest, access: Access) => Promise<Caller> | Caller | undefined;
+
+export function authenticator({ isLocalTrial, findStored, ...tokens }: AccessOptions): Authenticate {
+  const { token, reviewerToken } = checkTokens(tokens);
+  if (!token && !reviewerToken && !findStored) return () => undefined;
   const agent = token ? hashOfToken(token) : undefined;
   const reviewer = reviewerToken ? hashOfToken(reviewerToken) : undefined;
-  const nameless: Identity = { isAdmitted: !agent };
-  return (authorization, needsCaller) => {
-    const sent = tokenIn(authorization);
-    if (sent === undefined) return nameless;
+
+  async function storedCallerWith(sent: string): Promise<Caller> {
+    const caller = await findStored?.(sent);
+    if (!caller) throw problem("unauthorized", sent === "" ? SEND_ONE : UNKNOWN_TOKEN);
+    return caller;
+  }
+
+  return (request, access) => {
+    if (access === "anyone" || (access === "published" && !agent)) return undefined;
+    const sent = tokenIn(request);
+    if (sent === undefined) {
+      if (access !== "trial" || !isLocalTrial || agent) throw noToken();
+      if (!isLoopbackUrl(request.url)) throw problem("unauthorized", FOREIGN_HOST);
+      return undefined;
+    }
     // Digests have one length, so the comparison takes one time.
     const isSent = (expected?: Buffer) => expected !== undefined && timingSafeEqual(hashOfToken(sent), expected);
     if (isSent(reviewer)) return fromEnvironment("reviewer");
-    if (isSent(agent)) return fromEnvironment("agent");
-    if (!findStored) return nameless;
-    return findStored(sent).then(
-      (caller) => (caller ? { isAdmitted: true, caller } : nameless),
-      (storeFault) => (nameless.isAdmitted && !needsCaller ? nameless : Promise.reject(storeFault)),
-    );
+    return isSent(agent) ? fromEnvironment("agent") : storedCallerWith(sent);
   };
 }

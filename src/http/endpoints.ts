@@ -11,26 +11,26 @@ import { STORE_ENDPOINTS } from "./store-endpoints.js";
 const routed = ([path, operation]: [string, OperationName]): Endpoint => ({
   method: "POST",
   path,
-  respond(context, service, { caller }) {
+  access: "trial",
+  query: ["view", "format"],
+  respond(context, service, { caller, client, settings }) {
     const { view, format } = readQuery(operation, context.req.query());
-    const settings = { ...service.settings, view };
-    const waiverRefusal = waiverRefusalFor(caller);
-    return withBody(context, service, (body) =>
-      service.runner.run({ operation, body, settings, format, waiverRefusal }, () => service.watchClient(context)),
-    );
+    const job = { operation, settings: { ...settings, view }, format, waiverRefusal: waiverRefusalFor(caller) };
+    return withBody(context, service, client, (body, admitted) => service.runner.run({ ...job, body }, admitted));
   },
 });
 
 const served = ([path, { type, text, isOpen }]: [string, Asset]): Endpoint => ({
   method: "GET",
   path,
-  isOpen,
+  access: isOpen ? "anyone" : "published",
   respond: () => ({ status: 200, headers: { "content-type": type }, body: text() }),
 });
 
 const METRICS: Endpoint = {
   method: "GET",
   path: "/metrics",
+  access: "token",
   respond: async (_context, { metrics: { registry } }) => ({
     status: 200,
     headers: { "content-type": registry.contentType },

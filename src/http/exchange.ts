@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
-import type { Context } from "hono";
+import type { Context, HonoRequest } from "hono";
 import type { ProposalStatus } from "../schema/orders.js";
+import type { Problem } from "../schema/report.js";
 import type { ReportSummary } from "../service/answer.js";
 import { LARGE_BODY } from "../service/runner.js";
 import { PatchgateError, problem } from "../support/problem.js";
+import { tokenIn } from "./auth.js";
 import { streamOf } from "./body.js";
 import type { Metrics } from "./metrics.js";
 import { answerTooLong, problemReply, type Reply } from "./reply.js";
@@ -15,7 +17,7 @@ interface RequestLog extends Partial<ReportSummary> {
   status: number;
   ms: number;
   proposal_status?: ProposalStatus;
-  /** Where a fault of our own was thrown. Its message is left out, since it could quote the input. */
+  /** Where a fault of our own was thrown, or what is damaged. */
   error?: string;
 }
 
@@ -25,19 +27,33 @@ export interface Observers {
 }
 
 const LOCKED_DOWN = "default-src 'none'; frame-ancestors 'none'";
-const ADVICE: Record<number, Record<string, string>> = {
-  401: { "www-authenticate": "Bearer" },
-  503: { "retry-after": "1" },
-};
+const DAY = 86_400;
 
-function replyFor(thrown: unknown): Reply & { error?: string } {
-  if (thrown instanceof PatchgateError) return problemReply(thrown.problem, ADVICE[thrown.problem.status]);
-  const { name, message, stack } = thrown as Error;
+/** The headers that tell a client what to do about a problem. */
+function adviceOn({ code }: Problem, request: HonoRequest): Record<string, string> {
+  if (code === "busy") return { "retry-after": "1" };
+  if (code === "quota_exceeded") return { "retry-after": String(DAY - (Math.floor(Date.now() / 1000) % DAY)) };
+  if (code !== "unauthorized") return {};
+  return { "www-authenticate": tokenIn(request) === undefined ? "Bearer" : 'Bearer error="invalid_token"' };
+}
+
+/** What the log says of an error. The message of a fault of our own is left out, since it could quote the input. */
+export function logTextOf(thrown: unknown): string {
+  if (thrown instanceof PatchgateError) return thrown.problem.detail;
+  const { name, stack } = thrown as Error;
+  return String(stack).replace(/^.*?\n {4}at /s, `${name} at `);
+}
+
+function replyFor(thrown: unknown, request: HonoRequest): Reply & { error?: string } {
+  if (thrown instanceof PatchgateError) {
+    const reply = problemReply(thrown.problem, adviceOn(thrown.problem, request));
+    return thrown.problem.code === "store_damaged" ? { ...reply, error: logTextOf(thrown) } : reply;
+  }
   // This is all that V8 says of a text that is longer than a string can be.
-  if (message === "Invalid string length") return problemReply(answerTooLong().problem);
+  if ((thrown as Error).message === "Invalid string length") return problemReply(answerTooLong().problem);
   return {
     ...problemReply(problem("internal", "patchgate failed. Nothing was accepted.").problem),
-    error: String(stack).replace(/^.*?\n {4}at /s, `${name} at `),
+    error: logTextOf(thrown),
   };
 }
 
@@ -58,7 +74,7 @@ export async function exchange(
   try {
     made = await respond();
   } catch (thrown) {
-    made = replyFor(thrown);
+    made = replyFor(thrown, req);
   }
   const { status, body, summary, proposalStatus: proposal_status, error } = made;
   const ms = performance.now() - started;

@@ -4,6 +4,7 @@ import type { Settings } from "../report/settings.js";
 import { type ReportSummary, refusalOf, summaryOf } from "../service/answer.js";
 import { ifQuick } from "../support/budget.js";
 import { PatchgateError, problem } from "../support/problem.js";
+import { isLoopbackUrl } from "./auth.js";
 import { type PendingReply, replyWith } from "./reply.js";
 
 export const MCP_PATH = "/mcp";
@@ -57,10 +58,6 @@ export async function replyToMcpIfQuick(steps: number, message: McpMessage): Pro
   return isQuick ? reply : undefined;
 }
 
-const LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"];
-
 /** A page on another site could otherwise reach a service on loopback by rebinding its own name. */
-export function isTrustedOrigin(origin: string | undefined, allowed: readonly string[]): boolean {
-  if (origin === undefined || (origin !== "*" && allowed.includes(origin))) return true;
-  return URL.canParse(origin) && LOOPBACK_HOSTS.includes(new URL(origin).hostname);
-}
+export const isTrustedOrigin = (origin: string | undefined, allowed: readonly string[]): boolean =>
+  origin === undefined || (origin !== "*" && allowed.includes(origin)) || isLoopbackUrl(origin);

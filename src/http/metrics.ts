@@ -1,5 +1,6 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { ProposalStatus } from "../schema/orders.js";
+import { KINDS } from "../schema/kinds.js";
+import { PROPOSAL_STATUSES, type ProposalStatus, VERDICTS } from "../schema/orders.js";
 import type { ReportSummary } from "../service/answer.js";
 
 export class Metrics {
@@ -29,6 +30,13 @@ export class Metrics {
     buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10],
     registers: [this.registry],
   });
+
+  /** A series that appeared at 1 would hide that first event from `increase()`. */
+  constructor() {
+    for (const verdict of VERDICTS) this.#verdicts.inc({ verdict }, 0);
+    for (const kind of Object.keys(KINDS)) this.#kinds.inc({ kind }, 0);
+    for (const status of PROPOSAL_STATUSES) this.#statuses.inc({ status }, 0);
+  }
 
   recordStatus(status: ProposalStatus): void {
     this.#statuses.inc({ status });

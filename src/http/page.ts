@@ -24,7 +24,7 @@ function pageHtml(url: string, nonce: string): string {
 export const PAGE_ENDPOINT: Endpoint = {
   method: "GET",
   path: "/",
-  isOpen: true,
+  access: "anyone",
   respond({ req }) {
     const nonce = randomBytes(16).toString("base64");
     const headers = {
@@ -42,7 +42,7 @@ export const PAGE_ENDPOINT: Endpoint = {
 const SESSION: Endpoint = {
   method: "GET",
   path: "/page/session",
-  needsCaller: true,
+  access: "trial",
   respond(_context, { keeper, token, reviewerToken }, { caller = null }) {
     const session: Session = {
       caller,
@@ -58,16 +58,15 @@ const QUESTIONS = PAGE_QUESTIONS.map(
   (question): Endpoint => ({
     method: "POST",
     path: `/page/${question}`,
-    respond(context, service, { caller }) {
+    access: "trial",
+    respond(context, service, { caller, client, settings }) {
       const task = {
         question,
         query: context.req.query(),
-        settings: { ...service.settings, view: "brief" as const },
+        settings: { ...settings, view: "brief" as const },
         waiverRefusal: waiverRefusalFor(caller),
       };
-      return withBody(context, service, (body) =>
-        service.runner.run({ ...task, body }, () => service.watchClient(context)),
-      );
+      return withBody(context, service, client, (body, admitted) => service.runner.run({ ...task, body }, admitted));
     },
   }),
 );

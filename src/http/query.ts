@@ -13,3 +13,18 @@ export function readQuery(
     valid.includes(value) ? [] : [fault([], `?${name} cannot be ${show(value)} here.`, chooseFrom(value, valid))];
   throw malformed([...misfit("view", view, VIEWS), ...misfit("format", format, formats)]);
 }
+
+/** A misspelt filter that was passed over would give a wrong answer that looks right. So would one of two values. */
+export function refuseUnknownParameters(url: string, known: readonly string[]): void {
+  const start = url.indexOf("?");
+  if (start === -1) return;
+  const seen = new Set<string>();
+  for (const name of new URLSearchParams(url.slice(start)).keys()) {
+    if (!known.includes(name)) {
+      const hint = known.length > 0 ? chooseFrom(name, known) : "This route takes none.";
+      throw malformed([fault([], `There is no query parameter ${show(name)} here.`, hint)]);
+    }
+    if (seen.has(name)) throw malformed([fault([], `The query has ${name} twice.`, "Send it once.")]);
+    seen.add(name);
+  }
+}

@@ -2,22 +2,27 @@ import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { createAdaptorServer } from "@hono/node-server";
-import { destination, type Logger, pino } from "pino";
+import type { Hono } from "hono";
+import type { Logger } from "pino";
 import { collectDefaultMetrics } from "prom-client";
 import { packageFile } from "../files/package.js";
 import { type PoolOptions, WorkerPool } from "../service/pool.js";
 import { problem } from "../support/problem.js";
 import { show } from "../support/words.js";
 import { buildApp } from "./app.js";
+import { checkTokens } from "./auth.js";
 import { watchClient } from "./client.js";
-import type { Keeper } from "./keeper.js";
+import { logTextOf } from "./exchange.js";
+import type { Keeper, KeeperOptions } from "./keeper.js";
+import { openLog } from "./log.js";
 import { Metrics } from "./metrics.js";
 import { answerTooLong, type ReplyHead } from "./reply.js";
 import type { Service } from "./service.js";
 import { replyIfQuick, type Task } from "./tasks.js";
 
 export interface ServeOptions
-  extends Omit<Service, "runner" | "watchClient" | "metrics" | "log" | "keeper">,
+  extends Pick<Service, "settings" | "corsOrigins" | "token" | "reviewerToken">,
+    Pick<KeeperOptions, "signingKey" | "config" | "dailyQuota">,
     PoolOptions {
   host: string;
   port: number;
@@ -25,9 +30,12 @@ export interface ServeOptions
   timeout: number;
   /** A folder, or a `postgres://` URL. */
   store?: string;
-  signingKey?: string;
   publicUrl?: string;
+  /** For the log's first lines. */
+  warnings: string[];
 }
+
+type Pool = WorkerPool<Task, ReplyHead>;
 
 const LISTEN_FAULTS: Record<string, string> = {
   EADDRINUSE: "the port is already in use. Stop what uses it, or pick another with --port",
@@ -36,97 +44,113 @@ const LISTEN_FAULTS: Record<string, string> = {
   ENOTFOUND: "there is no such host. Check --host",
 };
 
-/** Milliseconds for the requests that are still waiting at the end to get their 503. */
-const TIME_TO_REFUSE = 500;
+/** Milliseconds before the end at which the requests still in hand get their 503, and at which the process exits. */
+const TIME_TO_REFUSE = 400;
+const TIME_TO_EXIT = 100;
 
 const isLoopback = (address: string) => /^(127\.|::1$|::ffff:127\.)/.test(address);
 
+async function listen({ host, port, timeout }: ServeOptions, fetch: Hono["fetch"]): Promise<Server> {
+  const serverOptions = {
+    requestTimeout: timeout * 1000,
+    headersTimeout: Math.min(timeout * 1000, 10_000),
+    // Longer than the minute for which load balancers keep an idle connection, or they would reuse a closed one.
+    keepAliveTimeout: 75_000,
+    connectionsCheckingInterval: 1000,
+  };
+  const server = createAdaptorServer({ fetch, serverOptions }) as Server;
+  // This one also ends a client that stops reading its answer.
+  server.setTimeout(2 * timeout * 1000);
+  await once(server.listen(port, host), "listening").catch(({ code, message }) => {
+    throw problem("busy", `Cannot listen on ${show(host)}:${port}: ${LISTEN_FAULTS[code] ?? message}.`);
+  });
+  return server;
+}
+
+/** Opens the store, if there is one, and makes the app that answers at this address. */
+async function open(options: ServeOptions, { address, port }: AddressInfo, pool: Pool, logger: Logger) {
+  const { store: location, signingKey, config, dailyQuota, settings, token, reviewerToken } = options;
+  const listeningUrl = `http://${address.includes(":") ? `[${address}]` : address}:${port}`;
+  const publicUrl = options.publicUrl ?? listeningUrl;
+  const metrics = new Metrics();
+  const hasToken = Boolean(token || reviewerToken);
+  const keeper =
+    location === undefined
+      ? undefined
+      : await (await import("./keeper.js")).Keeper.open({
+          location,
+          signingKey,
+          config,
+          dailyQuota,
+          settings,
+          hasToken,
+          publicUrl,
+          runner: pool,
+          onStatus: (status) => metrics.recordStatus(status),
+          onFault: (code) => logger.error({ store_fault: code }),
+          onError: (error) => logger.error({ error: logTextOf(error) }),
+        });
+  if (keeper) metrics.watchPending(() => keeper.countPending());
+  collectDefaultMetrics({ register: metrics.registry });
+  const app = buildApp({
+    ...options,
+    isLocalTrial: isLoopback(address) && config !== "given" && !options.publicUrl,
+    keeper,
+    runner: pool,
+    watchClient: ({ env }) => watchClient(env),
+    metrics,
+    log: (line) => (line.error ? logger.error(line) : logger.info(line)),
+  });
+  logger.info(`patchgate is listening on ${listeningUrl}`);
+  if (keeper) announce(keeper, publicUrl, logger);
+  for (const warning of options.warnings) logger.warn(warning);
+  if (!hasToken && !keeper && !isLoopback(address)) {
+    logger.warn("Warning: listening beyond loopback with no token. Set PATCHGATE_TOKEN.");
+  }
+  return { app, keeper };
+}
+
 /** Serves until SIGTERM or SIGINT, then finishes the requests in hand. */
 export async function serve(options: ServeOptions): Promise<void> {
-  const { host, port, token } = options;
-  const timeout = options.timeout * 1000;
-  const logger = pino(
-    { base: undefined, timestamp: pino.stdTimeFunctions.isoTime },
-    destination({ fd: 2, sync: false }),
-  );
+  // A start makes its rules the store's, and other copies stand aside. So all that could stop it comes before that.
+  checkTokens(options);
+  const logger = openLog();
   const pool = new WorkerPool(options, {
     workerFile: packageFile("dist", "worker.js"),
     answerIfQuick: replyIfQuick,
     answerTooLong,
   });
-  const metrics = new Metrics();
-  let keeper: Keeper | undefined;
-  let listeningUrl = "";
-  const publicUrl = () => options.publicUrl ?? listeningUrl;
+  let opened: Awaited<ReturnType<typeof open>> | undefined;
+  const server = await listen(options, (request, env) =>
+    opened ? opened.app.fetch(request, env) : opening.then(({ app }) => app.fetch(request, env)),
+  );
+  const opening = open(options, server.address() as AddressInfo, pool, logger);
   try {
-    if (options.store) {
-      const opened = await (await import("./keeper.js")).Keeper.open({
-        location: options.store,
-        signingKey: options.signingKey,
-        settings: options.settings,
-        hasToken: Boolean(token || options.reviewerToken),
-        runner: pool,
-        publicUrl,
-        onStatus: (status) => metrics.recordStatus(status),
-        onFault: (code) => logger.error({ store_fault: code }),
-      });
-      metrics.watchPending(() => opened.countPending());
-      keeper = opened;
-    }
-    const app = buildApp({
-      ...options,
-      keeper,
-      runner: pool,
-      watchClient: ({ env }) => watchClient(env),
-      metrics,
-      log: (line) => (line.error ? logger.error(line) : logger.info(line)),
-    });
-    const serverOptions = {
-      requestTimeout: timeout,
-      headersTimeout: Math.min(timeout, 10_000),
-      // Longer than the minute for which load balancers keep an idle connection, or they would reuse a closed one.
-      keepAliveTimeout: 75_000,
-      connectionsCheckingInterval: 1000,
-    };
-    const server = createAdaptorServer({ fetch: app.fetch, serverOptions }) as Server;
-    // This one also ends a client that stops reading its answer.
-    server.setTimeout(2 * timeout);
-    await once(server.listen(port, host), "listening").catch(({ code, message }) => {
-      throw problem("busy", `Cannot listen on ${show(host)}:${port}: ${LISTEN_FAULTS[code] ?? message}.`);
-    });
-    const stopped = new Promise((resolve) => process.once("SIGTERM", resolve).once("SIGINT", resolve));
-    collectDefaultMetrics({ register: metrics.registry });
-    const { address, port: actualPort } = server.address() as AddressInfo;
-    listeningUrl = `http://${address.includes(":") ? `[${address}]` : address}:${actualPort}`;
-    logger.info(`patchgate is listening on ${listeningUrl}`);
-    announce(keeper?.firstTokens ?? [], publicUrl(), logger);
-    if (!token && !isLoopback(address))
-      logger.warn("Warning: listening beyond loopback with no token. Set PATCHGATE_TOKEN.");
-    await stopped;
-    keeper?.stopWaiting();
-    await drain(server, pool, timeout);
+    opened = await opening;
+    await new Promise((resolve) => process.once("SIGTERM", resolve).once("SIGINT", resolve));
+    opened.keeper?.stopWaiting();
+    await drain(server, pool, options.timeout * 1000);
   } finally {
+    server.close().closeAllConnections();
     pool.close();
-    await keeper?.close();
+    await opened?.keeper?.close();
   }
 }
 
 /** A log is kept and passed on, so a token goes only to a terminal. */
-function announce(firstTokens: Keeper["firstTokens"], publicUrl: string, logger: Logger): void {
+function announce({ isNew, firstTokens }: Keeper, publicUrl: string, logger: Logger): void {
+  if (isNew) logger.info("There was no store, so a new, empty one was made.");
   for (const { role, token, file } of firstTokens) {
     logger.info(`The ${role}'s token is in ${file}`);
     if (role === "reviewer" && process.stdout.isTTY) process.stdout.write(`Sign in at ${publicUrl}/#token=${token}\n`);
   }
 }
 
-async function drain(server: Server, pool: WorkerPool<Task, ReplyHead>, timeout: number): Promise<void> {
-  const closed = once(server.close(), "close");
-  // A kept-alive connection goes idle only after its answer, so one sweep is not enough.
-  const sweeper = setInterval(() => server.closeIdleConnections(), 50);
-  const lastCall = setTimeout(() => pool.close(), timeout);
-  const deadline = setTimeout(() => server.closeAllConnections(), timeout + TIME_TO_REFUSE);
-  await closed;
-  clearInterval(sweeper);
-  clearTimeout(lastCall);
-  clearTimeout(deadline);
+async function drain(server: Server, pool: Pool, timeout: number): Promise<void> {
+  // A silent database or a stalled reader of the log would keep the process alive. The store survives any end.
+  setTimeout(() => process.exit(), timeout - TIME_TO_EXIT).unref();
+  setTimeout(() => pool.close(), timeout - TIME_TO_REFUSE).unref();
+  // A kept-alive connection goes idle only after its answer, so once is not enough.
+  setInterval(() => server.closeIdleConnections(), 50).unref();
+  await once(server.close(), "close");
 }

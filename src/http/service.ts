@@ -1,14 +1,16 @@
 import type { Context } from "hono";
 import type { Settings } from "../report/settings.js";
-import type { Runner } from "../service/runner.js";
-import type { Identity, Tokens } from "./auth.js";
+import type { Caller } from "../schema/proposals.js";
+import type { Client, Runner } from "../service/runner.js";
+import { lazy } from "../support/collections.js";
+import type { Access, AccessOptions } from "./auth.js";
 import { readBody } from "./body.js";
 import type { Observers } from "./exchange.js";
 import type { Keeper } from "./keeper.js";
 import type { Reply, ReplyHead } from "./reply.js";
 import type { Task } from "./tasks.js";
 
-export interface Service extends Tokens, Observers {
+export interface Service extends Omit<AccessOptions, "findStored">, Observers {
   settings: Settings;
   corsOrigins: readonly string[];
   runner: Runner<Task, ReplyHead>;
@@ -18,31 +20,49 @@ export interface Service extends Tokens, Observers {
   keeper?: Keeper;
 }
 
+/** Who sent a request, and the settings that hold for them. */
+export interface Sender {
+  /** Whom its token names, if anyone. */
+  caller?: Caller;
+  client: Client;
+  settings: Settings;
+}
+
+export function senderOf(context: Context, service: Service, caller: Caller | undefined): Sender {
+  const { settings, keeper, reviewerToken, watchClient } = service;
+  const hasSeveralCallers = Boolean(keeper || reviewerToken);
+  return {
+    caller,
+    client: { ended: lazy(() => watchClient(context)), name: hasSeveralCallers ? (caller?.name ?? "") : undefined },
+    settings: caller?.workflows ? { ...settings, confinedTo: caller.workflows } : settings,
+  };
+}
+
 export interface Endpoint {
   method: "GET" | "POST";
   path: string;
-  /** It needs no token. */
-  isOpen?: boolean;
-  /** What it does depends on who calls, so it cannot go on when the store cannot say. */
-  needsCaller?: boolean;
+  access: Access;
+  /** The query parameters that it takes. If it lists them, any other is refused. */
+  query?: readonly string[];
   /** Refuses a request, whatever its method. */
   screen?: (context: Context, service: Service) => void;
-  respond: (context: Context, service: Service, identity: Identity) => Reply | Promise<Reply>;
+  respond: (context: Context, service: Service, sender: Sender) => Reply | Promise<Reply>;
 }
 
 /** Reads a request's body. A large one holds a place in the workers' queue until `work` is done. */
 export async function withBody(
   { req }: Context,
   { runner, settings }: Service,
-  work: (body: Uint8Array) => Promise<Reply>,
+  client: Client,
+  work: (body: Uint8Array, client: Client) => Promise<Reply>,
 ): Promise<Reply> {
-  let leave = () => {};
+  let leave: (() => void) | undefined;
   try {
     const body = await readBody(req.raw, req.header("content-length"), settings.limits, () => {
-      leave = runner.admit();
+      leave = runner.admit(client);
     });
-    return await work(body);
+    return await work(body, leave ? { ...client, hasPlace: true } : client);
   } finally {
-    leave();
+    leave?.();
   }
 }

@@ -1,8 +1,7 @@
 import type { Context } from "hono";
-import { LARGE_BODY } from "../service/runner.js";
-import { lazy } from "../support/collections.js";
+import { type Client, LARGE_BODY } from "../service/runner.js";
 import { problem } from "../support/problem.js";
-import { unauthorized } from "./auth.js";
+import { noToken } from "./auth.js";
 import type { Reply } from "./reply.js";
 import { type Endpoint, withBody } from "./service.js";
 import { STORE_ROUTES, type StoreRoute, type StoreRouteName } from "./store-routes.js";
@@ -27,28 +26,28 @@ const sendable = (reply: Reply): Reply =>
     ? { ...reply, body: [Buffer.from(reply.body)] }
     : reply;
 
-const stored = (name: StoreRouteName, { method, path, takes, isOpen }: StoreRoute): Endpoint => ({
+const stored = (name: StoreRouteName, { method, path, takes, query = [], isOpen }: StoreRoute): Endpoint => ({
   method,
   path,
-  isOpen,
-  needsCaller: true,
-  respond(context, service, { caller }) {
-    const { keeper, watchClient } = service;
+  access: isOpen ? "anyone" : "token",
+  query,
+  respond(context, service, { caller, client }) {
+    const { keeper } = service;
     if (!keeper) throw problem("no_store", NO_STORE);
     if (name === "keys") return keeper.keys();
     const { req } = context;
-    if (!caller) throw unauthorized(req.header("authorization"));
+    if (!caller) throw noToken();
     const request = { id: idIn(context, path), query: req.query(), ifNoneMatch: req.header("if-none-match") };
-    const signal = lazy(() => watchClient(context));
-    const answer = (body: Uint8Array) => keeper.answer(name, { ...request, body }, caller, signal).then(sendable);
-    return takes ? withBody(context, service, answer) : answer(new Uint8Array());
+    const answer = (body: Uint8Array, admitted: Client) =>
+      keeper.answer(name, { ...request, body }, caller, admitted).then(sendable);
+    return takes ? withBody(context, service, client, answer) : answer(new Uint8Array(), client);
   },
 });
 
 const READY: Endpoint = {
   method: "GET",
   path: "/readyz",
-  isOpen: true,
+  access: "anyone",
   async respond(_context, { keeper }): Promise<Reply> {
     await keeper?.checkStore();
     return { status: 200, headers: { "content-type": "application/json" }, body: '{"status":"ok"}' };

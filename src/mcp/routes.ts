@@ -1,5 +1,5 @@
+import { parseStored } from "../input/json/stored.js";
 import { sha256 } from "../json/canonical.js";
-import { parseStored } from "../proposals/judging/stored.js";
 import { PatchgateError, problem } from "../support/problem.js";
 
 /** What a tool asks of the store. It is a request to a route, so that both give one answer. */

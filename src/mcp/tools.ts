@@ -1,7 +1,8 @@
-import { type InputFormat, read } from "../input/read.js";
+import type { InputFormat } from "../input/read.js";
 import { reviewPatch } from "../report/review.js";
 import type { Settings } from "../report/settings.js";
 import type { VerdictReport } from "../schema/report.js";
+import { readRequest } from "../service/confinement.js";
 import { OPERATIONS, type ServiceOperation } from "../service/operations.js";
 import { asOfToday } from "../service/today.js";
 import type { JsonObject } from "../support/values.js";
@@ -51,7 +52,7 @@ function answering<Takes extends InputFormat, Result, Whole extends JsonObject>(
   return (request, nodeIds, context) => {
     // The caller is the agent, so the ceiling that it sends only bounds.
     const settings = asOfToday({ ...context.settings, view: "brief", callerIsAgent: true });
-    const result = operation.run(read(operation.takes, request, settings.limits), settings);
+    const result = operation.run(readRequest(operation.takes, request, settings), settings);
     const review = operation.reviewIn?.(result);
     if (review) context.onReport?.(review.report);
     const whole = wholeOf(result);

@@ -8,6 +8,7 @@ import { resultsOf } from "../report/results.js";
 import { reviewEdit } from "../report/review.js";
 import type { Settings } from "../report/settings.js";
 import { type Answer, refusalOf } from "../service/answer.js";
+import { readRequest } from "../service/confinement.js";
 import { asOfToday } from "../service/today.js";
 import { PatchgateError, problem } from "../support/problem.js";
 import type { OpenedBundle, WorkflowDrawing } from "./answers.js";
@@ -37,13 +38,13 @@ const ANSWERERS = {
   },
 
   graph({ body, query, settings }: PageTask): WorkflowDrawing {
-    const diagram = diagramOfBundle(read("BundleRequest", body, settings.limits), Number(query.around), settings);
+    const diagram = diagramOfBundle(readRequest("BundleRequest", body, settings), Number(query.around), settings);
     return { figure: String(workflowFigure(diagram)), ids: diagram.nodes.map(({ id }) => id) };
   },
 
   /** As for a proposal, the operator's waivers do not count. */
   difference({ body, query, settings }: PageTask): { page: string } {
-    const { before, after } = read("CompareRequest", body, settings.limits);
+    const { before, after } = readRequest("CompareRequest", body, settings);
     const review = reviewEdit({ before, after }, { ...settings, waivers: undefined });
     const occasion = {
       kind: "difference",

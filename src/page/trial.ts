@@ -12,6 +12,7 @@ import type { Settings } from "../report/settings.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { TrialRequest, TypedFile } from "../schema/page.js";
 import type { Fault } from "../schema/report.js";
+import { refuseOtherWorkflows } from "../service/confinement.js";
 import type { Limits } from "../support/limits.js";
 import { PatchgateError } from "../support/problem.js";
 import type { BoxName, JudgedTrial, TrialAnswer } from "./answers.js";
@@ -76,6 +77,7 @@ export async function tryChange(request: TrialRequest, settings: Settings): Prom
 
   const common = { parent_ceiling: ceiling.document?.value, waive: request.waive };
   const changed = change.document.value;
+  refuseOtherWorkflows([bundle.document.value, isBundle(changed) ? changed : undefined], settings);
   const review = isBundle(changed)
     ? reviewEdit({ ...common, before: bundle.document.value, after: changed }, settings)
     : reviewPatch({ ...common, bundle: bundle.document.value, patch: changed }, settings);

@@ -1,4 +1,3 @@
-import type { SigningKey } from "../receipts/keys.js";
 import { linkTo, signReceipt } from "../receipts/sign.js";
 import { VERSION } from "../report/report.js";
 import type { Proposal, Reason } from "../schema/proposals.js";
@@ -6,7 +5,7 @@ import type { ReceiptPredicate } from "../schema/receipt.js";
 import { addRevision } from "../store/revisions.js";
 import type { Db, ProposalRow } from "../store/tables.js";
 import { saveWorkflow } from "../store/workflows.js";
-import { revisionText } from "./access.js";
+import type { Desk } from "./desk.js";
 import type { Hearing } from "./hearing.js";
 
 /**
@@ -15,7 +14,7 @@ import type { Hearing } from "./hearing.js";
  */
 export async function applyResult(
   db: Db,
-  key: SigningKey,
+  { key, revisions }: Desk,
   { id, workflow, author }: Pick<ProposalRow, "id" | "workflow" | "author">,
   { head, judgement: { result, reasons } }: Hearing,
   approval: Proposal["decision"],
@@ -31,7 +30,7 @@ export async function applyResult(
     revision,
     before: head?.hash ?? null,
     result: hash,
-    previous_receipt: head ? linkTo(JSON.parse(await revisionText(db, "receipt", workflow, head.revision))) : null,
+    previous_receipt: head ? linkTo(JSON.parse((await revisions.read(db, head)).receipt)) : null,
     author,
     approved_by: approval?.by ?? null,
     reason: approval?.reason ?? null,
@@ -53,6 +52,7 @@ export async function applyResult(
     receipt: JSON.stringify(signReceipt(bundle, predicate, key)),
     bundle,
   });
-  await saveWorkflow(db, { id: workflow, revision, hash, approved_revision, updated_at: now, unsettled });
+  const { keyid } = key;
+  await saveWorkflow(db, { id: workflow, revision, hash, approved_revision, updated_at: now, unsettled, keyid });
   return { status: "applied", revision, review_hash: null, decision: JSON.stringify(approval) };
 }

@@ -3,6 +3,8 @@ import { fault, malformed, problem } from "../support/problem.js";
 import { show } from "../support/words.js";
 
 export const MOST_PENDING = 100;
+/** Bytes that a proposal keeps at most if it ends as it arrives. An agent in a loop can send any number of those. */
+export const MOST_KEPT = 64 * 1024;
 export const LONGEST_WAIT = 50;
 export const PAGE_SIZE = 50;
 export const LARGEST_PAGE = 200;
@@ -18,10 +20,13 @@ export function checkLength(field: keyof typeof LONGEST, text: string | null | u
   throw malformed([fault([field], `${field} has over ${most} characters.`, "Shorten it.")]);
 }
 
+export const bytesOfTexts = (values: unknown[]): number =>
+  values.reduce((sum: number, value) => sum + (typeof value === "string" ? Buffer.byteLength(value) : 0), 0);
+
 /** Findings repeat ids, so a small change can have huge reports, which the service would have to hold and to keep. */
 export function checkReportSizes(texts: string[], { maxBytes }: Limits): void {
   const most = 4 * Math.max(maxBytes, DEFAULT_LIMITS.maxBytes);
-  if (texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0) <= most) return;
+  if (bytesOfTexts(texts) <= most) return;
   const advice = "Propose the change in parts, or raise --max-bytes.";
   throw problem("too_large", `The proposal's reasons and reports would be over ${most} bytes. ${advice}`);
 }

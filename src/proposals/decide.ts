@@ -4,7 +4,7 @@ import type { ProposalHead } from "../store/proposals.js";
 import { problem } from "../support/problem.js";
 import { proposalFor } from "./access.js";
 import { applyResult } from "./apply.js";
-import type { DeskVisit } from "./desk.js";
+import { type DeskVisit, dataFrom, urgently } from "./desk.js";
 import type { ReviewerInput } from "./judging/request.js";
 import type { ShownProposal } from "./proposal-json.js";
 import { type Act, actOn, shownProposal } from "./standing.js";
@@ -24,14 +24,9 @@ const decisionBy = ({ caller }: DeskVisit, reason: string | null): Proposal["dec
 });
 
 async function decide(visit: DeskVisit, found: ProposalHead, act: Act): Promise<Decided> {
-  let isOurs = false;
-  await actOn(visit, found, async (hearing, db) => {
-    const changes = await act(hearing, db);
-    isOurs = changes !== undefined;
-    return changes;
-  });
+  const decided = await actOn(visit, found, act);
+  if (decided) return { proposal: decided };
   const proposal = await shownProposal(visit, found.id);
-  if (isOurs) return { proposal };
   const { problem: refusal } =
     proposal.status === "pending"
       ? problem("stale_review", STALE)
@@ -49,7 +44,7 @@ async function reviewerInputOn(
   if (visit.caller.role !== "reviewer") throw problem("forbidden", "Only a reviewer can approve or reject a proposal.");
   return {
     found,
-    ...(await visit.dataFrom<ReviewerInput>({ step, body, settings: visit.desk.settings, format: "json" })),
+    ...(await dataFrom<ReviewerInput>(visit, { step, body, settings: visit.desk.settings, format: "json" })),
   };
 }
 
@@ -59,16 +54,16 @@ const closing =
 
 export async function approve(visit: DeskVisit, id: string, body: Uint8Array): Promise<Decided> {
   const { found, reason, reviewHash } = await reviewerInputOn(visit, id, "read_approval", body);
-  return decide(visit, found, async (hearing, db) =>
+  return decide(urgently(visit), found, async (hearing, db) =>
     hearing.judgement.reviewHash === reviewHash
-      ? applyResult(db, visit.desk.key, found, hearing, decisionBy(visit, reason))
+      ? applyResult(db, visit.desk, found, hearing, decisionBy(visit, reason))
       : undefined,
   );
 }
 
 export async function reject(visit: DeskVisit, id: string, body: Uint8Array): Promise<Decided> {
   const { found, reason } = await reviewerInputOn(visit, id, "read_rejection", body);
-  return decide(visit, found, closing(visit, "rejected", reason));
+  return decide(urgently(visit), found, closing(visit, "rejected", reason));
 }
 
 export async function withdraw(visit: DeskVisit, id: string): Promise<Decided> {

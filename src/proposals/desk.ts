@@ -1,20 +1,17 @@
-import { hashOf } from "../json/canonical.js";
 import type { SigningKey } from "../receipts/keys.js";
-import { jsonText } from "../render/json.js";
-import { VERSION } from "../report/report.js";
 import type { Settings } from "../report/settings.js";
 import type { ProposalStatus } from "../schema/orders.js";
 import type { Caller } from "../schema/proposals.js";
 import type { ReportSummary } from "../service/answer.js";
-import type { AnswerBody } from "../service/runner.js";
-import { recordStart } from "../store/copies.js";
-import { movedAmong } from "../store/proposals.js";
+import { type AnswerBody, type Client, type Runner, textOfBody } from "../service/runner.js";
 import type { Reserve } from "../store/sizes.js";
 import type { Store } from "../store/store.js";
-import { BundleTexts } from "./bundle-texts.js";
-import type { ProposalTask, Rules } from "./judging/tasks.js";
-import { Turns } from "./turns.js";
-import { Waiters } from "./waiters.js";
+import { lazy } from "../support/collections.js";
+import { PatchgateError } from "../support/problem.js";
+import type { ProposalTask } from "./judging/tasks.js";
+import type { Revisions } from "./revisions.js";
+import type { Turns } from "./turns.js";
+import type { Waiters } from "./waiters.js";
 
 /** What one copy of the service needs to handle proposals. */
 export interface Desk {
@@ -23,11 +20,18 @@ export interface Desk {
   settings: Settings;
   /** The hash of all in this copy that a verdict depends on. */
   rules: string;
+  /** Bytes that one token may add to the store in a day. */
+  dailyQuota: number;
   /** The base of links, with no slash at its end. */
-  publicUrl: () => string;
+  publicUrl: string;
+  runner: Runner<ProposalTask, { status: number; summary?: ReportSummary }>;
   /** Hears of each status that a proposal takes, once it is committed. */
   onStatus: (status: ProposalStatus) => void;
-  bundles: BundleTexts;
+  /** Hears of each new revision, once it is committed. */
+  onRevision: (workflow: string) => void;
+  /** Hears of what goes wrong in work that no request waits for. */
+  onError: (error: unknown) => void;
+  revisions: Revisions;
   turns: Turns;
   waiters: Waiters;
 }
@@ -36,33 +40,34 @@ export interface Desk {
 export interface DeskVisit {
   desk: Desk;
   caller: Caller;
-  /** Does a task in this thread or on a worker. It gives the answer's text, and throws a refusal. */
-  run: (task: ProposalTask) => Promise<AnswerBody>;
-  /** The same for a task whose answer is data of our own, and is not sent. */
-  dataFrom: <T>(task: ProposalTask) => Promise<T>;
+  client: Client;
   /** Counts bytes from the store as held until the caller has read the answer. */
   reserve: Reserve;
-  /** Aborts once the caller has gone. */
-  signal: () => AbortSignal;
   /** Hears of each judgement, for the log. */
   onReport: (summary: ReportSummary) => void;
 }
 
-export async function openDesk(given: Omit<Desk, "rules" | "bundles" | "turns" | "waiters">): Promise<Desk> {
-  const { store, key } = given;
-  const { limits, allow = [], failOn, pinnedCeiling, allowWithinCeiling, marks } = given.settings;
-  // The config's waivers are left out: they would let through changes that no one saw.
-  const rules: Rules = { allow, failOn, pinnedCeiling, allowWithinCeiling, marks };
-  const hash = hashOf([VERSION, jsonText(rules)]);
-  await store.write("start", (db) => recordStart(db, key, { hash, settings: jsonText(rules) }));
-  return {
-    ...given,
-    settings: { ...rules, limits, view: "brief" },
-    rules: hash,
-    bundles: new BundleTexts(),
-    turns: new Turns(),
-    waiters: new Waiters((ids) => store.read((db) => movedAmong(db, ids))),
-  };
+export function visitOf(desk: Desk, caller: Caller, client: Client, onReport: DeskVisit["onReport"]): DeskVisit {
+  return { desk, caller, client, onReport, reserve: (bytes) => desk.runner.reserve(bytes, client) };
+}
+
+/** The same visit, which a full queue can neither refuse nor hold up. */
+export const urgently = ({ desk, caller, client, onReport }: DeskVisit): DeskVisit =>
+  visitOf(desk, caller, { ...client, isUrgent: true }, onReport);
+
+/** Does a task in this thread or on a worker. It gives the answer's text, and throws a refusal. */
+export async function answerTo({ desk, client, onReport }: DeskVisit, task: ProposalTask): Promise<AnswerBody> {
+  const { status, body, summary } = await desk.runner.run(task, client);
+  if (status !== 200) throw new PatchgateError(JSON.parse(textOfBody(body)));
+  if (summary) onReport(summary);
+  return body;
+}
+
+/** The same for data of our own. Its bytes stop counting when the task ends, since one who waits may set off many. */
+export async function dataFrom<T>(visit: DeskVisit, task: ProposalTask): Promise<T> {
+  const done = new AbortController();
+  const client = { ...visit.client, ended: lazy(() => AbortSignal.any([visit.client.ended(), done.signal])) };
+  return JSON.parse(textOfBody(await answerTo({ ...visit, client }, task).finally(() => done.abort())));
 }
 
 export const NO_BODY = new Uint8Array();

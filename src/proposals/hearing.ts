@@ -1,9 +1,10 @@
-import type { Lock } from "../store/store.js";
 import type { Db, ProposalRow, WorkflowRow } from "../store/tables.js";
 import { findWorkflow } from "../store/workflows.js";
-import { type Desk, type DeskVisit, NO_BODY } from "./desk.js";
+import { type Desk, type DeskVisit, dataFrom, NO_BODY, urgently } from "./desk.js";
 import type { Judgement, RevisionNumbers } from "./judging/judge.js";
 import type { Dossier } from "./judging/reviews.js";
+import { noSuchRevision } from "./missing.js";
+import { type Target, writeTo } from "./writing.js";
 
 /** A judgement, and the workflow as it stood for it. */
 export interface Hearing {
@@ -12,8 +13,7 @@ export interface Hearing {
   judgement: Judgement;
 }
 
-export interface Matter {
-  workflow: string;
+export interface Matter extends Target {
   change: string;
   /** The revision that the change is based on. It may refuse the change. */
   baseUnder: (head: WorkflowRow | undefined) => number | null;
@@ -23,14 +23,18 @@ export interface Matter {
 const rollbackIn = (change: string) => Number(/^\{"revision":(\d+)\}$/.exec(change)?.[1]) || null;
 
 export async function dossierOf(
-  { bundles }: Desk,
+  desk: Desk,
   db: Db,
-  workflow: string,
+  head: WorkflowRow | undefined,
   change: string,
   revisions: RevisionNumbers,
 ): Promise<Dossier> {
-  const bundleAt = async (revision: number | null) =>
-    revision === null ? undefined : bundles.ofRevision(db, workflow, revision);
+  if (!head) return { change };
+  const bundleAt = async (revision: number | null) => {
+    if (revision === null) return undefined;
+    if (revision > head.revision) throw noSuchRevision(head.id, revision);
+    return desk.revisions.bundle(db, head, revision);
+  };
   const unlessCurrent = (revision: number | null) => bundleAt(revision === revisions.current ? null : revision);
   return {
     change,
@@ -41,37 +45,53 @@ export async function dossierOf(
   };
 }
 
-async function hear(visit: DeskVisit, db: Db, matter: Matter, head: WorkflowRow | undefined): Promise<Hearing> {
+/** All from the store that a judgement needs. */
+export interface Papers extends Omit<Hearing, "judgement"> {
+  dossier: Dossier;
+}
+
+async function papersOf(desk: Desk, db: Db, matter: Matter, head: WorkflowRow | undefined): Promise<Papers> {
   const revisions = {
     current: head?.revision ?? null,
     approved: head?.approved_revision ?? null,
     base: matter.baseUnder(head),
   };
-  const dossier = await dossierOf(visit.desk, db, matter.workflow, matter.change, revisions);
-  const stored = { ...dossier, unsettled: head?.unsettled ?? "[]" };
-  const { settings } = visit.desk;
-  const task = { step: "judge", body: NO_BODY, format: "json", settings, stored, revisions } as const;
-  return { head, revisions, judgement: await visit.dataFrom<Judgement>(task) };
+  return { head, revisions, dossier: await dossierOf(desk, db, head, matter.change, revisions) };
 }
 
+export async function hear(visit: DeskVisit, { head, revisions, dossier }: Papers): Promise<Hearing> {
+  const stored = { ...dossier, unsettled: head?.unsettled ?? "[]" };
+  const task = {
+    step: "judge",
+    body: NO_BODY,
+    format: "json",
+    settings: visit.desk.settings,
+    stored,
+    revisions,
+  } as const;
+  return { head, revisions, judgement: await dataFrom<Judgement>(visit, task) };
+}
+
+/** For a judgement against the current revision, to be made with no lock held. */
+export const currentPapers = async (desk: Desk, db: Db, matter: Matter): Promise<Papers> =>
+  papersOf(desk, db, matter, await findWorkflow(db, matter.workflow));
+
 /**
- * Runs `record` in a transaction, with a judgement against exactly the revision that is current in it. Judging comes
- * first, with no lock held, and is done again under the lock only if another copy got in between. The caller has
- * the workflow's turn.
+ * Runs `record` in a transaction, with a judgement against exactly the revision that is current in it. That is the
+ * early one, unless another copy got in between. Judging again is urgent, since others wait for the lock.
  */
-export async function withHearing<T>(
+export function withHearing<T>(
   visit: DeskVisit,
   matter: Matter,
-  record: (hearing: Hearing, db: Db, lock: Lock) => Promise<T>,
+  early: Hearing,
+  record: (hearing: Hearing, db: Db) => Promise<T>,
 ): Promise<T> {
-  const { store } = visit.desk;
-  const { workflow } = matter;
-  const early = await store.read(async (db) => hear(visit, db, matter, await findWorkflow(db, workflow)));
-  return store.write(`workflow ${workflow}`, async (db, lock) => {
-    const head = await findWorkflow(db, workflow);
-    const hearing = head?.revision === early.head?.revision ? early : await hear(visit, db, matter, head);
+  return writeTo(visit, matter, async (db) => {
+    const head = await findWorkflow(db, matter.workflow);
+    const hasMoved = head?.revision !== early.head?.revision || head?.hash !== early.head?.hash;
+    const hearing = hasMoved ? await hear(urgently(visit), await papersOf(visit.desk, db, matter, head)) : early;
     visit.onReport(hearing.judgement.summary);
-    return record(hearing, db, lock);
+    return record(hearing, db);
   });
 }
 

@@ -4,21 +4,24 @@ import type { PageRange } from "../store/pages.js";
 import { listProposals } from "../store/proposals.js";
 import { listRevisions } from "../store/revisions.js";
 import { listWorkflows } from "../store/workflows.js";
-import { maySee, revisionText, workflowFor } from "./access.js";
+import { maySee, readWorkflow } from "./access.js";
 import { checkWorkflowId } from "./bounds.js";
 import type { DeskVisit } from "./desk.js";
-import { noSuchWorkflow } from "./missing.js";
+import { noSuchRevision, noSuchWorkflow } from "./missing.js";
 import { proposalItemJson } from "./proposal-json.js";
+import { sweep } from "./sweep.js";
 
 // Reading what the store holds. Each gives the answer's JSON.
 
 export async function workflowsJson({ desk, caller }: DeskVisit, range: PageRange): Promise<string> {
+  await sweep(desk, caller.workflows);
   const { rows, next } = await desk.store.read((db) => listWorkflows(db, caller.workflows, range));
   return jsonText({ items: rows.map(({ approved_revision: _approved, ...item }) => item), next });
 }
 
 export async function workflowJson({ desk, caller }: DeskVisit, id: string): Promise<string> {
   if (!maySee(caller, checkWorkflowId(id))) throw noSuchWorkflow(id);
+  await sweep(desk, [id]);
   const { rows } = await desk.store.read((db) => listWorkflows(db, [id], { limit: 1 }));
   if (!rows[0]) throw noSuchWorkflow(id);
   return jsonText(rows[0]);
@@ -31,8 +34,10 @@ export async function revisionPart(
   id: string,
   revision?: number,
 ): Promise<string> {
-  const head = await workflowFor(visit, id);
-  return visit.desk.store.read((db) => revisionText(db, part, id, revision ?? head.revision, visit.reserve));
+  return readWorkflow(visit, id, async (db, head) => {
+    if (revision && revision > head.revision) throw noSuchRevision(id, revision);
+    return (await visit.desk.revisions.read(db, head, revision, visit.reserve))[part];
+  });
 }
 
 export async function revisionsJson(
@@ -41,8 +46,9 @@ export async function revisionsJson(
   tool: string | undefined,
   range: PageRange,
 ): Promise<string> {
-  const head = await workflowFor(visit, id);
-  const { rows, next } = await visit.desk.store.read((db) => listRevisions(db, head, tool, range, visit.reserve));
+  const { rows, next } = await readWorkflow(visit, id, (db, head) =>
+    listRevisions(db, head, tool, range, visit.reserve),
+  );
   return jsonText({ items: rows, next });
 }
 
@@ -54,6 +60,7 @@ export async function proposalsJson(
 ): Promise<string> {
   const workflows =
     workflow === undefined ? caller.workflows : [checkWorkflowId(workflow)].filter((id) => maySee(caller, id));
+  await sweep(desk, workflows);
   const { rows, next } = await desk.store.read((db) => listProposals(db, { workflows, status }, range, reserve));
   return `{"items":[${rows.map((row) => proposalItemJson(desk, row)).join(",")}],"next":${JSON.stringify(next)}}`;
 }

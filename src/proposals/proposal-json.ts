@@ -22,7 +22,7 @@ const fieldsOf = (desk: Desk, row: ProposalWith<never>): Omit<ProposalItem, "rea
   revision: row.revision,
   review_hash: row.review_hash,
   decision: JSON.parse(row.decision),
-  url: `${desk.publicUrl()}/#/proposals/${row.id}`,
+  url: `${desk.publicUrl}/#/proposals/${row.id}`,
 });
 
 export const proposalItemJson = (desk: Desk, row: ProposalWith<"reasons">): string =>

@@ -1,10 +1,11 @@
 import type { View } from "../schema/orders.js";
 import type { AnswerFormat } from "../service/operations.js";
 import type { AnswerBody } from "../service/runner.js";
-import { rulesWith } from "../store/copies.js";
 import { type ProposalWith, readProposal } from "../store/proposals.js";
-import { workflowFor } from "./access.js";
-import { type DeskVisit, NO_BODY } from "./desk.js";
+import { rulesWith } from "../store/starts.js";
+import { findWorkflow } from "../store/workflows.js";
+import { readWorkflow } from "./access.js";
+import { answerTo, type DeskVisit, NO_BODY } from "./desk.js";
 import { dossierOf } from "./hearing.js";
 import type { ShownAs } from "./judging/tasks.js";
 import { refreshed } from "./standing.js";
@@ -21,10 +22,9 @@ export async function dryRun(
   body: Uint8Array,
   { view, format }: Presentation,
 ): Promise<AnswerBody> {
-  const { store, bundles, settings } = visit.desk;
-  const head = await workflowFor(visit, id);
-  const stored = { current: await store.read((db) => bundles.ofHead(db, head, visit.reserve)) };
-  return visit.run({ step: "dry_run", body, stored, format, settings: { ...settings, view } });
+  const { revisions, settings } = visit.desk;
+  const current = await readWorkflow(visit, id, (db, head) => revisions.bundle(db, head, head.revision, visit.reserve));
+  return answerTo(visit, { step: "dry_run", body, stored: { current }, format, settings: { ...settings, view } });
 }
 
 function shownAs(row: ProposalWith<"approved_report">, isSinceApproved: boolean): ShownAs {
@@ -61,11 +61,11 @@ export async function proposalReport(
   const { workflow, change, judged_revision: current, approved_revision, report, approved_report } = proposal;
   const revisions = { current, approved: isSinceApproved ? approved_revision : null, base: null };
   const stored = await store.read(async (db) => ({
-    ...(await dossierOf(visit.desk, db, workflow, change, revisions)),
+    ...(await dossierOf(visit.desk, db, await findWorkflow(db, workflow), change, revisions)),
     rules: await rulesWith(db, proposal.rules),
     reasons: showsReasons ? proposal.reasons : "[]",
     brief: (isSinceApproved && approved_report) || report,
   }));
   const shown = shownAs(proposal, isSinceApproved);
-  return visit.run({ step: "report", body: NO_BODY, stored, shown, format, settings: { ...settings, view } });
+  return answerTo(visit, { step: "report", body: NO_BODY, stored, shown, format, settings: { ...settings, view } });
 }

@@ -1,71 +1,146 @@
-import type { ProposalStatus } from "../schema/orders.js";
-import { findProposal, type ProposalHead, readProposal, updateProposal } from "../store/proposals.js";
+import { twinHeadline } from "../render/proposal.js";
+import {
+  findProposal,
+  type ProposalHead,
+  type ProposalWith,
+  readProposal,
+  setSuspension,
+  updateProposal,
+} from "../store/proposals.js";
+import { nextAndApprovedAfter } from "../store/revisions.js";
 import type { Db, ProposalRow } from "../store/tables.js";
 import { isRevoked } from "../store/tokens.js";
+import { findWorkflow } from "../store/workflows.js";
 import { PatchgateError, problem } from "../support/problem.js";
 import { proposalFor } from "./access.js";
-import type { Desk, DeskVisit } from "./desk.js";
-import { columnsOf, type Hearing, withHearing } from "./hearing.js";
+import type { DeskVisit } from "./desk.js";
+import { columnsOf, currentPapers, dossierOf, type Hearing, hear, withHearing } from "./hearing.js";
 import { SHOWN_COLUMNS, type ShownProposal } from "./proposal-json.js";
+import { inTurn, writeTo } from "./writing.js";
 
-// A pending proposal is judged again whenever what it was judged by has moved. That alone never applies it.
+// A pending proposal is judged again whenever what it was judged by has moved. That alone never applies it. If the
+// operator's rules then refuse it, it is *suspended*: it reads as refused, and goes on being judged again.
+
+type Changes = Partial<ProposalRow>;
 
 /** Acts on a proposal that is still pending by this hearing, and gives what that changes in it. */
-export type Act = (hearing: Hearing, db: Db) => Promise<Partial<ProposalRow> | undefined>;
+export type Act = (hearing: Hearing, db: Db) => Promise<Changes | undefined>;
 
-const isStale = ({ rules }: Desk, proposal: ProposalHead): boolean =>
-  proposal.status === "pending" && (proposal.rules !== rules || proposal.judged_revision !== proposal.current_revision);
+interface Amendment {
+  changes: Changes;
+  /** The revision at which the rules refuse it. */
+  suspendedAt?: number;
+  /** A caller has decided it. */
+  isDecided?: boolean;
+}
 
-/** Under the workflow's lock: changes the proposal and gives its new status, unless someone has decided it meanwhile. */
-async function amend(
-  db: Db,
-  id: string,
-  changesTo: (proposal: ProposalHead) => Promise<Partial<ProposalRow>>,
-): Promise<ProposalStatus | undefined> {
-  const proposal = await findProposal(db, id);
-  if (proposal?.status !== "pending") return undefined;
-  const changes = await changesTo(proposal);
+const isOpen = ({ status, is_stale }: ProposalHead) => status === "pending" || is_stale === 1;
+
+/** Under the workflow's lock: changes the proposal, unless someone has decided it meanwhile. */
+async function amend(visit: DeskVisit, db: Db, id: string, amendmentOf: (was: ProposalHead) => Promise<Amendment>) {
+  const was = await findProposal(db, id);
+  if (!was || !isOpen(was)) return undefined;
+  const { changes, suspendedAt = null, isDecided } = await amendmentOf(was);
   await updateProposal(db, id, changes);
-  return changes.status;
+  if (suspendedAt !== null || was.status === "refused") await setSuspension(db, id, suspendedAt);
+  // Read before the commit, so that nothing can fail after it.
+  const decided = isDecided ? await readProposal(db, id, SHOWN_COLUMNS, visit.reserve) : undefined;
+  return { newStatus: changes.status === was.status ? undefined : changes.status, decided };
 }
 
-/** Judges a pending proposal again, and in the same transaction acts on it if it is pending still. */
-async function rejudge(visit: DeskVisit, id: string, act?: Act): Promise<void> {
+/**
+ * The revision, since the proposal was last judged, that is just what its change would have made. A twin that adds a
+ * node, say, leaves a patch that no longer applies.
+ */
+async function twinRevisionOf(visit: DeskVisit, proposal: ProposalWith<"change">): Promise<number | undefined> {
   const { desk } = visit;
-  const { workflow, change, base_revision } = await desk.store.read((db) => readProposal(db, id, ["change"]));
-  const status = await withHearing(visit, { workflow, change, baseUnder: () => base_revision }, (hearing, db) =>
-    amend(db, id, async (proposal) => {
-      const judged = columnsOf(hearing, desk.rules);
-      if (judged.status !== "pending") return judged;
-      // The reports can be large, and writing them takes several times their size in memory.
-      const isAsStored = !isStale(desk, proposal) && proposal.review_hash === judged.review_hash;
-      return { ...(isAsStored ? { status: judged.status } : judged), ...(await act?.(hearing, db)) };
-    }),
-  ).catch((error) => {
-    if (!(error instanceof PatchgateError) || error.problem.code !== "too_large") throw error;
-    // What can no longer be judged is refused. Otherwise it could be neither read nor rejected.
-    const refusal = { status: "refused", review_hash: null, headline: JSON.stringify(error.problem.detail) } as const;
-    return desk.store.write(`workflow ${workflow}`, (db) => amend(db, id, async () => refusal));
-  });
-  if (status && status !== "pending") desk.onStatus(status);
+  const { workflow, change, judged_revision } = proposal;
+  const candidates = await desk.store.read((db) => nextAndApprovedAfter(db, workflow, judged_revision ?? 0));
+  for (const { revision, hash } of candidates) {
+    const before = revision - 1 || null;
+    const revisions = { current: before, approved: before, base: before };
+    const dossier = await desk.store.read(async (db) =>
+      dossierOf(desk, db, await findWorkflow(db, workflow), change, revisions),
+    );
+    const { judgement } = await hear(visit, { head: undefined, revisions, dossier });
+    if (judgement.summary.hashes?.result === hash) return revision;
+  }
+  return undefined;
 }
 
-/** Acts on a proposal if it is pending, with a judgement that is current. */
-export async function actOn(visit: DeskVisit, { id, workflow, status }: ProposalHead, act: Act): Promise<void> {
-  if (status !== "pending") return;
-  await visit.desk.turns.take(workflow, async () => {
-    if ((await proposalFor(visit, id)).status === "pending") await rejudge(visit, id, act);
-  });
+const endedAs = (status: "unchanged" | "refused", headline: string): Changes => ({
+  status,
+  review_hash: null,
+  headline: JSON.stringify(headline),
+});
+
+async function amendmentBy(hearing: Hearing, was: ProposalHead, rules: string, act: () => ReturnType<Act> | undefined) {
+  const judged = columnsOf(hearing, rules);
+  if (hearing.judgement.isBeyondCeiling) return { changes: judged, suspendedAt: hearing.revisions.current ?? 0 };
+  if (judged.status !== "pending") return { changes: judged };
+  // The reports can be large, and writing them takes several times their size in memory.
+  const isAsStored = !was.is_stale && was.review_hash === judged.review_hash;
+  const decision = await act();
+  return {
+    changes: { ...(isAsStored ? { status: judged.status } : judged), ...decision },
+    isDecided: Boolean(decision),
+  };
 }
 
-/** The proposal, judged again if it was stale. However many ask at once, the first in line does it for all. */
+async function judgeAndAmend(visit: DeskVisit, proposal: ProposalWith<"change">, act?: Act) {
+  const { id, workflow, change, base_revision } = proposal;
+  const matter = { workflow, change, baseUnder: () => base_revision };
+  const early = await hear(visit, await visit.desk.store.read((db) => currentPapers(visit.desk, db, matter)));
+  const twin = ["conflict", "refused"].includes(early.judgement.status) && (await twinRevisionOf(visit, proposal));
+  if (twin) {
+    const changes = { ...endedAs("unchanged", twinHeadline(twin)), reasons: "[]" };
+    return writeTo(visit, { workflow }, (db) => amend(visit, db, id, async () => ({ changes })));
+  }
+  return withHearing(visit, matter, early, (hearing, db) =>
+    amend(visit, db, id, (was) => amendmentBy(hearing, was, visit.desk.rules, () => act?.(hearing, db))),
+  );
+}
+
+/** What can no longer be judged within the limits is refused. Otherwise it could be neither read nor rejected. */
+async function suspendIfTooLarge(visit: DeskVisit, { id, workflow }: ProposalWith<never>, error: unknown) {
+  if (!(error instanceof PatchgateError) || error.problem.code !== "too_large") throw error;
+  return writeTo(visit, { workflow }, (db) =>
+    amend(visit, db, id, async () => ({
+      changes: endedAs("refused", error.problem.detail),
+      suspendedAt: (await findWorkflow(db, workflow))?.revision ?? 0,
+    })),
+  );
+}
+
+/** Judges a proposal again, and in the same transaction acts on it if it is pending. Gives it if that decided it. */
+async function rejudge(visit: DeskVisit, id: string, act?: Act): Promise<ShownProposal | undefined> {
+  const { desk } = visit;
+  const proposal = await desk.store.read((db) => readProposal(db, id, ["change"]));
+  const amended = await judgeAndAmend(visit, proposal, act).catch((error) => suspendIfTooLarge(visit, proposal, error));
+  if (amended?.newStatus) desk.onStatus(amended.newStatus);
+  if (amended?.newStatus === "applied") desk.onRevision(proposal.workflow);
+  return amended?.decided;
+}
+
+/** Acts on a proposal if it is pending, with a judgement that is current. Gives it if that decided it. */
+export async function actOn(visit: DeskVisit, found: ProposalHead, act: Act): Promise<ShownProposal | undefined> {
+  if (!isOpen(found)) return undefined;
+  return inTurn(visit, found.workflow, async () =>
+    isOpen(await proposalFor(visit, found.id)) ? rejudge(visit, found.id, act) : undefined,
+  );
+}
+
+/** However many ask at once, the first in line does it for all. */
+export const rejudgeIfStale = (visit: DeskVisit, { id, workflow }: Pick<ProposalHead, "id" | "workflow">) =>
+  inTurn(visit, workflow, async () => {
+    if ((await proposalFor(visit, id)).is_stale) await rejudge(visit, id);
+  });
+
+/** The proposal, judged again if it was stale. */
 export async function refreshed(visit: DeskVisit, id: string): Promise<ProposalHead> {
-  const { desk } = visit;
   const proposal = await proposalFor(visit, id);
-  if (!isStale(desk, proposal)) return proposal;
-  await desk.turns.take(proposal.workflow, async () => {
-    if (isStale(desk, await proposalFor(visit, id))) await rejudge(visit, id);
-  });
+  if (!proposal.is_stale) return proposal;
+  await rejudgeIfStale(visit, proposal);
   return proposalFor(visit, id);
 }
 
@@ -80,8 +155,8 @@ export async function awaitProposal(visit: DeskVisit, id: string, seconds = 0): 
   for (;;) {
     const { status } = await refreshed(visit, id);
     const left = deadline - Date.now();
-    if (status !== "pending" || left <= 0 || waiters.isStopped || visit.signal().aborted) break;
-    await waiters.wait(id, left, visit.signal());
+    if (status !== "pending" || left <= 0 || waiters.isStopped || visit.client.ended().aborted) break;
+    await waiters.wait(id, left, visit.client.ended());
     const isTokenGone = await store.read((db) => isRevoked(db, visit.caller.name));
     if (isTokenGone) throw problem("unauthorized", "The token is revoked.");
   }

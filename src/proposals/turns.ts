@@ -1,28 +1,28 @@
 import { PATIENCE } from "../store/engine.js";
-import { PatchgateError } from "../support/problem.js";
+import { StoreUnavailable } from "../store/faults.js";
 
 /**
- * Lets this copy's writes to one workflow go one at a time. The store's lock is what keeps order. This only spares
- * them from being judged twice, and from each holding a connection while they wait.
+ * Lets this copy's work under one name go one piece at a time. The store's locks are what keeps order. This only spares
+ * writes from being judged twice, and from each holding a connection while they wait.
  */
 export class Turns {
-  /** For each workflow, when the last in line is done, and what it threw. */
+  /** For each name, when the last in line is done, and what it threw. */
   readonly #last = new Map<string, Promise<unknown>>();
 
-  take<T>(workflow: string, work: () => Promise<T>): Promise<T> {
+  take<T>(name: string, work: () => Promise<T>, { isUrgent = false } = {}): Promise<T> {
     const since = Date.now();
-    const result = Promise.resolve(this.#last.get(workflow)).then((thrown) => {
+    const result = Promise.resolve(this.#last.get(name)).then((thrown) => {
       // When the store does not answer, those in line should not each wait out their own time.
-      const isStuck = thrown instanceof PatchgateError && thrown.problem.code === "busy";
-      if (isStuck && Date.now() - since > PATIENCE / 2) throw thrown;
+      const isStuck = thrown instanceof StoreUnavailable && Date.now() - since > PATIENCE / 2;
+      if (isStuck && !isUrgent) throw thrown;
       return work();
     });
     const done = result.then(
       () => undefined,
       (thrown) => thrown,
     );
-    this.#last.set(workflow, done);
-    done.then(() => this.#last.get(workflow) === done && this.#last.delete(workflow));
+    this.#last.set(name, done);
+    done.then(() => this.#last.get(name) === done && this.#last.delete(name));
     return result;
   }
 }

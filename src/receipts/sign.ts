@@ -20,7 +20,11 @@ export function signReceipt(bundleFile: string | Uint8Array, predicate: ReceiptP
     predicateType: PREDICATE_TYPE,
     predicate,
   };
-  const payload = Buffer.from(JSON.stringify(statement));
-  const sig = sign(null, signedBytes(payload), key.privateKey).toString("base64");
-  return { payloadType: PAYLOAD_TYPE, payload: payload.toString("base64"), signatures: [{ keyid: key.keyid, sig }] };
+  const payload = Buffer.from(JSON.stringify(statement)).toString("base64");
+  return withSignature({ payloadType: PAYLOAD_TYPE, payload, signatures: [] }, key);
+}
+
+export function withSignature(receipt: Receipt, { privateKey, keyid }: SigningKey): Receipt {
+  const sig = sign(null, signedBytes(Buffer.from(receipt.payload, "base64")), privateKey).toString("base64");
+  return { ...receipt, signatures: [...receipt.signatures, { keyid, sig }] };
 }

@@ -97,6 +97,9 @@ function occasionHeadline(occasion: Occasion, report: Report): Headline {
 
 export function bundleHeadline({ review, problem, occasion, approval, locate }: BundleResult): Headline {
   if (review && occasion) return occasionHeadline(occasion, review.report);
+  if (occasion?.kind === "proposal") {
+    return { verdict: STATUS_WORDS[occasion.status], reason: `${occasion.headline} The change was too large to keep.` };
+  }
   if (review) {
     const { report, outcome, isNewBundle, patch } = review;
     if (outcome !== "accepted" || !approval) return headlineOf(report, { isNewBundle, locate, patch });

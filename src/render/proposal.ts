@@ -19,3 +19,5 @@ export function proposalHeadline(
     .reason.replace(/^no /, "No ")
     .replace(/^a new /, "A new ");
 }
+
+export const twinHeadline = (revision: number): string => `The same change was applied as revision ${revision}.`;

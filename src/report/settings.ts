@@ -23,6 +23,8 @@ export interface Settings {
   today?: string;
   /** The caller is the agent itself, so its ceiling bounds and never allows. */
   callerIsAgent?: boolean;
+  /** The only workflows that the caller may ask about. */
+  confinedTo?: readonly string[];
 }
 
 export const DEFAULT_SETTINGS: Settings = { limits: DEFAULT_LIMITS, view: "full", failOn: [] };

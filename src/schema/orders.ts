@@ -35,6 +35,8 @@ export const rank = (order: readonly string[], value: unknown): number => order.
 
 export const isOneOf = <T extends string>(values: readonly T[], value: unknown): value is T => rank(values, value) >= 0;
 
+export const VERDICTS = ["accepted", "widened", "invalid", "not_applied"] as const;
+
 export const PROPOSAL_STATUSES = [
   "pending",
   "applied",

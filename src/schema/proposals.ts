@@ -60,7 +60,11 @@ const ProposalItem = z
   .meta({ id: "ProposalItem" });
 
 export const Proposal = ProposalItem.extend({
-  change: z.object({ patch: Patch, bundle: Bundle, revision: count }).partial(),
+  change: z
+    .object({ patch: Patch, bundle: Bundle, revision: count })
+    .partial()
+    .nullable()
+    .describe("Null if the proposal ended as it arrived, and this was too large to keep."),
   report: Report.describe("The brief view, against the current bundle."),
 }).meta({ id: "Proposal" });
 

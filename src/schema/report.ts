@@ -4,6 +4,7 @@ import { Diagnostic, FullEdge, GraphExport, ValidationReport } from "./bundle-re
 import { count, flag, json, mapOf, text, texts } from "./fields.js";
 import { Finding, PooledCeiling } from "./findings.js";
 import { ALLOW_WORDS, FAIL_ON_WORDS } from "./kinds.js";
+import { VERDICTS } from "./orders.js";
 import { Patch } from "./patch.js";
 
 const NOT_IN_BRIEF = "Left out of the brief view.";
@@ -69,7 +70,7 @@ export const Report = z
     patch_id: text.nullable(),
     bundle_id: text,
     valid: flag,
-    verdict: z.enum(["accepted", "widened", "invalid", "not_applied"]),
+    verdict: z.enum(VERDICTS),
     checked: z.object({
       version: text,
       ceiling_source: z.enum(["operator", "request", "both"]).nullable(),
@@ -153,6 +154,8 @@ export const Problem = z
       "stale_review",
       "request_id_reused",
       "too_many_pending",
+      "quota_exceeded",
+      "store_damaged",
     ]),
     detail: text,
     errors: z.array(Fault).optional(),

@@ -1,4 +1,4 @@
-import { type InputFormat, read } from "../input/read.js";
+import type { InputFormat } from "../input/read.js";
 import { renderHtml } from "../render/html/html.js";
 import { problemJsonParts } from "../render/json.js";
 import { renderMarkdown } from "../render/markdown.js";
@@ -10,6 +10,7 @@ import type { Problem, Report, VerdictReport } from "../schema/report.js";
 import { ifQuick } from "../support/budget.js";
 import { sorted } from "../support/order.js";
 import { PatchgateError, problem } from "../support/problem.js";
+import { readRequest } from "./confinement.js";
 import { type AnswerFormat, OPERATIONS, type OperationName, type ServiceOperation } from "./operations.js";
 import { asOfToday } from "./today.js";
 
@@ -71,10 +72,10 @@ export function orRefusal(work: () => Answer): Answer {
 export const answerIfQuick = (steps: number, format: AnswerFormat, work: () => Answer): Answer | undefined =>
   format === "html" ? undefined : ifQuick(steps, work);
 
-const RENDERERS = { text: renderText, markdown: renderMarkdown, html: renderHtml };
+export const RENDERERS = { text: renderText, markdown: renderMarkdown, html: renderHtml };
 
 function perform(operation: ServiceOperation, { body, settings, format, waiverRefusal }: Job): Answer {
-  const request = read(operation.takes, body, settings.limits);
+  const request = readRequest(operation.takes, body, settings);
   if (waiverRefusal && "waive" in request && request.waive?.length) throw problem("forbidden", waiverRefusal);
   return answerOf(operation, operation.run(request, asOfToday(settingsFor(format, settings))), format);
 }

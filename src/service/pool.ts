@@ -1,5 +1,15 @@
 import { problem } from "../support/problem.js";
-import { bytesOf, type Finished, joined, LARGE_BODY, type MaybePromise, type Runner, type Sized } from "./runner.js";
+import {
+  bytesOf,
+  type Client,
+  type Finished,
+  joined,
+  LARGE_BODY,
+  type MaybePromise,
+  type Runner,
+  type Sized,
+} from "./runner.js";
+import { Tally } from "./tally.js";
 import { UnsentAnswers } from "./unsent.js";
 import { WorkerProcess } from "./worker-process.js";
 
@@ -28,12 +38,13 @@ const stopping = () => problem("busy", "The service is stopping. Try again.");
 export class WorkerPool<Task extends Sized, Head> implements Runner<Task, Head> {
   readonly #host: PoolHost<Task, Head>;
   readonly #free: WorkerProcess[];
-  readonly #waiting = new Set<(worker: WorkerProcess) => void>();
+  /** What gives each waiting task its worker, and whether the task is urgent. */
+  readonly #waiting = new Map<(worker: WorkerProcess) => void, boolean>();
   /** What stops each task that waits or runs. */
   readonly #inHand = new Set<AbortController>();
   readonly #unsent: UnsentAnswers;
   readonly #places: number;
-  #admitted = 0;
+  readonly #admitted = new Tally();
   #isClosed = false;
 
   constructor({ workers, queue, heapMiB }: PoolOptions, host: PoolHost<Task, Head>) {
@@ -43,30 +54,33 @@ export class WorkerPool<Task extends Sized, Head> implements Runner<Task, Head> 
     this.#places = workers + queue;
   }
 
-  admit(): () => void {
-    if (this.#admitted >= this.#places)
+  /** A caller may hold no more places than are free. So one gets half of the queue, and the next half of the rest. */
+  admit({ name, hasPlace, isUrgent }: Client): () => void {
+    if (hasPlace || isUrgent) return () => {};
+    if (this.#admitted.of(name) >= this.#places - this.#admitted.total) {
       throw problem("busy", "Too many large requests are waiting. Try again shortly.");
-    this.#admitted++;
-    return () => this.#admitted--;
+    }
+    this.#admitted.add(name, 1);
+    return () => this.#admitted.add(name, -1);
   }
 
-  reserve(bytes: number, watchClient: () => AbortSignal): void {
-    if (bytes > LARGE_BODY) this.#unsent.counterFor(watchClient())(bytes);
+  reserve(bytes: number, client: Client): void {
+    if (bytes > LARGE_BODY) this.#unsent.counterFor(client)(bytes);
   }
 
-  async run(task: Task, watchClient: () => AbortSignal): Promise<Finished<Head>> {
-    if (bytesOf(task) > LARGE_BODY) return this.#onWorker(task, watchClient());
-    const quick = await this.#host.answerIfQuick(QUICK_STEPS, task);
+  async run(task: Task, client: Client): Promise<Finished<Head>> {
+    const quick = bytesOf(task) <= LARGE_BODY && (await this.#host.answerIfQuick(QUICK_STEPS, task));
     if (!quick) {
-      const leave = this.admit();
-      return this.#onWorker(task, watchClient()).finally(leave);
+      const leave = this.admit(client);
+      return this.#onWorker(task, client).finally(leave);
     }
     const answer = joined<Head>(quick);
-    this.reserve(answer.body.length, watchClient);
+    this.reserve(answer.body.length, client);
     return answer;
   }
 
-  async #onWorker(task: Task, ended: AbortSignal): Promise<Finished<Head>> {
+  async #onWorker(task: Task, client: Client): Promise<Finished<Head>> {
+    const ended = client.ended();
     ended.throwIfAborted();
     if (this.#isClosed) throw stopping();
     const control = new AbortController();
@@ -75,8 +89,8 @@ export class WorkerPool<Task extends Sized, Head> implements Runner<Task, Head> 
     this.#inHand.add(control);
     let worker: WorkerProcess | undefined;
     try {
-      worker = this.#free.pop() ?? (await this.#nextFree(control.signal));
-      return await worker.run<Head>(task, control.signal, this.#unsent.counterFor(ended));
+      worker = this.#free.pop() ?? (await this.#nextFree(control.signal, client.isUrgent));
+      return await worker.run<Head>(task, control.signal, this.#unsent.counterFor(client));
     } finally {
       ended.removeEventListener("abort", drop);
       this.#inHand.delete(control);
@@ -84,9 +98,9 @@ export class WorkerPool<Task extends Sized, Head> implements Runner<Task, Head> 
     }
   }
 
-  #nextFree(signal: AbortSignal): Promise<WorkerProcess> {
+  #nextFree(signal: AbortSignal, isUrgent = false): Promise<WorkerProcess> {
     return new Promise((resolve, reject) => {
-      this.#waiting.add(resolve);
+      this.#waiting.set(resolve, isUrgent);
       signal.addEventListener("abort", () => {
         this.#waiting.delete(resolve);
         reject(signal.reason);
@@ -95,7 +109,8 @@ export class WorkerPool<Task extends Sized, Head> implements Runner<Task, Head> 
   }
 
   #handOn(worker: WorkerProcess): void {
-    const [next] = this.#waiting;
+    const waiting = [...this.#waiting];
+    const [next] = waiting.find(([, isUrgent]) => isUrgent) ?? waiting[0] ?? [];
     if (next) {
       this.#waiting.delete(next);
       next(worker);

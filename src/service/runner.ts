@@ -8,14 +8,25 @@ export type Finished<Head, Body = AnswerBody> = Head & { body: Body };
 export const textOfBody = (body: AnswerBody): string =>
   typeof body === "string" ? body : Buffer.concat(body).toString();
 
+/** Whom a task is for. */
+export interface Client {
+  /** Gives a signal that aborts once the answer is sent, or the client has gone. */
+  ended: () => AbortSignal;
+  /** Whose share of the queue it takes. Absent where the service cannot tell its callers apart. */
+  name?: string;
+  /** It has taken a place in the queue, which does for all of its tasks. */
+  hasPlace?: boolean;
+  /** Its tasks go ahead of the queue, and are never refused for want of room. Only for work that no agent can pile up. */
+  isUrgent?: boolean;
+}
+
 /** Where tasks are worked out. */
 export interface Runner<Task, Head> {
   /** Takes a place in the queue for a large body, before it is read. Returns what gives the place back. */
-  admit: () => () => void;
+  admit: (client: Client) => () => void;
   /** Counts bytes as held until the client has read its answer, or throws if there is no room for them. */
-  reserve: (bytes: number, watchClient: () => AbortSignal) => void;
-  /** `watchClient` gives a signal that aborts once the answer is sent, or its client has gone. */
-  run: (task: Task, watchClient: () => AbortSignal) => Promise<Finished<Head>>;
+  reserve: (bytes: number, client: Client) => void;
+  run: (task: Task, client: Client) => Promise<Finished<Head>>;
 }
 
 /** Works out a task. The text is made a part at a time, as it is read. */
@@ -34,17 +45,6 @@ export const bytesOf = ({ body, stored = {} }: Sized): number =>
 
 /** A body above this goes to a worker. Below it, a request takes a few milliseconds. */
 export const LARGE_BODY = 64 * 1024;
-
-/** Runs a task that text from the store may have made large. A large body has its place in the queue already. */
-export function runWithStored<Task extends Sized, Head>(
-  runner: Runner<Task, Head>,
-  task: Task,
-  watchClient: () => AbortSignal,
-): Promise<Finished<Head>> {
-  const needsPlace = task.body.length <= LARGE_BODY && bytesOf(task) > LARGE_BODY;
-  const leave = needsPlace ? runner.admit() : undefined;
-  return runner.run(task, watchClient).finally(leave);
-}
 
 export const joined = <Head>(made: Finished<Head, Iterable<string>>): Finished<Head, string> => ({
   ...made,

@@ -1,15 +1,25 @@
 import type { Db } from "./tables.js";
 
+export type TransactionMode = "read" | "write";
+
+/** By name. Many may hold a lock shared, but none while another holds it exclusive. */
+export interface Locks {
+  shared?: readonly string[];
+  exclusive?: readonly string[];
+}
+
 /** All in which SQLite and PostgreSQL differ. */
 export interface Engine {
-  reader: Db;
-  writer: Db;
-  /** The type of a primary key that counts up by itself. */
-  serialKey: string;
-  /** Starts a transaction that may write. `since` is when the caller began to wait for its turn. */
-  begin: (db: Db, since: number) => Promise<unknown>;
-  /** Until the transaction ends, no other gets this lock. */
-  lock: (db: Db, name: string) => Promise<unknown>;
+  name: "sqlite" | "postgres";
+  /** Commits if `work` returns, and rolls back if it throws. `work` must start no other, which could wait for it. */
+  transaction: <T>(mode: TransactionMode, work: (db: Db) => Promise<T>) => Promise<T>;
+  /** Takes them in order, the shared ones first, until the transaction ends. */
+  lock: (db: Db, locks: Locks) => Promise<unknown>;
+  /** Waits for every transaction that has called `lock`, and keeps out any other until this one ends. */
+  lockAll: (db: Db) => Promise<unknown>;
+  hasTable: (db: Db, name: string) => Promise<boolean>;
+  /** What a service does first, and a short command need not wait for. */
+  prepareToServe: () => Promise<void>;
   close: () => Promise<void>;
 }
 

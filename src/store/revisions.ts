@@ -22,17 +22,36 @@ const rowOf = (db: Db, workflow: string, revision: number) =>
 export const stampOfRevision = (db: Db, workflow: string, revision: number): Promise<RevisionStamp | undefined> =>
   rowOf(db, workflow, revision).select(STAMP).executeTakeFirst();
 
-export async function textOfRevision(
+/** A revision's bundle and receipt, which nothing has checked yet. */
+export type SignedRevision = RevisionStamp & Pick<RevisionRow, "bundle" | "receipt">;
+
+export async function findRevision(
   db: Db,
-  column: "bundle" | "receipt",
   workflow: string,
   revision: number,
   reserve?: Reserve,
-): Promise<(RevisionStamp & { text: string }) | undefined> {
+): Promise<SignedRevision | undefined> {
   const row = rowOf(db, workflow, revision);
-  if (reserve) reserve((await row.select(bytesIn([column]).as("bytes")).executeTakeFirst())?.bytes ?? 0);
-  return row.select([...STAMP, `${column} as text`]).executeTakeFirst();
+  if (reserve) reserve((await row.select(bytesIn(["bundle", "receipt"]).as("bytes")).executeTakeFirst())?.bytes ?? 0);
+  return row.select([...STAMP, "bundle", "receipt"]).executeTakeFirst();
 }
+
+/** Only to add a signature. What is signed never changes. */
+export async function replaceReceipt(db: Db, { workflow, revision }: RevisionStamp, receipt: string): Promise<void> {
+  const row = db.updateTable("revisions").where("workflow", "=", workflow).where("revision", "=", revision);
+  await row.set({ receipt }).execute();
+}
+
+/** The revision that follows this one, and each later one that a person approved. */
+export const nextAndApprovedAfter = (db: Db, workflow: string, revision: number): Promise<RevisionStamp[]> =>
+  db
+    .selectFrom("revisions")
+    .select(STAMP)
+    .where("workflow", "=", workflow)
+    .where("revision", ">", revision)
+    .where((row) => row.or([row("revision", "=", revision + 1), row("approved_by", "is not", null)]))
+    .orderBy("revision")
+    .execute();
 
 export async function addRevision(db: Db, row: RevisionRow): Promise<void> {
   const { workflow, revision } = row;

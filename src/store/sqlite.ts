@@ -1,48 +1,77 @@
+import { statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Kysely, type SqliteDatabase, SqliteDialect } from "kysely";
+import { Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
 import Database from "libsql";
-import { type Engine, PATIENCE } from "./engine.js";
-import type { Db, Tables } from "./tables.js";
+import { type Engine, PATIENCE, type TransactionMode } from "./engine.js";
+import { corruptDatabase, isLockTimeout } from "./faults.js";
+import type { Tables } from "./tables.js";
 
-/** SQLite's own wait stops the whole process, so it is short, and we wait between tries. */
-const BUSY_MS = 20;
+// The database has a rollback journal. In WAL mode, SQLite before 3.51.3 can corrupt one that two processes share, as
+// a service and a token command do.
 
-async function whenFree<T>(since: number, attempt: () => T | Promise<T>): Promise<T> {
-  for (;;) {
+const RETRY_MS = 2;
+
+/** SQLite's own wait would stop the whole process. */
+async function whenFree<T>(attempt: () => T | Promise<T>): Promise<T> {
+  for (const since = Date.now(); ; await sleep(RETRY_MS)) {
     try {
       return await attempt();
     } catch (error) {
-      const { code = "" } = error as { code?: string };
-      if (!code.startsWith("SQLITE_BUSY") || Date.now() - since > PATIENCE) throw error;
-      await sleep(BUSY_MS);
+      if (!isLockTimeout(error) || Date.now() - since > PATIENCE) throw error;
     }
   }
 }
 
-async function connect(file: string, busyMs: number): Promise<{ db: Db; database: Database.Database }> {
-  const database = new Database(file);
-  // With anything less than FULL, a power cut could lose what was acknowledged.
-  const setUp = `pragma busy_timeout = ${busyMs}; pragma journal_mode = wal; pragma synchronous = full`;
-  await whenFree(Date.now(), () => database.exec(setUp));
-  return { db: new Kysely<Tables>({ dialect: new SqliteDialect({ database: database as SqliteDatabase }) }), database };
-}
+/** Each takes its lock at once. libsql leaves a prepared statement that finds the database busy running for good. */
+const BEGIN: Record<TransactionMode, string> = {
+  read: "begin; select 1 from sqlite_schema limit 1",
+  write: "begin immediate",
+};
 
-/** Reads have their own connection, so that they neither wait for a transaction nor see half of one. */
+/** With less, a power cut could lose what was acknowledged. `fullfsync` is for macOS, whose plain sync stops short. */
+const DURABLE = "pragma synchronous = extra; pragma fullfsync = on";
+
+/** A journal beside an empty file means that a database was lost. So a new one gets its header without a journal. */
+const WRITE_HEADER = "pragma journal_mode = off; pragma user_version = 0; pragma journal_mode = delete";
+
 export async function openSqlite(file: string): Promise<Engine> {
-  const { db: writer, database } = await connect(file, BUSY_MS);
-  // A reader waits only while another process recovers the log after a crash, which is brief.
-  const { db: reader } = await connect(file, PATIENCE);
+  const database = new Database(file);
+  const exec = (statements: string) => whenFree(() => database.exec(statements));
+  await exec(DURABLE);
+  if (statSync(file).size === 0) await exec(WRITE_HEADER);
+  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: database as SqliteDatabase }) });
+
+  // A transaction that finds the database locked gives up the one connection while it waits.
+  const transaction: Engine["transaction"] = (mode, work) =>
+    whenFree(() =>
+      db.connection().execute(async (connection) => {
+        try {
+          database.exec(BEGIN[mode]);
+          const result = await work(connection);
+          await exec("commit");
+          return result;
+        } finally {
+          // After some faults SQLite has rolled back by itself.
+          if (database.inTransaction) database.exec("rollback");
+        }
+      }),
+    );
+
   return {
-    reader,
-    writer,
-    serialKey: "integer primary key autoincrement",
-    // Not as a prepared statement: libsql leaves one that found the database busy running, and no commit could follow.
-    begin: (_db, since) => whenFree(since, () => database.exec("begin immediate")),
-    // A transaction has the whole database to itself already.
+    name: "sqlite",
+    transaction,
+    // A transaction that writes has the whole database to itself already.
     lock: async () => {},
-    async close() {
-      await reader.destroy();
-      await writer.destroy();
+    lockAll: async () => {},
+    hasTable: async (connection, name) =>
+      (await sql`select 1 from sqlite_schema where name = ${name}`.execute(connection)).rows.length > 0,
+    async prepareToServe() {
+      const checking = sql<{ integrity_check: string }>`pragma integrity_check(1)`;
+      const { rows } = await transaction("read", (connection) => checking.execute(connection));
+      if (rows[0]?.integrity_check !== "ok") throw corruptDatabase();
+      // A store of schema 1 is in WAL mode. This folds its journal in.
+      await exec("pragma journal_mode = delete");
     },
+    close: () => db.destroy(),
   };
 }

@@ -1,94 +1,105 @@
-import { sql } from "kysely";
-import { PatchgateError, problem } from "../support/problem.js";
-import { visible } from "../support/words.js";
-import type { Engine } from "./engine.js";
-import { isPostgresUrl, prepareFolder } from "./folder.js";
-import { migrate } from "./migrations.js";
+import type { Engine, Locks } from "./engine.js";
+import { faultAtStart, faultInRequest, isLockTimeout } from "./faults.js";
+import {
+  databaseIn,
+  isPostgresUrl,
+  lostDatabase,
+  makePrivate,
+  noStoreAt,
+  refuseMangledLocation,
+  secretsIn,
+} from "./location.js";
+import { migrate, schemaVersionOf } from "./migrations.js";
 import type { Db } from "./tables.js";
 
-/** Takes one more lock, until the transaction ends. */
-export type Lock = (name: string) => Promise<unknown>;
+type Queries<T> = (db: Db) => Promise<T>;
 
-const UNAVAILABLE =
-  "The store cannot be reached or written. The request took effect wholly or not at all: repeat it with its request_id.";
+/** Milliseconds for which an urgent write goes on trying for its locks: longer than a judgement holds them. */
+const URGENT_PATIENCE = 20_000;
 
-/** Neither driver reports a fault with these, so they are mistakes of ours, which no retry would mend. */
-const OWN_MISTAKES = [TypeError, RangeError, SyntaxError, ReferenceError];
+async function openEngine(location: string, mayCreate: boolean): Promise<Engine> {
+  refuseMangledLocation(location);
+  if (isPostgresUrl(location)) return (await import("./postgres.js")).openPostgres(location);
+  return (await import("./sqlite.js")).openSqlite(databaseIn(location, mayCreate));
+}
 
-/** The database. Whatever goes wrong in it comes out as a problem that says to try again. */
+/** Makes the tables of a new store, if that is allowed. True if it did. */
+async function createIfAbsent(engine: Engine, location: string, mayCreate: boolean): Promise<boolean> {
+  const secrets = secretsIn(location);
+  if ((await engine.transaction("read", (db) => schemaVersionOf(db, engine))) > 0) return false;
+  if (secrets.length > 0) throw lostDatabase(location, secrets);
+  if (!mayCreate) throw noStoreAt(location);
+  if (!isPostgresUrl(location)) makePrivate(location);
+  return engine.transaction("write", async (db) => (await migrate(db, engine)) === 0);
+}
+
+/** The database. Whatever goes wrong in it comes out as a problem. */
 export class Store {
   readonly #engine: Engine;
-  #check: Promise<unknown> | undefined;
-  /** Hears the database's code for each fault. Its message is left out, since it could quote a row. */
+  readonly location: string;
+  /** It was made when it was opened. */
+  readonly isNew: boolean;
+  /** Hears the database's code for each fault. */
   onFault: (code: string) => void = () => {};
 
-  private constructor(engine: Engine) {
+  private constructor(engine: Engine, location: string, isNew: boolean) {
     this.#engine = engine;
+    this.location = location;
+    this.isNew = isNew;
   }
 
-  /** From a folder or a `postgres://` URL, with its schema up to date. */
-  static async open(location: string): Promise<Store> {
+  /**
+   * From a folder or a `postgres://` URL. An older schema is left as it is, since a service may be running on it. The
+   * tokens' table is the same in all.
+   */
+  static async open(location: string, { mayCreate = false } = {}): Promise<Store> {
     let engine: Engine | undefined;
     try {
-      const opened = isPostgresUrl(location)
-        ? (await import("./postgres.js")).openPostgres(location)
-        : await (await import("./sqlite.js")).openSqlite(prepareFolder(location));
-      engine = opened;
-      await transaction(opened, "schema", (db) => migrate(db, opened));
-      return new Store(opened);
+      engine = await openEngine(location, mayCreate);
+      return new Store(engine, location, await createIfAbsent(engine, location, mayCreate));
     } catch (error) {
       await engine?.close();
-      if (error instanceof PatchgateError) throw error;
-      const { message, code } = error as NodeJS.ErrnoException;
-      throw problem("busy", `Cannot open the store: ${visible(message || String(code))}.`);
+      throw faultAtStart(error);
     }
   }
 
-  read<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    return this.#orUnavailable(work(this.#engine.reader));
+  /** Checks the database, brings its schema up to date and runs `work`, with no other writer. If that throws, all is undone. */
+  async start<T>(work: Queries<T>): Promise<T> {
+    const engine = this.#engine;
+    try {
+      await engine.prepareToServe();
+      return await engine.transaction("write", async (db) => {
+        await migrate(db, engine);
+        const result = await work(db);
+        if (!isPostgresUrl(this.location)) makePrivate(this.location);
+        return result;
+      });
+    } catch (error) {
+      throw faultAtStart(error);
+    }
   }
 
-  /** One durable transaction, under the lock of this name. */
-  write<T>(lockName: string, work: (db: Db, lock: Lock) => Promise<T>): Promise<T> {
-    return this.#orUnavailable(transaction(this.#engine, lockName, work));
-  }
-
-  /** Throws unless the store takes a write, which changes nothing. Anyone may ask, so all who do at once share one. */
-  async check(): Promise<void> {
-    this.#check ??= this.write("check", (db) =>
-      db.deleteFrom("schema_version").where("version", "<", 0).execute(),
-    ).finally(() => {
-      this.#check = undefined;
+  /** On one state of the store. Writers may have to wait for it, so `work` does nothing slow. */
+  read<T>(work: Queries<T>): Promise<T> {
+    return this.#engine.transaction("read", work).catch((error) => {
+      throw faultInRequest(error, this.onFault);
     });
-    await this.#check;
+  }
+
+  /** One durable transaction, under these locks. */
+  async write<T>(locks: Locks, work: Queries<T>, { isUrgent = false } = {}): Promise<T> {
+    const engine = this.#engine;
+    for (const since = Date.now(); ; ) {
+      try {
+        return await engine.transaction("write", (db) => engine.lock(db, locks).then(() => work(db)));
+      } catch (error) {
+        const triesAgain = isUrgent && isLockTimeout(error) && Date.now() - since < URGENT_PATIENCE;
+        if (!triesAgain) throw faultInRequest(error, this.onFault);
+      }
+    }
   }
 
   close(): Promise<void> {
     return this.#engine.close();
   }
-
-  #orUnavailable<T>(work: Promise<T>): Promise<T> {
-    return work.catch((error) => {
-      if ([PatchgateError, ...OWN_MISTAKES].some((kind) => error instanceof kind)) throw error;
-      this.onFault(String(error.code ?? error.name));
-      throw problem("busy", UNAVAILABLE);
-    });
-  }
-}
-
-function transaction<T>(engine: Engine, lockName: string, work: (db: Db, lock: Lock) => Promise<T>): Promise<T> {
-  const since = Date.now();
-  return engine.writer.connection().execute(async (db) => {
-    await engine.begin(db, since);
-    try {
-      await engine.lock(db, lockName);
-      const result = await work(db, (name) => engine.lock(db, name));
-      await sql`commit`.execute(db);
-      return result;
-    } catch (error) {
-      // After some faults the database has rolled back by itself, and the first fault is the one to report.
-      await sql`rollback`.execute(db).catch(() => {});
-      throw error;
-    }
-  });
 }

@@ -23,6 +23,8 @@ interface WorkflowTable {
   updated_at: string;
   /** Each approved `unheld_grant` whose tool has had no holder since. */
   unsettled: JsonText;
+  /** The last key that is known to have signed its current receipt. */
+  keyid: string;
 }
 
 export interface RevisionRow {
@@ -49,6 +51,8 @@ interface ProposalTable {
   created_at: string;
   request_id: JsonText | null;
   request_hash: string;
+  /** Of the workflow's id and the change, to know a repeat by. */
+  change_hash: string;
   base_revision: number | null;
   /** The revision that was current when it was last judged. */
   judged_revision: number | null;
@@ -61,10 +65,19 @@ interface ProposalTable {
   headline: JsonText;
   note: JsonText;
   reasons: JsonText;
+  /** `null` if the proposal ended as it arrived, and this was too large to keep. */
   change: JsonText;
   /** The brief views. The second is null when the approved revision is the current one. */
   report: JsonText;
   approved_report: JsonText | null;
+}
+
+export interface StartRow {
+  /** Empty where it is not known. */
+  keyid: string;
+  rules: string;
+  /** 1 if it had a config or a ceiling. libsql cannot bind a boolean. */
+  has_config: number;
 }
 
 export interface Tables {
@@ -73,6 +86,8 @@ export interface Tables {
   signing_keys: { seq: Generated<number>; keyid: string; public_key: string };
   /** What the operator had set, so that a report can be made again as it stood. */
   rules: { hash: string; settings: JsonText };
+  /** One row, once a service has started. */
+  newest_start: StartRow;
   workflows: WorkflowTable;
   revisions: RevisionRow;
   /** The revisions in which a node gained or lost a tool. A name can be too long for an index, so it is hashed. */
@@ -80,6 +95,12 @@ export interface Tables {
   /** Those of the tools that are patterns. */
   tool_patterns: { workflow: string; tool_hash: string; pattern: JsonText };
   proposals: ProposalTable;
+  /** A new `request_id` that came with a repeated change, and the proposal that was its answer. */
+  repeated_requests: { author: string; request_id: JsonText; request_hash: string; proposal: string };
+  /** Those that were pending until the operator's rules refused them, and the workflow's revision then, or 0. */
+  suspended_proposals: { id: string; revision: number };
+  /** What each author has added on the last day, in UTC, that it added anything. */
+  daily_usage: { author: string; day: string; bytes: number };
 }
 
 export type Db = Kysely<Tables>;

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { sql } from "kysely";
 import { sha256 } from "../json/canonical.js";
 import type { Caller } from "../schema/proposals.js";
 import type { Db } from "./tables.js";
@@ -7,6 +8,9 @@ export interface TokenEntry extends Caller {
   created_at: string;
   revoked_at: string | null;
 }
+
+/** Its writes share this lock, and a revocation takes it from them all. So none lands after the token has ended. */
+export const lockOfToken = (name: string): string => `token ${name}`;
 
 /** The new token, or undefined if the name was ever taken. A token is random, so a plain hash keeps it safe. */
 export async function addToken(db: Db, { name, role, workflows }: Caller): Promise<string | undefined> {
@@ -52,4 +56,16 @@ export async function revokeToken(db: Db, name: string): Promise<boolean> {
     .where("name", "=", name)
     .executeTakeFirst();
   return numUpdatedRows > 0;
+}
+
+/** Counts bytes to an author's day, and gives that day's sum. Their other transactions wait here for this one. */
+export async function addUsage(db: Db, author: string, day: string, bytes: number): Promise<number> {
+  const earlier = sql<number>`case when daily_usage.day = ${day} then daily_usage.bytes else 0 end`;
+  const row = await db
+    .insertInto("daily_usage")
+    .values({ author, day, bytes })
+    .onConflict((conflict) => conflict.column("author").doUpdateSet({ day, bytes: sql`${earlier} + excluded.bytes` }))
+    .returning("bytes")
+    .executeTakeFirstOrThrow();
+  return row.bytes;
 }

@@ -2,6 +2,9 @@ import type { StoredWorkflow } from "../schema/proposals.js";
 import { type PageOf, type PageRange, pageOf } from "./pages.js";
 import type { Db, WorkflowRow } from "./tables.js";
 
+/** It is by the id, since a first revision has no row to lock. */
+export const lockOfWorkflow = (id: string): string => `workflow ${id}`;
+
 export const findWorkflow = (db: Db, id: string): Promise<WorkflowRow | undefined> =>
   db.selectFrom("workflows").selectAll().where("id", "=", id).executeTakeFirst();
 
@@ -33,4 +36,13 @@ export async function saveWorkflow(db: Db, { id, ...head }: Omit<WorkflowRow, "s
     .values({ id, ...head })
     .onConflict((conflict) => conflict.column("id").doUpdateSet(head))
     .execute();
+}
+
+export const hasWorkflows = async (db: Db): Promise<boolean> =>
+  (await db.selectFrom("workflows").select("id").limit(1).executeTakeFirst()) !== undefined;
+
+/** The ids of those whose current receipt this key is not known to have signed. */
+export async function workflowsNotSignedBy(db: Db, keyid: string): Promise<string[]> {
+  const rows = await db.selectFrom("workflows").select("id").where("keyid", "!=", keyid).orderBy("seq").execute();
+  return rows.map(({ id }) => id);
 }

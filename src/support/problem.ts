@@ -18,6 +18,8 @@ const STATUSES: Record<Problem["code"], [status: number, title: string]> = {
   stale_review: [409, "Conflict"],
   request_id_reused: [409, "Conflict"],
   too_many_pending: [429, "Too Many Requests"],
+  quota_exceeded: [429, "Too Many Requests"],
+  store_damaged: [500, "Internal Server Error"],
 };
 
 /** The one error that patchgate throws. `problem` is what the HTTP service would answer. */

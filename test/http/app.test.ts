@@ -41,7 +41,10 @@ describe("with tokens", () => {
     expect(
       await Promise.all(["/metrics", "/openapi.yaml", "/schemas/patch.json", "/mcp", "/nowhere"].map(statusOf)),
     ).toEqual(Array(5).fill(401));
-    expect((await post(route, rejected, bearer("agen"))).headers.get("www-authenticate")).toBe("Bearer");
+    expect((await post(route, rejected, bearer("agen"))).headers.get("www-authenticate")).toBe(
+      'Bearer error="invalid_token"',
+    );
+    expect((await post(route, rejected)).headers.get("www-authenticate")).toBe("Bearer");
   });
 
   test("only the reviewer can waive", async () => {
@@ -121,6 +124,10 @@ test("only a listed origin may call from a browser, and its preflight needs no t
 
 test("metrics count verdicts and kinds, and time requests", async () => {
   const { post, send } = client();
+  const atFirst = (await send("/metrics")).text;
+  for (const series of ['verdict="not_applied"', 'kind="tool"', 'kind="spend"', 'status="conflict"']) {
+    expect(atFirst).toContain(`{${series}} 0`);
+  }
   await post(route, rejected);
   await post("/v1/patches/apply", rejected);
   await send("/no/such/path");
@@ -128,4 +135,18 @@ test("metrics count verdicts and kinds, and time requests", async () => {
   expect(text).toContain('patchgate_verdicts_total{verdict="widened"} 2');
   expect(text).toContain('patchgate_widenings_total{kind="approval_bypass"} 2');
   expect(text).toContain('patchgate_request_duration_seconds_count{route="unknown",status="404"} 1');
+});
+
+test.each([
+  [`${route}?veiw=brief`, "Did you mean `view`?"],
+  [`${route}?limit=1`, "Use one of: view, format."],
+  [`${route}?view=brief&view=full`, "Send it once."],
+  [`${route}?__proto__`, "Use one of: view, format."],
+  ["/v1/proposals/1/approve?reason=x", "This route takes none."],
+])("%s is refused, where it would be passed over", async (path, hint) => {
+  expect((await client().post(path, rejected)).json).toMatchObject({ status: 400, errors: [{ hint }] });
+});
+
+test("outside /v1 a query is free, as for a probe's or a link's own", async () => {
+  for (const path of ["/healthz?probe=1", "/?from=mail"]) expect((await client().send(path)).status).toBe(200);
 });

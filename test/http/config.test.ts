@@ -26,7 +26,7 @@ test("createApp takes tools and protect, and a request cannot", async () => {
   for (const setting of [{ tools: {} }, { protect: {} }, { config: {} }]) {
     expect((await post(route, { ...leak, ...setting })).status).toBe(400);
   }
-  expect(outcomeOf((await post(`${route}?tools={}&config=`, leak)).json)).toBe("data_flow");
+  expect((await post(`${route}?tools={}&config=`, leak)).status).toBe(400);
 });
 
 test("the page for people draws a flow's route, and marks a protected step", async () => {

@@ -74,7 +74,7 @@ describeStores(
       const held = await site.reviewer.propose(id, widening);
       const bodies = {
         dryRun: tightening,
-        propose: { workflow: id, ...widening },
+        propose: { workflow: id, ...tightening },
         approve: { review_hash: held.review_hash },
         reject: { reason: "Too late" },
         withdraw: {},

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { parseStored } from "../../src/input/json/stored.js";
 import { modelOf } from "../../src/proposals/judging/models.js";
-import { parseStored } from "../../src/proposals/judging/stored.js";
 import { reviewEditInView, reviewPatchInView } from "../../src/report/review.js";
 import { DEFAULT_SETTINGS } from "../../src/report/settings.js";
 import { forAll } from "../support/property.js";

@@ -19,8 +19,8 @@ class Model {
     const result = edit.revision ? this.revisions[edit.revision - 1] : { ...current, ...edit };
     const isOverwriting =
       edit.revision || Object.keys(edit).some((field) => !same(this.revisions[base - 1][field], current[field]));
-    if (base !== this.revisions.length && isOverwriting) return { status: "conflict" };
     if (same(result, current)) return { status: "unchanged" };
+    if (base !== this.revisions.length && isOverwriting) return { status: "conflict" };
     const gains = [current, this.revisions[this.approved - 1]].some(({ tools }) =>
       result.tools.some((tool) => !tools.includes(tool)),
     );
@@ -28,27 +28,30 @@ class Model {
   }
 
   propose(edit, base, isReviewer) {
+    const isLive = ({ status, revision }) => status === "pending" || revision === this.revisions.length;
+    const earlier = this.proposals.find(
+      (each) => each.isReviewer === isReviewer && same(each.edit, edit) && isLive(each),
+    );
+    if (earlier) return earlier;
     const proposal = { edit, base, isReviewer, ...this.judge({ edit, base }) };
-    if (proposal.status === "pending" && !proposal.gains && !isReviewer) this.apply(proposal);
+    if (proposal.status === "pending" && !proposal.gains && !isReviewer) this.apply(proposal, this.approved);
     this.proposals.push(proposal);
     return proposal;
   }
 
-  apply(proposal) {
-    proposal.status = "applied";
-    return this.revisions.push(proposal.result);
+  apply(proposal, approved) {
+    Object.assign(proposal, { status: "applied", revision: this.revisions.push(proposal.result) });
+    this.approved = approved;
+    for (const other of this.pending()) Object.assign(other, this.judge(other));
   }
 
-  read(proposal) {
-    if (proposal.status === "pending") Object.assign(proposal, this.judge(proposal));
-  }
+  pending = () => this.proposals.filter(({ status }) => status === "pending");
 
   /** The problem's code, if there is one. */
   decide(proposal, action) {
-    this.read(proposal);
     if (proposal.status !== "pending") return "already_decided";
     if (action !== "approve") proposal.status = action === "reject" ? "rejected" : "withdrawn";
-    else if (same(proposal.seen, proposal.shown)) this.approved = this.apply(proposal);
+    else if (same(proposal.seen, proposal.shown)) this.apply(proposal, this.revisions.length + 1);
     else return "stale_review";
   }
 }
@@ -80,17 +83,26 @@ describeStores(
     async function propose(model, id, { edit: drawn, behind, isReviewer }) {
       const latest = model.revisions.length;
       const edit = "revision" in drawn ? { revision: 1 + (drawn.revision % latest) } : drawn;
-      const proposal = model.propose(edit, Math.max(1, latest - behind), isReviewer);
+      const base_revision = Math.max(1, latest - behind);
+      const proposal = model.propose(edit, base_revision, isReviewer);
       proposal.seen = proposal.shown;
-      proposal.real = await authorOf(proposal).propose(id, { ...bodyOf(edit), base_revision: proposal.base });
-      expect(proposal.real.status).toBe(proposal.status);
+      const { status, json } = await authorOf(proposal).post("/v1/proposals", {
+        workflow: id,
+        ...bodyOf(edit),
+        base_revision,
+      });
+      expect([status, json.id, json.status]).toEqual([
+        proposal.real ? 200 : 201,
+        (proposal.real ?? json).id,
+        proposal.status,
+      ]);
+      proposal.real = json;
     }
 
     async function decide(model, { action, back }) {
       const proposal = model.proposals.at(-1 - back);
       if (!proposal) return;
       if (action === "read") {
-        model.read(proposal);
         proposal.real = await site.agent.read(`/v1/proposals/${proposal.real.id}`);
       } else {
         const decider = action === "withdraw" ? authorOf(proposal) : site.reviewer;
@@ -106,17 +118,16 @@ describeStores(
       forAllAsync(fc.array(fc.oneof(proposing, deciding), { minLength: 30, maxLength: 40 }), 40, async (steps) => {
         const id = await site.workflow();
         const model = new Model();
-        for (const step of steps) await ("edit" in step ? propose(model, id, step) : decide(model, step));
+        for (const step of steps) {
+          await ("edit" in step ? propose(model, id, step) : decide(model, step));
+          expect((await site.agent.read(at(id))).pending).toBe(model.pending().length);
+        }
         const stored = (await verifiedHistory(site.agent, id)).map(({ text }) => JSON.parse(text).workflow.nodes);
         expect(
           stored.map(({ plan, decline }) => ({ tools: plan.capability_policy.tools, label: decline.task_label })),
         ).toEqual(model.revisions);
-        const pending = model.proposals.filter(({ status }) => status === "pending");
-        expect(await site.agent.read(at(id))).toMatchObject({
-          approved_revision: model.approved,
-          pending: pending.length,
-        });
-        for (const proposal of pending) await authorOf(proposal).withdraw(proposal.real);
+        expect((await site.agent.read(at(id))).approved_revision).toBe(model.approved);
+        for (const proposal of model.pending()) await authorOf(proposal).withdraw(proposal.real);
       }));
   },
   { copies: 2 },

@@ -12,6 +12,7 @@ import {
   unique,
   verifiedHistory,
   widening,
+  wideningWith,
 } from "../support/store.js";
 
 describeStores((site) => {
@@ -118,7 +119,9 @@ describeStores((site) => {
       status: "refused",
       review_hash: null,
     });
-    expect((await site.agent.propose(id, { bundle: { ...release, id }, base_revision: 1 })).status).toBe("unchanged");
+    expect((await site.reviewer.propose(id, { bundle: { ...release, id }, base_revision: 1 })).status).toBe(
+      "unchanged",
+    );
   });
 
   test("a patch to a signed bundle is harmless against the approved one too", async () => {
@@ -148,10 +151,14 @@ describeStores((site) => {
     const answers = await Promise.all(range(4).map(() => bot.post("/v1/proposals", request)));
     expect(answers.map(({ status }) => status).sort()).toEqual([200, 200, 200, 201]);
     expect((await bot.post("/v1/proposals", { ...request, note: "Other" })).json.code).toBe("request_id_reused");
-    const flood = await Promise.all(range(101).map(() => bot.post("/v1/proposals", { workflow: id, ...widening })));
+    const flood = await Promise.all(
+      range(101).map((index) => bot.post("/v1/proposals", { workflow: id, ...wideningWith(index) })),
+    );
     expect(flood.filter(({ status }) => status === 429)).toHaveLength(2);
     expect(await bot.read(at(id))).toMatchObject({ pending: 100 });
     expect((await bot.propose(id, tightening)).status).toBe("applied");
+    expect((await bot.propose(id, limits("deploy", { recursion_limit: 1 }))).status).toBe("applied");
+    expect((await bot.propose(id, wideningWith("one more"))).status).toBe("pending");
   });
 
   test("the history says who gave a tool, by name or by pattern", async () => {

@@ -1,31 +1,23 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { Hono } from "hono";
-import Database from "libsql";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { createApp } from "../../src/index.js";
 import { client } from "../support/app.js";
 import { edge, insert, onNode, policy, release } from "../support/cases.js";
-import { CLI, patchgate, scratch, startService } from "../support/processes.js";
+import { CLI, patchgate, scratch } from "../support/processes.js";
 import {
   at,
-  callerAt,
   change,
   describeStores,
   limits,
   reasonKinds,
   relabel,
+  serving,
   tightening,
-  verifiedHistory,
   widening,
 } from "../support/store.js";
 
 const ADD_TOKEN = ["token", "add", "bot", "--role", "agent", "--store"];
-
-async function serving(args, env?) {
-  const service = await startService(args, env);
-  onTestFinished(service.kill);
-  return { ...service, as: (token?) => callerAt(() => service.url, token) };
-}
 
 test("without a store the routes name the flag, and the service is ready", async () => {
   const { send } = client();
@@ -90,53 +82,13 @@ test("a new folder is private, makes its tokens and key once, and logs none of t
   expect(modes).toEqual([0o700, 0o600, 0o600, 0o600]);
 });
 
-test("a store that cannot be used is refused with the cause", async () => {
-  const { path, call } = scratch({
-    "file.txt": "text",
-    "damaged/patchgate.db": "not a database, but long enough to be read",
-  });
-  await call([...ADD_TOKEN, "newer"]);
-  const database = new Database(path("newer/patchgate.db"));
-  database.exec("insert into schema_version values (99)");
-  database.close();
-  const refusals = {
-    newer: "schema 99",
-    "file.txt/store": "not a folder",
-    damaged: "not a database",
-    "mysql://u:secret@host": "postgres://",
-  };
-  for (const [store, cause] of Object.entries(refusals)) {
-    const { status, stderr } = await call([...ADD_TOKEN, store]);
-    expect([status, stderr.includes("secret"), stderr]).toEqual([2, false, expect.stringContaining(cause)]);
-  }
-});
-
-test.each([[["list"]], [["revoke", "bot"]]])("token %s makes no store of a mistyped folder", async (command) => {
-  const { folder, call } = scratch();
-  for (const store of ["stroe", "."]) {
-    const { status, stderr } = await call(["token", ...command, "--store", store]);
-    expect([status, stderr, readdirSync(folder)]).toEqual([2, expect.stringContaining(`no store at ${store}`), []]);
-  }
-});
-
-test("a store of schema 1 opens whole, and its history goes on", async () => {
-  const { path } = scratch();
-  mkdirSync(path("store"));
-  cpSync("test/proposals/stored/schema-1/patchgate.db", path("store/patchgate.db"));
-  const service = await serving(["--store", path("store")], { PATCHGATE_REVIEWER_TOKEN: "person" });
-  const person = service.as("person");
-  for (const name of readdirSync("test/proposals/stored/schema-1").filter((each) => each.endsWith(".json"))) {
-    const [part, revision] = name.split(/[-.]/);
-    const { text } = await person.get(at("release", `/${part}?revision=${revision}`));
-    expect(text).toBe(readFileSync(`test/proposals/stored/schema-1/${name}`, "utf8"));
-  }
-  const proposals = await person.list("/v1/proposals");
-  expect(proposals.map(({ status }) => status)).toEqual(["pending", "rejected", "applied", "applied", "applied"]);
-  for (const { id } of proposals)
-    expect(await person.read(`/v1/proposals/${id}/report?since=approved`)).toHaveProperty("graph_export");
-  expect((await person.approve(await person.read(`/v1/proposals/${proposals[0].id}`))).status).toBe(200);
-  expect(await verifiedHistory(person, "release")).toHaveLength(4);
-  expect(patchgate(["token", "list", "--store", path("store")]).stdout).toMatch(/^old-bot\tagent\trevoked/m);
+test("on a first run, MCP tells an agent with no token why it cannot reach a workflow", async () => {
+  const nobody = (await serving(["--store", scratch().path("store")])).as();
+  const cause = "a token in the client's Authorization header";
+  expect((await nobody.rpc("tools/list", {})).result.tools).toHaveLength(4);
+  expect((await nobody.rpc("tools/call", { name: "workflow_list" })).error.message).toContain(cause);
+  expect((await nobody.tool("workflow_bundle_preview", { workflow: "any" })).content[0].text).toContain(cause);
+  expect((await nobody.rpc("tools/call", { name: "workflow_lost" })).error.message).not.toContain(cause);
 });
 
 describeStores(
@@ -186,18 +138,14 @@ describeStores(
       expect((await site.agent.propose(id, { ...widening, note: "🚀".repeat(4000) })).status).toBe("pending");
     });
 
-    test("MCP tells an agent with no token why it cannot reach a workflow", async () => {
-      const nobody = site.withToken();
-      const cause = "a token in the client's Authorization header";
-      expect((await nobody.rpc("tools/call", { name: "workflow_list" })).error.message).toContain(cause);
-      expect((await nobody.tool("workflow_bundle_preview", { workflow: "any" })).content[0].text).toContain(cause);
-      expect((await nobody.rpc("tools/call", { name: "workflow_lost" })).error.message).not.toContain(cause);
-    });
-
     test("MCP offers the store's tools only with a token, and takes no more than they name", async () => {
       const id = await site.workflow();
       const namesFor = async (who) => (await who.rpc("tools/list", {})).result.tools.map(({ name }) => name).slice(4);
-      expect(await namesFor(site.withToken())).toEqual([]);
+      expect((await site.withToken().rpc("tools/list", {})).status).toBe(401);
+      const { tools } = (await site.agent.rpc("tools/list", {})).result;
+      expect(tools.filter(({ annotations }) => annotations.destructiveHint)).toMatchObject([
+        { name: "workflow_patch_propose" },
+      ]);
       expect(await namesFor(site.reviewer)).toEqual([
         "workflow_list",
         "workflow_patch_propose",
@@ -264,7 +212,7 @@ describeStores(
       expect((await site.agent.propose(id, limits("deploy", {}))).status).toBe("applied");
     });
 
-    test("a pending proposal that can no longer be judged is refused", async () => {
+    test("a pending proposal that can no longer be judged is refused, until it can", async () => {
       await site.restart();
       const held = await site.agent.propose(await site.workflow(), widening);
       await site.restart(["--max-nodes", "2", "--fail-on", "text"]);
@@ -272,6 +220,8 @@ describeStores(
         status: "refused",
         headline: expect.stringContaining("--max-nodes"),
       });
+      await site.restart(["--fail-on", "text"]);
+      expect(await site.agent.read(`/v1/proposals/${held.id}`)).toMatchObject({ status: "pending" });
     });
   },
   { engines: ["SQLite"] },

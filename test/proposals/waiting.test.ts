@@ -18,14 +18,17 @@ async function watchedStore() {
     location: scratch().path("store"),
     hasToken: true,
     settings: { limits: DEFAULT_LIMITS, failOn: [], view: "brief" },
-    publicUrl: () => "",
+    publicUrl: "",
+    config: "omitted",
+    dailyQuota: 2 ** 28,
+    onError() {},
     onStatus() {},
     onFault() {},
     runner: {
       ...runner,
-      run(task, watchClient) {
-        if (task.step === "judge") judgements.push(watchClient());
-        return runner.run(task, watchClient);
+      run(task, client) {
+        if (task.step === "judge") judgements.push(client.ended());
+        return runner.run(task, client);
       },
     },
   });
@@ -33,7 +36,7 @@ async function watchedStore() {
   async function ask(role, route, { id = "", body = {} }) {
     const request = { id, query: {}, body: Buffer.from(JSON.stringify(body)) };
     const caller = { name: role, role, workflows: null };
-    return JSON.parse((await keeper.answer(route, request, caller, () => STILL_HERE)).body);
+    return JSON.parse((await keeper.answer(route, request, caller, { ended: () => STILL_HERE })).body);
   }
   const propose = (change) => ask("agent", "propose", { body: { workflow: "release", ...change } });
   const { id, review_hash } = await propose({ bundle: release });
@@ -44,10 +47,11 @@ async function watchedStore() {
 test("many who read a stale proposal at once have it judged once, which then takes up no room", async () => {
   const { judgements, ask, propose } = await watchedStore();
   const held = await propose(widening);
-  await propose(tightening);
   judgements.length = 0;
+  await propose(tightening);
   const answers = await Promise.all(range(20).map(() => ask("agent", "proposal", { id: held.id })));
-  expect(judgements.map(({ aborted }) => aborted)).toEqual([true]);
+  // The first is the tightening's.
+  expect(judgements.map(({ aborted }) => aborted)).toEqual([true, true]);
   expect(new Set(answers.map(({ review_hash }) => review_hash === held.review_hash))).toEqual(new Set([false]));
 });
 

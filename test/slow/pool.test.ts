@@ -28,14 +28,12 @@ function mockPool() {
   const workerFile = scratch({ "worker.cjs": MOCK_WORKER }).path("worker.cjs");
   const pool = new WorkerPool({ workers: 1, queue: 4, heapMiB: 64 }, { workerFile, answerTooLong });
   onTestFinished(() => pool.close());
-  function send(act) {
+  function send(act, more = {}) {
     const client = new AbortController();
-    const status = pool
-      .run({ act, body: new Uint8Array(100_000) }, () => client.signal)
-      .then(
-        (answer) => answer.status,
-        (error) => error.problem?.status ?? error,
-      );
+    const status = pool.run({ act, body: new Uint8Array(100_000) }, { ended: () => client.signal, ...more }).then(
+      (answer) => answer.status,
+      (error) => error.problem?.status ?? error,
+    );
     return { status, leave: () => client.abort("gone") };
   }
   async function statusOf(act) {
@@ -61,7 +59,7 @@ test("one that dies while idle costs one request at most", async () => {
 test("a worker is sent a large stored text once, and the one that replaces it is sent it again", async () => {
   const { pool, statusOf } = mockPool();
   const task = { act: "live", body: new Uint8Array(), stored: { current: "c".repeat(100_000) } };
-  const textsSent = async () => (await pool.run(task, () => new AbortController().signal)).lent.length;
+  const textsSent = async () => (await pool.run(task, { ended: () => new AbortController().signal })).lent.length;
   expect([await textsSent(), await textsSent()]).toEqual([1, 0]);
   await statusOf("die");
   expect([await textsSent(), await textsSent()]).toEqual([1, 0]);
@@ -81,7 +79,8 @@ test("an unread answer takes room from the next, until its client has gone", asy
 });
 
 test("work for a client that has gone is dropped, whether it runs or waits", async () => {
-  const clients = ["hang", "hang", "live"].map(mockPool().send);
+  const { send } = mockPool();
+  const clients = ["hang", "hang", "live"].map((act) => send(act));
   clients[1].leave();
   clients[0].leave();
   expect(await Promise.all(clients.map(({ status }) => status))).toEqual(["gone", "gone", 200]);
@@ -90,7 +89,7 @@ test("work for a client that has gone is dropped, whether it runs or waits", asy
 test("a client that leaves costs the worker only if its task goes on", async () => {
   const { pool, send } = mockPool();
   const task = { act: "live", body: new Uint8Array(100_000) };
-  const workerId = async () => (await pool.run(task, () => new AbortController().signal)).pid;
+  const workerId = async () => (await pool.run(task, { ended: () => new AbortController().signal })).pid;
   async function workerIdAfterLeaving(act) {
     const { status, leave } = send(act);
     leave();
@@ -109,4 +108,18 @@ test("closing answers every request in hand", async () => {
   const statuses = ["hang", "live"].map(statusOf);
   pool.close();
   expect(await Promise.all([...statuses, statusOf("live")])).toEqual([503, 503, 503]);
+});
+
+test("each caller takes half of the places that are left, and urgent work goes first with none", async () => {
+  const { send } = mockPool();
+  const names = ["a", "a", "a", "a", "b", "b", "c", "d"];
+  const sent = names.map((name) => send("hang", { name }));
+  const refused = [3, 5, 7];
+  expect(await Promise.all(refused.map((index) => sent[index].status))).toEqual([503, 503, 503]);
+  const urgent = send("live", { name: "d", isUrgent: true });
+  sent[0].leave();
+  expect(await urgent.status).toBe(200);
+  for (const { leave } of sent) leave();
+  const admitted = sent.filter((_, index) => !refused.includes(index));
+  expect(await Promise.all(admitted.map(({ status }) => status))).toEqual(Array(5).fill("gone"));
 });

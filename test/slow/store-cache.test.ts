@@ -20,7 +20,7 @@ describeStores(
 
     async function inStore(work) {
       const store = await Store.open(site.location);
-      return store.write("test", work).finally(() => store.close());
+      return store.write({}, work).finally(() => store.close());
     }
 
     test.each(SIZES)("a copy judges against what another has just applied: %s", async (_size, edit) => {

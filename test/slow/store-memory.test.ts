@@ -37,8 +37,9 @@ describeStores((site, engine) => {
     const route = await makeRoute();
     const stalled = [];
     for (const _ of range(20)) stalled.push(await stall(route));
-    // 264 MiB has room for 17, less any that the set-up has not given back yet.
-    expect(stalled.map(({ status }) => status).join()).toMatch(/^(200,){14}.*,503,503$/);
+    // One caller's 200 MiB has room for 13, less any that the set-up has not given back yet.
+    expect(stalled.map(({ status }) => status).join()).toMatch(/^(200,){10}.*(,503){7}$/);
+    expect((await site.reviewer.get(route)).status).toBe(200);
     expect((await site.agent.propose(await site.workflow(), widening)).status).toBe("pending");
     for (const { socket } of stalled) socket.destroy();
     await expect.poll(async () => (await site.agent.get(route)).status).toBe(200);
@@ -58,7 +59,8 @@ describeStores((site, engine) => {
   test("large items end a page early, and the pages still hold every one", async () => {
     const id = unique("release");
     const made = [];
-    for (const _ of range(3)) made.unshift((await site.agent.propose(id, { bundle: withLongNames(id, 3500) })).id);
+    for (const length of [3500, 3501, 3502])
+      made.unshift((await site.agent.propose(id, { bundle: withLongNames(id, length) })).id);
     expect((await site.agent.read(`/v1/proposals?workflow=${id}`)).items).toHaveLength(2);
     expect((await site.agent.list(`/v1/proposals?workflow=${id}`)).map((each) => each.id)).toEqual(made);
   });

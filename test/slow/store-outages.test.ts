@@ -3,14 +3,22 @@ import { join } from "node:path";
 import Database from "libsql";
 import { expect, test } from "vitest";
 import { newKey } from "../../src/receipts/keys.js";
-import { release } from "../support/cases.js";
-import { at, describeStores, range, relabel, tightening, verifiedHistory, widening } from "../support/store.js";
+import {
+  at,
+  describeStores,
+  range,
+  relabel,
+  SITE_TOKEN,
+  tightening,
+  verifiedHistory,
+  widening,
+} from "../support/store.js";
 
 describeStores((site, engine) => {
   const isPostgres = engine === "PostgreSQL";
   const psql = (statement) => site.cluster.run("psql", site.location, "-Atc", statement);
   function sqlite(statement) {
-    const database = new Database(join(site.location, "patchgate.db"));
+    const database = new Database(join(site.location, "patchgate.db"), { timeout: 5000 });
     database.exec(statement);
     return database;
   }
@@ -31,7 +39,7 @@ describeStores((site, engine) => {
     )) {
       expect([status, headers.get("retry-after")]).toEqual([503, "1"]);
     }
-    expect((await site.agent.post("/v1/bundles/validate", { bundle: release })).status).toBe(200);
+    expect((await site.agent.get("/openapi.yaml")).status).toBe(200);
     expect((await site.agent.get("/healthz")).status).toBe(200);
     await meanwhile();
     await mendIt(broken);
@@ -43,7 +51,7 @@ describeStores((site, engine) => {
   test.runIf(isPostgres)("the database is stopped and started under the service", () =>
     expectRecoveryFrom(site.cluster.stop, site.cluster.start, async () => {
       await expectUnready();
-      expect((await site.agent.get("/metrics")).text).toMatch(/patchgate_proposals_pending nan/i);
+      expect((await site.withToken(SITE_TOKEN).get("/metrics")).text).toMatch(/patchgate_proposals_pending nan/i);
     }),
   );
 
@@ -54,6 +62,24 @@ describeStores((site, engine) => {
       expectUnready,
     ),
   );
+
+  test.runIf(!isPostgres)("a backup is reading the database, so no commit can be made", () =>
+    expectRecoveryFrom(
+      () => sqlite("begin; select 1 from workflows"),
+      (reader) => reader.exec("rollback"),
+    ),
+  );
+
+  test.runIf(!isPostgres)("a decision outwaits a lock that an agent's request gives up on", async () => {
+    const held = await site.agent.propose(await site.workflow(), widening);
+    const holder = sqlite("begin immediate");
+    const proposing = site.agent.post("/v1/proposals", { workflow: held.workflow, ...tightening });
+    const approving = site.reviewer.approve(held);
+    expect((await proposing).status).toBe(503);
+    await expectUnready();
+    holder.exec("rollback");
+    expect((await approving).status).toBe(200);
+  });
 
   test.runIf(isPostgres)("the database turns read-only, as after a failover", () =>
     expectRecoveryFrom(

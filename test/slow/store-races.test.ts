@@ -1,15 +1,24 @@
 import { expect, test } from "vitest";
-import { edge, insert } from "../support/cases.js";
-import { at, change, describeStores, range, tightening, verifiedHistory, widening } from "../support/store.js";
-
-const step = (id) => change(insert(id, { kind: "notification" }), edge("decline", id));
+import { scratch } from "../support/processes.js";
+import {
+  at,
+  describeStores,
+  newStep,
+  range,
+  tightening,
+  verifiedHistory,
+  widening,
+  wideningWith,
+} from "../support/store.js";
 
 describeStores(
   (site) => {
     test("agents racing through two copies each land once, judged against the revision before", async () => {
       const id = await site.workflow();
       const agents = [site.agent, await site.caller("agent"), await site.caller("agent")];
-      const proposals = await Promise.all(range(60).map((index) => agents[index % 3].propose(id, step(`n${index}`))));
+      const proposals = await Promise.all(
+        range(60).map((index) => agents[index % 3].propose(id, newStep(`n${index}`))),
+      );
       const history = await verifiedHistory(site.agent, id);
       expect(history).toHaveLength(61);
       for (const { id: proposal, revision, report } of proposals) {
@@ -51,14 +60,43 @@ describeStores(
     test("one request_id, or the last pending places, sent to many workflows at once", async () => {
       const bot = await site.caller("agent");
       const ids = await Promise.all(range(8).map(() => site.workflow()));
-      const send = async (count, body) => {
+      const send = async (count, bodyOf) => {
         const answers = await Promise.all(
-          range(count).map((index) => bot.post("/v1/proposals", { workflow: ids[index % 8], ...body })),
+          range(count).map((index) => bot.post("/v1/proposals", { workflow: ids[index % 8], ...bodyOf(index) })),
         );
         return answers.filter(({ status }) => status === 201).length;
       };
-      expect(await send(8, { ...tightening, request_id: "one" })).toBe(1);
-      expect(await send(120, widening)).toBe(100);
+      expect(await send(8, () => ({ ...tightening, request_id: "one" }))).toBe(1);
+      expect(await send(120, wideningWith)).toBe(100);
+    });
+
+    test("one change, sent to both copies at once, is one proposal", async () => {
+      for (const body of [widening, newStep("log")]) {
+        const workflow = await site.workflow();
+        const answers = await Promise.all(range(8).map(() => site.agent.post("/v1/proposals", { workflow, ...body })));
+        expect(answers.map(({ status }) => status).sort()).toEqual([...Array(7).fill(200), 201]);
+      }
+    });
+
+    test("nothing lands once a token is revoked, however much was queued", async () => {
+      const [workflow, bot] = [await site.workflow(), await site.caller("agent")];
+      const queued = range(300).map((index) => bot.post("/v1/proposals", { workflow, ...newStep(`n${index}`) }));
+      await queued[2];
+      expect((await scratch().call(["token", "revoke", bot.name, "--store", site.location])).status).toBe(0);
+      const { revision } = await site.agent.read(at(workflow));
+      const statuses = (await Promise.all(queued)).map(({ status }) => status);
+      expect(statuses.toSorted()).toEqual([...Array(revision - 1).fill(201), ...Array(301 - revision).fill(401)]);
+      expect([revision < 300, (await site.agent.read(at(workflow))).revision]).toEqual([true, revision]);
+    });
+
+    test("a reviewer decides in the midst of an agent's backlog, and does not wait for its end", async () => {
+      const workflow = await site.workflow();
+      const held = await site.agent.propose(workflow, widening);
+      const queued = range(300).map((index) => site.agent.propose(workflow, newStep(`n${index}`)));
+      await queued[2];
+      expect((await site.reviewer.reject(held)).status).toBe(200);
+      expect((await site.reviewer.read(at(workflow))).revision).toBeLessThan(301);
+      await Promise.all(queued);
     });
 
     test("after kill -9 during writes, all that was acknowledged is there, and a repeat lands once", async () => {
@@ -70,7 +108,7 @@ describeStores(
         const writers = range(8).map(async (writer) => {
           for (;;) {
             const name = `n${sent.length}`;
-            const request = { workflow: ids[writer % 4], ...step(name), request_id: name };
+            const request = { workflow: ids[writer % 4], ...newStep(name), request_id: name };
             sent.push(request);
             const answer = await site.agent.post("/v1/proposals", request).catch(() => undefined);
             if (!answer) return;

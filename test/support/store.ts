@@ -2,15 +2,16 @@ import { createPublicKey } from "node:crypto";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect } from "vitest";
+import Database from "libsql";
+import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
 import { POSTGRES_BIN, startPostgres } from "../../scripts/postgres.js";
 import { verifyReceipt } from "../../src/index.js";
 import { newKey } from "../../src/receipts/keys.js";
 import { linkTo } from "../../src/receipts/sign.js";
 import { Store } from "../../src/store/store.js";
 import { addToken } from "../../src/store/tokens.js";
-import { merge, patchOf, release, update } from "./cases.js";
-import { startService } from "./processes.js";
+import { edge, insert, merge, patchOf, release, update } from "./cases.js";
+import { patchgate, startService } from "./processes.js";
 
 let made = 0;
 export const unique = (name) => `${name}-${++made}`;
@@ -23,6 +24,9 @@ export const limits = (id, edit) =>
   change(update(id, { capability_policy: merge(release.workflow.nodes[id].capability_policy, edit) }));
 export const relabel = (task_label, id = "decline") => change(update(id, { task_label }));
 export const widening = limits("deploy", { tools: ["deploy", "page_oncall"] });
+/** One of many, since an author who repeats a change gets the same proposal. */
+export const wideningWith = (index) => limits("deploy", { tools: ["deploy", `page_team_${index}`] });
+export const newStep = (id) => change(insert(id, { kind: "notification" }), edge("decline", id));
 export const tightening = limits("plan", { tools: ["read_file"] });
 
 /** Someone with a token. `nextUrl` says which copy gets each request. */
@@ -93,6 +97,9 @@ export async function verifiedHistory(reader, id) {
   return revisions;
 }
 
+/** It needs no store to be known. */
+export const SITE_TOKEN = "from-the-environment";
+
 /** A store, and copies of the built service that take requests in turn. */
 export class Site {
   folder = mkdtempSync(join(tmpdir(), "patchgate-site-"));
@@ -121,16 +128,27 @@ export class Site {
   /** Kills the copies, and starts new ones together. */
   async restart(flags = [], count = this.copies.length, nodeArgs = []) {
     await Promise.all(this.copies.map((copy) => copy.kill()));
-    const args = [
-      "--store",
-      this.location,
-      "--signing-key",
-      this.keyFile,
-      "--public-url",
-      "https://gate.example.com",
-      ...flags,
-    ];
-    this.copies = await Promise.all(range(count).map(() => startService(args, {}, nodeArgs)));
+    this.copies = await Promise.all(range(count).map(() => this.startCopy(flags, nodeArgs)));
+  }
+
+  /** One more copy, which takes no requests but those that a test sends to it. */
+  startCopy(flags = [], nodeArgs = []) {
+    const config = flags.some((flag) => /^--(config|ceiling)$/.test(flag)) ? [] : ["--no-config"];
+    const args = ["--store", this.location, "--signing-key", this.keyFile, "--public-url", "https://gate.example.com"];
+    return startService([...args, ...config, ...flags], { PATCHGATE_REVIEWER_TOKEN: SITE_TOKEN }, nodeArgs);
+  }
+
+  /** Where another store can be made, on the same kind of database. */
+  newLocation = async () => (await this.cluster?.newDatabase()) ?? join(this.folder, unique("store"));
+
+  /** Runs a statement behind the service's back, and gives the first value of its answer as text. */
+  async sql(statement, location = this.location) {
+    if (this.cluster) return (await this.cluster.run("psql", location, "-XAtqc", statement)).trim();
+    const database = new Database(join(location, "patchgate.db"), { timeout: 5000 });
+    const [[value] = []] = /^select/.test(statement) ? database.prepare(statement).raw().all() : [];
+    if (!/^select/.test(statement)) database.exec(statement);
+    database.close();
+    return String(value ?? "");
   }
 
   withToken(token?) {
@@ -139,7 +157,7 @@ export class Site {
 
   async caller(role, workflows = null, name = unique(role)) {
     const store = await Store.open(this.location);
-    const token = await store.write("tokens", (db) => addToken(db, { name, role, workflows }));
+    const token = await store.write({}, (db) => addToken(db, { name, role, workflows }));
     await store.close();
     return { name, ...this.withToken(token) };
   }
@@ -175,4 +193,18 @@ export function describeStores(tests, { copies = 1, engines = ["SQLite", "Postgr
       tests(site, engine);
     });
   }
+}
+
+/** A service that lasts for one test. */
+export async function serving(args, env?, nodeArgs?) {
+  const service = await startService(args, env, nodeArgs);
+  onTestFinished(service.kill);
+  return { ...service, as: (token?) => callerAt(() => service.url, token) };
+}
+
+/** What a service says that exits 2 in place of starting. */
+export function refusalOf(args, options?) {
+  const { status, stdout, stderr } = patchgate(["serve", "--port", "0", ...args], { timeout: 30_000, ...options });
+  expect(status, stderr).toBe(2);
+  return stdout + stderr;
 }

@@ -1,3 +1,4 @@
+import { parseStored } from "../../input/json/stored.js";
 import { hashOf } from "../../json/canonical.js";
 import { jsonText } from "../../render/json.js";
 import { proposalHeadline } from "../../render/proposal.js";
@@ -7,10 +8,10 @@ import type { Report } from "../../schema/report.js";
 import { type ReportSummary, summaryOf } from "../../service/answer.js";
 import { checkLimit } from "../../support/limits.js";
 import { checkReportSizes } from "../bounds.js";
+import { abridge } from "./abridge.js";
 import { overwrites } from "./overwrites.js";
 import { reasonsOf, type Unsettled } from "./reasons.js";
 import { type Dossier, type ProposedChange, reviewChange, reviewSinceApproved } from "./reviews.js";
-import { parseStored } from "./stored.js";
 
 /** Each is null for a new workflow. */
 export interface RevisionNumbers {
@@ -23,12 +24,16 @@ export interface RevisionNumbers {
 export interface Judgement {
   /** `harmless` is a change that the rules alone would apply. */
   status: "conflict" | "refused" | "unchanged" | "pending" | "harmless";
+  /** The change is sound, and only the operator's ceiling refuses it. */
+  isBeyondCeiling: boolean;
   headline: string;
   reviewHash: string;
   summary: ReportSummary;
   reasons: string;
   report: string;
   approvedReport: string | null;
+  /** What to keep in their place if they are too large. Only for a status that ends a proposal. */
+  abridged: { reasons: string; report: string } | null;
   /** What a revision would be made of. */
   result: { bundle: string; hash: string; holders: string; unsettled: string } | null;
 }
@@ -39,13 +44,14 @@ function isConflict({ patch }: ProposedChange, dossier: Dossier, revisions: Revi
   return !patch || !base || !current || overwrites(patch, parseStored(base), parseStored(current));
 }
 
+const isBroken = ({ verdict }: Report) => verdict === "invalid" || verdict === "not_applied";
+
 function statusOf(
   reports: [now: Report, ...earlier: Report[]],
   reasons: Reason[],
   isNew: boolean,
 ): Judgement["status"] {
-  const isBroken = reports.some(({ verdict }) => verdict === "invalid" || verdict === "not_applied");
-  if (isBroken || reasons.some(({ waivable }) => !waivable)) return "refused";
+  if (reports.some(isBroken) || reasons.some(({ waivable }) => !waivable)) return "refused";
   const [{ hashes }] = reports;
   if (!isNew && hashes.result === hashes.bundle) return "unchanged";
   return isNew || reasons.length > 0 ? "pending" : "harmless";
@@ -67,9 +73,11 @@ export function judge(
   );
   const { report } = now;
   const { hashes, checked, capability_delta } = report;
-  const status = isConflict(change, dossier, revisions)
-    ? "conflict"
-    : statusOf([report, ...earlier.map(({ review }) => review.report)], reasons, revisions.current === null);
+  const reports: [Report, ...Report[]] = [report, ...earlier.map(({ review }) => review.report)];
+  const onItsOwn = statusOf(reports, reasons, revisions.current === null);
+  // What changes nothing overwrites nothing.
+  const status = onItsOwn !== "unchanged" && isConflict(change, dossier, revisions) ? "conflict" : onItsOwn;
+  const isLive = status === "pending" || status === "harmless";
 
   function resultOf(hash: string): Judgement["result"] {
     const bundle = jsonText(now.result);
@@ -87,9 +95,11 @@ export function judge(
   return {
     ...texts,
     status,
+    isBeyondCeiling: status === "refused" && !reports.some(isBroken),
     headline: proposalHeadline(status, report, reasons, revisions.base),
     reviewHash: hashOf([hashes.bundle, hashes.result, revisions.approved, hashes.parent_ceiling, checked]),
     summary: summaryOf(report),
-    result: hashes.result && (status === "pending" || status === "harmless") ? resultOf(hashes.result) : null,
+    abridged: isLive ? null : abridge(reasons, report),
+    result: hashes.result && isLive ? resultOf(hashes.result) : null,
   };
 }

@@ -1,11 +1,11 @@
 import { getHeapStatistics } from "node:v8";
 import { LRUCache } from "lru-cache";
+import { parseStored } from "../../input/json/stored.js";
 import { BundleModel } from "../../model/bundle.js";
 import type { Bundle } from "../../schema/bundle.js";
 import { withBudget } from "../../support/budget.js";
 import type { Limits } from "../../support/limits.js";
 import { bytesOfModel } from "./model-size.js";
-import { parseStored } from "./stored.js";
 
 // Each process keeps the models of the stored bundles that it judged last. The key is a bundle's whole text, so a
 // model can be found only by someone who holds that very bundle, and is never out of date.

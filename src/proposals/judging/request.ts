@@ -15,8 +15,11 @@ export interface Submission {
   change: string;
   baseRevision: number | null;
   note: string | null;
-  requestId: string | null;
+  /** The `request_id` as the store keeps it. */
+  requestKey: string | null;
+  /** Of the whole request. */
   hash: string;
+  changeHash: string;
 }
 
 export interface ReviewerInput {
@@ -45,8 +48,10 @@ export function readSubmission(body: Uint8Array, limits: Limits): Submission {
   if (bundle && bundle.id !== workflow) {
     throw refuse(["bundle", "id"], `The bundle's id is not ${show(workflow)}.`, "Make it the same as workflow.");
   }
-  const change = jsonText({ [kind]: request[kind] });
-  return { workflow, kind, change, baseRevision, note, requestId, hash: hashOf(request) };
+  const change = { [kind]: request[kind] };
+  const requestKey = requestId === null ? null : JSON.stringify(requestId);
+  const hashes = { hash: hashOf(request), changeHash: hashOf([workflow, change]) };
+  return { workflow, kind, change: jsonText(change), baseRevision, note, requestKey, ...hashes };
 }
 
 export function readApproval(body: Uint8Array, limits: Limits): ReviewerInput {

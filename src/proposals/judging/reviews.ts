@@ -1,11 +1,11 @@
+import { parseStored } from "../../input/json/stored.js";
 import { type Review, reviewEdit, reviewNewBundle, reviewPatch } from "../../report/review.js";
 import type { Settings } from "../../report/settings.js";
 import type { Bundle } from "../../schema/bundle.js";
 import type { Proposal } from "../../schema/proposals.js";
 import { modelOf } from "./models.js";
-import { parseStored } from "./stored.js";
 
-export type ProposedChange = Proposal["change"];
+export type ProposedChange = NonNullable<Proposal["change"]>;
 
 /** A change and the bundles that bear on it, each as the store has it. */
 export type Dossier = {

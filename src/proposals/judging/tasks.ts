@@ -1,18 +1,18 @@
+import { parseStored } from "../../input/json/stored.js";
 import { read } from "../../input/read.js";
 import { jsonText } from "../../render/json.js";
 import { outcomeOfReport } from "../../report/outcome.js";
-import type { DifferenceOccasion, Occasion, ProposalOccasion } from "../../report/results.js";
+import { type DifferenceOccasion, type Occasion, type ProposalOccasion, resultsOf } from "../../report/results.js";
 import { reviewPatchInView } from "../../report/review.js";
 import type { Settings } from "../../report/settings.js";
 import { verdictViewOf } from "../../report/verdict-view.js";
 import type { Report } from "../../schema/report.js";
-import { type Answer, answerOf, orRefusal, settingsFor } from "../../service/answer.js";
+import { type Answer, answerOf, orRefusal, RENDERERS, settingsFor } from "../../service/answer.js";
 import { type AnswerFormat, OPERATIONS } from "../../service/operations.js";
 import { judge, type RevisionNumbers } from "./judge.js";
 import { modelOf } from "./models.js";
 import { readApproval, readRejection, readSubmission } from "./request.js";
-import { type Dossier, reviewChange, reviewSinceApproved } from "./reviews.js";
-import { parseStored } from "./stored.js";
+import { type Dossier, type ProposedChange, reviewChange, reviewSinceApproved } from "./reviews.js";
 
 /** A report's occasion. A proposal's reasons can be large, so they travel as the store has them. */
 export type ShownAs = DifferenceOccasion | Omit<ProposalOccasion, "reasons">;
@@ -46,12 +46,15 @@ function storedReport({ stored, shown, format, settings }: ProposalTask & { step
   const { limits, view } = settingsFor(format, settings);
   if (format === "json" && view === "brief") return { parts: [stored.brief] };
   if (view === "verdict") return { parts: [jsonText(verdictViewOf(parseStored(stored.brief)))] };
+  const change = parseStored<ProposedChange | null>(stored.change);
+  const occasion: Occasion = shown.kind === "proposal" ? { ...shown, reasons: parseStored(stored.reasons) } : shown;
+  // Without the change, nothing can be made again.
+  if (!change) return { parts: [format === "json" ? stored.brief : RENDERERS[format](resultsOf([{ occasion }]))] };
   const asThen = { ...parseStored<Rules>(stored.rules), limits, view };
-  const now = reviewChange(parseStored(stored.change), stored, asThen);
+  const now = reviewChange(change, stored, asThen);
   const remade = reviewSinceApproved(now, stored, asThen) ?? now;
   const report = completed(parseStored(stored.brief), remade.report);
   const review = { ...remade, report, outcome: outcomeOfReport(report) };
-  const occasion: Occasion = shown.kind === "proposal" ? { ...shown, reasons: parseStored(stored.reasons) } : shown;
   return { parts: answerOf(OPERATIONS.compareBundles, review, format, occasion).parts };
 }
 

@@ -5,6 +5,7 @@ import { When } from "../parts/layout.js";
 import { useIsReviewer } from "../service/session.js";
 
 function askedFor({ change, base_revision }: Proposal): string {
+  if (!change) return "a change to";
   if (change.revision !== undefined) return `a rollback to revision ${change.revision} of`;
   if (change.patch) return "a patch to";
   return base_revision === null ? "a new workflow," : "a new bundle for";

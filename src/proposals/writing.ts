@@ -1,0 +1,52 @@
+import { sha256 } from "../json/canonical.js";
+import { SCHEMA_VERSION } from "../store/migrations.js";
+import { findWriteTerms } from "../store/starts.js";
+import type { Db } from "../store/tables.js";
+import { lockOfToken } from "../store/tokens.js";
+import { lockOfWorkflow } from "../store/workflows.js";
+import { problem } from "../support/problem.js";
+import type { Desk, DeskVisit } from "./desk.js";
+
+// Every change to a workflow or a proposal goes through here.
+
+const SUPERSEDED =
+  "A newer start has given the store other rules, another key or a newer schema, so this copy no longer writes to it. Ask another, or restart this one as that was started.";
+
+/** Throws unless this copy has what the store's newest start had, and the author's token, if any, still holds. */
+export async function checkMayWrite(db: Db, { key, rules }: Desk, author = ""): Promise<void> {
+  const terms = await findWriteTerms(db, author);
+  if (terms?.revoked_at) throw problem("unauthorized", "The token is revoked.");
+  const isCurrent = terms?.schema === SCHEMA_VERSION && terms.keyid === key.keyid && terms.rules === rules;
+  if (!isCurrent) throw problem("busy", SUPERSEDED);
+}
+
+/** Takes the workflow's turn. A caller has one request in that line at a time, so its backlog holds up no one else. */
+export function inTurn<T>({ desk, caller, client }: DeskVisit, workflow: string, work: () => Promise<T>): Promise<T> {
+  const ownLine = `from ${caller.name} to ${workflow}`;
+  return desk.turns.take(ownLine, () => desk.turns.take(lockOfWorkflow(workflow), work, client), client);
+}
+
+/** What a write is to: a workflow, and for a new proposal perhaps a `request_id`, which is one across all workflows. */
+export interface Target {
+  workflow: string;
+  requestKey?: string | null;
+}
+
+/** A caller's further writes wait with no connection, which leaves most of the pool to others. */
+const WRITES_PER_CALLER = 4;
+
+/** One transaction, under the target's locks. */
+export function writeTo<T>(
+  visit: DeskVisit,
+  { workflow, requestKey }: Target,
+  work: (db: Db) => Promise<T>,
+): Promise<T> {
+  const { desk, caller, client } = visit;
+  const locks = {
+    shared: [lockOfToken(caller.name)],
+    exclusive: [lockOfWorkflow(workflow), ...(requestKey ? [`request ${caller.name} ${requestKey}`] : [])],
+  };
+  const checked = (db: Db) => checkMayWrite(db, desk, caller.name).then(() => work(db));
+  const lane = sha256(workflow).charCodeAt(0) % WRITES_PER_CALLER;
+  return desk.turns.take(`lane ${lane} of ${caller.name}`, () => desk.store.write(locks, checked, client), client);
+}

@@ -1,0 +1,106 @@
+import { createPrivateKey } from "node:crypto";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { newKey } from "../../src/receipts/keys.js";
+import { patchgate, scratch } from "../support/processes.js";
+import { at, describeStores, refusalOf, relabel, serving, verifiedHistory, widening } from "../support/store.js";
+
+// The stores in `stored/` were written by released builds. Each but `schema-1` ran with a config, under the key whose
+// seed is all zeros, and holds two revisions of `release` and a pending widening. `schema-1-killed` was ended by
+// kill -9, so its second revision is only in its journal.
+
+const STORED = "test/proposals/stored";
+const TOKENS = { PATCHGATE_TOKEN: "agent", PATCHGATE_REVIEWER_TOKEN: "person" };
+const ZERO_SEED = Buffer.concat([Buffer.from("302e020100300506032b657004220420", "hex"), Buffer.alloc(32)]);
+const KEY = createPrivateKey({ key: ZERO_SEED, format: "der", type: "pkcs8" }).export({ type: "pkcs8", format: "pem" });
+const CONFIG = { protect: { release: ["edit"] } };
+
+const withKeptId = ({ patch }) => ({
+  workflow: "release",
+  patch: { schema_version: 1, id: "kept", operations: patch.operations },
+});
+
+function copyOf(name) {
+  const folder = scratch({ "config.json": CONFIG, "new.pem": newKey().pem });
+  cpSync(join(STORED, name), folder.path("store"), { recursive: true, filter: (file) => !/\.(json|sql)$/.test(file) });
+  return folder;
+}
+
+test("a store of schema 1 opens whole under a new key, and its history goes on", async () => {
+  const { path } = copyOf("schema-1");
+  const service = await serving(["--store", path("store"), "--signing-key", path("new.pem")], TOKENS);
+  const person = service.as("person");
+  for (const name of readdirSync(`${STORED}/schema-1`).filter((each) => each.endsWith(".json"))) {
+    const [part, revision] = name.split(/[-.]/);
+    const { text } = await person.get(at("release", `/${part}?revision=${revision}`));
+    const withoutSecondSignature = name === "receipt-3.json" ? text.replace(/,\{"keyid":[^}]*\}/, "") : text;
+    expect(withoutSecondSignature).toBe(readFileSync(`${STORED}/schema-1/${name}`, "utf8"));
+  }
+  const proposals = await person.list("/v1/proposals");
+  expect(proposals.map(({ status }) => status)).toEqual(["pending", "rejected", "applied", "applied", "applied"]);
+  for (const { id } of proposals) {
+    expect(await person.read(`/v1/proposals/${id}/report?since=approved`)).toHaveProperty("graph_export");
+  }
+  expect((await person.approve(await person.read(`/v1/proposals/${proposals[0].id}`))).status).toBe(200);
+  expect(await verifiedHistory(person, "release")).toHaveLength(4);
+  expect(patchgate(["token", "list", "--store", path("store")]).stdout).toMatch(/^old-bot\tagent\trevoked/m);
+});
+
+test("a journal of schema 1 outlives the loss of its database, and is folded in once that is back", async () => {
+  const { path, write } = copyOf("schema-1-killed");
+  const args = ["--store", path("store"), "--config", path("config.json")];
+  const database = readFileSync(path("store/patchgate.db"));
+  rmSync(path("store/patchgate.db"));
+  expect(refusalOf(args)).toContain("patchgate.db-wal");
+  write({ "store/patchgate.db": database, "store/signing.pem": newKey().pem });
+  expect(refusalOf(args)).toContain("--signing-key");
+  write({ "store/signing.pem": KEY });
+  const service = await serving(args, TOKENS);
+  expect(await verifiedHistory(service.as("agent"), "release")).toHaveLength(2);
+  const isWal = readFileSync(path("store/patchgate.db"))[18] === 2;
+  expect([isWal, existsSync(path("store/patchgate.db-wal"))]).toEqual([false, false]);
+});
+
+describeStores((site, engine) => {
+  async function restored(name) {
+    if (engine === "SQLite") return copyOf(name).path("store");
+    const location = await site.newLocation();
+    await site.sql(readFileSync(join(STORED, name, "postgres.sql"), "utf8"), location);
+    return location;
+  }
+
+  test.each([
+    ["schema-1-killed", "1"],
+    ["schema-2", "2"],
+  ])("%s remembers its config, its requests and its pending change", async (name, version) => {
+    const location = await restored(name);
+    const args = ["--store", location, "--signing-key", join(site.folder, "kept.pem")];
+    writeFileSync(args[3], KEY);
+    expect(patchgate(["token", "add", "bot", "--role", "agent", "--store", location]).status).toBe(0);
+    expect(refusalOf(args)).toContain("--no-config");
+    expect(await site.sql("select max(version) from schema_version", location)).toBe(version);
+
+    const receipt = await site.sql("select receipt from revisions where revision = 2", location);
+    const service = await serving([...args, "--config", site.save(CONFIG)], TOKENS);
+    const [agent, person] = [service.as("agent"), service.as("person")];
+    expect((await agent.get(at("release", "/receipt"))).text).toBe(receipt);
+    const [held, applied] = await agent.list("/v1/proposals");
+    const repeats = [
+      [withKeptId(widening), held],
+      [withKeptId(relabel("Say no")), applied],
+      [{ ...withKeptId(relabel("Say no")), request_id: "relabel" }, applied],
+    ];
+    for (const [body, { id }] of repeats)
+      expect(await agent.post("/v1/proposals", body)).toMatchObject({ status: 200, json: { id } });
+    expect((await person.approve(held)).status).toBe(200);
+    expect(await verifiedHistory(agent, "release")).toHaveLength(3);
+  });
+
+  test.runIf(engine === "PostgreSQL")("a copy of schema 1 that still runs can make no revision", async () => {
+    const id = await site.workflow();
+    const asItWrites = `insert into workflows (id, revision, hash, approved_revision, updated_at, unsettled)
+      values ('${id}', 2, '', 1, '', '[]') on conflict (id) do update set revision = 2`;
+    await expect(site.sql(asItWrites)).rejects.toThrow("not-null");
+  });
+});
