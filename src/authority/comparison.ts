@@ -16,6 +16,8 @@ import { isRoutineStepIn } from "./routes/routine-steps.js";
 export interface FileHistory {
   /** The result has no earlier version, and the earlier bundle is an empty stand-in. */
   isNewBundle?: boolean;
+  /** The file is gone, and the result is an empty stand-in. */
+  isDeleted?: boolean;
   /** Its new path, if no later change to it would be checked there. */
   movedOutTo?: string;
 }

@@ -19,7 +19,8 @@ export interface OperatorsRules {
 export type Loosening =
   | { rule: ListLoosening; names: string[] }
   | { rule: "ceiling_allows" | "bound_raised"; asks: Ask[] }
-  | { rule: "bound_lifted"; kinds: Ask["kind"][] };
+  | { rule: "bound_lifted"; kinds: Ask["kind"][] }
+  | { rule: "last_reviewer_dropped" | "unreadable_ceiling_replaced" };
 
 export type ListLoosening =
   | "waiver_added"

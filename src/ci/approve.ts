@@ -1,7 +1,7 @@
-import { rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { diskProblem } from "../files/disk.js";
-import { predicateFor, reviewerKeysOf } from "../receipts/approval.js";
+import { type ApprovedChange, type Binding, changeIn, predicateFor, type Signing } from "../receipts/approval.js";
 import { publicKeyOf, type SigningKey } from "../receipts/keys.js";
 import { signReceipt } from "../receipts/sign.js";
 import { jsonText } from "../render/json.js";
@@ -11,42 +11,50 @@ import type { Review } from "../report/review.js";
 import { problem } from "../support/problem.js";
 import { showAsSpelt } from "../support/words.js";
 import type { CheckRun } from "./check.js";
+import type { Checkout } from "./checkout.js";
+import type { LooserConfig } from "./config/loosening.js";
 import { CONFIG_FILE } from "./config/patterns.js";
 import { leadsOutside } from "./git/tree.js";
-import { receiptPathOf } from "./receipts.js";
+import { bindingOf, receiptPathOf } from "./receipts.js";
 import type { Subject } from "./subjects/subject.js";
 
-/** One rejected bundle that a receipt can let through. */
+/** One rejected change, to a bundle or the config, that a receipt can let through. */
 export interface Approvable {
   file: string;
-  review: Review;
+  change: ApprovedChange;
+  binding: Binding;
   /** What the receipt's subject is the hash of. */
   content: Uint8Array | string;
   /** Where the receipt goes, behind any link to a folder. */
   receiptPath: string;
-  /** The base has changed the bundle since the merge base, so a merge of the two would be another change. */
+  /** The base has changed the file since the merge base, so a merge of the two would be another change. */
   isBehind: boolean;
 }
 
 /** The name under which the base lists a key. */
 export function reviewerOf({ configs, checkout }: CheckRun, key: SigningKey): string {
   const publicKey = publicKeyOf(key.publicKey);
-  const [name] = [...reviewerKeysOf(configs.atTip.config.reviewers)].find(([, other]) => other.equals(publicKey)) ?? [];
+  const [name] = [...configs.reviewers].find(([, other]) => other.equals(publicKey)) ?? [];
   if (name !== undefined) return name;
   const where = `${CONFIG_FILE} of ${showAsSpelt(checkout.base.name)}`;
   throw problem("forbidden", `This key is not under "reviewers" in the ${where}. Merge its public half there first.`);
 }
 
-/** Every rejected bundle. If one of them is beyond approval, it refuses them all, so that nothing is half approved. */
+/** All that is rejected. If any of it is beyond approval, it refuses the whole, so that nothing is half approved. */
 export function approvablesOf(run: CheckRun): Approvable[] {
   const { bundles, check } = run.results;
-  const rejecting = check?.remarks.find((remark) => outcomeOfRemark(remark) !== "accepted");
-  if (rejecting) throw problem("forbidden", rejecting.message);
+  const rejecting = check?.remarks.filter((remark) => outcomeOfRemark(remark) !== "accepted") ?? [];
+  const fatal = rejecting.find(({ code }) => code !== "config_unapproved");
+  if (fatal) throw problem("forbidden", fatal.message);
   const subjects = new Map(run.subjects.map((subject) => [subject.name, subject]));
-  return bundles.flatMap((bundle) => {
+  const ofBundles = bundles.flatMap((bundle) => {
     const subject = subjects.get(bundle.file ?? "");
-    return subject && bundle.outcome !== "accepted" ? approvableOf(run, subject, approvableReviewOf(bundle)) : [];
+    return subject && bundle.outcome !== "accepted" ? ofBundle(run.checkout, subject, approvableReviewOf(bundle)) : [];
   });
+  const { looser } = run.configs;
+  return looser && rejecting.length > 0 && run.coversConfig
+    ? [ofConfig(run.checkout, looser), ...ofBundles]
+    : ofBundles;
 }
 
 function approvableReviewOf({ file, review, problem: unchecked }: BundleResult): Review {
@@ -59,33 +67,43 @@ function approvableReviewOf({ file, review, problem: unchecked }: BundleResult):
   return review;
 }
 
-function approvableOf({ checkout: { tip, after } }: CheckRun, subject: Subject, review: Review): Approvable {
-  const receiptPath = after.listing.placeOf(receiptPathOf(subject));
-  if (receiptPath === undefined) throw leadsOutside(subject.name);
+function placeOf(checkout: Checkout, file: string): Pick<Approvable, "file" | "binding" | "receiptPath"> {
+  const receiptPath = checkout.after.listing.placeOf(receiptPathOf(file));
+  if (receiptPath === undefined) throw leadsOutside(file);
+  return { file, binding: bindingOf(checkout, file), receiptPath };
+}
+
+function ofBundle(checkout: Checkout, { name, from, files, oldFiles, earlier }: Subject, review: Review): Approvable {
+  // An imported or deleted bundle has no file, so it is taken as `patchgate import` would print it.
+  const hasFile = !from && files.length > 0;
   return {
-    file: subject.name,
-    review,
-    // An imported bundle has no file, so it is taken as `patchgate import` prints it.
-    content: subject.from ? `${jsonText(review.result, "  ")}\n` : after.read(subject.name),
-    receiptPath,
-    isBehind: subject.oldFiles.some((file) => tip.idOf(file) !== subject.earlier.idOf(file)),
+    ...placeOf(checkout, name),
+    change: changeIn(review),
+    content: hasFile ? checkout.after.read(name) : `${jsonText(review.result, "  ")}\n`,
+    isBehind: oldFiles.some((file) => checkout.tip.idOf(file) !== earlier.idOf(file)),
   };
 }
 
-export interface Signing {
-  key: SigningKey;
-  by: string;
-  reason: string;
-  now: Date;
+function ofConfig(checkout: Checkout, { change }: LooserConfig): Approvable {
+  const { before, tip, after } = checkout;
+  return {
+    ...placeOf(checkout, CONFIG_FILE),
+    change,
+    content: after.has(CONFIG_FILE) ? after.read(CONFIG_FILE) : "",
+    isBehind: tip.idOf(CONFIG_FILE) !== before.idOf(CONFIG_FILE),
+  };
 }
 
-export function writeReceipt(root: string, { review, content, receiptPath }: Approvable, signing: Signing): void {
-  const { key, by, reason, now } = signing;
-  const receipt = signReceipt(content, predicateFor(review, by, reason, now), key);
+export function writeReceipt(root: string, approvable: Approvable, key: SigningKey, signing: Signing): void {
+  const { change, binding, content, receiptPath } = approvable;
+  const receipt = signReceipt(content, predicateFor(change, binding, signing), key);
+  const file = join(root, receiptPath);
   try {
+    // A deleted bundle's folder may have gone with it.
+    mkdirSync(dirname(file), { recursive: true });
     // The change may have put a link there, to have the reviewer overwrite a file of their own.
-    rmSync(join(root, receiptPath), { force: true });
-    writeFileSync(join(root, receiptPath), `${jsonText(receipt, "  ")}\n`, { flag: "wx" });
+    rmSync(file, { force: true });
+    writeFileSync(file, `${jsonText(receipt, "  ")}\n`, { flag: "wx" });
   } catch (error) {
     throw diskProblem("write", receiptPath, error);
   }

@@ -29,12 +29,9 @@ export async function openBundle(
   return { bundle: document.value, locate: locateIn(document), warnings: [] };
 }
 
-/** Undefined unless the file reads as a bundle with a workflow. */
-export async function bundleIdIn(contents: FileContents, limits: Limits): Promise<string | undefined> {
-  const opened = await openBundle(contents, undefined, limits).catch(ignoreProblem);
+/** Undefined unless the file opens, and reads as a bundle with a workflow. */
+export async function bundleIdAt(tree: Tree, path: string, limits: Limits): Promise<string | undefined> {
+  const opening = contentsIn(tree, [path]).then((contents) => openBundle(contents, undefined, limits));
+  const opened = await opening.catch(ignoreProblem);
   return opened?.bundle.workflow ? (opened.bundle.id ?? "") : undefined;
 }
-
-/** The same, for a file that need not open. */
-export const bundleIdAt = (tree: Tree, path: string, limits: Limits): Promise<string | undefined> =>
-  contentsIn(tree, [path]).then((contents) => bundleIdIn(contents, limits), ignoreProblem);

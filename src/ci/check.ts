@@ -1,4 +1,3 @@
-import { reviewerKeysOf } from "../receipts/approval.js";
 import { type CheckedBundle, type Results, resultsOf } from "../report/results.js";
 import { dayOf, type Settings, withConfig } from "../report/settings.js";
 import type { Remark } from "../schema/report.js";
@@ -6,13 +5,15 @@ import { refuseToCompareNothing } from "./base/base.js";
 import { type Checkout, type CheckoutOptions, openCheckout } from "./checkout.js";
 import { type Configs, configsOf } from "./config/configs.js";
 import { reviewerRemarks, waiverRemarks } from "./config/idle.js";
+import { approvalRemark } from "./config/loosening.js";
 import { mendingRemarks } from "./config/mending.js";
+import { CONFIG_FILE } from "./config/patterns.js";
 import { ReceiptReader } from "./receipts.js";
 import { coverageRemarks, refuseToCheckNothing } from "./subjects/coverage.js";
 import { type JudgingContext, judgeSubject } from "./subjects/judge.js";
 import { namesakesIn } from "./subjects/namesakes.js";
 import { changedSubjects, type Subject } from "./subjects/subject.js";
-import { subjectsOf } from "./subjects/subjects.js";
+import { fromRoot, subjectsOf } from "./subjects/subjects.js";
 
 export interface CheckOptions extends CheckoutOptions {
   /** Only the bundles at or under these. None means all. */
@@ -26,6 +27,8 @@ export interface CheckRun {
   checkout: Checkout;
   configs: Configs;
   subjects: Subject[];
+  /** No path was given, or one that takes in the config. */
+  coversConfig: boolean;
 }
 
 /** Compares each bundle with its version at the merge base, under the config at the base's tip. */
@@ -34,18 +37,19 @@ export async function check(options: CheckOptions, given: Settings): Promise<Che
   const isWhole = paths.length === 0;
   const checkout = openCheckout(options, given.limits);
   const configs = await configsOf(checkout);
-  const { atTip, merged, patterns } = configs;
+  const { atTip, merged, looser, reviewers, patterns } = configs;
   const ofMending = await mendingRemarks(checkout, configs);
   if (isWhole && !atTip.fault && !merged.fault) refuseToCheckNothing(checkout, configs);
 
-  const subjects = await subjectsOf(checkout, patterns, paths);
+  const wanted = paths.map((path) => fromRoot(checkout.repository, path));
+  const ofBundleFiles = wanted.filter((path) => path !== CONFIG_FILE);
+  const subjects = isWhole || ofBundleFiles.length > 0 ? await subjectsOf(checkout, patterns, ofBundleFiles) : [];
   const changed = changedSubjects(checkout, subjects);
   const { base } = checkout;
   const nothingCompared = base.isHeadItself && changed.size === 0;
-  if (nothingCompared) refuseToCompareNothing(checkout.repository, base, checkout.job);
+  if (nothingCompared && !checkout.hasNothingStaged) refuseToCompareNothing(checkout.repository, base, checkout.job);
 
   const today = dayOf(now);
-  const reviewers = reviewerKeysOf(atTip.config.reviewers);
   const receipts = new ReceiptReader(checkout, reviewers, now);
   const settings = { ...withConfig(given, atTip.config, atTip.ceiling), today };
   const context = { checkout, settings, waive, receipts, namesakesOf: namesakesIn(checkout, patterns) };
@@ -54,6 +58,7 @@ export async function check(options: CheckOptions, given: Settings): Promise<Che
   const remarks = [
     ...ofMending,
     ...configs.remarks,
+    ...(looser && reviewers.size > 0 ? [approvalRemark(checkout, looser, receipts)] : []),
     ...receipts.remarks(isWhole),
     ...ofBundles,
     ...coverageRemarks(checkout, configs, subjects),
@@ -70,7 +75,8 @@ export async function check(options: CheckOptions, given: Settings): Promise<Che
     view: settings.view,
     hasReviewers: reviewers.size > 0,
   });
-  return { results, checkout, configs, subjects };
+  const coversConfig = isWhole || wanted.some((path) => path === "." || path === CONFIG_FILE);
+  return { results, checkout, configs, subjects, coversConfig };
 }
 
 async function judgeAll(context: JudgingContext, subjects: Subject[], changed: Set<Subject>) {
@@ -80,8 +86,7 @@ async function judgeAll(context: JudgingContext, subjects: Subject[], changed: S
   const ofBundles: Remark[] = [];
   for (const subject of subjects) {
     const isChanged = changed.has(subject);
-    const { remarks = [], ...judgement } =
-      isChanged && subject.files.length > 0 ? await judgeSubject(context, subject) : {};
+    const { remarks = [], ...judgement } = isChanged ? await judgeSubject(context, subject) : {};
     bundles.push({ file: subject.name, oldFile: subject.oldName, status: statusOf(subject, isChanged), ...judgement });
     ofBundles.push(...remarks);
   }

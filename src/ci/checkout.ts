@@ -1,7 +1,8 @@
 import type { Limits } from "../support/limits.js";
-import { type Base, baseOf } from "./base/base.js";
+import { anyBaseOf, type Base, baseOf } from "./base/base.js";
 import { type CiJob, jobIn } from "./base/job.js";
 import { type Repository, repositoryAt } from "./git/git.js";
+import { treeOf } from "./git/history.js";
 import { StoredTree } from "./git/stored-tree.js";
 import type { Tree } from "./git/tree.js";
 import { WorkingTree } from "./git/working-tree.js";
@@ -24,17 +25,21 @@ export interface Checkout {
   /** The files at the base's tip, whose config judges the change. */
   tip: StoredTree;
   after: Tree;
+  /** It is asked about a commit that would change nothing, as when CI runs every hook. That needs no base. */
+  hasNothingStaged: boolean;
   limits: Limits;
 }
 
 export function openCheckout(options: CheckoutOptions, limits: Limits): Checkout {
   const repository = repositoryAt(options.folder);
   const job = jobIn(options.env);
-  const base = baseOf(repository, options.base, job);
+  const after = options.isStaged ? StoredTree.ofIndex(repository) : new WorkingTree(repository, limits);
+  const hasNothingStaged = Boolean(options.isStaged) && after.revisions[0] === treeOf(repository.git, "HEAD");
+  const base =
+    hasNothingStaged && options.base === undefined ? anyBaseOf(repository, job) : baseOf(repository, options.base, job);
   const before = new StoredTree(repository, base.mergeBase);
   const tip = base.tip === base.mergeBase ? before : new StoredTree(repository, base.tip);
-  const after = options.isStaged ? StoredTree.ofIndex(repository) : new WorkingTree(repository, limits);
-  return { repository, job, base, before, tip, after, limits };
+  return { repository, job, base, before, tip, after, hasNothingStaged, limits };
 }
 
 /** Those of the paths that the change adds, edits or deletes. */

@@ -1,8 +1,7 @@
 import { read } from "../input/read.js";
-import { approvalIn, type ReviewerKeys } from "../receipts/approval.js";
+import { type ApprovedChange, approvalIn, type Binding, type ReviewerKeys } from "../receipts/approval.js";
 import { linkTo } from "../receipts/sign.js";
 import { unproven } from "../receipts/verify.js";
-import type { Review } from "../report/review.js";
 import type { Receipt } from "../schema/receipt.js";
 import type { Remark, SignedApproval } from "../schema/report.js";
 import { lazy } from "../support/collections.js";
@@ -10,12 +9,23 @@ import { problemIn, unlessProblem } from "../support/problem.js";
 import { show, showAsSpelt } from "../support/words.js";
 import { type Checkout, changedAmong } from "./checkout.js";
 import { isReceiptName, RECEIPT_SUFFIX } from "./config/patterns.js";
-import { contentsEverNamed } from "./git/history.js";
-import type { Subject } from "./subjects/subject.js";
+import { contentsEverNamed, firstCommitOf } from "./git/history.js";
 
-export const receiptPathOf = ({ name }: Subject): string => name + RECEIPT_SUFFIX;
+const NO_HISTORY =
+  "This clone lacks the history that a receipt is checked against. Run `git fetch --unshallow origin`.";
 
-/** The receipts beside the bundles of one change. */
+export const receiptPathOf = (file: string): string => file + RECEIPT_SUFFIX;
+
+/** It is the base's first commit that counts, since a branch can give itself any. */
+export function bindingOf({ repository, base, before, after }: Checkout, name: string): Binding {
+  if (repository.isShallow) throw unproven(NO_HISTORY);
+  // A link to a folder only gives a file a second name, unless it is this change that makes or turns the link.
+  const place = after.listing.placeOf(name);
+  const file = place !== undefined && place === before.listing.placeOf(name) ? place : name;
+  return { file, repository: firstCommitOf(repository.git, base.tip) };
+}
+
+/** The receipts beside the files of one change. */
 export class ReceiptReader {
   readonly #checkout: Checkout;
   readonly #reviewers: ReviewerKeys;
@@ -31,18 +41,22 @@ export class ReceiptReader {
     this.#now = now;
   }
 
-  /** The approval of exactly this change, if the receipt beside the bundle is one. */
-  approvalOf(subject: Subject, review: Review): SignedApproval | undefined {
+  /** The approval of exactly this change, if the receipt beside the file is one. */
+  approvalOf(file: string, change: ApprovedChange, listed: readonly string[] = []): SignedApproval | undefined {
     const { after, limits } = this.#checkout;
-    const path = receiptPathOf(subject);
+    const path = receiptPathOf(file);
     if (!after.has(path)) return undefined;
     this.#examined.add(after.listing.realPathOf(path));
     // One that an earlier change left behind is no news, unless it looks as if it approved this one.
     let isNews = changedAmong(this.#checkout, [path]).length > 0;
     try {
       const receipt = read("Receipt", after.read(path), limits);
-      const listed = movesIn(subject, review);
-      const approval = approvalIn(receipt, { review, reviewers: this.#reviewers, now: this.#now, listed }, limits);
+      const binding = bindingOf(this.#checkout, file);
+      const approval = approvalIn(
+        receipt,
+        { change, binding, reviewers: this.#reviewers, now: this.#now, listed },
+        limits,
+      );
       isNews = true;
       this.#refuseIfSpent(receipt);
       this.#refuseIfUntraceable(path);
@@ -68,7 +82,7 @@ export class ReceiptReader {
     const spent = this.#spent();
     if (spent.ids.has(linkTo(receipt))) throw unproven("It is spent: the base's history holds it. Approve again.");
     if (spent.isComplete) return;
-    throw unproven("This clone lacks the history to tell whether it is spent. Run `git fetch --unshallow origin`.");
+    throw unproven(NO_HISTORY);
   }
 
   /** A later check must be able to find it in the history, or it could be used again. */
@@ -86,14 +100,6 @@ export class ReceiptReader {
   }
 }
 
-/** A receipt's hashes say nothing of where the file lies. */
-function movesIn({ isMovedOut, name }: Subject, { report }: Review): string[] {
-  const moves = report.capability_delta.widening.filter(
-    ({ kind, to }) => isMovedOut && kind === "unranked" && to === name,
-  );
-  return moves.map(({ fingerprint }) => fingerprint);
-}
-
 function remarkOn(file: string, cause: string): Remark {
   return { code: "receipt_void", file, line: 1, message: `${showAsSpelt(file)} waives nothing. ${cause}` };
 }
@@ -104,5 +110,5 @@ function spentReceipts({ repository, base, limits }: Checkout) {
   // Git may store more bytes than a checkout had.
   const roomy = { ...limits, maxBytes: Number.POSITIVE_INFINITY };
   const receipts = contents.flatMap((bytes) => (bytes && unlessProblem(() => read("Receipt", bytes, roomy))) ?? []);
-  return { ids: new Set(receipts.map(linkTo)), isComplete: !repository.isShallow && !contents.includes(undefined) };
+  return { ids: new Set(receipts.map(linkTo)), isComplete: !contents.includes(undefined) };
 }

@@ -38,12 +38,15 @@ async function askAndSign(runCheck: () => Promise<CheckRun>, request: ApprovalRe
   const approvables = approvablesOf(run);
   if (approvables.length === 0) return finish("\nThere is nothing to approve.\n", "accepted");
   await warnIfBehind(run, approvables);
-  if (!request.yes && !(await isAgreed(`Approve ${plural(approvables.length, "bundle")} as ${show(by)}?`))) {
+  if (
+    !request.yes &&
+    !(await isAgreed(`Approve the change to ${plural(approvables.length, "file")} as ${show(by)}?`))
+  ) {
     return finish("Not approved: nothing was written.\n", "rejected", process.stderr);
   }
   const { root } = run.checkout.repository;
-  const signing = { key, by, reason: request.reason, now: new Date() };
-  for (const approvable of approvables) writeReceipt(root, approvable, signing);
+  const signing = { by, reason: request.reason, now: new Date() };
+  for (const approvable of approvables) writeReceipt(root, approvable, key, signing);
   const paths = approvables.map(({ receiptPath }) => `  ${showAsSpelt(relative(".", resolve(root, receiptPath)))}\n`);
   await finish(`\nApproved as ${show(by)}. Commit with the change:\n${paths.join("")}`, "accepted");
 }

@@ -44,7 +44,7 @@ export function addCheckCommands(program: Command): void {
 
   const approve = program
     .command("approve")
-    .description("sign a receipt for each bundle that check rejects, to commit with the change")
+    .description("sign a receipt for each bundle or config that check rejects, to commit with the change")
     .argument("[path...]", "only these files and folders")
     .requiredOption("--key <file>", "your private key, whose public half is among the base's reviewers")
     .requiredOption("--reason <text>", "why you accept the change", someWords)

@@ -29,6 +29,10 @@ function phraseOf(loosening: Loosening): string {
       return `raises the ceiling to cover ${showAsks(loosening.asks)}`;
     case "bound_lifted":
       return `lifts the ceiling's bound on ${showAll(loosening.kinds.map((kind) => FIELD_OF[kind]))}`;
+    case "last_reviewer_dropped":
+      return "leaves no reviewer, so that later edits of it need no approval";
+    case "unreadable_ceiling_replaced":
+      return "replaces a ceiling that cannot be read, and may have been tighter";
     default:
       return PHRASES[loosening.rule](loosening.names);
   }

@@ -5,12 +5,13 @@ import type { Receipt, ReceiptPredicate } from "../schema/receipt.js";
 import type { SignedApproval } from "../schema/report.js";
 import type { Limits } from "../support/limits.js";
 import { unlessProblem } from "../support/problem.js";
-import { show } from "../support/words.js";
+import { show, showAsSpelt } from "../support/words.js";
 import { publicKeyOf } from "./keys.js";
 import { isSignedBy, predicateOf, unproven } from "./verify.js";
 
 const DAYS_VALID = 14;
 const DAY = 86_400_000;
+const CLOCK_SKEW = 5 * 60_000;
 
 /** The keys that may approve, by name. */
 export type ReviewerKeys = ReadonlyMap<string, KeyObject>;
@@ -25,39 +26,60 @@ export function reviewerKeysOf(reviewers: Record<string, string> = {}): Reviewer
   return keys;
 }
 
-/** The two hashes that name one exact change. */
-const changeIn = ({ isNewBundle, report: { hashes } }: Review) => ({
+/** One exact change, which two hashes name, and what a reviewer accepts with it. */
+export type ApprovedChange = Pick<ReceiptPredicate, "workflow" | "before" | "result" | "findings">;
+
+/** Where a receipt holds. The same change to another file, or in another repository, was not approved. */
+export type Binding = Required<Pick<ReceiptPredicate, "file" | "repository">>;
+
+export const changeIn = ({ isNewBundle, report: { bundle_id, hashes, capability_delta } }: Review): ApprovedChange => ({
+  workflow: bundle_id,
   before: isNewBundle ? null : hashes.bundle,
   result: hashes.result ?? "",
+  findings: capability_delta.widening.map(({ kind, detail, fingerprint }) => ({ kind, detail, fingerprint })),
 });
 
-/** What a reviewer signs to approve all that a review rejects. */
-export function predicateFor(review: Review, by: string, reason: string, now: Date): ReceiptPredicate {
-  const { bundle_id, capability_delta } = review.report;
+export interface Signing {
+  by: string;
+  reason: string;
+  now: Date;
+}
+
+/** What a reviewer signs to approve a change. */
+export function predicateFor(change: ApprovedChange, binding: Binding, { by, reason, now }: Signing): ReceiptPredicate {
   return {
-    workflow: bundle_id,
+    workflow: change.workflow,
     revision: null,
-    ...changeIn(review),
+    before: change.before,
+    result: change.result,
     previous_receipt: null,
     author: null,
     approved_by: by,
     reason,
-    findings: capability_delta.widening.map(({ kind, detail, fingerprint }) => ({ kind, detail, fingerprint })),
+    findings: change.findings,
     issued_at: now.toISOString(),
     expires_at: new Date(now.getTime() + DAYS_VALID * DAY).toISOString(),
     version: VERSION,
+    ...binding,
   };
 }
 
 export interface ApprovalDemands {
-  review: Review;
+  change: ApprovedChange;
+  binding: Binding;
   reviewers: ReviewerKeys;
   now: Date;
   /** Fingerprints of findings that do not follow from the two hashes, so that the receipt must list them. */
   listed: readonly string[];
 }
 
-/** The approval, if and only if a reviewer signed the receipt for exactly this change, and it has not expired. */
+function checkBinding({ file, repository }: ReceiptPredicate, binding: Binding): void {
+  if (file === undefined || repository === undefined) throw unproven("It names no file and repository. Approve again.");
+  if (repository !== binding.repository) throw unproven("It is for another repository.");
+  if (file !== binding.file) throw unproven(`It is for another file: ${showAsSpelt(file)}.`);
+}
+
+/** The approval, if and only if a reviewer signed the receipt for exactly this change here, and it is in date. */
 export function approvalIn(
   receipt: Receipt,
   demands: ApprovalDemands,
@@ -68,14 +90,20 @@ export function approvalIn(
   if (firstSigner === undefined) {
     throw unproven("No key among the base's reviewers signed it, or it was changed after it was signed.");
   }
-  const { before, result, findings, approved_by, reason, issued_at, expires_at } = predicateOf(receipt, limits);
-  const change = changeIn(demands.review);
-  if (result !== change.result) throw unproven("It is for another version of the bundle. Approve this one.");
+  const predicate = predicateOf(receipt, limits);
+  const { before, result, findings, approved_by, reason, issued_at, expires_at } = predicate;
+  const { change } = demands;
+  if (result !== change.result) throw unproven("It is for another version of the file. Approve this one.");
   if (before !== change.before) throw unproven("It starts from another version than the base's. Approve again.");
   if (!demands.listed.every((wanted) => findings.some(({ fingerprint }) => fingerprint === wanted))) {
     throw unproven("It does not approve moving the bundle here. Approve again.");
   }
   if (expires_at === null) throw unproven("It has no expires_at, so it is not from patchgate approve.");
+  checkBinding(predicate, demands.binding);
+  // A clock that ran ahead would have signed for longer than a receipt lasts.
+  const isIssued = Date.parse(issued_at) <= demands.now.getTime() + CLOCK_SKEW;
+  if (!isIssued)
+    throw unproven(`It is issued at ${show(issued_at)}, which is still to come. Check the signer's clock.`);
   const isLive = Date.parse(expires_at) > demands.now.getTime();
   if (!isLive) throw unproven(`It expired at ${show(expires_at)}. Approve again.`);
   // The key says who it was. The name in the receipt only picks among that key's names.

@@ -25,14 +25,15 @@ export function tally(bundles: readonly BundleResult[], check: CheckSummary): st
     ...count("rejected", ({ outcome }) => outcome === "rejected"),
     ...count("could not be checked", ({ outcome }) => outcome === "unchecked"),
     ...count("accepted", ({ outcome, review }) => review && outcome === "accepted"),
-    ...count("deleted", ({ status }) => status === "deleted"),
+    ...count("deleted", ({ status, review, problem }) => status === "deleted" && !review && !problem),
     ...count("unchanged", ({ status }) => status === "unchanged"),
   ];
   return `${plural(bundles.length, "bundle")} against ${baseText(check)}${counts.length > 0 ? ": " : ""}${counts.join(", ")}.`;
 }
 
-export function titleOf({ file, oldFile, status }: BundleResult): string {
-  return `${showAsSpelt(file)}${oldFile ? ` (renamed from ${showAsSpelt(oldFile)})` : status === "added" ? " (new)" : ""}`;
+export function titleOf({ file, oldFile, status, review }: BundleResult): string {
+  if (oldFile) return `${showAsSpelt(file)} (renamed from ${showAsSpelt(oldFile)})`;
+  return showAsSpelt(file) + (status === "added" ? " (new)" : status === "deleted" && review ? " (deleted)" : "");
 }
 
 export const approvalText = ({ by, issued_at, reason }: SignedApproval): string =>

@@ -114,7 +114,7 @@ const OUTCOMES: Record<Outcome, string> = { accepted: "Accepted", rejected: "Rej
 
 /** The remarks that no reader may miss. */
 export const isLeading = ({ code }: Remark): boolean =>
-  ["gate_broken", "config_mended", "config_loosened"].includes(code);
+  ["gate_broken", "config_mended", "config_loosened", "config_unapproved", "config_approved"].includes(code);
 
 export function resultsHeadline(results: Results): Headline {
   const { outcome, check } = results;

@@ -3,6 +3,7 @@ import { Comparison, type FileHistory } from "../authority/comparison.js";
 import type { Notice } from "../authority/notices/notice.js";
 import { noticesOf, resultNotices } from "../authority/notices/notices.js";
 import { askOf } from "../authority/parent-ceiling.js";
+import { protectedStepGains } from "../authority/protected-steps.js";
 import { isRisk, isRiskWhenAllowed, noticeRejects } from "../authority/risks.js";
 import { isAllowedAsRoutine } from "../authority/routine-tools.js";
 import { type Validation, validate } from "../bundle/validate.js";
@@ -63,8 +64,13 @@ export function evaluatePatch(theCase: Case, patch: Patch): Evaluation {
 export const evaluateEdit = (theCase: Case, after: BundleModel): Evaluation =>
   evaluate(theCase, asItIs(after), after.spec);
 
+/** A deleted bundle's stand-in is never run, so nothing in it is a fault. */
+function asValid({ report }: Validation): Validation {
+  return { valid: true, errors: [], report: () => ({ ...report(), valid: true, errors: [], warnings: [] }) };
+}
+
 function evaluate(theCase: Case, application: Application, result: Bundle, operations?: Operation[]): Evaluation {
-  const { before, ceilings, settings, isNewBundle, movedOutTo } = theCase;
+  const { before, ceilings, settings, isNewBundle, isDeleted, movedOutTo } = theCase;
   const { after, errors, authors, newIds } = application;
   const comparison = new Comparison(before, after, {
     parent: ceilings.parent,
@@ -73,19 +79,20 @@ function evaluate(theCase: Case, application: Application, result: Bundle, opera
     movedOutTo,
   });
   const findings = new Findings(comparison, authors, operations);
-  const validation = validate(after, {
-    unknownSteps: comparison.unknownSteps,
-    wantsWarnings: settings.view !== "verdict",
-  });
+  const found = validate(after, { unknownSteps: comparison.unknownSteps, wantsWarnings: settings.view !== "verdict" });
+  const validation = isDeleted ? asValid(found) : found;
   const diff = lazy(() => graphDiff(before, after, comparison.earlierIds));
-  const gains = gainsOf(comparison);
+  // What is deleted can do nothing. But it could come back without a step that it had to keep.
+  const gains = isDeleted ? protectedStepGains(comparison) : gainsOf(comparison);
   const causes = causesOf(comparison, gains);
   const hasEffect =
     comparison.added.length > 0 ||
     causes.some(({ excess }) => excess !== "preexisting") ||
     differs(before.spec, result, diff());
   const notices =
-    errors.length > 0 ? [] : [...noticesOf(comparison, gains), ...resultNotices(before.spec, result, hasEffect)];
+    errors.length > 0 || isDeleted
+      ? []
+      : [...noticesOf(comparison, gains), ...resultNotices(before.spec, result, hasEffect)];
   const lists = sortIntoLists(theCase, comparison, findings, causes, notices);
   const verdict = verdictOf(application, validation, lists);
   return {

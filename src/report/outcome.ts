@@ -24,14 +24,15 @@ export const outcomeOfCeiling = ({ violations }: CeilingReport): Outcome => acce
 /** A call that is held has not been allowed. */
 export const outcomeOfDecision = ({ decision }: Decision): Outcome => acceptedIf(decision === "allow");
 
-/** A bundle that is unchanged or deleted has neither a report nor a problem, and gains nothing. */
+/** A bundle with neither a report nor a problem is unchanged or deleted, and gains nothing. */
 export function outcomeOfBundle(report: Report | undefined, problem: Problem | undefined): Outcome {
   if (problem) return "unchecked";
   return report ? outcomeOfReport(report) : "accepted";
 }
 
-/** A config that cannot be read would stop every later check. No other remark rejects. */
-export const outcomeOfRemark = ({ code }: Remark): Outcome => acceptedIf(code !== "gate_broken");
+/** A config that cannot be read would stop every later check, and a looser one would weaken it. No other remark rejects. */
+export const outcomeOfRemark = ({ code }: Remark): Outcome =>
+  acceptedIf(code !== "gate_broken" && code !== "config_unapproved");
 
 /** One bundle that could not be checked leaves the whole unchecked, whatever became of the others. */
 export function outcomeOfAll(outcomes: readonly Outcome[]): Outcome {

@@ -121,15 +121,23 @@ const reviewerFor = ({ view }: Settings) => (view === "verdict" ? bareReviewOf :
 /** Whether it has all that a format for people shows. */
 export const isWhole = (review: BareReview): review is Review => "diagram" in review;
 
+const emptied = ({ schema_version, id }: Bundle): Bundle => ({
+  schema_version,
+  id,
+  policy: { autonomy_tier: "shadow" },
+});
+
 /** A bundle with no earlier version is compared with an empty one that may do nothing. */
 export function reviewNewBundle(
   request: Omit<CompareRequest, "before">,
   settings: Settings,
   history: FileHistory = {},
 ): Review {
-  const { schema_version, id } = request.after;
-  const before = { schema_version, id, policy: { autonomy_tier: "shadow" } };
-  return reviewEdit({ ...request, before }, settings, { ...history, isNewBundle: true });
+  return reviewEdit({ ...request, before: emptied(request.after) }, settings, { ...history, isNewBundle: true });
+}
+
+export function reviewDeletion(request: Omit<CompareRequest, "after">, settings: Settings): Review {
+  return reviewEdit({ ...request, after: emptied(request.before) }, settings, { isDeleted: true });
 }
 
 /** One bundle compared with itself. It is accepted exactly when it is valid, and within the ceiling. */

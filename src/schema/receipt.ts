@@ -23,6 +23,8 @@ const ReceiptPredicate = z
     issued_at: text,
     expires_at: text.nullable(),
     version: text,
+    file: text.optional().describe("From patchgate approve: the path from the repository's root."),
+    repository: text.optional().describe("From patchgate approve: the first commit, by first parents."),
   })
   .meta({ id: "ReceiptPredicate" });
 

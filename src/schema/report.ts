@@ -187,7 +187,9 @@ export const CheckReport = z
         path: text.describe("From the repository's root."),
         old_path: text.nullable().describe("Its path at the base, if it was renamed."),
         status: z.enum(["unchanged", "modified", "renamed", "added", "deleted"]),
-        report: reportInAnyView.nullable().describe("Null if it is unchanged or deleted, or could not be checked."),
+        report: reportInAnyView
+          .nullable()
+          .describe("Null if it is unchanged, is deleted and had no protected step, or could not be checked."),
         problem: Problem.nullable(),
         approval: SignedApproval.nullable(),
       }),

@@ -2,9 +2,9 @@ import { spawnSync } from "node:child_process";
 import { hash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { stringify } from "yaml";
 import { hashBundle } from "../../src/index.js";
-import { newKey } from "../../src/receipts/keys.js";
+import { newKey, signingKeyOf } from "../../src/receipts/keys.js";
+import { signReceipt } from "../../src/receipts/sign.js";
 import { fixtureText, merge, onNode, release } from "../support/cases.js";
 import { HOSTILE } from "../support/hostile.js";
 import { CLI, cleanEnv, scratch } from "../support/processes.js";
@@ -69,6 +69,8 @@ describe("approve", () => {
         before: hashBundle(NARROW[FILE]),
         result: hashBundle(WIDE[FILE]),
         findings: [{ kind: "tool" }],
+        file: FILE,
+        repository: repo.sha("main"),
         expires_at: "2027-01-15T09:00:00.000Z",
       },
     });
@@ -175,7 +177,7 @@ describe("approve", () => {
       input,
       encoding: "utf8",
     });
-    expect(asked.stdout).toContain("Approve 1 bundle as release-owner? [y/N]");
+    expect(asked.stdout).toContain("Approve the change to 1 file as release-owner? [y/N]");
     expect([asked.status, existsSync(repo.path(RECEIPT))]).toEqual([status, status === 0]);
   });
 
@@ -197,14 +199,9 @@ describe("approve", () => {
 
 describe("a receipt", () => {
   test("holds while the bundle means the same and the base moves on, and until it expires", async () => {
-    const repo = await approved(reviewed(WIDE, { bundles: ["notes.bundle.*"] }));
+    const repo = await approved();
     repo.commitOn("main", UNRELATED).do("merge", "-qm", "merge", "main");
-    repo.commit({
-      [FILE]: null,
-      "notes.bundle.yaml": stringify(WIDE[FILE]),
-      [RECEIPT]: null,
-      "notes.bundle.yaml.receipt.json": receiptIn(repo),
-    });
+    repo.commit({ [FILE]: JSON.stringify(WIDE[FILE]) });
     vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 13 * DAY });
     expect(await repo.status()).toBe(0);
     vi.setSystemTime(Date.now() + DAY);
@@ -215,7 +212,7 @@ describe("a receipt", () => {
     [
       "the bundle is edited again",
       (repo) => repo.commit({ [FILE]: notes(["shell"], { name: "Other" }) }),
-      "another version of the bundle",
+      "another version of the file",
     ],
     [
       "the base withdraws the key",
@@ -252,6 +249,57 @@ describe("a receipt", () => {
     ],
   ])("waives nothing once %s", async (_name, spoil, cause) => {
     expect(await spoil(await approved()).check()).toMatchObject(waivesNothing(cause));
+  });
+
+  test("holds for no other file, not even by way of a link", async () => {
+    const inBoth = (files) => ({ ...moved("staging", files), ...moved("prod", files) });
+    const moved = (folder, files) =>
+      Object.fromEntries(Object.entries(files).map(([name, it]) => [`${folder}/${name}`, it]));
+    const repo = await approved(reviewed(moved("staging", WIDE), {}, inBoth(NARROW)));
+    expect(await repo.status()).toBe(0);
+    const copied = moved("prod", { ...WIDE, [RECEIPT]: receiptIn(repo, `staging/${RECEIPT}`) });
+    for (const files of [copied, { prod: linkTo("staging") }]) {
+      expect(await repo.commit(files).check()).toMatchObject(waivesNothing(`another file: staging/${FILE}`));
+    }
+  });
+
+  test("holds under either name of a file that the base reaches through a link", async () => {
+    const repo = reviewed({ [`real/${FILE}`]: WIDE[FILE] }, {}, { [`real/${FILE}`]: notes(), live: linkTo("real") });
+    expect(await (await approved(repo, `live/${FILE}`)).status()).toBe(0);
+  });
+
+  test("holds in a clone, and in no other repository, whatever history its branch brings", async () => {
+    const repo = await approved();
+    expect(await repo.inJob("work").status()).toBe(0);
+    const other = reviewed({ ...WIDE, [RECEIPT]: receiptIn(repo) }, {}, UNRELATED);
+    expect(await other.check()).toMatchObject(waivesNothing("another repository"));
+    other.do("fetch", "-q", repo.folder, "main");
+    other.do("reset", "-q", other.git("commit-tree", "-m", "graft", "-p", "FETCH_HEAD", "-p", "HEAD", "HEAD^{tree}"));
+    expect(await other.check()).toMatchObject(waivesNothing("another repository"));
+  });
+
+  test.each([
+    [{ file: undefined }, "names no file"],
+    [{ repository: undefined }, "names no file"],
+    [{ issued_at: new Date(Date.now() + DAY).toISOString() }, "still to come"],
+    [{ issued_at: "soon" }, "still to come"],
+  ])("holds for nothing with %j", async (fields, cause) => {
+    const repo = await approved();
+    const signedWith = (more) =>
+      repo.commit({ [RECEIPT]: signReceipt("", { ...predicate, ...more }, signingKeyOf(owner.pem)) });
+    const { predicate } = statementIn(repo);
+    expect(await signedWith({ issued_at: new Date(Date.now() + 4 * 60_000).toISOString() }).status()).toBe(0);
+    expect(await signedWith(fields).check()).toMatchObject(waivesNothing(cause));
+  });
+
+  test("is not written in a shallow clone, which cannot tell which repository it is", async () => {
+    const shallow = repoWith({ [CONFIG]: { reviewers } })
+      .commit()
+      .commit()
+      .branch("work", WIDE)
+      .clone("--depth=2");
+    expect(await approve(shallow, "--base", "HEAD~1")).toMatchObject(failsWith("--unshallow"));
+    expect(existsSync(shallow.path(RECEIPT))).toBe(false);
   });
 
   test("can approve leaving the patterns", async () => {
@@ -304,12 +352,10 @@ describe("a merged receipt", () => {
     },
   );
 
-  test("is spent under another name, in another envelope, and for a branch from before it", async () => {
+  test("is spent in another envelope, and for a branch from before it", async () => {
     const { repo, receipt } = await reverted("--no-ff");
     const rewritten = JSON.stringify({ extra: 1, ...receipt, payload: `${receipt.payload}\n` });
-    repo
-      .do("checkout", "-qb", "again", "work~2")
-      .commit({ [FILE]: null, "b.bundle.json": WIDE[FILE], "b.bundle.json.receipt.json": rewritten });
+    repo.do("checkout", "-qb", "again", "work~2").commit({ ...WIDE, [RECEIPT]: rewritten });
     expect(await repo.check()).toMatchObject(waivesNothing("spent"));
   });
 
@@ -326,5 +372,120 @@ describe("a merged receipt", () => {
     expect(
       await repo.commitOn("main", UNRELATED).do("rebase", "-q", "main").clone("--depth=2").check(["--base", "HEAD~1"]),
     ).toMatchObject(waivesNothing("--unshallow"));
+  });
+});
+
+describe("deleting a bundle", () => {
+  const KEPT = { "kept.bundle.json": notes([], { id: "kept" }) };
+  const NESTED = `flows/${FILE}`;
+  const deleting = (protect, bundle = notes(), config = {}, files = {}) =>
+    reviewed({ [NESTED]: null }, { protect, ...config }, { [FILE]: null, [NESTED]: bundle, ...KEPT, ...files });
+
+  test.each([{}, { kept: ["plan"] }, { notes: ["absent"] }])("passes under protect: %j", async (protect) => {
+    expect(await deleting(protect).check()).toMatchObject({
+      status: 0,
+      files: expect.arrayContaining([`${NESTED} deleted -`]),
+    });
+  });
+
+  test("that has a protected step is rejected in every format, even as the change drops the protection", async () => {
+    const repo = deleting({ notes: ["plan"] }).commit({ [CONFIG]: { reviewers } });
+    expect(await repo.check()).toMatchObject({ status: 1, kinds: ["protected"] });
+    for (const format of ["text", "markdown", "html", "github", "sarif"]) {
+      expect(await repo.text(["--format", format])).toMatchObject({
+        status: 1,
+        stdout: expect.stringContaining("plan is a protected step"),
+      });
+    }
+    expect(
+      await repo
+        .commit({ [CONFIG]: { reviewers, protect: { notes: ["plan"] } } })
+        .commitOn("main", { [NESTED]: null })
+        .status(),
+    ).toBe(0);
+  });
+
+  test("can be approved, though the bundle was invalid and over the ceiling, and that vouches for no bundle", async () => {
+    const bundle = merge(notes(["shell"]), { workflow: { entry: "absent" } });
+    const config = { ceiling: "ceiling.json", fail_on: ["no_effect"] };
+    const ceiling = { "ceiling.json": { tools: ["read_file"], side_effect_level: "read_only" } };
+    const repo = deleting({ notes: ["plan"] }, bundle, config, ceiling);
+    await approved(repo.write({ flows: null }));
+    expect(await repo.headline()).toMatch(/^Accepted: .*release-owner approved/);
+    expect(statementIn(repo, `${NESTED}.receipt.json`).predicate.result).not.toBe(hashBundle(bundle));
+  });
+});
+
+describe("where the base has reviewers, an edit of the config", () => {
+  const CONFIG_RECEIPT = `${CONFIG}.receipt.json`;
+  const base = { reviewers, ceiling: "ceiling.json", fail_on: ["spend"] };
+  const edited = (files) => reviewed(files, base, { "ceiling.json": { tools: ["read_file"] } });
+  const withConfig = (more) => ({ [CONFIG]: { ...base, ...more } });
+  const UNAPPROVED = { status: 1, remarks: expect.arrayContaining([`config_unapproved ${CONFIG}`]) };
+
+  test.each([
+    ["a routine tool", withConfig({ tools: { routine: ["shell"] } }), withConfig({ tools: { private: ["shell"] } })],
+    [
+      "a higher ceiling",
+      { "ceiling.json": { tools: ["read_file", "shell"] } },
+      { "ceiling.json": { tools: ["read_file"], side_effect_level: "none" } },
+    ],
+    [
+      "a new reviewer",
+      withConfig({ reviewers: { ...reviewers, other: outsider.publicLine } }),
+      withConfig({ $schema: "config.json" }),
+    ],
+    ["no reviewer", withConfig({ reviewers: {} }), withConfig({ fail_on: ["spend", "text"] })],
+    ["no config", { [CONFIG]: null }, { [CONFIG]: JSON.stringify(base) }],
+  ])("that leaves %s is rejected until one approves, and its tighter twin is not", async (_name, looser, tighter) => {
+    expect(await edited(tighter).status()).toBe(0);
+    const repo = edited(looser);
+    expect(await repo.check()).toMatchObject(UNAPPROVED);
+    expect(await repo.headline()).toMatch(/^Rejected: this change loosens the config.*patchgate approve --base main/);
+    expect(await (await approved(repo)).headline()).toMatch(/^Accepted: this change loosens.*release-owner approved/);
+    expect(await repo.check()).toMatchObject({
+      status: 0,
+      remarks: expect.not.arrayContaining([`receipt_void ${CONFIG_RECEIPT}`]),
+    });
+  });
+
+  test("is approved exactly, once, and only by a key of the base's", async () => {
+    const looser = withConfig({ fail_on: [], reviewers: { ...reviewers, other: outsider.publicLine } });
+    const repo = edited(looser);
+    expect(await repo.call([...signing(outsider), "--yes"])).toMatchObject(failsWith("not under"));
+    const receipt = { [CONFIG_RECEIPT]: receiptIn(await approved(repo), CONFIG_RECEIPT) };
+    expect(await repo.commit({ "ceiling.json": {} }).check()).toMatchObject(waivesNothing("another version"));
+    repo
+      .do("reset", "-q", "--hard", "HEAD~1")
+      .do("checkout", "-qB", "main")
+      .commit({ ...withConfig({}), [CONFIG_RECEIPT]: null });
+    expect(await repo.branch("again", { ...looser, ...receipt }).check()).toMatchObject(waivesNothing("spent"));
+  });
+
+  test("is approved with the bundles, or apart from them by name", async () => {
+    const both = { ...withConfig({ fail_on: [] }), [FILE]: merge(notes(), { policy: { autonomy_tier: "act_auto" } }) };
+    expect(await (await approved(edited(both))).status()).toBe(0);
+    expect(await (await approved(edited(both), FILE)).check()).toMatchObject({ ...UNAPPROVED, kinds: [] });
+    const ofConfig = await (await approved(edited(both), CONFIG)).check();
+    expect([ofConfig.kinds.length, ofConfig.remarks]).toEqual([
+      1,
+      expect.arrayContaining([`config_approved ${CONFIG}`]),
+    ]);
+  });
+
+  test("may drop one reviewer of two, unless the base has since dropped the other", async () => {
+    const other = { other: outsider.publicLine };
+    const repo = reviewed({ [CONFIG]: { reviewers: other } }, { reviewers: { ...reviewers, ...other } });
+    expect(await repo.status()).toBe(0);
+    expect(await repo.commitOn("main", { [CONFIG]: { reviewers } }).check()).toMatchObject(UNAPPROVED);
+  });
+
+  test.each([
+    ["config", { [CONFIG]: "{" }, { [CONFIG]: {} }],
+    ["ceiling", { "ceiling.json": "{" }, { "ceiling.json": {} }],
+  ])("is not freed from them by a broken %s at the base", async (_name, broken, mended) => {
+    const repo = edited(broken).do("checkout", "-qB", "main").branch("mend", mended);
+    expect(await repo.check()).toMatchObject(UNAPPROVED);
+    expect(await (await approved(repo)).status()).toBe(0);
   });
 });

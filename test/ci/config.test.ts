@@ -90,7 +90,7 @@ describe("the headline", () => {
   });
 
   test("tells of a deleted config, and not of a tighter one", async () => {
-    const repo = repoWith({ [CONFIG]: { fail_on: ["spend"], reviewers } }).branch("work", {
+    const repo = repoWith({ [CONFIG]: { fail_on: ["spend"] } }).branch("work", {
       [CONFIG]: { fail_on: ["spend", "model"] },
     });
     expect(await repo.headline()).toBe("Accepted: no widening was found.");

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { fixtureText, merge, onNode } from "../support/cases.js";
-import { CLI } from "../support/processes.js";
+import { CLI, scratch } from "../support/processes.js";
 import {
   CONFIG,
   FILE,
@@ -61,6 +61,29 @@ describe("--staged", () => {
       expect(() => repo.git("commit", "-m", "wide", ...how)).toThrow("can now use the tool shell");
     repo.write(UNRELATED).do("add", "README.md").do("commit", "-qm", "harmless");
     expect(repo.git("status", "--porcelain")).toBe(`M ${FILE}`);
+  });
+
+  test.each(["--staged", ""])("a hook with %j finds a linked worktree's root from a folder below it", (flag) => {
+    const repo = repoWith({ [CONFIG]: { bundles: [FILE] }, "tools/README.md": "Tools" });
+    const linked = scratch();
+    repo.do("worktree", "add", "-qb", "work", linked.folder);
+    const hook = `#!/bin/sh\ncd tools && exec "${process.execPath}" "${CLI}" check ${flag}\n`;
+    writeFileSync(repo.path(".git/hooks/pre-commit"), hook, { mode: 0o755 });
+    linked.write(HARMLESS);
+    linked.git("commit", "-qam", "harmless");
+    linked.write(WIDE);
+    expect(() => linked.git("commit", "-qam", "wide")).toThrow("can now use the tool shell");
+  });
+
+  test("with nothing staged it needs no base, and still judges the branch where it has one", async () => {
+    const repo = repoWith().branch("work", WIDE);
+    const inCi = { CI: "true" };
+    for (const job of [repo.clone("--depth=1"), repo.inJob("work", "work"), repo.inJob("main")]) {
+      expect(await job.headline(["--staged"], inCi)).toMatch(/^Nothing was compared/);
+      expect([await job.status(["--staged"], inCi), await job.status([], inCi)]).toEqual([0, 2]);
+    }
+    expect(await repo.inJob("work").status(["--staged"], inCi)).toBe(1);
+    expect(await repo.inJob("work", "work").write(HARMLESS).do("add", FILE).status(["--staged"], inCi)).toBe(2);
   });
 });
 
@@ -180,15 +203,6 @@ describe.skipIf(spawnSync("git", ["lfs", "version"]).status !== 0)("in Git LFS",
     expect(await job.do("lfs", "install", "--local").do("lfs", "pull").check()).toMatchObject(WIDENED);
   });
 
-  test("a pointer at the base does not hide the id that a new file takes", async () => {
-    const repo = inLfs({ "copy.bundle.json": notes(), ".gitattributes": `${FILE} filter=lfs\n` });
-    expect(await repo.check()).toMatchObject({ status: 1, kinds: ["approval_policy"] });
-    expect(await repo.inJob("work").check()).toMatchObject({
-      status: 2,
-      messages: expect.stringContaining("LFS pointer"),
-    });
-  });
-
   test("a pointer at the base does not make the bundle new", async () => {
     const job = inLfs({ ...NARROW, ".gitattributes": null }).inJob("work");
     expect(await job.check()).toMatchObject({ status: 2, messages: expect.stringContaining("LFS pointer") });
@@ -257,16 +271,28 @@ describe("behind a link to a folder", () => {
     ["a way in that is excluded", ["flows/**/*.json", "!**/decoy/**"], "real/prod", { "real/decoy": linkTo("prod") }],
     ["a second way deep down", "flows/**/prod/*.json", "real/a/b/prod", { "real/a/b/decoy": linkTo("prod") }],
     ["a second way within braces", "{flows/prod/eu,other}/*.json", "real/prod/eu", { "real/decoy": linkTo("prod") }],
+    ["a wildcard beside it in braces", "flows/{*,prod/eu}/*.json", "real/prod/eu", { "real/decoy": linkTo("prod") }],
+    ["an extglob in its name", "flows/*/*/*.@(json|yaml)", "real", { "real/again": linkTo(".") }],
     ["a link that is passed twice", "flows/*/*/*.json", "real", { "real/again": linkTo(".") }],
   ])("a new file is not hidden by %s", async (_name, pattern, folder, links) => {
     const repo = repoWith({ [CONFIG]: { bundles: [FILE, pattern].flat() } });
     const added = (tools) => ({ [`${folder}/new.json`]: notes(tools) });
     repo.branch("work", { flows: linkTo("real"), ...links, ...added([]) });
-    expect(await repo.status()).toBe(0);
+    expect((await repo.check()).files.filter((file) => file.includes("new.json added"))).not.toEqual([]);
     expect(await repo.commit(added(["shell"])).check()).toMatchObject({
       status: 1,
       kinds: expect.arrayContaining(["tool"]),
     });
+  });
+
+  test("an extglob over folders is followed through a link, and refused where links give two ways to one", async () => {
+    const repo = repoWith({
+      [CONFIG]: { bundles: [FILE, "+(flows/|again/)*.json"] },
+      flows: linkTo("real"),
+      "real/a.json": notes(),
+    });
+    expect((await repo.branch("work", { "real/a.json": notes(["shell"]) }).check()).kinds).toEqual(["tool"]);
+    expect(await repo.commit({ "real/again": linkTo(".") }).check()).toMatchObject(failsWith("several ways.*braces"));
   });
 
   test.each(["/", "../elsewhere", "live"])("a bundle is not deleted by turning the link to %s", async (target) => {
@@ -330,21 +356,22 @@ describe("a bundle that leaves the patterns", () => {
 describe("a new file with the id of a bundle at the base", () => {
   const COPY = "copy.bundle.json";
 
-  test("is compared with that one", async () => {
-    const repo = repoWith({ ...CEILING, ...HELD }).branch("work");
-    expect(await repo.write({ [COPY]: notes([], { id: "other" }) }).status()).toBe(0);
-    expect(await repo.write({ [COPY]: notes() }).check()).toMatchObject({
+  test("is a new bundle, and gets nothing from it", async () => {
+    const repo = repoWith(WIDE).branch("work", { [COPY]: WIDE[FILE] });
+    expect(await repo.check()).toMatchObject({
       status: 1,
-      kinds: ["approval_policy"],
+      files: [`${COPY} added widened`, `${FILE} unchanged -`],
       remarks: [`id_taken ${COPY}`],
     });
-    expect(await repo.write({ [COPY]: HELD[FILE] }).status()).toBe(0);
+    expect(await repo.commit({ [FILE]: null }).check()).toMatchObject({
+      status: 0,
+      files: [`${COPY} renamed accepted`],
+    });
   });
 
-  test("passes if it narrows any of several", async () => {
-    const repo = repoWith({ "z.bundle.json": notes(["shell", "curl"]) }).branch("work");
-    expect(await repo.write({ [COPY]: notes(["shell"]) }).status()).toBe(0);
-    expect(await repo.write({ [COPY]: notes(["shell", "rm"]) }).status()).toBe(1);
+  test("takes the place of one that is gone only once", async () => {
+    const repo = repoWith(WIDE).branch("work", { [FILE]: null, [COPY]: WIDE[FILE], "z.bundle.json": WIDE[FILE] });
+    expect((await repo.check()).files).toEqual([`${COPY} renamed accepted`, "z.bundle.json added widened"]);
   });
 
   test("does not bring back, from an old fork, what the base has narrowed or deleted", async () => {

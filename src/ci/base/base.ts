@@ -1,4 +1,4 @@
-import { problem } from "../../support/problem.js";
+import { problem, unlessProblem } from "../../support/problem.js";
 import { showAsSpelt } from "../../support/words.js";
 import { hasUncommittedChange } from "../git/differences.js";
 import type { Repository } from "../git/git.js";
@@ -22,6 +22,14 @@ export function baseOf(repository: Repository, given: string | undefined, job: C
   refuseAnotherCheckout(repository, job, parents);
   return { ...tip, mergeBase, isHeadItself: given === undefined && parents.every((parent) => parent === mergeBase) };
 }
+
+/** The usual base where this clone has it, so that what the branch holds is still judged. Otherwise HEAD. */
+export const anyBaseOf = (repository: Repository, job: CiJob): Base =>
+  unlessProblem(() => baseOf(repository, undefined, job)) ?? {
+    ...baseOf(repository, "HEAD", job),
+    reason: "nothing is staged",
+    isHeadItself: true,
+  };
 
 function mergeBaseOf({ git, isShallow }: Repository, { tip, name }: BaseTip, parents: string[]): string {
   const [mergeBase, ...others] = mergeBasesOf(git, tip, parents);

@@ -1,12 +1,11 @@
-import { looseningsOf } from "../../authority/loosenings.js";
-import { looseningSentence } from "../../explain/loosenings.js";
+import { type ReviewerKeys, reviewerKeysOf } from "../../receipts/approval.js";
 import type { Remark } from "../../schema/report.js";
-import { withBudget } from "../../support/budget.js";
 import { remember } from "../../support/collections.js";
 import { showAsSpelt } from "../../support/words.js";
 import { type Checkout, changedAmong } from "../checkout.js";
 import type { Tree } from "../git/tree.js";
-import { type BundlePattern, CONFIG_FILE, ceilingPathOf, patternEntriesOf, patternsOf } from "./patterns.js";
+import { type LooserConfig, looserConfigOf } from "./loosening.js";
+import { type BundlePattern, CONFIG_FILE, ceilingPathOf, patternsOf } from "./patterns.js";
 import { type ConfigReading, lastReadableConfig, readConfig } from "./read.js";
 
 export interface Configs {
@@ -15,6 +14,9 @@ export interface Configs {
   /** What a merge would leave. */
   merged: ConfigReading;
   isEdited: boolean;
+  looser?: LooserConfig;
+  /** The base's. If its config cannot be read, those of the last that could, or breaking it would do away with them. */
+  reviewers: ReviewerKeys;
   /** The base's, and then the change's own: one that it adds only puts more under the check, so it counts at once. */
   patterns: BundlePattern[];
   /** On the change's edit of the config or the ceiling. */
@@ -34,18 +36,22 @@ export async function configsOf(checkout: Checkout): Promise<Configs> {
   const edited = [...files].filter(isEdited);
   const [firstEdited] = edited;
   const patterns = patternsOf(atTip.config);
-  if (firstEdited === undefined) return { atTip, merged: atTip, isEdited: false, patterns, remarks: [] };
+  const reviewers = reviewerKeysOf((atTip.fault ? await lastReadableConfig(checkout) : atTip).config.reviewers);
+  const unedited = { atTip, merged: atTip, isEdited: false, reviewers, patterns, remarks: [] };
+  if (firstEdited === undefined) return unedited;
 
-  const remarks = edited.map(editRemark);
-  if (merged.fault) {
-    remarks.push(brokenRemark(merged.fault));
-  } else {
-    const forked = await withEditsFrom(before);
-    const earlier = forked.fault ? await lastReadableConfig(checkout) : forked;
-    remarks.push(...looseningRemarks(checkout, firstEdited, earlier, merged));
-    patterns.push(...patternsOf(merged.config).map((pattern) => ({ ...pattern, isProposed: true })));
-  }
-  return { atTip, merged, isEdited: true, patterns, remarks };
+  const configs = { ...unedited, merged, isEdited: true, remarks: edited.map(editRemark) };
+  if (merged.fault) return { ...configs, remarks: [...configs.remarks, brokenRemark(merged.fault)] };
+  const forked = await withEditsFrom(before);
+  const looser = looserConfigOf(
+    checkout,
+    forked.fault ? await lastReadableConfig(checkout) : forked,
+    merged,
+    reviewers,
+  );
+  if (looser) configs.remarks.push({ code: "config_loosened", file: firstEdited, line: 1, message: looser.sentence });
+  patterns.push(...patternsOf(merged.config).map((pattern) => ({ ...pattern, isProposed: true })));
+  return { ...configs, looser };
 }
 
 function isEditedIn(checkout: Checkout, path: string): boolean {
@@ -60,16 +66,4 @@ function editRemark(file: string): Remark {
 
 function brokenRemark({ file, line, text }: NonNullable<ConfigReading["fault"]>): Remark {
   return { code: "gate_broken", file, line, message: `Merging this would stop every later check. ${text}` };
-}
-
-function looseningRemarks({ before, limits }: Checkout, file: string, was: ConfigReading, is: ConfigReading): Remark[] {
-  // The default pattern is no loss to a repository that never had such a file.
-  const hadPatterns =
-    was.config.bundles ||
-    patternsOf(was.config).some((pattern) => before.listing.paths([pattern]).some(pattern.matches));
-  const earlier = { ...was, patterns: hadPatterns ? patternEntriesOf(was.config) : [] };
-  const later = { ...is, patterns: patternEntriesOf(is.config) };
-  const loosenings = withBudget(limits, () => looseningsOf(earlier, later));
-  if (loosenings.length === 0) return [];
-  return [{ code: "config_loosened", file, line: 1, message: looseningSentence(loosenings) }];
 }

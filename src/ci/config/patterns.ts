@@ -29,16 +29,33 @@ const GLOB_OPTIONS = { dot: true, flags: "s" };
 const globOf = (pattern: string) => posix.normalize(pattern).replace(/^\/|\/$/g, "") || ".";
 const matcherOf = (pattern: string) => picomatch(globOf(pattern), GLOB_OPTIONS);
 
-/** One for each start of the pattern that ends with a whole name. */
-function matchersOfStarts(pattern: string) {
-  const names = globOf(pattern).split("/");
-  return names.map((_, index) => picomatch(withBracesClosed(names.slice(0, index + 1).join("/")), GLOB_OPTIONS));
+/** The patterns without a list in braces that together match what this one does. */
+function withoutBraces(glob: string): string[] {
+  const [list, items = ""] = /\{([^{}]*,[^{}]*)\}/.exec(glob) ?? [];
+  if (list === undefined) return [glob];
+  return [...new Set(items.split(",").flatMap((item) => withoutBraces(glob.replace(list, () => item))))];
 }
 
-/** Braces may hold slashes, and so be cut. Without a comma they would be read as text. */
-function withBracesClosed(start: string): string {
-  const open = start.split("{").length - start.split("}").length;
-  return start + ",}".repeat(Math.max(open, 0));
+/** Before its last name it has only names and wildcards, so how far it has got shows in which of its starts match. */
+function goesNameByName(glob: string): boolean {
+  const folders = glob.slice(0, glob.lastIndexOf("/") + 1);
+  const lastName = glob.slice(folders.length);
+  const hasStrayBar = lastName.replace(/\([^()]*\)/g, "").includes("|");
+  return !/[(){}|\\"]|\[[^\]]*\//.test(folders) && !hasStrayBar && !/\(.*\*\*/.test(lastName);
+}
+
+const hasGlobstarInBraces = (glob: string) =>
+  [...glob.matchAll(/\*\*/g)].some(
+    ({ index }) => glob.slice(0, index).split("{").length > glob.slice(0, index).split("}").length,
+  );
+
+/** One for each start of the patterns that ends with a whole name. Undefined if those would not tell all. */
+function matchersOfStarts(patterns: string[]) {
+  const globs = patterns.map(globOf).flatMap(withoutBraces);
+  // Inside braces, `**` means something else than it would without them.
+  if (!globs.every(goesNameByName) || patterns.some(hasGlobstarInBraces)) return undefined;
+  const starts = globs.flatMap((glob) => glob.split("/").map((_, index, names) => names.slice(0, index + 1).join("/")));
+  return [...new Set(starts)].filter(Boolean).map((start) => picomatch(start, GLOB_OPTIONS));
 }
 
 /** The patterns that take files in. None takes what another excludes, a receipt, or the config's own files. */
@@ -53,11 +70,11 @@ export function patternsOf(config: Config): BundlePattern[] {
     .filter(({ pattern }) => !pattern.startsWith("!"))
     .map((entry) => {
       const isMatch = matcherOf(entry.pattern);
-      const starts = lazy(() => [entry.pattern, ...excluded].flatMap(matchersOfStarts));
+      const starts = lazy(() => matchersOfStarts([entry.pattern, ...excluded]));
       return {
         ...entry,
         matches: (path) => sideOf(entry.from).isTakenIn(path, isMatch) && !isLeftOut(path),
-        progressAt: (folder) => starts().map((isStart) => isStart(folder)),
+        progressAt: (folder) => starts()?.map((isStart) => isStart(folder)),
       };
     });
 }

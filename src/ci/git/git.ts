@@ -54,12 +54,31 @@ export interface Repository {
   isShallow: boolean;
 }
 
+/**
+ * For a hook in a linked worktree, git sets GIT_DIR alone, which makes whatever folder it is in pass for the root. So
+ * the root is looked for as usual, and counts if it belongs to that same GIT_DIR.
+ */
+function gitIn(folder: string): Git {
+  const { GIT_DIR, GIT_WORK_TREE } = process.env;
+  const asGiven = new Git(folder);
+  if (!GIT_DIR || GIT_WORK_TREE) return asGiven;
+  const unaided = new Git(folder, { GIT_DIR: undefined });
+  const [given, found] = [asGiven, unaided].map((git) => git.ask(["rev-parse", "--absolute-git-dir"])?.[0]);
+  return given === found ? unaided : asGiven;
+}
+
 export function repositoryAt(folder: string): Repository {
   const question = ["rev-parse", "--show-toplevel", "--absolute-git-dir", "--is-shallow-repository", "--show-prefix"];
   try {
-    const [top = "", gitFolder = "", isShallow, prefix = ""] = new Git(folder).bytes(question).toString().split("\n");
+    const [top = "", gitFolder = "", isShallow, prefix = ""] = gitIn(folder).bytes(question).toString().split("\n");
     const root = realpathSync(top);
-    return { git: new Git(root), root, prefix, gitFolder, isShallow: isShallow === "true" };
+    return {
+      git: new Git(root, process.env.GIT_DIR ? { GIT_DIR: gitFolder } : {}),
+      root,
+      prefix,
+      gitFolder,
+      isShallow: isShallow === "true",
+    };
   } catch (error) {
     throw problem("not_found", `This command needs a git checkout. ${(error as Error).message}`);
   }

@@ -11,6 +11,9 @@ export function commitOf(git: Git, revision: string): string | undefined {
   return git.ask(["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`])?.[0];
 }
 
+export const treeOf = (git: Git, commit: string): string | undefined =>
+  git.ask(["rev-parse", "--verify", "--quiet", `${commit}^{tree}`])?.[0];
+
 /** What the ref with exactly this full name points at. */
 export const targetOfRef = (git: Git, ref: string): string | undefined =>
   git.ask(["show-ref", "--verify", "--hash", ref])?.[0];
@@ -33,6 +36,10 @@ export const mergeBasesOf = (git: Git, tip: string, parents: readonly string[]):
 
 export const isAncestor = (git: Git, commit: string, of: string): boolean =>
   git.ask(["merge-base", "--is-ancestor", commit, of]) !== undefined;
+
+/** Where a branch's own line begins. */
+export const firstCommitOf = (git: Git, tip: string): string =>
+  git.bytes(["rev-list", "--first-parent", "--max-parents=0", tip, "--"]).toString().trim();
 
 /** The commits on a branch's own line that changed a file, the latest first. */
 export const commitsThatChanged = (git: Git, tip: string, path: string): string[] =>

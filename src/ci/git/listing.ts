@@ -1,5 +1,7 @@
 import { posix } from "node:path";
 import { lazy, remember } from "../../support/collections.js";
+import { problem } from "../../support/problem.js";
+import { showAsSpelt } from "../../support/words.js";
 
 export const LINK_MODE = "120000";
 export const SUBMODULE_MODE = "160000";
@@ -11,8 +13,19 @@ const MOST_LINKS_IN_A_PATH = 40;
 export const isGarbled = (path: string): boolean => path.includes("\uFFFD");
 
 export interface PatternProgress {
-  /** How far the pattern has got at a folder. Below two folders with the same progress, it matches the same names. */
-  progressAt: (folder: string) => boolean[];
+  /**
+   * How far the pattern has got at a folder. Below two folders with the same progress, it matches the same names.
+   * Undefined where that cannot be told.
+   */
+  progressAt: (folder: string) => boolean[] | undefined;
+}
+
+function cannotFollow(path: string) {
+  const cause = `Links lead to one folder by several ways, such as ${showAsSpelt(path)}, and a pattern in "bundles" could match a file by any of them`;
+  return problem(
+    "malformed",
+    `${cause}. Write it as several patterns, with no ( ) or | in a folder, and no ** in braces.`,
+  );
 }
 
 /** The names in one version of the repository, and where its symbolic links lead. */
@@ -74,7 +87,9 @@ export class Listing {
         found.push(path);
         continue;
       }
-      const visit = JSON.stringify([real, patterns.map(({ progressAt }) => progressAt(path))]);
+      const progress = patterns.map(({ progressAt }) => progressAt(path));
+      const visit = JSON.stringify([real, progress]);
+      if (entered.has(visit) && progress.includes(undefined)) throw cannotFollow(path);
       if (entered.has(visit)) continue;
       entered.add(visit);
       for (const name of names) queue.push(`${path}/${name}`);

@@ -1,7 +1,8 @@
 import { asVersionOf } from "../../importers/sides.js";
+import { changeIn } from "../../receipts/approval.js";
 import { approvalText } from "../../render/check-phrases.js";
 import type { CheckedBundle } from "../../report/results.js";
-import { type Review, reviewEdit, reviewNewBundle } from "../../report/review.js";
+import { type Review, reviewDeletion, reviewEdit, reviewNewBundle } from "../../report/review.js";
 import type { Settings } from "../../report/settings.js";
 import type { Bundle } from "../../schema/bundle.js";
 import type { Remark } from "../../schema/report.js";
@@ -36,28 +37,59 @@ export function judgeSubject(context: JudgingContext, subject: Subject): Promise
 }
 
 async function judge(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
-  const { after, limits } = context.checkout;
-  const { bundle, locate, warnings } = await openBundle(await contentsIn(after, subject.files), subject.from, limits);
-  const versions =
-    subject.oldFiles.length > 0 ? [await oldSelfOf(context, subject)] : await namesakesOf(context, subject, bundle);
-  const reviews = versions.map((earlier) => ({ earlier, review: reviewOf(context, subject, earlier, bundle) }));
-  // A copy of any namesake would pass, so a file passes if it narrows one of them.
-  const { earlier, review } = reviews.reduce((best, next) =>
-    wideningCount(next.review) < wideningCount(best.review) ? next : best,
+  if (subject.files.length === 0) return judgeDeletion(context, subject);
+  const { settings, checkout } = context;
+  const { name, files, from, oldFiles, isMovedOut } = subject;
+  const { bundle, locate, warnings } = await openBundle(await contentsIn(checkout.after, files), from, checkout.limits);
+  const { bundle: before, remark }: EarlierVersion =
+    oldFiles.length > 0
+      ? await oldSelfOf(context, subject)
+      : { remark: await namesakeRemark(context, subject, bundle) };
+  const after = before && from ? asVersionOf(before, bundle) : bundle;
+  const history = { movedOutTo: isMovedOut ? name : undefined };
+  const { remarks, ...reviewed } = withApproval(context, subject, (waive) =>
+    before
+      ? reviewEdit({ before, after, waive }, settings, history)
+      : reviewNewBundle({ after, waive }, settings, history),
   );
-  const remarks = warnings.map(({ code, message }) => remarkOn(subject, code, message)).concat(earlier.remark ?? []);
-  const approval = context.receipts.approvalOf(subject, review);
-  if (!approval) return { review, locate, remarks };
-  const waive = [...context.waive, ...review.report.capability_delta.widening.map(({ fingerprint }) => fingerprint)];
-  const approved = reviewOf({ ...context, waive }, subject, earlier, bundle);
-  if (approved.outcome !== "accepted") {
-    const message = `In ${showAsSpelt(subject.name)}, ${approvalText(approval)} No person can accept what is left.`;
-    remarks.push(remarkOn(subject, "approval_not_enough", message));
-  }
-  return { review: approved, locate, approval, remarks };
+  const ofReading = warnings.map(({ code, message }) => remarkOn(subject, code, message)).concat(remark ?? []);
+  return { ...reviewed, locate, remarks: [...ofReading, ...remarks] };
 }
 
-const wideningCount = ({ report }: Review) => report.capability_delta.widening.length;
+/** There is nothing to say of a deleted bundle, unless it has a protected step and the base still holds it. */
+async function judgeDeletion(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
+  const { settings, checkout } = context;
+  const mayMatter = settings.marks?.protect && subject.oldFiles.some((file) => checkout.tip.has(file));
+  const before = mayMatter && (await oldSelfOf(context, subject)).bundle;
+  const reviewWith = before && ((waive: string[]) => reviewDeletion({ before, waive }, settings));
+  if (!reviewWith) return { remarks: [] };
+  const { widening, waived } = reviewWith([]).report.capability_delta;
+  return widening.length + waived.length > 0 ? withApproval(context, subject, reviewWith) : { remarks: [] };
+}
+
+/** The review, with all that a person can accept waived if a receipt approves the change. */
+function withApproval(
+  { waive, receipts }: JudgingContext,
+  subject: Subject,
+  reviewWith: (waive: string[]) => Review,
+): SubjectJudgement {
+  const review = reviewWith([...waive]);
+  const change = changeIn(review);
+  const approval = receipts.approvalOf(subject.name, change, movesIn(subject, review));
+  if (!approval) return { review, remarks: [] };
+  const approved = reviewWith([...waive, ...change.findings.map(({ fingerprint }) => fingerprint)]);
+  const message = `In ${showAsSpelt(subject.name)}, ${approvalText(approval)} No person can accept what is left.`;
+  const remarks = approved.outcome === "accepted" ? [] : [remarkOn(subject, "approval_not_enough", message)];
+  return { review: approved, approval, remarks };
+}
+
+/** A receipt's hashes do not say whether the patterns took the file in. */
+function movesIn({ isMovedOut, name }: Subject, { report }: Review): string[] {
+  const moves = report.capability_delta.widening.filter(
+    ({ kind, to }) => isMovedOut && kind === "unranked" && to === name,
+  );
+  return moves.map(({ fingerprint }) => fingerprint);
+}
 
 const remarkOn = ({ name, files }: Subject, code: string, message: string): Remark => ({
   code,
@@ -65,17 +97,6 @@ const remarkOn = ({ name, files }: Subject, code: string, message: string): Rema
   line: 1,
   message,
 });
-
-function reviewOf(
-  { settings, waive }: JudgingContext,
-  subject: Subject,
-  { bundle: before }: EarlierVersion,
-  bundle: Bundle,
-): Review {
-  const request = { after: before && subject.from ? asVersionOf(before, bundle) : bundle, waive: [...waive] };
-  const history = { movedOutTo: subject.isMovedOut ? subject.name : undefined };
-  return before ? reviewEdit({ ...request, before }, settings, history) : reviewNewBundle(request, settings, history);
-}
 
 /** One that was unreadable counts as new, or the change that mends it would be blocked. One that was not fetched does not. */
 async function oldSelfOf({ checkout: { limits } }: JudgingContext, subject: Subject): Promise<EarlierVersion> {
@@ -87,14 +108,10 @@ async function oldSelfOf({ checkout: { limits } }: JudgingContext, subject: Subj
   return { remark: remarkOn(subject, "base_unreadable", message) };
 }
 
-/** A host knows a bundle by its id, so a new file could take another's place. An imported id is only a file's name. */
-async function namesakesOf(context: JudgingContext, subject: Subject, { id }: Bundle): Promise<EarlierVersion[]> {
-  const { tip, limits } = context.checkout;
-  const versions: EarlierVersion[] = [];
-  for (const path of subject.from ? [] : await context.namesakesOf(id)) {
-    const { bundle } = await openBundle(await contentsIn(tip, [path]), undefined, limits);
-    const message = `${showAsSpelt(subject.name)} has the id ${show(id)}, so it is compared with the base's ${showAsSpelt(path)}.`;
-    versions.push({ bundle, remark: remarkOn(subject, "id_taken", message) });
-  }
-  return versions.length > 0 ? versions : [{}];
+/** A host knows a bundle by its id, so a reader should know of a second one. An imported id is only a file's name. */
+async function namesakeRemark({ namesakesOf }: JudgingContext, subject: Subject, { id }: Bundle) {
+  const [path] = subject.from ? [] : await namesakesOf(id);
+  if (path === undefined) return undefined;
+  const message = `${showAsSpelt(subject.name)} has the id ${show(id)}, as the base's ${showAsSpelt(path)} does. It is judged as a new bundle.`;
+  return remarkOn(subject, "id_taken", message);
 }

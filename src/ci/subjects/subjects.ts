@@ -9,14 +9,13 @@ import { isGarbled } from "../git/listing.js";
 import { followRenames } from "./renames.js";
 import { type Subject, subjectAt } from "./subject.js";
 
-/** The bundles that the patterns take in, or those of them under `paths`. A file named outright is a bundle regardless. */
+/** The bundles that the patterns take in, or those of them under `wanted`. A file named outright is a bundle regardless. */
 export async function subjectsOf(
   checkout: Checkout,
   patterns: readonly BundlePattern[],
-  paths: readonly string[],
+  wanted: readonly string[],
 ): Promise<Subject[]> {
-  const { repository, before, after } = checkout;
-  const wanted = paths.map((path) => fromRoot(repository, path));
+  const { before, after } = checkout;
   const named = new Set(wanted.filter((path) => !isReceiptName(path) && (before.has(path) || after.has(path))));
   const subjects = new Map<string, Subject>();
   for (const path of sorted([...before.listing.paths(patterns), ...after.listing.paths(patterns), ...named])) {
@@ -32,7 +31,7 @@ export async function subjectsOf(
   return wanted.length === 0 ? [...subjects.values()] : onlyUnder(wanted, [...subjects.values()]);
 }
 
-function fromRoot({ root, prefix }: Repository, path: string): string {
+export function fromRoot({ root, prefix }: Repository, path: string): string {
   const inside = posix.normalize(isAbsolute(path) ? relative(root, path) || "." : prefix + path).replace(/\/$/, "");
   if (inside.split("/")[0] !== "..") return inside;
   throw problem("not_found", `${showAsSpelt(path)} is outside the repository, so nothing would be checked.`);
