@@ -467,10 +467,7 @@ describe("where the base has reviewers, an edit of the config", () => {
     expect(await (await approved(edited(both))).status()).toBe(0);
     expect(await (await approved(edited(both), FILE)).check()).toMatchObject({ ...UNAPPROVED, kinds: [] });
     const ofConfig = await (await approved(edited(both), CONFIG)).check();
-    expect([ofConfig.kinds.length, ofConfig.remarks]).toEqual([
-      1,
-      expect.arrayContaining([`config_approved ${CONFIG}`]),
-    ]);
+    expect(ofConfig).toMatchObject({ status: 1, remarks: expect.arrayContaining([`config_approved ${CONFIG}`]) });
   });
 
   test("may drop one reviewer of two, unless the base has since dropped the other", async () => {

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { parse } from "yaml";
 import manifest from "../../package.json" with { type: "json" };
 import { fixtureText } from "../support/cases.js";
 import { blocks } from "../support/docs.js";
@@ -14,6 +15,11 @@ const [KEYGEN, ADOPT, APPROVE] = blocksOf("sh");
 const [ADOPTED, ...VERDICTS] = blocksOf("text");
 const [REJECTION, ACCEPTANCE] = VERDICTS.map((text) => text.trim().split("…"));
 const BUNDLE = fixtureText("release.bundle.json");
+
+test("the job for GitLab puts a project's other jobs in a merge request's pipeline too", () => {
+  const { workflow, patchgate } = parse(GITLAB_JOB);
+  expect([workflow.rules[0], workflow.rules.at(-1)]).toEqual([patchgate.rules[0], { when: "always" }]);
+});
 
 test.skipIf(!has("actionlint"))("the job for GitHub passes actionlint", () => {
   const { status, stdout } = spawnSync("actionlint", ["-"], { input: GITHUB_JOB, encoding: "utf8" });

@@ -1,8 +1,12 @@
-import { cpSync, writeFileSync } from "node:fs";
+import { execFileSync, execSync, spawnSync } from "node:child_process";
+import { cpSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
 import { expect, test } from "vitest";
+import { POSTGRES_BIN } from "../../scripts/postgres.js";
 import { newKey } from "../../src/receipts/keys.js";
+import { read } from "../support/docs.js";
+import { scratch } from "../support/processes.js";
 import {
   at,
   describeStores,
@@ -124,26 +128,32 @@ describeStores((site, engine) => {
     expect(new Set((await Promise.all(waiting)).map(({ status }) => status))).toEqual(new Set(["applied"]));
   });
 
-  test("a backup taken while it runs restores whole, and a new key continues the chain", async () => {
-    const id = await site.workflow();
-    await site.agent.propose(id, tightening);
-    const before = await verifiedHistory(site.agent, id);
-    if (isPostgres) {
-      await site.cluster.run("pg_dump", "--format=custom", "--file=backup.dump", site.location);
-      site.location = await site.cluster.newDatabase();
-      await site.cluster.run("pg_restore", `--dbname=${site.location}`, "backup.dump");
-    } else {
-      sqlite(`vacuum into '${join(site.folder, "backup.db")}'`).close();
-      site.location = join(site.folder, "restored");
-      cpSync(join(site.folder, "backup.db"), join(site.location, "patchgate.db"));
-    }
-    await site.agent.propose(id, relabel("After the backup"));
-    writeFileSync(site.keyFile, newKey().pem);
-    await site.restart();
-    expect(await verifiedHistory(site.agent, id)).toEqual(before);
-    await site.agent.propose(id, relabel("Under the new key"));
-    expect(await verifiedHistory(site.agent, id)).toHaveLength(3);
-    expect((await site.agent.read("/v1/keys")).keys).toHaveLength(2);
-    expect(await site.agent.read(at(id))).toMatchObject({ revision: 3 });
-  });
+  const canBackUp = isPostgres || !spawnSync("sqlite3", ["--version"]).error;
+  test.runIf(canBackUp)(
+    "the manual's backup works twice, is private and restores whole, and a new key continues the chain",
+    async () => {
+      const id = await site.workflow();
+      await site.agent.propose(id, tightening);
+      const before = await verifiedHistory(site.agent, id);
+      const [, ...commands] = /^\| A folder \| `(.*?)` .*\n\| PostgreSQL \| `(.*?)` /m.exec(read("docs/operators.md"));
+      const { folder, path } = scratch();
+      for (const _ of range(2)) {
+        const command = commands[Number(isPostgres)].replace(/FOLDER|URL/, site.location);
+        execSync(command, { cwd: folder, env: { PATH: `${POSTGRES_BIN}:${process.env.PATH}` } });
+      }
+      const backups = readdirSync(folder).map(path);
+      expect(backups.map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
+      site.location = await site.newLocation();
+      if (isPostgres) execFileSync(join(POSTGRES_BIN, "pg_restore"), [`--dbname=${site.location}`, backups[0]]);
+      else cpSync(backups[0], join(site.location, "patchgate.db"));
+      await site.agent.propose(id, relabel("After the backup"));
+      writeFileSync(site.keyFile, newKey().pem);
+      await site.restart();
+      expect(await verifiedHistory(site.agent, id)).toEqual(before);
+      await site.agent.propose(id, relabel("Under the new key"));
+      expect(await verifiedHistory(site.agent, id)).toHaveLength(3);
+      expect((await site.agent.read("/v1/keys")).keys).toHaveLength(2);
+      expect(await site.agent.read(at(id))).toMatchObject({ revision: 3 });
+    },
+  );
 });
