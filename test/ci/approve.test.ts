@@ -482,6 +482,7 @@ describe("where the base has reviewers, an edit of the config", () => {
     ["ceiling", { "ceiling.json": "{" }, { "ceiling.json": {} }],
   ])("is not freed from them by a broken %s at the base", async (_name, broken, mended) => {
     const repo = edited(broken).do("checkout", "-qB", "main").branch("mend", mended);
+    expect(await repo.clone("--depth=2").status(["--base", "HEAD~1"])).not.toBe(0);
     expect(await repo.check()).toMatchObject(UNAPPROVED);
     expect(await (await approved(repo)).status()).toBe(0);
   });

@@ -437,3 +437,18 @@ test("a receipt is no bundle, even by name, and neither is a file outside", asyn
   expect(await repo.check(["notes.receipt.json"])).toMatchObject(failsWith("no bundle at"));
   expect(await repo.check(["../a.bundle.json"])).toMatchObject(failsWith("outside the repository"));
 });
+
+test("a bundle in a folder that cannot be entered is not taken for deleted", () => {
+  const repo = repoWith({ "flows/a.bundle.json": notes([], { id: "a" }) }).branch("work");
+  // Root may enter any folder, so the system's refusal is played.
+  const { path } = scratch({
+    "denied.cjs": `const fs = require("node:fs");
+      const { lstatSync } = fs;
+      fs.lstatSync = (file, ...rest) => {
+        if (String(file).includes("/flows/")) throw Object.assign(new Error(), { code: "EACCES" });
+        return lstatSync(file, ...rest);
+      };`,
+  });
+  const checked = repo.run(["check"], { env: { NODE_OPTIONS: `--require ${path("denied.cjs")}` } });
+  expect(checked).toMatchObject(failsWith("permission is denied"));
+});

@@ -47,7 +47,9 @@ export async function lastReadableConfig({ repository, base, limits }: Checkout)
     const reading = await readConfig(() => tree, limits);
     if (reading.fault?.file !== CONFIG_FILE) return reading;
   }
-  return noConfig();
+  if (!repository.isShallow) return noConfig();
+  const cause = "The base's config cannot be read, and this clone lacks the history to find the last that could.";
+  throw problem("not_found", `${cause} Run \`git fetch --unshallow origin\`.`);
 }
 
 function firstFaultOf({ errors: [first] = [], detail }: Problem) {

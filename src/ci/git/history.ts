@@ -43,7 +43,7 @@ export const firstCommitOf = (git: Git, tip: string): string =>
 
 /** The commits on a branch's own line that changed a file, the latest first. */
 export const commitsThatChanged = (git: Git, tip: string, path: string): string[] =>
-  git.ask(["rev-list", "--first-parent", tip, "--", path]) ?? [];
+  git.bytes(["rev-list", "--first-parent", tip, "--", path]).toString().split("\n").filter(Boolean);
 
 /** All that any file with such a name has held, up to a commit. Undefined for what this clone lacks. */
 export function contentsEverNamed(git: Git, tip: string, glob: string): (Buffer | undefined)[] {

@@ -12,6 +12,7 @@ import { isGarbled, LINK_MODE, Listing, SUBMODULE_MODE } from "./listing.js";
 import { leadsOutside, Tree } from "./tree.js";
 
 const SKIPPED_TAG = "S";
+const ABSENT: unknown[] = ["ENOENT", "ENOTDIR", "ELOOP"];
 /** The encodings that patchgate reads. */
 const KNOWN_ENCODINGS = /^utf-?(8|16|16le-bom)$/i;
 
@@ -119,8 +120,10 @@ export class WorkingTree extends Tree {
   #statsOf(path: string): Stats | undefined {
     try {
       return lstatSync(join(this.#repository.root, path));
-    } catch {
-      return undefined;
+    } catch (error) {
+      // A file in a folder that cannot be entered is not known to be deleted.
+      if (ABSENT.includes((error as NodeJS.ErrnoException).code)) return undefined;
+      throw diskProblem("read", path, error);
     }
   }
 
