@@ -1,5 +1,6 @@
 import { loadSigningKey } from "../files/keys.js";
-import { type Desk, visitOf } from "../proposals/desk.js";
+import { Callers } from "../proposals/callers.js";
+import { type Desk, ownVisit, visitOf } from "../proposals/desk.js";
 import { type FirstToken, makeFirstTokens, openDesk, type StartOptions } from "../proposals/start.js";
 import { sweep } from "../proposals/sweep.js";
 import { checkMayWrite } from "../proposals/writing.js";
@@ -11,7 +12,6 @@ import { isPostgresUrl } from "../store/location.js";
 import { countPending } from "../store/proposals.js";
 import { listKeys } from "../store/starts.js";
 import { Store } from "../store/store.js";
-import { callerWith } from "../store/tokens.js";
 import { problem } from "../support/problem.js";
 import type { Reply } from "./reply.js";
 import { ok, STORE_HANDLERS } from "./store-handlers.js";
@@ -32,12 +32,14 @@ const NEEDS_KEY =
 /** The service's side of a store. This file and all that it imports are loaded only with `--store`. */
 export class Keeper {
   readonly #desk: Desk;
+  readonly #callers: Callers;
   #check: Promise<void> | undefined;
   /** The tokens that this start made. */
   readonly firstTokens: FirstToken[];
 
   private constructor(desk: Desk, firstTokens: FirstToken[]) {
     this.#desk = desk;
+    this.#callers = new Callers(desk.store);
     this.firstTokens = firstTokens;
   }
 
@@ -50,7 +52,7 @@ export class Keeper {
     try {
       const desk = await openDesk(store, { ...forDesk, key });
       const firstTokens = isFolder && !hasToken ? await makeFirstTokens(store) : [];
-      void sweep(desk, null).catch(desk.onError);
+      void sweep(ownVisit(desk, "sweep"), null).catch(desk.onError);
       return new Keeper(desk, firstTokens);
     } catch (error) {
       await store.close();
@@ -64,12 +66,13 @@ export class Keeper {
   }
 
   callerWith(token: string): Promise<Caller | undefined> {
-    return this.#desk.store.read((db) => callerWith(db, token));
+    return this.#callers.with(token);
   }
 
   async countPending(): Promise<number> {
-    await sweep(this.#desk, null);
-    return this.#desk.store.read((db) => countPending(db));
+    const visit = ownVisit(this.#desk, "metrics");
+    await sweep(visit, null);
+    return visit.read((db) => countPending(db));
   }
 
   /** Throws unless the store takes a write from this copy. Anyone may ask, so all who do at once share one. */
@@ -87,7 +90,7 @@ export class Keeper {
   }
 
   async keys(): Promise<Reply> {
-    return ok(jsonText({ keys: await this.#desk.store.read(listKeys) }));
+    return ok(jsonText({ keys: await ownVisit(this.#desk, "keys").read(listKeys) }));
   }
 
   async answer(

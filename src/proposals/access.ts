@@ -14,20 +14,20 @@ export const maySee = ({ workflows }: Caller, workflow: string): boolean => work
 
 /** Reads from a workflow, as it stands. */
 export async function readWorkflow<T>(
-  { desk, caller }: DeskVisit,
+  { caller, read }: DeskVisit,
   id: string,
   work: (db: Db, head: WorkflowRow) => Promise<T>,
 ): Promise<T> {
   if (!maySee(caller, checkWorkflowId(id))) throw noSuchWorkflow(id);
-  return desk.store.read(async (db) => {
+  return read(async (db) => {
     const head = await findWorkflow(db, id);
     if (!head) throw noSuchWorkflow(id);
     return work(db, head);
   });
 }
 
-export async function proposalFor({ desk, caller }: DeskVisit, id: string): Promise<ProposalHead> {
-  const found = /^[\w-]+$/.test(id) && (await desk.store.read((db) => findProposal(db, id)));
+export async function proposalFor({ caller, read }: DeskVisit, id: string): Promise<ProposalHead> {
+  const found = /^[\w-]+$/.test(id) && (await read((db) => findProposal(db, id)));
   if (found && maySee(caller, found.workflow)) return found;
   throw problem("not_found", `There is no proposal ${show(id)}.`);
 }

@@ -41,14 +41,33 @@ export interface DeskVisit {
   desk: Desk;
   caller: Caller;
   client: Client;
+  /** Reads the store, in turn with the caller's other reads. */
+  read: Store["read"];
   /** Counts bytes from the store as held until the caller has read the answer. */
   reserve: Reserve;
   /** Hears of each judgement, for the log. */
   onReport: (summary: ReportSummary) => void;
 }
 
+/** A caller's further reads, or writes, wait with no connection. That leaves some to others, however many it sends. */
+export const TRANSACTIONS_PER_CALLER = 4;
+
 export function visitOf(desk: Desk, caller: Caller, client: Client, onReport: DeskVisit["onReport"]): DeskVisit {
-  return { desk, caller, client, onReport, reserve: (bytes) => desk.runner.reserve(bytes, client) };
+  const turn = { atOnce: TRANSACTIONS_PER_CALLER };
+  return {
+    desk,
+    caller,
+    client,
+    onReport,
+    read: (work) => desk.turns.take(`reads of ${caller.name}`, () => desk.store.read(work), turn),
+    reserve: (bytes) => desk.runner.reserve(bytes, client),
+  };
+}
+
+/** For what the service does by itself. It takes no place in the queue, and no token can have its name. */
+export function ownVisit(desk: Desk, job: string): DeskVisit {
+  const client = { ended: () => new AbortController().signal, isUrgent: true };
+  return visitOf(desk, { name: `patchgate:${job}`, role: "agent", workflows: null }, client, () => {});
 }
 
 /** The same visit, which a full queue can neither refuse nor hold up. */

@@ -13,16 +13,16 @@ import { sweep } from "./sweep.js";
 
 // Reading what the store holds. Each gives the answer's JSON.
 
-export async function workflowsJson({ desk, caller }: DeskVisit, range: PageRange): Promise<string> {
-  await sweep(desk, caller.workflows);
-  const { rows, next } = await desk.store.read((db) => listWorkflows(db, caller.workflows, range));
+export async function workflowsJson(visit: DeskVisit, range: PageRange): Promise<string> {
+  await sweep(visit, visit.caller.workflows);
+  const { rows, next } = await visit.read((db) => listWorkflows(db, visit.caller.workflows, range));
   return jsonText({ items: rows.map(({ approved_revision: _approved, ...item }) => item), next });
 }
 
-export async function workflowJson({ desk, caller }: DeskVisit, id: string): Promise<string> {
-  if (!maySee(caller, checkWorkflowId(id))) throw noSuchWorkflow(id);
-  await sweep(desk, [id]);
-  const { rows } = await desk.store.read((db) => listWorkflows(db, [id], { limit: 1 }));
+export async function workflowJson(visit: DeskVisit, id: string): Promise<string> {
+  if (!maySee(visit.caller, checkWorkflowId(id))) throw noSuchWorkflow(id);
+  await sweep(visit, [id]);
+  const { rows } = await visit.read((db) => listWorkflows(db, [id], { limit: 1 }));
   if (!rows[0]) throw noSuchWorkflow(id);
   return jsonText(rows[0]);
 }
@@ -54,13 +54,14 @@ export async function revisionsJson(
 
 /** A workflow that is not there yet may have proposals, so naming one only filters. */
 export async function proposalsJson(
-  { desk, caller, reserve }: DeskVisit,
+  visit: DeskVisit,
   { workflow, status }: { workflow?: string; status?: ProposalStatus },
   range: PageRange,
 ): Promise<string> {
+  const { desk, caller, reserve } = visit;
   const workflows =
     workflow === undefined ? caller.workflows : [checkWorkflowId(workflow)].filter((id) => maySee(caller, id));
-  await sweep(desk, workflows);
-  const { rows, next } = await desk.store.read((db) => listProposals(db, { workflows, status }, range, reserve));
+  await sweep(visit, workflows);
+  const { rows, next } = await visit.read((db) => listProposals(db, { workflows, status }, range, reserve));
   return `{"items":[${rows.map((row) => proposalItemJson(desk, row)).join(",")}],"next":${JSON.stringify(next)}}`;
 }

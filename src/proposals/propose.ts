@@ -89,7 +89,7 @@ function submit(visit: DeskVisit, submission: Submission): Promise<ProposalRow |
   // Under the lock it looks again, since another copy may have got the same request.
   const recordOnce = async (hearing: Hearing, db: Db) => (await repeatIn(db)) ?? record(visit, submission, hearing, db);
   return inTurn(visit, workflow, async () => {
-    const found = await desk.store.read(async (db) => (await repeatIn(db)) ?? currentPapers(desk, db, matter));
+    const found = await visit.read(async (db) => (await repeatIn(db)) ?? currentPapers(desk, db, matter));
     return "earlierId" in found ? found : withHearing(visit, matter, await hear(visit, found), recordOnce);
   });
 }
@@ -118,7 +118,7 @@ export async function propose(visit: DeskVisit, body: Uint8Array): Promise<Propo
   return proposeOnce(visit, submission).catch(async (error) => {
     if (!(error instanceof PatchgateError) || error.problem.code !== "too_many_pending") throw error;
     // Some that were counted may be pending no longer.
-    await sweep(desk, caller.workflows);
+    await sweep(visit, caller.workflows);
     return proposeOnce(visit, submission);
   });
 }

@@ -53,14 +53,14 @@ export async function proposalReport(
   isSinceApproved: boolean,
   { view, format }: Presentation,
 ): Promise<AnswerBody> {
-  const { store, settings } = visit.desk;
+  const { settings } = visit.desk;
   await refreshed(visit, id);
   const showsReasons = format !== "json";
   const columns = showsReasons ? ([...REPORT_COLUMNS, "reasons"] as const) : REPORT_COLUMNS;
-  const proposal = await store.read((db) => readProposal(db, id, columns, visit.reserve));
+  const proposal = await visit.read((db) => readProposal(db, id, columns, visit.reserve));
   const { workflow, change, judged_revision: current, approved_revision, report, approved_report } = proposal;
   const revisions = { current, approved: isSinceApproved ? approved_revision : null, base: null };
-  const stored = await store.read(async (db) => ({
+  const stored = await visit.read(async (db) => ({
     ...(await dossierOf(visit.desk, db, await findWorkflow(db, workflow), change, revisions)),
     rules: await rulesWith(db, proposal.rules),
     reasons: showsReasons ? proposal.reasons : "[]",

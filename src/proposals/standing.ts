@@ -55,11 +55,11 @@ async function amend(visit: DeskVisit, db: Db, id: string, amendmentOf: (was: Pr
 async function twinRevisionOf(visit: DeskVisit, proposal: ProposalWith<"change">): Promise<number | undefined> {
   const { desk } = visit;
   const { workflow, change, judged_revision } = proposal;
-  const candidates = await desk.store.read((db) => nextAndApprovedAfter(db, workflow, judged_revision ?? 0));
+  const candidates = await visit.read((db) => nextAndApprovedAfter(db, workflow, judged_revision ?? 0));
   for (const { revision, hash } of candidates) {
     const before = revision - 1 || null;
     const revisions = { current: before, approved: before, base: before };
-    const dossier = await desk.store.read(async (db) =>
+    const dossier = await visit.read(async (db) =>
       dossierOf(desk, db, await findWorkflow(db, workflow), change, revisions),
     );
     const { judgement } = await hear(visit, { head: undefined, revisions, dossier });
@@ -87,18 +87,24 @@ async function amendmentBy(hearing: Hearing, was: ProposalHead, rules: string, a
   };
 }
 
-async function judgeAndAmend(visit: DeskVisit, proposal: ProposalWith<"change">, act?: Act) {
+const mayHaveTwin = ({ judgement: { status } }: Hearing) => status === "conflict" || status === "refused";
+
+async function judgeAndAmend(visit: DeskVisit, proposal: ProposalWith<"change">, act?: Act): ReturnType<typeof amend> {
+  const { desk } = visit;
   const { id, workflow, change, base_revision } = proposal;
   const matter = { workflow, change, baseUnder: () => base_revision };
-  const early = await hear(visit, await visit.desk.store.read((db) => currentPapers(visit.desk, db, matter)));
-  const twin = ["conflict", "refused"].includes(early.judgement.status) && (await twinRevisionOf(visit, proposal));
+  const early = await hear(visit, await visit.read((db) => currentPapers(desk, db, matter)));
+  const twin = mayHaveTwin(early) && (await twinRevisionOf(visit, proposal));
   if (twin) {
     const changes = { ...endedAs("unchanged", twinHeadline(twin)), reasons: "[]" };
-    return writeTo(visit, { workflow }, (db) => amend(visit, db, id, async () => ({ changes })));
+    return writeTo(visit, matter, (db) => amend(visit, db, id, async () => ({ changes })));
   }
-  return withHearing(visit, matter, early, (hearing, db) =>
-    amend(visit, db, id, (was) => amendmentBy(hearing, was, visit.desk.rules, () => act?.(hearing, db))),
-  );
+  const amended = await withHearing(visit, matter, early, async (hearing, db) => {
+    // What another copy has just applied may be its twin, and looking for that is too slow to do under the lock.
+    if (mayHaveTwin(hearing) && !mayHaveTwin(early)) return "again";
+    return amend(visit, db, id, (was) => amendmentBy(hearing, was, desk.rules, () => act?.(hearing, db)));
+  });
+  return amended === "again" ? judgeAndAmend(visit, proposal, act) : amended;
 }
 
 /** What can no longer be judged within the limits is refused. Otherwise it could be neither read nor rejected. */
@@ -115,7 +121,7 @@ async function suspendIfTooLarge(visit: DeskVisit, { id, workflow }: ProposalWit
 /** Judges a proposal again, and in the same transaction acts on it if it is pending. Gives it if that decided it. */
 async function rejudge(visit: DeskVisit, id: string, act?: Act): Promise<ShownProposal | undefined> {
   const { desk } = visit;
-  const proposal = await desk.store.read((db) => readProposal(db, id, ["change"]));
+  const proposal = await visit.read((db) => readProposal(db, id, ["change"]));
   const amended = await judgeAndAmend(visit, proposal, act).catch((error) => suspendIfTooLarge(visit, proposal, error));
   if (amended?.newStatus) desk.onStatus(amended.newStatus);
   if (amended?.newStatus === "applied") desk.onRevision(proposal.workflow);
@@ -125,6 +131,8 @@ async function rejudge(visit: DeskVisit, id: string, act?: Act): Promise<ShownPr
 /** Acts on a proposal if it is pending, with a judgement that is current. Gives it if that decided it. */
 export async function actOn(visit: DeskVisit, found: ProposalHead, act: Act): Promise<ShownProposal | undefined> {
   if (!isOpen(found)) return undefined;
+  // Whoever has the workflow's turn may be far back in the workers' queue. The lock keeps order without it.
+  if (visit.client.isUrgent) return rejudge(visit, found.id, act);
   return inTurn(visit, found.workflow, async () =>
     isOpen(await proposalFor(visit, found.id)) ? rejudge(visit, found.id, act) : undefined,
   );
@@ -145,19 +153,19 @@ export async function refreshed(visit: DeskVisit, id: string): Promise<ProposalH
 }
 
 /** Only for an id that the caller is known to see. */
-export const shownProposal = ({ desk, reserve }: DeskVisit, id: string): Promise<ShownProposal> =>
-  desk.store.read((db) => readProposal(db, id, SHOWN_COLUMNS, reserve));
+export const shownProposal = ({ read, reserve }: DeskVisit, id: string): Promise<ShownProposal> =>
+  read((db) => readProposal(db, id, SHOWN_COLUMNS, reserve));
 
 /** The proposal, once it is no longer pending, the seconds are up or the service is stopping. */
 export async function awaitProposal(visit: DeskVisit, id: string, seconds = 0): Promise<ShownProposal> {
-  const { store, waiters } = visit.desk;
+  const { waiters } = visit.desk;
   const deadline = Date.now() + seconds * 1000;
   for (;;) {
     const { status } = await refreshed(visit, id);
     const left = deadline - Date.now();
     if (status !== "pending" || left <= 0 || waiters.isStopped || visit.client.ended().aborted) break;
     await waiters.wait(id, left, visit.client.ended());
-    const isTokenGone = await store.read((db) => isRevoked(db, visit.caller.name));
+    const isTokenGone = await visit.read((db) => isRevoked(db, visit.caller.name));
     if (isTokenGone) throw problem("unauthorized", "The token is revoked.");
   }
   return shownProposal(visit, id);

@@ -88,7 +88,9 @@ export async function openDesk(store: Store, { key: givenKey, config, ...given }
   const hash = hashOf([VERSION, jsonText(rules)]);
   const key = await store.start(async (db) => {
     const last = await findNewestStart(db);
-    if (last?.has_config && config === "omitted") throw problem("malformed", FORGOTTEN_CONFIG);
+    // A store that has lost this record may have had one.
+    const hadConfig = last ? last.has_config : await hasWorkflows(db);
+    if (hadConfig && config === "omitted") throw problem("malformed", FORGOTTEN_CONFIG);
     const chosen = givenKey ?? (await ownKeyOf(db, store.location, last));
     await recordStart(db, chosen, { hash, settings: jsonText(rules) }, config === "given");
     await expireSuspensions(db);

@@ -1,26 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Caller } from "../schema/proposals.js";
 import { listStale } from "../store/proposals.js";
 import { PatchgateError } from "../support/problem.js";
-import { type Desk, visitOf } from "./desk.js";
+import { type Desk, type DeskVisit, ownVisit } from "./desk.js";
 import { rejudgeIfStale } from "./standing.js";
-
-/** No token can have this name. */
-const SWEEPER: Caller = { name: "patchgate:sweeper", role: "agent", workflows: null };
 
 /**
  * Judges again each stale proposal of these workflows, or of all. It runs after each revision and each start, and
  * again before a list or a count is read: another copy may have made the revision, or this one may not have caught up.
  */
-export async function sweep(desk: Desk, workflows: string[] | null): Promise<void> {
-  const stale = await desk.store.read((db) => listStale(db, workflows));
+export async function sweep({ desk, read }: DeskVisit, workflows: string[] | null): Promise<void> {
+  const stale = await read((db) => listStale(db, workflows));
   for (const proposal of stale) {
     if (desk.waiters.isStopped) return;
     // One at a time for the whole copy, so that it needs no place in the queue and yet cannot crowd it.
-    const client = { ended: () => new AbortController().signal, isUrgent: true };
-    const visit = visitOf(desk, SWEEPER, client, () => {});
     await desk.turns
-      .take("sweep", () => rejudgeIfStale(visit, proposal))
+      .take("sweep", () => rejudgeIfStale(ownVisit(desk, "sweep"), proposal))
       .catch((error) => {
         if (error instanceof PatchgateError && error.problem.code === "busy") throw error;
         // One damaged workflow must not hide the others.
@@ -49,7 +43,7 @@ export class Sweeper {
       if (desk.waiters.isStopped) break;
       const workflows = [...this.#moved];
       this.#moved.clear();
-      await sweep(desk, workflows).catch(desk.onError);
+      await sweep(ownVisit(desk, "sweep"), workflows).catch(desk.onError);
     }
     this.#isRunning = false;
   }

@@ -1,28 +1,38 @@
 import { PATIENCE } from "../store/engine.js";
 import { StoreUnavailable } from "../store/faults.js";
+import { remember } from "../support/collections.js";
+
+interface Line {
+  running: number;
+  /** What starts each who waits. It is told what the one before threw. */
+  waiting: ((thrown: unknown) => void)[];
+}
 
 /**
- * Lets this copy's work under one name go one piece at a time. The store's locks are what keeps order. This only spares
- * writes from being judged twice, and from each holding a connection while they wait.
+ * Lets this copy's work under one name go in turn. The store's locks are what keeps order. This only spares writes
+ * from being judged twice, and lets work wait without holding a connection.
  */
 export class Turns {
-  /** For each name, when the last in line is done, and what it threw. */
-  readonly #last = new Map<string, Promise<unknown>>();
+  readonly #lines = new Map<string, Line>();
 
-  take<T>(name: string, work: () => Promise<T>, { isUrgent = false } = {}): Promise<T> {
+  async take<T>(name: string, work: () => Promise<T>, { atOnce = 1, isUrgent = false } = {}): Promise<T> {
+    const line = remember(this.#lines, name, () => ({ running: 0, waiting: [] }));
     const since = Date.now();
-    const result = Promise.resolve(this.#last.get(name)).then((thrown) => {
+    let thrown: unknown;
+    if (line.running < atOnce) line.running++;
+    else thrown = await new Promise((start) => line.waiting.push(start));
+    try {
       // When the store does not answer, those in line should not each wait out their own time.
-      const isStuck = thrown instanceof StoreUnavailable && Date.now() - since > PATIENCE / 2;
-      if (isStuck && !isUrgent) throw thrown;
-      return work();
-    });
-    const done = result.then(
-      () => undefined,
-      (thrown) => thrown,
-    );
-    this.#last.set(name, done);
-    done.then(() => this.#last.get(name) === done && this.#last.delete(name));
-    return result;
+      if (thrown instanceof StoreUnavailable && Date.now() - since > PATIENCE / 2 && !isUrgent) throw thrown;
+      thrown = undefined;
+      return await work();
+    } catch (error) {
+      thrown = error;
+      throw error;
+    } finally {
+      const next = line.waiting.shift();
+      if (next) next(thrown);
+      else if (--line.running === 0) this.#lines.delete(name);
+    }
   }
 }

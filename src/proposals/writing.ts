@@ -1,11 +1,10 @@
-import { sha256 } from "../json/canonical.js";
 import { SCHEMA_VERSION } from "../store/migrations.js";
 import { findWriteTerms } from "../store/starts.js";
 import type { Db } from "../store/tables.js";
 import { lockOfToken } from "../store/tokens.js";
 import { lockOfWorkflow } from "../store/workflows.js";
 import { problem } from "../support/problem.js";
-import type { Desk, DeskVisit } from "./desk.js";
+import { type Desk, type DeskVisit, TRANSACTIONS_PER_CALLER } from "./desk.js";
 
 // Every change to a workflow or a proposal goes through here.
 
@@ -21,9 +20,9 @@ export async function checkMayWrite(db: Db, { key, rules }: Desk, author = ""): 
 }
 
 /** Takes the workflow's turn. A caller has one request in that line at a time, so its backlog holds up no one else. */
-export function inTurn<T>({ desk, caller, client }: DeskVisit, workflow: string, work: () => Promise<T>): Promise<T> {
+export function inTurn<T>({ desk, caller }: DeskVisit, workflow: string, work: () => Promise<T>): Promise<T> {
   const ownLine = `from ${caller.name} to ${workflow}`;
-  return desk.turns.take(ownLine, () => desk.turns.take(lockOfWorkflow(workflow), work, client), client);
+  return desk.turns.take(ownLine, () => desk.turns.take(lockOfWorkflow(workflow), work));
 }
 
 /** What a write is to: a workflow, and for a new proposal perhaps a `request_id`, which is one across all workflows. */
@@ -31,9 +30,6 @@ export interface Target {
   workflow: string;
   requestKey?: string | null;
 }
-
-/** A caller's further writes wait with no connection, which leaves most of the pool to others. */
-const WRITES_PER_CALLER = 4;
 
 /** One transaction, under the target's locks. */
 export function writeTo<T>(
@@ -47,6 +43,6 @@ export function writeTo<T>(
     exclusive: [lockOfWorkflow(workflow), ...(requestKey ? [`request ${caller.name} ${requestKey}`] : [])],
   };
   const checked = (db: Db) => checkMayWrite(db, desk, caller.name).then(() => work(db));
-  const lane = sha256(workflow).charCodeAt(0) % WRITES_PER_CALLER;
-  return desk.turns.take(`lane ${lane} of ${caller.name}`, () => desk.store.write(locks, checked, client), client);
+  const turn = { atOnce: TRANSACTIONS_PER_CALLER, isUrgent: client.isUrgent };
+  return desk.turns.take(`writes of ${caller.name}`, () => desk.store.write(locks, checked, client), turn);
 }

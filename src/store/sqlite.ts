@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
 import Database from "libsql";
 import { type Engine, PATIENCE, type TransactionMode } from "./engine.js";
@@ -45,6 +45,8 @@ export async function openSqlite(file: string): Promise<Engine> {
   const transaction: Engine["transaction"] = (mode, work) =>
     whenFree(() =>
       db.connection().execute(async (connection) => {
+        // SQLite answers at once, so a backlog would otherwise keep the process from hearing any socket or signal.
+        await setImmediate();
         try {
           database.exec(BEGIN[mode]);
           const result = await work(connection);

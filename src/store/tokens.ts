@@ -24,14 +24,18 @@ export async function addToken(db: Db, { name, role, workflows }: Caller): Promi
   return added.numInsertedOrUpdatedRows ? token : undefined;
 }
 
-export async function callerWith(db: Db, token: string): Promise<Caller | undefined> {
-  const row = await db
+/** Whom each of the tokens names, if it holds. */
+export async function callersWith(db: Db, tokens: string[]): Promise<Map<string, Caller>> {
+  const byHash = new Map(tokens.map((token) => [sha256(token), token]));
+  const rows = await db
     .selectFrom("tokens")
-    .select(["name", "role", "workflows"])
-    .where("hash", "=", sha256(token))
+    .select(["hash", "name", "role", "workflows"])
+    .where("hash", "in", [...byHash.keys()])
     .where("revoked_at", "is", null)
-    .executeTakeFirst();
-  return row && { ...row, workflows: JSON.parse(row.workflows) };
+    .execute();
+  return new Map(
+    rows.map(({ hash, ...row }) => [byHash.get(hash) ?? "", { ...row, workflows: JSON.parse(row.workflows) }]),
+  );
 }
 
 export async function isRevoked(db: Db, name: string): Promise<boolean> {

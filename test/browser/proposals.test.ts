@@ -170,7 +170,8 @@ describe.skipIf(!CHROMIUM)("deciding proposals", () => {
         for (const [body, words] of [
           [change(edge("plan", "nowhere")), "Refused:"],
           [{ ...relabel("Second"), base_revision: 1 }, "In conflict:"],
-          [relabel("First"), "Unchanged:"],
+          [{ patch: { ...relabel("First").patch, id: "other" } }, "Unchanged:"],
+          [relabel("x".repeat(100_000), "nowhere"), "too large to keep"],
           [tightening, "It needed no person"],
         ]) {
           await page.goto(`${site.copies[0].url}/#/proposals/${(await site.agent.propose(id, body)).id}`);

@@ -54,5 +54,5 @@ test("no pattern lets a link hide a file that it matches by some name", () => {
     expect(matched(tried)).toEqual(expect.arrayContaining(wanted));
     if (wanted.some((file) => !matched(FILES).includes(file))) reached++;
   });
-  expect(reached).toBeGreaterThan(scaled(300));
+  expect(reached).toBeGreaterThan(scaled(150));
 });

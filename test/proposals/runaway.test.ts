@@ -79,6 +79,7 @@ describeStores((site) => {
     ["an update", () => widening],
     ["a new step", () => change(...newStep("log").patch.operations, ...widening.patch.operations)],
     ["a bundle", (id) => ({ bundle: merge(release, { id, policy: { autonomy_tier: "act_auto" } }), base_revision: 2 })],
+    ["an edge", () => change(edge("plan", "deploy"))],
     ["a rollback", () => ({ revision: 1, base_revision: 2 })],
   ])("the twin of %s that is approved is unchanged", async (_name, changeTo) => {
     const id = await site.workflow();

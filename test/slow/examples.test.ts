@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { newKey } from "../../src/receipts/keys.js";
 import { runScript } from "../support/processes.js";
-import { at, describeStores, unique } from "../support/store.js";
+import { at, describeStores, serving, unique } from "../support/store.js";
 
 const blog = JSON.parse(readFileSync("examples/blog/blog.bundle.json", "utf8"));
 
@@ -62,7 +62,8 @@ describeStores(
     });
 
     test("the agent takes a rejection to an accepted patch", async () => {
-      const { status, stdout } = await runScript("examples/agent.ts", [], { PATCHGATE_URL: site.copies[0].url });
+      const { url } = await serving(["--store", await site.newLocation()]);
+      const { status, stdout } = await runScript("examples/agent.ts", [], { PATCHGATE_URL: url });
       expect(status).toBe(0);
       expect(stdout).toMatch(/^check-spelling: widened\n {2}publish can now run without review.*: accepted\n$/s);
     });

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, openSync } from "node:fs";
+import { chmodSync, existsSync, openSync, readFileSync, rmSync, statSync, truncateSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
@@ -61,6 +61,23 @@ test.each(["stalls", "leaves"])("and so it does when the log's reader %s", async
   if (what === "leaves") service.child.stderr.destroy();
   for (const _ of range(40)) await Promise.all(range(100).map(() => service.as().read("/healthz")));
   expect(await service.stop()).toBe(0);
+});
+
+test("the log goes on once there is room again", async () => {
+  const file = scratch().path("log");
+  const service = await servingInto(openSync(file, "a"), [], 'ulimit -f 2; exec "$@"');
+  for (const _ of range(30)) await service.as().read("/healthz");
+  expect(statSync(file).size).toBe(1024);
+  truncateSync(file);
+  await service.as().read("/readyz");
+  await expect.poll(() => readFileSync(file, "utf8")).toContain('"route":"/readyz"');
+});
+
+test("a database that is removed under the service takes no write that would be lost", async () => {
+  const { path } = scratch();
+  const agent = await seed(await serving(["--store", path("store")], TOKENS));
+  rmSync(path("store/patchgate.db"));
+  expect((await agent.post("/v1/proposals", { workflow: "release", ...tightening })).status).toBe(503);
 });
 
 test("when the database's disk is full, a write is 503 and leaves nothing, and reads go on", async () => {

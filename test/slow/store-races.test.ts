@@ -1,10 +1,14 @@
-import { expect, test } from "vitest";
+import { connect } from "node:net";
+import { expect, onTestFinished, test } from "vitest";
 import { scratch } from "../support/processes.js";
 import {
   at,
+  callerAt,
+  change,
   describeStores,
   newStep,
   range,
+  relabel,
   tightening,
   verifiedHistory,
   widening,
@@ -78,6 +82,16 @@ describeStores(
       }
     });
 
+    test("of twins that are approved at once, one is applied and the other is unchanged", async () => {
+      const body = change(...newStep("log").patch.operations, ...widening.patch.operations);
+      for (const _ of range(20)) {
+        const id = await site.workflow();
+        const twins = [await site.agent.propose(id, body), await site.reviewer.propose(id, body)];
+        const answers = await Promise.all(twins.map((each) => site.reviewer.approve(each)));
+        expect(answers.map(({ json }) => (json.proposal ?? json).status).sort()).toEqual(["applied", "unchanged"]);
+      }
+    });
+
     test("nothing lands once a token is revoked, however much was queued", async () => {
       const [workflow, bot] = [await site.workflow(), await site.caller("agent")];
       const queued = range(300).map((index) => bot.post("/v1/proposals", { workflow, ...newStep(`n${index}`) }));
@@ -89,14 +103,34 @@ describeStores(
       expect([revision < 300, (await site.agent.read(at(workflow))).revision]).toEqual([true, revision]);
     });
 
-    test("a reviewer decides in the midst of an agent's backlog, and does not wait for its end", async () => {
+    test("a reviewer decides in the midst of an agent's flood, and does not wait for its end", async () => {
       const workflow = await site.workflow();
       const held = await site.agent.propose(workflow, widening);
-      const queued = range(300).map((index) => site.agent.propose(workflow, newStep(`n${index}`)));
-      await queued[2];
-      expect((await site.reviewer.reject(held)).status).toBe(200);
-      expect((await site.reviewer.read(at(workflow))).revision).toBeLessThan(301);
-      await Promise.all(queued);
+      const [copy] = site.copies;
+      const head = `HTTP/1.1\r\nhost: test\r\nauthorization: Bearer ${site.agent.token}\r\n`;
+      const proposing = (index) => {
+        const body = JSON.stringify({ workflow, ...relabel(`Label ${index}`) });
+        return `POST /v1/proposals ${head}content-length: ${body.length}\r\n\r\n${body}`;
+      };
+      // Down one connection each, they all arrive at once.
+      const floods = [
+        range(300).map(proposing),
+        range(5000).map(() => `GET ${at(workflow, "/revisions?limit=1")} ${head}\r\n`),
+      ];
+      let answers = "";
+      for (const requests of floods) {
+        const socket = connect(copy.port, "127.0.0.1").on("data", (chunk) => {
+          answers += chunk;
+        });
+        onTestFinished(() => socket.destroy());
+        socket.write(requests.join(""));
+      }
+      const count = (status) => answers.split(`HTTP/1.1 ${status}`).length - 1;
+      await expect.poll(() => count(201), { interval: 5 }).toBeGreaterThan(0);
+      const reviewer = callerAt(() => copy.url, site.reviewer.token);
+      expect((await reviewer.reject(held)).status).toBe(200);
+      expect((await reviewer.read(at(workflow))).revision).toBeLessThan(301);
+      await expect.poll(() => [count(201), count(200)], { timeout: 120_000 }).toEqual([300, 5000]);
     });
 
     test("after kill -9 during writes, all that was acknowledged is there, and a repeat lands once", async () => {

@@ -175,6 +175,13 @@ describeStores((site, engine) => {
     await serving(args);
   });
 
+  test("a store that has lost the record of its last start is asked the same", async () => {
+    const location = await site.newLocation();
+    await use(keyed(location));
+    await site.sql("delete from newest_start", location);
+    expect(refusalOf(keyed(location))).toContain("--no-config");
+  });
+
   test("token list and revoke make no store, and token add says when it does", async () => {
     const location = await site.newLocation();
     const { call } = scratch();
