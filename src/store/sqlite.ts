@@ -1,5 +1,6 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 import { Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
 import Database from "libsql";
 import { type Engine, PATIENCE, type TransactionMode } from "./engine.js";
@@ -34,7 +35,22 @@ const DURABLE = "pragma synchronous = extra; pragma fullfsync = on";
 /** A journal beside an empty file means that a database was lost. So a new one gets its header without a journal. */
 const WRITE_HEADER = "pragma journal_mode = off; pragma user_version = 0; pragma journal_mode = delete";
 
+/** It fails on a fault, and returns no row: libsql cannot close a connection that has prepared a statement. */
+const INTEGRITY_CHECK = `create temp table if not exists integrity (finding check (finding = 'ok'));
+  insert into integrity select * from pragma_integrity_check(1)`;
+
+async function refuseIfCorrupt(database: Database.Database): Promise<void> {
+  await whenFree(() => database.exec(INTEGRITY_CHECK)).catch((error) => {
+    throw error.code === "SQLITE_CONSTRAINT_CHECK" ? corruptDatabase() : error;
+  });
+}
+
 export async function openSqlite(file: string): Promise<Engine> {
+  // A store of schema 1 is in WAL mode. Closing it for writing would fold the journal in, even into a corrupt file.
+  if (existsSync(`${file}-wal`)) {
+    const readOnly = new Database(`${pathToFileURL(file)}?mode=ro`);
+    await refuseIfCorrupt(readOnly).finally(() => readOnly.close());
+  }
   const database = new Database(file);
   const exec = (statements: string) => whenFree(() => database.exec(statements));
   await exec(DURABLE);
@@ -68,10 +84,7 @@ export async function openSqlite(file: string): Promise<Engine> {
     hasTable: async (connection, name) =>
       (await sql`select 1 from sqlite_schema where name = ${name}`.execute(connection)).rows.length > 0,
     async prepareToServe() {
-      const checking = sql<{ integrity_check: string }>`pragma integrity_check(1)`;
-      const { rows } = await transaction("read", (connection) => checking.execute(connection));
-      if (rows[0]?.integrity_check !== "ok") throw corruptDatabase();
-      // A store of schema 1 is in WAL mode. This folds its journal in.
+      await refuseIfCorrupt(database);
       await exec("pragma journal_mode = delete");
     },
     close: () => db.destroy(),

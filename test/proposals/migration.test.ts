@@ -47,12 +47,17 @@ test("a store of schema 1 opens whole under a new key, and its history goes on",
   expect(patchgate(["token", "list", "--store", path("store")]).stdout).toMatch(/^old-bot\tagent\trevoked/m);
 });
 
-test("a journal of schema 1 outlives the loss of its database, and is folded in once that is back", async () => {
+test("a journal of schema 1 outlives the loss or corruption of its database, and is folded in once that is back", async () => {
   const { path, write } = copyOf("schema-1-killed");
   const args = ["--store", path("store"), "--config", path("config.json")];
   const database = readFileSync(path("store/patchgate.db"));
   rmSync(path("store/patchgate.db"));
   expect(refusalOf(args)).toContain("patchgate.db-wal");
+  write({ "store/patchgate.db": Buffer.from(database).fill(0xff, 20_000) });
+  expect(refusalOf(args)).toContain("corrupt");
+  expect(
+    readFileSync(path("store/patchgate.db-wal")).equals(readFileSync(`${STORED}/schema-1-killed/patchgate.db-wal`)),
+  ).toBe(true);
   write({ "store/patchgate.db": database, "store/signing.pem": newKey().pem });
   expect(refusalOf(args)).toContain("--signing-key");
   write({ "store/signing.pem": KEY });

@@ -54,6 +54,11 @@ test.each([
   ["text", (file) => writeFileSync(file, "not a database, but long enough to be read"), /corrupt.*backup/],
   ["cut short", (file) => writeFileSync(file, readFileSync(file).subarray(0, 50_000)), /corrupt.*backup/],
   [
+    "at odds with an index",
+    (file) => writeFileSync(file, readFileSync(file, "latin1").replace(/agent(?=[0-9a-f]{64})/, "agenx"), "latin1"),
+    /corrupt.*backup/,
+  ],
+  [
     "zeroed in its last page",
     (file) => writeFileSync(file, readFileSync(file).fill(0, statSync(file).size - 8192)),
     /corrupt.*backup/,
