@@ -104,8 +104,8 @@ async function proposeOnce(visit: DeskVisit, submission: Submission): Promise<Pr
   }
   const proposal = await awaitProposal(visit, recorded.earlierId);
   // Judged again, the earlier one may prove to be over.
-  if (!recorded.isKnownRequest && !["pending", "applied"].includes(proposal.status))
-    return proposeOnce(visit, submission);
+  const isOver = proposal.status !== "pending" && proposal.status !== "applied";
+  if (isOver && !recorded.isKnownRequest) return proposeOnce(visit, submission);
   await writeTo(visit, submission, (db) => noteRequest(db, visit, submission, proposal.id));
   return { proposal, isNew: false };
 }

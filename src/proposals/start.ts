@@ -74,9 +74,10 @@ async function countersignAll(desk: Desk): Promise<void> {
   };
   for (let start = 0; start < ids.length; start += WORKFLOWS_AT_ONCE) {
     const some = ids.slice(start, start + WORKFLOWS_AT_ONCE);
-    await desk.store.write({ exclusive: some.map(lockOfWorkflow) }, async (db) => {
+    const signSome = async (db: Db) => {
       for (const id of some) await countersign(db, desk, id).catch(unlessDamaged);
-    });
+    };
+    await desk.store.write({ exclusive: some.map(lockOfWorkflow) }, signSome, { isUrgent: true });
   }
 }
 
