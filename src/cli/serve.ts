@@ -60,7 +60,6 @@ async function serve(flags: ServeFlags): Promise<void> {
   const { PATCHGATE_TOKEN: token, PATCHGATE_REVIEWER_TOKEN: reviewerToken } = process.env;
   const warnings: string[] = [];
   const settings = await pinnedSettings(flags, (warning) => warnings.push(warning));
-  const isConfigured = flags.config !== undefined || flags.ceiling !== undefined;
   await (await import("../http/serve.js")).serve({
     host,
     port,
@@ -73,7 +72,11 @@ async function serve(flags: ServeFlags): Promise<void> {
     reviewerToken,
     settings,
     warnings,
-    config: isConfigured ? "given" : flags.noConfig ? "dropped" : "omitted",
+    flags: {
+      config: flags.config !== undefined,
+      ceiling: flags.ceiling !== undefined,
+      noConfig: flags.noConfig === true,
+    },
     dailyQuota: flags.dailyQuota * 2 ** 20,
     store: flags.store,
     signingKey: flags.signingKey,
@@ -93,10 +96,10 @@ function ignoreServiceLink(): void {
 
 /** It has no variable, which would stay set and excuse the next slip. */
 function noConfigOption(): Option {
-  const option = new Option("--no-config", "start a store that last had a config or a ceiling with neither");
+  const option = new Option("--no-config", "mean to start a store without the config or ceiling that it last had");
   // Commander would take it for the opposite of --config, and let the later of the two win.
   option.negate = false;
-  return option.conflicts(["config", "ceiling"]);
+  return option.conflicts("config");
 }
 
 export function addServerCommands(program: Command): void {

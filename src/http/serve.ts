@@ -22,7 +22,7 @@ import { replyIfQuick, type Task } from "./tasks.js";
 
 export interface ServeOptions
   extends Pick<Service, "settings" | "corsOrigins" | "token" | "reviewerToken">,
-    Pick<KeeperOptions, "signingKey" | "config" | "dailyQuota">,
+    Pick<KeeperOptions, "signingKey" | "flags" | "dailyQuota">,
     PoolOptions {
   host: string;
   port: number;
@@ -69,7 +69,7 @@ async function listen({ host, port, timeout }: ServeOptions, fetch: Hono["fetch"
 
 /** Opens the store, if there is one, and makes the app that answers at this address. */
 async function open(options: ServeOptions, { address, port }: AddressInfo, pool: Pool, logger: Logger) {
-  const { store: location, signingKey, config, dailyQuota, settings, token, reviewerToken } = options;
+  const { store: location, signingKey, flags, dailyQuota, settings, token, reviewerToken } = options;
   const listeningUrl = `http://${address.includes(":") ? `[${address}]` : address}:${port}`;
   const publicUrl = options.publicUrl ?? listeningUrl;
   const metrics = new Metrics();
@@ -80,7 +80,7 @@ async function open(options: ServeOptions, { address, port }: AddressInfo, pool:
       : await (await import("./keeper.js")).Keeper.open({
           location,
           signingKey,
-          config,
+          flags,
           dailyQuota,
           settings,
           hasToken,
@@ -94,7 +94,7 @@ async function open(options: ServeOptions, { address, port }: AddressInfo, pool:
   collectDefaultMetrics({ register: metrics.registry });
   const app = buildApp({
     ...options,
-    isLocalTrial: isLoopback(address) && config !== "given" && !options.publicUrl,
+    isLocalTrial: isLoopback(address) && !flags.config && !flags.ceiling && !options.publicUrl,
     keeper,
     runner: pool,
     watchClient: ({ env }) => watchClient(env),

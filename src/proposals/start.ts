@@ -32,12 +32,22 @@ export interface StartOptions
   extends Pick<Desk, "settings" | "dailyQuota" | "publicUrl" | "runner" | "onStatus" | "onError"> {
   /** Without one, the folder's own. */
   key?: SigningKey;
-  /** Whether a config or a ceiling is given, or the operator says that none is meant. */
-  config: "given" | "omitted" | "dropped";
+  /** Which of these flags the operator gave. */
+  flags: { config: boolean; ceiling: boolean; noConfig: boolean };
 }
 
-const FORGOTTEN_CONFIG =
-  "This store last ran with a config or a ceiling, and now neither is given, so what they held back would pass. Give --config or --ceiling again, or --no-config if you mean to run without.";
+/** A config may give way to a ceiling, or the reverse. But to leave one out, and add nothing, looks like a slip. */
+async function refuseForgottenConfig(db: Db, last: StartRow | undefined, flags: StartOptions["flags"]): Promise<void> {
+  if (flags.config || flags.noConfig) return;
+  // A store that has lost the record of its last start may have had both.
+  const mayHaveHad = !last && (await hasWorkflows(db));
+  const { has_config, has_ceiling } = last ?? { has_config: mayHaveHad, has_ceiling: mayHaveHad };
+  const isForgotten = flags.ceiling ? has_config && has_ceiling : has_config || has_ceiling;
+  if (!isForgotten) return;
+  const [what, flag] = has_config ? ["a config", "--config"] : ["a ceiling", "--ceiling"];
+  const cause = `This store last ran with ${what}, and without that, what it held back would pass.`;
+  throw problem("malformed", `${cause} Give ${flag} again, or --no-config if you mean to run without.`);
+}
 
 /** A folder's own key, which it makes if it has never signed. Hosts would trust no other than the last one. */
 async function ownKeyOf(db: Db, folder: string, last: StartRow | undefined): Promise<SigningKey> {
@@ -82,18 +92,16 @@ async function countersignAll(desk: Desk): Promise<void> {
 }
 
 /** Makes this copy's rules and key the store's. If it refuses, the store is as it was. */
-export async function openDesk(store: Store, { key: givenKey, config, ...given }: StartOptions): Promise<Desk> {
+export async function openDesk(store: Store, { key: givenKey, flags, ...given }: StartOptions): Promise<Desk> {
   const { limits, allow = [], failOn, pinnedCeiling, allowWithinCeiling, marks } = given.settings;
   // The config's waivers are left out: they would let through changes that no one saw.
   const rules: Rules = { allow, failOn, pinnedCeiling, allowWithinCeiling, marks };
   const hash = hashOf([VERSION, jsonText(rules)]);
   const key = await store.start(async (db) => {
     const last = await findNewestStart(db);
-    // A store that has lost this record may have had one.
-    const hadConfig = last ? last.has_config : await hasWorkflows(db);
-    if (hadConfig && config === "omitted") throw problem("malformed", FORGOTTEN_CONFIG);
+    await refuseForgottenConfig(db, last, flags);
     const chosen = givenKey ?? (await ownKeyOf(db, store.location, last));
-    await recordStart(db, chosen, { hash, settings: jsonText(rules) }, config === "given");
+    await recordStart(db, chosen, { hash, settings: jsonText(rules) }, flags);
     await expireSuspensions(db);
     return chosen;
   });

@@ -50,7 +50,8 @@ const toSchema1: Migration = (db, { name }) => {
 
 const toSchema2: Migration = async (db, { name }) => {
   await executeAll(db, [
-    "create table newest_start (keyid text not null, rules text not null, has_config integer not null)",
+    `create table newest_start (
+      keyid text not null, rules text not null, has_config integer not null, has_ceiling integer not null)`,
     "create table daily_usage (author text primary key, day text not null, bytes bigint not null)",
     `create table repeated_requests (
       author text not null, request_id text not null, request_hash text not null, proposal text not null,
@@ -97,10 +98,16 @@ async function inferNewestStart(db: Db): Promise<void> {
     select settings from rules
     where hash = (select rules from proposals order by seq desc limit 1) or hash not in (select rules from proposals)
   `.execute(db);
-  const hasConfig = candidates
-    .map(({ settings }) => parseStored<{ pinnedCeiling?: object; marks?: object }>(settings))
-    .some(({ pinnedCeiling, marks }) => pinnedCeiling || marks);
-  const start = { keyid: isKeyCertain ? key.keyid : "", rules: "", has_config: Number(hasConfig) };
+  const rules = candidates.map(({ settings }) =>
+    parseStored<{ pinnedCeiling?: object; marks?: object; failOn: string[] }>(settings),
+  );
+  const start = {
+    keyid: isKeyCertain ? key.keyid : "",
+    rules: "",
+    // `failOn` may have come from a config or from a flag.
+    has_config: Number(rules.some(({ marks, failOn }) => marks || failOn.length > 0)),
+    has_ceiling: Number(rules.some(({ pinnedCeiling }) => pinnedCeiling)),
+  };
   await db.insertInto("newest_start").values(start).execute();
 }
 

@@ -8,7 +8,12 @@ import type { Db, StartRow, Tables } from "./tables.js";
 export const findNewestStart = (db: Db): Promise<StartRow | undefined> =>
   db.selectFrom("newest_start").selectAll().executeTakeFirst();
 
-export async function recordStart(db: Db, key: SigningKey, rules: Tables["rules"], hasConfig: boolean): Promise<void> {
+export async function recordStart(
+  db: Db,
+  key: SigningKey,
+  rules: Tables["rules"],
+  given: { config: boolean; ceiling: boolean },
+): Promise<void> {
   const { keyid, publicKey } = key;
   await db
     .insertInto("signing_keys")
@@ -23,7 +28,7 @@ export async function recordStart(db: Db, key: SigningKey, rules: Tables["rules"
   await db.deleteFrom("newest_start").execute();
   await db
     .insertInto("newest_start")
-    .values({ keyid, rules: rules.hash, has_config: Number(hasConfig) })
+    .values({ keyid, rules: rules.hash, has_config: Number(given.config), has_ceiling: Number(given.ceiling) })
     .execute();
 }
 

@@ -76,8 +76,9 @@ export interface StartRow {
   /** Empty where it is not known. */
   keyid: string;
   rules: string;
-  /** 1 if it had a config or a ceiling. libsql cannot bind a boolean. */
+  /** Each is 1 if that flag was given. libsql cannot bind a boolean. */
   has_config: number;
+  has_ceiling: number;
 }
 
 export interface Tables {

@@ -4,7 +4,16 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { newKey } from "../../src/receipts/keys.js";
 import { patchgate, scratch } from "../support/processes.js";
-import { at, describeStores, refusalOf, relabel, serving, verifiedHistory, widening } from "../support/store.js";
+import {
+  at,
+  describeStores,
+  refusalOf,
+  relabel,
+  serving,
+  unique,
+  verifiedHistory,
+  widening,
+} from "../support/store.js";
 
 // The stores in `stored/` were written by released builds. Each but `schema-1` ran with a config, under the key whose
 // seed is all zeros, and holds two revisions of `release` and a pending widening. `schema-1-killed` was ended by
@@ -100,6 +109,15 @@ describeStores((site, engine) => {
       expect(await agent.post("/v1/proposals", body)).toMatchObject({ status: 200, json: { id } });
     expect((await person.approve(held)).status).toBe(200);
     expect(await verifiedHistory(agent, "release")).toHaveLength(3);
+  });
+
+  test.each([
+    [{ failOn: ["text"] }, "Give --config"],
+    [{ failOn: [], pinnedCeiling: {} }, "Give --ceiling"],
+  ])("a store of schema 1 that ran under %j does not forget it", async (rules, remedy) => {
+    const location = await restored("schema-1-killed");
+    await site.sql(`update rules set settings = '${JSON.stringify(rules)}'`, location);
+    expect(refusalOf(["--store", location, "--signing-key", site.keyFile])).toContain(remedy);
   });
 
   test.runIf(engine === "PostgreSQL")("a copy of schema 1 that still runs can make no revision", async () => {

@@ -19,7 +19,7 @@ async function watchedStore() {
     hasToken: true,
     settings: { limits: DEFAULT_LIMITS, failOn: [], view: "brief" },
     publicUrl: "",
-    config: "omitted",
+    flags: { config: false, ceiling: false, noConfig: false },
     dailyQuota: 2 ** 28,
     onError() {},
     onStatus() {},

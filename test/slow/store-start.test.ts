@@ -174,10 +174,20 @@ describeStores((site, engine) => {
     const running = await serving([...args, flag, site.save({})]);
     expect(refusalOf(args)).toContain("--no-config");
     expect(refusalOf(args, { env: { PATCHGATE_CONFIG: "", PATCHGATE_NO_CONFIG: "1" } })).toContain("--no-config");
-    expect(refusalOf([...args, flag, site.save({}), "--no-config"])).toContain("cannot be used with");
+    expect(refusalOf([...args, "--config", site.save({}), "--no-config"])).toContain("cannot be used with");
     expect((await running.as().get("/readyz")).status).toBe(200);
     await serving([...args, "--no-config"]);
     await serving(args);
+  });
+
+  test("so is a config that is forgotten beside its ceiling, though one may take the other's place", async () => {
+    const args = keyed(await site.newLocation());
+    const [config, ceiling] = ["--config", "--ceiling"].map((flag) => [flag, site.save({})]);
+    const start = async (...flags) => (await serving([...args, ...flags])).kill();
+    await start(...config, ...ceiling);
+    expect(refusalOf([...args, ...ceiling])).toMatch(/Give --config again, or --no-config/);
+    await start(...ceiling, "--no-config");
+    for (const flags of [ceiling, config, ceiling]) await start(...flags);
   });
 
   test("a store that has lost the record of its last start is asked the same", async () => {
