@@ -36,7 +36,7 @@ const PATHS = [...Object.keys(ROUTES), ...Object.values(STORE_ROUTES).map(({ pat
 
 const NOWHERE: Omit<Endpoint, "method"> = {
   path: "unknown",
-  access: "trial",
+  access: "stateless",
   respond(context) {
     const hint = didYouMean(pathInApp(context), PATHS) ?? "See /openapi.yaml.";
     throw problem("not_found", `There is nothing at ${show(context.req.path)}. ${hint}`);

@@ -16,13 +16,13 @@ export type Access =
   | "anyone"
   /** Anyone, unless the agents' token is set: it is a file that every package has. */
   | "published"
-  /** Anyone on a local trial, since the route only judges what it is sent. */
-  | "trial"
+  /** Anyone on a first run, since the route only judges what it is sent. */
+  | "stateless"
   | "token";
 
 export interface AccessOptions extends Tokens {
   /** It is on loopback, with no config, ceiling or public URL, so a verdict tells nothing of the operator's. */
-  isLocalTrial: boolean;
+  isFirstRun: boolean;
   findStored?: (token: string) => Promise<Caller | undefined>;
 }
 
@@ -74,7 +74,7 @@ const fromEnvironment = (role: TokenRole): Caller => ({ name: `env:${role}`, rol
 /** Gives whom a request's token names, or undefined if it may go on with none. Otherwise it throws. */
 type Authenticate = (request: HonoRequest, access: Access) => Promise<Caller> | Caller | undefined;
 
-export function authenticator({ isLocalTrial, findStored, ...tokens }: AccessOptions): Authenticate {
+export function authenticator({ isFirstRun, findStored, ...tokens }: AccessOptions): Authenticate {
   const { token, reviewerToken } = checkTokens(tokens);
   if (!token && !reviewerToken && !findStored) return () => undefined;
   const agent = token ? hashOfToken(token) : undefined;
@@ -90,7 +90,7 @@ export function authenticator({ isLocalTrial, findStored, ...tokens }: AccessOpt
     if (access === "anyone" || (access === "published" && !agent)) return undefined;
     const sent = tokenIn(request);
     if (sent === undefined) {
-      if (access !== "trial" || !isLocalTrial || agent) throw noToken();
+      if (access !== "stateless" || !isFirstRun || agent) throw noToken();
       if (!isLoopbackUrl(request.url)) throw problem("unauthorized", FOREIGN_HOST);
       return undefined;
     }

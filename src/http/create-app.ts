@@ -50,7 +50,7 @@ export function createApp(options: AppOptions = {}): Hono {
     token,
     reviewerToken,
     // Where the host listens is not known, so the `Host` of each request has to show it.
-    isLocalTrial: !settings.marks && !settings.pinnedCeiling,
+    isFirstRun: !settings.marks && !settings.pinnedCeiling,
     runner: inThisThread(replyTo),
     watchClient: ({ req }) => req.raw.signal,
     metrics: new Metrics(),

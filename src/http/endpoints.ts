@@ -11,7 +11,7 @@ import { STORE_ENDPOINTS } from "./store-endpoints.js";
 const routed = ([path, operation]: [string, OperationName]): Endpoint => ({
   method: "POST",
   path,
-  access: "trial",
+  access: "stateless",
   query: ["view", "format"],
   respond(context, service, { caller, client, settings }) {
     const { view, format } = readQuery(operation, context.req.query());

@@ -1,7 +1,8 @@
 import { loadSigningKey } from "../files/keys.js";
 import { Callers } from "../proposals/callers.js";
 import { type Desk, ownVisit, visitOf } from "../proposals/desk.js";
-import { type FirstToken, makeFirstTokens, openDesk, type StartOptions } from "../proposals/start.js";
+import { type FirstToken, makeFirstTokens } from "../proposals/first-tokens.js";
+import { openDesk, type StartOptions } from "../proposals/start.js";
 import { sweep } from "../proposals/sweep.js";
 import { checkMayWrite } from "../proposals/writing.js";
 import { jsonText } from "../render/json.js";

@@ -47,7 +47,7 @@ async function replyToMessage(service: Service, message: McpMessage, client: Cli
 export const MCP_ENDPOINT: Endpoint = {
   method: "POST",
   path: MCP_PATH,
-  access: "trial",
+  access: "stateless",
   screen({ req }, { corsOrigins }) {
     if (isTrustedOrigin(req.header("origin"), corsOrigins)) return;
     const advice = "The operator can name it with --cors-origin. For MCP, * does not count.";

@@ -42,7 +42,7 @@ export const PAGE_ENDPOINT: Endpoint = {
 const SESSION: Endpoint = {
   method: "GET",
   path: "/page/session",
-  access: "trial",
+  access: "stateless",
   respond(_context, { keeper, token, reviewerToken }, { caller = null }) {
     const session: Session = {
       caller,
@@ -58,7 +58,7 @@ const QUESTIONS = PAGE_QUESTIONS.map(
   (question): Endpoint => ({
     method: "POST",
     path: `/page/${question}`,
-    access: "trial",
+    access: "stateless",
     respond(context, service, { caller, client, settings }) {
       const task = {
         question,

@@ -94,7 +94,7 @@ async function open(options: ServeOptions, { address, port }: AddressInfo, pool:
   collectDefaultMetrics({ register: metrics.registry });
   const app = buildApp({
     ...options,
-    isLocalTrial: isLoopback(address) && !flags.config && !flags.ceiling && !options.publicUrl,
+    isFirstRun: isLoopback(address) && !flags.config && !flags.ceiling && !options.publicUrl,
     keeper,
     runner: pool,
     watchClient: ({ env }) => watchClient(env),

@@ -21,7 +21,7 @@ export interface Service extends Omit<AccessOptions, "findStored">, Observers {
 }
 
 /** Who sent a request, and the settings that hold for them. */
-export interface Sender {
+interface Sender {
   /** Whom its token names, if anyone. */
   caller?: Caller;
   client: Client;

@@ -46,11 +46,11 @@ export async function dossierOf(
 }
 
 /** All from the store that a judgement needs. */
-export interface Papers extends Omit<Hearing, "judgement"> {
+interface HearingInput extends Omit<Hearing, "judgement"> {
   dossier: Dossier;
 }
 
-async function papersOf(desk: Desk, db: Db, matter: Matter, head: WorkflowRow | undefined): Promise<Papers> {
+async function inputOf(desk: Desk, db: Db, matter: Matter, head: WorkflowRow | undefined): Promise<HearingInput> {
   const revisions = {
     current: head?.revision ?? null,
     approved: head?.approved_revision ?? null,
@@ -59,7 +59,7 @@ async function papersOf(desk: Desk, db: Db, matter: Matter, head: WorkflowRow | 
   return { head, revisions, dossier: await dossierOf(desk, db, head, matter.change, revisions) };
 }
 
-export async function hear(visit: DeskVisit, { head, revisions, dossier }: Papers): Promise<Hearing> {
+export async function hear(visit: DeskVisit, { head, revisions, dossier }: HearingInput): Promise<Hearing> {
   const stored = { ...dossier, unsettled: head?.unsettled ?? "[]" };
   const task = {
     step: "judge",
@@ -73,8 +73,8 @@ export async function hear(visit: DeskVisit, { head, revisions, dossier }: Paper
 }
 
 /** For a judgement against the current revision, to be made with no lock held. */
-export const currentPapers = async (desk: Desk, db: Db, matter: Matter): Promise<Papers> =>
-  papersOf(desk, db, matter, await findWorkflow(db, matter.workflow));
+export const currentInput = async (desk: Desk, db: Db, matter: Matter): Promise<HearingInput> =>
+  inputOf(desk, db, matter, await findWorkflow(db, matter.workflow));
 
 /**
  * Runs `record` in a transaction, with a judgement against exactly the revision that is current in it. That is the
@@ -89,7 +89,7 @@ export function withHearing<T>(
   return writeTo(visit, matter, async (db) => {
     const head = await findWorkflow(db, matter.workflow);
     const hasMoved = head?.revision !== early.head?.revision || head?.hash !== early.head?.hash;
-    const hearing = hasMoved ? await hear(urgently(visit), await papersOf(visit.desk, db, matter, head)) : early;
+    const hearing = hasMoved ? await hear(urgently(visit), await inputOf(visit.desk, db, matter, head)) : early;
     visit.onReport(hearing.judgement.summary);
     return record(hearing, db);
   });

@@ -8,7 +8,7 @@ import { maySee } from "./access.js";
 import { applyResult } from "./apply.js";
 import { bytesOfTexts, MOST_KEPT } from "./bounds.js";
 import { type DeskVisit, dataFrom } from "./desk.js";
-import { columnsOf, currentPapers, type Hearing, hear, withHearing } from "./hearing.js";
+import { columnsOf, currentInput, type Hearing, hear, withHearing } from "./hearing.js";
 import type { Judgement } from "./judging/judge.js";
 import type { Submission } from "./judging/request.js";
 import { noSuchRevision, noSuchWorkflow } from "./missing.js";
@@ -89,7 +89,7 @@ function submit(visit: DeskVisit, submission: Submission): Promise<ProposalRow |
   // Under the lock it looks again, since another copy may have got the same request.
   const recordOnce = async (hearing: Hearing, db: Db) => (await repeatIn(db)) ?? record(visit, submission, hearing, db);
   return inTurn(visit, workflow, async () => {
-    const found = await visit.read(async (db) => (await repeatIn(db)) ?? currentPapers(desk, db, matter));
+    const found = await visit.read(async (db) => (await repeatIn(db)) ?? currentInput(desk, db, matter));
     return "earlierId" in found ? found : withHearing(visit, matter, await hear(visit, found), recordOnce);
   });
 }

@@ -14,7 +14,7 @@ import { findWorkflow } from "../store/workflows.js";
 import { PatchgateError, problem } from "../support/problem.js";
 import { proposalFor } from "./access.js";
 import type { DeskVisit } from "./desk.js";
-import { columnsOf, currentPapers, dossierOf, type Hearing, hear, withHearing } from "./hearing.js";
+import { columnsOf, currentInput, dossierOf, type Hearing, hear, withHearing } from "./hearing.js";
 import { SHOWN_COLUMNS, type ShownProposal } from "./proposal-json.js";
 import { inTurn, writeTo } from "./writing.js";
 
@@ -93,7 +93,7 @@ async function judgeAndAmend(visit: DeskVisit, proposal: ProposalWith<"change">,
   const { desk } = visit;
   const { id, workflow, change, base_revision } = proposal;
   const matter = { workflow, change, baseUnder: () => base_revision };
-  const early = await hear(visit, await visit.read((db) => currentPapers(desk, db, matter)));
+  const early = await hear(visit, await visit.read((db) => currentInput(desk, db, matter)));
   const twin = mayHaveTwin(early) && (await twinRevisionOf(visit, proposal));
   if (twin) {
     const changes = { ...endedAs("unchanged", twinHeadline(twin)), reasons: "[]" };

@@ -1,24 +1,19 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { createPrivateFile, loadSigningKey } from "../files/keys.js";
 import { hashOf } from "../json/canonical.js";
-import { newKey, publicKeyOf, type SigningKey } from "../receipts/keys.js";
-import { withSignature } from "../receipts/sign.js";
-import { isSignedBy } from "../receipts/verify.js";
+import { newKey, type SigningKey } from "../receipts/keys.js";
 import { jsonText } from "../render/json.js";
 import { VERSION } from "../report/report.js";
-import { TOKEN_ROLES, type TokenRole } from "../schema/orders.js";
-import type { Receipt } from "../schema/receipt.js";
-import { KEY_FILE, tokenFileOf } from "../store/location.js";
+import { KEY_FILE } from "../store/location.js";
 import { expireSuspensions, movedAmong } from "../store/proposals.js";
-import { replaceReceipt } from "../store/revisions.js";
 import { findNewestStart, recordStart } from "../store/starts.js";
 import type { Store } from "../store/store.js";
 import type { Db, StartRow } from "../store/tables.js";
-import { addToken, listTokens } from "../store/tokens.js";
-import { findWorkflow, hasWorkflows, lockOfWorkflow, saveWorkflow, workflowsNotSignedBy } from "../store/workflows.js";
-import { PatchgateError, problem } from "../support/problem.js";
+import { hasWorkflows } from "../store/workflows.js";
+import { problem } from "../support/problem.js";
 import { showAsSpelt } from "../support/words.js";
+import { countersignAll } from "./countersign.js";
 import type { Desk } from "./desk.js";
 import type { Rules } from "./judging/tasks.js";
 import { Revisions } from "./revisions.js";
@@ -61,36 +56,6 @@ async function ownKeyOf(db: Db, folder: string, last: StartRow | undefined): Pro
   throw problem("malformed", `${cause} ${remedy}`);
 }
 
-/** Adds the key's signature to a workflow's current receipt, so that verifiers can drop every other key. */
-async function countersign(db: Db, { key, revisions }: Desk, id: string): Promise<void> {
-  const head = await findWorkflow(db, id);
-  if (!head || head.keyid === key.keyid) return;
-  const row = await revisions.read(db, head);
-  const receipt: Receipt = JSON.parse(row.receipt);
-  const isSigned = isSignedBy(receipt, publicKeyOf(key.publicKey));
-  if (!isSigned) await replaceReceipt(db, row, JSON.stringify(withSignature(receipt, key)));
-  const { seq: _seq, ...columns } = head;
-  await saveWorkflow(db, { ...columns, keyid: key.keyid });
-}
-
-const WORKFLOWS_AT_ONCE = 50;
-
-/** A damaged revision is left unsigned. What an interrupted start did not reach, the next one does. */
-async function countersignAll(desk: Desk): Promise<void> {
-  const ids = await desk.store.read((db) => workflowsNotSignedBy(db, desk.key.keyid));
-  const unlessDamaged = (error: unknown) => {
-    if (!(error instanceof PatchgateError)) throw error;
-    desk.onError(error);
-  };
-  for (let start = 0; start < ids.length; start += WORKFLOWS_AT_ONCE) {
-    const some = ids.slice(start, start + WORKFLOWS_AT_ONCE);
-    const signSome = async (db: Db) => {
-      for (const id of some) await countersign(db, desk, id).catch(unlessDamaged);
-    };
-    await desk.store.write({ exclusive: some.map(lockOfWorkflow) }, signSome, { isUrgent: true });
-  }
-}
-
 /** Makes this copy's rules and key the store's. If it refuses, the store is as it was. */
 export async function openDesk(store: Store, { key: givenKey, flags, ...given }: StartOptions): Promise<Desk> {
   const { limits, allow = [], failOn, pinnedCeiling, allowWithinCeiling, marks } = given.settings;
@@ -120,26 +85,3 @@ export async function openDesk(store: Store, { key: givenKey, flags, ...given }:
   await countersignAll(desk);
   return desk;
 }
-
-export interface FirstToken {
-  role: TokenRole;
-  token: string;
-  file: string;
-}
-
-/** One token for each role, unless the store has ever had one. */
-export const makeFirstTokens = (store: Store): Promise<FirstToken[]> =>
-  store.write({}, async (db) => {
-    if ((await listTokens(db)).length > 0) return [];
-    const made: FirstToken[] = [];
-    for (const role of TOKEN_ROLES) {
-      const token = await addToken(db, { name: role, role, workflows: null });
-      if (!token) continue;
-      // The files come before the commit. One that a crash left behind holds a token that never worked.
-      const file = join(store.location, tokenFileOf(role));
-      rmSync(file, { force: true });
-      createPrivateFile(file, `${token}\n`);
-      made.push({ role, token, file });
-    }
-    return made;
-  });

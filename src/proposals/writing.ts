@@ -1,21 +1,21 @@
 import { SCHEMA_VERSION } from "../store/migrations.js";
-import { findWriteTerms } from "../store/starts.js";
+import { findWriteConditions } from "../store/starts.js";
 import type { Db } from "../store/tables.js";
 import { lockOfToken } from "../store/tokens.js";
 import { lockOfWorkflow } from "../store/workflows.js";
 import { problem } from "../support/problem.js";
 import { type Desk, type DeskVisit, TRANSACTIONS_PER_CALLER } from "./desk.js";
 
-// Every change to a workflow or a proposal goes through here.
+// Once the service has started, every change to a workflow or a proposal goes through here.
 
 const SUPERSEDED =
   "A newer start has given the store other rules, another key or a newer schema, so this copy no longer writes to it. Ask another, or restart this one as that was started.";
 
 /** Throws unless this copy has what the store's newest start had, and the author's token, if any, still holds. */
 export async function checkMayWrite(db: Db, { key, rules }: Desk, author = ""): Promise<void> {
-  const terms = await findWriteTerms(db, author);
-  if (terms?.revoked_at) throw problem("unauthorized", "The token is revoked.");
-  const isCurrent = terms?.schema === SCHEMA_VERSION && terms.keyid === key.keyid && terms.rules === rules;
+  const stored = await findWriteConditions(db, author);
+  if (stored?.revoked_at) throw problem("unauthorized", "The token is revoked.");
+  const isCurrent = stored?.schema === SCHEMA_VERSION && stored.keyid === key.keyid && stored.rules === rules;
   if (!isCurrent) throw problem("busy", SUPERSEDED);
 }
 

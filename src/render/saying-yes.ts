@@ -21,6 +21,9 @@ export function waiverLines({ bundles }: Results): string[] {
   });
 }
 
+export const approveCommand = (base: string): string =>
+  `patchgate approve --base ${showInCommand(base, "REF")} --key FILE --reason TEXT`;
+
 export interface WaysToAccept {
   commandTitle: string;
   command: string;
@@ -37,7 +40,7 @@ export function waysToAccept(results: Results): WaysToAccept | undefined {
     commandTitle: check.hasReviewers
       ? "A reviewer can approve this change, and commit the receipts with it"
       : "Once the base's patchgate.config.json lists reviewers, one of them can approve this change",
-    command: `patchgate approve --base ${showInCommand(check.base_name, "REF")} --key FILE --reason TEXT`,
+    command: approveCommand(check.base_name),
     waiversTitle: "Or add these to waivers in patchgate.config.json, on the base branch",
     waivers,
   };

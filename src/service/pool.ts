@@ -34,7 +34,7 @@ const QUICK_STEPS = 500_000;
 
 const stopping = () => problem("busy", "The service is stopping. Try again.");
 
-/** Answers quick requests in this thread, and the others on workers, in the order that they came. */
+/** Answers quick requests in this thread, and the others on workers: urgent ones first, then as they came. */
 export class WorkerPool<Task extends Sized, Head> implements Runner<Task, Head> {
   readonly #host: PoolHost<Task, Head>;
   readonly #free: WorkerProcess[];

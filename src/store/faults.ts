@@ -3,8 +3,6 @@ import { visible } from "../support/words.js";
 
 // What a database's errors mean to whoever asked.
 
-const RESTORE = "Restore it from a backup.";
-
 const codeOf = (error: unknown): string => String((error as { code?: string }).code ?? (error as Error).name);
 
 export const isLockTimeout = (error: unknown): boolean => /^(SQLITE_BUSY|55P03$)/.test(codeOf(error));
@@ -12,10 +10,10 @@ export const isLockTimeout = (error: unknown): boolean => /^(SQLITE_BUSY|55P03$)
 const isCorruption = (error: unknown) => /^(SQLITE_CORRUPT|SQLITE_NOTADB|XX00[12]$)/.test(codeOf(error));
 
 export const corruptDatabase = (): PatchgateError =>
-  problem("store_damaged", `The store's database is corrupt, or is not a database. ${RESTORE}`);
+  problem("store_damaged", "The store's database is corrupt, or is not a database. Restore it from a backup.");
 
 const UNAVAILABLE =
-  "The store cannot be reached or written. Nothing was stored, unless it was lost during the commit: repeat the request.";
+  "The store cannot be reached or written. Nothing was stored, unless the connection broke during the commit. Repeat the request with its request_id.";
 
 /** The database is away, full, locked or read-only. */
 export class StoreUnavailable extends PatchgateError {

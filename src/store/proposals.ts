@@ -39,7 +39,7 @@ const CURRENT_REVISION = sql`coalesce((select revision from workflows where work
 const IS_STALE_AND_PENDING = sql<boolean>`proposals.status = 'pending' and (
   coalesce(judged_revision, 0) <> ${CURRENT_REVISION} or rules not in (select newest_start.rules from newest_start))`;
 
-/** The rules may allow it by now. */
+/** The rules may allow these by now. With `cross join`, SQLite starts from the small table. */
 const STALE_AND_SUSPENDED = sql`
   select proposals.id, workflow, author, change_hash from suspended_proposals suspended
   cross join proposals where proposals.id = suspended.id and suspended.revision <> ${CURRENT_REVISION}`;

@@ -33,7 +33,7 @@ export async function recordStart(
 }
 
 /** All that says whether a copy may write for this author, in one query. */
-export const findWriteTerms = (db: Db, author: string) =>
+export const findWriteConditions = (db: Db, author: string) =>
   db
     .selectFrom("newest_start")
     .select([

@@ -4,16 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { newKey } from "../../src/receipts/keys.js";
 import { patchgate, scratch } from "../support/processes.js";
-import {
-  at,
-  describeStores,
-  refusalOf,
-  relabel,
-  serving,
-  unique,
-  verifiedHistory,
-  widening,
-} from "../support/store.js";
+import { at, describeStores, refusalOf, relabel, serving, verifiedHistory, widening } from "../support/store.js";
 
 // The stores in `stored/` were written by released builds. Each but `schema-1` ran with a config, under the key whose
 // seed is all zeros, and holds two revisions of `release` and a pending widening. `schema-1-killed` was ended by

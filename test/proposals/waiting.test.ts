@@ -1,36 +1,41 @@
 import { expect, onTestFinished, test } from "vitest";
+import { buildApp } from "../../src/http/app.js";
 import { Keeper } from "../../src/http/keeper.js";
+import { Metrics } from "../../src/http/metrics.js";
 import { replyTo } from "../../src/http/tasks.js";
 import { Waiters } from "../../src/proposals/waiters.js";
 import { inThisThread } from "../../src/service/runner.js";
 import { DEFAULT_LIMITS } from "../../src/support/limits.js";
+import { problem } from "../../src/support/problem.js";
 import { release } from "../support/cases.js";
 import { scratch } from "../support/processes.js";
 import { range, tightening, widening } from "../support/store.js";
 
+const settings = { limits: DEFAULT_LIMITS, failOn: [], view: "brief" };
 const STILL_HERE = new AbortController().signal;
 
 /** A store in this process, and for each judgement the signal that says how long its bytes count. */
-async function watchedStore() {
+async function watchedStore(isWorkerLost = (_task) => false) {
   const judgements = [];
   const runner = inThisThread(replyTo);
+  const watched = {
+    ...runner,
+    run(task, client) {
+      if (task.step === "judge") judgements.push(client.ended());
+      return isWorkerLost(task) ? Promise.reject(problem("busy", "The worker stopped.")) : runner.run(task, client);
+    },
+  };
   const keeper = await Keeper.open({
     location: scratch().path("store"),
     hasToken: true,
-    settings: { limits: DEFAULT_LIMITS, failOn: [], view: "brief" },
+    settings,
     publicUrl: "",
     flags: { config: false, ceiling: false, noConfig: false },
     dailyQuota: 2 ** 28,
     onError() {},
     onStatus() {},
     onFault() {},
-    runner: {
-      ...runner,
-      run(task, client) {
-        if (task.step === "judge") judgements.push(client.ended());
-        return runner.run(task, client);
-      },
-    },
+    runner: watched,
   });
   onTestFinished(() => keeper.close());
   async function ask(role, route, { id = "", body = {} }) {
@@ -41,7 +46,7 @@ async function watchedStore() {
   const propose = (change) => ask("agent", "propose", { body: { workflow: "release", ...change } });
   const { id, review_hash } = await propose({ bundle: release });
   await ask("reviewer", "approve", { id, body: { review_hash } });
-  return { judgements, ask, propose };
+  return { judgements, ask, propose, keeper, runner: watched };
 }
 
 test("many who read a stale proposal at once have it judged once, which then takes up no room", async () => {
@@ -53,6 +58,30 @@ test("many who read a stale proposal at once have it judged once, which then tak
   // The first is the tightening's.
   expect(judgements.map(({ aborted }) => aborted)).toEqual([true, true]);
   expect(new Set(answers.map(({ review_hash }) => review_hash === held.review_hash))).toEqual(new Set([false]));
+});
+
+test("an MCP call whose worker is lost after its commit is answered all the same, and one that stored nothing is not", async () => {
+  const { keeper, runner } = await watchedStore(
+    ({ headers, stored = {} }) => headers && Object.keys(stored).length > 0,
+  );
+  const app = buildApp({
+    keeper,
+    runner,
+    settings,
+    token: "agent",
+    corsOrigins: [],
+    metrics: new Metrics(),
+    watchClient: () => STILL_HERE,
+  });
+  const call = (name, args) =>
+    app.request("/mcp", {
+      method: "POST",
+      headers: { authorization: "Bearer agent", "content-type": "application/json" },
+      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } }),
+    });
+  const { result } = await (await call("workflow_patch_propose", { workflow: "release", ...tightening })).json();
+  expect(result.structuredContent).toMatchObject({ status: "applied", revision: 2 });
+  expect((await call("workflow_list", {})).status).toBe(503);
 });
 
 test("waiters wake in rounds, and only those whose proposal has moved", async () => {

@@ -3,9 +3,9 @@ import { looseningSentence } from "../../explain/loosenings.js";
 import { hashOf, sha256 } from "../../json/canonical.js";
 import { type ApprovedChange, type ReviewerKeys, reviewerKeysOf } from "../../receipts/approval.js";
 import { approvalText } from "../../render/check-phrases.js";
+import { approveCommand } from "../../render/saying-yes.js";
 import type { Remark } from "../../schema/report.js";
 import { withBudget } from "../../support/budget.js";
-import { showInCommand } from "../../support/words.js";
 import type { Checkout } from "../checkout.js";
 import type { ReceiptReader } from "../receipts.js";
 import { CONFIG_FILE, patternEntriesOf, patternsOf } from "./patterns.js";
@@ -20,8 +20,8 @@ export interface LooserConfig {
 
 const hashOfRules = ({ config, ceiling }: ConfigReading) => hashOf([config, ceiling ?? null]);
 
-/** Where reviewers guard the config, what cannot be compared needs them, and so does doing away with them. */
-function unguardings(was: ConfigReading, is: ConfigReading, reviewers: ReviewerKeys): Loosening[] {
+/** Two more edits need a reviewer, where there is one: removing the last, and replacing a ceiling that cannot be read. */
+function lossesOfOversight(was: ConfigReading, is: ConfigReading, reviewers: ReviewerKeys): Loosening[] {
   if (reviewers.size === 0) return [];
   const [had, has] = [reviewerKeysOf(was.config.reviewers), reviewerKeysOf(is.config.reviewers)];
   // The base may have added or removed some since the branch left it, and a merge keeps that.
@@ -44,7 +44,10 @@ export function looserConfigOf(
     patternsOf(was.config).some((pattern) => before.listing.paths([pattern]).some(pattern.matches));
   const earlier = { ...was, patterns: hadPatterns ? patternEntriesOf(was.config) : [] };
   const later = { ...is, patterns: patternEntriesOf(is.config) };
-  const loosenings = [...withBudget(limits, () => looseningsOf(earlier, later)), ...unguardings(was, is, reviewers)];
+  const loosenings = [
+    ...withBudget(limits, () => looseningsOf(earlier, later)),
+    ...lossesOfOversight(was, is, reviewers),
+  ];
   if (loosenings.length === 0) return undefined;
   const sentence = looseningSentence(loosenings);
   const findings = [{ kind: "config_loosened", detail: sentence, fingerprint: sha256(sentence).slice(0, 32) }];
@@ -56,6 +59,6 @@ export function approvalRemark({ base }: Checkout, { change }: LooserConfig, rec
   const approval = receipts.approvalOf(CONFIG_FILE, change);
   const place = { file: CONFIG_FILE, line: 1 };
   if (approval) return { ...place, code: "config_approved", message: `In the config, ${approvalText(approval)}` };
-  const command = `patchgate approve --base ${showInCommand(base.name, "REF")} --key FILE --reason TEXT`;
+  const command = approveCommand(base.name);
   return { ...place, code: "config_unapproved", message: `One of the base's reviewers must approve that: ${command}` };
 }

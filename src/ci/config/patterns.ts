@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import picomatch from "picomatch";
 import { sideOf } from "../../importers/registry.js";
 import type { Config, PatternEntry } from "../../schema/config.js";
 import { lazy } from "../../support/collections.js";
 import type { PatternProgress } from "../git/listing.js";
+import { matcherOf, matchersOfStarts } from "./globs.js";
 
 export const CONFIG_FILE = "patchgate.config.json";
 export const RECEIPT_SUFFIX = ".receipt.json";
@@ -22,41 +22,6 @@ export const ceilingPathOf = ({ ceiling }: Config): string | undefined =>
 
 export const patternEntriesOf = ({ bundles = [DEFAULT_PATTERN] }: Config): PatternEntry[] =>
   bundles.map((entry) => (typeof entry === "string" ? { pattern: entry } : entry));
-
-/** Without the flag, `**` would stop at a line break in a folder's name. */
-const GLOB_OPTIONS = { dot: true, flags: "s" };
-
-const globOf = (pattern: string) => posix.normalize(pattern).replace(/^\/|\/$/g, "") || ".";
-const matcherOf = (pattern: string) => picomatch(globOf(pattern), GLOB_OPTIONS);
-
-/** The patterns without a list in braces that together match what this one does. */
-function withoutBraces(glob: string): string[] {
-  const [list, items = ""] = /\{([^{}]*,[^{}]*)\}/.exec(glob) ?? [];
-  if (list === undefined) return [glob];
-  return [...new Set(items.split(",").flatMap((item) => withoutBraces(glob.replace(list, () => item))))];
-}
-
-/** Before its last name it has only names and wildcards, so how far it has got shows in which of its starts match. */
-function goesNameByName(glob: string): boolean {
-  const folders = glob.slice(0, glob.lastIndexOf("/") + 1);
-  const lastName = glob.slice(folders.length);
-  const hasStrayBar = lastName.replace(/\([^()]*\)/g, "").includes("|");
-  return !/[(){}|\\"]|\[[^\]]*\//.test(folders) && !hasStrayBar && !/\(.*\*\*/.test(lastName);
-}
-
-const hasGlobstarInBraces = (glob: string) =>
-  [...glob.matchAll(/\*\*/g)].some(
-    ({ index }) => glob.slice(0, index).split("{").length > glob.slice(0, index).split("}").length,
-  );
-
-/** One for each start of the patterns that ends with a whole name. Undefined if those would not tell all. */
-function matchersOfStarts(patterns: string[]) {
-  const globs = patterns.map(globOf).flatMap(withoutBraces);
-  // Inside braces, `**` means something else than it would without them.
-  if (!globs.every(goesNameByName) || patterns.some(hasGlobstarInBraces)) return undefined;
-  const starts = globs.flatMap((glob) => glob.split("/").map((_, index, names) => names.slice(0, index + 1).join("/")));
-  return [...new Set(starts)].filter(Boolean).map((start) => picomatch(start, GLOB_OPTIONS));
-}
 
 /** The patterns that take files in. None takes what another excludes, a receipt, or the config's own files. */
 export function patternsOf(config: Config): BundlePattern[] {
