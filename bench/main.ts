@@ -1,6 +1,5 @@
 import { app } from "./app.js";
 import { commands } from "./commands.js";
-import { dryRun } from "./dry-run.js";
 import { http, serveEcho } from "./http.js";
 import { largest } from "./largest.js";
 import { ratios, takeTurns } from "./ratios.js";
@@ -14,7 +13,7 @@ const PARTS: Record<string, () => unknown> = {
   commands,
   http,
   store,
-  "dry-run": dryRun,
+
   app,
   largest,
   soak,
@@ -23,7 +22,7 @@ const words = process.argv.slice(2);
 
 // The first three are how the benchmark runs itself as a child process.
 if (words[0] === "echo") serveEcho(Number(words[1]));
-else if (words[0] === "take-turns") await takeTurns(words[1] ?? "", Number(words[2]));
+else if (words[0] === "take-turns") takeTurns(words[1] ?? "", Number(words[2]));
 else if (words[0] === "memory-of") process.stdout.write(String(memoryOf(words[1] ?? "", Number(words[2]))));
 else {
   for (const name of words.length > 0 ? words : Object.keys(PARTS).filter((part) => part !== "soak")) {

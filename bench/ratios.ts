@@ -1,8 +1,6 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
-import type { View } from "../src/schema/orders.js";
 import { flat, median, printTable, respond, timePerRun } from "./measure.js";
-import { RELEASES, releasedRespond } from "./released.js";
 import { workload } from "./workload.js";
 
 /** V8 goes on optimizing for thousands of small requests. */
@@ -12,11 +10,6 @@ const TURN_MS = 100;
 
 type Job = () => unknown;
 
-async function asReleased(commit: string, body: Buffer, view: View): Promise<Job> {
-  const respondAsReleased = await releasedRespond(commit);
-  return () => respondAsReleased(body, view);
-}
-
 function floorOf(body: Buffer): Job {
   const text = body.toString();
   const report = JSON.parse(respond(body, "full"));
@@ -25,20 +18,19 @@ function floorOf(body: Buffer): Job {
 
 const JOBS = {
   verdict: (body) => () => respond(body, "verdict"),
-  lastVerdict: (body) => asReleased(RELEASES.last, body, "verdict"),
-  oldBrief: (body) => asReleased(RELEASES.first, body, "brief"),
+
   brief: (body) => () => respond(body, "brief"),
-  oldFull: (body) => asReleased(RELEASES.first, body, "full"),
+
   full: (body) => () => respond(body, "full"),
   floor: floorOf,
-} satisfies Record<string, (body: Buffer) => Job | Promise<Job>>;
+} satisfies Record<string, (body: Buffer) => Job>;
 
 type JobName = keyof typeof JOBS;
 type Round = Record<JobName, number>;
 
 /** Run in a process of its own, so that no job pays for another's garbage. Each message is the length of a turn. */
-export async function takeTurns(name: string, size: number): Promise<void> {
-  const job = await JOBS[name as JobName](Buffer.from(JSON.stringify(workload(size))));
+export function takeTurns(name: string, size: number): void {
+  const job = JOBS[name as JobName](Buffer.from(JSON.stringify(workload(size))));
   timePerRun(job, WARM_UP_MS);
   process.on("message", (ms: number) => process.send?.(timePerRun(job, ms)));
   process.send?.("ready");
@@ -71,17 +63,7 @@ export async function ratios(): Promise<void> {
     const ms = (job: JobName) => median(rounds.map((round) => round[job]));
     // Within each round, since the machine's speed drifts between them.
     const ratio = (job: JobName, other: JobName) => median(rounds.map((round) => round[job] / round[other])).toFixed(2);
-    rows.push([
-      size,
-      ...[ms("verdict"), ratio("verdict", "lastVerdict"), ratio("verdict", "oldBrief")],
-      ...[ms("brief"), ratio("brief", "oldBrief")],
-      ...[ms("full"), ratio("full", "oldFull"), ratio("full", "floor")],
-    ]);
+    rows.push([size, ms("verdict"), ms("brief"), ms("full"), ratio("full", "floor")]);
   }
-  const header = [
-    ...["Verdict, ms", "Times the last", "Times the first's brief"],
-    ...["Brief, ms", "Times the first"],
-    ...["Full, ms", "Times the first", "Times its floor"],
-  ];
-  printTable(`One request, against ${RELEASES.first} and ${RELEASES.last}`, ["Nodes", ...header], rows);
+  printTable("One request", ["Nodes", "Verdict, ms", "Brief, ms", "Full, ms", "Times its floor"], rows);
 }

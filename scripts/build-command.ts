@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { chmodSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
@@ -12,14 +11,7 @@ const BUNDLED = [...USED_BY_EVERY_COMMAND, ...MODULES_ONLY];
 
 const COMMON_JS = { bundle: true, format: "cjs", platform: "node", target: "node20" } as const;
 
-/** Users' scripts and images may run the command as `dist/cli.js`. */
-const AS_MODULE = `#!/usr/bin/env node
-import { createRequire } from "node:module";
-
-createRequire(import.meta.url)("./cli.cjs");
-`;
-
-/** The command as one script, its compiled code, and the small program that starts it. */
+/** The command as one script, and the small program that starts it. */
 export async function buildCommand(): Promise<void> {
   const { metafile } = await build({
     ...COMMON_JS,
@@ -34,11 +26,7 @@ export async function buildCommand(): Promise<void> {
     metafile: true,
   });
   writeFileSync("dist/command.licences.txt", licencesOf(Object.keys(metafile.inputs)));
-  execFileSync(process.execPath, [...process.execArgv, "scripts/precompile.ts"], {
-    stdio: ["ignore", "ignore", "inherit"],
-  });
 
   await build({ ...COMMON_JS, entryPoints: ["src/cli/start.ts"], outfile: "dist/cli.cjs" });
-  writeFileSync("dist/cli.js", AS_MODULE);
-  for (const file of ["dist/cli.cjs", "dist/cli.js"]) chmodSync(file, 0o755);
+  chmodSync("dist/cli.cjs", 0o755);
 }

@@ -1,7 +1,8 @@
-import { Ajv } from "ajv";
+import { _, Ajv, type CodeKeywordDefinition } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
 import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
 import { MAX_FAULTS } from "../src/support/limits.js";
+import { isObject } from "../src/support/values.js";
 import { definitionsOf, INPUT_NAMES, rewrite } from "./schemas.js";
 
 const definitions = definitionsOf(INPUT_NAMES);
@@ -18,34 +19,24 @@ function withoutBranches(schema: JsonSchema): object {
   return { ...rest, if: anyOf.find((branch) => !branch.$ref), else: anyOf.find((branch) => branch.$ref) };
 }
 
-/** ajv has no such option, and one request could hold millions of faults. */
-function stopAfterMaxFaults(source: string): string {
-  return source
-    .split(/(?=function validate\d+\()/)
-    .map((part) => {
-      const name = /^function (validate\d+)\(/.exec(part)?.[1];
-      const stop = `if(errors>${2 * MAX_FAULTS}){${name}.errors=vErrors;return false;}`;
-      return name ? part.replace(/errors\+\+;|errors = vErrors\.length;/g, `$&${stop}`) : part;
-    })
-    .join("");
-}
+/** Ends a validator that has found enough. One request could hold millions of faults, and ajv has no option for that. */
+const STOP: CodeKeywordDefinition = {
+  keyword: "stopIfEnough",
+  code({ gen, it }) {
+    gen.if(_`errors > ${2 * MAX_FAULTS}`, () => gen.assign(_`${it.validateName}.errors`, _`vErrors`).return(false));
+  },
+};
 
-const NEW_ERROR =
-  /const (err\d+) = \{instancePath(?::(.+?))?,schemaPath:"[^"]*",keyword:("\w+"),params:(\{.*?\}),schema:.+?,parentSchema:([^,]+),data(?::(\w+))?\};if\(vErrors === null\)\{vErrors = \[\1\];\}else \{vErrors\.push\(\1\);\}/g;
+/** Fails on any value. It stands for `additionalProperties: false`, in whose loop nothing else could stop. */
+const UNKNOWN_KEY: CodeKeywordDefinition = { keyword: "knownKeys", code: (context) => context.fail() };
 
-const WITH_ERROR = `function withError(errors, instancePath, keyword, params, parentSchema, data) {
-  (errors ??= []).push({ instancePath, keyword, params, parentSchema, data });
-  return errors;
-}`;
-
-/** ajv spells out the making of each error, 700 times. One call in its place halves the code that a command loads. */
-function withShortErrors(source: string): string {
-  const shortened = source.replace(
-    NEW_ERROR,
-    (_all, _name, path = "instancePath", keyword, params, schema, data = "data") =>
-      `vErrors = withError(vErrors,${path},${keyword},${params},${schema},${data});`,
-  );
-  return `${shortened}\n${WITH_ERROR}`;
+/** Puts a stop in each loop over the input. */
+function withStops(schema: JsonSchema): object {
+  const { items, additionalProperties: others, properties = {} } = schema;
+  const stopping = (inner: object) => (Object.keys(inner).length > 0 ? { ...inner, stopIfEnough: true } : inner);
+  if (items) return { ...schema, items: stopping(items) };
+  if (!isObject(others) && others !== false) return schema;
+  return { ...schema, additionalProperties: stopping(others || { knownKeys: Object.keys(properties) }) };
 }
 
 /** The source of a module with one compiled validator for each input format. */
@@ -58,14 +49,11 @@ export function validatorsSource(): string {
     inlineRefs: false,
     discriminator: true,
     allowUnionTypes: true,
-    keywords: ["x-digest-layout"],
+    keywords: ["x-digest-layout", STOP, UNKNOWN_KEY],
     code: { source: true, esm: true },
   });
-  ajv.addSchema({ $defs: rewrite(definitions, withoutBranches) }, "formats");
+  ajv.addSchema({ $defs: rewrite(definitions, (schema) => withoutBranches(withStops(schema))) }, "formats");
   const exported = Object.fromEntries(INPUT_NAMES.map((name) => [name, `formats#/$defs/${name}`]));
-  const source = withShortErrors(stopAfterMaxFaults(standalone.default(ajv, exported))).replaceAll(
-    "export const ",
-    "const ",
-  );
+  const source = standalone.default(ajv, exported);
   return `${source}\nexport const VALIDATORS = { ${INPUT_NAMES.join(", ")} };\n`;
 }

@@ -9,23 +9,20 @@ import { pointerStep } from "../support/pointer.js";
 interface Editable {
   name: string;
   label: string;
-  step: string;
+
   type: string;
   required: boolean;
   values: readonly string[];
-  /** Its place among its siblings, in sort order. */
-  rank: number;
 }
 
 /** `prompt!` is required, and `events:list` is not a string. */
 function editables(specs: string[], values: readonly string[] = []): Editable[] {
-  const inOrder = specs.toSorted();
   return specs.map((spec) => {
     const [name = "", type = "string"] = spec.replace("!", "").split(":");
     const label = name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
     const required = spec.endsWith("!");
-    const rank = inOrder.indexOf(spec);
-    return { name, label, step: `/${name}`, type, required, values: type === "enum" ? values : [], rank };
+
+    return { name, label, type, required, values: type === "enum" ? values : [] };
   });
 }
 
@@ -54,21 +51,23 @@ const CATCHUP = editables(["mode:enum!", "max_events:integer"], CATCHUP_MODES);
 
 /** Makes the editable fields of one export, and then lists them all. */
 export class EditableFields {
-  readonly #groups: { prefix: string; inOrder: EditableField[] }[] = [];
+  readonly #all: EditableField[] = [];
   // These two are listed even where the export has no node for them.
   readonly retry = this.#make(RETRY, "policy.retry.", "/policy/retry");
   readonly catchup = this.#make(CATCHUP, "policy.catchup.", "/policy/catchup");
 
   #make(editables: Editable[], prefix: string, pointer: string): EditableField[] {
     spend(editables.length * (COST.editableField + prefix.length + pointer.length));
-    const inOrder = new Array<EditableField>(editables.length);
-    this.#groups.push({ prefix, inOrder });
-    return editables.map(({ name, label, step, type, required, values, rank }) => {
-      const id = prefix + name;
-      const json_pointer = pointer + step;
-      inOrder[rank] = { id, label, json_pointer, value_type: type, required, enum_values: [...values] };
-      return inOrder[rank];
-    });
+    const fields = editables.map(({ name, label, type, required, values }) => ({
+      id: prefix + name,
+      label,
+      json_pointer: `${pointer}/${name}`,
+      value_type: type,
+      required,
+      enum_values: [...values],
+    }));
+    this.#all.push(...fields);
+    return fields;
   }
 
   ofNode(id: string): EditableField[] {
@@ -88,12 +87,8 @@ export class EditableFields {
     return this.#make(editables, `trigger.${id}.`, `/triggers/${index}`);
   }
 
-  /** Sorted by id. Sorting the groups is enough, unless one's prefix starts another's, as `a.` does `a.b.`. */
+  /** Sorted by id. */
   all(): EditableField[] {
-    const groups = this.#groups.sort((left, right) => byCodePoint(left.prefix, right.prefix));
-    const fields: EditableField[] = [];
-    for (const { inOrder } of groups) fields.push(...inOrder);
-    const mayInterleave = groups.some(({ prefix }, index) => groups[index + 1]?.prefix.startsWith(prefix));
-    return mayInterleave ? fields.sort((left, right) => byCodePoint(left.id, right.id)) : fields;
+    return this.#all.sort((left, right) => byCodePoint(left.id, right.id));
   }
 }

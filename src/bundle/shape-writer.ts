@@ -5,9 +5,6 @@ import { sortTexts } from "../support/order.js";
 import type { JsonObject } from "../support/values.js";
 import { floatText, writeSerde } from "./serde.js";
 
-/** The given fields of an object are bits of one signed 32-bit number. */
-const MOST_FIELDS = 31;
-
 function writerOf(type: Type, layout: number): WriteValue {
   if (type.is === "shape") return shapeWriter(type, layout);
   if (!("of" in type)) {
@@ -26,37 +23,20 @@ export function shapeWriter(shape: Shape, layout: number, special: Record<string
     .map(({ name, type, fallback }, index) => {
       const label = `${index > 0 ? "," : "{"}"${name}":`;
       const write = writerOf(type, layout);
-      const absent = label + Writer.text((out) => write(out, fallback, undefined, name));
+      // Nine tenths of a digest are defaults, so each is encoded once.
+      const absent = Buffer.from(label + Writer.text((out) => write(out, fallback, undefined, name)));
       return { name, label, absent, write: special[name] ?? write };
     });
-  if (fields.length > MOST_FIELDS) {
-    throw new RangeError(`A shape has ${fields.length} fields, and the digest's mask holds ${MOST_FIELDS}. Widen it.`);
-  }
-  const bits = new Map(fields.map(({ name }, index) => [name, 1 << index]));
-
-  // Nine tenths of a digest are defaults, so all that lies between two given fields is encoded once.
-  const gaps: Buffer[][] = [...fields, "end"].map(() => []);
-  const gap = (from: number, to: number): Buffer => {
-    const known = gaps[from] as Buffer[];
-    known[to] ??= Buffer.from(
-      [...fields.slice(from, to).map(({ absent }) => absent), fields[to]?.label ?? "}"].join(""),
-    );
-    return known[to];
-  };
-
   return (out, value) => {
     if (value === null) return out.ascii("null");
     const object = value as JsonObject;
-    let given = 0;
-    let next = 0;
-    for (const key in object) if (object[key] !== undefined) given |= bits.get(key) ?? 0;
-    for (let index = 0; given >> index > 0; index++) {
-      const field = (given >> index) & 1 && fields[index];
-      if (!field) continue;
-      out.bytes(gap(next, index));
-      field.write(out, object[field.name], object, field.name);
-      next = index + 1;
+    for (const { name, label, absent, write } of fields) {
+      if (object[name] === undefined) out.bytes(absent);
+      else {
+        out.ascii(label);
+        write(out, object[name], object, name);
+      }
     }
-    out.bytes(gap(next, fields.length));
+    out.ascii("}");
   };
 }

@@ -1,5 +1,8 @@
 #!/usr/bin/env node
-// This is built as CommonJS, which Node starts sooner than a module.
-import { loadCommand } from "./compiled.js";
+// The package's `bin`. It is built as CommonJS, which Node starts sooner than a module.
 
-void loadCommand(__dirname).main(process.argv.slice(2));
+import module from "node:module";
+
+// From Node 22, this keeps the compiled code of what is loaded next, which halves a command's time.
+(module as { enableCompileCache?: () => void }).enableCompileCache?.();
+module.createRequire(__filename)("./command.cjs").main(process.argv.slice(2));

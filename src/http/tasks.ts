@@ -1,8 +1,7 @@
 import { answerPageTask, type PageTask } from "../page/tasks.js";
-import { forgetModels } from "../proposals/judging/models.js";
 import { answerProposalTask, type ProposalTask } from "../proposals/judging/tasks.js";
 import { type Answer, answerIfQuick, answerTo, type Job } from "../service/answer.js";
-import { bytesOf, type MaybePromise, type Work } from "../service/runner.js";
+import type { MaybePromise, Work } from "../service/runner.js";
 import { type McpMessage, replyToMcp, replyToMcpIfQuick } from "./mcp.js";
 import { type PendingReply, type ReplyHead, replyWith } from "./reply.js";
 
@@ -11,11 +10,7 @@ export type Task = Job | ProposalTask | PageTask | McpMessage;
 
 const answerOfTask = (task: Job | ProposalTask): Answer => ("step" in task ? answerProposalTask(task) : answerTo(task));
 
-/** A task this large may need all of a worker's heap. */
-const HUGE_TASK = 4 * 2 ** 20;
-
 export const replyTo: Work<Task, ReplyHead> = (task) => {
-  if (bytesOf(task) > HUGE_TASK) forgetModels();
   if ("headers" in task) return replyToMcp(task);
   if ("question" in task) return answerPageTask(task).then(replyWith);
   return replyWith(answerOfTask(task), task.format);

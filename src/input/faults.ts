@@ -31,7 +31,7 @@ function explain({ keyword, instancePath, params, parentSchema: schema, data }: 
   const path = pathOf(instancePath);
   const last = path.at(-1);
   const name = last === undefined ? "The input" : /^\d+$/.test(last) ? `Item ${last}` : show(last);
-  const keys = Object.keys(schema.properties ?? {}).filter((key) => key !== "$schema");
+  const keys = (schema.knownKeys ?? Object.keys(schema.properties ?? {})).filter((key) => key !== "$schema");
   switch (keyword) {
     case "type":
       return fault(path, `${name} is ${describe(data)}.`, `Make it ${expected(schema)}.`);
@@ -41,17 +41,18 @@ function explain({ keyword, instancePath, params, parentSchema: schema, data }: 
       return fault(path, `${name} is negative.`, "Make it 0 or more.");
     case "pattern":
       return fault(path, `${name} cannot be ${show(data)}.`, schema.description ?? "See the schema.");
-    case "additionalProperties": {
-      const key = params.additionalProperty ?? "";
-      const hint = didYouMean(key, keys) ?? `Remove it. The keys here are: ${keys.join(", ")}.`;
-      return fault([...path, key], `Unknown key ${show(key)}.`, hint);
-    }
+    case "knownKeys":
+      return fault(
+        path,
+        `Unknown key ${show(last)}.`,
+        didYouMean(last, keys) ?? `Remove it. The keys here are: ${keys.join(", ")}.`,
+      );
     case "required": {
       const key = params.missingProperty ?? "";
       // A misspelt key is one fault, and the unknown key reports it.
       const strangers = isObject(data) ? Object.keys(data).filter((given) => !keys.includes(given)) : [];
       const isMisspelt = strangers.slice(0, MAX_FAULTS).some((given) => nearestName(given, keys) === key);
-      if (isMisspelt && schema.additionalProperties === false) return undefined;
+      if (isMisspelt && isObject(schema.additionalProperties)) return undefined;
       const wanted = schema.properties?.[key] ?? {};
       const hint = wanted.enum ? chooseFrom(null, choices(wanted)) : `Add "${key}", as ${expected(wanted)}.`;
       return fault([...path, key], `${key} is missing.`, hint);

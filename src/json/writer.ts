@@ -9,26 +9,11 @@ const buffer = Buffer.allocUnsafeSlow(SIZE);
 /** Writes JSON as UTF-8, a chunk at a time. Joining strings instead made hashing most of a request's time. */
 export class Writer {
   readonly #sink: (chunk: Buffer | string) => void;
-  #drained = 0;
+
   #length = 0;
 
   private constructor(sink: (chunk: Buffer | string) => void) {
     this.#sink = sink;
-  }
-
-  /** How many bytes it has written. */
-  get position(): number {
-    return this.#drained + this.#length;
-  }
-
-  /** The bytes that `write` writes. */
-  static bytes(write: (out: Writer) => void): Uint8Array {
-    const chunks: Buffer[] = [];
-    const out = new Writer((chunk) => chunks.push(Buffer.from(chunk)));
-    write(out);
-    const { buffer: memory, byteOffset, length } = Buffer.concat([...chunks, buffer.subarray(0, out.#length)]);
-    // Unlike a Buffer, a plain array is quick to take a part of.
-    return new Uint8Array(memory, byteOffset, length);
   }
 
   /** The text that `write` writes. */
@@ -53,15 +38,10 @@ export class Writer {
     return `sha256:${running ? running.update(rest).digest("hex") : hash("sha256", rest)}`;
   }
 
-  #drain(chunk: Buffer | string): void {
-    this.#drained += chunk.length;
-    this.#sink(chunk);
-  }
-
   /** Tells whether that many bytes fit now. */
   #makeRoom(size: number): boolean {
     if (this.#length + size <= SIZE) return true;
-    this.#drain(buffer.subarray(0, this.#length));
+    this.#sink(buffer.subarray(0, this.#length));
     this.#length = 0;
     return size <= SIZE;
   }
@@ -73,12 +53,12 @@ export class Writer {
 
   /** A number, a keyword or punctuation. */
   ascii(text: string): void {
-    if (!this.#makeRoom(text.length)) this.#drain(text);
+    if (!this.#makeRoom(text.length)) this.#sink(text);
     else for (let index = 0; index < text.length; index++) buffer[this.#length++] = text.charCodeAt(index);
   }
 
   bytes(bytes: Uint8Array): void {
-    if (!this.#makeRoom(bytes.length)) this.#drain(Buffer.from(bytes));
+    if (!this.#makeRoom(bytes.length)) this.#sink(Buffer.from(bytes));
     else {
       buffer.set(bytes, this.#length);
       this.#length += bytes.length;

@@ -1,4 +1,4 @@
-import { hashesOf, hashOf } from "../json/canonical.js";
+import { hashOf } from "../json/canonical.js";
 import { sameJson } from "../json/spelling.js";
 import type { Bundle, Capsule } from "../schema/bundle.js";
 import type { Edge, Node, Workflow } from "../schema/graph.js";
@@ -69,13 +69,6 @@ export class BundleModel {
     return new BundleModel(spec, this.#limits, this);
   }
 
-  /** Works out now the parts that cost steps, and that nearly every comparison needs. */
-  studied(): this {
-    void this.asked;
-    void this.holders;
-    return this;
-  }
-
   node(id: string): NodeModel | undefined {
     return this.graph.byId.get(id)?.node;
   }
@@ -83,13 +76,6 @@ export class BundleModel {
   get hash(): string {
     this.#hash ??= hashOf(this.spec);
     return this.#hash;
-  }
-
-  /** Its hash, and that of another version. */
-  hashesWith(other: Bundle): [string, string] {
-    const hashes: [string, string] = this.#hash ? [this.#hash, hashOf(other)] : hashesOf(this.spec, other);
-    this.#hash = hashes[0];
-    return hashes;
   }
 
   /** All that the bundle asks for. */

@@ -2,7 +2,6 @@ import type { Bundle } from "../schema/bundle.js";
 import type { FullEdge } from "../schema/bundle-reports.js";
 import type { Edge } from "../schema/graph.js";
 import { spend } from "../support/budget.js";
-import { appended } from "../support/collections.js";
 import { COST } from "../support/costs.js";
 import { byCodePoint } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
@@ -92,8 +91,8 @@ export class Graph {
     if (!to) return undefined;
     const link: Link = { index: this.links.length, from, to, branch, trigger, position };
     this.links.push(link);
-    to.incoming = appended(to.incoming, link);
-    if (from) from.outgoing = appended(from.outgoing, link);
+    to.incoming.push(link);
+    if (from) from.outgoing.push(link);
     else this.starts.push(link);
     return link;
   }

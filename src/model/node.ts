@@ -1,6 +1,5 @@
 import type { Node } from "../schema/graph.js";
 import { SHAPES } from "../schema/shapes.js";
-import { memoized } from "../support/memo.js";
 import { sorted } from "../support/order.js";
 import type { Path } from "../support/pointer.js";
 import type { JsonObject } from "../support/values.js";
@@ -18,12 +17,6 @@ const READING_LEVELS: unknown[] = ["none", "read_only", "network_read"];
 
 /** One node, read with the workflow's policies. Few are ever asked for their terms, so those are lazy. */
 export class NodeModel {
-  /** Each node's terms may copy the workflow's, so a model that is kept must not keep them. */
-  static readonly #termsOf = memoized((node: NodeModel): Terms => {
-    const terms = inherit(declaredTerms(node.spec), node.#shared);
-    return node.holds.isEmpty ? withoutTools(terms) : terms;
-  });
-
   readonly id: string;
   readonly spec: Node;
   readonly kind: string;
@@ -33,6 +26,7 @@ export class NodeModel {
   /** The tools in `tools` that its own list admits, or just that list when `tools` names none. */
   readonly holds: Patterns;
   readonly #shared: Terms;
+  #terms?: Terms;
 
   constructor(id: string, spec: Node, shared: Terms) {
     this.id = id;
@@ -63,7 +57,11 @@ export class NodeModel {
   }
 
   get terms(): Terms {
-    return NodeModel.#termsOf(this);
+    if (!this.#terms) {
+      const terms = inherit(declaredTerms(this.spec), this.#shared);
+      this.#terms = this.holds.isEmpty ? withoutTools(terms) : terms;
+    }
+    return this.#terms;
   }
 
   /** Its level, which many nodes are asked for whose other terms are never needed. */

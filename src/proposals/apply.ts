@@ -7,6 +7,7 @@ import type { Db, ProposalRow } from "../store/tables.js";
 import { saveWorkflow } from "../store/workflows.js";
 import type { Desk } from "./desk.js";
 import type { Hearing } from "./hearing.js";
+import { readRevision } from "./revisions.js";
 
 /**
  * Makes the hearing's result the next revision, with its receipt, and gives what that changes in the proposal. The
@@ -14,7 +15,7 @@ import type { Hearing } from "./hearing.js";
  */
 export async function applyResult(
   db: Db,
-  { key, revisions }: Desk,
+  { key }: Desk,
   { id, workflow, author }: Pick<ProposalRow, "id" | "workflow" | "author">,
   { head, judgement: { result, reasons } }: Hearing,
   approval: Proposal["decision"],
@@ -30,7 +31,7 @@ export async function applyResult(
     revision,
     before: head?.hash ?? null,
     result: hash,
-    previous_receipt: head ? linkTo(JSON.parse((await revisions.read(db, head)).receipt)) : null,
+    previous_receipt: head ? linkTo(JSON.parse((await readRevision(db, key, head)).receipt)) : null,
     author,
     approved_by: approval?.by ?? null,
     reason: approval?.reason ?? null,

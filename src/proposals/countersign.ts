@@ -7,12 +7,13 @@ import type { Db } from "../store/tables.js";
 import { findWorkflow, lockOfWorkflow, saveWorkflow, workflowsNotSignedBy } from "../store/workflows.js";
 import { PatchgateError } from "../support/problem.js";
 import type { Desk } from "./desk.js";
+import { readRevision } from "./revisions.js";
 
 /** Adds the key's signature to a workflow's current receipt, so that verifiers can drop every other key. */
-async function countersign(db: Db, { key, revisions }: Desk, id: string): Promise<void> {
+async function countersign(db: Db, { key }: Desk, id: string): Promise<void> {
   const head = await findWorkflow(db, id);
   if (!head || head.keyid === key.keyid) return;
-  const row = await revisions.read(db, head);
+  const row = await readRevision(db, key, head);
   const receipt: Receipt = JSON.parse(row.receipt);
   const isSigned = isSignedBy(receipt, publicKeyOf(key.publicKey));
   if (!isSigned) await replaceReceipt(db, row, JSON.stringify(withSignature(receipt, key)));

@@ -9,7 +9,6 @@ import type { Store } from "../store/store.js";
 import { lazy } from "../support/collections.js";
 import { PatchgateError } from "../support/problem.js";
 import type { ProposalTask } from "./judging/tasks.js";
-import type { Revisions } from "./revisions.js";
 import type { Turns } from "./turns.js";
 import type { Waiters } from "./waiters.js";
 
@@ -31,7 +30,7 @@ export interface Desk {
   onRevision: (workflow: string) => void;
   /** Hears of what goes wrong in work that no request waits for. */
   onError: (error: unknown) => void;
-  revisions: Revisions;
+
   turns: Turns;
   waiters: Waiters;
 }

@@ -1,9 +1,11 @@
+import type { Reserve } from "../store/sizes.js";
 import type { Db, ProposalRow, WorkflowRow } from "../store/tables.js";
 import { findWorkflow } from "../store/workflows.js";
 import { type Desk, type DeskVisit, dataFrom, NO_BODY, urgently } from "./desk.js";
 import type { Judgement, RevisionNumbers } from "./judging/judge.js";
 import type { Dossier } from "./judging/reviews.js";
 import { noSuchRevision } from "./missing.js";
+import { readRevision } from "./revisions.js";
 import { type Target, writeTo } from "./writing.js";
 
 /** A judgement, and the workflow as it stood for it. */
@@ -28,12 +30,13 @@ export async function dossierOf(
   head: WorkflowRow | undefined,
   change: string,
   revisions: RevisionNumbers,
+  reserve?: Reserve,
 ): Promise<Dossier> {
   if (!head) return { change };
   const bundleAt = async (revision: number | null) => {
     if (revision === null) return undefined;
     if (revision > head.revision) throw noSuchRevision(head.id, revision);
-    return desk.revisions.bundle(db, head, revision);
+    return (await readRevision(db, desk.key, head, revision, reserve)).bundle;
   };
   const unlessCurrent = (revision: number | null) => bundleAt(revision === revisions.current ? null : revision);
   return {

@@ -9,6 +9,7 @@ import { checkWorkflowId } from "./bounds.js";
 import type { DeskVisit } from "./desk.js";
 import { noSuchRevision, noSuchWorkflow } from "./missing.js";
 import { proposalItemJson } from "./proposal-json.js";
+import { readRevision } from "./revisions.js";
 import { sweep } from "./sweep.js";
 
 // Reading what the store holds. Each gives the answer's JSON.
@@ -36,7 +37,7 @@ export async function revisionPart(
 ): Promise<string> {
   return readWorkflow(visit, id, async (db, head) => {
     if (revision && revision > head.revision) throw noSuchRevision(id, revision);
-    return (await visit.desk.revisions.read(db, head, revision, visit.reserve))[part];
+    return (await readRevision(db, visit.desk.key, head, revision, visit.reserve))[part];
   });
 }
 

@@ -8,6 +8,7 @@ import { readWorkflow } from "./access.js";
 import { answerTo, type DeskVisit, NO_BODY } from "./desk.js";
 import { dossierOf } from "./hearing.js";
 import type { ShownAs } from "./judging/tasks.js";
+import { readRevision } from "./revisions.js";
 import { refreshed } from "./standing.js";
 
 export interface Presentation {
@@ -22,8 +23,10 @@ export async function dryRun(
   body: Uint8Array,
   { view, format }: Presentation,
 ): Promise<AnswerBody> {
-  const { revisions, settings } = visit.desk;
-  const current = await readWorkflow(visit, id, (db, head) => revisions.bundle(db, head, head.revision, visit.reserve));
+  const { key, settings } = visit.desk;
+  const { bundle: current } = await readWorkflow(visit, id, (db, head) =>
+    readRevision(db, key, head, head.revision, visit.reserve),
+  );
   return answerTo(visit, { step: "dry_run", body, stored: { current }, format, settings: { ...settings, view } });
 }
 
@@ -61,7 +64,7 @@ export async function proposalReport(
   const { workflow, change, judged_revision: current, approved_revision, report, approved_report } = proposal;
   const revisions = { current, approved: isSinceApproved ? approved_revision : null, base: null };
   const stored = await visit.read(async (db) => ({
-    ...(await dossierOf(visit.desk, db, await findWorkflow(db, workflow), change, revisions)),
+    ...(await dossierOf(visit.desk, db, await findWorkflow(db, workflow), change, revisions, visit.reserve)),
     rules: await rulesWith(db, proposal.rules),
     reasons: showsReasons ? proposal.reasons : "[]",
     brief: (isSinceApproved && approved_report) || report,

@@ -16,7 +16,6 @@ import { showAsSpelt } from "../support/words.js";
 import { countersignAll } from "./countersign.js";
 import type { Desk } from "./desk.js";
 import type { Rules } from "./judging/tasks.js";
-import { Revisions } from "./revisions.js";
 import { Sweeper } from "./sweep.js";
 import { Turns } from "./turns.js";
 import { Waiters } from "./waiters.js";
@@ -78,7 +77,7 @@ export async function openDesk(store: Store, { key: givenKey, flags, ...given }:
     settings: { ...rules, limits, view: "brief" },
     rules: hash,
     onRevision: (workflow) => sweeper.afterRevision(desk, workflow),
-    revisions: new Revisions(key),
+
     turns: new Turns(),
     waiters: new Waiters((ids) => store.read((db) => movedAmong(db, ids))),
   };

@@ -1,10 +1,9 @@
-import { stringifyAsWritten } from "../json/spelling.js";
+import { keysInOrder, numberText, stringifyAsWritten } from "../json/spelling.js";
 import type { Results } from "../report/results.js";
 import { verdictViewOf } from "../report/verdict-view.js";
-import type { Preview } from "../schema/bundle-reports.js";
-import type { Applied, CheckReport, Problem, Report, VerdictReport } from "../schema/report.js";
+import type { CheckReport, Report } from "../schema/report.js";
+import { isContainer, member } from "../support/values.js";
 import { escaped } from "./escape.js";
-import { exportJsonParts } from "./export-json.js";
 
 /** Any answer as JSON, with numbers and keys as they were sent, and with invisible characters as escapes. */
 export const jsonText = (value: unknown, indent = ""): string => escaped(stringifyAsWritten(value, indent));
@@ -15,47 +14,34 @@ export function jsonWith(value: object, members: Record<string, string>): string
   return `${jsonText(value).slice(0, -1)}${more.join("")}}`;
 }
 
-/** The text of `jsonText(report)`, a part at a time. */
-export function* reportJsonParts(report: VerdictReport & Partial<Pick<Report, "graph_export">>): Iterable<string> {
-  if (!report.graph_export) return yield jsonText(report);
-  yield `${jsonText({ ...report, graph_export: undefined }).slice(0, -1)},"graph_export":`;
-  yield* exportJsonParts(report.graph_export);
-  yield "}";
+/** An answer's long lists lie no deeper than this, as in `report.graph_export.nodes`. */
+const LIST_DEPTH = 3;
+const LONG_LIST = 1000;
+
+function holdsLongList(value: unknown, depth: number): value is object {
+  if (Array.isArray(value)) return value.length > LONG_LIST;
+  return depth > 0 && isContainer(value) && Object.values(value).some((inner) => holdsLongList(inner, depth - 1));
 }
 
-/** The text of `jsonText(applied)`, a part at a time. */
-export function* appliedJsonParts({ report, bundle }: Applied<VerdictReport>): Iterable<string> {
-  yield '{"report":';
-  yield* reportJsonParts(report);
-  yield `,"bundle":${jsonText(bundle)}}`;
-}
-
-/** The text of `jsonText(problem)`, a part at a time. */
-export function* problemJsonParts({ report, ...rest }: Problem): Iterable<string> {
-  if (!report) return yield jsonText(rest);
-  yield `${jsonText(rest).slice(0, -1)},"report":`;
-  yield* reportJsonParts(report);
-  yield "}";
-}
-
-/** The text of `jsonText(preview)`, a part at a time. */
-export function* previewJsonParts(preview: Preview): Iterable<string> {
-  const rest = jsonText({ ...preview, graph: 0 });
-  // The keys before `graph` are all ours, so the first match is the right one.
-  const at = rest.indexOf('"graph":0') + '"graph":'.length;
-  yield rest.slice(0, at);
-  yield* exportJsonParts(preview.graph);
-  yield rest.slice(at + 1);
+/** The text of `jsonText(value)`, a part at a time. A full report can be 200 MiB, which is too much for one string. */
+export function* jsonParts(value: unknown, depth = LIST_DEPTH): Iterable<string> {
+  if (!holdsLongList(value, depth)) return yield jsonText(value);
+  const isList = Array.isArray(value);
+  const keys = isList ? value.keys() : keysInOrder(value).filter((key) => member(value, key) !== undefined);
+  let separator = isList ? "[" : "{";
+  for (const key of keys) {
+    yield isList ? separator : `${separator}${jsonText(key)}:`;
+    const inner = member(value, key);
+    if (typeof inner === "number") yield numberText(value, key, inner);
+    else yield* jsonParts(inner, isList ? 0 : depth - 1);
+    separator = ",";
+  }
+  yield isList ? "]" : "}";
 }
 
 export function renderJson(results: Results, indent = ""): string {
   const { bundles, check } = results;
-  if (!check)
-    return bundles
-      .map(({ review }) =>
-        review && !indent ? [...reportJsonParts(review.report)].join("") : jsonText(review?.report, indent),
-      )
-      .join("");
+  if (!check) return bundles.map(({ review }) => jsonText(review?.report, indent)).join("");
   const inView = (report: Report) => (check.view === "verdict" ? verdictViewOf(report) : report);
   const files = bundles.map(({ file = "", oldFile, status = "modified", review, problem, approval }) => ({
     path: file,

@@ -48,7 +48,7 @@ export function reportOf(theCase: Case, evaluation: Evaluation, patch?: Patch): 
   const { verdict, after, result, comparison } = evaluation;
   const validation = evaluation.validation.report();
   const diff = evaluation.diff();
-  const [bundleHash, resultHash] = before.hashesWith(result);
+
   const isFull = settings.view === "full";
   const report: Report = {
     schema_version: 1,
@@ -65,10 +65,10 @@ export function reportOf(theCase: Case, evaluation: Evaluation, patch?: Patch): 
       config: settings.marks ? hashOf(settings.marks) : null,
     },
     hashes: {
-      bundle: bundleHash,
+      bundle: before.hash,
       patch: patch ? hashOf(patch) : null,
       parent_ceiling: ceilings.hash(),
-      result: verdict === "not_applied" ? null : resultHash,
+      result: verdict === "not_applied" ? null : hashOf(result),
     },
     apply_errors: evaluation.errors,
     bundle_validation: validation,

@@ -44,23 +44,17 @@ export interface Review extends BareReview {
 /** Makes an answer from a change that every rule has seen. */
 type Reviewer<Made> = (theCase: Case, evaluation: Evaluation, patch?: Patch) => Made;
 
-/** A request whose earlier bundle may have been read already. */
-type WithModel<Request, Key extends keyof Request> = Omit<Request, Key> & Record<Key, Bundle | BundleModel>;
-type PatchToJudge = WithModel<PatchRequest, "bundle">;
-type EditToJudge = WithModel<CompareRequest, "before">;
-
-function caseOf(before: Bundle | BundleModel, request: PatchToJudge | EditToJudge, settings: Settings): Case {
+function caseOf(before: Bundle, request: PatchRequest | CompareRequest, settings: Settings): Case {
   const ceilings = ceilingsOf(request.parent_ceiling, settings);
   const waivers = new Map<string, Finding["waiver"]>(request.waive?.map((fingerprint) => [fingerprint, undefined]));
   for (const waiver of settings.waivers ?? []) {
     const { fingerprint, reason, by = null, expires = null } = waiver;
     if (isLive(waiver, settings.today)) waivers.set(fingerprint, { reason, by, expires });
   }
-  const model = before instanceof BundleModel ? before : new BundleModel(before, settings.limits);
-  return { before: model, ceilings, waivers, settings };
+  return { before: new BundleModel(before, settings.limits), ceilings, waivers, settings };
 }
 
-function judgePatch<Made>(request: PatchToJudge, settings: Settings, review: Reviewer<Made>): Made {
+function judgePatch<Made>(request: PatchRequest, settings: Settings, review: Reviewer<Made>): Made {
   const { bundle, patch, expect_bundle_hash: expected } = request;
   return withBudget(settings.limits, () => {
     const theCase = caseOf(bundle, request, settings);
@@ -71,7 +65,12 @@ function judgePatch<Made>(request: PatchToJudge, settings: Settings, review: Rev
   });
 }
 
-function judgeEdit<Made>(request: EditToJudge, settings: Settings, history: FileHistory, review: Reviewer<Made>): Made {
+function judgeEdit<Made>(
+  request: CompareRequest,
+  settings: Settings,
+  history: FileHistory,
+  review: Reviewer<Made>,
+): Made {
   return withBudget(settings.limits, () => {
     const theCase = { ...caseOf(request.before, request, settings), ...history };
     return review(theCase, evaluateEdit(theCase, theCase.before.revised(request.after)));
@@ -103,17 +102,17 @@ const reviewOf: Reviewer<Review> = (theCase, evaluation, patch) => {
 const atLeastBrief = (settings: Settings): Settings =>
   settings.view === "verdict" ? { ...settings, view: "brief" } : settings;
 
-export const reviewPatch = (request: PatchToJudge, settings: Settings): Review =>
+export const reviewPatch = (request: PatchRequest, settings: Settings): Review =>
   judgePatch(request, atLeastBrief(settings), reviewOf);
 
-export const reviewEdit = (request: EditToJudge, settings: Settings, history: FileHistory = {}): Review =>
+export const reviewEdit = (request: CompareRequest, settings: Settings, history: FileHistory = {}): Review =>
   judgeEdit(request, atLeastBrief(settings), history, reviewOf);
 
 /** For an answer in JSON, which may have any view. */
-export const reviewPatchInView = (request: PatchToJudge, settings: Settings): BareReview =>
+export const reviewPatchInView = (request: PatchRequest, settings: Settings): BareReview =>
   judgePatch(request, settings, reviewerFor(settings));
 
-export const reviewEditInView = (request: EditToJudge, settings: Settings): BareReview =>
+export const reviewEditInView = (request: CompareRequest, settings: Settings): BareReview =>
   judgeEdit(request, settings, {}, reviewerFor(settings));
 
 const reviewerFor = ({ view }: Settings) => (view === "verdict" ? bareReviewOf : reviewOf);

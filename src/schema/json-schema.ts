@@ -16,6 +16,8 @@ export interface JsonSchema {
   anyOf?: JsonSchema[];
   oneOf?: JsonSchema[];
   "x-digest-layout"?: number | null;
+  /** Only in the compiled validators, on the schema that every unknown key fails. */
+  knownKeys?: string[];
 }
 
 export const nameOfRef = (ref: string): string => ref.slice(ref.lastIndexOf("/") + 1);

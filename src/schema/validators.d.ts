@@ -4,7 +4,7 @@ import type { JsonSchema } from "./json-schema.js";
 export interface SchemaError {
   keyword: string;
   instancePath: string;
-  params: { missingProperty?: string; additionalProperty?: string };
+  params: { missingProperty?: string };
   parentSchema: JsonSchema;
   data: unknown;
 }

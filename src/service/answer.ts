@@ -1,6 +1,6 @@
 import type { InputFormat } from "../input/read.js";
 import { renderHtml } from "../render/html/html.js";
-import { problemJsonParts } from "../render/json.js";
+import { jsonParts } from "../render/json.js";
 import { renderMarkdown } from "../render/markdown.js";
 import { renderText } from "../render/text.js";
 import { type Occasion, resultsOf } from "../report/results.js";
@@ -52,7 +52,7 @@ export const summaryOf = ({
 });
 
 export const refusalOf = (refusal: Problem): Answer => ({
-  parts: problemJsonParts(refusal),
+  parts: jsonParts(refusal),
   refusal,
   summary: refusal.report && summaryOf(refusal.report),
 });
@@ -93,7 +93,7 @@ export function answerOf<Result>(
   const review = operation.reviewIn?.(result);
   const isForPeople = review && format !== "json" && isWhole(review);
   return {
-    parts: isForPeople ? [RENDERERS[format](resultsOf([{ review, occasion }]))] : operation.toJson(result),
+    parts: isForPeople ? [RENDERERS[format](resultsOf([{ review, occasion }]))] : jsonParts(operation.answerIn(result)),
     summary: review && summaryOf(review.report),
   };
 }

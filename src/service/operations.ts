@@ -1,6 +1,5 @@
 import { importOf } from "../importers/import.js";
 import type { InputFormat, Inputs } from "../input/read.js";
-import { appliedJsonParts, jsonText, previewJsonParts, reportJsonParts } from "../render/json.js";
 import { ceilingReportOf, decisionOf, previewOf, validationOf } from "../report/bundle.js";
 import type { Judged } from "../report/outcome.js";
 import { accepted, type BareReview, reviewEditInView, reviewPatchInView } from "../report/review.js";
@@ -16,8 +15,8 @@ export interface ServiceOperation<Takes extends InputFormat = InputFormat, Resul
   /** The name of its answer's schema. */
   gives: string;
   run(request: Inputs[Takes], settings: Settings): Result;
-  /** The answer's JSON, a part at a time. */
-  toJson(result: Result): Iterable<string>;
+  /** What is sent as JSON. */
+  answerIn(result: Result): unknown;
   /** Only an operation that makes a review has formats for people. */
   reviewIn?(result: Result): BareReview;
 }
@@ -26,10 +25,10 @@ export interface ServiceOperation<Takes extends InputFormat = InputFormat, Resul
 const operation = <Takes extends InputFormat, Result>(described: ServiceOperation<Takes, Result>) => described;
 
 const asReport = {
-  toJson: ({ report }: BareReview) => reportJsonParts(report),
+  answerIn: ({ report }: BareReview) => report,
   reviewIn: (review: BareReview) => review,
 };
-const asJson = <T>({ answer }: Judged<T>) => [jsonText(answer)];
+const answerIn = <T>({ answer }: Judged<T>) => answer;
 
 /** Every operation, under the name of the library's function for it. */
 export const OPERATIONS = {
@@ -45,7 +44,7 @@ export const OPERATIONS = {
     takes: "PatchRequest",
     gives: "Applied",
     run: (request, settings) => accepted(reviewPatchInView(request, settings)),
-    toJson: ({ report, result }) => appliedJsonParts({ report, bundle: result }),
+    answerIn: ({ report, result }) => ({ report, bundle: result }),
     reviewIn: (review) => review,
   }),
   compareBundles: operation({
@@ -60,35 +59,35 @@ export const OPERATIONS = {
     takes: "BundleRequest",
     gives: "ValidationReport",
     run: validationOf,
-    toJson: asJson,
+    answerIn,
   }),
   previewBundle: operation({
     summary: "Export a bundle's graph",
     takes: "BundleRequest",
     gives: "Preview",
     run: previewOf,
-    toJson: ({ answer }) => previewJsonParts(answer),
+    answerIn,
   }),
   bundleCeiling: operation({
     summary: "Tell what a bundle and each node may do",
     takes: "CeilingRequest",
     gives: "CeilingReport",
     run: ceilingReportOf,
-    toJson: asJson,
+    answerIn,
   }),
   importBundle: operation({
     summary: "Read another runtime's configuration as a bundle",
     takes: "ImportRequest",
     gives: "Imported",
     run: importOf,
-    toJson: (imported) => [jsonText(imported)],
+    answerIn: (imported) => imported,
   }),
   decideCall: operation({
     summary: "Explain the decision on one call",
     takes: "DecideRequest",
     gives: "Decision",
     run: decisionOf,
-    toJson: asJson,
+    answerIn,
   }),
 };
 

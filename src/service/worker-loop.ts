@@ -1,4 +1,3 @@
-import { type Parcel, TextBorrower } from "./lent-texts.js";
 import type { Sized, Work } from "./runner.js";
 import type { WorkerMessage } from "./worker-process.js";
 
@@ -33,10 +32,10 @@ async function sendAhead(parts: Iterable<string>): Promise<Uint8Array> {
 export function workForPool<Task extends Sized, Head>(work: Work<Task, Head>): void {
   // A supervisor may signal every process of the service at once. The request in hand must still finish.
   process.on("SIGTERM", () => {});
-  const borrower = new TextBorrower();
-  process.on("message", async (parcel: Parcel<Task>) => {
+
+  process.on("message", async (task: Task) => {
     try {
-      const { body, ...head } = await work(borrower.unpack(parcel));
+      const { body, ...head } = await work(task);
       await tell({ chunk: await sendAhead(body), head });
     } catch (failure) {
       await tell({ failure: failure as Error });

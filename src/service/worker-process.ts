@@ -1,7 +1,6 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { on } from "node:events";
 import { problem } from "../support/problem.js";
-import { type Parcel, TextLender } from "./lent-texts.js";
 import type { Finished, Sized } from "./runner.js";
 
 /** A worker sends an answer's body in chunks, and its head with the last. */
@@ -41,7 +40,6 @@ export class WorkerProcess {
   readonly #filename: string;
   readonly #heapMiB: number;
   #child: ChildProcess | undefined;
-  #lender = new TextLender();
 
   constructor(filename: string, heapMiB: number) {
     this.#filename = filename;
@@ -55,7 +53,7 @@ export class WorkerProcess {
     const body: Uint8Array[] = [];
     let head: Head | undefined;
     try {
-      for await (const message of messagesOf<Head>(child, this.#lender.pack(task), afterGrace(signal))) {
+      for await (const message of messagesOf<Head>(child, task, afterGrace(signal))) {
         if ("failure" in message) throw message.failure;
         if (message.chunk.length > 0 && !signal.aborted) {
           countBytes(message.chunk.length);
@@ -92,7 +90,6 @@ export class WorkerProcess {
     child.on("error", () => {});
     if (child.pid === undefined) throw problem("busy", "No worker could be started. Try again shortly.");
     this.#child = child;
-    this.#lender = new TextLender();
     return child.once("exit", () => {
       if (this.#child === child) this.#child = undefined;
     });
@@ -102,10 +99,10 @@ export class WorkerProcess {
 /** Sends a task, and yields what comes back until the process exits. */
 async function* messagesOf<Head>(
   child: ChildProcess,
-  parcel: Parcel<Sized>,
+  task: Sized,
   signal: AbortSignal,
 ): AsyncIterable<WorkerMessage<Head>> {
   // If it cannot be sent, the process has ended, and its exit says why.
-  child.send(parcel, () => {});
+  child.send(task, () => {});
   for await (const [message] of on(child, "message", { signal, close: ["exit"] })) yield message;
 }

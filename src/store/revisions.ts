@@ -11,16 +11,10 @@ const ROWS_AT_ONCE = 1000;
 
 const hashOfTool = (tool: string) => sha256(JSON.stringify(tool));
 
-const STAMP = ["workflow", "revision", "hash", "created_at"] as const;
+const STAMP = ["workflow", "revision", "hash"] as const;
 
-/** What tells one revision from every other that the store ever held. */
+/** A revision, without its large columns. */
 export type RevisionStamp = Pick<RevisionRow, (typeof STAMP)[number]>;
-
-const rowOf = (db: Db, workflow: string, revision: number) =>
-  db.selectFrom("revisions").where("workflow", "=", workflow).where("revision", "=", revision);
-
-export const stampOfRevision = (db: Db, workflow: string, revision: number): Promise<RevisionStamp | undefined> =>
-  rowOf(db, workflow, revision).select(STAMP).executeTakeFirst();
 
 /** A revision's bundle and receipt, which nothing has checked yet. */
 export type SignedRevision = RevisionStamp & Pick<RevisionRow, "bundle" | "receipt">;
@@ -31,7 +25,7 @@ export async function findRevision(
   revision: number,
   reserve?: Reserve,
 ): Promise<SignedRevision | undefined> {
-  const row = rowOf(db, workflow, revision);
+  const row = db.selectFrom("revisions").where("workflow", "=", workflow).where("revision", "=", revision);
   if (reserve) reserve((await row.select(bytesIn(["bundle", "receipt"]).as("bytes")).executeTakeFirst())?.bytes ?? 0);
   return row.select([...STAMP, "bundle", "receipt"]).executeTakeFirst();
 }

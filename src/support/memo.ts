@@ -1,7 +1,7 @@
 import { remember } from "./collections.js";
 
-// What a request works out is forgotten when it ends. A stored bundle's model outlives it, and must not grow with each
-// question. And V8 keeps a WeakMap's key alive through minor collections if its value leads back to it, as most do.
+// Memos are dropped when a request ends. One lasting WeakMap would not do: V8 keeps a key alive through minor
+// collections if its value leads back to it, as most of ours do.
 
 let memos = new Map<unknown, WeakMap<object, unknown>>();
 

@@ -18,17 +18,8 @@ export function setMember<T>(object: Record<string, T>, key: string, value: NoIn
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
-/** Past this many keys V8 holds an object as a hash table, and one with no prototype starts out as such. */
-const MOST_KEYS_IN_PLACE = 128;
-
 /** A copy to which keys will be added. V8 is several times slower at that after a plain spread. */
-export function shallowCopy<T extends object>(object: T): T {
-  const keys = Object.keys(object);
-  if (keys.length <= MOST_KEYS_IN_PLACE) return { __proto__: Object.prototype, ...object };
-  const copy = Object.create(null);
-  for (const key of [...keys, ...Object.getOwnPropertySymbols(object)]) copy[key] = Reflect.get(object, key);
-  return Object.setPrototypeOf(copy, Object.prototype);
-}
+export const shallowCopy = <T extends object>(object: T): T => ({ __proto__: Object.prototype, ...object });
 
 /** A copy without these keys. It keeps the spellings of the others. */
 export const omit = <T extends object>(object: T, ...keys: string[]): T => pick(object, (key) => !keys.includes(key));

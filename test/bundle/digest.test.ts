@@ -1,8 +1,6 @@
 import { expect, test } from "vitest";
 import { floatText } from "../../src/bundle/serde.js";
-import { shapeWriter } from "../../src/bundle/shape-writer.js";
 import { previewBundle, validateBundle } from "../../src/index.js";
-import { Writer } from "../../src/json/writer.js";
 import { client } from "../support/app.js";
 import { graph, merge, onNode, release } from "../support/cases.js";
 
@@ -112,16 +110,4 @@ test("the export holds the triggers, connectors and run policy, in code point or
 test("editable fields are sorted by id even where one node's id starts another's", () => {
   const ids = previewBundle({ bundle: graph("a>a-b a>a.q a>a_c a>b") }).graph.editable_fields.map(({ id }) => id);
   expect(ids).toEqual(ids.toSorted());
-});
-
-function writtenWithFields(count, object) {
-  const names = Array.from({ length: count }, (_, index) => `f${index}`);
-  const fields = new Map(names.map((name) => [name, { name, type: { is: "scalar" }, fallback: 0, layout: 1 }]));
-  const write = shapeWriter({ is: "shape", fields }, 1);
-  return JSON.parse(Writer.text((out) => write(out, object, undefined, "")));
-}
-
-test("a shape is written whole up to the size of the mask, and one field more fails loudly", () => {
-  expect(writtenWithFields(31, { f0: 1, f30: 2 })).toMatchObject({ f0: 1, f29: 0, f30: 2 });
-  expect(() => writtenWithFields(32, {})).toThrow("32 fields");
 });

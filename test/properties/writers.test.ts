@@ -2,9 +2,10 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { previewBundle } from "../../src/index.js";
-import { canonical, hashesOf, hashOf } from "../../src/json/canonical.js";
-import { exportJsonParts } from "../../src/render/export-json.js";
-import { jsonText } from "../../src/render/json.js";
+import { parseJson } from "../../src/input/json/parse.js";
+import { canonical, hashOf } from "../../src/json/canonical.js";
+import { jsonParts, jsonText } from "../../src/render/json.js";
+import { DEFAULT_LIMITS } from "../../src/support/limits.js";
 import { forAll } from "../support/property.js";
 
 // Each writer that exists for speed must give the bytes of the slow, obvious one.
@@ -27,17 +28,17 @@ test("canonical JSON and its hash are right wherever a chunk ends", () => {
   });
 });
 
-test("two hashes that are made together are those of each alone, whatever the two share", () => {
-  const parts = fc.array(fc.oneof(fc.jsonValue({ stringUnit: "binary" }), fc.constant(["é".repeat(40_000)])));
-  forAll(fc.tuple(parts, parts, parts), 400, ([shared, lost, gained]) => {
-    const versionWith = (items) => ({ workflow: { edges: items, nodes: { ...items }, deeper: [[items]] }, items });
-    const versions = [versionWith([...lost, ...shared]), versionWith([...shared.toReversed(), ...gained])] as const;
-    const slowHash = (value) => `sha256:${createHash("sha256").update(slowCanonical(value)).digest("hex")}`;
-    expect(hashesOf(...versions)).toEqual(versions.map(slowHash));
+test("an answer's parts add up to its text, with its numbers as they were spelt", () => {
+  const long = `[${Array.from({ length: 2500 }, (_, index) => `${index}.0`)}]`;
+  forAll(fc.json({ stringUnit: "binary" }), 100, (text) => {
+    const value = parseJson(`{"b":${text},"7":{"a":[${long},1e3],"c":${long}},"n":1.50}`, DEFAULT_LIMITS);
+    const parts = [...jsonParts({ ...value, absent: undefined })];
+    expect(parts.join("")).toBe(jsonText(value));
+    expect(parts.length).toBeGreaterThan(2500);
   });
 });
 
-test("an export's fields are sorted, and its text is that of any other answer", () => {
+test("an export's fields are sorted", () => {
   const pieces = [
     "a",
     "b",
@@ -66,6 +67,5 @@ test("an export's fields are sorted, and its text is that of any other answer", 
     const { graph } = previewBundle({ bundle });
     const ids = graph.editable_fields.map((field) => field.id);
     expect(ids).toEqual(ids.toSorted((left, right) => Buffer.compare(Buffer.from(left), Buffer.from(right))));
-    expect([...exportJsonParts(graph)].join("")).toBe(jsonText(graph));
   });
 });

@@ -3,7 +3,6 @@ import { type Review, reviewEdit, reviewNewBundle, reviewPatch } from "../../rep
 import type { Settings } from "../../report/settings.js";
 import type { Bundle } from "../../schema/bundle.js";
 import type { Proposal } from "../../schema/proposals.js";
-import { modelOf } from "./models.js";
 
 export type ProposedChange = NonNullable<Proposal["change"]>;
 
@@ -21,7 +20,7 @@ export type Dossier = {
 };
 
 export function reviewChange(change: ProposedChange, { current, target }: Dossier, settings: Settings): Review {
-  const before = current === undefined ? undefined : modelOf(current, settings.limits);
+  const before = current === undefined ? undefined : parseStored<Bundle>(current);
   if (before && change.patch) return reviewPatch({ bundle: before, patch: change.patch }, settings);
   const after = change.bundle ?? (target && parseStored<Bundle>(target));
   if (!after) throw new Error("A patch needs a current bundle, and a rollback needs its target.");
@@ -31,5 +30,5 @@ export function reviewChange(change: ProposedChange, { current, target }: Dossie
 /** Undefined where it would say nothing new: the approved bundle is the current one, or there is no result. */
 export function reviewSinceApproved(now: Review, { approved }: Dossier, settings: Settings): Review | undefined {
   if (approved === undefined || now.report.verdict === "not_applied") return undefined;
-  return reviewEdit({ before: modelOf(approved, settings.limits), after: now.result }, settings);
+  return reviewEdit({ before: parseStored<Bundle>(approved), after: now.result }, settings);
 }

@@ -6,11 +6,11 @@ import { type DifferenceOccasion, type Occasion, type ProposalOccasion, resultsO
 import { reviewPatchInView } from "../../report/review.js";
 import type { Settings } from "../../report/settings.js";
 import { verdictViewOf } from "../../report/verdict-view.js";
+import type { Bundle } from "../../schema/bundle.js";
 import type { Report } from "../../schema/report.js";
 import { type Answer, answerOf, orRefusal, RENDERERS, settingsFor } from "../../service/answer.js";
 import { type AnswerFormat, OPERATIONS } from "../../service/operations.js";
 import { judge, type RevisionNumbers } from "./judge.js";
-import { modelOf } from "./models.js";
 import { readApproval, readRejection, readSubmission } from "./request.js";
 import { type Dossier, type ProposedChange, reviewChange, reviewSinceApproved } from "./reviews.js";
 
@@ -67,7 +67,7 @@ function perform(task: ProposalTask): Answer {
       return storedReport(task);
     case "dry_run": {
       const { patch } = read("DryRunRequest", body, settings.limits);
-      const bundle = modelOf(task.stored.current, settings.limits);
+      const bundle = parseStored<Bundle>(task.stored.current);
       const review = reviewPatchInView({ bundle, patch }, settingsFor(format, settings));
       return answerOf(OPERATIONS.validatePatch, review, format);
     }

@@ -4,7 +4,7 @@ import { Store } from "../../src/store/store.js";
 import { verdictIn } from "../support/cases.js";
 import { at, callerAt, describeStores, limits, relabel, tightening, widening } from "../support/store.js";
 
-// Each copy keeps the bundles that it has judged against. That must never show in an answer.
+// A replica judges against what the store holds now, whoever put it there.
 
 const untightening = limits("plan", {});
 const SIZES = [
@@ -59,15 +59,7 @@ describeStores(
       }
     });
 
-    test("a revision's bundle is read from the store once", async () => {
-      const id = await site.workflow();
-      await dryRun(0, id, widening);
-      await inStore((db) => db.updateTable("revisions").set({ bundle: "" }).where("workflow", "=", id).execute());
-      expect((await dryRun(0, id, tightening)).verdict).toBe("accepted");
-      expect((await agentAt(0).propose(id, widening)).status).toBe("pending");
-    });
-
-    test("a kept bundle is still hidden from a token for other workflows", async () => {
+    test("a bundle is hidden from a token for other workflows", async () => {
       const id = await site.workflow();
       const stranger = await site.caller("agent", ["another"]);
       for (const copy of [0, 1]) await dryRun(copy, id, widening);
