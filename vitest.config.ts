@@ -2,21 +2,21 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
-/** The files in test/http and test/slow wait on timeouts. Started last, they would leave the cores idle. */
+/** The server's tests and the slow ones wait on timeouts. Started last, they would leave the cores idle. */
 class WaitingFirst extends BaseSequencer {
   async sort(files) {
-    const waits = ({ moduleId }) => Number(/\/test\/(http|slow)\//.test(moduleId));
+    const waits = ({ moduleId }) => Number(/\/test\/server\/|\.slow\./.test(moduleId));
     return (await super.sort(files)).sort((one, other) => waits(other) - waits(one));
   }
 }
 
 const QUICK = {
   include: ["test/**/*.test.ts"],
-  exclude: ["test/browser/**", "test/ci/**", "test/client/**", "test/slow/**"],
+  exclude: ["test/**/*.slow.test.ts", "**/node_modules/**"],
   env: { PROPERTY_SCALE: "0.05" },
 };
 const LONG = {
-  include: ["test/{properties,browser,ci,client,slow}/*.test.ts"],
+  include: ["test/**/*.{property,slow}.test.ts"],
 };
 
 export default defineConfig(({ mode }) => ({

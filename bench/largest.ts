@@ -1,4 +1,4 @@
-import { DEFAULT_LIMITS } from "../src/support/limits.js";
+import { DEFAULT_LIMITS } from "../src/util/limits.js";
 import { send } from "./client.js";
 import { CLI } from "./commands.js";
 import { printTable, timed } from "./measure.js";

@@ -1,7 +1,7 @@
-import { DEFAULT_SETTINGS } from "../src/report/settings.js";
+import { DEFAULT_SETTINGS } from "../src/formats/settings.js";
 import type { MarkLists } from "../src/schema/config.js";
 import type { View } from "../src/schema/orders.js";
-import { answerTo } from "../src/service/answer.js";
+import { answerTo } from "../src/server/operations.js";
 
 export const median = (values: number[]): number =>
   values.toSorted((left, right) => left - right)[values.length >> 1] ?? 0;

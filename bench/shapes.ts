@@ -1,5 +1,5 @@
+import type { Edge, Node } from "../src/schema/bundle.js";
 import type { MarkLists } from "../src/schema/config.js";
-import type { Edge, Node } from "../src/schema/graph.js";
 import type { Operation } from "../src/schema/patch.js";
 import type { PatchRequest } from "../src/schema/requests.js";
 import { requestOf, step, times, workload } from "./workload.js";

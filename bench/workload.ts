@@ -1,4 +1,4 @@
-import type { Edge, Node } from "../src/schema/graph.js";
+import type { Edge, Node } from "../src/schema/bundle.js";
 import type { Operation } from "../src/schema/patch.js";
 import type { PatchRequest } from "../src/schema/requests.js";
 

@@ -11,7 +11,7 @@ writeFileSync("src/schema/validators.js", validatorsSource());
 rmSync("dist", { recursive: true, force: true });
 
 await build({
-  entryPoints: { index: "src/index.ts", worker: "src/http/worker.ts" },
+  entryPoints: { index: "src/index.ts", worker: "src/server/worker.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,

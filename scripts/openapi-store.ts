@@ -1,11 +1,11 @@
-import { type QueryName, STORE_ROUTES, type StoreRoute } from "../src/http/store-routes.js";
-import { LARGEST_PAGE, LAST_REVISION, LONGEST_WAIT, PAGE_SIZE } from "../src/proposals/bounds.js";
+import { LARGEST_PAGE, LAST_REVISION, LONGEST_WAIT, PAGE_SIZE } from "../src/proposals/limits.js";
 import { PROPOSAL_STATUSES } from "../src/schema/orders.js";
+import { type QueryName, ROUTES, type Route, STORE_ROUTE_NAMES } from "../src/server/routes.js";
 import { answerSchema, problems, schema } from "./openapi-parts.js";
 
-const ROUTES: [string, StoreRoute][] = Object.entries(STORE_ROUTES);
+const STORE_ROUTES = STORE_ROUTE_NAMES.map((name): [string, Route] => [name, ROUTES[name]]);
 
-export const STORE_SCHEMAS = ROUTES.flatMap(([, { takes, gives }]) => (takes ? [takes, gives] : gives));
+export const STORE_SCHEMAS = STORE_ROUTES.flatMap(([, { takes, gives }]) => (takes ? [takes, gives] : gives));
 
 const anyText = { type: "string" };
 const between = (minimum: number, maximum: number) => ({ type: "integer", minimum, maximum });
@@ -32,14 +32,14 @@ const UNDECIDED = {
   content: { "application/problem+json": { schema: schema("Problem") } },
 };
 
-function operation(name: string, { method, path, summary, takes, gives, query = [], isOpen }: StoreRoute) {
+function operation(name: string, { method, path, summary, takes, gives, query, access }: Route) {
   const content = { "application/json": { schema: answerSchema(gives) } };
   const isProposing = name === "propose";
   const isDeciding = method === "POST" && path.startsWith("/v1/proposals/");
   return {
     operationId: name,
     summary,
-    security: isOpen ? [] : [{ token: [] }],
+    security: access === "anyone" ? [] : [{ token: [] }],
     parameters: [
       ...(path.includes(":id") ? [{ name: "id", in: "path", required: true, schema: anyText }] : []),
       ...query.map(parameter),
@@ -56,14 +56,24 @@ function operation(name: string, { method, path, summary, takes, gives, query = 
       ...(isProposing && { 201: { description: "The proposal, whatever its status.", content } }),
       ...(name === "bundle" && { 304: { description: "The bundle has the `ETag` that was sent." } }),
       ...(isDeciding && { 409: UNDECIDED }),
-      ...problems(400, !isOpen && 401, isDeciding && 403, 404, isProposing && 409, 413, isProposing && 429, 500, 503),
+      ...problems(
+        400,
+        access !== "anyone" && 401,
+        isDeciding && 403,
+        404,
+        isProposing && 409,
+        413,
+        isProposing && 429,
+        500,
+        503,
+      ),
     },
   };
 }
 
 export function storePaths(): Record<string, object> {
   const paths: Record<string, object> = {};
-  for (const [name, route] of ROUTES) {
+  for (const [name, route] of STORE_ROUTES) {
     const path = route.path.replace(":id", "{id}");
     paths[path] = { ...paths[path], [route.method.toLowerCase()]: operation(name, route) };
   }

@@ -1,10 +1,10 @@
 import { stringify } from "yaml";
-import { MEDIA_TYPES, ROUTES } from "../src/http/routes.js";
+import { DEFAULT_SETTINGS } from "../src/formats/settings.js";
 import { VERSION } from "../src/report/report.js";
-import { DEFAULT_SETTINGS } from "../src/report/settings.js";
 import { VIEWS } from "../src/schema/orders.js";
-import { answerTo } from "../src/service/answer.js";
-import { OPERATIONS, type OperationName } from "../src/service/operations.js";
+import { answerTo, OPERATIONS, type OperationName } from "../src/server/operations.js";
+import { MEDIA_TYPES } from "../src/server/reply.js";
+import { OPERATION_NAMES, ROUTES } from "../src/server/routes.js";
 import { EXAMPLES } from "./examples.js";
 import { answerSchema, PROBLEMS, problems, schema, text } from "./openapi-parts.js";
 import { componentSchemas } from "./openapi-schemas.js";
@@ -16,8 +16,9 @@ function exampleAnswer(operation: OperationName, request: unknown): unknown {
   return JSON.parse([...parts].join(""));
 }
 
-function post(path: string, operation: OperationName) {
-  const { takes, gives, summary, reviewIn } = OPERATIONS[operation];
+function post(operation: OperationName) {
+  const { path, gives, summary } = ROUTES[operation];
+  const { takes, reviewIn } = OPERATIONS[operation];
   const givesReport = reviewIn !== undefined;
   const requests = Object.entries(EXAMPLES[path] ?? {});
   const examples = (shown: (request: unknown) => unknown) =>
@@ -81,7 +82,7 @@ const get = (operationId: string, summary: string, content: object, more: object
 const open = { security: [] };
 
 export function openApiText(): string {
-  const names = Object.values(OPERATIONS).flatMap(({ takes, gives }) => [takes, gives]);
+  const names = OPERATION_NAMES.flatMap((name) => [OPERATIONS[name].takes, ROUTES[name].gives]);
   const schemas = componentSchemas([...names, ...STORE_SCHEMAS]);
   const example = exampleAnswer("validatePatch", {
     bundle: { schema_version: 1 },
@@ -99,7 +100,7 @@ export function openApiText(): string {
     servers: [{ url: "/" }],
     security: [{ token: [] }, {}],
     paths: {
-      ...Object.fromEntries(Object.entries(ROUTES).map(([path, operation]) => [path, { post: post(path, operation) }])),
+      ...Object.fromEntries(OPERATION_NAMES.map((name) => [ROUTES[name].path, { post: post(name) }])),
       ...storePaths(),
       "/mcp": {
         post: {

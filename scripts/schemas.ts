@@ -1,17 +1,17 @@
 import { z } from "zod";
-import { RUNTIMES } from "../src/importers/registry.js";
+import { RUNTIMES } from "../src/formats/index.js";
 import { Bundle } from "../src/schema/bundle.js";
 import { Imported, Preview, ValidationReport } from "../src/schema/bundle-reports.js";
 import { configFor } from "../src/schema/config.js";
 import { CeilingReport, Decision } from "../src/schema/findings.js";
 import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
-import { TrialRequest } from "../src/schema/page.js";
 import { Patch } from "../src/schema/patch.js";
 import { Ceiling } from "../src/schema/policies.js";
 import * as stored from "../src/schema/proposals.js";
 import { Receipt, ReceiptStatement } from "../src/schema/receipt.js";
-import { AnyReport, Applied, CheckReport, Problem, Report, VerdictReport } from "../src/schema/report.js";
+import { AnyReport, Applied, CheckReport, ProblemSchema, Report, VerdictReport } from "../src/schema/report.js";
 import * as requests from "../src/schema/requests.js";
+import { TrialRequest } from "../src/schema/requests.js";
 
 const { Call: _call, importRequestFor, ...fixedRequests } = requests;
 const REQUESTS = { ...fixedRequests, ImportRequest: importRequestFor(RUNTIMES) };
@@ -25,7 +25,7 @@ const ANSWERS = {
   CeilingReport,
   Imported,
   Decision,
-  Problem,
+  Problem: ProblemSchema,
   CheckReport,
 };
 

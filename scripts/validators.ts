@@ -1,8 +1,8 @@
 import { _, Ajv, type CodeKeywordDefinition } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
 import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
-import { MAX_FAULTS } from "../src/support/limits.js";
-import { isObject } from "../src/support/values.js";
+import { MAX_FAULTS } from "../src/util/limits.js";
+import { isObject } from "../src/util/values.js";
 import { definitionsOf, INPUT_NAMES, rewrite } from "./schemas.js";
 
 const definitions = definitionsOf(INPUT_NAMES);

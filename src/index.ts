@@ -1,18 +1,38 @@
-export {
-  applyPatch,
-  bundleCeiling,
-  compareBundles,
-  decideCall,
-  hashBundle,
-  type ImportRequest,
-  importBundle,
-  previewBundle,
-  type VerifyRequest,
-  validateBundle,
-  validatePatch,
-  verifyReceipt,
-} from "./api.js";
-export { type AppOptions, createApp } from "./http/create-app.js";
+// The library. Each function takes the body of its HTTP route, and returns that route's answer.
+
+import { importOf } from "./formats/import.js";
+import type { Runtime } from "./formats/index.js";
+import type { Settings } from "./formats/settings.js";
+import { publicKeysIn } from "./receipts/keys.js";
+import { provenBy } from "./receipts/receipt.js";
+import { type Options, settingsOf, type VerdictOptions } from "./report/options.js";
+import {
+  accepted,
+  ceilingReportOf,
+  decisionOf,
+  previewOf,
+  reviewEditInView,
+  reviewPatchInView,
+  validationOf,
+} from "./report/review.js";
+import type { Bundle } from "./schema/bundle.js";
+import type { Imported, Preview, ValidationReport } from "./schema/bundle-reports.js";
+import type { CeilingReport, Decision } from "./schema/findings.js";
+import { check, type InputFormat, type Inputs } from "./schema/read.js";
+import type { Receipt, ReceiptPredicate } from "./schema/receipt.js";
+import type { Applied, Report, VerdictReport } from "./schema/report.js";
+import type {
+  BundleRequest,
+  CeilingRequest,
+  CompareRequest,
+  DecideRequest,
+  PatchRequest,
+  RuntimeFiles,
+} from "./schema/requests.js";
+import { problem } from "./util/errors.js";
+import { hashOf } from "./util/json/canonical.js";
+import { copyJson } from "./util/json/parse.js";
+
 export type { Options, VerdictOptions } from "./report/options.js";
 export type { Bundle } from "./schema/bundle.js";
 export type { Diagnostic, Imported, Preview, ValidationReport } from "./schema/bundle-reports.js";
@@ -21,7 +41,7 @@ export type { NoticeKind, WideningKind } from "./schema/kinds.js";
 export type { Operation, Patch } from "./schema/patch.js";
 export type { Ceiling } from "./schema/policies.js";
 export type { Receipt, ReceiptPredicate } from "./schema/receipt.js";
-export type { Applied, Problem, Report, VerdictReport } from "./schema/report.js";
+export type { Applied, Report, VerdictReport } from "./schema/report.js";
 export type {
   BundleRequest,
   Call,
@@ -30,5 +50,82 @@ export type {
   DecideRequest,
   PatchRequest,
 } from "./schema/requests.js";
-export type { Limits } from "./support/limits.js";
-export { PatchgateError } from "./support/problem.js";
+export { type AppOptions, createApp } from "./server/create-app.js";
+export { PatchgateError, type Problem } from "./util/errors.js";
+export type { Limits } from "./util/limits.js";
+
+function run<F extends InputFormat, T>(
+  format: F,
+  request: unknown,
+  options: VerdictOptions | undefined,
+  work: (request: Inputs[F], settings: Settings) => T,
+): T {
+  const settings = settingsOf(options);
+  return work(check(format, copyJson(request, settings.limits), settings.limits), settings);
+}
+
+/** Applies a patch to a copy of the bundle, and reports whether the result is valid and no wider. */
+export function validatePatch(request: PatchRequest, options?: Options): Report;
+export function validatePatch(request: PatchRequest, options?: VerdictOptions): VerdictReport;
+export function validatePatch(request: PatchRequest, options?: VerdictOptions): VerdictReport {
+  return run("PatchRequest", request, options, reviewPatchInView).report;
+}
+
+/** The patched bundle. Unless the patch is accepted, it throws an error whose `problem.report` says why. */
+export function applyPatch(request: PatchRequest, options?: Options): Applied;
+export function applyPatch(request: PatchRequest, options?: VerdictOptions): Applied<VerdictReport>;
+export function applyPatch(request: PatchRequest, options?: VerdictOptions): Applied<VerdictReport> {
+  const { report, result } = accepted(run("PatchRequest", request, options, reviewPatchInView));
+  return { report, bundle: result };
+}
+
+/** The same report as for a patch, for two versions of a bundle. */
+export function compareBundles(request: CompareRequest, options?: Options): Report;
+export function compareBundles(request: CompareRequest, options?: VerdictOptions): VerdictReport;
+export function compareBundles(request: CompareRequest, options?: VerdictOptions): VerdictReport {
+  return run("CompareRequest", request, options, reviewEditInView).report;
+}
+
+export function validateBundle(request: BundleRequest, options?: Options): ValidationReport {
+  return run("BundleRequest", request, options, validationOf).answer;
+}
+
+export function previewBundle(request: BundleRequest, options?: Options): Preview {
+  return run("BundleRequest", request, options, previewOf).answer;
+}
+
+/** What the bundle asks for, where that exceeds a ceiling, and what each node may do. */
+export function bundleCeiling(request: CeilingRequest, options?: Options): CeilingReport {
+  return run("CeilingRequest", request, options, ceilingReportOf).answer;
+}
+
+/** Explains what a bundle's policy says about one call. It does not evaluate `rules`, so it enforces nothing. */
+export function decideCall(request: DecideRequest, options?: Options): Decision {
+  return run("DecideRequest", request, options, decisionOf).answer;
+}
+
+export type ImportRequest = RuntimeFiles & { runtime: Runtime };
+
+/** Another runtime's configuration as a bundle, ready to compare. */
+export function importBundle(request: ImportRequest, options?: Options): Imported {
+  return run("ImportRequest", request, options, importOf);
+}
+
+/** The hash that reports and receipts name a bundle by. Layout and key order do not count. A string is read as JSON. */
+export function hashBundle(bundle: Bundle | string, options?: Options): string {
+  return run("BundleRequest", { bundle }, options, (request) => hashOf(request.bundle));
+}
+
+export interface VerifyRequest {
+  bundle: Bundle | string;
+  receipt: Receipt;
+  /** The public keys that you trust, each in PEM or as the line that `patchgate keygen` printed. A text may hold several. */
+  keys: readonly string[];
+}
+
+/** What the receipt says, if one of the keys signed it and it is about this bundle. Otherwise it throws. */
+export function verifyReceipt(request: VerifyRequest, options?: Options): ReceiptPredicate {
+  if (!Array.isArray(request?.keys)) throw problem("malformed", "keys is not a list of public keys.");
+  const demands = { bundleHash: hashBundle(request.bundle, options), keys: request.keys.flatMap(publicKeysIn) };
+  return run("Receipt", request.receipt, options, (receipt, { limits }) => provenBy(receipt, demands, limits));
+}

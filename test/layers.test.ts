@@ -3,9 +3,8 @@ import { expect, test } from "vitest";
 import { filesInCircles, importsIn, SOURCES } from "./support/source.js";
 
 // The order is that of the table in the docs, so the two cannot drift apart.
-const LAYERS = [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `(\w+)(?:\/|\.ts)` \|/gm)].map(
-  ([, name]) => name,
-);
+const ROWS = [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `(\w+)(\/|\.ts)` \|.*\| `([\w.]+)` \|$/gm)];
+const LAYERS = ROWS.map(([, name]) => name);
 const layerOf = (path) => LAYERS.indexOf(path.split(/[/.]/)[0]);
 
 const imports = importsIn(SOURCES);
@@ -16,6 +15,11 @@ const filesMatching = (pattern, sources = [...SOURCES]) =>
 test("a folder imports only from those before it", () => {
   expect([...SOURCES.keys()].filter((file) => layerOf(file) < 0)).toEqual([]);
   expect(imports.filter(({ file, local }) => local && layerOf(local) > layerOf(file))).toEqual([]);
+});
+
+test("each folder's main file opens with what the folder is for", () => {
+  const mainFiles = ROWS.map(([, name, ending, main]) => (ending === "/" ? `${name}/${main}` : main));
+  expect(mainFiles.filter((file) => !SOURCES.get(file)?.startsWith("// "))).toEqual([]);
 });
 
 test("no files import each other in a circle", () => {
@@ -33,39 +37,42 @@ test("a circle is found when only a type or a lazy import closes it", () => {
   expect(filesInCircles(importsIn(sources))).toEqual(["a.ts", "in/b.ts", "in/c.ts"]);
 });
 
-test("down to render/, nothing touches files, sockets or git", () => {
-  const reachesOut = (target) => /^node:(?!crypto$|module$|path$)/.test(target);
-  expect(imports.filter(({ file, target }) => layerOf(file) <= layerOf("render") && reachesOut(target))).toEqual([]);
+test("down to report/, nothing touches files, sockets, git or a database", () => {
+  const reachesOut = (target) => /^node:(?!crypto$|module$|path$)|^(kysely|libsql|pg)$/.test(target);
+  expect(imports.filter(({ file, target }) => layerOf(file) <= layerOf("report") && reachesOut(target))).toEqual([]);
 });
 
-test("service/ knows neither HTTP nor MCP", () => {
-  expect(filesMatching(/\b(https?|mcp|hono|headers|modelcontextprotocol)\b|\/v1\//i, sourcesIn("service/"))).toEqual(
-    [],
-  );
+test("no other folder looks inside a format", () => {
+  const isInside = (file) => /^formats\/\w+\//.test(file);
+  expect(imports.filter(({ file, local }) => !file.startsWith("formats/") && isInside(local))).toEqual([]);
+  const fields = /\.(workflow\??\.|prompt_capsules|capability_policy|approval_policy|tool_policy|approval_required)/;
+  const outside = [...SOURCES].filter(([file]) => layerOf(file) > layerOf("formats") && !file.startsWith("web/"));
+  expect(filesMatching(fields, outside)).toEqual([]);
 });
 
-test("authority/ holds no English", () => {
-  const code = sourcesIn("authority/").map(([file, text]) => [file, text.replace(/\/\*.*?\*\/|\/\/[^\n]*/gs, "")]);
-  const hasWords = (text) => text.match(/"[^"\n]*"|`[^`]*`/g)?.some((literal) => /\w \w/.test(literal));
-  expect(code.filter(([, text]) => hasWords(text) || text.includes("/words.js")).map(([file]) => file)).toEqual([]);
+test("graph/ knows no field, kind or branch of Harn's", () => {
+  const code = sourcesIn("graph/").map(([file, text]) => [file, text.replace(/\/\*.*?\*\/|\/\/[^\n]*/gs, "")]);
+  const ofHarn = /harn|_policy|node_id|\.spec\b|"(approved?|denied|success|failed|verify_fail|condition|hitl)"/i;
+  expect(filesMatching(ofHarn, code)).toEqual([]);
+  expect(imports.filter(({ file, local }) => file.startsWith("graph/") && local === "schema/bundle.ts")).toEqual([]);
 });
 
-test("a runtime is named only by its descriptor", () => {
-  expect(filesMatching(/"(litany|okbot|salvor|smooth-operator)"/)).toEqual(
-    sourcesIn("importers/runtimes/").map(([file]) => file),
-  );
+test("a runtime is named only by its own file", () => {
+  const runtimes = ["litany", "okbot", "salvor", "smooth-operator"];
+  const files = filesMatching(new RegExp(`"(${runtimes.join("|")})"`));
+  expect(files).toEqual(runtimes.map((name) => `formats/imported/${name}.ts`));
+});
+
+test("no change to how names are shown can reach a fingerprint", () => {
+  expect(
+    imports.filter(({ file, local }) => file === "formats/harn/fingerprints.ts" && local === "util/text.ts"),
+  ).toEqual([]);
+  const wordsInIdentity = /identity: [^\n]*(\bshow\w*\(|`|"\w+ \w)/;
+  expect(filesMatching(wordsInIdentity)).toEqual([]);
 });
 
 test("bytes become text in one place", () => {
-  expect(filesMatching(/TextDecoder/)).toEqual(["input/decode.ts"]);
-});
-
-test("no two types share a name", () => {
-  const declaration =
-    /^\s*(?:export )?(?:declare )?(?:abstract )?(?:type|interface|class|enum) (\w+)(?=[ <])(?! as )/gm;
-  const names = [...SOURCES.values()].flatMap((text) => [...text.matchAll(declaration)].map(([, name]) => name));
-  expect(names).toContain("Gain");
-  expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
+  expect(filesMatching(/TextDecoder/)).toEqual(["util/decode.ts"]);
 });
 
 test("zod is never loaded at run time", () => {
@@ -78,6 +85,6 @@ test("no rule reaches the browser", () => {
   for (const from of bundled) {
     for (const { file, local, isType } of imports) if (file === from && local && !isType) bundled.add(local);
   }
-  expect(bundled).toContain("render/holders.ts");
-  expect([...bundled].filter((file) => !/^(web|render|support|schema)\/|^input\/decode/.test(file))).toEqual([]);
+  expect(bundled).toContain("report/render/phrases.ts");
+  expect([...bundled].filter((file) => !/^(web|report\/render|util|schema)\//.test(file))).toEqual([]);
 });

@@ -1,22 +1,21 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { diskProblem } from "../files/disk.js";
 import { type ApprovedChange, type Binding, changeIn, predicateFor, type Signing } from "../receipts/approval.js";
 import { publicKeyOf, type SigningKey } from "../receipts/keys.js";
-import { signReceipt } from "../receipts/sign.js";
-import { jsonText } from "../render/json.js";
-import { outcomeOfRemark } from "../report/outcome.js";
+import { signReceipt } from "../receipts/receipt.js";
 import type { BundleResult } from "../report/results.js";
 import type { Review } from "../report/review.js";
-import { problem } from "../support/problem.js";
-import { showAsSpelt } from "../support/words.js";
+import { outcomeOfRemark } from "../report/verdict.js";
+import { diskProblem, problem } from "../util/errors.js";
+import { jsonText } from "../util/json/print.js";
+import { showAsSpelt } from "../util/text.js";
 import type { CheckRun } from "./check.js";
 import type { Checkout } from "./checkout.js";
-import type { LooserConfig } from "./config/loosening.js";
-import { CONFIG_FILE } from "./config/patterns.js";
+import type { LooserConfig } from "./config.js";
 import { leadsOutside } from "./git/tree.js";
+import { CONFIG_FILE } from "./patterns.js";
 import { bindingOf, receiptPathOf } from "./receipts.js";
-import type { Subject } from "./subjects/subject.js";
+import type { Subject } from "./subjects.js";
 
 /** One rejected change, to a bundle or the config, that a receipt can let through. */
 export interface Approvable {

@@ -1,12 +1,13 @@
-import { naming, parseDocument } from "../files/document.js";
-import type { ImportedFiles } from "../files/imported.js";
-import { locateIn } from "../files/locate.js";
-import type { Limits } from "../support/limits.js";
-import { ignoreProblem } from "../support/problem.js";
-import { isReceiptName } from "./config/patterns.js";
+import { locateIn, naming, parseDocument } from "../formats/files.js";
+import type { ImportedFiles } from "../formats/import.js";
+import { idOf } from "../formats/index.js";
+import { documentKindOf } from "../schema/read.js";
+import { ignoreProblem } from "../util/errors.js";
+import type { Limits } from "../util/limits.js";
 import type { Tree } from "./git/tree.js";
+import { isReceiptName } from "./patterns.js";
 
-export type FileContents = ReadonlyMap<string, Uint8Array>;
+type FileContents = ReadonlyMap<string, Uint8Array>;
 
 export const mayHoldBundle = (path: string): boolean =>
   /\.(json|ya?ml|toml|harnpack)$/i.test(path) && !isReceiptName(path);
@@ -23,7 +24,7 @@ export async function openBundle(
   from: string | undefined,
   limits: Limits,
 ): Promise<ImportedFiles> {
-  if (from) return (await import("../files/imported.js")).importFiles(from, contents, limits);
+  if (from) return (await import("../formats/import.js")).importFiles(from, contents, limits);
   const [[name, bytes]] = [...contents] as [[string, Uint8Array]];
   const document = await parseDocument("Bundle", name, bytes, limits);
   return { bundle: document.value, locate: locateIn(document), warnings: [] };
@@ -33,5 +34,5 @@ export async function openBundle(
 export async function bundleIdAt(tree: Tree, path: string, limits: Limits): Promise<string | undefined> {
   const opening = contentsIn(tree, [path]).then((contents) => openBundle(contents, undefined, limits));
   const opened = await opening.catch(ignoreProblem);
-  return opened?.bundle.workflow ? (opened.bundle.id ?? "") : undefined;
+  return opened && documentKindOf(opened.bundle) === "bundle" ? (idOf(opened.bundle) ?? "") : undefined;
 }

@@ -1,21 +1,19 @@
-import { type CheckedBundle, type Results, resultsOf } from "../report/results.js";
-import { dayOf, type Settings, withConfig } from "../report/settings.js";
-import type { Remark } from "../schema/report.js";
-import { refuseToCompareNothing } from "./base/base.js";
-import { type Checkout, type CheckoutOptions, openCheckout } from "./checkout.js";
-import { type Configs, configsOf } from "./config/configs.js";
-import { reviewerRemarks, waiverRemarks } from "./config/idle.js";
-import { approvalRemark } from "./config/loosening.js";
-import { mendingRemarks } from "./config/mending.js";
-import { CONFIG_FILE } from "./config/patterns.js";
-import { ReceiptReader } from "./receipts.js";
-import { coverageRemarks, refuseToCheckNothing } from "./subjects/coverage.js";
-import { type JudgingContext, judgeSubject } from "./subjects/judge.js";
-import { namesakesIn } from "./subjects/namesakes.js";
-import { changedSubjects, type Subject } from "./subjects/subject.js";
-import { fromRoot, subjectsOf } from "./subjects/subjects.js";
+// `ci/` is the gate for a git repository. `check` compares each bundle with its version on the base branch, and
+// `approve` signs a receipt that lets a rejected change through. `git/` reads trees and history.
 
-export interface CheckOptions extends CheckoutOptions {
+import { dayOf, type Settings, withConfig } from "../formats/settings.js";
+import { type CheckedBundle, type Results, resultsOf } from "../report/results.js";
+import type { Remark } from "../schema/report.js";
+import { refuseToCompareNothing } from "./base.js";
+import { type Checkout, type CheckoutOptions, openCheckout } from "./checkout.js";
+import { approvalRemark, type Configs, configsOf, mendingRemarks } from "./config.js";
+import { type JudgingContext, judgeSubject, namesakesIn } from "./judge.js";
+import { CONFIG_FILE } from "./patterns.js";
+import { ReceiptReader } from "./receipts.js";
+import { coverageRemarks, refuseToCheckNothing, reviewerRemarks, waiverRemarks } from "./remarks.js";
+import { changedSubjects, fromRoot, type Subject, subjectsOf } from "./subjects.js";
+
+interface CheckOptions extends CheckoutOptions {
   /** Only the bundles at or under these. None means all. */
   paths: readonly string[];
   waive: readonly string[];

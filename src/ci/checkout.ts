@@ -1,11 +1,11 @@
-import type { Limits } from "../support/limits.js";
-import { anyBaseOf, type Base, baseOf } from "./base/base.js";
-import { type CiJob, jobIn } from "./base/job.js";
+import type { Limits } from "../util/limits.js";
+import { anyBaseOf, type Base, baseOf } from "./base.js";
 import { type Repository, repositoryAt } from "./git/git.js";
 import { treeOf } from "./git/history.js";
 import { StoredTree } from "./git/stored-tree.js";
 import type { Tree } from "./git/tree.js";
 import { WorkingTree } from "./git/working-tree.js";
+import { type CiJob, jobIn } from "./job.js";
 
 export interface CheckoutOptions {
   folder: string;

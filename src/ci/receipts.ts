@@ -1,15 +1,14 @@
-import { read } from "../input/read.js";
 import { type ApprovedChange, approvalIn, type Binding, type ReviewerKeys } from "../receipts/approval.js";
-import { linkTo } from "../receipts/sign.js";
-import { unproven } from "../receipts/verify.js";
+import { linkTo, unproven } from "../receipts/receipt.js";
+import { read } from "../schema/read.js";
 import type { Receipt } from "../schema/receipt.js";
 import type { Remark, SignedApproval } from "../schema/report.js";
-import { lazy } from "../support/collections.js";
-import { problemIn, unlessProblem } from "../support/problem.js";
-import { show, showAsSpelt } from "../support/words.js";
+import { lazy } from "../util/collections.js";
+import { problemIn, unlessProblem } from "../util/errors.js";
+import { show, showAsSpelt } from "../util/text.js";
 import { type Checkout, changedAmong } from "./checkout.js";
-import { isReceiptName, RECEIPT_SUFFIX } from "./config/patterns.js";
 import { contentsEverNamed, firstCommitOf } from "./git/history.js";
+import { isReceiptName, RECEIPT_SUFFIX } from "./patterns.js";
 
 const NO_HISTORY =
   "This clone lacks the history that a receipt is checked against. Run `git fetch --unshallow origin`.";

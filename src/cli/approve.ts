@@ -2,12 +2,11 @@ import { relative, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { type Approvable, approvablesOf, reviewerOf, writeReceipt } from "../ci/approve.js";
 import type { CheckRun } from "../ci/check.js";
-import { loadSigningKey } from "../files/keys.js";
-import { findingsText } from "../render/text.js";
-import { problem, problemIn } from "../support/problem.js";
-import { plural, show, showAsSpelt } from "../support/words.js";
-import { finish, paintFor } from "./output.js";
-import { write } from "./streams.js";
+import { findingsText } from "../report/render/text.js";
+import { problem, problemIn } from "../util/errors.js";
+import { plural, show, showAsSpelt } from "../util/text.js";
+import { loadSigningKey } from "./files.js";
+import { finish, paintFor, write } from "./output.js";
 
 interface ApprovalRequest {
   key: string;

@@ -1,20 +1,17 @@
 import type { Command } from "commander";
-import { loadDocument } from "../files/document.js";
-import { displayName, locateIn } from "../files/locate.js";
-import { parseJson } from "../input/json/parse.js";
-import { check } from "../input/read.js";
-import { ceilingText, decisionText, type Paint, previewText, validationText } from "../render/text.js";
-import { ceilingReportOf, decisionOf, previewOf, validationOf } from "../report/bundle.js";
-import type { Judged } from "../report/outcome.js";
+import { displayName, locateIn } from "../formats/files.js";
+import { ceilingText, decisionText, type Paint, previewText, validationText } from "../report/render/text.js";
 import { resultsOf } from "../report/results.js";
-import { reviewAlone } from "../report/review.js";
+import { ceilingReportOf, decisionOf, previewOf, reviewAlone, validationOf } from "../report/review.js";
+import type { Judged } from "../report/verdict.js";
+import { check } from "../schema/read.js";
 import type { Call } from "../schema/requests.js";
-import { problem } from "../support/problem.js";
-import { configOption, configuredSettings, loadCeiling } from "./config.js";
-import { type Flags, formatOf, withFormats } from "./options.js";
-import { finish, jsonLine, paintFor, printResults } from "./output.js";
+import { problem } from "../util/errors.js";
+import { parseJson } from "../util/json/parse.js";
+import { loadDocument } from "./files.js";
+import { configOption, configuredSettings, type Flags, formatOf, loadCeiling, withFormats } from "./options.js";
+import { finish, jsonLine, paintFor, printResults, write } from "./output.js";
 import { mermaidOption } from "./patch.js";
-import { write } from "./streams.js";
 
 interface BundleFlags extends Flags {
   bundle: string;

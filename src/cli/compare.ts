@@ -1,20 +1,29 @@
+import { existsSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { Argument, type Command, Option } from "commander";
-import { loadDocument } from "../files/document.js";
-import { displayName, locateIn } from "../files/locate.js";
-import { RUNTIMES, type Runtime, sideOf } from "../importers/registry.js";
-import { asVersionOf } from "../importers/sides.js";
-import { jsonText } from "../render/json.js";
+import { displayName, locateIn, naming } from "../formats/files.js";
+import type { ImportedFiles } from "../formats/import.js";
+import { asVersionOf, descriptorOf, RUNTIMES, type Runtime, sideOf } from "../formats/index.js";
 import { reviewEditInView } from "../report/review.js";
-import type { Limits } from "../support/limits.js";
-import { configOption, configuredSettings, loadCeiling } from "./config.js";
-import { type Flags, formatOf, settingsFrom, withLimits, withReportOptions } from "./options.js";
-import { jsonLine, printReview } from "./output.js";
-import { write } from "./streams.js";
+import { jsonText } from "../util/json/print.js";
+import type { Limits } from "../util/limits.js";
+import { loadDocument, readInput } from "./files.js";
+import {
+  configOption,
+  configuredSettings,
+  type Flags,
+  formatOf,
+  loadCeiling,
+  settingsFrom,
+  withLimits,
+  withReportOptions,
+} from "./options.js";
+import { jsonLine, printReview, write } from "./output.js";
 
 const FOLDER_RUNTIMES = RUNTIMES.filter((runtime) => sideOf(runtime).namesInFolder);
 
 async function importAndWarn(runtime: Runtime, paths: string[], limits: Limits) {
-  const imported = await (await import("../files/imported.js")).loadImported(runtime, paths, limits);
+  const imported = await loadImported(runtime, paths, limits);
   for (const { message, hint } of imported.warnings)
     await write(process.stderr, `Warning: ${message}${hint ? ` ${hint}` : ""}\n`);
   return imported;
@@ -71,4 +80,16 @@ export function addCompareCommands(program: Command): void {
       .argument("<file...>")
       .option("--json", "print {bundle, warnings}, as the HTTP route does"),
   ).action(importCommand);
+}
+
+/** Where a side is a folder, that folder stands for the files in it. */
+async function loadImported(runtime: string, paths: readonly string[], limits: Limits): Promise<ImportedFiles> {
+  const { namesInFolder } = descriptorOf(runtime).side;
+  const expand = (path: string) =>
+    namesInFolder && existsSync(path) && statSync(path).isDirectory()
+      ? namesInFolder.map((name) => join(path, name)).filter(existsSync)
+      : [path];
+  const contents = new Map<string, Uint8Array>();
+  for (const path of paths.flatMap(expand)) contents.set(path, await naming(path, () => readInput(path, limits)));
+  return (await import("../formats/import.js")).importFiles(runtime, contents, limits);
 }

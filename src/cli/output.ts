@@ -1,16 +1,36 @@
-import { styleText } from "node:util";
-import { STANDARD_INPUT } from "../files/disk.js";
-import type { OutputFormat } from "../render/formats.js";
-import { renderGithub } from "../render/github.js";
-import { jsonText, renderJson } from "../render/json.js";
-import { renderMarkdown } from "../render/markdown.js";
-import { renderSarif } from "../render/sarif.js";
-import { type Paint, plain, renderText } from "../render/text.js";
-import type { Outcome } from "../report/outcome.js";
+import { fstatSync, writeFileSync } from "node:fs";
+import { promisify, styleText } from "node:util";
+import { STANDARD_INPUT } from "../formats/files.js";
+import { renderGithub, renderSarif } from "../report/render/annotations.js";
+import { renderJson } from "../report/render/json.js";
+import { renderMarkdown } from "../report/render/markdown.js";
+import { type Paint, plain, renderText } from "../report/render/text.js";
 import { type CheckedBundle, type Results, resultsOf } from "../report/results.js";
 import { type BareReview, isWhole } from "../report/review.js";
-import type { Problem } from "../schema/report.js";
-import { type StandardStream, write } from "./streams.js";
+import type { Outcome } from "../report/verdict.js";
+import type { OutputFormat } from "../schema/orders.js";
+import { diskProblem, type Problem } from "../util/errors.js";
+import { jsonText } from "../util/json/print.js";
+
+type StandardStream = typeof process.stdout | typeof process.stderr;
+
+export const hasReaderLeft = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === "EPIPE";
+
+/** Writes all of it, or throws. A reader such as `head` may leave a report early, since the verdict is the same. */
+export async function write(
+  stream: StandardStream,
+  content: string | Uint8Array,
+  { readerMayLeave = true } = {},
+): Promise<void> {
+  try {
+    // Into a file, Node's own stream drops whatever one call to the system did not take.
+    if (fstatSync(stream.fd).isFile()) writeFileSync(stream.fd, content);
+    else await promisify<string | Uint8Array>(stream.write.bind(stream))(content);
+  } catch (error) {
+    if (readerMayLeave && (hasReaderLeft(error) || hasReaderLeft(stream.errored ?? {}))) return;
+    throw diskProblem("write", stream === process.stdout ? "stdout" : "stderr", error);
+  }
+}
 
 export const EXIT: Record<Outcome, number> = { accepted: 0, rejected: 1, unchecked: 2 };
 
@@ -44,7 +64,7 @@ async function render(results: Results, format: OutputFormat, stream: StandardSt
     case "sarif":
       return renderSarif(results);
     case "html":
-      return (await import("../render/html/html.js")).renderHtml(results);
+      return (await import("../report/render/html/page.js")).renderHtml(results);
   }
 }
 

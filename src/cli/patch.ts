@@ -1,16 +1,11 @@
 import { type Command, Option } from "commander";
-import { STANDARD_INPUT } from "../files/disk.js";
-import { loadDocument } from "../files/document.js";
-import { displayName, locateIn } from "../files/locate.js";
-import { contentOf, refuseHarnpack } from "../files/save.js";
-import { previewText } from "../render/text.js";
-import { previewOf } from "../report/bundle.js";
-import { reviewPatchInView } from "../report/review.js";
-import { show } from "../support/words.js";
-import { configOption, configuredSettings, loadCeiling } from "./config.js";
-import { type Flags, formatOf, withReportOptions } from "./options.js";
-import { finish, paintFor, printReview } from "./output.js";
-import { write } from "./streams.js";
+import { contentOf, displayName, locateIn, refuseHarnpack, STANDARD_INPUT } from "../formats/files.js";
+import { previewText } from "../report/render/text.js";
+import { previewOf, reviewPatchInView } from "../report/review.js";
+import { show } from "../util/text.js";
+import { loadDocument } from "./files.js";
+import { configOption, configuredSettings, type Flags, formatOf, loadCeiling, withReportOptions } from "./options.js";
+import { finish, paintFor, printReview, write } from "./output.js";
 
 interface PatchFlags extends Flags {
   bundle: string;
@@ -38,7 +33,7 @@ async function judge(flags: PatchFlags) {
   };
 }
 
-const seeOutFile = async (path: string) => (await import("../files/out-file.js")).OutFile.see(path);
+const seeOutFile = async (path: string) => (await import("./out-file.js")).OutFile.see(path);
 
 async function apply(flags: PatchFlags & { out: string }): Promise<void> {
   refuseHarnpack(flags.out);

@@ -1,12 +1,10 @@
 import type { Command } from "commander";
-import { loadDocument } from "../files/document.js";
-import { createPrivateFile, loadPublicKeys } from "../files/keys.js";
-import { hashOf } from "../json/canonical.js";
-import { newKey } from "../receipts/keys.js";
-import { provenBy } from "../receipts/verify.js";
-import { receiptText } from "../render/receipt.js";
-import { PatchgateError, problem } from "../support/problem.js";
-import { showAsSpelt } from "../support/words.js";
+import { createPrivateFile, newKey } from "../receipts/keys.js";
+import { provenBy, receiptText } from "../receipts/receipt.js";
+import { PatchgateError, problem } from "../util/errors.js";
+import { hashOf } from "../util/json/canonical.js";
+import { showAsSpelt } from "../util/text.js";
+import { loadDocument, loadPublicKeys } from "./files.js";
 import { type Flags, settingsFrom, wholeNumber, withLimits } from "./options.js";
 import { finish } from "./output.js";
 

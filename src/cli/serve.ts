@@ -1,12 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Settings } from "../report/settings.js";
-import { problem } from "../support/problem.js";
-import { configOption, configuredSettings, loadCeiling } from "./config.js";
+import type { Settings } from "../formats/settings.js";
+import { problem } from "../util/errors.js";
+import { loadSigningKey, readBytes } from "./files.js";
 import {
   allowOption,
   commaList,
+  configOption,
+  configuredSettings,
   type Flags,
   failOnOption,
+  loadCeiling,
   notEmpty,
   storeOption,
   wholeNumber,
@@ -60,7 +63,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   const { PATCHGATE_TOKEN: token, PATCHGATE_REVIEWER_TOKEN: reviewerToken } = process.env;
   const warnings: string[] = [];
   const settings = await pinnedSettings(flags, (warning) => warnings.push(warning));
-  await (await import("../http/serve.js")).serve({
+  await (await import("../server/serve.js")).serve({
     host,
     port,
     workers,
@@ -79,14 +82,14 @@ async function serve(flags: ServeFlags): Promise<void> {
     },
     dailyQuota: flags.dailyQuota * 2 ** 20,
     store: flags.store,
-    signingKey: flags.signingKey,
+    key: flags.store && flags.signingKey ? await loadSigningKey(flags.signingKey) : undefined,
     publicUrl: flags.publicUrl,
   });
 }
 
 async function mcp(flags: OperatorFlags): Promise<void> {
   const settings = await pinnedSettings(flags);
-  (await import("../mcp/stdio.js")).serveOverStdio(settings);
+  (await import("../server/mcp/stdio.js")).serveOverStdio(settings, (path) => readBytes(path, settings.limits));
 }
 
 /** Kubernetes sets `PATCHGATE_PORT=tcp://…` in every pod, if there is a Service named patchgate. */

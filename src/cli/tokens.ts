@@ -1,23 +1,22 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { checkWorkflowId } from "../proposals/bounds.js";
+import { checkWorkflowId } from "../proposals/limits.js";
+import type { Store } from "../proposals/store/store.js";
+import type { TokenEntry } from "../proposals/store/tokens.js";
 import { TOKEN_ROLES, type TokenRole } from "../schema/orders.js";
-import type { Store } from "../store/store.js";
-import type { TokenEntry } from "../store/tokens.js";
-import { problem } from "../support/problem.js";
-import { show } from "../support/words.js";
+import { problem } from "../util/errors.js";
+import { show } from "../util/text.js";
 import { storeOption, withVariable } from "./options.js";
-import { finish } from "./output.js";
-import { write } from "./streams.js";
+import { finish, write } from "./output.js";
 
-type TokenQueries = typeof import("../store/tokens.js");
+type TokenQueries = typeof import("../proposals/store/tokens.js");
 
 async function inStore<T>(
   location: string,
   work: (store: Store, queries: TokenQueries) => Promise<T>,
   mayCreate = false,
 ): Promise<T> {
-  const queries = await import("../store/tokens.js");
-  const store = await (await import("../store/store.js")).Store.open(location, { mayCreate });
+  const queries = await import("../proposals/store/tokens.js");
+  const store = await (await import("../proposals/store/store.js")).Store.open(location, { mayCreate });
   return work(store, queries).finally(() => store.close());
 }
 

@@ -1,12 +1,15 @@
 import type { Caller } from "../schema/proposals.js";
-import { findProposal, type ProposalHead } from "../store/proposals.js";
-import type { Db, WorkflowRow } from "../store/tables.js";
-import { findWorkflow } from "../store/workflows.js";
-import { problem } from "../support/problem.js";
-import { show } from "../support/words.js";
-import { checkWorkflowId } from "./bounds.js";
-import type { DeskVisit } from "./desk.js";
-import { noSuchWorkflow } from "./missing.js";
+import { problem } from "../util/errors.js";
+import { show } from "../util/text.js";
+import { checkWorkflowId, noSuchWorkflow } from "./limits.js";
+import { type Desk, type DeskVisit, TRANSACTIONS_PER_CALLER } from "./service.js";
+import { SCHEMA_VERSION } from "./store/migrations.js";
+import { findProposal, type ProposalHead } from "./store/proposals.js";
+import { findWriteConditions } from "./store/starts.js";
+import type { Store } from "./store/store.js";
+import type { Db, WorkflowRow } from "./store/tables.js";
+import { callersWith, lockOfToken } from "./store/tokens.js";
+import { findWorkflow, lockOfWorkflow } from "./store/workflows.js";
 
 // What a caller can find. To a confined token, any other workflow is exactly like one that is not there.
 
@@ -30,4 +33,83 @@ export async function proposalFor({ caller, read }: DeskVisit, id: string): Prom
   const found = /^[\w-]+$/.test(id) && (await read((db) => findProposal(db, id)));
   if (found && maySee(caller, found.workflow)) return found;
   throw problem("not_found", `There is no proposal ${show(id)}.`);
+}
+
+// Once the service has started, every change to a workflow or a proposal goes through here.
+
+const SUPERSEDED =
+  "A newer start has given the store other rules, another key or a newer schema, so this copy no longer writes to it. Ask another, or restart this one as that was started.";
+
+/** Throws unless this copy has what the store's newest start had, and the author's token, if any, still holds. */
+export async function checkMayWrite(db: Db, { key, rules }: Desk, author = ""): Promise<void> {
+  const stored = await findWriteConditions(db, author);
+  if (stored?.revoked_at) throw problem("unauthorized", "The token is revoked.");
+  const isCurrent = stored?.schema === SCHEMA_VERSION && stored.keyid === key.keyid && stored.rules === rules;
+  if (!isCurrent) throw problem("busy", SUPERSEDED);
+}
+
+/** Takes the workflow's turn. A caller has one request in that line at a time, so its backlog holds up no one else. */
+export function inTurn<T>({ desk, caller }: DeskVisit, workflow: string, work: () => Promise<T>): Promise<T> {
+  const ownLine = `from ${caller.name} to ${workflow}`;
+  return desk.turns.take(ownLine, () => desk.turns.take(lockOfWorkflow(workflow), work));
+}
+
+/** What a write is to: a workflow, and for a new proposal perhaps a `request_id`, which is one across all workflows. */
+export interface Target {
+  workflow: string;
+  requestKey?: string | null;
+}
+
+/** One transaction, under the target's locks. */
+export function writeTo<T>(
+  visit: DeskVisit,
+  { workflow, requestKey }: Target,
+  work: (db: Db) => Promise<T>,
+): Promise<T> {
+  const { desk, caller, client } = visit;
+  const locks = {
+    shared: [lockOfToken(caller.name)],
+    exclusive: [lockOfWorkflow(workflow), ...(requestKey ? [`request ${caller.name} ${requestKey}`] : [])],
+  };
+  const checked = (db: Db) => checkMayWrite(db, desk, caller.name).then(() => work(db));
+  const turn = { atOnce: TRANSACTIONS_PER_CALLER, isUrgent: client.isUrgent };
+  return desk.turns.take(`writes of ${caller.name}`, () => desk.store.write(locks, checked, client), turn);
+}
+
+/** Both databases limit the values in one statement. */
+const TOKENS_AT_ONCE = 1000;
+
+interface Batch {
+  tokens: Set<string>;
+  found: Promise<Map<string, Caller>>;
+}
+
+/**
+ * Looks up whom tokens name, with one query for all that arrive during the last. So a flood of requests cannot keep a
+ * reviewer's from the database. None joins a query that has begun, which could miss a revocation.
+ */
+export class Callers {
+  readonly #store: Store;
+  #gathering: Batch | undefined;
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  async with(token: string): Promise<Caller | undefined> {
+    if (!this.#gathering || this.#gathering.tokens.size >= TOKENS_AT_ONCE) this.#gathering = this.#newBatch();
+    this.#gathering.tokens.add(token);
+    return (await this.#gathering.found).get(token);
+  }
+
+  #newBatch(): Batch {
+    const tokens = new Set<string>();
+    const found = this.#last.then(() => {
+      if (this.#gathering?.tokens === tokens) this.#gathering = undefined;
+      return this.#store.read((db) => callersWith(db, [...tokens]));
+    });
+    this.#last = found.catch(() => {});
+    return { tokens, found };
+  }
 }

@@ -1,13 +1,12 @@
 import type { Proposal } from "../schema/proposals.js";
-import type { Problem } from "../schema/report.js";
-import type { ProposalHead } from "../store/proposals.js";
-import { problem } from "../support/problem.js";
+import { type Problem, problem } from "../util/errors.js";
 import { proposalFor } from "./access.js";
-import { applyResult } from "./apply.js";
-import { type DeskVisit, dataFrom, urgently } from "./desk.js";
-import type { ReviewerInput } from "./judging/request.js";
-import type { ShownProposal } from "./proposal-json.js";
-import { type Act, actOn, shownProposal } from "./standing.js";
+import { applyResult } from "./evaluation.js";
+import type { ShownProposal } from "./json.js";
+import { type Act, actOn, shownProposal } from "./reevaluate.js";
+import { type DeskVisit, dataFrom, urgently } from "./service.js";
+import type { ProposalHead } from "./store/proposals.js";
+import type { ReviewerInput } from "./tasks.js";
 
 /** The proposal as it now stands. A refusal is returned and not thrown, since its new judgement is committed too. */
 export interface Decided {

@@ -1,25 +1,21 @@
 import { randomUUID } from "node:crypto";
-import { addProposal } from "../store/proposals.js";
-import type { Db, ProposalRow, WorkflowRow } from "../store/tables.js";
-import { findWorkflow } from "../store/workflows.js";
-import { fault, malformed, PatchgateError } from "../support/problem.js";
-import { show } from "../support/words.js";
-import { maySee } from "./access.js";
-import { applyResult } from "./apply.js";
-import { bytesOfTexts, MOST_KEPT } from "./bounds.js";
-import { type DeskVisit, dataFrom } from "./desk.js";
-import { columnsOf, currentInput, type Hearing, hear, withHearing } from "./hearing.js";
-import type { Judgement } from "./judging/judge.js";
-import type { Submission } from "./judging/request.js";
-import { noSuchRevision, noSuchWorkflow } from "./missing.js";
-import type { ShownProposal } from "./proposal-json.js";
-import { charge, checkRoomForPending } from "./quota.js";
-import { noteRequest, type Repeat, repeatOf } from "./repeats.js";
-import { awaitProposal } from "./standing.js";
-import { sweep } from "./sweep.js";
-import { inTurn, writeTo } from "./writing.js";
+import { dayOf } from "../formats/settings.js";
+import { fault, malformed, PatchgateError, problem } from "../util/errors.js";
+import { show } from "../util/text.js";
+import { inTurn, maySee, writeTo } from "./access.js";
+import { applyResult, columnsOf, currentInput, type Hearing, hear, withHearing } from "./evaluation.js";
+import type { ShownProposal } from "./json.js";
+import type { Judgement } from "./judge.js";
+import { bytesOfTexts, MOST_KEPT, MOST_PENDING, noSuchRevision, noSuchWorkflow } from "./limits.js";
+import { awaitProposal, sweep } from "./reevaluate.js";
+import { type DeskVisit, dataFrom } from "./service.js";
+import { addProposal, addRepeatedRequest, countPending, findRepeated, findRequest } from "./store/proposals.js";
+import type { Db, ProposalRow, WorkflowRow } from "./store/tables.js";
+import { addUsage } from "./store/tokens.js";
+import { findWorkflow } from "./store/workflows.js";
+import type { Submission } from "./tasks.js";
 
-export interface Proposed {
+interface Proposed {
   proposal: ShownProposal;
   /** False if an earlier request made it. */
   isNew: boolean;
@@ -121,4 +117,55 @@ export async function propose(visit: DeskVisit, body: Uint8Array): Promise<Propo
     await sweep(visit, caller.workflows);
     return proposeOnce(visit, submission);
   });
+}
+
+/** An earlier proposal that answers a request, in place of a new one. */
+interface Repeat {
+  earlierId: string;
+  /** It has the request's `request_id`. Otherwise it only has the same change. */
+  isKnownRequest: boolean;
+}
+
+async function repeatOf(db: Db, author: string, submission: Submission): Promise<Repeat | undefined> {
+  const { workflow, requestKey, hash, changeHash } = submission;
+  const known = requestKey === null ? undefined : await findRequest(db, author, requestKey);
+  if (known?.request_hash === hash) return { earlierId: known.id, isKnownRequest: true };
+  if (known) {
+    throw problem(
+      "request_id_reused",
+      "You sent this request_id before, with another body. Give each request its own.",
+    );
+  }
+  const earlierId = await findRepeated(db, { workflow, author, change_hash: changeHash });
+  return earlierId === undefined ? undefined : { earlierId, isKnownRequest: false };
+}
+
+/** Keeps a repeat's new `request_id`. Otherwise a retry of it, after the next revision, would be applied a second time. */
+async function noteRequest(db: Db, visit: DeskVisit, submission: Submission, proposal: string): Promise<void> {
+  const author = visit.caller.name;
+  const request_id = submission.requestKey;
+  if (request_id === null || (await findRequest(db, author, request_id))) return;
+  const row = { author, request_id, request_hash: submission.hash, proposal };
+  await charge(db, visit, Object.values(row));
+  await addRepeatedRequest(db, row);
+}
+
+// How much of the store one token may take. Both throw inside the transaction, which undoes it.
+
+/** About what a row takes beside its texts, with its entries in the indexes. */
+const BYTES_PER_ROW = 512;
+
+/** Counts what a request is about to store to its author's day. */
+async function charge(db: Db, { desk, caller }: DeskVisit, values: unknown[]): Promise<void> {
+  const used = await addUsage(db, caller.name, dayOf(new Date()), BYTES_PER_ROW + bytesOfTexts(values));
+  if (used <= desk.dailyQuota) return;
+  const quota = `${desk.dailyQuota / 2 ** 20} MiB that a token may add to the store in a day (--daily-quota)`;
+  throw problem("quota_exceeded", `This would take you past the ${quota}. The next day starts at midnight UTC.`);
+}
+
+/** Call it after `charge`, which keeps the author's other proposals from being counted at the same time. */
+async function checkRoomForPending(db: Db, author: string): Promise<void> {
+  if ((await countPending(db, author)) < MOST_PENDING) return;
+  const advice = "Withdraw one, or wait for a decision.";
+  throw problem("too_many_pending", `You have ${MOST_PENDING} proposals that wait for a person. ${advice}`);
 }

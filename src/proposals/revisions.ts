@@ -1,14 +1,14 @@
 import { createPublicKey, type KeyObject } from "node:crypto";
-import { sha256 } from "../json/canonical.js";
 import { publicKeyOf, type SigningKey } from "../receipts/keys.js";
-import { isSignedBy } from "../receipts/verify.js";
+import { isSignedBy } from "../receipts/receipt.js";
 import type { Receipt, ReceiptStatement } from "../schema/receipt.js";
-import { findRevision, type SignedRevision } from "../store/revisions.js";
-import type { Reserve } from "../store/sizes.js";
-import { listKeys } from "../store/starts.js";
-import type { Db, WorkflowRow } from "../store/tables.js";
-import { problem } from "../support/problem.js";
-import { show } from "../support/words.js";
+import { problem } from "../util/errors.js";
+import { sha256 } from "../util/json/canonical.js";
+import { show } from "../util/text.js";
+import type { Reserve } from "./store/pages.js";
+import { listKeys } from "./store/starts.js";
+import type { Db, WorkflowRow } from "./store/tables.js";
+import { findRevision, type SignedRevision } from "./store/workflows.js";
 
 function damaged(workflow: string, revision: number) {
   const cause = `Revision ${revision} of ${show(workflow)} is missing from the store, or does not match its receipt`;

@@ -1,23 +1,36 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { createPrivateFile, loadSigningKey } from "../files/keys.js";
-import { hashOf } from "../json/canonical.js";
-import { newKey, type SigningKey } from "../receipts/keys.js";
-import { jsonText } from "../render/json.js";
+import { naming } from "../formats/files.js";
+import { createPrivateFile, newKey, publicKeyOf, type SigningKey, signingKeyOf } from "../receipts/keys.js";
+import { isSignedBy, withSignature } from "../receipts/receipt.js";
 import { VERSION } from "../report/report.js";
-import { KEY_FILE } from "../store/location.js";
-import { expireSuspensions, movedAmong } from "../store/proposals.js";
-import { findNewestStart, recordStart } from "../store/starts.js";
-import type { Store } from "../store/store.js";
-import type { Db, StartRow } from "../store/tables.js";
-import { hasWorkflows } from "../store/workflows.js";
-import { problem } from "../support/problem.js";
-import { showAsSpelt } from "../support/words.js";
-import { countersignAll } from "./countersign.js";
-import type { Desk } from "./desk.js";
-import type { Rules } from "./judging/tasks.js";
-import { Sweeper } from "./sweep.js";
-import { Turns } from "./turns.js";
+import { TOKEN_ROLES, type TokenRole } from "../schema/orders.js";
+import type { Receipt } from "../schema/receipt.js";
+import { decode } from "../util/decode.js";
+import { diskProblem, PatchgateError, problem } from "../util/errors.js";
+import { hashOf } from "../util/json/canonical.js";
+import { jsonText } from "../util/json/print.js";
+import { showAsSpelt } from "../util/text.js";
+import { Turns } from "./keyed-mutex.js";
+import { Sweeper } from "./reevaluate.js";
+import { readRevision } from "./revisions.js";
+import type { Desk } from "./service.js";
+import { KEY_FILE, tokenFileOf } from "./store/location.js";
+import { expireSuspensions, movedAmong } from "./store/proposals.js";
+import { findNewestStart, recordStart } from "./store/starts.js";
+import type { Store } from "./store/store.js";
+import type { Db, StartRow } from "./store/tables.js";
+import { addToken, listTokens } from "./store/tokens.js";
+import {
+  findWorkflow,
+  hasWorkflows,
+  lockOfWorkflow,
+  replaceReceipt,
+  saveWorkflow,
+  workflowsNotSignedBy,
+} from "./store/workflows.js";
+import type { Rules } from "./tasks.js";
 import { Waiters } from "./waiters.js";
 
 // What a service does to its store as it starts. A flag that is left out must not quietly change what the store is.
@@ -43,12 +56,18 @@ async function refuseForgottenConfig(db: Db, last: StartRow | undefined, flags: 
   throw problem("malformed", `${cause} Give ${flag} again, or --no-config if you mean to run without.`);
 }
 
+const readOwnKey = (file: string): Promise<SigningKey> =>
+  naming(file, async () => {
+    const bytes = await readFile(file).catch((error) => Promise.reject(diskProblem("read", file, error)));
+    return signingKeyOf(decode(bytes));
+  });
+
 /** A folder's own key, which it makes if it has never signed. Hosts would trust no other than the last one. */
 async function ownKeyOf(db: Db, folder: string, last: StartRow | undefined): Promise<SigningKey> {
   const file = join(folder, KEY_FILE);
   const hasSigned = await hasWorkflows(db);
   if (!hasSigned) createPrivateFile(file, newKey().pem);
-  const key = existsSync(file) ? await loadSigningKey(file) : undefined;
+  const key = existsSync(file) ? await readOwnKey(file) : undefined;
   if (key && (!hasSigned || key.keyid === last?.keyid)) return key;
   const cause = `This store has signed receipts, and ${showAsSpelt(file)} is ${key ? "not known to be the key last in use" : "not there"}.`;
   const remedy = "Give that key with --signing-key. If it is lost, give a new one from patchgate keygen.";
@@ -84,3 +103,58 @@ export async function openDesk(store: Store, { key: givenKey, flags, ...given }:
   await countersignAll(desk);
   return desk;
 }
+
+/** Adds the key's signature to a workflow's current receipt, so that verifiers can drop every other key. */
+async function countersign(db: Db, { key }: Desk, id: string): Promise<void> {
+  const head = await findWorkflow(db, id);
+  if (!head || head.keyid === key.keyid) return;
+  const row = await readRevision(db, key, head);
+  const receipt: Receipt = JSON.parse(row.receipt);
+  const isSigned = isSignedBy(receipt, publicKeyOf(key.publicKey));
+  if (!isSigned) await replaceReceipt(db, row, JSON.stringify(withSignature(receipt, key)));
+  const { seq: _seq, ...columns } = head;
+  await saveWorkflow(db, { ...columns, keyid: key.keyid });
+}
+
+const WORKFLOWS_AT_ONCE = 50;
+
+/** A damaged revision is left unsigned. What an interrupted start did not reach, the next one does. */
+async function countersignAll(desk: Desk): Promise<void> {
+  const ids = await desk.store.read((db) => workflowsNotSignedBy(db, desk.key.keyid));
+  const unlessDamaged = (error: unknown) => {
+    if (!(error instanceof PatchgateError)) throw error;
+    desk.onError(error);
+  };
+  for (let start = 0; start < ids.length; start += WORKFLOWS_AT_ONCE) {
+    const some = ids.slice(start, start + WORKFLOWS_AT_ONCE);
+    const signSome = async (db: Db) => {
+      for (const id of some) await countersign(db, desk, id).catch(unlessDamaged);
+    };
+    await desk.store.write({ exclusive: some.map(lockOfWorkflow) }, signSome, { isUrgent: true });
+  }
+}
+
+// A folder makes its own tokens, so that it works with no setting up.
+
+export interface FirstToken {
+  role: TokenRole;
+  token: string;
+  file: string;
+}
+
+/** One token for each role, unless the store has ever had one. */
+export const makeFirstTokens = (store: Store): Promise<FirstToken[]> =>
+  store.write({}, async (db) => {
+    if ((await listTokens(db)).length > 0) return [];
+    const made: FirstToken[] = [];
+    for (const role of TOKEN_ROLES) {
+      const token = await addToken(db, { name: role, role, workflows: null });
+      if (!token) continue;
+      // The files come before the commit. One that a crash left behind holds a token that never worked.
+      const file = join(store.location, tokenFileOf(role));
+      rmSync(file, { force: true });
+      createPrivateFile(file, `${token}\n`);
+      made.push({ role, token, file });
+    }
+    return made;
+  });

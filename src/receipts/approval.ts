@@ -3,11 +3,11 @@ import { VERSION } from "../report/report.js";
 import type { Review } from "../report/review.js";
 import type { Receipt, ReceiptPredicate } from "../schema/receipt.js";
 import type { SignedApproval } from "../schema/report.js";
-import type { Limits } from "../support/limits.js";
-import { unlessProblem } from "../support/problem.js";
-import { show, showAsSpelt } from "../support/words.js";
+import { unlessProblem } from "../util/errors.js";
+import type { Limits } from "../util/limits.js";
+import { show, showAsSpelt } from "../util/text.js";
 import { publicKeyOf } from "./keys.js";
-import { isSignedBy, predicateOf, unproven } from "./verify.js";
+import { isSignedBy, predicateOf, unproven } from "./receipt.js";
 
 const DAYS_VALID = 14;
 const DAY = 86_400_000;
@@ -64,7 +64,7 @@ export function predicateFor(change: ApprovedChange, binding: Binding, { by, rea
   };
 }
 
-export interface ApprovalDemands {
+interface ApprovalDemands {
   change: ApprovedChange;
   binding: Binding;
   reviewers: ReviewerKeys;

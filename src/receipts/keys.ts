@@ -1,5 +1,6 @@
 import { createPrivateKey, createPublicKey, generateKeyPairSync, hash, type KeyObject } from "node:crypto";
-import { problem } from "../support/problem.js";
+import { rmSync, writeFileSync } from "node:fs";
+import { diskProblem, problem } from "../util/errors.js";
 
 export interface SigningKey {
   privateKey: KeyObject;
@@ -53,3 +54,17 @@ const ONE_KEY = /(?<=^[ \t\uFEFF]*|-----)-----BEGIN[^-]*-----[^-]*-----END[^-]*-
 
 /** Every key in a text, each in either form. */
 export const publicKeysIn = (text: string): KeyObject[] => (text.match(ONE_KEY) ?? [""]).map(publicKeyOf);
+
+/** Writes a new file that only its owner can read. False if the name is taken. */
+export function createPrivateFile(path: string, text: string): boolean {
+  try {
+    writeFileSync(path, text, { mode: 0o600, flag: "wx", flush: true });
+    return true;
+  } catch (error) {
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    if (code === "EEXIST") return false;
+    // A full disk would leave an empty file, which no later try could replace.
+    if (syscall !== "open") rmSync(path, { force: true });
+    throw diskProblem("write", path, error);
+  }
+}

@@ -1,14 +1,14 @@
-import { copyJson } from "../input/copy.js";
-import { check } from "../input/read.js";
+import { type Settings, withConfig } from "../formats/settings.js";
 import type { MarkLists } from "../schema/config.js";
 import { ALLOW_WORDS, FAIL_ON_WORDS, type FailOn, type RiskKind } from "../schema/kinds.js";
 import { VIEWS, type View } from "../schema/orders.js";
-import type { Fault } from "../schema/report.js";
-import { DEEPEST, DEFAULT_LIMITS, type Limits } from "../support/limits.js";
-import { fault, malformed } from "../support/problem.js";
-import { isObject, member } from "../support/values.js";
-import { chooseFrom, didYouMean, show } from "../support/words.js";
-import { type Settings, withConfig } from "./settings.js";
+import { check } from "../schema/read.js";
+import { type Fault, fault, malformed } from "../util/errors.js";
+import { copyJson } from "../util/json/parse.js";
+import { DEEPEST, DEFAULT_LIMITS, type Limits } from "../util/limits.js";
+import { chooseFrom, didYouMean } from "../util/suggestions.js";
+import { show } from "../util/text.js";
+import { isObject, member } from "../util/values.js";
 
 // A caller's options. A misspelt one must not quietly turn a check off, so each is known or refused.
 

@@ -1,54 +1,40 @@
 import manifest from "../../package.json" with { type: "json" };
-import { gainsOf } from "../authority/compare.js";
-import { exportGraph } from "../bundle/export.js";
-import { type Cause, causesOf } from "../explain/causes.js";
-import { hashOf } from "../json/canonical.js";
-import { describeAsPolicy } from "../model/describe.js";
-import { changesBetween } from "../patch/changes.js";
+import type { Change } from "../formats/format.js";
+import type { Bundle } from "../schema/bundle.js";
 import type { Finding } from "../schema/findings.js";
-import type { WideningKind } from "../schema/kinds.js";
 import type { Patch } from "../schema/patch.js";
-import type { Report } from "../schema/report.js";
-import { additions } from "./additions.js";
-import type { Case, Evaluation } from "./evaluate.js";
-import { holderChanges } from "./holders.js";
-import { repair } from "./repair/repair.js";
-import { withWitnesses } from "./verdict-view.js";
+import type { Repair, Report, VerdictReport } from "../schema/report.js";
+import { hashOf } from "../util/json/canonical.js";
+import { type Evaluation, type EvaluationInput, evaluate, findingOf, type TracedFinding } from "./verdict.js";
 
 export const VERSION: string = manifest.version;
 
-export const asksAndCeiling = ({ before, ceilings }: Case, { after }: Evaluation) => ({
-  before: describeAsPolicy(before.asked),
-  after: describeAsPolicy(after.asked),
+export const permissionsAndCeiling = ({ ceilings }: EvaluationInput, change: Change<Bundle>) => ({
+  ...change.permissions(),
   parent: ceilings.described(),
 });
 
-const UNORDERED_KINDS: WideningKind[] = ["unranked", "exemption", "protected"];
-
-/** What was given up: the reverse comparison's findings, less those that cannot be ranked. */
-function narrowingOf({ comparison, findings, widening, waived }: Evaluation): Finding[] {
-  if (comparison.before === comparison.after) return [];
-  // A node whose limit is lifted stops naming what was in it, which is no loss.
-  const placeOf = ({ kind, gain }: Cause) => JSON.stringify([kind, gain.node]);
-  const lifted = new Set(
-    [...widening, ...waived].flatMap(({ cause }) => (cause && isLift(cause) ? placeOf(cause) : [])),
-  );
-  const reverse = comparison.reversed();
-  return causesOf(reverse, gainsOf(reverse))
-    .filter((cause) => !UNORDERED_KINDS.includes(cause.kind) && (lifted.size === 0 || !lifted.has(placeOf(cause))))
-    .map((cause) => findings.ofLoss(cause));
+/** A change, and what the rules made of it. */
+export interface JudgedChange {
+  input: EvaluationInput;
+  change: Change<Bundle>;
+  evaluation: Evaluation;
+  patch?: Patch;
 }
 
-/** A node still holds its tools when their list is lifted, so giving one up stays a loss. */
-const isLift = ({ gain }: Cause) =>
-  gain.rule === "holder_unlisted" || (gain.rule === "limit_lifted" && gain.limit !== "tool");
+function repairOf({ input, change, evaluation }: JudgedChange): Repair | null {
+  if (evaluation.verdict !== "widened" || !change.repair) return null;
+  return change.repair((facts) => {
+    const { verdict, widening } = evaluate(input, facts);
+    return { verdict, rejecting: widening.map(({ fact }) => fact) };
+  });
+}
 
-export function reportOf(theCase: Case, evaluation: Evaluation, patch?: Patch): Report {
-  const { before, ceilings, settings } = theCase;
-  const { verdict, after, result, comparison } = evaluation;
-  const validation = evaluation.validation.report();
-  const diff = evaluation.diff();
-
+export function reportOf(judged: JudgedChange): Report {
+  const { input, change, evaluation, patch } = judged;
+  const { format, before, ceilings, settings } = input;
+  const { verdict } = evaluation;
+  const validation = change.validation.report();
   const isFull = settings.view === "full";
   const report: Report = {
     schema_version: 1,
@@ -65,24 +51,59 @@ export function reportOf(theCase: Case, evaluation: Evaluation, patch?: Patch): 
       config: settings.marks ? hashOf(settings.marks) : null,
     },
     hashes: {
-      bundle: before.hash,
+      bundle: hashOf(before),
       patch: patch ? hashOf(patch) : null,
       parent_ceiling: ceilings.hash(),
-      result: verdict === "not_applied" ? null : hashOf(result),
+      result: verdict === "not_applied" ? null : hashOf(change.result),
     },
-    apply_errors: evaluation.errors,
+    apply_errors: change.applyErrors,
     bundle_validation: validation,
-    graph_diff: isFull ? Object.assign({}, diff, { changes: changesBetween(before.spec, result) }) : diff,
-    capability_delta: Object.assign(isFull ? asksAndCeiling(theCase, evaluation) : {}, additions(before, after), {
-      holders: holderChanges(comparison),
-      widening: withWitnesses(evaluation.widening, comparison),
-      allowed: withWitnesses(evaluation.allowed, comparison),
-      waived: withWitnesses(evaluation.waived, comparison),
-      narrowing: narrowingOf(evaluation),
+    graph_diff: isFull ? { ...change.diff(), changes: change.jsonPatch() } : change.diff(),
+    capability_delta: Object.assign(isFull ? permissionsAndCeiling(input, change) : {}, change.additions(), {
+      holders: change.holders(),
+      widening: withWitnesses(evaluation.widening),
+      allowed: withWitnesses(evaluation.allowed),
+      waived: withWitnesses(evaluation.waived),
+      narrowing: change.losses().map((fact) => findingOf(format.idOf(before), fact)),
     }),
     notices: evaluation.notices.map(({ finding }) => finding),
-    repair: patch ? repair(theCase, patch, evaluation) : null,
+    repair: repairOf(judged),
   };
-  if (isFull) report.graph_export = exportGraph(after, validation);
+  if (isFull) report.graph_export = change.export(validation);
   return report;
+}
+
+const withWitnesses = (list: readonly TracedFinding[]): Finding[] =>
+  list.map(({ finding, fact }) => (fact.witness ? { ...finding, witness: fact.witness() } : finding));
+
+/** The verdict view of a report that has more. */
+export function verdictViewOf(report: VerdictReport): VerdictReport {
+  const { schema_version, patch_id, bundle_id, valid, verdict, apply_errors, bundle_validation } = report;
+  return {
+    schema_version,
+    patch_id,
+    bundle_id,
+    valid,
+    verdict,
+    apply_errors,
+    bundle_validation: { valid: bundle_validation.valid, errors: bundle_validation.errors },
+    capability_delta: { widening: report.capability_delta.widening },
+    notices: report.notices.filter(({ risky }) => risky),
+  };
+}
+
+/** The same, without making the report: no hash, digest, diff, narrowing or repair is worked out. */
+export function verdictReportOf({ input, change, evaluation, patch }: JudgedChange): VerdictReport {
+  const { verdict, widening, notices } = evaluation;
+  return verdictViewOf({
+    schema_version: 1,
+    patch_id: patch ? (patch.id ?? "") : null,
+    bundle_id: input.format.idOf(change.result) ?? "",
+    valid: verdict === "accepted",
+    verdict,
+    apply_errors: change.applyErrors,
+    bundle_validation: change.validation,
+    capability_delta: { widening: withWitnesses(widening) },
+    notices: notices.map(({ finding }) => finding),
+  });
 }

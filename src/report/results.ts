@@ -1,24 +1,12 @@
-import type { Finding } from "../schema/findings.js";
+import type { Locator } from "../formats/files.js";
 import type { View } from "../schema/orders.js";
 import type { ProposalItem } from "../schema/proposals.js";
-import type { CheckReport, Problem, SignedApproval } from "../schema/report.js";
-import { type Outcome, outcomeOfAll, outcomeOfBundle, outcomeOfRemark } from "./outcome.js";
+import type { CheckReport, SignedApproval } from "../schema/report.js";
+import type { Problem } from "../util/errors.js";
 import type { Review } from "./review.js";
+import { type Outcome, outcomeOfAll, outcomeOfBundle, outcomeOfRemark } from "./verdict.js";
 
-/** Something in a report that has a place in a file. */
-export interface Locatable extends Pick<Finding, "source"> {
-  pointer: string | null;
-  op_index?: number | null;
-  /** The pointer is into the patch. */
-  inPatch?: boolean;
-}
-
-export interface Location {
-  file: string;
-  line: number;
-}
-
-export type Locator = (items: readonly Locatable[]) => Location[];
+// The one place that says what an answer comes to. Exit codes, colours and headlines are told it.
 
 /** A proposal, shown with its report against the current bundle. */
 export interface ProposalOccasion

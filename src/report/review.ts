@@ -1,31 +1,36 @@
-import type { FileHistory } from "../authority/comparison.js";
-import { BundleModel } from "../model/bundle.js";
+// `report/` turns what a format found into a verdict, a report and text for people. Every way in calls the functions of
+// this file, which pick the format, set the step budget, and ask for as much as the view shows.
+
+import type { Change, EditedPart, FileHistory, Policy } from "../formats/format.js";
+import { formatFor, idOf } from "../formats/index.js";
+import { type Ceilings, ceilingsOf, isLive, Marks, ParentCeiling, type Settings } from "../formats/settings.js";
 import type { Bundle } from "../schema/bundle.js";
-import type { Finding } from "../schema/findings.js";
+import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
+import type { CeilingReport, Decision, Finding } from "../schema/findings.js";
 import type { Patch } from "../schema/patch.js";
 import type { Report, VerdictReport } from "../schema/report.js";
-import type { CeilingRequest, CompareRequest, PatchRequest } from "../schema/requests.js";
-import { withBudget } from "../support/budget.js";
-import { problem } from "../support/problem.js";
-import { ceilingsOf } from "./ceilings.js";
-import { diagramOfChange, type Extent } from "./diagram/change.js";
-import type { Diagram } from "./diagram/diagram.js";
-import { type EditedPart, editedParts } from "./edited-parts.js";
-import { type Case, type Evaluation, evaluateEdit, evaluatePatch } from "./evaluate.js";
-import { type Holdings, holdingsOf } from "./holdings.js";
-import { type Outcome, outcomeOfReport } from "./outcome.js";
-import { asksAndCeiling, reportOf } from "./report.js";
-import { isLive, type Settings } from "./settings.js";
-import { verdictReportOf } from "./verdict-view.js";
+import type { BundleRequest, CeilingRequest, CompareRequest, DecideRequest, PatchRequest } from "../schema/requests.js";
+import { withBudget } from "../util/budget.js";
+import { problem } from "../util/errors.js";
+import { hashOf } from "../util/json/canonical.js";
+import { type Diagram, diagramAround, diagramOfChange, type Extent } from "./diagram.js";
+import { type JudgedChange, permissionsAndCeiling, reportOf, verdictReportOf } from "./report.js";
+import {
+  type EvaluationInput,
+  evaluate,
+  findingOf,
+  type Judged,
+  type Outcome,
+  outcomeOfCeiling,
+  outcomeOfDecision,
+  outcomeOfReport,
+  outcomeOfValidation,
+} from "./verdict.js";
 
 /** A judged change, with only the verdict view of its report. */
-export interface BareReview {
+export interface BareReview extends Pick<Change<Bundle>, "result" | "newKeyOf"> {
   outcome: Outcome;
   report: VerdictReport;
-  /** The bundle that the report is about. */
-  result: Bundle;
-  /** The new id of each node that an operation renamed, so that a file can keep it in its place. */
-  newIds: ReadonlyMap<string, string>;
 }
 
 /** A brief or full report, with what a person reading it is also shown. */
@@ -35,33 +40,51 @@ export interface Review extends BareReview {
   isNewBundle: boolean;
   /** Absent for a comparison. */
   patch?: Patch;
-  holdings: () => Holdings;
-  asks: () => ReturnType<typeof asksAndCeiling>;
+  /** The tool of each `unheld_grant` that rejects, by the finding's fingerprint. */
+  unheld: Map<string, string>;
+  newlyHeld: () => string[];
+  permissions: () => ReturnType<typeof permissionsAndCeiling>;
   diagram: (extent: Extent, findings: readonly Finding[]) => Diagram;
   editedParts: () => EditedPart[];
 }
 
 /** Makes an answer from a change that every rule has seen. */
-type Reviewer<Made> = (theCase: Case, evaluation: Evaluation, patch?: Patch) => Made;
+type Reviewer<Made> = (judged: JudgedChange, history: FileHistory) => Made;
 
-function caseOf(before: Bundle, request: PatchRequest | CompareRequest, settings: Settings): Case {
-  const ceilings = ceilingsOf(request.parent_ceiling, settings);
+function inputOf(before: Bundle, request: PatchRequest | CompareRequest, settings: Settings): EvaluationInput {
   const waivers = new Map<string, Finding["waiver"]>(request.waive?.map((fingerprint) => [fingerprint, undefined]));
   for (const waiver of settings.waivers ?? []) {
     const { fingerprint, reason, by = null, expires = null } = waiver;
     if (isLive(waiver, settings.today)) waivers.set(fingerprint, { reason, by, expires });
   }
-  return { before: new BundleModel(before, settings.limits), ceilings, waivers, settings };
+  return {
+    format: formatFor(before),
+    before,
+    ceilings: ceilingsOf(request.parent_ceiling, settings),
+    waivers,
+    settings,
+  };
+}
+
+function policyOf({ limits, marks, view, failOn }: Settings, ceilings?: Ceilings): Policy {
+  return {
+    limits,
+    marks: Marks.of(marks),
+    ceiling: ceilings?.parent ?? ParentCeiling.NONE,
+    wantsWarnings: view !== "verdict",
+    wantsNotice: (kind, isRisk) => view !== "verdict" || isRisk || failOn.includes(kind),
+  };
 }
 
 function judgePatch<Made>(request: PatchRequest, settings: Settings, review: Reviewer<Made>): Made {
   const { bundle, patch, expect_bundle_hash: expected } = request;
+  if (expected != null && expected !== hashOf(bundle)) {
+    throw problem("stale_bundle", `The bundle's hash is ${hashOf(bundle)}, which is not expect_bundle_hash.`);
+  }
   return withBudget(settings.limits, () => {
-    const theCase = caseOf(bundle, request, settings);
-    if (expected != null && expected !== theCase.before.hash) {
-      throw problem("stale_bundle", `The bundle's hash is ${theCase.before.hash}, which is not expect_bundle_hash.`);
-    }
-    return review(theCase, evaluatePatch(theCase, patch), patch);
+    const input = inputOf(bundle, request, settings);
+    const change = input.format.patch(bundle, patch, policyOf(settings, input.ceilings));
+    return review({ input, change, evaluation: evaluate(input, change), patch }, {});
   });
 }
 
@@ -72,30 +95,36 @@ function judgeEdit<Made>(
   review: Reviewer<Made>,
 ): Made {
   return withBudget(settings.limits, () => {
-    const theCase = { ...caseOf(request.before, request, settings), ...history };
-    return review(theCase, evaluateEdit(theCase, theCase.before.revised(request.after)));
+    const input = inputOf(request.before, request, settings);
+    const change = input.format.compare(request.before, request.after, policyOf(settings, input.ceilings), history);
+    return review({ input, change, evaluation: evaluate(input, change) }, history);
   });
 }
 
-const bareReviewOf: Reviewer<BareReview> = (_theCase, evaluation, patch) => {
-  const report = verdictReportOf(evaluation, patch);
-  return { outcome: outcomeOfReport(report), report, result: evaluation.result, newIds: evaluation.newIds };
+const bareReviewOf: Reviewer<BareReview> = (judged) => {
+  const { result, newKeyOf } = judged.change;
+  const report = verdictReportOf(judged);
+  return { outcome: outcomeOfReport(report), report, result, newKeyOf };
 };
 
-const reviewOf: Reviewer<Review> = (theCase, evaluation, patch) => {
-  const { result, newIds, comparison } = evaluation;
-  const report = reportOf(theCase, evaluation, patch);
+const reviewOf: Reviewer<Review> = (judged, { isNewBundle = false }) => {
+  const { input, change, evaluation, patch } = judged;
+  const report = reportOf(judged);
+  const unheld = evaluation.widening.flatMap(({ finding, fact: { unheldTool } }) =>
+    unheldTool === undefined ? [] : [[finding.fingerprint, unheldTool] as const],
+  );
   return {
     outcome: outcomeOfReport(report),
     report,
-    result,
-    newIds,
-    isNewBundle: comparison.isNewBundle,
+    result: change.result,
+    newKeyOf: change.newKeyOf,
+    isNewBundle,
     patch,
-    holdings: () => holdingsOf(comparison),
-    asks: () => asksAndCeiling(theCase, evaluation),
-    diagram: (extent, findings) => diagramOfChange(comparison, report.graph_diff, findings, extent),
-    editedParts: () => editedParts(theCase.isNewBundle ? {} : theCase.before.spec, result, comparison.earlierIds),
+    unheld: new Map(unheld),
+    newlyHeld: () => change.newlyHeld(),
+    permissions: () => permissionsAndCeiling(input, change),
+    diagram: (extent, findings) => diagramOfChange(change.outlines(), report.graph_diff, findings, extent),
+    editedParts: () => change.editedParts(),
   };
 };
 
@@ -120,23 +149,22 @@ const reviewerFor = ({ view }: Settings) => (view === "verdict" ? bareReviewOf :
 /** Whether it has all that a format for people shows. */
 export const isWhole = (review: BareReview): review is Review => "diagram" in review;
 
-const emptied = ({ schema_version, id }: Bundle): Bundle => ({
-  schema_version,
-  id,
-  policy: { autonomy_tier: "shadow" },
-});
-
 /** A bundle with no earlier version is compared with an empty one that may do nothing. */
 export function reviewNewBundle(
   request: Omit<CompareRequest, "before">,
   settings: Settings,
   history: FileHistory = {},
 ): Review {
-  return reviewEdit({ ...request, before: emptied(request.after) }, settings, { ...history, isNewBundle: true });
+  return reviewEdit({ ...request, before: formatFor(request.after).emptied(request.after) }, settings, {
+    ...history,
+    isNewBundle: true,
+  });
 }
 
 export function reviewDeletion(request: Omit<CompareRequest, "after">, settings: Settings): Review {
-  return reviewEdit({ ...request, after: emptied(request.before) }, settings, { isDeleted: true });
+  return reviewEdit({ ...request, after: formatFor(request.before).emptied(request.before) }, settings, {
+    isDeleted: true,
+  });
 }
 
 /** One bundle compared with itself. It is accepted exactly when it is valid, and within the ceiling. */
@@ -158,3 +186,41 @@ export function accepted<Made extends BareReview>(review: Made): Made {
     report: report as Report,
   });
 }
+
+// The answers about one bundle.
+
+export function validationOf({ bundle }: BundleRequest, settings: Settings): Judged<ValidationReport> {
+  const answer = withBudget(settings.limits, () => formatFor(bundle).validate(bundle, policyOf(settings)));
+  return { outcome: outcomeOfValidation(answer), answer };
+}
+
+export function previewOf({ bundle }: BundleRequest, settings: Settings): Judged<Preview> {
+  const answer = withBudget(settings.limits, () => formatFor(bundle).preview(bundle, policyOf(settings)));
+  return { outcome: outcomeOfValidation(answer.validation), answer };
+}
+
+export function decisionOf({ bundle, call }: DecideRequest, settings: Settings): Judged<Decision> {
+  const answer = withBudget(settings.limits, () => formatFor(bundle).decide(bundle, call, policyOf(settings)));
+  return { outcome: outcomeOfDecision(answer), answer };
+}
+
+export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, settings: Settings): Judged<CeilingReport> {
+  const ceilings = ceilingsOf(parent_ceiling, settings);
+  const found = withBudget(settings.limits, () => formatFor(bundle).describe(bundle, policyOf(settings, ceilings)));
+  const answer: CeilingReport = {
+    target_kind: "workflow_bundle",
+    target_label: idOf(bundle) ?? "",
+    parent: ceilings.described(),
+    requested: found.requested,
+    violations: found.violations.map((fact) => findingOf(idOf(bundle), fact)),
+    bundle_hash: hashOf(bundle),
+    nodes: found.nodes,
+    flows: found.flows,
+    flows_left_out: found.flows_left_out,
+  };
+  return { outcome: outcomeOfCeiling(answer), answer };
+}
+
+/** Its graph, round the node at this place in the ceiling report's list, or else round the entry. */
+export const diagramOfBundle = ({ bundle }: BundleRequest, around: number, settings: Settings): Diagram =>
+  withBudget(settings.limits, () => diagramAround(formatFor(bundle).outline(bundle, policyOf(settings)), around));

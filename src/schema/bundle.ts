@@ -1,8 +1,107 @@
 import { z } from "zod";
 import { count, defaultsTo, flag, json, mapOf, shape, suchAs, text, texts } from "./fields.js";
-import { Workflow } from "./graph.js";
-import { TRIGGER_KINDS, WORKTREE_POLICIES } from "./orders.js";
+import { KNOWN_KINDS, TRIGGER_KINDS, WORKTREE_POLICIES } from "./orders.js";
 import { Annotations, inBundle } from "./policies.js";
+
+// The order of fields here is the order of the graph digest.
+
+const Contract = shape("Contract", {
+  input_kinds: texts,
+  output_kinds: texts,
+  min_inputs: count.nullable(),
+  max_inputs: count.nullable(),
+  require_transcript: flag,
+  schema: json,
+});
+
+const Node = shape("Node", {
+  id: text.nullable(),
+  kind: suchAs(KNOWN_KINDS),
+  mode: text.nullable(),
+  prompt: text.nullable(),
+  system: text.nullable(),
+  task_label: text.nullable(),
+  done_sentinel: text.nullable(),
+  tools: json,
+  model_policy: inBundle.Model,
+  auto_compact: shape("Compact", {
+    enabled: flag,
+    token_threshold: count.nullable(),
+    tool_output_max_chars: count.nullable(),
+    compact_strategy: text.nullable(),
+    hard_limit_tokens: count.nullable(),
+    hard_limit_strategy: text.nullable(),
+  }),
+  output_visibility: text.nullable(),
+  context_policy: shape("Context", {
+    max_artifacts: count.nullable(),
+    max_tokens: count.nullable(),
+    reserve_tokens: count.nullable(),
+    include_kinds: texts,
+    exclude_kinds: texts,
+    prioritize_kinds: texts,
+    pinned_ids: texts,
+    include_stages: texts,
+    prefer_recent: flag,
+    prefer_fresh: flag,
+    render: text.nullable(),
+  }),
+  retry_policy: shape("Retry", {
+    max_attempts: count.meta(defaultsTo(1)),
+    verify: flag,
+    repair: flag,
+    backoff_ms: count.nullable(),
+    backoff_multiplier: z.number().nullable(),
+  }),
+  capability_policy: inBundle.Capability,
+  approval_policy: inBundle.Approval,
+  input_contract: Contract,
+  output_contract: Contract,
+  branch_semantics: shape("Branches", {
+    success: text.nullable(),
+    failure: text.nullable(),
+    verify_pass: text.nullable(),
+    verify_fail: text.nullable(),
+    condition_true: text.nullable(),
+    condition_false: text.nullable(),
+    loop_continue: text.nullable(),
+    loop_exit: text.nullable(),
+    escalation: text.nullable(),
+  }),
+  map_policy: shape("Map", {
+    items: z.array(json),
+    item_artifact_kind: text.nullable(),
+    output_kind: text.nullable(),
+    max_items: count.nullable(),
+    max_concurrent: count.nullable(),
+  }),
+  join_policy: shape("Join", { strategy: text, require_all_inputs: flag, min_completed: count.nullable() }),
+  reduce_policy: shape("Reduce", { strategy: text, separator: text.nullable(), output_kind: text.nullable() }),
+  escalation_policy: shape("Escalation", { level: text.nullable(), queue: text.nullable(), reason: text.nullable() }),
+  verify: json,
+  exit_when_verified: flag,
+  metadata: mapOf(json),
+});
+
+const Edge = shape("Edge", { from: text, to: text, branch: text.nullable(), label: text.nullable() });
+
+export const Workflow = shape("Workflow", {
+  _type: text,
+  id: text,
+  name: text.nullable(),
+  version: count,
+  entry: text,
+  nodes: mapOf(Node),
+  edges: z.array(Edge),
+  capability_policy: inBundle.Capability,
+  approval_policy: inBundle.Approval,
+  metadata: mapOf(json),
+  audit_log: z.array(json),
+});
+
+export type Node = z.input<typeof Node>;
+export type Edge = z.input<typeof Edge>;
+export type Workflow = z.input<typeof Workflow>;
 
 export const Trigger = shape("Trigger", {
   id: text,

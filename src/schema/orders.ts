@@ -50,3 +50,35 @@ export type ProposalStatus = (typeof PROPOSAL_STATUSES)[number];
 
 export const TOKEN_ROLES = ["agent", "reviewer"] as const;
 export type TokenRole = (typeof TOKEN_ROLES)[number];
+
+/** The kinds of node that Harn knows, each with the `node_type` that its export gives it. */
+export const NODE_TYPES: Record<string, string> = {
+  stage: "agent",
+  agent: "agent",
+  subagent: "subagent",
+  worker: "subagent",
+  wait: "wait",
+  waitpoint: "wait",
+  delay: "wait",
+  approval: "approval",
+  hitl: "approval",
+  connector: "connector_call",
+  connector_call: "connector_call",
+  notification: "notification",
+  notify: "notification",
+  terminal: "terminal",
+  success: "terminal",
+  failure: "terminal",
+  condition: "condition",
+  fork: "fork",
+  join: "join",
+  map: "map",
+  reduce: "reduce",
+  action: "action",
+  verify: "verify",
+};
+
+export const KNOWN_KINDS = Object.keys(NODE_TYPES);
+
+export const OUTPUT_FORMATS = ["text", "json", "markdown", "html", "sarif", "github"] as const;
+export type OutputFormat = (typeof OUTPUT_FORMATS)[number];

@@ -4,7 +4,7 @@ import { count, text, texts } from "./fields.js";
 import { Finding } from "./findings.js";
 import { PROPOSAL_STATUSES, TOKEN_ROLES } from "./orders.js";
 import { Patch } from "./patch.js";
-import { HolderChange, Problem, Report } from "./report.js";
+import { HolderChange, ProblemSchema, Report } from "./report.js";
 
 // What the routes that need a store answer.
 
@@ -68,7 +68,7 @@ export const Proposal = ProposalItem.extend({
   report: Report.describe("The brief view, against the current bundle."),
 }).meta({ id: "Proposal" });
 
-export const ProposalProblem = Problem.extend({ proposal: Proposal.optional() }).meta({ id: "ProposalProblem" });
+export const ProposalProblem = ProblemSchema.extend({ proposal: Proposal.optional() }).meta({ id: "ProposalProblem" });
 
 export const WorkflowList = listOf("WorkflowList", WorkflowItem);
 export const RevisionList = listOf("RevisionList", RevisionItem);

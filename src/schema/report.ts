@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { PROBLEM_CODES } from "../util/errors.js";
 import { Bundle } from "./bundle.js";
 import { Diagnostic, FullEdge, GraphExport, ValidationReport } from "./bundle-reports.js";
 import { count, flag, json, mapOf, text, texts } from "./fields.js";
@@ -124,7 +125,7 @@ export const AnyReport = Report.partial()
 
 export const Applied = z.object({ report: reportInAnyView, bundle: Bundle }).meta({ id: "Applied" });
 
-const Fault = z.object({
+const FaultSchema = z.object({
   pointer: text,
   op_index: count.nullable(),
   message: text,
@@ -133,32 +134,14 @@ const Fault = z.object({
   column: count.optional(),
 });
 
-export const Problem = z
+export const ProblemSchema = z
   .object({
     type: text,
     title: text,
     status: count,
-    code: z.enum([
-      "malformed",
-      "unauthorized",
-      "forbidden",
-      "not_found",
-      "method_not_allowed",
-      "stale_bundle",
-      "too_large",
-      "rejected",
-      "internal",
-      "busy",
-      "no_store",
-      "already_decided",
-      "stale_review",
-      "request_id_reused",
-      "too_many_pending",
-      "quota_exceeded",
-      "store_damaged",
-    ]),
+    code: z.enum(PROBLEM_CODES),
     detail: text,
-    errors: z.array(Fault).optional(),
+    errors: z.array(FaultSchema).optional(),
     report: reportInAnyView.optional(),
   })
   .meta({ id: "Problem", description: "An error, as in RFC 9457." });
@@ -190,7 +173,7 @@ export const CheckReport = z
         report: reportInAnyView
           .nullable()
           .describe("Null if it is unchanged, is deleted and had no protected step, or could not be checked."),
-        problem: Problem.nullable(),
+        problem: ProblemSchema.nullable(),
         approval: SignedApproval.nullable(),
       }),
     ),
@@ -207,11 +190,14 @@ export type Repair = z.output<typeof Repair>;
 export type Report = z.output<typeof Report>;
 export type VerdictReport = z.output<typeof VerdictReport>;
 export type Applied<Shown extends VerdictReport = Report> = { report: Shown; bundle: Bundle };
-export type Fault = z.output<typeof Fault>;
-export type Problem = Omit<z.output<typeof Problem>, "report"> & {
-  /** In the view that was asked for. With `view: "verdict"`, it has only the fields of a `VerdictReport`. */
-  report?: Report;
-};
+
 export type SignedApproval = z.output<typeof SignedApproval>;
 export type Remark = CheckReport["remarks"][number];
 export type CheckReport = z.output<typeof CheckReport>;
+
+declare module "../util/errors.js" {
+  interface Problem {
+    /** In the view that was asked for. With `view: "verdict"`, it has only the fields of a `VerdictReport`. */
+    report?: Report;
+  }
+}

@@ -1,6 +1,9 @@
+// `schema/` defines every input and answer, in zod. `npm run generate` writes `schemas/` and `openapi.yaml` from it,
+// and the build compiles those to the validators that `read.ts` uses. This file has the requests.
+
 import { z } from "zod";
 import { Bundle } from "./bundle.js";
-import { count, flag, json, mapOf, text } from "./fields.js";
+import { count, flag, json, mapOf, text, texts } from "./fields.js";
 import { LEVELS } from "./orders.js";
 import { Patch } from "./patch.js";
 import { Ceiling } from "./policies.js";
@@ -73,3 +76,14 @@ export type ApproveRequest = z.input<typeof ApproveRequest>;
 export type RejectRequest = z.input<typeof RejectRequest>;
 /** An import request, whose runtime may be any name. */
 export type RuntimeFiles = z.input<ReturnType<typeof importRequestFor>>;
+
+// What the review app sends for a trial. It is the app's own, so it is in neither schemas/ nor openapi.yaml.
+
+const TypedFile = z.strictObject({ name: text.describe("Empty for a paste."), text }).meta({ id: "TypedFile" });
+
+export const TrialRequest = z
+  .strictObject({ bundle: TypedFile, change: TypedFile, ceiling: TypedFile, waive: texts })
+  .meta({ id: "TrialRequest" });
+
+export type TypedFile = z.input<typeof TypedFile>;
+export type TrialRequest = z.input<typeof TrialRequest>;

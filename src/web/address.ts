@@ -1,5 +1,4 @@
 import { signal } from "@preact/signals";
-import { leavePlace } from "./scrolling.js";
 
 // A screen's address is in the fragment, so it needs no route on the server and works under any prefix.
 
@@ -56,3 +55,24 @@ export const goTo = (href: string): void => location.assign(href);
 
 /** A whole number in an address. Anything else counts as absent. */
 export const numberIn = (text = ""): number | undefined => (/^[1-9]\d*$/.test(text) ? Number(text) : undefined);
+
+// What a browser does by itself between pages: a new one starts at its top, and Back returns to the old place.
+// Its own restoring comes before the screen is drawn, and so too early.
+
+const VISITED = "visited";
+const places = new Map<string, number>();
+let isReturn = false;
+
+history.scrollRestoration = "manual";
+history.replaceState(VISITED, "");
+
+/** Before the next screen is drawn. */
+function leavePlace(url: string): void {
+  places.set(url, scrollY);
+  isReturn = history.state === VISITED;
+  history.replaceState(VISITED, "");
+}
+
+export function scrollToPlace(): void {
+  scrollTo(0, (isReturn && places.get(location.href)) || 0);
+}

@@ -1,17 +1,15 @@
 import { type Address, hrefTo, numberIn } from "./address.js";
-import { Inbox, Proposals } from "./inbox/inbox.js";
+import { Inbox, Proposals } from "./inbox.js";
 import { Empty, Heading } from "./parts/layout.js";
 import { ProposalScreen } from "./proposal/screen.js";
 import { useVisitor } from "./service/session.js";
 import { SignInScreen } from "./sign-in.js";
 import { TrialScreen } from "./trial/screen.js";
 import { AddWorkflow } from "./workflows/add.js";
-import { Compare } from "./workflows/compare.js";
-import { WorkflowFrame } from "./workflows/frame.js";
+import { Compare, Rollback } from "./workflows/compare.js";
 import { History } from "./workflows/history.js";
-import { Workflows } from "./workflows/list.js";
+import { WorkflowFrame, Workflows } from "./workflows/list.js";
 import { Overview } from "./workflows/overview.js";
-import { Rollback } from "./workflows/rollback.js";
 
 const Nowhere = () => (
   <>

@@ -1,9 +1,8 @@
 import { useMutation, useQueryClient } from "@tanstack/preact-query";
 import { useEffect, useState } from "preact/hooks";
 import { hrefTo, linkedToken } from "./address.js";
-import { Heading, submitting } from "./parts/layout.js";
-import { FailureNotice, Waiting } from "./parts/loading.js";
-import { SESSION_KEY } from "./service/queries.js";
+import { FailureNotice, Heading, submitting, Waiting } from "./parts/layout.js";
+import { SESSION_KEY } from "./service/api.js";
 import { signIn, useVisitor } from "./service/session.js";
 import { token } from "./service/storage.js";
 

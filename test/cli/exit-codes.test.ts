@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { OUTPUT_FORMATS } from "../../src/render/formats.js";
+import { OUTPUT_FORMATS } from "../../src/schema/orders.js";
 import { edge, graph, patchOf, release, update } from "../support/cases.js";
 import { scratch } from "../support/processes.js";
 

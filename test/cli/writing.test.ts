@@ -13,9 +13,9 @@ import {
 } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { loadDocument } from "../../src/files/document.js";
-import { contentOf } from "../../src/files/save.js";
-import { DEFAULT_LIMITS } from "../../src/support/limits.js";
+import { loadDocument } from "../../src/cli/files.js";
+import { contentOf } from "../../src/formats/files.js";
+import { DEFAULT_LIMITS } from "../../src/util/limits.js";
 import { edge, fixtureText, insert, patchOf, release, remove, rename, update } from "../support/cases.js";
 import { CLI, cleanEnv, scratch } from "../support/processes.js";
 

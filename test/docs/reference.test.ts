@@ -1,9 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { SHAPES } from "../../src/formats/harn/model/shapes.js";
 import { compareBundles, validateBundle, validatePatch } from "../../src/index.js";
 import { NOT_JUDGED, NOTICES, RISK_KINDS, WIDENINGS } from "../../src/schema/kinds.js";
-import { KNOWN_KINDS } from "../../src/schema/node-kinds.js";
-import { LEVELS, SANDBOX_PROFILES, TIERS, TRIGGER_KINDS } from "../../src/schema/orders.js";
-import { SHAPES } from "../../src/schema/shapes.js";
+import { KNOWN_KINDS, LEVELS, SANDBOX_PROFILES, TIERS, TRIGGER_KINDS } from "../../src/schema/orders.js";
 import {
   edge,
   expectAccepted,

@@ -1,10 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { Hono } from "hono";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { createApp } from "../../src/index.js";
-import { client } from "../support/app.js";
 import { edge, insert, onNode, policy, release } from "../support/cases.js";
-import { CLI, patchgate, scratch } from "../support/processes.js";
+import { CLI, patchgate, scratch, startService } from "../support/processes.js";
 import {
   at,
   change,
@@ -20,26 +19,28 @@ import {
 const ADD_TOKEN = ["token", "add", "bot", "--role", "agent", "--store"];
 
 test("without a store the routes name the flag, and the service is ready", async () => {
-  const { send } = client();
-  expect((await send("/v1/proposals")).json).toMatchObject({
-    code: "no_store",
-    detail: expect.stringContaining("--store"),
-  });
-  expect((await send("/readyz")).status).toBe(200);
+  const service = await startService([]);
+  onTestFinished(() => service.stop());
+  const refusal = await (await fetch(`${service.url}/v1/proposals`)).json();
+  expect(refusal).toMatchObject({ code: "no_store", detail: expect.stringContaining("--store") });
+  expect((await fetch(`${service.url}/readyz`)).status).toBe(200);
+  const misspelt = await fetch(`${service.url}/v1/proposals/1/approve?reason=x`, { method: "POST" });
+  expect(await misspelt.json()).toMatchObject({ status: 400, errors: [{ hint: "This route takes none." }] });
 });
 
-test("without a store, a host's own routes at those paths still answer", async () => {
+test("createApp has none of those routes, so a host's own at their paths answer", async () => {
   const host = new Hono().route("/", createApp({ token: "secret" }));
   for (const path of ["/v1/proposals/:id", "/readyz"]) host.get(path, (context) => context.text("the host's"));
   for (const path of ["/v1/proposals/1", "/readyz"]) expect(await (await host.request(path)).text()).toBe("the host's");
-  expect(await (await host.request("/v1/keys")).json()).toMatchObject({ code: "no_store" });
+  const missed = await host.request("/v1/keys", { headers: { authorization: "Bearer secret" } });
+  expect(await missed.json()).toMatchObject({ code: "not_found" });
   const proxy = new Hono().route("/", createApp()).all("/v1/*", (context) => context.text("the host's"));
   expect(await (await proxy.request("/v1/me")).text()).toBe("the host's");
 });
 
 test("only --store and the token commands load database code", async () => {
   const { path, write } = scratch();
-  const hook = `export const resolve = (name, context, next) => { if (/^(kysely|libsql|pg)$|\\/(keeper|store)-/.test(name)) throw new Error("loaded " + name); return next(name, context); }`;
+  const hook = `export const resolve = (name, context, next) => { if (/^(kysely|libsql|pg)$|\\/store-/.test(name)) throw new Error("loaded " + name); return next(name, context); }`;
   write({
     "hook.mjs": hook,
     // The library imports its packages, and the command requires them.

@@ -1,12 +1,13 @@
 import { expect, onTestFinished, test } from "vitest";
-import { buildApp } from "../../src/http/app.js";
-import { Keeper } from "../../src/http/keeper.js";
-import { Metrics } from "../../src/http/metrics.js";
-import { replyTo } from "../../src/http/tasks.js";
 import { Waiters } from "../../src/proposals/waiters.js";
-import { inThisThread } from "../../src/service/runner.js";
-import { DEFAULT_LIMITS } from "../../src/support/limits.js";
-import { problem } from "../../src/support/problem.js";
+import { buildApp } from "../../src/server/app.js";
+import { Metrics } from "../../src/server/metrics.js";
+import { Keeper } from "../../src/server/store-api.js";
+import { storeHandlers } from "../../src/server/store-handlers.js";
+import { replyTo } from "../../src/server/tasks.js";
+import { problem } from "../../src/util/errors.js";
+import { DEFAULT_LIMITS } from "../../src/util/limits.js";
+import { inThisThread } from "../../src/util/runner.js";
 import { release } from "../support/cases.js";
 import { scratch } from "../support/processes.js";
 import { range, tightening, widening } from "../support/store.js";
@@ -38,15 +39,21 @@ async function watchedStore(isWorkerLost = (_task) => false) {
     runner: watched,
   });
   onTestFinished(() => keeper.close());
-  async function ask(role, route, { id = "", body = {} }) {
-    const request = { id, query: {}, body: Buffer.from(JSON.stringify(body)) };
-    const caller = { name: role, role, workflows: null };
-    return JSON.parse((await keeper.answer(route, request, caller, { ended: () => STILL_HERE })).body);
+  const service = { settings, token: "agent", reviewerToken: "reviewer", corsOrigins: [], metrics: new Metrics() };
+  const app = buildApp(
+    { ...service, store: keeper, runner: watched, watchClient: () => STILL_HERE },
+    storeHandlers(keeper),
+  );
+  async function ask(token, path, body?) {
+    const headers = { authorization: `Bearer ${token}` };
+    return (
+      await app.request(path, body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers })
+    ).json();
   }
-  const propose = (change) => ask("agent", "propose", { body: { workflow: "release", ...change } });
+  const propose = (change) => ask("agent", "/v1/proposals", { workflow: "release", ...change });
   const { id, review_hash } = await propose({ bundle: release });
-  await ask("reviewer", "approve", { id, body: { review_hash } });
-  return { judgements, ask, propose, keeper, runner: watched };
+  await ask("reviewer", `/v1/proposals/${id}/approve`, { review_hash });
+  return { judgements, ask, propose, app };
 }
 
 test("many who read a stale proposal at once have it judged once, which then takes up no room", async () => {
@@ -54,25 +61,14 @@ test("many who read a stale proposal at once have it judged once, which then tak
   const held = await propose(widening);
   judgements.length = 0;
   await propose(tightening);
-  const answers = await Promise.all(range(20).map(() => ask("agent", "proposal", { id: held.id })));
+  const answers = await Promise.all(range(20).map(() => ask("agent", `/v1/proposals/${held.id}`)));
   // The first is the tightening's.
   expect(judgements.map(({ aborted }) => aborted)).toEqual([true, true]);
   expect(new Set(answers.map(({ review_hash }) => review_hash === held.review_hash))).toEqual(new Set([false]));
 });
 
 test("an MCP call whose worker is lost after its commit is answered all the same, and one that stored nothing is not", async () => {
-  const { keeper, runner } = await watchedStore(
-    ({ headers, stored = {} }) => headers && Object.keys(stored).length > 0,
-  );
-  const app = buildApp({
-    keeper,
-    runner,
-    settings,
-    token: "agent",
-    corsOrigins: [],
-    metrics: new Metrics(),
-    watchClient: () => STILL_HERE,
-  });
+  const { app } = await watchedStore(({ tool }) => tool !== undefined);
   const call = (name, args) =>
     app.request("/mcp", {
       method: "POST",

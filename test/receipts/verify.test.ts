@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { hashBundle, verifyReceipt } from "../../src/index.js";
 import { newKey, signingKeyOf } from "../../src/receipts/keys.js";
-import { signReceipt } from "../../src/receipts/sign.js";
+import { signReceipt } from "../../src/receipts/receipt.js";
 import { problemOf, release } from "../support/cases.js";
 import { scratch } from "../support/processes.js";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { compareBundles } from "../../src/index.js";
-import { show } from "../../src/support/words.js";
+import { show } from "../../src/util/text.js";
 import {
   edge,
   fixture,

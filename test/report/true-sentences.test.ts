@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { bundleCeiling } from "../../src/index.js";
-import { visible } from "../../src/support/words.js";
+import { visible } from "../../src/util/text.js";
 import { compareFlows, flow } from "../support/flows.js";
 
 // A reader acts on a sentence without looking at the graph, so the graph must never contradict it.

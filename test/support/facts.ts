@@ -1,8 +1,8 @@
-import { gainsOf } from "../../src/authority/compare.js";
-import { Comparison } from "../../src/authority/comparison.js";
-import { BundleModel } from "../../src/model/bundle.js";
-import { Marks } from "../../src/model/marks.js";
-import { DEFAULT_LIMITS } from "../../src/support/limits.js";
+import { Comparison } from "../../src/formats/harn/comparison.js";
+import { BundleModel } from "../../src/formats/harn/model/bundle.js";
+import { gainsOf } from "../../src/formats/harn/rules/index.js";
+import { Marks } from "../../src/formats/settings.js";
+import { DEFAULT_LIMITS } from "../../src/util/limits.js";
 
 /** The facts that the rules find, before any wording. */
 export function gainsBetween(before, after, marks?) {

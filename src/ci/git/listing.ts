@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { lazy, remember } from "../../support/collections.js";
-import { problem } from "../../support/problem.js";
-import { showAsSpelt } from "../../support/words.js";
+import { lazy, remember } from "../../util/collections.js";
+import { problem } from "../../util/errors.js";
+import { showAsSpelt } from "../../util/text.js";
 
 export const LINK_MODE = "120000";
 export const SUBMODULE_MODE = "160000";

@@ -1,13 +1,12 @@
-import { posix } from "node:path";
-import { lazy } from "../../support/collections.js";
-import { problem } from "../../support/problem.js";
-import { showAsSpelt } from "../../support/words.js";
-import { ATTRIBUTES_FILE, type Conversions, conversionsOf, sharesAttributes, underAttributes } from "./attributes.js";
-import { Batched } from "./batched.js";
-import { checkedOutBlob, readBlobs } from "./blobs.js";
-import type { Git, Repository } from "./git.js";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, posix } from "node:path";
+import { lazy } from "../../util/collections.js";
+import { problem } from "../../util/errors.js";
+import { showAsSpelt } from "../../util/text.js";
+import { Batched, checkedOutBlob, Git, type Repository, readBlobs } from "./git.js";
 import { LINK_MODE, Listing, SUBMODULE_MODE } from "./listing.js";
-import { Tree } from "./tree.js";
+import { type Conversions, Tree } from "./tree.js";
 
 /** The files of a commit, or of the index. */
 export class StoredTree extends Tree {
@@ -90,5 +89,44 @@ export class StoredTree extends Tree {
     if (this.#sharesAttributes()) return ask(this.#repository.git);
     const attributeFiles = [...this.#blobIds.keys()].filter((path) => posix.basename(path) === ATTRIBUTES_FILE);
     return underAttributes(this.#repository, { id: this.#id, attributeFiles }, ask);
+  }
+}
+
+const ATTRIBUTES_FILE = ".gitattributes";
+
+const NAMES = ["filter", "ident", "working-tree-encoding"];
+const FIELDS_IN_AN_ANSWER = 3;
+
+export function conversionsOf(git: Git, paths: readonly string[]): Conversions[] {
+  const values = git
+    .fields(["check-attr", "-z", "--stdin", ...NAMES], paths.map((path) => `${path}\0`).join(""))
+    .filter((_, index) => (index + 1) % FIELDS_IN_AN_ANSWER === 0)
+    .map((value) => (["unspecified", "unset", ""].includes(value) ? undefined : value));
+  return paths.map((_, index) => {
+    const [filter, ident, encoding] = values.slice(index * NAMES.length, (index + 1) * NAMES.length);
+    return { filter, ident, encoding };
+  });
+}
+
+function sharesAttributes({ git }: Repository, treeId: string): boolean {
+  return git.ask(["diff-index", "--quiet", treeId, "--", `:(glob)**/${ATTRIBUTES_FILE}`]) !== undefined;
+}
+
+/** Git reads attributes from the working tree alone, so those of another tree get a working tree of their own. */
+function underAttributes<Answer>(
+  { gitFolder }: Repository,
+  tree: { id: string; attributeFiles: string[] },
+  ask: (git: Git) => Answer,
+): Answer {
+  const scratch = mkdtempSync(join(tmpdir(), "patchgate-"));
+  try {
+    const folder = join(scratch, "tree");
+    mkdirSync(folder);
+    const git = new Git(folder, { GIT_DIR: gitFolder, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(scratch, "index") });
+    git.bytes(["read-tree", tree.id]);
+    git.bytes(["checkout-index", "-z", "--stdin"], tree.attributeFiles.map((path) => `${path}\0`).join(""));
+    return ask(git);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
   }
 }

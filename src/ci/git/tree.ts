@@ -1,6 +1,5 @@
-import { problem } from "../../support/problem.js";
-import { showAsSpelt } from "../../support/words.js";
-import type { Conversions } from "./attributes.js";
+import { problem } from "../../util/errors.js";
+import { showAsSpelt } from "../../util/text.js";
 import type { Listing } from "./listing.js";
 
 const LFS_POINTER_START = Buffer.from("version https://git-lfs.github.com/spec/");
@@ -47,4 +46,11 @@ export abstract class Tree {
   protected abstract hasFile(real: string): boolean;
   protected abstract readFile(real: string): Uint8Array;
   protected abstract prepareFiles(reals: string[]): void;
+}
+
+/** What git does to a file between its store and a checkout, apart from line ends. */
+export interface Conversions {
+  filter?: string;
+  ident?: string;
+  encoding?: string;
 }

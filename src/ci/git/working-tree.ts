@@ -1,15 +1,12 @@
-import { lstatSync, readFileSync, readlinkSync, realpathSync, type Stats } from "node:fs";
+import { lstatSync, readFileSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { diskProblem, readBytes } from "../../files/disk.js";
-import type { Limits } from "../../support/limits.js";
-import { problem, unlessProblem } from "../../support/problem.js";
-import { show, showAsSpelt } from "../../support/words.js";
-import { type Conversions, conversionsOf } from "./attributes.js";
-import { Batched } from "./batched.js";
-import { checkedOutBlob, hasId, idsOnceStored, readBlobs } from "./blobs.js";
-import type { Repository } from "./git.js";
+import { diskProblem, PatchgateError, problem, unlessProblem } from "../../util/errors.js";
+import { checkLimit, type Limits } from "../../util/limits.js";
+import { show, showAsSpelt } from "../../util/text.js";
+import { Batched, checkedOutBlob, hasId, idsOnceStored, type Repository, readBlobs } from "./git.js";
 import { isGarbled, LINK_MODE, Listing, SUBMODULE_MODE } from "./listing.js";
-import { leadsOutside, Tree } from "./tree.js";
+import { conversionsOf } from "./stored-tree.js";
+import { type Conversions, leadsOutside, Tree } from "./tree.js";
 
 const SKIPPED_TAG = "S";
 const ABSENT: unknown[] = ["ENOENT", "ENOTDIR", "ELOOP"];
@@ -130,13 +127,13 @@ export class WorkingTree extends Tree {
   /** A change could link to a secret of the machine, and have an error quote it. */
   #readFromDisk(path: string): Uint8Array {
     const { root } = this.#repository;
-    let file: string;
     try {
-      file = realpathSync.native(join(root, path));
+      const file = realpathSync.native(join(root, path));
+      if (!file.startsWith(root + sep) || relative(root, file).split(sep).includes(".git")) throw leadsOutside(path);
+      checkLimit("maxBytes", statSync(file).size, this.#limits);
+      return readFileSync(file);
     } catch (error) {
-      throw diskProblem("read", path, error);
+      throw error instanceof PatchgateError ? error : diskProblem("read", path, error);
     }
-    if (!file.startsWith(root + sep) || relative(root, file).split(sep).includes(".git")) throw leadsOutside(path);
-    return readBytes(file, this.#limits);
   }
 }

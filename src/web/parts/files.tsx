@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/preact-query";
 import type { ComponentChildren } from "preact";
-import { FailureNotice } from "./loading.js";
+import { FailureNotice } from "./layout.js";
 
 /** Long enough for the browser to start saving. */
 const LINK_LIFE_MS = 60_000;

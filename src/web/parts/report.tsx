@@ -1,6 +1,6 @@
 import { type ComponentChildren, createPortal } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { notOurAnswer } from "../service/request.js";
+import { notOurAnswer } from "../service/api.js";
 
 /** A report that the service rendered: the same page that `?format=html` gives. */
 export interface RenderedReport {

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
-import { holderLines } from "../../render/holders.js";
+import { holderLines } from "../../report/render/phrases.js";
 import type { RevisionItem } from "../../schema/proposals.js";
-import { visible } from "../../support/words.js";
+import { visible } from "../../util/text.js";
 import { hrefTo } from "../address.js";
 import { When } from "./layout.js";
 

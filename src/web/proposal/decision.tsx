@@ -1,9 +1,8 @@
 import { useMutation } from "@tanstack/preact-query";
 import { useRef, useState } from "preact/hooks";
 import type { Proposal } from "../../schema/proposals.js";
-import { FailureNotice, Waiting } from "../parts/loading.js";
-import { ask, notOurAnswer, problemIn } from "../service/request.js";
-import { proposalRoute } from "../service/routes.js";
+import { FailureNotice, Waiting } from "../parts/layout.js";
+import { ask, notOurAnswer, problemIn, proposalRoute } from "../service/api.js";
 import { useIsReviewer, useVisitor } from "../service/session.js";
 import { keptInTab } from "../service/storage.js";
 

@@ -1,9 +1,7 @@
 import { useQuery } from "@tanstack/preact-query";
 import type { Proposal } from "../../schema/proposals.js";
 import { type RenderedReport, reportIn } from "../parts/report.js";
-import { REFRESH_MS } from "../service/queries.js";
-import { ask, askForText, RequestFailure } from "../service/request.js";
-import { proposalRoute } from "../service/routes.js";
+import { ask, askForText, proposalRoute, REFRESH_MS, RequestFailure } from "../service/api.js";
 
 /** A proposal, with reports that are all of one judgement. */
 export interface ShownReview {

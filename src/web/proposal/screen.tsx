@@ -1,19 +1,17 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { STATUS_WORDS } from "../../render/statuses.js";
-import { show } from "../../support/words.js";
+import { STATUS_WORDS } from "../../report/render/phrases.js";
+import type { Proposal } from "../../schema/proposals.js";
+import { show } from "../../util/text.js";
 import { hrefTo } from "../address.js";
 import { DownloadButton, saveFile } from "../parts/files.js";
-import { Heading, useTitle } from "../parts/layout.js";
-import { Loaded } from "../parts/loading.js";
+import { Heading, Loaded, useTitle, When } from "../parts/layout.js";
 import { ReportView } from "../parts/report.js";
-import { askForText } from "../service/request.js";
-import { proposalRoute } from "../service/routes.js";
-import { RevisionDownloads } from "../workflows/downloads.js";
-import { Byline } from "./byline.js";
+import { askForText, proposalRoute } from "../service/api.js";
+import { useIsReviewer } from "../service/session.js";
+import { RevisionDownloads } from "../workflows/history.js";
 import { DecisionForm } from "./decision.js";
 import { isSameReview, type ShownReview, useReview } from "./load.js";
-import { WhatMoved } from "./moved.js";
-import { SinceApproval } from "./since.js";
+import { SinceApproval, WhatMoved } from "./since.js";
 
 function ReviewPage({ now, refresh }: { now: ShownReview; refresh: () => Promise<unknown> }) {
   const { proposal, report } = now;
@@ -80,5 +78,44 @@ export function ProposalScreen({ id }: { id: string }) {
         {(now) => <ReviewPage now={now} refresh={review.refetch} />}
       </Loaded>
     </>
+  );
+}
+
+function askedFor({ change, base_revision }: Proposal): string {
+  if (!change) return "a change to";
+  if (change.revision !== undefined) return `a rollback to revision ${change.revision} of`;
+  if (change.patch) return "a patch to";
+  return base_revision === null ? "a new workflow," : "a new bundle for";
+}
+
+function Byline({ proposal, exists }: { proposal: Proposal; exists: boolean }) {
+  const { author, workflow, created_at, status, revision, decision } = proposal;
+  const canDecide = useIsReviewer() && status === "pending";
+  return (
+    <div class="heading byline">
+      <p>
+        <strong>{author}</strong> proposed {askedFor(proposal)}{" "}
+        {exists ? <a href={hrefTo(["workflows", workflow])}>{show(workflow)}</a> : <strong>{show(workflow)}</strong>}{" "}
+        <span class="soft">
+          · <When at={created_at} />
+          {decision && (
+            <>
+              {" "}
+              · decided <When at={decision.at} />
+            </>
+          )}
+        </span>
+      </p>
+      {canDecide && (
+        <button type="button" class="primary" onClick={() => document.getElementById("decision")?.focus()}>
+          Decide ↓
+        </button>
+      )}
+      {revision !== null && (
+        <a class="button" href={hrefTo(["workflows", workflow], { revision })}>
+          See revision {revision}
+        </a>
+      )}
+    </div>
   );
 }

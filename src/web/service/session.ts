@@ -1,11 +1,11 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Session } from "../../page/answers.js";
+import type { Session } from "../../server/trial.js";
 import { tokenIn } from "../address.js";
-import { type Asking, ask, notOurAnswer, problemIn, RequestFailure, TOKEN_REFUSED } from "./request.js";
+import { type Asking, ask, notOurAnswer, problemIn, RequestFailure, TOKEN_REFUSED } from "./api.js";
 import { keepToken } from "./storage.js";
 
-export interface Visitor extends Session {
+interface Visitor extends Session {
   /** The service tells nothing, and judges nothing, without a token. */
   isLockedOut?: boolean;
 }

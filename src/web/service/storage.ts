@@ -43,7 +43,7 @@ addEventListener("storage", () => {
   token.value = load<string>(acrossTabs, "token");
 });
 
-export interface KeptValue<T> {
+interface KeptValue<T> {
   kept: Signal<T>;
   /** The browser has no room for it, so a reload would lose it. */
   isAtRisk: Signal<boolean>;

@@ -1,9 +1,9 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import type { JudgedTrial, UnreadTrial } from "../../page/answers.js";
-import { plural } from "../../support/words.js";
+import type { JudgedTrial, UnreadTrial } from "../../server/trial.js";
+import { plural } from "../../util/text.js";
 import { hrefTo } from "../address.js";
 import { saveFile } from "../parts/files.js";
-import { FailureNotice } from "../parts/loading.js";
+import { FailureNotice } from "../parts/layout.js";
 import { ReportView, reportIn } from "../parts/report.js";
 import { useIsReviewer, useVisitor } from "../service/session.js";
 import { check, draft, replace, swap, type TrialQuestion } from "./draft.js";

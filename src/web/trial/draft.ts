@@ -1,5 +1,11 @@
-import type { BoxName, JudgedTrial } from "../../page/answers.js";
-import type { TypedFile } from "../../schema/page.js";
+import verifier from "../../../fixtures/patches/release/accepted-add-verifier.json" with { type: "json" };
+import tidy from "../../../fixtures/patches/release/widened-forgotten-limits.json" with { type: "json" };
+import lint from "../../../fixtures/patches/release/widened-new-tool.json" with { type: "json" };
+import bypass from "../../../fixtures/patches/release/widened-skip-approval.json" with { type: "json" };
+import bundle from "../../../fixtures/release.bundle.json" with { type: "json" };
+import ceiling from "../../../fixtures/release.ceiling.json" with { type: "json" };
+import type { TypedFile } from "../../schema/requests.js";
+import type { BoxName, JudgedTrial } from "../../server/trial.js";
 import { keptInTab } from "../service/storage.js";
 
 export type BoxTexts = Record<BoxName, TypedFile>;
@@ -67,3 +73,18 @@ export function swap(): void {
   draft.value = { boxes: { ...boxes, bundle: boxes.change, change: boxes.bundle }, replaced };
   check();
 }
+
+const typed = (value?: object) => ({ name: "", text: value ? `${JSON.stringify(value, null, 2)}\n` : "" });
+
+const example = (change: object, parent?: object): BoxTexts => ({
+  bundle: typed(bundle),
+  change: typed(change),
+  ceiling: typed(parent),
+});
+
+export const EXAMPLES: Record<string, BoxTexts> = {
+  "Harmless verifier": example(verifier),
+  "Skipped approval": example(bypass),
+  "Forgotten limits": example(tidy),
+  "Allowed by a ceiling": example(lint, ceiling),
+};

@@ -1,16 +1,23 @@
 import { skipToken, useQuery } from "@tanstack/preact-query";
-import type { TrialAnswer } from "../../page/answers.js";
-import type { TrialRequest } from "../../schema/page.js";
-import { Heading, submitting } from "../parts/layout.js";
-import { FailureNotice, Waiting } from "../parts/loading.js";
-import { ask, notOurAnswer } from "../service/request.js";
+import type { TrialRequest } from "../../schema/requests.js";
+import type { TrialAnswer } from "../../server/trial.js";
+import { FailureNotice, Heading, submitting, Waiting } from "../parts/layout.js";
+import { ask, notOurAnswer } from "../service/api.js";
 import { useVisitor } from "../service/session.js";
 import { SignInForm } from "../sign-in.js";
 import { JudgedAnswer, RepairNotice, UnreadAnswer } from "./answer.js";
-import { CeilingBox, InputBox } from "./box.js";
-import { type BoxTexts, check, draft, forgetReplaced, isAtRisk, replace, type TrialQuestion, undo } from "./draft.js";
-import { Editor } from "./editor.js";
-import { EXAMPLES } from "./examples.js";
+import {
+  type BoxTexts,
+  check,
+  draft,
+  EXAMPLES,
+  forgetReplaced,
+  isAtRisk,
+  replace,
+  type TrialQuestion,
+  undo,
+} from "./draft.js";
+import { CeilingBox, Editor, InputBox } from "./editor.js";
 
 async function askTrial(boxes: BoxTexts, { waive, repair }: TrialQuestion, signal: AbortSignal): Promise<TrialAnswer> {
   const request: TrialRequest = { ...boxes, waive, ...(repair && { change: { name: "", text: repair.text } }) };

@@ -1,14 +1,12 @@
 import { useMutation } from "@tanstack/preact-query";
-import type { OpenedBundle } from "../../page/answers.js";
+import { useMemo, useState } from "preact/hooks";
 import type { StoredWorkflow } from "../../schema/proposals.js";
-import { show } from "../../support/words.js";
-import { queryText } from "../address.js";
+import type { OpenedBundle } from "../../server/trial.js";
+import { show } from "../../util/text.js";
+import { goTo, hrefTo, queryText } from "../address.js";
 import { FileButton, takingDrops } from "../parts/files.js";
-import { Heading } from "../parts/layout.js";
-import { FailureNotice, Waiting } from "../parts/loading.js";
-import { ask, problemIn, RequestFailure } from "../service/request.js";
-import { workflowRoute } from "../service/routes.js";
-import { ProposeForm } from "./propose.js";
+import { FailureNotice, Heading, submitting, Waiting } from "../parts/layout.js";
+import { ask, type NewProposal, problemIn, propose, RequestFailure, workflowRoute } from "../service/api.js";
 
 async function open(file: File) {
   const body = new Blob([await file.arrayBuffer()]);
@@ -53,5 +51,33 @@ export function AddWorkflow() {
         </>
       )}
     </div>
+  );
+}
+
+/** `crypto.randomUUID` is missing on a page that is served without TLS. */
+const newRequestId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+interface ProposeProps extends Omit<NewProposal, "note" | "requestId"> {
+  action: string;
+}
+
+/** Sending it again, after an answer was lost, makes no second proposal. */
+export function ProposeForm({ action, ...proposal }: ProposeProps) {
+  const [note, setNote] = useState("");
+  const requestId = useMemo(newRequestId, [note, proposal.baseRevision]);
+  const { mutate, isPending, error } = useMutation({ mutationFn: () => propose({ ...proposal, note, requestId }) });
+  const send = () => mutate(undefined, { onSuccess: ({ id }) => goTo(hrefTo(["proposals", id])) });
+  return (
+    <form class="decision" onSubmit={submitting(send)}>
+      <label for="note">A note for the record (optional)</label>
+      <textarea id="note" rows={2} value={note} onInput={({ currentTarget }) => setNote(currentTarget.value)} />
+      <div class="actions">
+        <button type="submit" class="primary">
+          {action}
+        </button>
+      </div>
+      {isPending && <Waiting label="Proposing…" retry={send} />}
+      {error && <FailureNotice doing="propose it" error={error} retry={send} />}
+    </form>
   );
 }

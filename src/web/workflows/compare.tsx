@@ -1,7 +1,11 @@
+import { useQuery } from "@tanstack/preact-query";
 import type { StoredWorkflow } from "../../schema/proposals.js";
 import { goTo, hrefTo } from "../address.js";
-import { Empty, submitting } from "../parts/layout.js";
-import { Difference } from "./difference.js";
+import { Empty, Loaded, submitting } from "../parts/layout.js";
+import { ReportView, reportIn } from "../parts/report.js";
+import { ask, bodyOf, FIXED, revisionText } from "../service/api.js";
+import { useIsReviewer } from "../service/session.js";
+import { ProposeForm } from "./add.js";
 
 interface CompareProps {
   workflow: StoredWorkflow;
@@ -25,6 +29,66 @@ export function Compare({ workflow: { id, revision }, to = revision, from = Math
         <button type="submit">Compare</button>
       </form>
       <Difference id={id} from={from} to={to} />
+    </>
+  );
+}
+
+async function loadDifference(id: string, from: number, to: number, signal: AbortSignal) {
+  const [before, after] = await Promise.all([
+    revisionText(id, "bundle", from, signal),
+    revisionText(id, "bundle", to, signal),
+  ]);
+  const body = bodyOf({ before, after });
+  return reportIn((await ask<{ page: string }>(`page/difference?from=${from}&to=${to}`, { body, signal })).page);
+}
+
+interface DifferenceProps {
+  id: string;
+  from: number;
+  to: number;
+  /** Of its first heading. */
+  level?: number;
+}
+
+export function Difference({ id, from, to, level = 2 }: DifferenceProps) {
+  const difference = useQuery({
+    queryKey: ["difference", id, from, to],
+    queryFn: ({ signal }) => loadDifference(id, from, to, signal),
+    ...FIXED,
+  });
+  return (
+    <Loaded query={difference} doing="compare the revisions">
+      {(report) => <ReportView report={report} level={level} />}
+    </Loaded>
+  );
+}
+
+export function Rollback({ workflow: { id, revision }, to }: { workflow: StoredWorkflow; to: number }) {
+  const isReviewer = useIsReviewer();
+  if (to >= revision) {
+    return (
+      <Empty>
+        Revision {to} is not an earlier one. Choose one in{" "}
+        <a href={hrefTo(["workflows", id, "history"])}>the history</a>.
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <h2>Roll back to revision {to}</h2>
+      <p>
+        This proposes its bundle as revision {revision + 1}, so the history keeps every step.{" "}
+        {isReviewer ? "You approve it on the next screen." : "If it is harmless, it is applied at once."} Below is what
+        it would change.
+      </p>
+      <ProposeForm
+        key={to}
+        action="Propose the rollback"
+        workflow={id}
+        change={{ revision: String(to) }}
+        baseRevision={revision}
+      />
+      <Difference id={id} from={revision} to={to} />
     </>
   );
 }

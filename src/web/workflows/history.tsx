@@ -1,12 +1,10 @@
 import type { RevisionItem, StoredWorkflow } from "../../schema/proposals.js";
-import { show } from "../../support/words.js";
+import { show } from "../../util/text.js";
 import { goTo, hrefTo } from "../address.js";
-import { Empty, submitting } from "../parts/layout.js";
-import { PagedList } from "../parts/loading.js";
+import { DownloadButton } from "../parts/files.js";
+import { Empty, PagedList, submitting } from "../parts/layout.js";
 import { RevisionRow } from "../parts/revision.js";
-import { useList } from "../service/queries.js";
-import { workflowRoute } from "../service/routes.js";
-import { RevisionDownloads } from "./downloads.js";
+import { revisionText, useList, workflowRoute } from "../service/api.js";
 
 export function History({ workflow: { id, revision: current }, tool }: { workflow: StoredWorkflow; tool?: string }) {
   const list = useList<RevisionItem>(workflowRoute(id, "/revisions"), { tool });
@@ -43,3 +41,16 @@ export function History({ workflow: { id, revision: current }, tool }: { workflo
     </>
   );
 }
+
+export const RevisionDownloads = ({ workflow, revision }: { workflow: string; revision: number }) => (
+  <>
+    {(["bundle", "receipt"] as const).map((part) => (
+      <DownloadButton
+        key={part}
+        name={`${workflow}-${revision}.${part}.json`}
+        load={() => revisionText(workflow, part, revision)}
+        what={part}
+      />
+    ))}
+  </>
+);

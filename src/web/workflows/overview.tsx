@@ -1,17 +1,15 @@
-import { useQuery } from "@tanstack/preact-query";
+import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Bundle } from "../../schema/bundle.js";
 import type { CeilingReport } from "../../schema/findings.js";
 import type { StoredWorkflow } from "../../schema/proposals.js";
+import type { WorkflowDrawing } from "../../server/trial.js";
 import { goTo, hrefTo } from "../address.js";
-import { Loaded } from "../parts/loading.js";
-import { FIXED } from "../service/queries.js";
-import { ask } from "../service/request.js";
-import { bodyOf, revisionText } from "../service/routes.js";
-import { RevisionDownloads } from "./downloads.js";
-import { WorkflowGraph } from "./graph.js";
-import { StepFacts } from "./step-facts.js";
-import { StepTable } from "./step-table.js";
+import { Loaded } from "../parts/layout.js";
+import { centreInCanvas } from "../parts/report.js";
+import { ask, bodyOf, FIXED, revisionText } from "../service/api.js";
+import { RevisionDownloads } from "./history.js";
+import { StepFacts, StepTable } from "./steps.js";
 
 interface OverviewProps {
   workflow: StoredWorkflow;
@@ -80,5 +78,49 @@ export function Overview({ workflow, revision: asked, step }: OverviewProps) {
         );
       }}
     </Loaded>
+  );
+}
+
+interface GraphProps {
+  /** What names the bundle: its workflow and revision. */
+  source: [string, number];
+  bundle: string;
+  /** The chosen node's place in the ceiling report's list. */
+  around: number;
+  chosen: string;
+  onChoose: (id: string) => void;
+}
+
+/** A click on a node chooses it. The table of steps does the same for the keyboard. */
+function WorkflowGraph({ source, bundle, around, chosen, onChoose }: GraphProps) {
+  const element = useRef<HTMLDivElement>(null);
+  const drawing = useQuery({
+    queryKey: ["graph", ...source, around],
+    queryFn: ({ signal }) => ask<WorkflowDrawing>(`page/graph?around=${around}`, { body: bodyOf({ bundle }), signal }),
+    placeholderData: keepPreviousData,
+    ...FIXED,
+  });
+  useLayoutEffect(() => {
+    const box = element.current?.querySelector(`[data-box="${drawing.data?.ids.indexOf(chosen)}"]`);
+    box?.classList.add("chosen");
+    centreInCanvas(box);
+    return () => box?.classList.remove("chosen");
+  }, [drawing.data, chosen]);
+
+  function chooseAt({ target }: MouseEvent) {
+    const id = drawing.data?.ids[Number((target as Element).closest<SVGElement>("[data-box]")?.dataset.box)];
+    if (id !== undefined) onChoose(id);
+  }
+
+  return (
+    <section class="workflow-graph">
+      <h2>Graph</h2>
+      <Loaded query={drawing} doing="draw the graph">
+        {({ figure }) => (
+          // biome-ignore lint/a11y/noStaticElementInteractions lint/a11y/useKeyWithClickEvents: see above
+          <div ref={element} onClick={chooseAt} dangerouslySetInnerHTML={{ __html: figure }} />
+        )}
+      </Loaded>
+    </section>
   );
 }

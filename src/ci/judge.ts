@@ -1,0 +1,136 @@
+import { asVersionOf, idOf } from "../formats/index.js";
+import type { Settings } from "../formats/settings.js";
+import { changeIn } from "../receipts/approval.js";
+import { approvalText } from "../report/render/check.js";
+import type { CheckedBundle } from "../report/results.js";
+import { type Review, reviewDeletion, reviewEdit, reviewNewBundle } from "../report/review.js";
+import type { Bundle } from "../schema/bundle.js";
+import type { Remark } from "../schema/report.js";
+import { groupBy, lazy, sorted } from "../util/collections.js";
+import { ignoreProblem, problemIn } from "../util/errors.js";
+import { show, showAsSpelt } from "../util/text.js";
+import { isBlank } from "../util/values.js";
+import { bundleIdAt, contentsIn, openBundle } from "./bundle-files.js";
+import type { Checkout } from "./checkout.js";
+import { type BundlePattern, isCheckedAtBase } from "./patterns.js";
+import type { ReceiptReader } from "./receipts.js";
+import type { Subject } from "./subjects.js";
+
+export interface JudgingContext {
+  checkout: Checkout;
+  settings: Settings;
+  /** Fingerprints from the command line. */
+  waive: readonly string[];
+  namesakesOf: NamesakeFinder;
+  receipts: ReceiptReader;
+}
+
+/** What a bundle is compared with. It is new if there is no such bundle. */
+interface EarlierVersion {
+  bundle?: Bundle;
+  remark?: Remark;
+}
+
+type SubjectJudgement = Pick<CheckedBundle, "review" | "locate" | "problem" | "approval"> & { remarks: Remark[] };
+
+/** A file that cannot be checked gives a problem, so that it does not hide the others. */
+export function judgeSubject(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
+  return judge(context, subject).catch((error) => ({ problem: problemIn(error), remarks: [] }));
+}
+
+async function judge(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
+  if (subject.files.length === 0) return judgeDeletion(context, subject);
+  const { settings, checkout } = context;
+  const { name, files, from, oldFiles, isMovedOut } = subject;
+  const { bundle, locate, warnings } = await openBundle(await contentsIn(checkout.after, files), from, checkout.limits);
+  const { bundle: before, remark }: EarlierVersion =
+    oldFiles.length > 0
+      ? await oldSelfOf(context, subject)
+      : { remark: await namesakeRemark(context, subject, bundle) };
+  const after = before && from ? asVersionOf(before, bundle) : bundle;
+  const history = { movedOutTo: isMovedOut ? name : undefined };
+  const { remarks, ...reviewed } = withApproval(context, subject, (waive) =>
+    before
+      ? reviewEdit({ before, after, waive }, settings, history)
+      : reviewNewBundle({ after, waive }, settings, history),
+  );
+  const ofReading = warnings.map(({ code, message }) => remarkOn(subject, code, message)).concat(remark ?? []);
+  return { ...reviewed, locate, remarks: [...ofReading, ...remarks] };
+}
+
+/** There is nothing to say of a deleted bundle, unless it has a protected step and the base still holds it. */
+async function judgeDeletion(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
+  const { settings, checkout } = context;
+  const mayMatter = settings.marks?.protect && subject.oldFiles.some((file) => checkout.tip.has(file));
+  const before = mayMatter && (await oldSelfOf(context, subject)).bundle;
+  const reviewWith = before && ((waive: string[]) => reviewDeletion({ before, waive }, settings));
+  if (!reviewWith) return { remarks: [] };
+  const { widening, waived } = reviewWith([]).report.capability_delta;
+  return widening.length + waived.length > 0 ? withApproval(context, subject, reviewWith) : { remarks: [] };
+}
+
+/** The review, with all that a person can accept waived if a receipt approves the change. */
+function withApproval(
+  { waive, receipts }: JudgingContext,
+  subject: Subject,
+  reviewWith: (waive: string[]) => Review,
+): SubjectJudgement {
+  const review = reviewWith([...waive]);
+  const change = changeIn(review);
+  const approval = receipts.approvalOf(subject.name, change, movesIn(subject, review));
+  if (!approval) return { review, remarks: [] };
+  const approved = reviewWith([...waive, ...change.findings.map(({ fingerprint }) => fingerprint)]);
+  const message = `In ${showAsSpelt(subject.name)}, ${approvalText(approval)} No person can accept what is left.`;
+  const remarks = approved.outcome === "accepted" ? [] : [remarkOn(subject, "approval_not_enough", message)];
+  return { review: approved, approval, remarks };
+}
+
+/** A receipt's hashes do not say whether the patterns took the file in. */
+function movesIn({ isMovedOut, name }: Subject, { report }: Review): string[] {
+  const moves = report.capability_delta.widening.filter(
+    ({ kind, to }) => isMovedOut && kind === "unranked" && to === name,
+  );
+  return moves.map(({ fingerprint }) => fingerprint);
+}
+
+const remarkOn = ({ name, files }: Subject, code: string, message: string): Remark => ({
+  code,
+  file: files[0] ?? name,
+  line: 1,
+  message,
+});
+
+/** One that was unreadable counts as new, or the change that mends it would be blocked. One that was not fetched does not. */
+async function oldSelfOf({ checkout: { limits } }: JudgingContext, subject: Subject): Promise<EarlierVersion> {
+  const { name, earlier, oldFiles, from } = subject;
+  const contents = oldFiles.every((file) => earlier.idOf(file)) && (await contentsIn(earlier, oldFiles));
+  const opened = contents && (await openBundle(contents, from, limits).catch(ignoreProblem));
+  if (opened) return { bundle: opened.bundle };
+  const message = `${showAsSpelt(name)} is unreadable at the base, so it is judged as a new bundle.`;
+  return { remark: remarkOn(subject, "base_unreadable", message) };
+}
+
+/** A host knows a bundle by its id, so a reader should know of a second one. An imported id is only a file's name. */
+async function namesakeRemark({ namesakesOf }: JudgingContext, subject: Subject, bundle: Bundle) {
+  const id = idOf(bundle);
+  const [path] = subject.from ? [] : await namesakesOf(id);
+  if (path === undefined) return undefined;
+  const message = `${showAsSpelt(subject.name)} has the id ${show(id)}, as the base's ${showAsSpelt(path)} does. It is judged as a new bundle.`;
+  return remarkOn(subject, "id_taken", message);
+}
+
+type NamesakeFinder = (id: string | undefined) => Promise<string[]>;
+
+/** Finds the bundles with an id at the base's tip. */
+export function namesakesIn({ tip, limits }: Checkout, patterns: readonly BundlePattern[]): NamesakeFinder {
+  const byId = lazy(async () => {
+    const paths = sorted(tip.listing.paths(patterns)).filter(
+      (path) => isCheckedAtBase(patterns, path) && tip.idOf(path),
+    );
+    tip.prepare(paths);
+    const ids = new Map<string, string | undefined>();
+    for (const path of paths) ids.set(path, await bundleIdAt(tip, path, limits));
+    return groupBy(paths, (path) => ids.get(path));
+  });
+  return async (id) => (isBlank(id) ? [] : ((await byId()).get(id) ?? []));
+}

@@ -1,0 +1,178 @@
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import type { Bundle } from "../schema/bundle.js";
+import type { Finding } from "../schema/findings.js";
+import { check, type InputFormat, type Inputs, type Locate } from "../schema/read.js";
+import { decode } from "../util/decode.js";
+import { PatchgateError, problem } from "../util/errors.js";
+import { hashOf } from "../util/json/canonical.js";
+import { parseJson } from "../util/json/parse.js";
+import { positionsInJson } from "../util/json/positions.js";
+import { rewriteJson } from "../util/json/rewrite.js";
+import { stringifyAsWritten } from "../util/json/spelling.js";
+import { checkLimit, type Limits } from "../util/limits.js";
+import { showAsSpelt } from "../util/text.js";
+import type { Change } from "./format.js";
+
+export const STANDARD_INPUT = "-";
+
+/** Something in a report that has a place in a file. */
+export interface Locatable extends Pick<Finding, "source"> {
+  pointer: string | null;
+  op_index?: number | null;
+  /** The pointer is into the patch. */
+  inPatch?: boolean;
+}
+
+export interface Location {
+  file: string;
+  line: number;
+}
+
+export type Locator = (items: readonly Locatable[]) => Location[];
+
+/** A file as read and checked. */
+export interface ParsedFile<T> {
+  name: string;
+  syntax: "json" | "yaml" | "harnpack";
+  bytes: Uint8Array;
+  text: string;
+  value: T;
+  linesOf: (pointers: readonly string[]) => number[];
+}
+
+const isYamlName = (name: string): boolean => /\.ya?ml$/i.test(name);
+const isHarnpackName = (name: string): boolean => /\.harnpack$/i.test(name);
+const startsAsZstd = (bytes: Uint8Array) => Buffer.from(bytes.subarray(0, 4)).toString("hex") === "28b52ffd";
+
+/** Standard input has no name to go by: it is YAML if it opens with a comment, a marker or a `key:`. */
+const looksLikeYaml = (text: string) => /^\s*(#|---|%YAML|[\w$"'][^\n:{}]*:\s)/.test(text);
+
+/** Names the file in an error, which otherwise speaks only of a place inside it. */
+export async function naming<T>(name: string, read: () => Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    if (!(error instanceof PatchgateError) || error.problem.code === "not_found") throw error;
+    const { problem } = error;
+    const inFile = (text: string) => `In ${name === STANDARD_INPUT ? "stdin" : showAsSpelt(name)}: ${text}`;
+    const errors = problem.errors?.map((each) => ({ ...each, message: inFile(each.message) }));
+    throw new PatchgateError({ ...problem, detail: inFile(problem.detail), ...(errors && { errors }) });
+  }
+}
+
+/** A file's value, before it is checked against a format. A `.harnpack` has no lines to point at. */
+export interface OpenedFile extends Omit<ParsedFile<unknown>, "linesOf"> {
+  locate?: Locate;
+}
+
+/** JSON, YAML or a `.harnpack`. The readers of the last two are loaded only when they are needed. */
+export async function openFile(name: string, bytes: Uint8Array, limits: Limits): Promise<OpenedFile> {
+  checkLimit("maxBytes", bytes.length, limits);
+  if (isHarnpackName(name) || startsAsZstd(bytes)) {
+    const manifest = await (await import("./harn/harnpack.js")).manifestOf(bytes, limits);
+    checkLimit("maxBytes", manifest.length, limits);
+    const text = decode(manifest);
+    return { name, syntax: "harnpack", bytes, text, value: parseJson(text, limits) };
+  }
+  const text = decode(bytes);
+  if (isYamlName(name) || (name === STANDARD_INPUT && looksLikeYaml(text))) {
+    const file = new (await import("../util/yaml/parse.js")).YamlFile(text, limits, { merges: true });
+    const locate: Locate = (pointers) => pointers.map((pointer) => file.positionOf(pointer));
+    return { name, syntax: "yaml", bytes, text, value: file.toJson(), locate };
+  }
+  const locate: Locate = (pointers) => (pointers.length > 0 ? positionsInJson(text, pointers) : []);
+  return { name, syntax: "json", bytes, text, value: parseJson(text, limits), locate };
+}
+
+export function checkDocument<F extends InputFormat>(
+  format: F,
+  { locate, ...file }: OpenedFile,
+  limits: Limits,
+): ParsedFile<Inputs[F]> {
+  return {
+    ...file,
+    value: check(format, file.value, limits, locate),
+    linesOf: (pointers) => (locate ? locate(pointers).map(({ line }) => line) : pointers.map(() => 1)),
+  };
+}
+
+export function parseDocument<F extends InputFormat>(
+  format: F,
+  name: string,
+  bytes: Uint8Array,
+  limits: Limits,
+): Promise<ParsedFile<Inputs[F]>> {
+  return naming(name, async () => checkDocument(format, await openFile(name, bytes, limits), limits));
+}
+
+type Lines = Pick<ParsedFile<unknown>, "name" | "linesOf">;
+
+export const displayName = (name: string): string => (name === STANDARD_INPUT ? "stdin" : name.replace(/^\.\//, ""));
+
+/** Points at the operation that caused a finding, or else at its place in the bundle. */
+export function locateIn(bundle: Lines, patch?: Lines): Locator {
+  return (items) => {
+    const inPatch = items.map(({ inPatch, op_index, pointer }) =>
+      inPatch ? pointer : op_index == null ? null : `/operations/${op_index}`,
+    );
+    const patchLines = patch?.linesOf(inPatch.map((pointer) => pointer ?? "")) ?? [];
+    const needsBundle = !patch || inPatch.includes(null);
+    const bundleLines = needsBundle ? bundle.linesOf(items.map(({ pointer }) => pointer ?? "")) : [];
+    return inPatch.map((pointer, index) =>
+      patch && pointer !== null
+        ? { file: displayName(patch.name), line: patchLines[index] ?? 1 }
+        : { file: displayName(bundle.name), line: bundleLines[index] ?? 1 },
+    );
+  };
+}
+
+export function refuseHarnpack(out: string): void {
+  if (!isHarnpackName(out)) return;
+  const why = "it holds compiled code, hashes and a signature that only Harn can make again";
+  throw problem("forbidden", `A .harnpack cannot be written: ${why}. Write a .json file, and pack that with Harn.`);
+}
+
+/** In the encoding of the original, with its byte order mark if it had one. */
+function encodeLike({ bytes }: ParsedFile<Bundle>, text: string): Uint8Array {
+  const encoding = getBOMEncoding(bytes);
+  if (encoding === null) return Buffer.from(text);
+  if (encoding === "utf-8") return Buffer.from(`\uFEFF${text}`);
+  const littleEndian = Buffer.from(`\uFEFF${text}`, "utf16le");
+  return encoding === "utf-16le" ? littleEndian : littleEndian.swap16();
+}
+
+type Patched = Pick<Change<Bundle>, "result" | "newKeyOf">;
+
+async function textOf(
+  original: ParsedFile<Bundle>,
+  { result, newKeyOf }: Patched,
+  syntax: "json" | "yaml",
+  limits: Limits,
+) {
+  const wasYaml = original.syntax === "yaml";
+
+  if (syntax === "json")
+    return wasYaml
+      ? `${stringifyAsWritten(result, "  ")}\n`
+      : rewriteJson(original.text, original.value, result, newKeyOf);
+  return wasYaml
+    ? (await import("../util/yaml/rewrite.js")).rewriteYaml(original.text, result, limits, newKeyOf)
+    : (await import("../util/yaml/print.js")).freshYaml(result, limits);
+}
+
+/** The patched bundle as a file's content, in the syntax that its name asks for. It reads back as that very bundle. */
+export async function contentOf(
+  original: ParsedFile<Bundle>,
+  patched: Patched,
+  out: string,
+  limits: Limits,
+): Promise<Uint8Array> {
+  const syntax = isYamlName(out) || (out === STANDARD_INPUT && original.syntax === "yaml") ? "yaml" : "json";
+  const text = await textOf(original, patched, syntax, limits);
+  const content = syntax === original.syntax ? encodeLike(original, text) : Buffer.from(text);
+  // Indentation may take a bundle that was within the limit past it.
+  const roomy = { ...limits, maxBytes: Math.max(limits.maxBytes, content.length) };
+  const readBack = await parseDocument("Bundle", `patched.${syntax}`, content, roomy);
+  if (hashOf(readBack.value) === hashOf(patched.result)) return content;
+  throw problem("internal", `Written as ${syntax.toUpperCase()}, the bundle would not be the one that was judged.`);
+}

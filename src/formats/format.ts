@@ -1,0 +1,163 @@
+// Everything that depends on a runtime's own file format lives under `formats/`, behind this interface. A format reads
+// two versions of a document and says what differs. It gives no verdict: `report/` does, in the same way for all.
+
+import type { Graph, GraphEdge } from "../graph/graph.js";
+import type { GraphExport, Preview, ValidationReport } from "../schema/bundle-reports.js";
+import type { CeilingReport, Decision, Finding, PooledCeiling, Witness } from "../schema/findings.js";
+import type { NoticeKind } from "../schema/kinds.js";
+import type { Patch } from "../schema/patch.js";
+import type {
+  ApplyError,
+  CapabilityDelta,
+  GraphDiff,
+  HolderChange,
+  JsonPatchStep,
+  Repair,
+  Report,
+} from "../schema/report.js";
+import type { Call } from "../schema/requests.js";
+import type { NewKeyOf } from "../util/json/rewrite.js";
+import type { Limits } from "../util/limits.js";
+import type { Marks, ParentCeiling } from "./settings.js";
+
+/** One runtime's workflow documents. No method changes a document, or touches anything outside it. */
+export interface Format<Doc> {
+  runtime: string;
+  recognizes(document: object): boolean;
+  /** Waivers, protected steps and stored workflows are all bound to it. */
+  idOf(document: Doc): string | undefined;
+  /** A document with the same id that may do nothing. It stands for the missing side of a new or a deleted one. */
+  emptied(document: Doc): Doc;
+  validate(document: Doc, policy: Policy): ValidationReport;
+  /** What one document may do, with nothing to compare it to. */
+  describe(document: Doc, policy: Policy): Description;
+  outline(document: Doc, policy: Policy): Outline;
+  compare(before: Doc, after: Doc, policy: Policy, history: FileHistory): Change<Doc>;
+  /** Applies a patch to a copy, and compares. */
+  patch(before: Doc, patch: Patch, policy: Policy): Change<Doc>;
+  /** Whether a patch that was written for `base` would undo something that has changed in `current`. */
+  overwrites(patch: Patch, base: Doc, current: Doc): boolean;
+  /** The document as its runtime exports it for editors. */
+  preview(document: Doc, policy: Policy): Preview;
+  /** Whether the document would let one tool call through. */
+  decide(document: Doc, call: Call, policy: Policy): Decision;
+}
+
+/** What a format is told of the operator's settings. */
+export interface Policy {
+  limits: Limits;
+  marks: Marks;
+  ceiling: ParentCeiling;
+  /** A view that shows less lets a format skip the work. It never skips a rule. */
+  wantsWarnings: boolean;
+  wantsNotice: (kind: NoticeKind, isRisk: boolean) => boolean;
+}
+
+/** What became of a document's file, which its content cannot say. */
+export interface FileHistory {
+  /** It has no earlier version, and `before` is an empty stand-in. */
+  isNewBundle?: boolean;
+  /** The file is gone, and `after` is an empty stand-in. */
+  isDeleted?: boolean;
+  /** Its new path, if no later change to it would be checked there. */
+  movedOutTo?: string;
+}
+
+/** A finding as a format states it, before it has a fingerprint or a place in a report's lists. */
+export interface Fact extends Omit<Finding, "fingerprint" | "witness" | "waiver"> {
+  /** What is gained. The fingerprint is made from it, so it must grow with the gain, and never change once released. */
+  identity: unknown;
+  /** What else tells two such facts apart, such as the tools that they are about. */
+  qualifier?: unknown;
+  /** Proof can be costly to find, so it is asked for only when it is shown. */
+  witness?: () => Witness | null;
+  /** For an `unheld_grant`: the tool that has no holder left. */
+  unheldTool?: string;
+}
+
+/** A document's errors. The rest of the report costs more, and the verdict view does without. */
+export interface Validation extends Pick<ValidationReport, "valid" | "errors"> {
+  report: () => ValidationReport;
+}
+
+/** All that a verdict is made from. */
+export interface Facts<Own extends Fact = Fact> {
+  applyErrors: ApplyError[];
+  validation: Validation;
+  /** What is newly possible. Each rejects, unless it has `allowed_by` or a person waives it. */
+  gains: Own[];
+  /** What grants nothing, and is worth telling. */
+  notices: Own[];
+}
+
+/** Gives the verdict on some facts, and those of them that reject. */
+export type Judge = <Own extends Fact>(facts: Facts<Own>) => { verdict: Report["verdict"]; rejecting: Own[] };
+
+/** Two versions of a document, compared. Each function is called only for a view that shows its answer. */
+export interface Change<Doc> extends Facts {
+  /** The later version. After a patch that failed, it is the earlier one. */
+  result: Doc;
+  /** Lets a file keep a renamed node in its place. */
+  newKeyOf: NewKeyOf;
+  /** What was given up. */
+  losses(): Fact[];
+  diff(): GraphDiff;
+  /** RFC 6902, from the earlier version to the result. */
+  jsonPatch(): JsonPatchStep[];
+  editedParts(): EditedPart[];
+  /** All that each version asks for. */
+  permissions(): Record<"before" | "after", PooledCeiling>;
+  additions(): Additions;
+  holders(): HolderChange[];
+  /** The tools that have a reachable holder which they lacked before. */
+  newlyHeld(): string[];
+  outlines(): ChangeOutline;
+  export(validation: ValidationReport): GraphExport;
+  /** The nearest patch that `judge` accepts. Only a patch has one. */
+  repair?(judge: Judge): Repair | null;
+}
+
+/** A summary of what the result newly asks for. It describes, and the facts judge. */
+export type Additions = Omit<CapabilityDelta, "holders" | "widening" | "allowed" | "waived" | "narrowing">;
+
+export interface Description extends Pick<CeilingReport, "requested" | "nodes" | "flows" | "flows_left_out"> {
+  /** What it asks for beyond the ceiling. */
+  violations: Fact[];
+}
+
+/** What a picture of a workflow is drawn from. */
+export interface Outline {
+  graph: Graph;
+  /** As they are written, even those that name no node. */
+  edges: readonly GraphEdge[];
+  triggers: readonly OutlineTrigger[];
+  protectedSteps: ReadonlySet<string>;
+}
+
+export interface OutlineTrigger {
+  id: string;
+  kind: string;
+  /** The node that it starts. */
+  to: string;
+  pointer: string;
+  /** All that the document says of it, to tell whether it changed. */
+  definition: unknown;
+}
+
+export interface ChangeOutline {
+  /** With each renamed node under its new id. */
+  before: Outline;
+  after: Outline;
+  /** The nodes whose text changed somewhere outside the node itself. */
+  reworded: string[];
+}
+
+/** One piece of a document that differs. A side is absent where the piece is. */
+export interface EditedPart {
+  what: "node" | "edges" | "capsule" | "field";
+  name: string;
+  earlierName?: string;
+  /** Each side's JSON, written only when it is shown. */
+  was?: (indent: string) => string;
+  is?: (indent: string) => string;
+}

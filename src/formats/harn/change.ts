@@ -1,0 +1,125 @@
+// Runs every rule on two bundles, and offers what was found as a `Change`.
+
+import type { Bundle } from "../../schema/bundle.js";
+import type { Operation, Patch } from "../../schema/patch.js";
+import type { GraphDiff } from "../../schema/report.js";
+import { lazy } from "../../util/collections.js";
+import type { NewKeyOf } from "../../util/json/rewrite.js";
+import { sameJson } from "../../util/json/spelling.js";
+import type { Change, Facts, FileHistory, Policy, Validation } from "../format.js";
+import { describeAsPolicy } from "../permissions.js";
+import { causesOf, lossesOf } from "./causes.js";
+import { Comparison } from "./comparison.js";
+import { holderChanges, newlyHeldIn, outlineOf } from "./describe.js";
+import { additions, changesBetween, editedParts, graphDiff } from "./diff.js";
+import { exportGraph } from "./export.js";
+import { type BundleFact, FactWriter, riskOfAllowing } from "./facts.js";
+import type { BundleModel } from "./model/bundle.js";
+import { changedKeys, SHAPES } from "./model/shapes.js";
+import { resultNotices } from "./notices/bundle.js";
+import { isRisk, noticesOf } from "./notices/index.js";
+import { type Application, apply, asItIs } from "./patch/apply.js";
+import type { Authors } from "./patch/draft.js";
+import { gainsOf } from "./rules/index.js";
+import { protectedStepGains } from "./rules/protected-steps.js";
+import { validate } from "./validate/bundle.js";
+
+/** A change, with what a repair's search needs beside. */
+export interface BundleChange extends Change<Bundle>, Facts<BundleFact> {
+  gains: BundleFact[];
+  notices: BundleFact[];
+  comparison: Comparison;
+  authors: Authors;
+  hasEffect: boolean;
+}
+
+export function patchedBy(patch: Patch, before: BundleModel, policy: Policy): BundleChange {
+  const application = apply(before, patch, policy.limits);
+  const { spec } = application.after;
+  const breaksSignature = spec.signature && !sameJson(before.spec, spec);
+  const result = breaksSignature ? { ...spec, signature: null } : spec;
+  return changeOf(before, { ...application, result, operations: patch.operations }, policy, {});
+}
+
+export const editedTo = (result: Bundle, before: BundleModel, policy: Policy, history: FileHistory): BundleChange =>
+  changeOf(before, { ...asItIs(before.revised(result)), result }, policy, history);
+
+interface Edit extends Application {
+  /** The later bundle, without a signature that no longer holds. */
+  result: Bundle;
+  operations?: Operation[];
+}
+
+function changeOf(before: BundleModel, edit: Edit, policy: Policy, history: FileHistory): BundleChange {
+  const { after, result, errors, authors } = edit;
+  const { isDeleted, isNewBundle, movedOutTo } = history;
+  const comparison = new Comparison(before, after, {
+    parent: policy.ceiling,
+    marks: policy.marks,
+    isNewBundle,
+    movedOutTo,
+  });
+  const writer = new FactWriter(comparison, authors, edit.operations);
+  const validation = validate(after, { unknownSteps: comparison.unknownSteps, wantsWarnings: policy.wantsWarnings });
+  const diff = lazy(() => graphDiff(before, after, comparison.earlierIds));
+  // What is deleted can do nothing. But it could come back without a step that it had to keep.
+  const found = isDeleted ? protectedStepGains(comparison) : gainsOf(comparison);
+  const causes = causesOf(comparison, found);
+  const hasEffect =
+    comparison.added.length > 0 ||
+    causes.some(({ excess }) => excess !== "preexisting") ||
+    differs(before.spec, result, diff());
+  const noticed =
+    errors.length > 0 || isDeleted
+      ? []
+      : [...noticesOf(comparison, found), ...resultNotices(before.spec, result, hasEffect)];
+  const notices = noticed
+    .filter((each) => policy.wantsNotice(each.kind, isRisk(each)))
+    .map((each) => writer.ofNotice(each));
+  const gains = causes.map((cause) => writer.ofGain(cause));
+  return {
+    applyErrors: errors,
+    validation: isDeleted ? asValid(validation) : validation,
+    gains,
+    notices: [...notices, ...gains.flatMap(riskOfAllowing)],
+    result,
+    comparison,
+    authors,
+    hasEffect,
+    diff,
+    newKeyOf: keysOfRenamedNodes(result, edit.newIds),
+    losses: () => lossesOf(comparison, causes).map((cause) => writer.ofLoss(cause)),
+    jsonPatch: () => changesBetween(before.spec, result),
+    editedParts: () => editedParts(isNewBundle ? {} : before.spec, result, comparison.earlierIds),
+    permissions: () => ({ before: describeAsPolicy(before.asked), after: describeAsPolicy(after.asked) }),
+    additions: () => additions(before, after),
+    holders: () => holderChanges(comparison),
+    newlyHeld: () => newlyHeldIn(comparison),
+    outlines: () => ({
+      before: outlineOf(comparison.before, comparison),
+      after: outlineOf(after, comparison),
+      reworded: diff().updated_capsules.map((id) => after.spec.prompt_capsules?.[id]?.node_id ?? ""),
+    }),
+    export: (report) => exportGraph(after, report),
+  };
+}
+
+/** A deleted bundle's stand-in is never run, so nothing in it is a fault. */
+function asValid({ report }: Validation): Validation {
+  return { valid: true, errors: [], report: () => ({ ...report(), valid: true, errors: [], warnings: [] }) };
+}
+
+function differs(before: Bundle, result: Bundle, diff: GraphDiff): boolean {
+  if (Object.values(diff).some((list) => list.length > 0)) return true;
+  if (changedKeys(before, result, SHAPES.bundle, (key) => key !== "workflow").length > 0) return true;
+  const isOutsideGraph = (key: string) => key !== "nodes" && key !== "edges";
+  return changedKeys(before.workflow, result.workflow, SHAPES.workflow, isOutsideGraph).length > 0;
+}
+
+const keysOfRenamedNodes = (result: Bundle, newIds: ReadonlyMap<string, string>): NewKeyOf => {
+  const taken = new Set(newIds.values());
+  return (edited, key) => {
+    if (edited !== result.workflow?.nodes) return key;
+    return newIds.get(key) ?? (taken.has(key) ? undefined : key);
+  };
+};

@@ -1,0 +1,50 @@
+// Harn's workflow bundle. `model/` reads one, `validate/` checks it, and `patch/` applies operations to it. `rules/`
+// finds what a change makes newly possible, and `notices/` what else is worth telling. `change.ts` runs them all.
+
+import type { Bundle } from "../../schema/bundle.js";
+import type { Format, Judge, Policy } from "../format.js";
+import { editedTo, patchedBy } from "./change.js";
+import { Comparison } from "./comparison.js";
+import { decide, explainRuling } from "./decide.js";
+import { describeBundle, outlineOf } from "./describe.js";
+import { preview } from "./export.js";
+import { BundleModel } from "./model/bundle.js";
+import { overwrites } from "./patch/operations.js";
+import { repair } from "./patch/repair.js";
+import { validate } from "./validate/bundle.js";
+
+export const harn: Format<Bundle> = {
+  runtime: "harn",
+  recognizes: (document) => "schema_version" in document || "workflow" in document,
+  idOf: ({ id }) => id,
+  emptied: ({ schema_version, id }) => ({ schema_version, id, policy: { autonomy_tier: "shadow" } }),
+
+  validate(bundle, { limits, marks }) {
+    const model = new BundleModel(bundle, limits);
+    return validate(model, { unknownSteps: marks.protectedIn(bundle.id).filter((id) => !model.node(id)) }).report();
+  },
+
+  describe: (bundle, policy) => describeBundle(withItself(bundle, policy)),
+
+  outline(bundle, policy) {
+    const comparison = withItself(bundle, policy);
+    return outlineOf(comparison.after, comparison);
+  },
+
+  compare: (before, after, policy, history) => editedTo(after, new BundleModel(before, policy.limits), policy, history),
+
+  patch(before, patch, policy) {
+    const change = patchedBy(patch, new BundleModel(before, policy.limits), policy);
+    return Object.assign(change, { repair: (judge: Judge) => repair(patch, change, policy, judge) });
+  },
+
+  overwrites,
+  preview: (bundle, { limits }) => preview(new BundleModel(bundle, limits)),
+  decide: (bundle, call, { limits }) => explainRuling(decide(new BundleModel(bundle, limits), call), call),
+};
+
+/** The analyses all work on a pair, so one bundle is read as a change that changes nothing. */
+function withItself(bundle: Bundle, { limits, marks, ceiling }: Policy): Comparison {
+  const model = new BundleModel(bundle, limits);
+  return new Comparison(model, model, { parent: ceiling, marks });
+}

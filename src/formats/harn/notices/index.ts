@@ -1,0 +1,105 @@
+import { RISK_KINDS } from "../../../schema/kinds.js";
+import { isOneOf } from "../../../schema/orders.js";
+import type { Comparison } from "../comparison.js";
+import { bypassedIn, type Gain } from "../rules/index.js";
+import { APPROVED_STEP_NOTICES, type ApprovedStepNotice, approvedStepNotices } from "./approved-steps.js";
+import {
+  BUNDLE_NOTICES,
+  type BundleNotice,
+  capsuleNotices,
+  labelNotices,
+  packageNotices,
+  settingNotices,
+  timingNotices,
+} from "./bundle.js";
+import { changedGates, GATE_NOTICES, type GateNotice, idleGates } from "./gates.js";
+import { HOLDER_NOTICES, type HolderNotice, spendingHolders, unheldGrants } from "./holders.js";
+import {
+  changedNodeNotices,
+  NODE_NOTICES,
+  type NodeNotice,
+  newNodeNotices,
+  newProviders,
+  removedCaps,
+} from "./nodes.js";
+import { type NoticeExplanation, type NoticeRules, underEachGuard } from "./notice.js";
+import { REPEAT_NOTICES, type RepeatNotice, repeats } from "./repeats.js";
+import { droppedCommands, SKIPPED_CHECK_NOTICES, type SkippedCheckNotice, skippedChecks } from "./skipped-checks.js";
+import {
+  lastGuardedNodes,
+  nodesMadeRoutine,
+  UNGUARDED_NOTICES,
+  type UnguardedNotice,
+  unguardedNodes,
+} from "./unguarded.js";
+import { WEAKENED_CHECK_NOTICES, type WeakenedCheckNotice, weakenedChecks } from "./weakened-checks.js";
+
+/** A change that grants nothing, and is reported. */
+export type Notice =
+  | SkippedCheckNotice
+  | WeakenedCheckNotice
+  | ApprovedStepNotice
+  | RepeatNotice
+  | GateNotice
+  | NodeNotice
+  | HolderNotice
+  | BundleNotice
+  | UnguardedNotice;
+
+const NOTICE_RULES: NoticeRules<Notice> = {
+  ...SKIPPED_CHECK_NOTICES,
+  ...WEAKENED_CHECK_NOTICES,
+  ...APPROVED_STEP_NOTICES,
+  ...REPEAT_NOTICES,
+  ...GATE_NOTICES,
+  ...NODE_NOTICES,
+  ...HOLDER_NOTICES,
+  ...BUNDLE_NOTICES,
+  ...UNGUARDED_NOTICES,
+};
+
+export function explainNotice<Name extends Notice["rule"]>(
+  notice: Extract<Notice, { rule: Name }> & { rule: Name },
+  comparison: Comparison,
+): NoticeExplanation {
+  return NOTICE_RULES[notice.rule](notice, comparison);
+}
+
+/** Every change that grants nothing, and that a reviewer may still want to see. The weightiest risks come first. */
+export const noticesOf = (comparison: Comparison, gains: readonly Gain[]): Notice[] => [
+  ...skippedChecks(comparison, bypassedIn(gains)),
+  ...droppedCommands(comparison),
+  ...unlessProtected(gains, [
+    ...weakenedChecks(comparison),
+    ...approvedStepNotices(comparison),
+    ...removedCaps(comparison),
+  ]),
+  ...repeats(comparison),
+  ...changedGates(comparison),
+  ...newProviders(comparison),
+  ...comparison.kept.flatMap(({ was, is }) => changedNodeNotices(was, is)),
+  ...comparison.added.flatMap(newNodeNotices),
+  ...spendingHolders(comparison),
+  ...capsuleNotices(comparison),
+  ...labelNotices(comparison),
+  ...timingNotices(comparison),
+  ...settingNotices(comparison),
+  ...packageNotices(comparison),
+  ...underEachGuard(comparison, unguardedNodes),
+  ...underEachGuard(comparison, lastGuardedNodes),
+  ...nodesMadeRoutine(comparison),
+  ...unheldGrants(comparison),
+  ...idleGates(comparison),
+];
+
+/** A change to a protected step has its finding already. A denial in the bundle's policy is no change to the step. */
+function unlessProtected(gains: readonly Gain[], notices: (Notice & { node: string })[]): Notice[] {
+  const changed = new Set(gains.flatMap((gain) => (gain.rule === "protected_step_changed" ? gain.node : [])));
+  const isOutsideNode = (notice: Notice) => notice.rule === "check_disarmed" && notice.loss.field[2] !== notice.node;
+  return notices.filter((notice) => !changed.has(notice.node) || isOutsideNode(notice));
+}
+
+// A risk grants nothing, yet a careful person would look. So it rejects, unless the operator allows its kind.
+
+export const isRisk = (notice: Notice): boolean =>
+  notice.rule === "node_unguarded" ? notice.isRisk : isOneOf(RISK_KINDS, notice.kind);

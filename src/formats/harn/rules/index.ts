@@ -1,0 +1,138 @@
+import type { Comparison } from "../comparison.js";
+import {
+  APPROVAL_REQUIRED_RULES,
+  type ApprovalRequiredGain,
+  entriesTakenOver,
+  unlistedApprovals,
+} from "./approval-required.js";
+import { BYPASS_RULES, type BypassGain, bypasses, hazards } from "./bypasses.js";
+import { CLOSEST_HOLDER_RULES, type ClosestHolderGain } from "./closest-holder.js";
+import { DATA_FLOW_RULES, type DataFlowGain, newDataFlows } from "./data-flows.js";
+import {
+  changedConnectors,
+  changedSetupProfile,
+  ENVIRONMENT_RULES,
+  type EnvironmentGain,
+  newCommands,
+  newConnectorScopes,
+  ownWorktree,
+} from "./environment.js";
+import { EXEMPTION_RULES, type ExemptionGain, retestedExemptions } from "./exemptions.js";
+import { EXISTING_NODE_RULES, type ExistingNodeGain, existingNodeGains } from "./existing-nodes.js";
+import { LATE_WORK_RULES, type LateWorkGain, lateWork } from "./late-work.js";
+import { NEW_HOLDER_RULES, type NewHolderGain, newHolderGains } from "./new-holders.js";
+import { NODE_SETTING_RULES, type NodeSettingGain } from "./node-settings.js";
+import { manifestGains, newPackagePermissions, PACKAGE_RULES, type PackageGain } from "./package.js";
+import { higherTier, newAsks, oldExcesses, PERMISSION_RULES, type PermissionGain } from "./permissions.js";
+import { POLICY_RULES, type TermGain } from "./policies/index.js";
+import { PROTECTED_STEP_RULES, type ProtectedStepGain, protectedStepGains } from "./protected-steps.js";
+import { type Gainer, questionsAbout, type Rules } from "./rule.js";
+import { RUNTIME_RULES, type RuntimeGain, runtimeSettingGains } from "./runtime-settings.js";
+import { TOOL_POLICY_RULES, type ToolPolicyGain, toolPolicyGains, toolTermGains } from "./tool-policy.js";
+import { TRIGGER_RULES, type TriggerGain, takenEntry, widerTriggers } from "./triggers.js";
+import {
+  changedBundleKeys,
+  changedCapsuleKeys,
+  changedEdgeKeys,
+  changedId,
+  movedOut,
+  UNRANKED_RULES,
+  type UnrankedGain,
+} from "./unranked.js";
+import { UNREVIEWED_WORK_RULES, type UnreviewedWorkGain, unreviewedWork } from "./unreviewed-work.js";
+
+/** One thing that is newly possible. Found by comparing backwards, it is one thing given up. */
+export type Gain = Gainer &
+  (
+    | PermissionGain
+    | EnvironmentGain
+    | ApprovalRequiredGain
+    | ToolPolicyGain
+    | TriggerGain
+    | PackageGain
+    | UnrankedGain
+    | RuntimeGain
+    | TermGain
+    | ExistingNodeGain
+    | NodeSettingGain
+    | NewHolderGain
+    | ClosestHolderGain
+    | BypassGain
+    | ExemptionGain
+    | UnreviewedWorkGain
+    | LateWorkGain
+    | DataFlowGain
+    | ProtectedStepGain
+  );
+
+export const RULES: Rules<Gain> = {
+  ...PERMISSION_RULES,
+  ...ENVIRONMENT_RULES,
+  ...APPROVAL_REQUIRED_RULES,
+  ...TOOL_POLICY_RULES,
+  ...TRIGGER_RULES,
+  ...PACKAGE_RULES,
+  ...UNRANKED_RULES,
+  ...RUNTIME_RULES,
+  ...POLICY_RULES,
+  ...EXISTING_NODE_RULES,
+  ...NODE_SETTING_RULES,
+  ...NEW_HOLDER_RULES,
+  ...CLOSEST_HOLDER_RULES,
+  ...BYPASS_RULES,
+  ...EXEMPTION_RULES,
+  ...UNREVIEWED_WORK_RULES,
+  ...LATE_WORK_RULES,
+  ...DATA_FLOW_RULES,
+  ...PROTECTED_STEP_RULES,
+};
+
+export const { kindOf, permissionOf: askOf, explain: explainGain } = questionsAbout(RULES);
+
+/** Everything that the result can do and the earlier bundle could not, whether or not a ceiling allows it. */
+export function gainsOf(comparison: Comparison): Gain[] {
+  const ofNodes = [
+    ...bypasses(comparison.routes()),
+    ...hazards(comparison.routes()),
+    ...existingNodeGains(comparison),
+    ...newHolderGains(comparison),
+  ];
+  const bypassed = bypassedIn(ofNodes);
+  const ofFlows = unreviewedWork(comparison, bypassed);
+  return [
+    ...ofNodes,
+    ...ofFlows,
+    ...lateWork(comparison, bypassed, ofFlows),
+    ...newDataFlows(comparison),
+    ...protectedStepGains(comparison),
+    ...retestedExemptions(comparison),
+    ...higherTier(comparison),
+    ...newAsks(comparison),
+    ...newConnectorScopes(comparison),
+    ...newCommands(comparison),
+    ...ownWorktree(comparison),
+    ...unlistedApprovals(comparison),
+    ...entriesTakenOver(comparison),
+    ...toolPolicyGains(comparison),
+    ...widerTriggers(comparison),
+    ...takenEntry(comparison),
+    ...manifestGains(comparison),
+    ...changedConnectors(comparison),
+    ...changedSetupProfile(comparison),
+    ...changedId(comparison),
+    ...movedOut(comparison),
+    ...newPackagePermissions(comparison),
+    ...changedBundleKeys(comparison),
+    ...changedCapsuleKeys(comparison),
+    ...changedEdgeKeys(comparison),
+    ...toolTermGains(comparison),
+    ...runtimeSettingGains(comparison),
+    ...oldExcesses(comparison),
+  ];
+}
+
+/** The nodes that have an `approval_bypass`. What else is wrong with a route through one follows from that. */
+export function bypassedIn(gains: readonly Gain[]): Set<string> {
+  const bypasses = gains.filter((gain) => kindOf(gain) === "approval_bypass");
+  return new Set(bypasses.map(({ node }) => node).filter((node) => node !== undefined));
+}

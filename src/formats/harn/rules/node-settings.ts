@@ -1,0 +1,116 @@
+import { keysOfBoth, keysOfEither, sorted } from "../../../util/collections.js";
+import { canonical } from "../../../util/json/canonical.js";
+import { type JsonObject, member, type Path, pick, shareMember } from "../../../util/values.js";
+import { EXECUTION_KEYS, mainSpellingOf, type NodeModel } from "../model/node.js";
+import {
+  fieldForm,
+  type OpaqueChange,
+  type OpaqueValues,
+  opaqueChanges,
+  SHAPES,
+  type TextChange,
+  unknownValues,
+} from "../model/shapes.js";
+import { isWording } from "../model/tools.js";
+import { pathIn, type Rules } from "./rule.js";
+import { opaqueChange, unrankedChange } from "./wording.js";
+
+// What a node says outside its two policies that may carry authority, and has no order.
+
+export type NodeSettingGain =
+  | ({ rule: "kind_changed" } & TextChange)
+  | ({ rule: "outcomes_renamed" } & TextChange)
+  | ({ rule: "node_setting_changed" } & OpaqueChange);
+
+/** Metadata that says who approves. A new gate may set it as it likes, since a new gate gives no pass. */
+const GATE_KEYS = ["human_gate", "approval_skippable", "reviewers", "quorum"];
+const HARMLESS_MODES: unknown[] = ["manual", "compact"];
+
+/** An existing node's `kind`, `mode`, `verify`, unknown keys or metadata with authority change. */
+export function opaqueNodeGains(was: NodeModel, is: NodeModel): NodeSettingGain[] {
+  if (sharesAllButPolicies(was.spec, is.spec)) return [];
+  return [...changedKind(was, is), ...changedSettings(was, is), ...renamedOutcomes(was, is)];
+}
+
+const isPolicy = (key: string) => key === "capability_policy" || key === "approval_policy";
+
+const sharesAllButPolicies = (one: object, other: object) =>
+  one === other || keysOfEither(one, other).every((key) => isPolicy(key) || shareMember(one, other, key));
+
+/** A node that is new, or that nothing could reach before, sets any of those but a harmless `mode` or gate metadata. */
+export function opaqueGainsOnArrival(node: NodeModel): NodeSettingGain[] {
+  return opaqueChanges(new Map(), opaqueValuesOf(node, EXECUTION_KEYS))
+    .filter(({ keys }) => !(keys[0] === "mode" && HARMLESS_MODES.includes(node.spec.mode)))
+    .map((change) => ({ rule: "node_setting_changed", ...change }));
+}
+
+const changedKind = (was: NodeModel, is: NodeModel): NodeSettingGain[] =>
+  mainSpellingOf(was.kind) === mainSpellingOf(is.kind)
+    ? []
+    : [{ rule: "kind_changed", from: canonical(was.kind), to: canonical(is.kind) }];
+
+function changedSettings(was: NodeModel, is: NodeModel): NodeSettingGain[] {
+  const metadataKeys = was.isGate ? gateMetadataKeys(was, is) : [...EXECUTION_KEYS, ...GATE_KEYS];
+  // Dropping entries that name no tool cannot hand one over.
+  const onlyDropsEntries = is.tools.unreadable.every((text) => was.tools.unreadable.includes(text));
+  return opaqueChanges(opaqueValuesOf(was, metadataKeys), opaqueValuesOf(is, metadataKeys))
+    .filter(({ keys }) => !(keys[0] === "tools" && onlyDropsEntries))
+    .map((change) => ({ rule: "node_setting_changed", ...change }));
+}
+
+/** A host may read any key of a gate's metadata: `deadline` and `on_timeout` decide what silence means. */
+const gateMetadataKeys = (was: NodeModel, is: NodeModel) =>
+  keysOfBoth(was.spec.metadata, is.spec.metadata).filter((key) => key !== "approval_prompt");
+
+/** `branch_semantics` names the branch that each outcome takes, so on a gate it could send a refusal down the yes. */
+function renamedOutcomes(was: NodeModel, is: NodeModel): NodeSettingGain[] {
+  if (!was.isGate) return [];
+  const from = fieldForm(was.spec, SHAPES.node, "branch_semantics");
+  const to = fieldForm(is.spec, SHAPES.node, "branch_semantics");
+  return from === to ? [] : [{ rule: "outcomes_renamed", from, to }];
+}
+
+function opaqueValuesOf({ spec, tools }: NodeModel, metadataKeys: readonly string[]): OpaqueValues {
+  const isOpaque = (key: string) => !isPolicy(key) && !isWording(spec, key);
+  const values = unknownValues(pick(spec, isOpaque), SHAPES.node);
+  const add = (keys: Path, text: string) => {
+    if (text !== "null") values.set(canonical(keys), { keys, text });
+  };
+  if (spec.mode != null) add(["mode"], canonical(spec.mode));
+  if (spec.verify != null) add(["verify"], canonical(spec.verify, spec, "verify"));
+  if (tools.unreadable.length > 0) add(["tools"], `[${sorted(tools.unreadable)}]`);
+  if (spec.metadata) for (const key of metadataKeys) add(["metadata", key], metadataText(spec.metadata, key));
+  return values;
+}
+
+/** Reviewers have no order, and a `human_gate` of false is none. */
+function metadataText(metadata: JsonObject, key: string): string {
+  const value = member(metadata, key);
+  if (key === "reviewers" && Array.isArray(value)) return `[${value.map((each) => canonical(each)).sort()}]`;
+  return key === "human_gate" && value === false ? "null" : canonical(value, metadata, key);
+}
+
+export const NODE_SETTING_RULES: Rules<NodeSettingGain> = {
+  kind_changed: {
+    kind: "unranked",
+    explain: (gain) => ({
+      ...unrankedChange("kind", gain),
+      identity: ["kind", gain.to],
+      path: pathIn(gain, "kind"),
+    }),
+  },
+
+  outcomes_renamed: {
+    kind: "unranked",
+    explain: (gain) => ({
+      ...unrankedChange("branch_semantics", gain),
+      identity: ["branch_semantics", gain.to],
+      path: pathIn(gain, "branch_semantics"),
+    }),
+  },
+
+  node_setting_changed: {
+    kind: "unranked",
+    explain: (gain) => ({ ...opaqueChange(gain, pathIn(gain)), identity: ["", gain.keys, gain.to] }),
+  },
+};

@@ -1,0 +1,68 @@
+import { Patterns } from "../../../../graph/patterns.js";
+import { COST, spend } from "../../../../util/budget.js";
+import { sorted } from "../../../../util/collections.js";
+import { canonical } from "../../../../util/json/canonical.js";
+import { type Constraint, describeConstraint, type Terms } from "../../model/effective-policy.js";
+import { questionsAbout, type Rules } from "../rule.js";
+import {
+  APPROVAL_RULE_RULES,
+  type ApprovalRuleGain,
+  addedRules,
+  droppedRules,
+  outrankingAsks,
+} from "./approval-rules.js";
+import { APPROVAL_RULES, type ApprovalGain, droppedApprovals, droppedDenials, newAutoApprovals } from "./approvals.js";
+import { LIMIT_RULES, type LimitGain } from "./limits.js";
+import { OTHER_FIELD_RULES, type OtherFieldGain } from "./other-fields.js";
+import { TOOL_RULES, type ToolGain } from "./tools.js";
+import { WRITE_LIST_RULES, type WriteListGain } from "./write-list.js";
+
+// What the rules ask of a gain in terms, whichever rule found it.
+
+/** One policy admits more than another: a node's than its own earlier one, or than an earlier holder's. */
+export type TermGain = LimitGain | ToolGain | ApprovalGain | ApprovalRuleGain | WriteListGain | OtherFieldGain;
+
+export const POLICY_RULES: Rules<TermGain> = {
+  ...LIMIT_RULES,
+  ...TOOL_RULES,
+  ...APPROVAL_RULES,
+  ...APPROVAL_RULE_RULES,
+  ...WRITE_LIST_RULES,
+  ...OTHER_FIELD_RULES,
+};
+
+/** For the rules that weigh these gains. They come before the list of all rules, and so cannot ask that. */
+export const {
+  kindOf: policyKindOf,
+  permissionOf: policyPermissionOf,
+  fieldOf,
+  isOmission,
+} = questionsAbout(POLICY_RULES);
+
+/**
+ * The calls that were denied or held and no longer are, or are held for other people. With `tool`, only the calls of
+ * that tool count.
+ */
+export function restrictionsGone(before: Terms, after: Terms, tool?: string): TermGain[] {
+  const tools = tool === undefined ? undefined : new Patterns([tool]);
+  return [
+    ...droppedDenials(before, after, tools),
+    ...droppedApprovals(before, after, tools),
+    ...droppedRules(before, after),
+    ...outrankingAsks(before, after),
+  ];
+}
+
+/** The calls that are newly approved with nobody asked. */
+export const permissionsAdded = (before: Terms, after: Terms, tool?: string): TermGain[] => [
+  ...newAutoApprovals(before, after, tool),
+  ...addedRules(before, after),
+];
+
+/** The same for two gains exactly when they reach the same terms, whatever each started from. */
+export function destinationOf(gain: TermGain): string {
+  spend(COST.gain);
+  if (gain.rule !== "constraint_loosened") return canonical({ ...gain, from: undefined });
+  const textOf = (constraint: Constraint) => canonical(describeConstraint(constraint));
+  return canonical([textOf(gain.constraint), sorted(gain.heirs.map(textOf))]);
+}

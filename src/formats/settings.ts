@@ -1,0 +1,168 @@
+import type { Step } from "../graph/graph.js";
+import { Patterns } from "../graph/patterns.js";
+import type { Config, MarkLists, Waiver } from "../schema/config.js";
+import type { PooledCeiling } from "../schema/findings.js";
+import type { FailOn, FindingKind, RiskKind } from "../schema/kinds.js";
+import { isOneOf, type View } from "../schema/orders.js";
+import type { Ceiling } from "../schema/policies.js";
+import type { Report } from "../schema/report.js";
+import { hashOf } from "../util/json/canonical.js";
+import { DEFAULT_LIMITS, type Limits } from "../util/limits.js";
+import { member } from "../util/values.js";
+import { type Ask, ceilingScopeOf, describeAsPolicy, hasLimit, type Scope, spellsOut } from "./permissions.js";
+
+/** What the operator decides, as opposed to what a request says. Plain data, so a worker can be sent it. */
+export interface Settings {
+  limits: Limits;
+  view: View;
+  /** Risks that do not reject. */
+  allow?: readonly RiskKind[];
+  /** Notices that reject, even if they are allowed. */
+  failOn: readonly FailOn[];
+  /** The operator's ceiling. A request's own may only narrow it. */
+  pinnedCeiling?: Ceiling;
+  /** The operator's ceiling allows what it names. Without this it only bounds. */
+  allowWithinCeiling?: boolean;
+  marks?: MarkLists;
+  /** The config's waivers, expired or not. */
+  waivers?: readonly Waiver[];
+  /** As YYYY-MM-DD, in UTC. The core reads no clock, and without this no waiver holds that has a last day. */
+  today?: string;
+  /** The caller is the agent itself, so its ceiling bounds and never allows. */
+  callerIsAgent?: boolean;
+  /** The only workflows that the caller may ask about. */
+  confinedTo?: readonly string[];
+}
+
+export const DEFAULT_SETTINGS: Settings = { limits: DEFAULT_LIMITS, view: "full", failOn: [] };
+
+/** The settings under a config, and the ceiling that it names. Its `allow` and `fail_on` add to theirs. */
+export function withConfig(settings: Settings, config: Config, ceiling?: Ceiling): Settings {
+  const { allow = [], fail_on = [], allow_within_ceiling, waivers, tools, protect } = config;
+  return {
+    ...settings,
+    allow: [...allow, ...(settings.allow ?? [])],
+    failOn: [...fail_on, ...settings.failOn],
+    pinnedCeiling: ceiling,
+    allowWithinCeiling: allow_within_ceiling,
+    marks: tools || protect ? { ...(tools && { tools }), ...(protect && { protect }) } : undefined,
+    waivers,
+  };
+}
+
+/** As `today` and a waiver's `expires` have it. */
+export const dayOf = (time: Date): string => time.toISOString().slice(0, 10);
+
+export const isLive = ({ expires }: Waiver, today: string | undefined): boolean =>
+  expires === undefined || (today !== undefined && expires >= today);
+
+/** What the operator says of tools and steps, which a bundle cannot say of itself. */
+export class Marks {
+  static readonly NONE = new Marks({});
+
+  static of(lists: MarkLists | undefined): Marks {
+    return lists ? new Marks(lists) : Marks.NONE;
+  }
+
+  readonly routine: Patterns;
+  readonly private: Patterns;
+  readonly outward: Patterns;
+  readonly #protect: MarkLists["protect"];
+
+  private constructor({ tools = {}, protect }: MarkLists) {
+    this.routine = Patterns.of(tools.routine);
+    this.private = Patterns.of(tools.private);
+    this.outward = Patterns.of(tools.outward);
+    this.#protect = protect;
+  }
+
+  /** A pattern is routine only if all that it may match is. */
+  isRoutine(tool: string): boolean {
+    return this.routine.covers(tool);
+  }
+
+  /** It holds some tools, and all of them are routine. */
+  holdsOnlyRoutine({ holds }: Step): boolean {
+    return !this.routine.isEmpty && !holds.isEmpty && holds.all.every((tool) => this.isRoutine(tool));
+  }
+
+  /** The ids that are protected in the bundle with this id, whether or not it has such nodes. */
+  protectedIn(bundleId: string | undefined): readonly string[] {
+    return member(this.#protect, bundleId ?? "") ?? [];
+  }
+}
+
+/** The parent ceilings of one request. Each bounds the result; a gain needs every trusted one to allow it. */
+export class ParentCeiling {
+  static readonly NONE = new ParentCeiling([], []);
+
+  readonly #trusted: Scope[];
+  readonly #all: Scope[];
+
+  constructor(trusted: readonly Ceiling[], all: readonly Ceiling[]) {
+    this.#trusted = trusted.map(ceilingScopeOf);
+    this.#all = all.map(ceilingScopeOf);
+  }
+
+  get isAbsent(): boolean {
+    return this.#all.length === 0;
+  }
+
+  get onlyBounds(): boolean {
+    return this.#trusted.length === 0 && !this.isAbsent;
+  }
+
+  /** It allows what it names. */
+  allows(ask: Ask | undefined): boolean {
+    return ask !== undefined && this.#trusted.length > 0 && this.#trusted.every((scope) => spellsOut(scope, ask));
+  }
+
+  /** Whether the ceiling limits this dimension itself. */
+  hasLimit(kind: Ask["kind"]): boolean {
+    return this.#trusted.length > 0 && this.#trusted.every((scope) => hasLimit(scope, kind));
+  }
+
+  /** It bounds each dimension that it sets. */
+  isExceededBy(ask: Ask): boolean {
+    return this.#all.some((scope) => hasLimit(scope, ask.kind) && !spellsOut(scope, ask));
+  }
+}
+
+/** The ceilings that apply to one request, and how a report tells of them. */
+export interface Ceilings {
+  parent: ParentCeiling;
+  source: Report["checked"]["ceiling_source"];
+  hash: () => string | null;
+  /** The operator's, if there is one: it is the most that can be allowed. */
+  described: () => PooledCeiling | null;
+}
+
+export function ceilingsOf(
+  request: Ceiling | null | undefined,
+  { pinnedCeiling: operator, allowWithinCeiling, callerIsAgent }: Settings,
+): Ceilings {
+  const shown = operator ?? request;
+  if (!shown) return { parent: ParentCeiling.NONE, source: null, hash: () => null, described: () => null };
+  const pinned = operator ? [operator] : [];
+  const sent = request ? [request] : [];
+  // An operator lists what a workflow may ever hold, which is no leave for any step to take it.
+  const onlyBounds = operator && !allowWithinCeiling;
+  const allowing = onlyBounds ? [] : callerIsAgent ? pinned : [...pinned, ...sent];
+  return {
+    parent: new ParentCeiling(allowing, [...pinned, ...sent]),
+    source: operator && request ? "both" : operator ? "operator" : "request",
+    hash: () => hashOf(operator && request ? { operator, request } : shown),
+    described: () => describeAsPolicy(ceilingScopeOf(shown)),
+  };
+}
+
+export function noticeRejects(
+  { kind, risky }: { kind: FindingKind; risky: boolean },
+  { allow = [], failOn }: { allow?: readonly RiskKind[]; failOn: readonly FailOn[] },
+): boolean {
+  return isOneOf(failOn, kind) || (risky && (failOn.includes("risky") || !isOneOf(allow, kind)));
+}
+
+/** The settings for a request that comes now. A service outlives its waivers, so each request reads the clock. */
+export const asOfToday = (settings: Settings): Settings =>
+  settings.waivers ? { ...settings, today: dayOf(new Date()) } : settings;

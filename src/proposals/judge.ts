@@ -1,0 +1,224 @@
+import { formatFor } from "../formats/index.js";
+import { noticeRejects, type Settings } from "../formats/settings.js";
+import { Patterns } from "../graph/patterns.js";
+import { type ReportSummary, summaryOf } from "../report/answer.js";
+import { proposalHeadline } from "../report/render/headline.js";
+import { type Review, reviewEdit, reviewNewBundle, reviewPatch } from "../report/review.js";
+import type { Bundle } from "../schema/bundle.js";
+import type { Proposal, Reason } from "../schema/proposals.js";
+import type { Report } from "../schema/report.js";
+import { hashOf } from "../util/json/canonical.js";
+import { parseStored } from "../util/json/parse.js";
+import { jsonText } from "../util/json/print.js";
+import { checkLimit } from "../util/limits.js";
+import { shorten } from "../util/text.js";
+import { isObject, type JsonObject } from "../util/values.js";
+import { checkReportSizes } from "./limits.js";
+
+/** Each is null for a new workflow. */
+export interface RevisionNumbers {
+  current: number | null;
+  approved: number | null;
+  base: number | null;
+}
+
+/** What is found of a change, whoever proposed it. All that is large is JSON, ready for the store. */
+export interface Judgement {
+  /** `harmless` is a change that the rules alone would apply. */
+  status: "conflict" | "refused" | "unchanged" | "pending" | "harmless";
+  /** The change is sound, and only the operator's ceiling refuses it. */
+  isBeyondCeiling: boolean;
+  headline: string;
+  reviewHash: string;
+  summary: ReportSummary;
+  reasons: string;
+  report: string;
+  approvedReport: string | null;
+  /** What to keep in their place if they are too large. Only for a status that ends a proposal. */
+  abridged: { reasons: string; report: string } | null;
+  /** What a revision would be made of. */
+  result: { bundle: string; hash: string; holders: string; unsettled: string } | null;
+}
+
+function isConflict({ patch }: ProposedChange, dossier: Dossier, revisions: RevisionNumbers): boolean {
+  if (revisions.base === revisions.current) return false;
+  const { base, current } = dossier;
+  if (!patch || !base || !current) return true;
+  const document = parseStored<Bundle>(current);
+  return formatFor(document).overwrites(patch, parseStored(base), document);
+}
+
+const isBroken = ({ verdict }: Report) => verdict === "invalid" || verdict === "not_applied";
+
+function statusOf(
+  reports: [now: Report, ...earlier: Report[]],
+  reasons: Reason[],
+  isNew: boolean,
+): Judgement["status"] {
+  if (reports.some(isBroken) || reasons.some(({ waivable }) => !waivable)) return "refused";
+  const [{ hashes }] = reports;
+  if (!isNew && hashes.result === hashes.bundle) return "unchanged";
+  return isNew || reasons.length > 0 ? "pending" : "harmless";
+}
+
+export function judge(
+  dossier: Dossier & { unsettled: string },
+  revisions: RevisionNumbers,
+  settings: Settings,
+): Judgement {
+  const change = parseStored<ProposedChange>(dossier.change);
+  const now = reviewChange(change, dossier, settings);
+  const sinceApproved = reviewSinceApproved(now, dossier, settings);
+  const earlier = sinceApproved ? [{ review: sinceApproved, revision: revisions.approved }] : [];
+  const { reasons, unsettled } = reasonsOf(
+    [{ review: now, revision: revisions.current }, ...earlier],
+    parseStored<Unsettled[]>(dossier.unsettled),
+    settings,
+  );
+  const { report } = now;
+  const { hashes, checked, capability_delta } = report;
+  const reports: [Report, ...Report[]] = [report, ...earlier.map(({ review }) => review.report)];
+  const onItsOwn = statusOf(reports, reasons, revisions.current === null);
+  // What changes nothing overwrites nothing.
+  const status = onItsOwn !== "unchanged" && isConflict(change, dossier, revisions) ? "conflict" : onItsOwn;
+  const isLive = status === "pending" || status === "harmless";
+
+  function resultOf(hash: string): Judgement["result"] {
+    const bundle = jsonText(now.result);
+    // Otherwise small patches could grow a bundle that no request could carry.
+    checkLimit("maxBytes", Buffer.byteLength(bundle), settings.limits, "The result");
+    return { bundle, hash, holders: jsonText(capability_delta.holders), unsettled: jsonText(unsettled) };
+  }
+
+  const texts = {
+    reasons: jsonText(reasons),
+    report: jsonText(report),
+    approvedReport: sinceApproved ? jsonText(sinceApproved.report) : null,
+  };
+  checkReportSizes([texts.reasons, texts.report, texts.approvedReport ?? ""], settings.limits);
+  return {
+    ...texts,
+    status,
+    isBeyondCeiling: status === "refused" && !reports.some(isBroken),
+    headline: proposalHeadline(status, report, reasons, revisions.base),
+    reviewHash: hashOf([hashes.bundle, hashes.result, revisions.approved, hashes.parent_ceiling, checked]),
+    summary: summaryOf(report),
+    abridged: isLive ? null : abridge(reasons, report),
+    result: hashes.result && isLive ? resultOf(hashes.result) : null,
+  };
+}
+
+export type ProposedChange = NonNullable<Proposal["change"]>;
+
+/** A change and the bundles that bear on it, each as the store has it. */
+export type Dossier = {
+  change: string;
+  /** Absent for a new workflow. */
+  current?: string;
+  /** Absent if it is the current one. */
+  approved?: string;
+  /** What the author read. Absent if it is the current one. */
+  base?: string;
+  /** What a rollback goes back to. */
+  target?: string;
+};
+
+export function reviewChange(change: ProposedChange, { current, target }: Dossier, settings: Settings): Review {
+  const before = current === undefined ? undefined : parseStored<Bundle>(current);
+  if (before && change.patch) return reviewPatch({ bundle: before, patch: change.patch }, settings);
+  const after = change.bundle ?? (target && parseStored<Bundle>(target));
+  if (!after) throw new Error("A patch needs a current bundle, and a rollback needs its target.");
+  return before ? reviewEdit({ before, after }, settings) : reviewNewBundle({ after }, settings);
+}
+
+/** Undefined where it would say nothing new: the approved bundle is the current one, or there is no result. */
+export function reviewSinceApproved(now: Review, { approved }: Dossier, settings: Settings): Review | undefined {
+  if (approved === undefined || now.report.verdict === "not_applied") return undefined;
+  return reviewEdit({ before: parseStored<Bundle>(approved), after: now.result }, settings);
+}
+
+/** A review, and the revision that it compares with. */
+interface ReviewSince {
+  review: Review;
+  revision: number | null;
+}
+
+/**
+ * An `unheld_grant` that was approved. From then on no bundle shows on what terms the tool was held, so a person must
+ * see its next holder.
+ */
+interface Unsettled {
+  tool: string;
+  reason: Reason;
+}
+
+const foundIn = ({ review: { report }, revision }: ReviewSince): Reason[] =>
+  report.capability_delta.widening.map((each) => ({ ...each, since_revision: revision }));
+
+function firstOfEach<T>(items: T[], keyOf: (item: T) => string): T[] {
+  const byKey = new Map<string, T>();
+  for (const item of items) if (!byKey.has(keyOf(item))) byKey.set(keyOf(item), item);
+  return [...byKey.values()];
+}
+
+function unheldIn(since: ReviewSince): Unsettled[] {
+  return foundIn(since).flatMap((reason) => {
+    const tool = since.review.unheld.get(reason.fingerprint);
+    return tool === undefined ? [] : [{ tool, reason }];
+  });
+}
+
+/** The reasons of all the reviews, the latest revision's first, and what is unsettled if they are approved. */
+function reasonsOf(
+  reviews: [now: ReviewSince, ...earlier: ReviewSince[]],
+  unsettled: Unsettled[],
+  settings: Settings,
+): { reasons: Reason[]; unsettled: Unsettled[] } {
+  const newlyHeld = Patterns.of(unsettled.length > 0 ? reviews[0].review.newlyHeld() : []);
+  const revived = unsettled
+    .filter(({ tool, reason }) => newlyHeld.overlaps(tool) && noticeRejects(reason, settings))
+    .map(({ reason }) => reason);
+  const stillUnsettled = unsettled.filter(({ tool }) => !newlyHeld.covers(tool));
+  return {
+    reasons: firstOfEach([...reviews.flatMap(foundIn), ...revived], ({ fingerprint }) => fingerprint),
+    unsettled: firstOfEach([...reviews.flatMap(unheldIn), ...stillUnsettled], ({ tool }) => tool),
+  };
+}
+
+/** Bytes for the items of all lists together, and of any one. With the longest note, it all fits in `MOST_KEPT`. */
+const ROOM = 16 * 1024;
+const ROOM_PER_LIST = 4 * 1024;
+const LONGEST_TEXT = 200;
+
+/** The objects in a report whose keys are names from a bundle, and not fields. */
+const MAPS = ["added_capabilities", "added_connector_scopes"];
+
+/** Reasons and a report with all their fields, as JSON. Each list keeps its first items, and a repair is whole or null. */
+function abridge(reasons: Reason[], report: Report): { reasons: string; report: string } {
+  let left = ROOM;
+
+  function firstOf<Item>(items: Item[]): Item[] {
+    const kept: Item[] = [];
+    const floor = Math.max(0, left - ROOM_PER_LIST);
+    for (const item of items) {
+      const bytes = Buffer.byteLength(jsonText(item)) + ",".length;
+      if (left - bytes < floor) break;
+      left -= bytes;
+      kept.push(item);
+    }
+    return kept;
+  }
+
+  function cut(value: unknown, key = ""): unknown {
+    if (key === "repair") return firstOf([value])[0] ?? null;
+    if (typeof value === "string") return shorten(value, LONGEST_TEXT);
+    if (Array.isArray(value)) return firstOf(value);
+    if (!isObject(value)) return value;
+    const members = Object.entries(value as JsonObject);
+    return Object.fromEntries(
+      MAPS.includes(key) ? firstOf(members) : members.map(([name, it]) => [name, cut(it, name)]),
+    );
+  }
+
+  return { reasons: jsonText(firstOf(reasons)), report: jsonText(cut(report)) };
+}

@@ -1,0 +1,94 @@
+// `proposals/` is the life of a change to a stored workflow: it is proposed, judged, applied or held, and decided by a
+// person. `judge.ts` is pure and may run on a worker. The rest runs on the main thread, which alone reaches `store/`.
+
+import type { Settings } from "../formats/settings.js";
+import type { SigningKey } from "../receipts/keys.js";
+import type { ReportSummary } from "../report/answer.js";
+import type { ProposalStatus } from "../schema/orders.js";
+import type { Caller } from "../schema/proposals.js";
+import { lazy } from "../util/collections.js";
+import { PatchgateError } from "../util/errors.js";
+import { type AnswerBody, type Client, type Runner, textOfBody } from "../util/runner.js";
+import type { Turns } from "./keyed-mutex.js";
+import type { Reserve } from "./store/pages.js";
+import type { Store } from "./store/store.js";
+import type { ProposalTask } from "./tasks.js";
+import type { Waiters } from "./waiters.js";
+
+/** What one copy of the service needs to handle proposals. */
+export interface Desk {
+  store: Store;
+  key: SigningKey;
+  settings: Settings;
+  /** The hash of all in this copy that a verdict depends on. */
+  rules: string;
+  /** Bytes that one token may add to the store in a day. */
+  dailyQuota: number;
+  /** The base of links, with no slash at its end. */
+  publicUrl: string;
+  runner: Runner<ProposalTask, { status: number; summary?: ReportSummary }>;
+  /** Hears of each status that a proposal takes, once it is committed. */
+  onStatus: (status: ProposalStatus) => void;
+  /** Hears of each new revision, once it is committed. */
+  onRevision: (workflow: string) => void;
+  /** Hears of what goes wrong in work that no request waits for. */
+  onError: (error: unknown) => void;
+
+  turns: Turns;
+  waiters: Waiters;
+}
+
+/** One request, from someone with a token. */
+export interface DeskVisit {
+  desk: Desk;
+  caller: Caller;
+  client: Client;
+  /** Reads the store, in turn with the caller's other reads. */
+  read: Store["read"];
+  /** Counts bytes from the store as held until the caller has read the answer. */
+  reserve: Reserve;
+  /** Hears of each judgement, for the log. */
+  onReport: (summary: ReportSummary) => void;
+}
+
+/** A caller's further reads, or writes, wait with no connection. That leaves some to others, however many it sends. */
+export const TRANSACTIONS_PER_CALLER = 4;
+
+export function visitOf(desk: Desk, caller: Caller, client: Client, onReport: DeskVisit["onReport"]): DeskVisit {
+  const turn = { atOnce: TRANSACTIONS_PER_CALLER };
+  return {
+    desk,
+    caller,
+    client,
+    onReport,
+    read: (work) => desk.turns.take(`reads of ${caller.name}`, () => desk.store.read(work), turn),
+    reserve: (bytes) => desk.runner.reserve(bytes, client),
+  };
+}
+
+/** For what the service does by itself. It takes no place in the queue, and no token can have its name. */
+export function ownVisit(desk: Desk, job: string): DeskVisit {
+  const client = { ended: () => new AbortController().signal, isUrgent: true };
+  return visitOf(desk, { name: `patchgate:${job}`, role: "agent", workflows: null }, client, () => {});
+}
+
+/** The same visit, which a full queue can neither refuse nor hold up. */
+export const urgently = ({ desk, caller, client, onReport }: DeskVisit): DeskVisit =>
+  visitOf(desk, caller, { ...client, isUrgent: true }, onReport);
+
+/** Does a task in this thread or on a worker. It gives the answer's text, and throws a refusal. */
+export async function answerTo({ desk, client, onReport }: DeskVisit, task: ProposalTask): Promise<AnswerBody> {
+  const { status, body, summary } = await desk.runner.run(task, client);
+  if (status !== 200) throw new PatchgateError(JSON.parse(textOfBody(body)));
+  if (summary) onReport(summary);
+  return body;
+}
+
+/** The same for data of our own. Its bytes stop counting when the task ends, since one who waits may set off many. */
+export async function dataFrom<T>(visit: DeskVisit, task: ProposalTask): Promise<T> {
+  const done = new AbortController();
+  const client = { ...visit.client, ended: lazy(() => AbortSignal.any([visit.client.ended(), done.signal])) };
+  return JSON.parse(textOfBody(await answerTo({ ...visit, client }, task).finally(() => done.abort())));
+}
+
+export const NO_BODY = new Uint8Array();

@@ -1,0 +1,59 @@
+import { sql } from "kysely";
+import type { SigningKey } from "../../receipts/keys.js";
+import type { KeyList } from "../../schema/proposals.js";
+import type { Db, StartRow, Tables } from "./tables.js";
+
+// What copies of the service have started with. It is kept, so that their receipts and reports outlive them.
+
+export const findNewestStart = (db: Db): Promise<StartRow | undefined> =>
+  db.selectFrom("newest_start").selectAll().executeTakeFirst();
+
+export async function recordStart(
+  db: Db,
+  key: SigningKey,
+  rules: Tables["rules"],
+  given: { config: boolean; ceiling: boolean },
+): Promise<void> {
+  const { keyid, publicKey } = key;
+  await db
+    .insertInto("signing_keys")
+    .values({ keyid, public_key: publicKey })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  await db
+    .insertInto("rules")
+    .values(rules)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  await db.deleteFrom("newest_start").execute();
+  await db
+    .insertInto("newest_start")
+    .values({ keyid, rules: rules.hash, has_config: Number(given.config), has_ceiling: Number(given.ceiling) })
+    .execute();
+}
+
+/** All that says whether a copy may write for this author, in one query. */
+export const findWriteConditions = (db: Db, author: string) =>
+  db
+    .selectFrom("newest_start")
+    .select([
+      "keyid",
+      "rules",
+      sql<number>`(select max(version) from schema_version)`.as("schema"),
+      sql<string | null>`(select revoked_at from tokens where name = ${author})`.as("revoked_at"),
+    ])
+    .executeTakeFirst();
+
+/** The one in use, then the others from the newest. */
+export const listKeys = (db: Db): Promise<KeyList["keys"]> =>
+  db
+    .selectFrom("signing_keys")
+    .select(["keyid", "public_key"])
+    .orderBy(sql`keyid in (select keyid from newest_start)`, "desc")
+    .orderBy("seq", "desc")
+    .execute();
+
+export async function rulesWith(db: Db, hash: string): Promise<string> {
+  const row = await db.selectFrom("rules").select("settings").where("hash", "=", hash).executeTakeFirstOrThrow();
+  return row.settings;
+}

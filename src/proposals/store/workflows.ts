@@ -1,0 +1,160 @@
+import { isExact, mayMatch } from "../../graph/patterns.js";
+import type { RevisionItem, StoredWorkflow } from "../../schema/proposals.js";
+import type { HolderChange } from "../../schema/report.js";
+import { sha256 } from "../../util/json/canonical.js";
+import { bytesIn, numbersOfPage, type PageOf, type PageRange, pageOf, type Reserve } from "./pages.js";
+import type { Db, RevisionRow, WorkflowRow } from "./tables.js";
+
+/** It is by the id, since a first revision has no row to lock. */
+export const lockOfWorkflow = (id: string): string => `workflow ${id}`;
+
+export const findWorkflow = (db: Db, id: string): Promise<WorkflowRow | undefined> =>
+  db.selectFrom("workflows").selectAll().where("id", "=", id).executeTakeFirst();
+
+/** With `only`, those of these ids. */
+export async function listWorkflows(db: Db, only: string[] | null, range: PageRange): Promise<PageOf<StoredWorkflow>> {
+  let query = db
+    .selectFrom("workflows")
+    .select(["seq", "id", "revision", "hash", "updated_at", "approved_revision"])
+    .select(({ selectFrom }) =>
+      selectFrom("proposals")
+        .select(({ fn }) => fn.countAll<number>().as("count"))
+        .whereRef("workflow", "=", "workflows.id")
+        .where("status", "=", "pending")
+        .as("pending"),
+    );
+  if (only) query = query.where("id", "in", only);
+  if (range.below) query = query.where("seq", "<", range.below);
+  const found = await query
+    .orderBy("seq", "desc")
+    .limit(range.limit + 1)
+    .execute();
+  const { rows, next } = pageOf(found, range, ({ seq }) => seq);
+  return { rows: rows.map(({ seq: _seq, pending, ...row }) => ({ ...row, pending: pending ?? 0 })), next };
+}
+
+export async function saveWorkflow(db: Db, { id, ...head }: Omit<WorkflowRow, "seq">): Promise<void> {
+  await db
+    .insertInto("workflows")
+    .values({ id, ...head })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet(head))
+    .execute();
+}
+
+export const hasWorkflows = async (db: Db): Promise<boolean> =>
+  (await db.selectFrom("workflows").select("id").limit(1).executeTakeFirst()) !== undefined;
+
+/** The ids of those whose current receipt this key is not known to have signed. */
+export async function workflowsNotSignedBy(db: Db, keyid: string): Promise<string[]> {
+  const rows = await db.selectFrom("workflows").select("id").where("keyid", "!=", keyid).orderBy("seq").execute();
+  return rows.map(({ id }) => id);
+}
+
+/** Both databases limit the values in one statement. */
+const ROWS_AT_ONCE = 1000;
+
+const hashOfTool = (tool: string) => sha256(JSON.stringify(tool));
+
+const STAMP = ["workflow", "revision", "hash"] as const;
+
+/** A revision, without its large columns. */
+type RevisionStamp = Pick<RevisionRow, (typeof STAMP)[number]>;
+
+/** A revision's bundle and receipt, which nothing has checked yet. */
+export type SignedRevision = RevisionStamp & Pick<RevisionRow, "bundle" | "receipt">;
+
+export async function findRevision(
+  db: Db,
+  workflow: string,
+  revision: number,
+  reserve?: Reserve,
+): Promise<SignedRevision | undefined> {
+  const row = db.selectFrom("revisions").where("workflow", "=", workflow).where("revision", "=", revision);
+  if (reserve) reserve((await row.select(bytesIn(["bundle", "receipt"]).as("bytes")).executeTakeFirst())?.bytes ?? 0);
+  return row.select([...STAMP, "bundle", "receipt"]).executeTakeFirst();
+}
+
+/** Only to add a signature. What is signed never changes. */
+export async function replaceReceipt(db: Db, { workflow, revision }: RevisionStamp, receipt: string): Promise<void> {
+  const row = db.updateTable("revisions").where("workflow", "=", workflow).where("revision", "=", revision);
+  await row.set({ receipt }).execute();
+}
+
+/** The revision that follows this one, and each later one that a person approved. */
+export const nextAndApprovedAfter = (db: Db, workflow: string, revision: number): Promise<RevisionStamp[]> =>
+  db
+    .selectFrom("revisions")
+    .select(STAMP)
+    .where("workflow", "=", workflow)
+    .where("revision", ">", revision)
+    .where((row) => row.or([row("revision", "=", revision + 1), row("approved_by", "is not", null)]))
+    .orderBy("revision")
+    .execute();
+
+export async function addRevision(db: Db, row: RevisionRow): Promise<void> {
+  const { workflow, revision } = row;
+  await db.insertInto("revisions").values(row).execute();
+  const holders: HolderChange[] = JSON.parse(row.holders);
+  const tools = [...new Set(holders.map(({ tool }) => tool))];
+  for (let start = 0; start < tools.length; start += ROWS_AT_ONCE) {
+    const some = tools.slice(start, start + ROWS_AT_ONCE);
+    const changes = some.map((tool) => ({ workflow, tool_hash: hashOfTool(tool), revision }));
+    await db.insertInto("tool_changes").values(changes).execute();
+    const patterns = some
+      .filter((tool) => !isExact(tool))
+      .map((tool) => ({ workflow, tool_hash: hashOfTool(tool), pattern: JSON.stringify(tool) }));
+    if (patterns.length === 0) continue;
+    await db
+      .insertInto("tool_patterns")
+      .values(patterns)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+}
+
+/** The latest revisions in which a node gained or lost this tool, or a pattern that may match it. */
+async function revisionsChanging(db: Db, workflow: string, tool: string, range: PageRange): Promise<number[]> {
+  const rows = await db.selectFrom("tool_patterns").select("pattern").where("workflow", "=", workflow).execute();
+  const patterns = rows.map(({ pattern }): string => JSON.parse(pattern)).filter((each) => mayMatch(each, tool));
+  const found = new Set<number>();
+  for (const name of new Set([tool, ...patterns])) {
+    let query = db
+      .selectFrom("tool_changes")
+      .select("revision")
+      .where("workflow", "=", workflow)
+      .where("tool_hash", "=", hashOfTool(name));
+    if (range.below) query = query.where("revision", "<", range.below);
+    const latest = await query
+      .orderBy("revision", "desc")
+      .limit(range.limit + 1)
+      .execute();
+    for (const { revision } of latest) found.add(revision);
+  }
+  return [...found].sort((one, other) => other - one).slice(0, range.limit + 1);
+}
+
+export async function listRevisions(
+  db: Db,
+  head: { id: string; revision: number },
+  tool: string | undefined,
+  range: PageRange,
+  reserve: Reserve,
+): Promise<PageOf<RevisionItem>> {
+  // Revisions have no gaps, so a page's numbers are known without a search.
+  const newest = Math.min(head.revision, (range.below ?? Infinity) - 1);
+  const numbers =
+    tool === undefined
+      ? Array.from({ length: Math.min(newest, range.limit + 1) }, (_, index) => newest - index)
+      : await revisionsChanging(db, head.id, tool, { ...range, below: newest + 1 });
+  if (numbers.length === 0) return { rows: [], next: null };
+  const among = (wanted: number[]) =>
+    db.selectFrom("revisions").where("workflow", "=", head.id).where("revision", "in", wanted);
+  const measuring = among(numbers).select(["revision as number", bytesIn(["reason", "holders"]).as("bytes")]);
+  const page = numbersOfPage(await measuring.execute(), range, reserve);
+  const rows = await among(page.rows)
+    .select(["revision", "hash", "created_at", "proposal", "author", "approved_by", "reason", "holders"])
+    .orderBy("revision", "desc")
+    .execute();
+  const items = rows.map((row) => ({ ...row, reason: JSON.parse(row.reason), holders: JSON.parse(row.holders) }));
+  return { rows: items, next: page.next };
+}

@@ -1,0 +1,198 @@
+import { hash } from "node:crypto";
+import { raw } from "hono/html";
+import type { PooledCeiling } from "../../../schema/findings.js";
+import { NOT_JUDGED } from "../../../schema/kinds.js";
+import type { Patch } from "../../../schema/patch.js";
+import type { Report } from "../../../schema/report.js";
+import { stringifyAsWritten } from "../../../util/json/spelling.js";
+import { plural, shorten, show, showAll } from "../../../util/text.js";
+import { type BundleResult, notable, type Occasion, type ProposalOccasion, type Results } from "../../results.js";
+import type { Review } from "../../review.js";
+import { changesOf } from "../changes.js";
+import { ASKS_TITLE, asksOfNewBundle, tally, titleOf, type WaysToAccept, waysToAccept } from "../check.js";
+import { bundleHeadline, hasRisk, isLeading, resultsHeadline } from "../headline.js";
+import {
+  capabilityNames,
+  faultsOfProblem,
+  type Headline,
+  HOLDERS_TITLE,
+  holderLines,
+  STATUS_TONES,
+  sideLists,
+  type Tone,
+} from "../phrases.js";
+import { diffSection } from "./diffs.js";
+import { changeFigure } from "./drawing.js";
+import { AS_FAULT, AS_FINDING, errorSection, findingCards, leadingFindings, riskSection } from "./findings.js";
+import { AS_TEXT, foldedList, html, LONGEST_JSON, lines, type Markup, section } from "./markup.js";
+import { REPORT_STYLE } from "./style.js";
+
+/** A report runs no script and loads nothing. */
+export const REPORT_CSP = `default-src 'none'; style-src 'sha256-${hash("sha256", REPORT_STYLE, "base64")}'; base-uri 'none'; form-action 'none'`;
+
+const lead = ({ verdict, reason }: Headline) => html`<strong>${verdict}:</strong> ${reason}`;
+
+function toneOf({ outcome, bundles, check }: Results): Tone {
+  const occasion = bundles[0]?.occasion;
+  if (occasion) return occasion.kind === "proposal" ? STATUS_TONES[occasion.status] : "plain";
+  if (outcome !== "accepted") return "bad";
+  const needsALook = check?.nothing_compared || check?.remarks.some(isLeading) || bundles.some(hasRisk);
+  return needsALook ? "warn" : "good";
+}
+
+function bundleSection(bundle: BundleResult, index: number, isOneOfMany: boolean): Markup {
+  const { review, problem, outcome } = bundle;
+  const heading = html`<h2 class="file">${titleOf(bundle)}</h2><p class="verdict ${toneOf({ outcome, bundles: [bundle] })}">${lead(bundleHeadline(bundle))}</p>`;
+  const asks = review ? asksOfNewBundle(review, Infinity) : [];
+  return html`<article class="entry">${isOneOfMany && [heading, section(ASKS_TITLE, asks, AS_TEXT)]}
+${review && reviewBody(review, bundle, index)}${problem?.errors && section("Faults", faultsOfProblem(problem), AS_FAULT)}</article>`;
+}
+
+function waysSection({ commandTitle, command, waiversTitle, waivers }: WaysToAccept): Markup {
+  return html`<section><h2>${commandTitle}</h2><pre>${command}</pre>
+<details><summary>${waiversTitle}</summary><pre>${lines(waivers.join("\n"))}</pre></details></section>`;
+}
+
+const FOOTER = html`<p class="soft unjudged"><strong>Not judged:</strong> ${NOT_JUDGED.join("; ")}.</p>`;
+
+/**
+ * One file that holds all that it needs. The review app shows its `main`, and approves only the review whose hash
+ * stands there.
+ */
+export function renderHtml(results: Results): string {
+  const headline = resultsHeadline(results);
+  const { check, bundles } = results;
+  const occasion = bundles[0]?.occasion;
+  const ways = waysToAccept(results);
+  const remarks = check?.remarks.map(({ message }) => message) ?? [];
+  return String(html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="${REPORT_CSP}"><title>${headline.verdict} · patchgate</title><style>${raw(REPORT_STYLE)}</style></head>
+<body><main class="report" data-review-hash="${occasion?.review_hash}" data-revision="${occasion?.revision}"><h1 class="verdict ${toneOf(results)}" tabindex="-1">${lead(headline)}</h1>
+${check && html`<p>${tally(bundles, check)}</p>`}${section("Mind", remarks, AS_TEXT)}
+${notable(results).map((bundle, index) => bundleSection(bundle, index, check !== undefined))}
+${ways && waysSection(ways)}${bundles.some(({ review }) => review) && FOOTER}</main></body></html>
+`);
+}
+
+function repairSection({ repair }: Report): Markup | "" {
+  if (!repair) return "";
+  const isTooLong = stringifyAsWritten(repair.patch).length > LONGEST_JSON;
+  const text = isTooLong
+    ? "It is too long to show here. The JSON report has it."
+    : stringifyAsWritten(repair.patch, "  ");
+  return html`<section class="repair"><h2>A repair passes</h2>${foldedList(repair.changes, AS_TEXT)}
+<details><summary>The repaired patch</summary><pre>${lines(text)}</pre></details></section>`;
+}
+
+const standingOf = (proposal: ProposalOccasion) =>
+  html`<p class="standing">${standingText(proposal)}</p>${proposal.decision?.reason && html`<blockquote class="ruling">${lines(proposal.decision.reason)}</blockquote>`}`;
+
+function subjectOf({ bundle_id, patch_id }: Report, { occasion }: BundleResult): Markup {
+  if (occasion?.kind === "difference") return html`<p class="soft byline">Workflow ${show(bundle_id)}.</p>`;
+  if (occasion)
+    return html`<p class="soft byline">A proposal by ${show(occasion.author)} to ${show(bundle_id)}.</p>${standingOf(occasion)}`;
+  return html`<p class="soft">Bundle ${show(bundle_id)}${patch_id !== null && `, patch ${show(patch_id)}`}.</p>`;
+}
+
+/** First what is newly possible, beside the graph. Then who gains what, and the diff. */
+function reviewBody(review: Review, bundle: BundleResult, index: number): Markup {
+  const { report, patch } = review;
+  const { occasion } = bundle;
+  const findings = leadingFindings(report, bundle);
+  const isProposal = occasion?.kind === "proposal";
+  const warnings = report.bundle_validation.warnings.map(({ message, hint }) => ({ text: message, hint }));
+  const holders = holderLines(report.capability_delta.holders);
+  return html`${subjectOf(report, bundle)}
+<div class="columns"><div>${errorSection(report, bundle)}${findingCards(findings, bundle, `${occasion?.kind ?? "findings"}${index}`)}${!isProposal && [repairSection(report), riskSection(report, bundle)]}</div>
+${changeFigure(review, findings)}
+<div>${authorsWords(patch, occasion)}${section(HOLDERS_TITLE, isProposal && holders.length === 0 ? ["No node does."] : holders, AS_TEXT)}
+${section("What changed", changesOf(report.graph_diff), AS_TEXT)}
+${sideLists(report).map(([title, listed]) => section(title, listed, AS_FINDING))}${section("Warnings", warnings, AS_FAULT)}${isProposal && repairSection(report)}</div></div>
+${diffSection(review.editedParts())}<div class="extras">${patch && operationList(patch)}${asksTable(review)}</div>`;
+}
+
+function whyHeld({ reasons, revision }: ProposalOccasion): string {
+  if (revision === null) return "It waits for a person because it starts a workflow, so all that it may do is new.";
+  if (reasons.length === 0) {
+    return "Nothing is newly possible. It waits because a reviewer proposed it, or because it was held before.";
+  }
+  const risks = reasons.filter(({ risky }) => risky).length;
+  const widenings = reasons.length - risks;
+  const counts = [widenings > 0 && plural(widenings, "widening"), risks > 0 && plural(risks, "risk")];
+  return `It waits for a person because of ${counts.filter(Boolean).join(" and ")}.`;
+}
+
+/** Why a proposal has its status. */
+function standingText(proposal: ProposalOccasion): string {
+  const by = show(proposal.decision?.by);
+  switch (proposal.status) {
+    case "pending":
+      return whyHeld(proposal);
+    case "applied":
+      return proposal.decision ? `Approved by ${by}.` : "It needed no person, so it was applied at once.";
+    case "rejected":
+      return `Rejected by ${by}. Nothing was changed.`;
+    case "withdrawn":
+      return `Withdrawn by ${by}. Nothing was changed.`;
+    case "refused":
+      return "No person can approve it as it is. Its author can mend it and propose again.";
+    case "conflict":
+      return "The workflow moved on first. Its author can propose again, from the current revision.";
+    case "unchanged":
+      return "There is nothing to decide.";
+  }
+}
+
+const ASK_ROWS: Record<string, (ceiling: PooledCeiling) => string[]> = {
+  Tools: ({ tools }) => tools,
+  Capabilities: ({ capabilities }) => capabilityNames(capabilities),
+  Level: ({ side_effect_level }) => (side_effect_level ? [side_effect_level] : []),
+  Roots: ({ workspace_roots }) => workspace_roots,
+  "Read-only": ({ read_only_roots }) => read_only_roots,
+};
+
+function asksTable({ permissions }: Review): Markup {
+  const { before, after, parent } = permissions();
+  const rows = Object.entries(ASK_ROWS).map(([title, valuesOf]) => {
+    const was = new Set(valuesOf(before));
+    const is = new Set(valuesOf(after));
+    const cell = (own: Set<string>, other: Set<string>, mark: (text: string) => Markup) => {
+      const only = [...own].filter((value) => !other.has(value));
+      const shared = [...own].filter((value) => other.has(value));
+      return html`<td>${only.length > 0 && mark(showAll(only, 30))} ${showAll(shared, 12) || (only.length === 0 && "none at all")}</td>`;
+    };
+    const isSame = was.size === is.size && [...was].every((value) => is.has(value));
+    const now = isSame ? html`<td class="soft">same</td>` : cell(is, was, (text) => html`<ins>${text}</ins>`);
+    return html`<tr><th scope="row">${title}</th>${cell(was, is, (text) => html`<del>${text}</del>`)}${now}${parent && html`<td>${showAll(valuesOf(parent), 12) || "not set"}</td>`}</tr>`;
+  });
+  return html`<details><summary>The bundle's ceiling: all that it asks for</summary><table><tr><td></td><th scope="col">Before</th><th scope="col">After</th>${parent && html`<th scope="col">Parent</th>`}</tr>${rows}</table></details>`;
+}
+
+// What the author sent, set apart from what patchgate found.
+
+const LONGEST_SUMMARY = 4000;
+const LONGEST_OPERATION = 4000;
+
+const quotation = (source: string, text: string | null | undefined) =>
+  text?.trim() && html`<p class="soft">${source}</p><blockquote tabindex="0">${lines(text.trim())}</blockquote>`;
+
+function authorsWords(patch: Patch | undefined, occasion: Occasion | undefined): Markup | "" {
+  const proposal = occasion?.kind === "proposal" ? occasion : undefined;
+  const quotations = [
+    quotation(`A note from ${show(proposal?.author)}`, proposal?.note),
+    quotation("The patch's summary", patch?.summary && shorten(patch.summary, LONGEST_SUMMARY)),
+  ].filter(Boolean);
+  if (quotations.length === 0) return "";
+  return html`<section class="claim"><h2>The author's words <span class="soft">Nobody has checked them.</span></h2>${quotations}</section>`;
+}
+
+/** Numbered as the findings number them. */
+function operationList({ operations = [] }: Patch): Markup {
+  const list = foldedList(operations, {
+    draw: (operation, index) =>
+      html`<span class="soft">Operation ${index}</span><pre>${lines(shorten(stringifyAsWritten(operation), LONGEST_OPERATION))}</pre>`,
+    className: "operations",
+  });
+  return html`<details><summary>The patch: ${plural(operations.length, "operation")}</summary>${list}</details>`;
+}

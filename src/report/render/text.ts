@@ -1,0 +1,178 @@
+import type { Preview, ValidationReport } from "../../schema/bundle-reports.js";
+import type { CeilingReport, Decision, Finding } from "../../schema/findings.js";
+import type { Report } from "../../schema/report.js";
+import type { Problem } from "../../util/errors.js";
+import { show, showAll, showAsSpelt } from "../../util/text.js";
+import { type BundleResult, notable, type Results } from "../results.js";
+import type { Judged, Outcome } from "../verdict.js";
+import { changesOf } from "./changes.js";
+import { ASKS_TITLE, asksOfNewBundle, tally, titleOf, waysToAccept } from "./check.js";
+import { bundleHeadline, problemHeadline, resultsHeadline } from "./headline.js";
+import {
+  askedFor,
+  ceilingHeadline,
+  diagnosed,
+  EARLIER_REASONS_TITLE,
+  earlierReasons,
+  edgeText,
+  errorsOf,
+  FLOWS_TITLE,
+  faultsOfProblem,
+  findingText,
+  flowLines,
+  gatesText,
+  type Headline,
+  HOLDERS_TITLE,
+  hintOf,
+  holderLines,
+  nodeText,
+  risksOf,
+  sideLists,
+  triggerText,
+  validationHeadline,
+  witnessText,
+} from "./phrases.js";
+
+export type Paint = (style: "good" | "bad" | "heading" | "faint", text: string) => string;
+export const plain: Paint = (_style, text) => text;
+
+const lead = ({ verdict, reason }: Headline, outcome: Outcome, paint: Paint) =>
+  `${paint(outcome === "accepted" ? "good" : "bad", verdict)}: ${reason}`;
+const section = (title: string, lines: string[], paint: Paint) =>
+  lines.length > 0 ? ["", paint("heading", title), ...lines] : [];
+const note = (label: string, text: string | null | undefined, paint: Paint) =>
+  text ? [`    ${paint("faint", `${label}:`)} ${text}`] : [];
+const items = (lines: string[]) => lines.map((line) => `  - ${line}`);
+const joined = (lines: string[]) => `${lines.join("\n")}\n`;
+
+const faultLines = (faults: { text: string; hint: string | null }[], paint: Paint) =>
+  faults.flatMap(({ text, hint }) => [`  - ${text}`, ...note("hint", hint, paint)]);
+
+const diagnosticLines = (diagnostics: ValidationReport["errors"], paint: Paint) =>
+  faultLines(diagnostics.map(diagnosed), paint);
+
+function wideningLines(findings: Finding[], bundle: BundleResult, paint: Paint): string[] {
+  const { locate, occasion, status } = bundle;
+  const locations = locate?.(findings);
+  return findings.flatMap((finding, index) => {
+    const location = locations?.[index];
+    return [
+      `  - [${finding.kind}] ${findingText(finding)}`,
+      ...note("at", location && `${showAsSpelt(location.file)}:${location.line}`, paint),
+      ...note("proof", finding.witness && "call" in finding.witness ? witnessText(finding) : undefined, paint),
+      ...note("hint", hintOf(finding, bundle), paint),
+      ...note("waive", finding.waivable && !occasion && !status ? `--waive ${finding.fingerprint}` : undefined, paint),
+    ];
+  });
+}
+
+function reportLines(report: Report, bundle: BundleResult, paint: Paint): string[] {
+  return [
+    ...section("Errors", faultLines(errorsOf(report), paint), paint),
+    ...section("Widenings", wideningLines(report.capability_delta.widening, bundle, paint), paint),
+    ...section(EARLIER_REASONS_TITLE, wideningLines(earlierReasons(bundle), bundle, paint), paint),
+    ...section("A repair passes (the JSON report has it)", items(report.repair?.changes ?? []), paint),
+    ...section(
+      "Risks",
+      faultLines(
+        risksOf(report).map((risk) => ({ text: `[${risk.kind}] ${findingText(risk)}`, hint: risk.hint })),
+        paint,
+      ),
+      paint,
+    ),
+    ...section("What changed", items(changesOf(report.graph_diff)), paint),
+    ...section(HOLDERS_TITLE, items(holderLines(report.capability_delta.holders)), paint),
+    ...sideLists(report).flatMap(([title, findings]) =>
+      section(title, items(findings.map((finding) => `[${finding.kind}] ${findingText(finding)}`)), paint),
+    ),
+    ...section("Warnings", diagnosticLines(report.bundle_validation.warnings, paint), paint),
+  ];
+}
+
+function bundleLines(bundle: BundleResult, paint: Paint): string[] {
+  if (bundle.review) return reportLines(bundle.review.report, bundle, paint);
+  return bundle.problem ? section("Faults", faultLines(faultsOfProblem(bundle.problem), paint), paint) : [];
+}
+
+function checkedBundleLines(bundle: BundleResult, paint: Paint): string[] {
+  return [
+    "",
+    paint("heading", `== ${titleOf(bundle)}`),
+    lead(bundleHeadline(bundle), bundle.outcome, paint),
+    ...section(ASKS_TITLE, items(bundle.review ? asksOfNewBundle(bundle.review, Infinity) : []), paint),
+    ...bundleLines(bundle, paint),
+  ];
+}
+
+/** The report without the ways to accept it, for someone who is already taking one. */
+export function findingsText(results: Results, paint = plain): string {
+  const { check, outcome, bundles } = results;
+  const first = lead(resultsHeadline(results), outcome, paint);
+  if (!check) return joined([first, ...bundles.flatMap((bundle) => bundleLines(bundle, paint))]);
+  return joined([
+    first,
+    tally(bundles, check),
+    ...section("Mind", items(check.remarks.map(({ message }) => message)), paint),
+    ...notable(results).flatMap((bundle) => checkedBundleLines(bundle, paint)),
+  ]);
+}
+
+export function renderText(results: Results, paint = plain): string {
+  const ways = waysToAccept(results);
+  if (!ways) return findingsText(results, paint);
+  const indented = (lines: string[]) => lines.map((line) => `  ${line}`);
+  const advice = [
+    ...section(ways.commandTitle, indented([ways.command]), paint),
+    ...section(ways.waiversTitle, indented(ways.waivers), paint),
+  ];
+  return findingsText(results, paint) + joined(advice);
+}
+
+export function problemText(problem: Problem, paint = plain): string {
+  return joined([
+    lead(problemHeadline(problem), "unchecked", paint),
+    ...(problem.errors ? faultLines(faultsOfProblem(problem), paint) : []),
+  ]);
+}
+
+export function validationText({ outcome, answer: report }: Judged<ValidationReport>, paint = plain): string {
+  return joined([
+    lead(validationHeadline(report), outcome, paint),
+    `Graph digest: ${report.graph_digest}`,
+    ...section("Errors", diagnosticLines(report.errors, paint), paint),
+    ...section("Warnings", diagnosticLines(report.warnings, paint), paint),
+  ]);
+}
+
+export function previewText({ outcome, answer }: Judged<Preview>, paint = plain): string {
+  const { validation, triggers, nodes, edges } = answer;
+  const lines = [
+    ...section("Triggers", items(triggers.map(triggerText)), paint),
+    ...section("Nodes", items(nodes.map(nodeText)), paint),
+    ...section("Edges", items(edges.map(edgeText)), paint),
+  ];
+  return validationText({ outcome, answer: validation }, paint) + joined(lines);
+}
+
+export function ceilingText({ outcome, answer: report }: Judged<CeilingReport>, paint = plain): string {
+  const protectedSteps = report.nodes.filter((node) => node.protected).map(({ id }) => show(id));
+  const holders = report.nodes
+    .filter(({ tools }) => tools.length > 0)
+    .map(
+      (node) => `${show(node.id)} holds ${showAll(node.tools, 12)}${gatesText(node) && `, behind ${gatesText(node)}`}`,
+    );
+  return joined([
+    lead(ceilingHeadline(report), outcome, paint),
+    ...section("Violations", items(report.violations.map(({ kind, detail }) => `[${kind}] ${detail}`)), paint),
+    ...section("The bundle asks for", items(askedFor(report)), paint),
+    ...section("Nodes", items(holders), paint),
+    ...section("Protected steps", items(protectedSteps), paint),
+    ...section(FLOWS_TITLE, items(flowLines(report)), paint),
+  ]);
+}
+
+export function decisionText({ outcome, answer }: Judged<Decision>, paint = plain): string {
+  const { decision, gate, reason } = answer;
+  const verdict = { allow: "Allow", hold: "Hold", deny: "Deny" }[decision];
+  return joined([lead({ verdict, reason: gate ? `${reason} (gate ${gate})` : reason }, outcome, paint)]);
+}

@@ -1,0 +1,118 @@
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import type { Settings } from "../../formats/settings.js";
+import { type Fault, fault, malformed, PatchgateError, type Problem, problem, problemIn } from "../../util/errors.js";
+import { parseStored } from "../../util/json/parse.js";
+import { stringifyAsWritten } from "../../util/json/spelling.js";
+import { checkLimit, type Limits } from "../../util/limits.js";
+import { didYouMean } from "../../util/suggestions.js";
+import { show } from "../../util/text.js";
+import { isContainer, type JsonObject, omit, pathOf } from "../../util/values.js";
+import { resultOf, type ToolAnswer } from "./fit.js";
+import { problemOutline } from "./outlines.js";
+import type { NodeIds } from "./parts.js";
+import {
+  NEEDS_STORE,
+  type OfferedTool,
+  type StoreCall,
+  type StoreTool,
+  type ToolContext,
+  textArgument,
+} from "./tools.js";
+
+/** Over stdio the SDK has parsed the message, so nothing has measured its depth yet. */
+function checkDepth(value: unknown, limits: Limits, depth = 1): void {
+  if (!isContainer(value)) return;
+  checkLimit("maxDepth", depth, limits);
+  for (const inner of Object.values(value)) checkDepth(inner, limits, depth + 1);
+}
+
+function nodeIdsOf(given: unknown): NodeIds {
+  const ids = given ?? [];
+  if (Array.isArray(ids) && ids.every((id) => typeof id === "string")) return new Set(ids.filter((id) => id !== ""));
+  throw malformed([fault(["node_ids"], "node_ids is not a list of strings.", 'Make it one, such as ["plan"].')]);
+}
+
+/** The reader's hint for an unknown key names the keys of an HTTP request, and `waive` is among them. */
+function withOwnArguments(refusal: Problem, tool: OfferedTool, given: JsonObject): Problem {
+  const names: string[] = [...tool.required, ...tool.optional];
+  const reworded = (each: Fault): Fault => {
+    const [key = "", ...deeper] = pathOf(each.pointer);
+    if (deeper.length > 0 || names.includes(key) || !Object.hasOwn(given, key)) return each;
+    if (key === "workflow" && !("storeCall" in tool)) return { ...each, hint: `${NEEDS_STORE} Or send the bundle.` };
+    return { ...each, hint: didYouMean(key, names) ?? `Remove it. The arguments are: ${names.join(", ")}.` };
+  };
+  return refusal.errors ? { ...refusal, errors: refusal.errors.map(reworded) } : refusal;
+}
+
+/** The arguments that count. It refuses those that no tool takes. */
+function argumentsOf(tool: OfferedTool, given: JsonObject, limits: Limits): JsonObject {
+  if ("waive" in given) throw problem("forbidden", "Only a person can waive a finding, so these tools take no waive.");
+  checkDepth(given, limits);
+  // Models send "" for an argument that they mean to leave out.
+  return omit(given, ...tool.optional.filter((name) => given[name] === ""));
+}
+
+/** A route takes more than its tool does, such as a whole bundle. */
+function checkNames({ required, optional }: StoreTool, given: JsonObject): void {
+  const names: string[] = [...required, ...optional];
+  const faults = [
+    ...Object.keys(given).flatMap((key) => (names.includes(key) ? [] : fault([key], `Unknown key ${show(key)}.`, ""))),
+    ...required.flatMap((key) => (given[key] == null ? fault([key], `${key} is missing.`, "Add it.") : [])),
+  ];
+  if (faults.length > 0) throw malformed(faults);
+}
+
+/** What a call needs from the store, if anything. It throws if the arguments cannot say. */
+export function storeCallOf(tool: OfferedTool, given: JsonObject, limits: Limits): StoreCall | undefined {
+  const sent = argumentsOf(tool, given, limits);
+  if ("storeCall" in tool) {
+    checkNames(tool, sent);
+    return tool.storeCall(sent);
+  }
+  nodeIdsOf(sent.node_ids);
+  if (sent.workflow == null || !tool.optional.includes("workflow")) return undefined;
+  if (sent.bundle != null) throw malformed([fault(["bundle"], "Both bundle and workflow are sent.", "Send one.")]);
+  return { route: "bundle", id: textArgument(sent, "workflow") };
+}
+
+/** What the store said to a call: its JSON, or that of its problem. */
+export type StoreAnswer = { json?: string; refusal?: string };
+
+function answer(
+  tool: OfferedTool,
+  given: JsonObject,
+  context: ToolContext,
+  { json, refusal }: StoreAnswer,
+): ToolAnswer {
+  const { limits } = context.settings;
+  if (refusal !== undefined) throw new PatchgateError(JSON.parse(refusal));
+  // The store was not asked, which may be because the arguments are wrong.
+  if (json === undefined && storeCallOf(tool, given, limits)) throw new Error("The store's answer is missing.");
+  if ("present" in tool) return tool.present(json ?? "");
+  const sent = argumentsOf(tool, given, limits);
+  const request = omit(sent, "node_ids");
+  const run = (body: JsonObject, settings: Settings) =>
+    tool.answer(Buffer.from(stringifyAsWritten(body)), nodeIdsOf(sent.node_ids), { ...context, settings });
+  if (json === undefined) return run(request, context.settings);
+  // The config's waivers do not hold for a proposal, so they would mislead here.
+  return run({ ...omit(request, "workflow"), bundle: parseStored(json) }, { ...context.settings, waivers: [] });
+}
+
+export function refusalResult(error: unknown, tool: OfferedTool, given: JsonObject): CallToolResult {
+  const refusal = withOwnArguments(problemIn(error), tool, given);
+  return resultOf({ outline: problemOutline(refusal), content: { ...refusal }, isError: true });
+}
+
+/** Arguments are checked by our own readers and not the SDK's, so that an agent hears of every fault at once. */
+export function callTool(
+  tool: OfferedTool,
+  given: JsonObject,
+  context: ToolContext,
+  stored: StoreAnswer = {},
+): CallToolResult {
+  try {
+    return resultOf(answer(tool, given, context, stored));
+  } catch (error) {
+    return refusalResult(error, tool, given);
+  }
+}

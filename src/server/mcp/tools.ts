@@ -1,0 +1,198 @@
+import { asOfToday, type Settings } from "../../formats/settings.js";
+import { reviewPatch } from "../../report/review.js";
+import type { Proposal, WorkflowList } from "../../schema/proposals.js";
+import type { InputFormat } from "../../schema/read.js";
+import type { VerdictReport } from "../../schema/report.js";
+import { fault, malformed } from "../../util/errors.js";
+import { parseStored } from "../../util/json/parse.js";
+import { stringifyAsWritten } from "../../util/json/spelling.js";
+import { type JsonObject, omit } from "../../util/values.js";
+import { readRequest } from "../auth.js";
+import { OPERATIONS, type ServiceOperation } from "../operations.js";
+import type { TextOutline, ToolAnswer } from "./fit.js";
+import {
+  ceilingOutline,
+  previewOutline,
+  proposalOutline,
+  reportOutline,
+  validationOutline,
+  workflowsOutline,
+} from "./outlines.js";
+import { ceilingPart, type NodeIds, previewPart, reportPart, validationPart } from "./parts.js";
+
+export type ArgumentName =
+  | "bundle"
+  | "patch"
+  | "parent_ceiling"
+  | "expect_bundle_hash"
+  | "node_ids"
+  | "workflow"
+  | "cursor"
+  | "base_revision"
+  | "note"
+  | "request_id"
+  | "id"
+  | "wait";
+
+export interface ToolContext {
+  settings: Settings;
+  /** Hears of each report, for the log. */
+  onReport?: (report: VerdictReport) => void;
+}
+
+export interface ToolSignature {
+  description: string;
+  required: ArgumentName[];
+  optional: ArgumentName[];
+  writes?: boolean;
+}
+
+export interface McpTool extends ToolSignature {
+  answer: (request: Uint8Array, nodeIds: NodeIds, context: ToolContext) => ToolAnswer;
+}
+
+/** A tool is an operation of the service, with the part of its answer that is asked for, and an outline in text. */
+function answering<Takes extends InputFormat, Result, Whole extends JsonObject>(
+  operation: Pick<ServiceOperation<Takes, Result>, "takes" | "run" | "reviewIn">,
+  wholeOf: (result: Result) => Whole,
+  partOf: (whole: Whole, nodeIds: NodeIds) => Whole,
+  outlineOf: (whole: Whole, part: Whole) => TextOutline,
+): McpTool["answer"] {
+  return (request, nodeIds, context) => {
+    // The caller is the agent, so the ceiling that it sends only bounds.
+    const settings = asOfToday({ ...context.settings, view: "brief", callerIsAgent: true });
+    const result = operation.run(readRequest(operation.takes, request, settings), settings);
+    const review = operation.reviewIn?.(result);
+    if (review) context.onReport?.(review.report);
+    const whole = wholeOf(result);
+    const part = partOf(whole, nodeIds);
+    return { outline: outlineOf(whole, part), content: part, isPart: nodeIds.size > 0 };
+  };
+}
+
+const PATCH_RULES = `Checks a patch to a workflow bundle, without changing anything. A patch is accepted only if the result is valid and nothing gains authority.
+
+To be accepted:
+- An update replaces a whole field, and an empty or absent limit means unlimited. Repeat every limit that you keep.
+- Give an existing node no new tool. A new node may take a tool only with the limits and approvals of a node that has it.
+- Add no route that skips an approval node.
+New nodes without tools, new wording and tighter limits always pass.
+
+A rejection lists each widening with a hint, and often a repair: a patch that passes. Only a person can approve a widening.`;
+
+/** Harn's names, so that prompts written for Harn carry over. */
+export const TOOLS: Record<string, McpTool> = {
+  workflow_patch_validate: {
+    description: PATCH_RULES,
+    required: ["bundle", "patch"],
+    optional: ["parent_ceiling", "expect_bundle_hash", "node_ids"],
+    answer: answering(
+      { takes: "PatchRequest", run: reviewPatch, reviewIn: (review) => review },
+      ({ report }) => report,
+      reportPart,
+      reportOutline,
+    ),
+  },
+  workflow_bundle_validate: {
+    description: "Lists a workflow bundle's errors and warnings, each with its place.",
+    required: ["bundle"],
+    optional: ["node_ids"],
+    answer: answering(OPERATIONS.validateBundle, ({ answer }) => answer, validationPart, validationOutline),
+  },
+  workflow_bundle_preview: {
+    description:
+      "Shows a workflow bundle's nodes, edges and triggers. With node_ids, it also lists their editable fields.",
+    required: ["bundle"],
+    optional: ["node_ids"],
+    answer: answering(OPERATIONS.previewBundle, ({ answer }) => answer, previewPart, previewOutline),
+  },
+  workflow_bundle_capability_ceiling: {
+    description:
+      "What a bundle may do, and each node's tools, limits and the gates before it. Ask before writing a patch, to copy limits from.",
+    required: ["bundle"],
+    optional: ["parent_ceiling", "node_ids"],
+    answer: answering(OPERATIONS.bundleCeiling, ({ answer }) => answer, ceilingPart, ceilingOutline),
+  },
+};
+
+/** What a tool asks of the store. It gets what the route of that name would give. */
+export type StoreCall =
+  | { route: "listWorkflows"; query: Record<string, string> }
+  | { route: "bundle"; id: string }
+  | { route: "propose"; body: string }
+  | { route: "proposal"; id: string; query: Record<string, string> };
+
+export interface StoreTool extends ToolSignature {
+  storeCall: (given: JsonObject) => StoreCall;
+  /** From the JSON that the store gave. */
+  present: (json: string) => ToolAnswer;
+}
+
+export function textArgument(given: JsonObject, name: string): string {
+  const value = given[name];
+  if (typeof value === "string") return value;
+  throw malformed([fault([name], `${name} is ${value == null ? "missing" : "not a string"}.`, "Send it as a string.")]);
+}
+
+/** An argument that the route takes in its query, and checks. */
+const queryOf = (given: JsonObject, name: string): Record<string, string> =>
+  given[name] == null ? {} : { [name]: typeof given[name] === "string" ? given[name] : JSON.stringify(given[name]) };
+
+function proposalAnswer(json: string): ToolAnswer {
+  const proposal = parseStored<Proposal>(json);
+  return {
+    outline: proposalOutline(proposal),
+    content: { ...omit(proposal, "change", "report"), repair: proposal.report.repair },
+  };
+}
+
+const PROPOSE = `Proposes a patch to a stored workflow. A harmless one is applied at once. One that widens or carries a risk is pending: give its url to a person, and wait with workflow_proposal_status. No tool can approve.
+
+The rules are those of workflow_patch_validate, which tries a patch without proposing it. If you can do without what is held, propose the repair.`;
+
+/** Offered only with a store and a token. None approves. */
+const STORE_TOOLS: Record<string, StoreTool> = {
+  workflow_list: {
+    description: "Lists the stored workflows that you may change, newest first, each with its current revision.",
+    required: [],
+    optional: ["cursor"],
+    storeCall: (given) => ({ route: "listWorkflows", query: queryOf(given, "cursor") }),
+    present(json) {
+      const list = parseStored<WorkflowList>(json);
+      return { outline: workflowsOutline(list), content: list };
+    },
+  },
+  workflow_patch_propose: {
+    description: PROPOSE,
+    required: ["workflow", "patch"],
+    optional: ["base_revision", "note", "request_id"],
+    writes: true,
+    storeCall: (given) => ({ route: "propose", body: stringifyAsWritten(given) }),
+    present: proposalAnswer,
+  },
+  workflow_proposal_status: {
+    description: "Tells how a proposal stands, with the reviewer's reason. With wait, it waits for the decision.",
+    required: ["id"],
+    optional: ["wait"],
+    storeCall: (given) => ({ route: "proposal", id: textArgument(given, "id"), query: queryOf(given, "wait") }),
+    present: proposalAnswer,
+  },
+};
+
+export type OfferedTool = McpTool | StoreTool;
+
+const takingWorkflow = (tool: McpTool): McpTool => ({
+  ...tool,
+  required: tool.required.filter((name) => name !== "bundle"),
+  optional: ["workflow", "bundle", ...tool.optional],
+});
+
+const WITH_STORE: Record<string, OfferedTool> = {
+  ...Object.fromEntries(Object.entries(TOOLS).map(([name, tool]) => [name, takingWorkflow(tool)])),
+  ...STORE_TOOLS,
+};
+
+export const toolsOffered = (hasStore: boolean): Record<string, OfferedTool> => (hasStore ? WITH_STORE : TOOLS);
+
+/** Without it, an agent whose client sends no token would only see that a tool or an argument is unknown. */
+export const NEEDS_STORE = "It needs a service with a store, and a token in the client's Authorization header.";

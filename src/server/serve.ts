@@ -1,0 +1,193 @@
+import { once } from "node:events";
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { createAdaptorServer } from "@hono/node-server";
+import type { Hono, MiddlewareHandler } from "hono";
+import { type Logger, pino } from "pino";
+import { collectDefaultMetrics } from "prom-client";
+import { problem } from "../util/errors.js";
+import { show } from "../util/text.js";
+import { buildApp } from "./app.js";
+import { checkTokens } from "./auth.js";
+import type { Service } from "./context.js";
+import { Metrics } from "./metrics.js";
+import { packageFile } from "./page.js";
+import { type PoolOptions, WorkerPool } from "./pool.js";
+import { answerTooLong, logTextOf, type ReplyHead } from "./reply.js";
+import { watchClient } from "./request.js";
+import { STORE_ROUTE_NAMES, type StoreRouteName } from "./routes.js";
+import type { Keeper, KeeperOptions } from "./store-api.js";
+import { replyIfQuick, type Task } from "./tasks.js";
+
+interface ServeOptions
+  extends Pick<Service, "settings" | "corsOrigins" | "token" | "reviewerToken">,
+    Pick<KeeperOptions, "key" | "flags" | "dailyQuota">,
+    PoolOptions {
+  host: string;
+  port: number;
+  /** Seconds that a client has to send its request, to sit idle, and to finish once the service is stopping. */
+  timeout: number;
+  /** A folder, or a `postgres://` URL. */
+  store?: string;
+  publicUrl?: string;
+  /** For the log's first lines. */
+  warnings: string[];
+}
+
+type Pool = WorkerPool<Task, ReplyHead>;
+
+const LISTEN_FAULTS: Record<string, string> = {
+  EADDRINUSE: "the port is already in use. Stop what uses it, or pick another with --port",
+  EACCES: "permission is denied. Pick a port above 1023 with --port",
+  EADDRNOTAVAIL: "this machine has no such address. Check --host",
+  ENOTFOUND: "there is no such host. Check --host",
+};
+
+/** Milliseconds before the end at which the requests still in hand get their 503, and at which the process exits. */
+const TIME_TO_REFUSE = 400;
+const TIME_TO_EXIT = 100;
+
+const isLoopback = (address: string) => /^(127\.|::1$|::ffff:127\.)/.test(address);
+
+async function listen({ host, port, timeout }: ServeOptions, fetch: Hono["fetch"]): Promise<Server> {
+  const serverOptions = {
+    requestTimeout: timeout * 1000,
+    headersTimeout: Math.min(timeout * 1000, 10_000),
+    // Longer than the minute for which load balancers keep an idle connection, or they would reuse a closed one.
+    keepAliveTimeout: 75_000,
+    connectionsCheckingInterval: 1000,
+  };
+  const server = createAdaptorServer({ fetch, serverOptions }) as Server;
+  // This one also ends a client that stops reading its answer.
+  server.setTimeout(2 * timeout * 1000);
+  await once(server.listen(port, host), "listening").catch(({ code, message }) => {
+    throw problem("busy", `Cannot listen on ${show(host)}:${port}: ${LISTEN_FAULTS[code] ?? message}.`);
+  });
+  return server;
+}
+
+const needsStore: MiddlewareHandler = async () => {
+  throw problem("no_store", "This route needs a store. Start the service with --store FOLDER, or set PATCHGATE_STORE.");
+};
+
+const WITHOUT_STORE = Object.fromEntries(STORE_ROUTE_NAMES.map((name) => [name, needsStore])) as Record<
+  StoreRouteName,
+  MiddlewareHandler
+>;
+
+/** Opens the store, if there is one, and makes the app that answers at this address. */
+async function open(options: ServeOptions, { address, port }: AddressInfo, pool: Pool, logger: Logger) {
+  const { store: location, key, flags, dailyQuota, settings, token, reviewerToken } = options;
+  const listeningUrl = `http://${address.includes(":") ? `[${address}]` : address}:${port}`;
+  const publicUrl = options.publicUrl ?? listeningUrl;
+  const metrics = new Metrics();
+  const hasToken = Boolean(token || reviewerToken);
+  const keeper =
+    location === undefined
+      ? undefined
+      : await (await import("./store-api.js")).Keeper.open({
+          location,
+          key,
+          flags,
+          dailyQuota,
+          settings,
+          hasToken,
+          publicUrl,
+          runner: pool,
+          onStatus: (status) => metrics.recordStatus(status),
+          onFault: (code) => logger.error({ store_fault: code }),
+          onError: (error) => logger.error({ error: logTextOf(error) }),
+        });
+  if (keeper) metrics.watchPending(() => keeper.countPending());
+  collectDefaultMetrics({ register: metrics.registry });
+  const service: Service = {
+    ...options,
+    isFirstRun: isLoopback(address) && !flags.config && !flags.ceiling && !options.publicUrl,
+    store: keeper,
+    runner: pool,
+    watchClient: ({ env }) => watchClient(env),
+    metrics,
+    log: (line) => (line.error ? logger.error(line) : logger.info(line)),
+  };
+  const app = buildApp(service, keeper ? (await import("./store-handlers.js")).storeHandlers(keeper) : WITHOUT_STORE);
+  logger.info(`patchgate is listening on ${listeningUrl}`);
+  if (keeper) announce(keeper, publicUrl, logger);
+  for (const warning of options.warnings) logger.warn(warning);
+  if (!hasToken && !keeper && !isLoopback(address)) {
+    logger.warn("Warning: listening beyond loopback with no token. Set PATCHGATE_TOKEN.");
+  }
+  return { app, keeper };
+}
+
+/** Serves until SIGTERM or SIGINT, then finishes the requests in hand. */
+export async function serve(options: ServeOptions): Promise<void> {
+  // A start makes its rules the store's, and other copies stand aside. So all that could stop it comes before that.
+  checkTokens(options);
+  const logger = openLog();
+  const pool = new WorkerPool(options, {
+    workerFile: packageFile("dist", "worker.js"),
+    answerIfQuick: replyIfQuick,
+    answerTooLong,
+  });
+  let opened: Awaited<ReturnType<typeof open>> | undefined;
+  const server = await listen(options, (request, env) =>
+    opened ? opened.app.fetch(request, env) : opening.then(({ app }) => app.fetch(request, env)),
+  );
+  const opening = open(options, server.address() as AddressInfo, pool, logger);
+  try {
+    opened = await opening;
+    await new Promise((resolve) => process.once("SIGTERM", resolve).once("SIGINT", resolve));
+    opened.keeper?.stopWaiting();
+    await drain(server, pool, options.timeout * 1000);
+  } finally {
+    server.close().closeAllConnections();
+    pool.close();
+    await opened?.keeper?.close();
+  }
+}
+
+/** A log is kept and passed on, so a token goes only to a terminal. */
+function announce({ isNew, firstTokens }: Keeper, publicUrl: string, logger: Logger): void {
+  if (isNew) logger.info("There was no store, so a new, empty one was made.");
+  for (const { role, token, file } of firstTokens) {
+    logger.info(`The ${role}'s token is in ${file}`);
+    if (role === "reviewer" && process.stdout.isTTY) process.stdout.write(`Sign in at ${publicUrl}/#token=${token}\n`);
+  }
+}
+
+async function drain(server: Server, pool: Pool, timeout: number): Promise<void> {
+  // A silent database or a stalled reader of the log would keep the process alive. The store survives any end.
+  setTimeout(() => process.exit(), timeout - TIME_TO_EXIT).unref();
+  setTimeout(() => pool.close(), timeout - TIME_TO_REFUSE).unref();
+  // A kept-alive connection goes idle only after its answer, so once is not enough.
+  setInterval(() => server.closeIdleConnections(), 50).unref();
+  await once(server.close(), "close");
+}
+
+/** Characters that may wait for a reader of the log who has stalled. */
+const MOST_WAITING = 4 * 2 ** 20;
+
+/**
+ * JSON lines on standard error. Those that cannot be written are dropped. pino's own destination would try them again
+ * for ever, and a full disk would freeze the service.
+ */
+function openLog(): Logger {
+  const { stderr } = process;
+  let lines = "";
+  const flush = () => {
+    if (lines && stderr.writableLength < MOST_WAITING) stderr.write(lines);
+    lines = "";
+  };
+  const write = (line: string) => {
+    // One call to the system for all the requests of a round, which is much of a small request's cost.
+    if (!lines) setImmediate(flush);
+    lines += line;
+  };
+  // The command's own listener would make a lost line a failed run.
+  stderr.removeAllListeners("error").on("error", () => {});
+  const logger = pino({ base: undefined, timestamp: pino.stdTimeFunctions.isoTime }, { write });
+  // Node prints its warnings as plain text.
+  process.removeAllListeners("warning").on("warning", ({ message }) => logger.warn(message));
+  process.once("exit", flush);
+  return logger;
+}

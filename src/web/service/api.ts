@@ -1,0 +1,180 @@
+import { MutationCache, QueryCache, QueryClient, useInfiniteQuery, useQuery } from "@tanstack/preact-query";
+import type { Proposal, StoredWorkflow } from "../../schema/proposals.js";
+import type { Problem } from "../../util/errors.js";
+import { visible } from "../../util/text.js";
+import { queryText } from "../address.js";
+import { BASE, token as keptToken } from "./storage.js";
+
+const PATIENCE_SECONDS = 30;
+
+/** Why there is no answer, in words for a person. */
+export class RequestFailure extends Error {
+  /** Only if patchgate itself refused. */
+  readonly problem: Problem | undefined;
+
+  constructor(message: string, problem?: Problem) {
+    super(message);
+    this.problem = problem;
+  }
+}
+
+export const problemIn = (error: unknown): Problem | undefined =>
+  error instanceof RequestFailure ? error.problem : undefined;
+
+export const TOKEN_REFUSED = "The service does not accept this token. It may be mistyped, or revoked.";
+
+export const notOurAnswer = (): RequestFailure =>
+  new RequestFailure(
+    "The answer did not come from patchgate. It may be a proxy's sign-in page: reload this page to sign in there.",
+  );
+
+export interface Asking {
+  /** With one, the request is a POST. */
+  body?: string | Blob;
+  signal?: AbortSignal;
+  /** In place of the one that is kept. */
+  token?: string;
+}
+
+function causeOf(problem: Problem, hasToken: boolean): string {
+  if (problem.code === "unauthorized") return hasToken ? TOKEN_REFUSED : "The service needs a token. Sign in first.";
+  const faults = problem.errors?.slice(0, 5).map(({ message, hint, line }) => {
+    const place = line === undefined || message.includes(`line ${line}`) ? "" : ` (Line ${line}.)`;
+    return `${message}${place} ${hint}`;
+  });
+  return visible(faults?.join(" ") ?? problem.detail);
+}
+
+function parsed<T>(text: string): T {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw notOurAnswer();
+  }
+}
+
+function failureOf(response: Response, text: string, hasToken: boolean): RequestFailure {
+  if (response.type === "opaqueredirect") return notOurAnswer();
+  const isProblem = response.headers.get("content-type")?.startsWith("application/problem+json");
+  const problem = isProblem ? parsed<Problem>(text) : undefined;
+  if (problem?.code) return new RequestFailure(causeOf(problem, hasToken), problem);
+  const status = visible(`${response.status} ${response.statusText}`.trim());
+  const advice = [401, 403].includes(response.status)
+    ? "Reload this page to sign in there."
+    : "The service behind it may be down.";
+  return new RequestFailure(`A proxy in front of patchgate answered ${status}. ${advice}`);
+}
+
+/** The text of a good answer. All else is a `RequestFailure` that names the cause. */
+export async function askForText(route: string, type: "json" | "html", asking: Asking = {}): Promise<string> {
+  const { body, signal, token = keptToken.peek() } = asking;
+  const timeout = AbortSignal.timeout(PATIENCE_SECONDS * 1000);
+  const unanswered = () => {
+    throw new RequestFailure(
+      timeout.aborted
+        ? `The service did not answer in ${PATIENCE_SECONDS} seconds.`
+        : "The service cannot be reached. It may have stopped, or the network may be down.",
+    );
+  };
+  const response = await fetch(new URL(route, BASE), {
+    method: body === undefined ? "GET" : "POST",
+    body,
+    headers: token ? { authorization: `Bearer ${token}` } : {},
+    cache: "no-store",
+    // patchgate never redirects, so only something else would, and the token must not follow it.
+    redirect: "manual",
+    signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+  }).catch(unanswered);
+  const text = await response.text().catch(unanswered);
+  if (!response.ok) throw failureOf(response, text, Boolean(token));
+  if (!response.headers.get("content-type")?.includes(type)) throw notOurAnswer();
+  return text;
+}
+
+export const ask = async <T>(route: string, asking?: Asking): Promise<T> =>
+  parsed<T>(await askForText(route, "json", asking));
+
+export const workflowRoute = (id: string, rest = ""): string => `v1/workflows/${encodeURIComponent(id)}${rest}`;
+
+export const proposalRoute = (id: string, rest = ""): string => `v1/proposals/${encodeURIComponent(id)}${rest}`;
+
+/** As it is served. Parsing it would round its large numbers, and a receipt signs these bytes. */
+export const revisionText = (id: string, part: "bundle" | "receipt", revision: number, signal?: AbortSignal) =>
+  askForText(workflowRoute(id, `/${part}?revision=${revision}`), "json", { signal });
+
+/** An object's JSON, from members that are JSON already. */
+export const bodyOf = (members: Record<string, string>): string =>
+  `{${Object.entries(members).map(([name, json]) => `"${name}":${json}`)}}`;
+
+export interface NewProposal {
+  workflow: string;
+  /** One member, as JSON. */
+  change: { bundle: string } | { revision: string };
+  baseRevision: number | null;
+  note: string;
+  requestId: string;
+}
+
+export function propose({ workflow, change, baseRevision, note, requestId }: NewProposal): Promise<Proposal> {
+  const body = bodyOf({
+    workflow: JSON.stringify(workflow),
+    base_revision: JSON.stringify(baseRevision),
+    note: JSON.stringify(note.trim() || null),
+    request_id: JSON.stringify(requestId),
+    ...change,
+  });
+  return ask("v1/proposals", { body });
+}
+
+/** How often a screen that keeps itself current asks again. A hidden tab does not. */
+export const REFRESH_MS = 4000;
+
+export const SESSION_KEY = ["session"];
+
+/** One for each token, so that nothing which one caller read is shown to the next. */
+export function newQueryClient(): QueryClient {
+  // A refusal may mean that the token was revoked, which the whole app must then show.
+  function onError(error: Error): void {
+    const code = problemIn(error)?.code;
+    if (code === "unauthorized" || code === "forbidden") void client.invalidateQueries({ queryKey: SESSION_KEY });
+  }
+  const client = new QueryClient({
+    queryCache: new QueryCache({ onError }),
+    mutationCache: new MutationCache({ onError }),
+    defaultOptions: {
+      // The service may be on this machine, so being offline says nothing.
+      queries: { networkMode: "always", retry: (count, error) => count < 2 && problemIn(error)?.code === "busy" },
+      mutations: { networkMode: "always" },
+    },
+  });
+  return client;
+}
+
+/** For an answer that cannot change. */
+export const FIXED = { staleTime: Number.POSITIVE_INFINITY };
+
+interface ListPage<Item> {
+  items: Item[];
+  next: string | null;
+}
+
+export function useList<Item>(route: string, query: Record<string, string | undefined> = {}) {
+  return useInfiniteQuery({
+    queryKey: ["list", route, query],
+    queryFn: ({ pageParam: cursor, signal }) =>
+      ask<ListPage<Item>>(route + queryText({ ...query, cursor }), { signal }),
+    initialPageParam: "",
+    getNextPageParam: ({ next }) => next,
+    select: ({ pages }) => pages.flatMap(({ items }) => items),
+    refetchInterval: REFRESH_MS,
+  });
+}
+
+export function useWorkflow(id: string) {
+  return useQuery({
+    queryKey: ["workflow", id],
+    queryFn: ({ signal }) => ask<StoredWorkflow>(workflowRoute(id), { signal }),
+    refetchInterval: REFRESH_MS,
+    gcTime: 0,
+  });
+}
