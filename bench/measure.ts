@@ -1,5 +1,5 @@
 import { DEFAULT_SETTINGS } from "../src/formats/settings.js";
-import type { MarkLists } from "../src/schema/config.js";
+import type { LabelLists } from "../src/schema/config.js";
 import type { View } from "../src/schema/orders.js";
 import { answerTo } from "../src/server/operations.js";
 
@@ -41,8 +41,8 @@ export async function timed(work: () => Promise<unknown>): Promise<number> {
 }
 
 /** The whole path of a request, from its bytes to the text of its answer. */
-export function respond(body: Uint8Array, view: View, marks?: MarkLists): string {
-  const settings = { ...DEFAULT_SETTINGS, view, ...(marks && { marks }) };
+export function respond(body: Uint8Array, view: View, labels?: LabelLists): string {
+  const settings = { ...DEFAULT_SETTINGS, view, ...(labels && { labels }) };
   const { parts, refusal } = answerTo({ operation: "validatePatch", body, settings, format: "json" });
   if (refusal) throw new Error(refusal.detail);
   return flat([...parts].join(""));

@@ -6,9 +6,9 @@ import { workload } from "./workload.js";
 
 const SIZES = [1000, 10_000];
 
-function responderTo({ marks, ...request }: Sample): (view: View) => string {
+function responderTo({ labels, ...request }: Sample): (view: View) => string {
   const body = Buffer.from(JSON.stringify(request));
-  return (view) => respond(body, view, marks);
+  return (view) => respond(body, view, labels);
 }
 
 /** Run in a process of its own: how far one request raises the peak of resident memory, in MiB. */

@@ -1,11 +1,11 @@
 import type { Edge, Node } from "../src/schema/bundle.js";
-import type { MarkLists } from "../src/schema/config.js";
+import type { LabelLists } from "../src/schema/config.js";
 import type { Operation } from "../src/schema/patch.js";
 import type { PatchRequest } from "../src/schema/requests.js";
 import { requestOf, step, times, workload } from "./workload.js";
 
 /** A request, with the config's marks if it is judged under any. */
-export type Sample = PatchRequest & { marks?: MarkLists };
+export type Sample = PatchRequest & { labels?: LabelLists };
 
 const chain = (size: number) => times(size - 1, (index) => ({ from: step(index), to: step(index + 1) }));
 const link = (from: string, to: string): Operation => ({ op: "add_edge", from, to });
@@ -50,7 +50,7 @@ function withData(
   const toolsWhere = (test: (index: number) => boolean) =>
     times(size, (index) => (test(index) ? [`tool_${index}`] : [])).flat();
   const tools = { private: toolsWhere(isPrivate), outward: toolsWhere((index) => !isPrivate(index)) };
-  return { ...requestOf(toolsWithGates(size, isGate), chain(size), operations), marks: { tools } };
+  return { ...requestOf(toolsWithGates(size, isGate), chain(size), operations), labels: { tools } };
 }
 
 const acting = (index: number): Node => ({
@@ -179,7 +179,7 @@ export const SHAPES: Record<string, (size: number) => Sample> = {
     const skips = times(size / 10, (index) => link(step(index * 10), step(index * 10 + 2)));
     const routine = times(size / 10, (index) => `routine_${index * 10 + 2}`);
     const protect = { [`workload-${size}`]: times(size / 10, (index) => step(index * 10 + 1)) };
-    return { ...requestOf(nodes, chain(size), skips), marks: { tools: { routine }, protect } };
+    return { ...requestOf(nodes, chain(size), skips), labels: { tools: { routine }, protect } };
   },
   "many gates with many acting steps, reworded, copied and retried": (size) =>
     guardedSteps(

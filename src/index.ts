@@ -64,14 +64,28 @@ function run<F extends InputFormat, T>(
   return work(check(format, copyJson(request, settings.limits), settings.limits), settings);
 }
 
-/** Applies a patch to a copy of the bundle, and reports whether the result is valid and no wider. */
+/**
+ * Applies a patch to a copy of the bundle, and reports whether the result is valid and no wider.
+ *
+ * @example
+ * const operations = [{ op: "add_edge", from: "draft", to: "publish" }];
+ * const report = validatePatch({ bundle, patch: { schema_version: 1, id: "shortcut", operations } });
+ * report.capability_delta.widening[0].kind; // "approval_bypass"
+ */
 export function validatePatch(request: PatchRequest, options?: Options): Report;
 export function validatePatch(request: PatchRequest, options?: VerdictOptions): VerdictReport;
 export function validatePatch(request: PatchRequest, options?: VerdictOptions): VerdictReport {
   return run("PatchRequest", request, options, reviewPatchInView).report;
 }
 
-/** The patched bundle. Unless the patch is accepted, it throws an error whose `problem.report` says why. */
+/**
+ * The patched bundle. Unless the patch is accepted, it throws an error whose `problem.report` says why.
+ *
+ * @example
+ * const operations = [{ op: "update_node_policy", node_id: "draft", policy: { prompt: "Keep it short." } }];
+ * const applied = applyPatch({ bundle, patch: { schema_version: 1, id: "reword", operations } });
+ * applied.bundle.workflow.nodes.draft.prompt; // "Keep it short."
+ */
 export function applyPatch(request: PatchRequest, options?: Options): Applied;
 export function applyPatch(request: PatchRequest, options?: VerdictOptions): Applied<VerdictReport>;
 export function applyPatch(request: PatchRequest, options?: VerdictOptions): Applied<VerdictReport> {
@@ -79,39 +93,79 @@ export function applyPatch(request: PatchRequest, options?: VerdictOptions): App
   return { report, bundle: result };
 }
 
-/** The same report as for a patch, for two versions of a bundle. */
+/**
+ * The same report as for a patch, for two versions of a bundle.
+ *
+ * @example
+ * const after = { ...bundle, policy: { ...bundle.policy, autonomy_tier: "act_auto" } };
+ * compareBundles({ before: bundle, after }).verdict; // "widened"
+ */
 export function compareBundles(request: CompareRequest, options?: Options): Report;
 export function compareBundles(request: CompareRequest, options?: VerdictOptions): VerdictReport;
 export function compareBundles(request: CompareRequest, options?: VerdictOptions): VerdictReport {
   return run("CompareRequest", request, options, reviewEditInView).report;
 }
 
+/**
+ * A bundle's errors and warnings, each with its place.
+ *
+ * @example
+ * validateBundle({ bundle: { ...bundle, version: "" } }).errors[0].message; // "version is blank."
+ */
 export function validateBundle(request: BundleRequest, options?: Options): ValidationReport {
   return run("BundleRequest", request, options, validationOf).answer;
 }
 
+/**
+ * A bundle's nodes, edges and triggers, with a Mermaid diagram of them.
+ *
+ * @example
+ * previewBundle({ bundle }).nodes.map(({ id }) => id); // ["draft", "publish", "review"]
+ */
 export function previewBundle(request: BundleRequest, options?: Options): Preview {
   return run("BundleRequest", request, options, previewOf).answer;
 }
 
-/** What the bundle asks for, where that exceeds a ceiling, and what each node may do. */
+/**
+ * What the bundle asks for, where that exceeds a ceiling, and what each node may do.
+ *
+ * @example
+ * const { violations } = bundleCeiling({ bundle, parent_ceiling: { tools: ["read_file"] } });
+ * violations.map(({ to }) => to); // ["publish_post"]
+ */
 export function bundleCeiling(request: CeilingRequest, options?: Options): CeilingReport {
   return run("CeilingRequest", request, options, ceilingReportOf).answer;
 }
 
-/** Explains what a bundle's policy says about one call. It does not evaluate `rules`, so it enforces nothing. */
+/**
+ * Explains what a bundle's policy says about one call. It does not evaluate `rules`, so it enforces nothing.
+ *
+ * @example
+ * decideCall({ bundle, call: { node_id: "draft", tool: "publish_post" } }).decision; // "deny"
+ */
 export function decideCall(request: DecideRequest, options?: Options): Decision {
   return run("DecideRequest", request, options, decisionOf).answer;
 }
 
 export type ImportRequest = RuntimeFiles & { runtime: Runtime };
 
-/** Another runtime's configuration as a bundle, ready to compare. */
+/**
+ * Another runtime's configuration as a bundle, ready to compare.
+ *
+ * @example
+ * const imported = importBundle({ runtime: "salvor", files: { "agent.toml": 'model = "small"' } });
+ * imported.bundle.id; // "salvor:agent.toml"
+ */
 export function importBundle(request: ImportRequest, options?: Options): Imported {
   return run("ImportRequest", request, options, importOf);
 }
 
-/** The hash that reports and receipts name a bundle by. Layout and key order do not count. A string is read as JSON. */
+/**
+ * The hash that reports and receipts name a bundle by. Layout and key order do not count. A string is read as JSON.
+ *
+ * @example
+ * hashBundle(bundle) === hashBundle(JSON.stringify(bundle, null, 2)); // true
+ */
 export function hashBundle(bundle: Bundle | string, options?: Options): string {
   return run("BundleRequest", { bundle }, options, (request) => hashOf(request.bundle));
 }
@@ -123,7 +177,12 @@ export interface VerifyRequest {
   keys: readonly string[];
 }
 
-/** What the receipt says, if one of the keys signed it and it is about this bundle. Otherwise it throws. */
+/**
+ * What the receipt says, if one of the keys signed it and it is about this bundle. Otherwise it throws.
+ *
+ * @example
+ * verifyReceipt({ bundle, receipt, keys: [publicKey] }).approved_by; // "release-owner"
+ */
 export function verifyReceipt(request: VerifyRequest, options?: Options): ReceiptPredicate {
   if (!Array.isArray(request?.keys)) throw problem("malformed", "keys is not a list of public keys.");
   const demands = { bundleHash: hashBundle(request.bundle, options), keys: request.keys.flatMap(publicKeysIn) };

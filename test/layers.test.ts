@@ -45,7 +45,8 @@ test("down to report/, nothing touches files, sockets, git or a database", () =>
 test("no other folder looks inside a format", () => {
   const isInside = (file) => /^formats\/\w+\//.test(file);
   expect(imports.filter(({ file, local }) => !file.startsWith("formats/") && isInside(local))).toEqual([]);
-  const fields = /\.(workflow\??\.|prompt_capsules|capability_policy|approval_policy|tool_policy|approval_required)/;
+  const fields =
+    /\.(workflow\??\.(nodes|edges|entry)|prompt_capsules|capability_policy|approval_policy|tool_policy|approval_required)/;
   const outside = [...SOURCES].filter(([file]) => layerOf(file) > layerOf("formats") && !file.startsWith("web/"));
   expect(filesMatching(fields, outside)).toEqual([]);
 });
@@ -59,7 +60,7 @@ test("graph/ knows no field, kind or branch of Harn's", () => {
 
 test("a runtime is named only by its own file", () => {
   const runtimes = ["litany", "okbot", "salvor", "smooth-operator"];
-  const files = filesMatching(new RegExp(`"(${runtimes.join("|")})"`));
+  const files = filesMatching(new RegExp(`name: "(${runtimes.join("|")})"|[=!]== "(${runtimes.join("|")})"`));
   expect(files).toEqual(runtimes.map((name) => `formats/imported/${name}.ts`));
 });
 

@@ -1,3 +1,5 @@
+// Picks the commit that a change is checked against.
+
 import { problem, unlessProblem } from "../util/errors.js";
 import { showAsSpelt, showInCommand } from "../util/text.js";
 import type { Git, Repository } from "./git/git.js";

@@ -1,3 +1,5 @@
+// Reads the config that judges a change, which is the base's, and looks at any edit that the change makes to it.
+
 import { naming, parseDocument } from "../formats/files.js";
 import { type ApprovedChange, type ReviewerKeys, reviewerKeysOf } from "../receipts/approval.js";
 import { type Loosening, looseningSentence, looseningsOf } from "../report/loosening.js";
@@ -6,7 +8,7 @@ import type { Config } from "../schema/config.js";
 import type { Ceiling } from "../schema/policies.js";
 import type { Remark } from "../schema/report.js";
 import { withBudget } from "../util/budget.js";
-import { remember, sorted } from "../util/collections.js";
+import { remember, sortedUnique } from "../util/collections.js";
 import { type Problem, problem, problemIn } from "../util/errors.js";
 import { hashOf, sha256 } from "../util/json/canonical.js";
 import type { Limits } from "../util/limits.js";
@@ -148,7 +150,7 @@ export async function mendingRemarks(checkout: Checkout, configs: Configs): Prom
 async function firstTouchedBundle(checkout: Checkout, configs: Configs): Promise<string | undefined> {
   const { before, after, limits } = checkout;
   const patterns = [...configs.patterns, ...patternsOf((await lastReadableConfig(checkout)).config)];
-  const paths = sorted([...before.listing.paths(patterns), ...after.listing.paths(patterns)]);
+  const paths = sortedUnique([...before.listing.paths(patterns), ...after.listing.paths(patterns)]);
   const candidates = paths.filter((path) => mayHoldBundle(path) || patternFor(patterns, path));
   for (const path of changedAmong(checkout, candidates)) {
     if (patternFor(patterns, path) || (await bundleIdAt(after, path, limits)) !== undefined) return path;

@@ -6,7 +6,7 @@ import type { CheckedBundle } from "../report/results.js";
 import { type Review, reviewDeletion, reviewEdit, reviewNewBundle } from "../report/review.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Remark } from "../schema/report.js";
-import { groupBy, lazy, sorted } from "../util/collections.js";
+import { groupBy, lazy, sortedUnique } from "../util/collections.js";
 import { ignoreProblem, problemIn } from "../util/errors.js";
 import { show, showAsSpelt } from "../util/text.js";
 import { isBlank } from "../util/values.js";
@@ -61,7 +61,7 @@ async function judge(context: JudgingContext, subject: Subject): Promise<Subject
 /** There is nothing to say of a deleted bundle, unless it has a protected step and the base still holds it. */
 async function judgeDeletion(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
   const { settings, checkout } = context;
-  const mayMatter = settings.marks?.protect && subject.oldFiles.some((file) => checkout.tip.has(file));
+  const mayMatter = settings.labels?.protect && subject.oldFiles.some((file) => checkout.tip.has(file));
   const before = mayMatter && (await oldSelfOf(context, subject)).bundle;
   const reviewWith = before && ((waive: string[]) => reviewDeletion({ before, waive }, settings));
   if (!reviewWith) return { remarks: [] };
@@ -124,7 +124,7 @@ type NamesakeFinder = (id: string | undefined) => Promise<string[]>;
 /** Finds the bundles with an id at the base's tip. */
 export function namesakesIn({ tip, limits }: Checkout, patterns: readonly BundlePattern[]): NamesakeFinder {
   const byId = lazy(async () => {
-    const paths = sorted(tip.listing.paths(patterns)).filter(
+    const paths = sortedUnique(tip.listing.paths(patterns)).filter(
       (path) => isCheckedAtBase(patterns, path) && tip.idOf(path),
     );
     tip.prepare(paths);

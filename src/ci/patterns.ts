@@ -1,12 +1,11 @@
+// Which files the config's `bundles` take in.
+
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { sideOf } from "../formats/index.js";
 import type { Config, PatternEntry } from "../schema/config.js";
 import { lazy } from "../util/collections.js";
 import type { PatternProgress } from "./git/listing.js";
-
-// Links can give one folder endless names. To know which to try, a walk asks how far a glob has got at each: under
-// `flows/prod/*.json`, the folder `flows` matches the start `flows`, and `flows/prod` the next.
 
 type PathTest = (path: string) => boolean;
 

@@ -1,3 +1,5 @@
+// Remarks on what a config holds to no effect, and on what a check does not cover.
+
 import { posix } from "node:path";
 import { isLive } from "../formats/settings.js";
 import { reviewerKeysOf } from "../receipts/approval.js";
@@ -12,8 +14,6 @@ import { submodulesChangedSince } from "./git/history.js";
 import type { Tree } from "./git/tree.js";
 import { type BundlePattern, CONFIG_FILE, patternFor, patternsOf } from "./patterns.js";
 import type { Subject } from "./subjects.js";
-
-// Remarks on what a config holds to no effect.
 
 /** The waivers that have expired, and, if every bundle was checked, those that none of them used. */
 export function waiverRemarks(

@@ -1,6 +1,8 @@
+// Pairs each bundle's files with those of its earlier version, through renames and links.
+
 import { isAbsolute, posix, relative } from "node:path";
 import { sideOf } from "../formats/index.js";
-import { groupBy, lazy, remember, sorted } from "../util/collections.js";
+import { groupBy, lazy, remember, sortedUnique } from "../util/collections.js";
 import { problem } from "../util/errors.js";
 import { showAsSpelt } from "../util/text.js";
 import { bundleIdAt, mayHoldBundle } from "./bundle-files.js";
@@ -60,7 +62,7 @@ export async function subjectsOf(
   const { before, after } = checkout;
   const named = new Set(wanted.filter((path) => !isReceiptName(path) && (before.has(path) || after.has(path))));
   const subjects = new Map<string, Subject>();
-  for (const path of sorted([...before.listing.paths(patterns), ...after.listing.paths(patterns), ...named])) {
+  for (const path of sortedUnique([...before.listing.paths(patterns), ...after.listing.paths(patterns), ...named])) {
     const pattern = patternFor(patterns, path);
     if (!named.has(path) && (!pattern || isSecondName(checkout, patterns, path, pattern))) continue;
     if (isGarbled(path) && after.listing.paths(patterns).includes(path)) {
@@ -119,7 +121,7 @@ async function followRenames(
   const mayMove = (path: string) => tip.has(path) && !patternFor(patterns, path)?.isProposed;
   const gone = [...subjects.values()].filter(({ files, oldFiles }) => files.length === 0 && oldFiles.some(mayMove));
   if (gone.length === 0) return;
-  const arrivals = sorted(after.listing.paths(patterns).filter((path) => !before.has(path) && after.has(path)));
+  const arrivals = sortedUnique(after.listing.paths(patterns).filter((path) => !before.has(path) && after.has(path)));
   if (arrivals.length === 0) return;
   // What the files themselves say counts for more than git's guess from similar lines.
   for (const successorsOf of [successorsByContent(checkout, patterns, arrivals), successorsByGit(checkout)]) {

@@ -72,5 +72,5 @@ export function addTokenCommands(program: Command): void {
     .option("--workflow <id>", "confine it to this workflow (may be repeated)", repeated)
     .action(add);
   command("list", "list the tokens by name").action(list);
-  command("revoke", "end a token at once, on every copy").argument("<name>", "its name", tokenName).action(revoke);
+  command("revoke", "end a token at once, on every replica").argument("<name>", "its name", tokenName).action(revoke);
 }

@@ -1,3 +1,5 @@
+// From a file's bytes to a checked value, and back. Nothing here touches the disk.
+
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Finding } from "../schema/findings.js";

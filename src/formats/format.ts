@@ -18,7 +18,7 @@ import type {
 import type { Call } from "../schema/requests.js";
 import type { NewKeyOf } from "../util/json/rewrite.js";
 import type { Limits } from "../util/limits.js";
-import type { Marks, ParentCeiling } from "./settings.js";
+import type { ParentCeiling, ToolLabels } from "./settings.js";
 
 /** One runtime's workflow documents. No method changes a document, or touches anything outside it. */
 export interface Format<Doc> {
@@ -46,7 +46,7 @@ export interface Format<Doc> {
 /** What a format is told of the operator's settings. */
 export interface Policy {
   limits: Limits;
-  marks: Marks;
+  labels: ToolLabels;
   ceiling: ParentCeiling;
   /** A view that shows less lets a format skip the work. It never skips a rule. */
   wantsWarnings: boolean;

@@ -1,3 +1,5 @@
+// Reads another runtime's files as a bundle. It loads the TOML and YAML parsers, so commands import it only when asked.
+
 import type { Bundle } from "../schema/bundle.js";
 import type { Imported } from "../schema/bundle-reports.js";
 import type { RuntimeFiles } from "../schema/requests.js";

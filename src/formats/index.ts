@@ -1,3 +1,5 @@
+// The list of formats, and of the runtimes whose files are imported as a Harn bundle.
+
 import type { Bundle } from "../schema/bundle.js";
 import type { Format } from "./format.js";
 import { harn } from "./harn/index.js";

@@ -1,12 +1,15 @@
+// A permission is one tool, capability, folder or level. A scope is many of them: a node's limits, all that a workflow
+// asks for, or a ceiling.
+
 import { Patterns } from "../graph/patterns.js";
 import type { PooledCeiling } from "../schema/findings.js";
 import { LEVELS, rank } from "../schema/orders.js";
 import type { Capability } from "../schema/policies.js";
 import { COST, spend } from "../util/budget.js";
-import { byCodePoint, sorted } from "../util/collections.js";
+import { byCodePoint, sortedUnique } from "../util/collections.js";
 import { setMember } from "../util/values.js";
 
-/** In Harn's files a limit that is empty or absent is no limit. From here on, that is always spelt out. */
+/** In a file, a limit that is empty or absent is no limit. From here on, that is always spelt out. */
 export const UNLIMITED = Symbol("unlimited");
 export type Limit<T> = T | typeof UNLIMITED;
 
@@ -23,8 +26,8 @@ export interface Scope {
   recursion: Limit<number>;
 }
 
-/** One atom of a scope. A capability with a null operation is all of its operations. */
-export type Ask =
+/** One thing that a workflow may ask for. A capability with a null operation is all of its operations. */
+export type Permission =
   | { kind: "tool" | "side_effect_level" | "workspace_root" | "read_only_root"; value: string }
   | { kind: "capability"; value: string; operation: string | null }
   | { kind: "recursion_limit"; value: number };
@@ -36,9 +39,9 @@ export const FIELD_OF = {
   workspace_root: "workspace_roots",
   read_only_root: "read_only_roots",
   recursion_limit: "recursion_limit",
-} as const satisfies Record<Ask["kind"], keyof Capability>;
+} as const satisfies Record<Permission["kind"], keyof Capability>;
 
-export const ASK_KINDS = Object.keys(FIELD_OF) as Ask["kind"][];
+export const PERMISSION_KINDS = Object.keys(FIELD_OF) as Permission["kind"][];
 
 /** These limits are one value on a scale. The others are lists. */
 export const isOnScale = (kind: string): boolean => kind === "side_effect_level" || kind === "recursion_limit";
@@ -74,7 +77,7 @@ export function ceilingScopeOf(policy: Capability): Scope {
 }
 
 /** Whether the scope says anything about this dimension. */
-export function hasLimit(scope: Scope, kind: Ask["kind"]): boolean {
+export function hasLimit(scope: Scope, kind: Permission["kind"]): boolean {
   switch (kind) {
     case "tool":
       return scope.tools !== UNLIMITED;
@@ -91,29 +94,39 @@ export function hasLimit(scope: Scope, kind: Ask["kind"]): boolean {
   }
 }
 
-/** The scope read as a list of names: it covers only what it spells out. */
-export function spellsOut(scope: Scope, ask: Ask): boolean {
-  switch (ask.kind) {
+/** Whether the scope names this permission. One that says nothing of tools spells out none. */
+export function spellsOut(scope: Scope, permission: Permission): boolean {
+  switch (permission.kind) {
     case "tool":
-      return scope.tools !== UNLIMITED && scope.tools.covers(ask.value);
+      return scope.tools !== UNLIMITED && scope.tools.covers(permission.value);
     case "capability":
-      return scope.capabilities !== UNLIMITED && capabilitiesCover(scope.capabilities, ask.value, ask.operation);
+      return (
+        scope.capabilities !== UNLIMITED &&
+        capabilitiesCover(scope.capabilities, permission.value, permission.operation)
+      );
     case "side_effect_level":
-      return scope.level !== UNLIMITED && levelCovers(scope.level, ask.value);
+      return scope.level !== UNLIMITED && levelCovers(scope.level, permission.value);
     case "workspace_root":
-      return scope.roots !== UNLIMITED && scope.roots.covers(ask.value);
+      return scope.roots !== UNLIMITED && scope.roots.covers(permission.value);
     case "read_only_root":
-      return scope.readOnlyRoots.covers(ask.value) || (scope.roots !== UNLIMITED && scope.roots.covers(ask.value));
+      return (
+        scope.readOnlyRoots.covers(permission.value) ||
+        (scope.roots !== UNLIMITED && scope.roots.covers(permission.value))
+      );
     case "recursion_limit":
-      return scope.recursion !== UNLIMITED && ask.value <= scope.recursion;
+      return scope.recursion !== UNLIMITED && permission.value <= scope.recursion;
   }
 }
 
-/** The scope read as a limit: where it is silent it covers everything, but for roots only what `.` covers. */
-export function admits(scope: Scope, ask: Ask): boolean {
-  if (spellsOut(scope, ask)) return true;
-  if (ask.kind !== "workspace_root" && ask.kind !== "read_only_root") return !hasLimit(scope, ask.kind);
-  return scope.roots === UNLIMITED && Roots.HERE.covers(ask.value);
+/**
+ * Whether the scope, as a limit, lets this through. One that says nothing of tools admits all. With no roots it admits
+ * only `.`.
+ */
+export function admits(scope: Scope, permission: Permission): boolean {
+  if (spellsOut(scope, permission)) return true;
+  if (permission.kind !== "workspace_root" && permission.kind !== "read_only_root")
+    return !hasLimit(scope, permission.kind);
+  return scope.roots === UNLIMITED && Roots.HERE.covers(permission.value);
 }
 
 function capabilitiesCover(limit: Capabilities, name: string, operation: string | null): boolean {
@@ -127,23 +140,23 @@ function levelCovers(limit: string, wanted: string): boolean {
   return limit === wanted || (isLevel(wanted) && rank(LEVELS, wanted) <= rank(LEVELS, limit));
 }
 
-/** A scope's atoms in one dimension. There are none where it is unlimited. */
-export function asksOf(scope: Scope, kind: Ask["kind"]): Ask[] {
-  const asks = atomsOf(scope, kind);
-  spend(asks.length * COST.match);
-  return asks;
+/** A scope's permissions of one kind. There are none where it is unlimited. */
+export function permissionsOf(scope: Scope, kind: Permission["kind"]): Permission[] {
+  const permissions = atomsOf(scope, kind);
+  spend(permissions.length * COST.match);
+  return permissions;
 }
 
-function atomsOf(scope: Scope, kind: Ask["kind"]): Ask[] {
+function atomsOf(scope: Scope, kind: Permission["kind"]): Permission[] {
   switch (kind) {
     case "tool":
       return orElse(scope.tools, Patterns.NONE).all.map((value) => ({ kind, value }));
     case "capability": {
-      const asks: Ask[] = [];
+      const permissions: Permission[] = [];
       for (const [value, operations] of orElse(scope.capabilities, [])) {
-        for (const operation of orElse(operations, [null])) asks.push({ kind, value, operation });
+        for (const operation of orElse(operations, [null])) permissions.push({ kind, value, operation });
       }
-      return asks;
+      return permissions;
     }
     case "side_effect_level":
       return scope.level === UNLIMITED ? [] : [{ kind, value: scope.level }];
@@ -158,8 +171,8 @@ function atomsOf(scope: Scope, kind: Ask["kind"]): Ask[] {
   }
 }
 
-export const askValue = (ask: Ask): string | number =>
-  ask.kind === "capability" ? `${ask.value}.${ask.operation ?? "*"}` : ask.value;
+export const permissionValue = (permission: Permission): string | number =>
+  permission.kind === "capability" ? `${permission.value}.${permission.operation ?? "*"}` : permission.value;
 
 const DRIVE = /^[A-Za-z]:[\\/]/;
 /** Starts that a host may expand to anywhere, so they lie inside no other root. */
@@ -232,12 +245,13 @@ export class Roots {
 
 // The model as plain JSON, with sorted lists. Null is unlimited.
 
-export const listed = (limit: Limit<{ all: readonly string[] }>) => (limit === UNLIMITED ? null : sorted(limit.all));
+export const listed = (limit: Limit<{ all: readonly string[] }>) =>
+  limit === UNLIMITED ? null : sortedUnique(limit.all);
 
 function describeCapabilities(capabilities: Capabilities): Record<string, string[]> {
   const described: Record<string, string[]> = {};
   for (const [name, operations] of [...capabilities].sort(([left], [right]) => byCodePoint(left, right))) {
-    setMember(described, name, sorted(orElse(operations, [])));
+    setMember(described, name, sortedUnique(orElse(operations, [])));
   }
   return described;
 }
@@ -247,11 +261,11 @@ export const describeScope = (scope: Scope) => ({
   capabilities: scope.capabilities === UNLIMITED ? null : describeCapabilities(scope.capabilities),
   side_effect_level: orElse(scope.level, null),
   workspace_roots: listed(scope.roots),
-  read_only_roots: sorted(scope.readOnlyRoots.all),
+  read_only_roots: sortedUnique(scope.readOnlyRoots.all),
   recursion_limit: orElse(scope.recursion, null),
 });
 
-export const limitIn = (scope: Scope, kind: Ask["kind"]) => describeScope(scope)[FIELD_OF[kind]];
+export const limitIn = (scope: Scope, kind: Permission["kind"]) => describeScope(scope)[FIELD_OF[kind]];
 
 /** A scope in the form of Harn's capability policy. */
 export function describeAsPolicy(scope: Scope): PooledCeiling {

@@ -1,6 +1,8 @@
+// What the operator decides: limits, labels for tools, the ceiling, waivers, and which notices reject.
+
 import type { Step } from "../graph/graph.js";
 import { Patterns } from "../graph/patterns.js";
-import type { Config, MarkLists, Waiver } from "../schema/config.js";
+import type { Config, LabelLists, Waiver } from "../schema/config.js";
 import type { PooledCeiling } from "../schema/findings.js";
 import type { FailOn, FindingKind, RiskKind } from "../schema/kinds.js";
 import { isOneOf, type View } from "../schema/orders.js";
@@ -9,7 +11,7 @@ import type { Report } from "../schema/report.js";
 import { hashOf } from "../util/json/canonical.js";
 import { DEFAULT_LIMITS, type Limits } from "../util/limits.js";
 import { member } from "../util/values.js";
-import { type Ask, ceilingScopeOf, describeAsPolicy, hasLimit, type Scope, spellsOut } from "./permissions.js";
+import { ceilingScopeOf, describeAsPolicy, hasLimit, type Permission, type Scope, spellsOut } from "./permissions.js";
 
 /** What the operator decides, as opposed to what a request says. Plain data, so a worker can be sent it. */
 export interface Settings {
@@ -23,7 +25,7 @@ export interface Settings {
   pinnedCeiling?: Ceiling;
   /** The operator's ceiling allows what it names. Without this it only bounds. */
   allowWithinCeiling?: boolean;
-  marks?: MarkLists;
+  labels?: LabelLists;
   /** The config's waivers, expired or not. */
   waivers?: readonly Waiver[];
   /** As YYYY-MM-DD, in UTC. The core reads no clock, and without this no waiver holds that has a last day. */
@@ -45,7 +47,7 @@ export function withConfig(settings: Settings, config: Config, ceiling?: Ceiling
     failOn: [...fail_on, ...settings.failOn],
     pinnedCeiling: ceiling,
     allowWithinCeiling: allow_within_ceiling,
-    marks: tools || protect ? { ...(tools && { tools }), ...(protect && { protect }) } : undefined,
+    labels: tools || protect ? { ...(tools && { tools }), ...(protect && { protect }) } : undefined,
     waivers,
   };
 }
@@ -57,19 +59,19 @@ export const isLive = ({ expires }: Waiver, today: string | undefined): boolean 
   expires === undefined || (today !== undefined && expires >= today);
 
 /** What the operator says of tools and steps, which a bundle cannot say of itself. */
-export class Marks {
-  static readonly NONE = new Marks({});
+export class ToolLabels {
+  static readonly NONE = new ToolLabels({});
 
-  static of(lists: MarkLists | undefined): Marks {
-    return lists ? new Marks(lists) : Marks.NONE;
+  static of(lists: LabelLists | undefined): ToolLabels {
+    return lists ? new ToolLabels(lists) : ToolLabels.NONE;
   }
 
   readonly routine: Patterns;
   readonly private: Patterns;
   readonly outward: Patterns;
-  readonly #protect: MarkLists["protect"];
+  readonly #protect: LabelLists["protect"];
 
-  private constructor({ tools = {}, protect }: MarkLists) {
+  private constructor({ tools = {}, protect }: LabelLists) {
     this.routine = Patterns.of(tools.routine);
     this.private = Patterns.of(tools.private);
     this.outward = Patterns.of(tools.outward);
@@ -112,19 +114,23 @@ export class ParentCeiling {
     return this.#trusted.length === 0 && !this.isAbsent;
   }
 
-  /** It allows what it names. */
-  allows(ask: Ask | undefined): boolean {
-    return ask !== undefined && this.#trusted.length > 0 && this.#trusted.every((scope) => spellsOut(scope, ask));
+  /** Whether every trusted ceiling names this, so that gaining it is no reason to reject. */
+  allows(permission: Permission | undefined): boolean {
+    return (
+      permission !== undefined &&
+      this.#trusted.length > 0 &&
+      this.#trusted.every((scope) => spellsOut(scope, permission))
+    );
   }
 
   /** Whether the ceiling limits this dimension itself. */
-  hasLimit(kind: Ask["kind"]): boolean {
+  hasLimit(kind: Permission["kind"]): boolean {
     return this.#trusted.length > 0 && this.#trusted.every((scope) => hasLimit(scope, kind));
   }
 
-  /** It bounds each dimension that it sets. */
-  isExceededBy(ask: Ask): boolean {
-    return this.#all.some((scope) => hasLimit(scope, ask.kind) && !spellsOut(scope, ask));
+  /** Whether any ceiling limits this kind of permission, and leaves this one out. No waiver excuses that. */
+  isExceededBy(permission: Permission): boolean {
+    return this.#all.some((scope) => hasLimit(scope, permission.kind) && !spellsOut(scope, permission));
   }
 }
 

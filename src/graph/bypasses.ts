@@ -10,8 +10,10 @@ type Bypass = { node: string; skip: Skip; addedLinks: Link[] } & (
 );
 
 /**
- * The fourth promise. Withhold any set of passes: a node that could not be reached without them still cannot be.
- * Without joins there is a gain exactly when that is broken. With joins there may be a rare one too many.
+ * The nodes that a run can now get to without an approval that they needed. Withhold any set of passes: a node that
+ * could not be reached without them must still be out of reach. In draft → review → send, withholding review's pass
+ * cuts `send` off. After an edge from `draft` to `send` it does not, so that is a bypass. With joins there may be a
+ * rare one too many, and never one too few.
  *
  * No search over sets is needed. The first node on a route to break the rule is entered by a new link, and it is safe
  * exactly when every route to it collects one of its last passes.
@@ -32,7 +34,7 @@ export function findBypasses(routes: Routes): Bypass[] {
   return gains;
 }
 
-/** It could be reached, but not with every pass withheld. An end is not protected. */
+/** It needed some pass. A node that only marks an outcome may always be reached in a new way. */
 const isProtected = (routes: Routes, old: Vertex) =>
   routes.guards().isGuarded(old) && !isEnd(old) && !routes.isUnprotected(old);
 
@@ -42,7 +44,7 @@ const needsFewerInputs = (routes: Routes, vertex: Vertex) => vertex.needs < (rou
 const isEnteredAnew = (routes: Routes, vertex: Vertex) =>
   needsFewerInputs(routes, vertex) || vertex.incoming.some((link) => routes.isNew(link));
 
-/** Undefined if it needs as many inputs as it did, and every new one collects one of these passes. */
+/** A join is bypassed if it waits for fewer inputs than it did, or if a new input can run without these passes. */
 function joinBypass(routes: Routes, join: Vertex, passes: Passes): Bypass | undefined {
   const newInputs = join.incoming.filter((link) => routes.isNew(link));
   const addedInputs = newInputs.filter((link) => routes.isAdded(link));
@@ -55,7 +57,7 @@ function joinBypass(routes: Routes, join: Vertex, passes: Passes): Bypass | unde
   return { isJoin: true, node: join.id, skip, needs: join.needs, newInputs, addedLinks };
 }
 
-/** Undefined if the new links only leave nodes that are bypassed themselves: those have the gain. */
+/** Undefined if the new links only leave nodes that are bypassed themselves. One new edge is then one finding. */
 function nodeBypass(routes: Routes, target: Vertex, passes: Passes): Bypass | undefined {
   const { departures, detour } = traceDetour(routes, target, passes);
   if (departures.length === 0) return undefined;
@@ -82,15 +84,15 @@ function routeEndingIn(routes: Routes, links: Link[], withheld: Passes): Link[] 
 }
 
 interface Detours {
-  /** The links at which a new route to the node leaves what could already run without the passes. */
+  /** The links at which a new route leaves the part of the graph that could already run without the passes. */
   departures: Link[];
   /** The links from one departure to the node, by way of an added link if there is such a way. */
   detour: Link[];
 }
 
 /**
- * Finds every departure, by walking back from `target` along new links, and through the nodes that have no gain of their
- * own to answer for the route: those that could not run, and unprotected ones.
+ * Finds where each new route to `target` leaves the old ones. It walks back along new links, and on through any node
+ * that gets no finding of its own: one that could not run before, or that needs no protection.
  */
 function traceDetour(routes: Routes, target: Vertex, withheld: Passes): Detours {
   const reach = routes.reach();

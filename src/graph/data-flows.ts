@@ -1,6 +1,9 @@
+// How private data can leave. The operator labels the tools that read it and those that can send it out. A sink is a
+// node that holds one of the second sort, and may call it with nobody asked.
+
 import type { CeilingReport, DataFlow } from "../schema/findings.js";
 import { COST, memoized, spend, spendOnText } from "../util/budget.js";
-import { byCodePoint, groupBy, lazy, remember, sorted } from "../util/collections.js";
+import { byCodePoint, groupBy, lazy, remember, sortedUnique } from "../util/collections.js";
 import { EMPTY_SET, intersection, type SharedSet, union, unionOf, without } from "../util/shared-set.js";
 import { NameSets, type NewFlows, newFlowsInto, OpenRoutes } from "./flows.js";
 import type { Graph, Link, Vertex } from "./graph.js";
@@ -10,7 +13,7 @@ import type { Routes } from "./routes.js";
 import { Upstream } from "./upstream.js";
 
 /** A reachable holder of a tool whose calls go through without a person. */
-export interface Outlet {
+export interface Sink {
   vertex: Vertex;
   tool: string;
   /** If the tool is a pattern, some of what it covers may still be stopped: by these patterns. */
@@ -18,13 +21,13 @@ export interface Outlet {
 }
 
 /** What a format knows of the calls that one version of a workflow lets through with nobody asked. */
-export interface Outlets {
+export interface Sinks {
   /** The tools that a node holds and may call. */
   usableBy(vertex: Vertex): string[];
   /** The same for two nodes at which the same calls are stopped. */
   keyOf(vertex: Vertex): string;
   /** Undefined if every call of the tool on this node is denied, or held for approval. */
-  at(vertex: Vertex, tool: string): Outlet | undefined;
+  at(vertex: Vertex, tool: string): Sink | undefined;
 }
 
 /** A private tool's data can newly leave at this node. */
@@ -37,9 +40,9 @@ interface NewDataFlow extends NewFlows {
 export interface DataFlows {
   routes: Routes;
   /** A node's are in sort order, and come after those of the nodes that lead to it. */
-  outlets: Outlet[];
-  /** The private tools that an outlet follows, or that its node holds. */
-  sourcesOf: (outlet: Outlet) => SharedSet;
+  sinks: Sink[];
+  /** The private tools that a sink follows, or that its node holds. */
+  sourcesOf: (sink: Sink) => SharedSet;
   open: OpenRoutes;
   /** Sets of the private tools that are held. */
   sets: NameSets;
@@ -56,28 +59,28 @@ export interface DataFlows {
  */
 export function findDataFlows(
   routes: Routes,
-  marks: Record<"private" | "outward", Patterns>,
-  calls: Outlets,
+  labels: Record<"private" | "outward", Patterns>,
+  calls: Sinks,
   allowance?: number,
 ): DataFlows {
   const reachable = routes.after.vertices.filter((vertex) => routes.after.runs(vertex));
-  const { sets, toolsOf } = privateToolsAmong(reachable, marks.private);
+  const { sets, toolsOf } = privateToolsAmong(reachable, labels.private);
 
-  const outwardPartOf = partFinder(marks.outward);
-  const outletsOf = memoized((vertex: Vertex) =>
-    sorted(calls.usableBy(vertex).flatMap(outwardPartOf)).flatMap((tool) => calls.at(vertex, tool) ?? []),
+  const outwardPartOf = partFinder(labels.outward);
+  const sinksOf = memoized((vertex: Vertex) =>
+    sortedUnique(calls.usableBy(vertex).flatMap(outwardPartOf)).flatMap((tool) => calls.at(vertex, tool) ?? []),
   );
-  const senders = reachable.filter((vertex) => outletsOf(vertex).length > 0);
+  const senders = reachable.filter((vertex) => sinksOf(vertex).length > 0);
 
   function flows(throughGates: boolean): DataFlows {
     // A waived bypass must not hide the flow that it opens, so no node is left out as bypassed.
     const open = new OpenRoutes(routes, { throughGates, allowance });
     const upstream = new Upstream(open.isOpen, toolsOf);
-    const sourcesOf = memoized(({ vertex, tool }: Outlet) =>
+    const sourcesOf = memoized(({ vertex, tool }: Sink) =>
       sets.otherThan(tool, union(upstream.before(vertex), toolsOf(vertex))),
     );
-    const outlets = upstream.inOrder(senders).flatMap(outletsOf);
-    return { routes, outlets, sourcesOf, open, sets, toolsOf, throughGates: () => flows(true) };
+    const sinks = upstream.inOrder(senders).flatMap(sinksOf);
+    return { routes, sinks, sourcesOf, open, sets, toolsOf, throughGates: () => flows(true) };
   }
 
   return flows(false);
@@ -102,30 +105,26 @@ function partFinder(marked: Patterns): (held: string) => string[] {
 }
 
 /**
- * There is a gain exactly when an outward tool follows a private one that it did not follow, or follows it unreviewed
- * where it did not. A gate excuses no new pair: its approver may be asked about something else.
+ * The nodes at which an outward tool follows a private one that it did not follow, or follows it unreviewed where it
+ * did not. A gate excuses no new pair, since its approver may be asked about something else.
  */
-export function findNewDataFlows(flows: DataFlows, earlierOutlets: Outlets): NewDataFlow[] {
-  const earlier = new EarlierDataFlows(flows.routes.before, earlierOutlets, flows.sets);
-  const unreviewed = newFlowsAt(flows, false, (outlet) =>
-    without(flows.sourcesOf(outlet), earlier.sourcesLike(outlet, "unreviewed")),
+export function findNewDataFlows(flows: DataFlows, earlierSinks: Sinks): NewDataFlow[] {
+  const earlier = new EarlierDataFlows(flows.routes.before, earlierSinks, flows.sets);
+  const unreviewed = newFlowsAt(flows, false, (sink) =>
+    without(flows.sourcesOf(sink), earlier.sourcesLike(sink, "unreviewed")),
   );
   if (!flows.routes.hadGates()) return unreviewed;
   const gated = flows.throughGates();
-  const reviewed = newFlowsAt(gated, true, (outlet) => {
-    const onlyReviewed = without(gated.sourcesOf(outlet), flows.sourcesOf(outlet));
-    return onlyReviewed === EMPTY_SET ? EMPTY_SET : without(onlyReviewed, earlier.sourcesLike(outlet, "atAll"));
+  const reviewed = newFlowsAt(gated, true, (sink) => {
+    const onlyReviewed = without(gated.sourcesOf(sink), flows.sourcesOf(sink));
+    return onlyReviewed === EMPTY_SET ? EMPTY_SET : without(onlyReviewed, earlier.sourcesLike(sink, "atAll"));
   });
   return [...unreviewed, ...reviewed];
 }
 
-function newFlowsAt(
-  flows: DataFlows,
-  isThroughGate: boolean,
-  newSourcesOf: (outlet: Outlet) => SharedSet,
-): NewDataFlow[] {
-  return [...groupBy(flows.outlets, ({ vertex }) => vertex)].flatMap(([vertex, outlets]): NewDataFlow[] => {
-    const followings = outlets.map((outlet) => ({ tool: outlet.tool, sources: newSourcesOf(outlet) }));
+function newFlowsAt(flows: DataFlows, isThroughGate: boolean, newSourcesOf: (sink: Sink) => SharedSet): NewDataFlow[] {
+  return [...groupBy(flows.sinks, ({ vertex }) => vertex)].flatMap(([vertex, sinks]): NewDataFlow[] => {
+    const followings = sinks.map((sink) => ({ tool: sink.tool, sources: newSourcesOf(sink) }));
     const found = newFlowsInto(vertex, followings, flows);
     return found ? [{ isThroughGate, node: vertex.id, ...found }] : [];
   });
@@ -140,7 +139,7 @@ interface LikeHolders {
 
 /** Which of the result's private tools could already be sent out, and with which tools. */
 class EarlierDataFlows {
-  readonly #outlets: Outlets;
+  readonly #sinks: Sinks;
   readonly #unreviewed: Upstream;
   readonly #atAll: Upstream;
   readonly #holders = new Map<string, Vertex[]>();
@@ -148,25 +147,28 @@ class EarlierDataFlows {
   readonly #groups = new Map<string, LikeHolders[]>();
   readonly #known = new Map<string, SharedSet>();
 
-  constructor(graph: Graph, outlets: Outlets, sets: NameSets) {
+  constructor(graph: Graph, sinks: Sinks, sets: NameSets) {
     const reachable = graph.vertices.filter((vertex) => graph.runs(vertex));
     const runs = ({ from }: Link) => from !== undefined && graph.runs(from);
     const toolsOf = privateToolFinder(reachable, sets);
     this.#unreviewed = new Upstream((link) => runs(link) && !isReviewed(link, link.from), toolsOf);
     this.#atAll = new Upstream(runs, toolsOf);
-    this.#outlets = outlets;
+    this.#sinks = sinks;
     for (const vertex of reachable) {
-      for (const tool of this.#outlets.usableBy(vertex)) remember(this.#holders, tool, () => []).push(vertex);
+      for (const tool of this.#sinks.usableBy(vertex)) remember(this.#holders, tool, () => []).push(vertex);
     }
     this.#usable = new Patterns([...this.#holders.keys()]);
   }
 
-  /** The private tools that came before an earlier outlet which let through all that this one does. */
-  sourcesLike({ tool, stops }: Outlet, way: "unreviewed" | "atAll"): SharedSet {
+  /**
+   * The private tools whose data could already leave by this tool, at a sink that stopped no more calls than this one
+   * does.
+   */
+  sourcesLike({ tool, stops }: Sink, way: "unreviewed" | "atAll"): SharedSet {
     return remember(this.#known, JSON.stringify([tool, stops, way]), () => {
       const stopped = new Patterns(stops);
       const isAsOpen = ({ first }: LikeHolders) =>
-        this.#outlets.at(first, tool)?.stops.every((stop) => stopped.covers(stop));
+        this.#sinks.at(first, tool)?.stops.every((stop) => stopped.covers(stop));
       const groups = this.#usable.covering(tool).flatMap((usable) => this.#groupsOf(usable));
       return unionOf(groups.filter(isAsOpen).map((group) => group[way]()));
     });
@@ -174,7 +176,7 @@ class EarlierDataFlows {
 
   #groupsOf(usable: string): LikeHolders[] {
     return remember(this.#groups, usable, () => {
-      const groups = groupBy(this.#holders.get(usable) ?? [], (vertex) => this.#outlets.keyOf(vertex));
+      const groups = groupBy(this.#holders.get(usable) ?? [], (vertex) => this.#sinks.keyOf(vertex));
       return [...groups.values()].map((holders) => {
         const seenBy = (upstream: Upstream) =>
           lazy(() => unionOf([upstream.beforeAny(holders), ...holders.map(upstream.ownOf)]));
@@ -197,7 +199,7 @@ function privateToolFinder(holders: readonly Vertex[], sets: NameSets): (holder:
 const MOST_NODES_NAMED = 200_000;
 /** Each data flow of a bundle once, with a shortest route to the first holder at which it ends. */
 export function listDataFlows(all: DataFlows): Pick<CeilingReport, "flows" | "flows_left_out"> {
-  const { outlets, sourcesOf, open, sets, toolsOf } = all;
+  const { sinks, sourcesOf, open, sets, toolsOf } = all;
   const flows: DataFlow[] = [];
   let room = MOST_NODES_NAMED;
 
@@ -216,9 +218,9 @@ export function listDataFlows(all: DataFlows): Pick<CeilingReport, "flows" | "fl
   }
 
   const byTool = new Map<string, SharedSet>();
-  for (const outlet of outlets) {
-    const { vertex, tool } = outlet;
-    const sources = sourcesOf(outlet);
+  for (const sink of sinks) {
+    const { vertex, tool } = sink;
+    const sources = sourcesOf(sink);
     const listed = byTool.get(tool) ?? EMPTY_SET;
     list(vertex, tool, without(sources, listed));
     byTool.set(tool, union(listed, sources));

@@ -1,25 +1,28 @@
 import { COST, spend } from "../util/budget.js";
 import type { Graph, Link, Search, Vertex } from "./graph.js";
 
-/** A node, or the passes that leave one, or the root from which every start leads. */
-class Spot {
-  readonly sources: Spot[] = [];
+/**
+ * A place in the dominator tree: a node of the graph, the passes that leave one, or the root from which every start
+ * leads.
+ */
+class TreeNode {
+  readonly sources: TreeNode[] = [];
   /** The nearest spot that every route to this one crosses. */
-  dominator: Spot = this;
+  dominator: TreeNode = this;
   /** It dominates exactly the spots whose places are in this range. */
   place = 0;
   size = 1;
   // These are Lengauer and Tarjan's, and matter only while the tree is made.
-  semi: Spot = this;
-  best: Spot = this;
-  ancestor: Spot | undefined;
-  waiting: Spot[] = [];
+  semi: TreeNode = this;
+  best: TreeNode = this;
+  ancestor: TreeNode | undefined;
+  waiting: TreeNode[] = [];
 
   constructor(
     readonly vertex: Vertex | undefined,
     /** In depth-first order. */
     readonly number: number,
-    readonly parent: Spot | undefined,
+    readonly parent: TreeNode | undefined,
   ) {}
 }
 
@@ -34,31 +37,31 @@ interface DominatorOptions extends Omit<Search, "joinsWait"> {
 export class Dominators {
   /** Those that are reached, each after all that dominate it. */
   readonly vertices: Vertex[] = [];
-  readonly #nodes = new Map<Vertex, Spot>();
-  readonly #passes = new Map<Vertex, Spot>();
+  readonly #nodes = new Map<Vertex, TreeNode>();
+  readonly #passes = new Map<Vertex, TreeNode>();
 
   constructor(graph: Graph, { from = graph.starts, follow = () => true, isPass = () => false }: DominatorOptions = {}) {
-    const root = new Spot(undefined, 0, undefined);
-    const spots = [root];
+    const root = new TreeNode(undefined, 0, undefined);
+    const nodes = [root];
     const stack = from.map(({ to }) => ({ source: root, vertex: to, isExit: false }));
     for (let step = stack.pop(); step; step = stack.pop()) {
       const { source, vertex, isExit } = step;
       const known = isExit ? this.#passes : this.#nodes;
-      const spot = known.get(vertex) ?? new Spot(vertex, spots.length, source);
-      spot.sources.push(source);
+      const node = known.get(vertex) ?? new TreeNode(vertex, nodes.length, source);
+      node.sources.push(source);
       if (known.has(vertex)) continue;
-      known.set(vertex, spot);
-      spots.push(spot);
+      known.set(vertex, node);
+      nodes.push(node);
       if (!isExit) this.vertices.push(vertex);
       spend(COST.flowLink * (1 + vertex.outgoing.length));
       for (const link of vertex.outgoing) {
         if (!follow(link)) continue;
-        if (isPass(link) === isExit) stack.push({ source: spot, vertex: link.to, isExit: false });
-        else if (!isExit) stack.push({ source: spot, vertex, isExit: true });
+        if (isPass(link) === isExit) stack.push({ source: node, vertex: link.to, isExit: false });
+        else if (!isExit) stack.push({ source: node, vertex, isExit: true });
       }
     }
-    findDominators(spots);
-    placeInTree(spots);
+    findDominators(nodes);
+    placeInTree(nodes);
   }
 
   /** A node that is reached dominates itself. */
@@ -73,9 +76,9 @@ export class Dominators {
 
   /** The last node that dominates all of these that are reached, if one does. */
   commonTo(vertices: readonly Vertex[]): Vertex | undefined {
-    const spots = vertices.flatMap((vertex) => this.#nodes.get(vertex) ?? []);
-    let [common] = spots;
-    for (const spot of spots) while (common && !isAbove(common, spot)) common = common.dominator;
+    const nodes = vertices.flatMap((vertex) => this.#nodes.get(vertex) ?? []);
+    let [common] = nodes;
+    for (const node of nodes) while (common && !isAbove(common, node)) common = common.dominator;
     return common?.vertex;
   }
 
@@ -85,45 +88,45 @@ export class Dominators {
   }
 }
 
-const isAbove = (upper: Spot | undefined, lower: Spot | undefined) =>
+const isAbove = (upper: TreeNode | undefined, lower: TreeNode | undefined) =>
   upper !== undefined && lower !== undefined && upper.place <= lower.place && lower.place < upper.place + upper.size;
 
 /** Lengauer and Tarjan's algorithm, in its simple form. */
-function findDominators(spots: readonly Spot[]): void {
-  for (const spot of spots.toReversed()) {
-    const { parent } = spot;
+function findDominators(nodes: readonly TreeNode[]): void {
+  for (const node of nodes.toReversed()) {
+    const { parent } = node;
     if (!parent) continue;
-    for (const source of spot.sources) {
+    for (const source of node.sources) {
       const { semi } = bestAbove(source);
-      if (semi.number < spot.semi.number) spot.semi = semi;
+      if (semi.number < node.semi.number) node.semi = semi;
     }
-    spot.semi.waiting.push(spot);
-    spot.ancestor = parent;
+    node.semi.waiting.push(node);
+    node.ancestor = parent;
     for (const each of parent.waiting.splice(0)) {
       const best = bestAbove(each);
       each.dominator = best.semi.number < each.semi.number ? best : parent;
     }
   }
-  for (const spot of spots) if (spot.dominator !== spot.semi) spot.dominator = spot.dominator.dominator;
+  for (const node of nodes) if (node.dominator !== node.semi) node.dominator = node.dominator.dominator;
 }
 
 /** The spot with the earliest `semi` among those that it is linked under. It shortens the links as it goes. */
-function bestAbove(start: Spot): Spot {
-  const path: Spot[] = [];
-  for (let spot = start; spot.ancestor?.ancestor; spot = spot.ancestor) path.push(spot);
-  for (const spot of path.reverse()) {
-    const { best, ancestor } = spot.ancestor as Spot;
-    if (best.semi.number < spot.best.semi.number) spot.best = best;
-    spot.ancestor = ancestor;
+function bestAbove(start: TreeNode): TreeNode {
+  const path: TreeNode[] = [];
+  for (let node = start; node.ancestor?.ancestor; node = node.ancestor) path.push(node);
+  for (const node of path.reverse()) {
+    const { best, ancestor } = node.ancestor as TreeNode;
+    if (best.semi.number < node.best.semi.number) node.best = best;
+    node.ancestor = ancestor;
   }
   return start.best;
 }
 
-function placeInTree([, ...spots]: readonly Spot[]): void {
-  for (const spot of spots.toReversed()) spot.dominator.size += spot.size;
-  const nextPlaces = new Map<Spot, number>();
-  for (const spot of spots) {
-    spot.place = nextPlaces.get(spot.dominator) ?? spot.dominator.place + 1;
-    nextPlaces.set(spot.dominator, spot.place + spot.size);
+function placeInTree([, ...nodes]: readonly TreeNode[]): void {
+  for (const node of nodes.toReversed()) node.dominator.size += node.size;
+  const nextPlaces = new Map<TreeNode, number>();
+  for (const node of nodes) {
+    node.place = nextPlaces.get(node.dominator) ?? node.dominator.place + 1;
+    nextPlaces.set(node.dominator, node.place + node.size);
   }
 }

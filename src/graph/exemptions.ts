@@ -1,23 +1,34 @@
+// An exemption is a way round a gate that was there already, and so was meant: size → review → pay, with size → pay on
+// "small". It gives a pass of its own. So "small invoices skip review" stands, and a second way round is still a
+// bypass.
+
 import { spend } from "../util/budget.js";
 import { groupBy, lazy, remember } from "../util/collections.js";
 import type { Dominators } from "./dominators.js";
 import { type Graph, type Link, leadingTo, ledToFrom, routeTo, type Trail, type Vertex } from "./graph.js";
-import { choiceOf, isEnd, judges } from "./passes.js";
+import { choiceOf, isEnd, isGateOrCheck } from "./passes.js";
 
 /**
- * The branches and triggers that go round a gate, by `choiceOf`. An exemption, such as "small invoices skip approval",
- * has the id of its gate. Null is a branch that has a gate of its own, and rejoins only once the other's work is done.
+ * The branches and triggers that go round a gate, by `choiceOf`, each with that gate's id.
+ *
+ * The id is null for a branch that has a gate of its own, and rejoins only once the other gate's work is done: "large →
+ * cfo → pay_large → log" beside "small → clerk → pay_small → log". That is a separate path, and no exemption.
  */
 export type WaysRound = Map<string, string | null>;
 
-/** `ofChoices` leaves out what is a way round only because it gets to a gate's own step. */
+/**
+ * Finds all the ways round. `ofChoices` has only those of conditions and triggers, which are what fingerprints count.
+ */
 export type Finder = (
   graph: Graph,
   givesPass: (link: Link) => boolean,
   dominators: () => Dominators,
 ) => { all: WaysRound; ofChoices: WaysRound };
 
-/** A condition's branch, or a trigger, need only rejoin the gate's route. Any other branch must get to its own step. */
+/**
+ * A condition's branch or a trigger is a way round if it rejoins the gate's route anywhere. Any other branch, such as
+ * "on timeout", must get to the very step that the gate approves.
+ */
 export const findWaysRound: Finder = (graph, givesPass, dominators) => {
   if (!graph.links.some(givesPass)) return { all: new Map(), ofChoices: new Map() };
   const ownSteps = new OwnSteps(graph, givesPass, dominators);
@@ -33,7 +44,7 @@ export const findWaysRound: Finder = (graph, givesPass, dominators) => {
   return { all, ofChoices };
 };
 
-/** Takes each condition's branch and each trigger for an exemption without a search, and maps it to its own node. */
+/** For a graph too large to search: takes every branch of a condition, and every trigger, for an exemption. */
 export const everyChoice: Finder = (graph, givesPass, dominators) => {
   const ofChoices = new Map(choicesIn(graph, givesPass).map((link) => [choiceOf(link), (link.from ?? link.to).id]));
   return { all: new Map([...ofChoices, ...waysToOwnSteps(new OwnSteps(graph, givesPass, dominators))]), ofChoices };
@@ -70,8 +81,8 @@ class DetourFinder {
   }
 
   /**
-   * The gate can be reached without the choice, and both lead to one node, neither by way of the condition. It is null
-   * if the choice rejoins each such gate only late.
+   * The gate that this branch or trigger goes round: one that can be reached without it, and whose pass leads to a node
+   * that it leads to as well. Undefined if there is none, and null if the two meet only after the gate's work is done.
    */
   gateAvoidedBy(choice: Link[]): Vertex | null | undefined {
     const condition = choice[0]?.from;
@@ -98,9 +109,12 @@ class DetourFinder {
     return gates.slice(first).find((gate, at) => rejoinsEarly(gate) && (at === 0 || isAvoided(gate))) ?? null;
   }
 
-  /** Tells whether a branch meets a gate's route with no other gate on its way, or by the time of the gate's own step. */
+  /**
+   * Tells whether a branch rejoins a gate's route early: with no other gate on its way, or before the approved step has
+   * run.
+   */
   #earlyRejoining(choice: Link[], condition: Vertex, led: Trail): (gate: Vertex) => boolean {
-    const isUngated = ({ from, to }: Link) => to !== condition && (from === condition || !judges(from));
+    const isUngated = ({ from, to }: Link) => to !== condition && (from === condition || !isGateOrCheck(from));
     const ungated = this.#graph.search({ from: choice, follow: isUngated });
     const metUngated = this.#counted.filter(({ index }) => ungated[index]);
     const fedUngated = new Set(this.#gatesFeeding(metUngated, condition));
@@ -147,7 +161,8 @@ class DetourFinder {
   }
 }
 
-// A gate's own step is what a yes lets happen: the first step behind it that acts and is no notification.
+// A gate's own step is what a yes lets happen: the first step behind it that does work. In review → notify → merge, it
+// is `merge`.
 
 const isFailure = ({ from, branch }: Link) => branch !== null && from?.node.failsOn(branch) === true;
 
@@ -187,7 +202,7 @@ class OwnSteps {
   readonly #leadsOn = (link: Link): boolean =>
     link.from !== undefined && (this.#givesPass(link) || !(link.from.isGate || doesWork(link.from) || isFailure(link)));
 
-  readonly #asksNobody = (link: Link): boolean => !(this.#givesPass(link) && judges(link.from));
+  readonly #asksNobody = (link: Link): boolean => !(this.#givesPass(link) && isGateOrCheck(link.from));
 
   /** A gate's own steps, and the nodes from its pass up to them. */
   headOf({ outgoing }: Vertex): Set<Vertex> {
@@ -241,7 +256,7 @@ class OwnSteps {
 
   /** The branches that lead to the node with no gate's pass. */
   #branchesInto(meeting: Vertex, gates: ReadonlySet<Vertex>): Link[] {
-    const stopsAt = (vertex: Vertex) => (gates.has(vertex) && judges(vertex)) || vertex.needs > 1;
+    const stopsAt = (vertex: Vertex) => (gates.has(vertex) && isGateOrCheck(vertex)) || vertex.needs > 1;
     return this.#linksInto(meeting, this.#asksNobody, stopsAt).filter(
       (link) => link.branch !== null && !this.#givesPass(link),
     );

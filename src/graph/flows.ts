@@ -1,5 +1,8 @@
+// One tool follows another if a route leads from a holder of the first to a holder of the second. That route is a flow.
+// It is unreviewed if it collects no gate's pass: edit → test → deploy is, and edit → review → deploy is not.
+
 import { spend } from "../util/budget.js";
-import { lazy, sorted } from "../util/collections.js";
+import { lazy, sortedUnique } from "../util/collections.js";
 import { sha256 } from "../util/json/canonical.js";
 import {
   EMPTY_SET,
@@ -56,7 +59,7 @@ export class NameSets {
   readonly #singletons: Map<string, SharedSet>;
 
   constructor(names: readonly string[]) {
-    this.names = sorted(names);
+    this.names = sortedUnique(names);
     this.#span = spanFor(this.names.length);
     this.#singletons = new Map(this.names.map((name, number) => [name, singleton(number, this.#span)]));
     const hashes = lazy(() => this.names.map((name) => BigInt(`0x${sha256(name)}`)));
@@ -133,7 +136,9 @@ export class OpenRoutes {
     return [];
   }
 
-  /** Every new flow passes one of these: a node that is changed or woken, or that a newly open edge enters. */
+  /**
+   * Every new flow crosses one of these: a node that is changed or newly reachable, or that a newly open edge enters.
+   */
   changedAmong(changed: readonly Step[]): Vertex[] {
     const routes = this.#routes;
     const wasClosed = (link: Link) => {
@@ -141,7 +146,7 @@ export class OpenRoutes {
       return !old || isReviewed(old, old.from);
     };
     const opened = routes.isUnchanged ? [] : routes.after.links.filter((link) => wasClosed(link) && this.isOpen(link));
-    const vertices = [...changed, ...routes.woken].map(({ id }) => routes.after.byId.get(id));
+    const vertices = [...changed, ...routes.newlyReachable].map(({ id }) => routes.after.byId.get(id));
     return [...vertices.filter((vertex) => this.#counts(vertex)), ...opened.map(({ to }) => to)];
   }
 
@@ -178,7 +183,7 @@ interface FlowMap {
   toolsOf: (source: Vertex, target: Vertex) => SharedSet;
 }
 
-/** What a gain says of the flows that newly end at a node. It is undefined exactly when there are none. */
+/** The flows that newly end at a node, or undefined if there are none. */
 export function newFlowsInto(target: Vertex, followings: readonly Following[], map: FlowMap): NewFlows | undefined {
   const { sets } = map;
   const found = followings.filter(({ sources }) => sources !== EMPTY_SET);
@@ -213,7 +218,7 @@ export class Between {
   }
 
   readonly isOpen = ({ index, from }: Link): boolean => {
-    const pass = this.#reach.labels[index];
+    const pass = this.#reach.linkPasses[index];
     const isFurtherPass = pass && isDecision(pass) && !this.#guards.followsOwnGate(pass);
     return from !== undefined && this.#reach.runs(from) && !isFurtherPass;
   };
@@ -222,7 +227,7 @@ export class Between {
   dominatorsUpTo(steps: readonly Vertex[]): Dominators {
     const reach = this.#reach;
     const region = leadingTo(steps, this.isOpen);
-    const isPass = ({ index, from }: Link) => from && reach.runs(from) && reach.labels[index]?.kind === "answer";
+    const isPass = ({ index, from }: Link) => from && reach.runs(from) && reach.linkPasses[index]?.kind === "answer";
     return new Dominators(this.#graph, {
       from: [...region].flatMap(({ incoming }) => incoming.filter(isPass)),
       follow: (link) => region.has(link.to) && this.isOpen(link),

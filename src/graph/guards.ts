@@ -1,14 +1,14 @@
 import { COST, memoized, spend } from "../util/budget.js";
-import { lazy, remember, sorted } from "../util/collections.js";
+import { lazy, remember, sortedUnique } from "../util/collections.js";
 import { Dominators } from "./dominators.js";
 import { doesWork, everyChoice, type Finder, findWaysRound, type WaysRound } from "./exemptions.js";
 import { type Graph, type Link, leadingTo, type Vertex } from "./graph.js";
-import { answerOf, choiceOf, type Labels, type Pass, type Passes } from "./passes.js";
+import { answerOf, choiceOf, type LinkPasses, type Pass, type Passes } from "./passes.js";
 import { Reach } from "./reach.js";
 
 const setOfOne = memoized((pass: Pass): Passes => new Set([pass]));
 
-/** The passes that one bundle gives, and which of them each of its nodes needs. */
+/** The passes that one graph gives, and which of them each of its nodes needs. */
 export class Guards {
   static readonly of = memoized((graph: Graph) => new Guards(graph, findWaysRound));
   static readonly withEveryChoice = memoized((graph: Graph) => new Guards(graph, everyChoice));
@@ -16,7 +16,7 @@ export class Guards {
   readonly reach: Reach;
   /** Its passes are the gates' answers. */
   readonly dominators: () => Dominators;
-  /** With every way round of a condition or a trigger as an exemption, and no other. */
+  /** The same, with only conditions and triggers as exemptions. Fingerprints are made from that reading. */
   readonly withChoicesOnly: () => Guards;
   readonly #waysRound: WaysRound;
   readonly #graph: Graph;
@@ -39,7 +39,7 @@ export class Guards {
       const isSame = all.size === ofChoices.size && [...all.values()].every((gate) => gate !== null);
       return isSame ? this : new Guards(graph, () => ({ all: ofChoices, ofChoices }));
     });
-    const label = (): Labels =>
+    const label = (): LinkPasses =>
       graph.links.map((link) => answers[link.index] ?? this.passOn(link, link.from, () => this));
     this.reach = new Reach(graph, this.hasExemptions ? label() : answers);
     for (const vertex of graph.vertices) if (vertex.needs > 1 && this.isGuarded(vertex)) this.#guardedJoins.add(vertex);
@@ -47,8 +47,8 @@ export class Guards {
   }
 
   /**
-   * The pass of ours that a link of `result` gives. `source` is its source in our bundle. Gates and exemptions give
-   * theirs only while they are still gates and ways round one there.
+   * The pass of this graph that a link of a later graph gives. `source` is the link's source in this graph. A gate or
+   * an exemption gives its pass only if it is still a gate, or still a way round one, in `result`.
    */
   passOn(link: Link, source: Vertex | undefined, result: () => Guards): Pass | undefined {
     const answer = this.#answerOn(link, source);
@@ -125,14 +125,14 @@ export class Guards {
     return this.hasExemptions && outgoing.some((link) => this.#waysRound.get(choiceOf(link)) != null);
   }
 
-  /** The same, or it is one but for a gate of its own. A change that adds that gate does not free the node's test. */
+  /** The same, but a branch that has a gate of its own counts too. */
   hasWayRound({ outgoing }: Vertex): boolean {
     return outgoing.some((link) => this.isWayRound(choiceOf(link)));
   }
 
   /** Every pass that a gate gives. */
   readonly answersOf = memoized((gate: Vertex): Passes => {
-    const passes = gate.outgoing.flatMap(({ index }) => this.reach.labels[index] ?? []);
+    const passes = gate.outgoing.flatMap(({ index }) => this.reach.linkPasses[index] ?? []);
     return new Set(passes.filter(({ kind }) => kind === "answer"));
   });
 
@@ -156,7 +156,10 @@ export class Guards {
     return this.reach.runs(vertex) && !this.reach.runsWithNoPass(vertex);
   }
 
-  /** Sets of passes such that a run as safe as this node's collects one of each. */
+  /**
+   * What a run must collect to get here: one pass from each of these sets. After "a or b", that is one set of two.
+   * After a join that waits for a and b, it is two sets of one.
+   */
   needsOf(vertex: Vertex): Passes[] {
     if (!this.isGuarded(vertex)) return [];
     if (vertex.needs > 1) return remember(this.#joinNeeds, vertex, () => this.#needsOfJoin(vertex));
@@ -164,12 +167,12 @@ export class Guards {
   }
 
   #needsOfJoin({ incoming, needs }: Vertex): Passes[] {
-    const { labels } = this.reach;
-    const exemptions = incoming.flatMap((link) => (link.from ? [] : (labels[link.index] ?? [])));
+    const { linkPasses } = this.reach;
+    const exemptions = incoming.flatMap((link) => (link.from ? [] : (linkPasses[link.index] ?? [])));
     const inputs = incoming.filter(({ from }) => from && this.reach.runs(from));
     if (inputs.length < needs) return [new Set(exemptions)];
     const ofInputs = inputs.flatMap(({ index, from }): Passes[] => {
-      const pass = labels[index];
+      const pass = linkPasses[index];
       if (pass) return [new Set([pass])];
       return from && this.isGuarded(from) ? [this.#lastPassesOf(from)] : [];
     });
@@ -189,7 +192,7 @@ export class Guards {
       spend(COST.gatherLink * incoming.length);
       for (const { index, from } of incoming) {
         if (from && !this.reach.runs(from)) continue;
-        const pass = this.reach.labels[index];
+        const pass = this.reach.linkPasses[index];
         const earlier = from && this.#lastPasses.get(from);
         if (pass) direct.add(pass);
         else if (earlier) inherited.add(earlier);
@@ -205,8 +208,8 @@ export class Guards {
   }
 
   /**
-   * The gates that these passes stand for. A join stands for the gates before it. With a route, so does any giver
-   * that the route misses, and the passes that the route collects are left out.
+   * The gates to name for these passes. A join's pass stands for the gates before the join. Given a route, the passes
+   * that it collects are left out, and an exemption whose node it misses also stands for the gates before that node.
    */
   gatesOf(passes: Passes, route?: { nodes: ReadonlySet<string>; passes: ReadonlySet<Pass | undefined> }): string[] {
     const find = () => {
@@ -220,7 +223,7 @@ export class Guards {
         if (!giver || (gate !== undefined && (!route || route.nodes.has(giver.id)))) continue;
         for (const earlier of this.needsOf(giver)) for (const each of earlier) pending.add(each);
       }
-      return sorted(gates);
+      return sortedUnique(gates);
     };
     return route ? find() : remember(this.#gates, passes, find);
   }

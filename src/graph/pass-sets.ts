@@ -1,7 +1,7 @@
 import { COST, spend } from "../util/budget.js";
 import { EMPTY_SET, type SharedSet, singleton, spanFor, union, without } from "../util/shared-set.js";
 import { type Graph, type Link, leadingTo, type Vertex } from "./graph.js";
-import type { Labels } from "./passes.js";
+import type { LinkPasses } from "./passes.js";
 import type { Routes } from "./routes.js";
 
 /** The least sets of passes with which a run can get to a node: none of them holds another. */
@@ -15,17 +15,17 @@ const MOST_COMPARED = 2_000_000;
 class TooTangled extends Error {}
 
 /**
- * Tells whether a step can now run with less than an earlier one could: some run gets to it whose passes include those
- * of no earlier run. The order of the passes is free, so test → scan → ship may become scan → test → ship. There can be
- * exponentially many sets, and where there are too many the answer is always yes.
+ * Tells whether a step can now run having passed less than an earlier step had to. The order of the passes is free, so
+ * test → scan → ship may become scan → test → ship, but not test → ship. There can be exponentially many sets of
+ * passes, and where there are too many the answer is always yes.
  */
 export function needsLess(routes: Routes, olds: Vertex[], steps: Vertex[]): (step: Vertex, old: Vertex) => boolean {
-  const earlier = routes.guards().reach.labels;
-  const current = routes.reach().labels;
+  const earlier = routes.guards().reach.linkPasses;
+  const current = routes.reach().linkPasses;
   const passes = [...new Set([...earlier, ...current])];
   const span = spanFor(passes.length);
   const sets = new Map(passes.map((pass, number) => [pass, pass ? singleton(number, span) : EMPTY_SET]));
-  const setsOn = (labels: Labels) => (link: Link) => sets.get(labels[link.index]) ?? EMPTY_SET;
+  const setsOn = (linkPasses: LinkPasses) => (link: Link) => sets.get(linkPasses[link.index]) ?? EMPTY_SET;
   try {
     const was = new WayFinder(routes.before, setsOn(earlier)).waysTo(olds);
     const is = new WayFinder(routes.after, setsOn(current)).waysTo(steps);

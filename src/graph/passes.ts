@@ -1,9 +1,12 @@
+// A run collects a pass when it leaves a gate on anything but a refusal. In draft → review → send, every run that gets
+// to `send` has review's pass. That is what "send needs approval" means here, whatever the gate is called.
+
 import { memoized } from "../util/budget.js";
 import type { Link, Vertex } from "./graph.js";
 
-/** Something that a run collects on its way: a gate's answer, an exemption, or the word of a join behind a gate. */
+/** Something that a run collects on its way: a gate's answer, an exemption, or the output of a join behind a gate. */
 export interface Pass {
-  /** The same for the same pass in any bundle. */
+  /** The same for the same pass in any version. It goes into fingerprints, so its form may never change. */
   name: string;
   kind: "answer" | "exemption" | "join";
   /** The branch or the trigger on which it was first given. */
@@ -17,14 +20,15 @@ export interface Pass {
 export type Passes = ReadonlySet<Pass>;
 
 /** For each link, by index, the pass that it gives. */
-export type Labels = (Pass | undefined)[];
+export type LinkPasses = (Pass | undefined)[];
 
 export const isYes = ({ from, branch }: Link): boolean => branch !== null && from?.node.answerOn(branch) === "yes";
 
 export const isUnbranched = ({ branch }: Link): boolean => branch === null;
 
-/** A protected step counts as a gate on routes, and yet it stands in for no other gate. */
-export const judges = (vertex: Vertex | undefined): boolean => vertex?.node.isGate === true || vertex?.isCheck === true;
+/** A protected step counts as a gate on routes too, but it judges nothing, so it can stand in for neither. */
+export const isGateOrCheck = (vertex: Vertex | undefined): boolean =>
+  vertex?.node.isGate === true || vertex?.isCheck === true;
 
 /** Whether the pass is a gate's or an exemption. A join's stands for nobody's decision. */
 export const isDecision = (pass: Pass | undefined): boolean => pass !== undefined && pass.kind !== "join";
@@ -38,7 +42,10 @@ export function answerOf(earlierGate: Vertex, branch: string | null): string | u
   return answer === "no" || (isCheck && node.failsOn(branch)) ? undefined : `branch ${branch}`;
 }
 
-/** In Harn, an unbranched edge fires on any outcome that has no edge. */
+/**
+ * An edge with no branch is taken on any outcome that has no edge. Beside a yes edge it is "otherwise", and else the
+ * yes.
+ */
 const unbranchedAnswerOf = memoized(({ outgoing }: Vertex) => {
   if (!outgoing.some(isUnbranched)) return undefined;
   return outgoing.some(isYes) ? "otherwise" : "yes";
@@ -51,6 +58,9 @@ export const isReviewed = ({ from, branch }: Link, earlierSource: Vertex | undef
 /** A node that only marks an outcome. It is not protected, and makes no exemption. */
 export const isEnd = ({ outgoing, node }: Vertex): boolean => outgoing.length === 0 && node.marksAnEnd;
 
-/** Names the trigger, or the branch of a node, that a link belongs to. */
+/**
+ * Names the trigger, or the branch of a node, that a link belongs to. It goes into fingerprints, so it may never
+ * change.
+ */
 export const choiceOf = ({ from, branch, trigger }: Link): string =>
   JSON.stringify(from ? [from.id, branch] : [trigger]);

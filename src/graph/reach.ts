@@ -1,6 +1,6 @@
 import { COST, spend } from "../util/budget.js";
 import { arrive, type Graph, type Link, routeTo, type Trail, type Vertex } from "./graph.js";
-import type { Labels, Pass } from "./passes.js";
+import type { LinkPasses, Pass } from "./passes.js";
 
 const NOTHING: ReadonlySet<Pass> = new Set();
 const NEVER = 2 ** 31 - 1;
@@ -20,7 +20,7 @@ interface Withholding {
  * takes a pass only when it has nowhere else to go, which settles most questions by the order in which nodes ran.
  */
 export class Reach {
-  readonly labels: Labels;
+  readonly linkPasses: LinkPasses;
   readonly #trail: Trail;
   readonly #ranAt: Int32Array;
   readonly #firstUsed = new Map<Pass, number>();
@@ -28,21 +28,21 @@ export class Reach {
   #freeUntil = NEVER;
   #remembered = 0;
 
-  constructor({ vertices, starts, links }: Graph, labels: Labels) {
-    this.labels = labels;
+  constructor({ vertices, starts, links }: Graph, linkPasses: LinkPasses) {
+    this.linkPasses = linkPasses;
     this.#trail = new Array(vertices.length).fill(undefined);
     this.#ranAt = new Int32Array(vertices.length).fill(NEVER);
     const arrivals = new Map<Vertex, number>();
     const open: Link[] = [];
     const gated: Link[] = [];
-    const offer = (link: Link) => (labels[link.index] ? gated : open).push(link);
+    const offer = (link: Link) => (linkPasses[link.index] ? gated : open).push(link);
     for (const start of starts) offer(start);
     let time = 0;
     let nextOpen = 0;
     let nextGated = 0;
     while (nextOpen < open.length || nextGated < gated.length) {
       const link = (nextOpen < open.length ? open[nextOpen++] : gated[nextGated++]) as Link;
-      const pass = labels[link.index];
+      const pass = linkPasses[link.index];
       if (pass && !this.#firstUsed.has(pass)) this.#firstUsed.set(pass, time);
       if (pass && this.#freeUntil === NEVER) this.#freeUntil = time;
       if (this.#trail[link.to.index] || !arrive(link, arrivals)) continue;
@@ -74,7 +74,7 @@ export class Reach {
 
   /** Whether a run can follow the link while these passes are withheld. */
   takesWithout({ index, from }: Link, withheld: ReadonlySet<Pass>): boolean {
-    return !withheld.has(this.labels[index] as Pass) && (!from || this.runsWithout(from, withheld));
+    return !withheld.has(this.linkPasses[index] as Pass) && (!from || this.runsWithout(from, withheld));
   }
 
   /** A route that collects none of these passes, or none at all if there is no such route. */
@@ -107,7 +107,7 @@ export class Reach {
   /** Walks back to gather the unsettled nodes before `target`, then runs them forward from the settled ones. */
   #settle(target: Vertex, withheld: ReadonlySet<Pass>, withholding: Withholding): void {
     const { known } = withholding;
-    const isOpen = ({ index }: Link) => !withheld.has(this.labels[index] as Pass);
+    const isOpen = ({ index }: Link) => !withheld.has(this.linkPasses[index] as Pass);
     const region = new Set([target]);
     const queue: Link[] = [];
     for (const vertex of region) {

@@ -1,3 +1,5 @@
+// Pairs removed nodes with added ones, so that a renamed node is compared with its old self.
+
 import { COST, memoized, spend } from "../util/budget.js";
 import { groupBy, remember } from "../util/collections.js";
 import { canonical } from "../util/json/canonical.js";

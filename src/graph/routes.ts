@@ -1,3 +1,6 @@
+// Two versions of a graph side by side: which edges are new, and which of the earlier version's passes each edge of the
+// later one gives. Only earlier gates count, since the author of a change also writes its new ones.
+
 import { COST, memoized, spend } from "../util/budget.js";
 import { groupBy, lazy } from "../util/collections.js";
 import { type Graph, idsAlong, type Link, type Step, type Vertex } from "./graph.js";
@@ -32,20 +35,22 @@ interface RouteOptions {
   isRoutine?: (id: string) => boolean;
 }
 
-/** The result's routes, labelled with the earlier bundle's passes. */
+/** The later graph's routes, with the earlier graph's passes on them. */
 export class Routes {
   readonly before: Graph;
   readonly after: Graph;
   /** Whether every run goes exactly as it did. */
   readonly isUnchanged: boolean;
   /** Existing nodes that nothing could reach before, and something can now. */
-  readonly woken = new Set<Step>();
+  readonly newlyReachable = new Set<Step>();
   readonly guards = lazy(() => this.#guardsOf(this.before));
   readonly reach = lazy(() => {
     const earlier = this.guards();
     const result = this.#resultGuards;
-    const labels = this.after.links.map((link) => earlier.passOn(link, link.from && this.earlier(link.from), result));
-    return new Reach(this.after, labels);
+    const linkPasses = this.after.links.map((link) =>
+      earlier.passOn(link, link.from && this.earlier(link.from), result),
+    );
+    return new Reach(this.after, linkPasses);
   });
   readonly #resultGuards = lazy(() => this.#guardsOf(this.after));
   readonly #guardsOf: (graph: Graph) => Guards;
@@ -69,7 +74,7 @@ export class Routes {
     if (this.isUnchanged) return;
     for (const vertex of after.vertices) {
       const old = this.earlier(vertex);
-      if (old && !before.runs(old) && after.runs(vertex)) this.woken.add(vertex.node);
+      if (old && !before.runs(old) && after.runs(vertex)) this.newlyReachable.add(vertex.node);
     }
   }
 
@@ -85,12 +90,15 @@ export class Routes {
     return this.earlierLink(link) === undefined;
   }
 
-  /** Such a node of the earlier bundle is not protected, though what lies after it is. */
+  /** A new route to such a node is no bypass, though one to what lies after it is. */
   isUnprotected(old: Vertex): boolean {
     return !old.isGate && (this.#isRoutine(old.id) || this.#lostOnlyExemption(old));
   }
 
-  /** Ending "merge on denied" must not count against the notice that a denial still sends. */
+  /**
+   * The node does no work, and needed only exemptions that the change closes. Ending "merge on denied" must not count
+   * against the notice that a denial still sends.
+   */
   #lostOnlyExemption(old: Vertex): boolean {
     const { node, needs } = old;
     if (!this.guards().hasExemptions || node.doesWork || needs > 1) return false;
@@ -106,15 +114,15 @@ export class Routes {
   );
 
   /**
-   * A link is also new if its source could not be reached earlier, if it no longer gives its pass, or if it leaves an
-   * unprotected node that now runs without passes that it needed.
+   * A link is new if it was added. An old one is new too if it can be taken in a new way: its source could not be
+   * reached, it no longer gives its pass, or it leaves an unprotected node that now runs without passes that it needed.
    */
   isNew(link: Link): boolean {
     const old = this.earlierLink(link);
     if (!old || (old.from && !this.before.runs(old.from))) return true;
     if (!this.hadGates()) return false;
-    const pass = this.guards().reach.labels[old.index];
-    if (pass !== undefined && pass !== this.reach().labels[link.index]) return true;
+    const pass = this.guards().reach.linkPasses[old.index];
+    if (pass !== undefined && pass !== this.reach().linkPasses[link.index]) return true;
     const { from } = old;
     return from !== undefined && this.isUnprotected(from) && this.passesSkipped(from.id, from.id) !== undefined;
   }
@@ -187,7 +195,7 @@ export class Routes {
   skipOf(vertex: Vertex, passes: Passes, findRoute: () => Link[], old = this.earlier(vertex)): Skip {
     const route = this.#allowance > 0 ? findRoute() : [];
     const nodes = new Set(idsAlong(route));
-    const collected = new Set(route.map(({ index }) => this.reach().labels[index]));
+    const collected = new Set(route.map(({ index }) => this.reach().linkPasses[index]));
     const missed = route.length > 0 ? this.guards().gatesOf(passes, { nodes, passes: collected }) : [];
     this.#allowance -= route.length + missed.length;
     const gates = missed.length > 0 ? missed : this.guards().gatesOf(passes);

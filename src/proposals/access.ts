@@ -1,8 +1,11 @@
+// What a caller may see and write. To a confined token, any other workflow is exactly like one that is not there. Once
+// the service has started, every write goes through `writeTo`.
+
 import type { Caller } from "../schema/proposals.js";
 import { problem } from "../util/errors.js";
 import { show } from "../util/text.js";
 import { checkWorkflowId, noSuchWorkflow } from "./limits.js";
-import { type Desk, type DeskVisit, TRANSACTIONS_PER_CALLER } from "./service.js";
+import { type ProposalService, type RequestContext, TRANSACTIONS_PER_CALLER } from "./service.js";
 import { SCHEMA_VERSION } from "./store/migrations.js";
 import { findProposal, type ProposalHead } from "./store/proposals.js";
 import { findWriteConditions } from "./store/starts.js";
@@ -11,13 +14,11 @@ import type { Db, WorkflowRow } from "./store/tables.js";
 import { callersWith, lockOfToken } from "./store/tokens.js";
 import { findWorkflow, lockOfWorkflow } from "./store/workflows.js";
 
-// What a caller can find. To a confined token, any other workflow is exactly like one that is not there.
-
 export const maySee = ({ workflows }: Caller, workflow: string): boolean => workflows?.includes(workflow) ?? true;
 
 /** Reads from a workflow, as it stands. */
 export async function readWorkflow<T>(
-  { caller, read }: DeskVisit,
+  { caller, read }: RequestContext,
   id: string,
   work: (db: Db, head: WorkflowRow) => Promise<T>,
 ): Promise<T> {
@@ -29,7 +30,7 @@ export async function readWorkflow<T>(
   });
 }
 
-export async function proposalFor({ caller, read }: DeskVisit, id: string): Promise<ProposalHead> {
+export async function proposalFor({ caller, read }: RequestContext, id: string): Promise<ProposalHead> {
   const found = /^[\w-]+$/.test(id) && (await read((db) => findProposal(db, id)));
   if (found && maySee(caller, found.workflow)) return found;
   throw problem("not_found", `There is no proposal ${show(id)}.`);
@@ -38,20 +39,27 @@ export async function proposalFor({ caller, read }: DeskVisit, id: string): Prom
 // Once the service has started, every change to a workflow or a proposal goes through here.
 
 const SUPERSEDED =
-  "A newer start has given the store other rules, another key or a newer schema, so this copy no longer writes to it. Ask another, or restart this one as that was started.";
+  "A newer start has given the store other rules, another key or a newer schema, so this replica no longer writes to it. Ask another, or restart this one as that was started.";
 
-/** Throws unless this copy has what the store's newest start had, and the author's token, if any, still holds. */
-export async function checkMayWrite(db: Db, { key, rules }: Desk, author = ""): Promise<void> {
+/** Throws unless this replica has what the store's newest start had, and the author's token, if any, still holds. */
+export async function checkMayWrite(db: Db, { key, rules }: ProposalService, author = ""): Promise<void> {
   const stored = await findWriteConditions(db, author);
   if (stored?.revoked_at) throw problem("unauthorized", "The token is revoked.");
   const isCurrent = stored?.schema === SCHEMA_VERSION && stored.keyid === key.keyid && stored.rules === rules;
   if (!isCurrent) throw problem("busy", SUPERSEDED);
 }
 
-/** Takes the workflow's turn. A caller has one request in that line at a time, so its backlog holds up no one else. */
-export function inTurn<T>({ desk, caller }: DeskVisit, workflow: string, work: () => Promise<T>): Promise<T> {
+/**
+ * Does one thing at a time for each workflow. A caller has one request in that line at a time, so its backlog holds up
+ * no one else.
+ */
+export function oneAtATime<T>(
+  { service, caller }: RequestContext,
+  workflow: string,
+  work: () => Promise<T>,
+): Promise<T> {
   const ownLine = `from ${caller.name} to ${workflow}`;
-  return desk.turns.take(ownLine, () => desk.turns.take(lockOfWorkflow(workflow), work));
+  return service.mutex.run(ownLine, () => service.mutex.run(lockOfWorkflow(workflow), work));
 }
 
 /** What a write is to: a workflow, and for a new proposal perhaps a `request_id`, which is one across all workflows. */
@@ -62,18 +70,18 @@ export interface Target {
 
 /** One transaction, under the target's locks. */
 export function writeTo<T>(
-  visit: DeskVisit,
+  context: RequestContext,
   { workflow, requestKey }: Target,
   work: (db: Db) => Promise<T>,
 ): Promise<T> {
-  const { desk, caller, client } = visit;
+  const { service, caller, client } = context;
   const locks = {
     shared: [lockOfToken(caller.name)],
     exclusive: [lockOfWorkflow(workflow), ...(requestKey ? [`request ${caller.name} ${requestKey}`] : [])],
   };
-  const checked = (db: Db) => checkMayWrite(db, desk, caller.name).then(() => work(db));
+  const checked = (db: Db) => checkMayWrite(db, service, caller.name).then(() => work(db));
   const turn = { atOnce: TRANSACTIONS_PER_CALLER, isUrgent: client.isUrgent };
-  return desk.turns.take(`writes of ${caller.name}`, () => desk.store.write(locks, checked, client), turn);
+  return service.mutex.run(`writes of ${caller.name}`, () => service.store.write(locks, checked, client), turn);
 }
 
 /** Both databases limit the values in one statement. */

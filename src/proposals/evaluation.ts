@@ -1,24 +1,27 @@
+// Judges a change against what the store holds, and writes the result. Judging comes before the workflow's lock is
+// taken, so that a slow one holds up nobody. Under the lock it is done again only if the workflow has moved.
+
 import { linkTo, signReceipt } from "../receipts/receipt.js";
 import { VERSION } from "../report/report.js";
 import type { Proposal, Reason } from "../schema/proposals.js";
 import type { ReceiptPredicate } from "../schema/receipt.js";
 import { type Target, writeTo } from "./access.js";
-import type { Dossier, Judgement, RevisionNumbers } from "./judge.js";
+import type { Baselines, Judgement, RevisionNumbers } from "./judge.js";
 import { noSuchRevision } from "./limits.js";
 import { readRevision } from "./revisions.js";
-import { type Desk, type DeskVisit, dataFrom, NO_BODY, urgently } from "./service.js";
+import { dataFrom, NO_BODY, type ProposalService, type RequestContext, urgently } from "./service.js";
 import type { Reserve } from "./store/pages.js";
 import type { Db, ProposalRow, WorkflowRow } from "./store/tables.js";
 import { addRevision, findWorkflow, saveWorkflow } from "./store/workflows.js";
 
-/** A judgement, and the workflow as it stood for it. */
-export interface Hearing {
+/** A judgement, and the revisions that it was made against. */
+export interface Evaluation {
   head: WorkflowRow | undefined;
   revisions: RevisionNumbers;
   judgement: Judgement;
 }
 
-interface Matter extends Target {
+interface Change extends Target {
   change: string;
   /** The revision that the change is based on. It may refuse the change. */
   baseUnder: (head: WorkflowRow | undefined) => number | null;
@@ -27,19 +30,19 @@ interface Matter extends Target {
 /** The change is text of our own making, which can be large. A rollback's is known without parsing it. */
 const rollbackIn = (change: string) => Number(/^\{"revision":(\d+)\}$/.exec(change)?.[1]) || null;
 
-export async function dossierOf(
-  desk: Desk,
+export async function baselinesOf(
+  service: ProposalService,
   db: Db,
   head: WorkflowRow | undefined,
   change: string,
   revisions: RevisionNumbers,
   reserve?: Reserve,
-): Promise<Dossier> {
+): Promise<Baselines> {
   if (!head) return { change };
   const bundleAt = async (revision: number | null) => {
     if (revision === null) return undefined;
     if (revision > head.revision) throw noSuchRevision(head.id, revision);
-    return (await readRevision(db, desk.key, head, revision, reserve)).bundle;
+    return (await readRevision(db, service.key, head, revision, reserve)).bundle;
   };
   const unlessCurrent = (revision: number | null) => bundleAt(revision === revisions.current ? null : revision);
   return {
@@ -52,57 +55,67 @@ export async function dossierOf(
 }
 
 /** All from the store that a judgement needs. */
-interface HearingInput extends Omit<Hearing, "judgement"> {
-  dossier: Dossier;
+interface EvaluationInput extends Omit<Evaluation, "judgement"> {
+  baselines: Baselines;
 }
 
-async function inputOf(desk: Desk, db: Db, matter: Matter, head: WorkflowRow | undefined): Promise<HearingInput> {
+async function inputOf(
+  service: ProposalService,
+  db: Db,
+  proposed: Change,
+  head: WorkflowRow | undefined,
+): Promise<EvaluationInput> {
   const revisions = {
     current: head?.revision ?? null,
     approved: head?.approved_revision ?? null,
-    base: matter.baseUnder(head),
+    base: proposed.baseUnder(head),
   };
-  return { head, revisions, dossier: await dossierOf(desk, db, head, matter.change, revisions) };
+  return { head, revisions, baselines: await baselinesOf(service, db, head, proposed.change, revisions) };
 }
 
-export async function hear(visit: DeskVisit, { head, revisions, dossier }: HearingInput): Promise<Hearing> {
-  const stored = { ...dossier, unsettled: head?.unsettled ?? "[]" };
+export async function evaluate(
+  context: RequestContext,
+  { head, revisions, baselines }: EvaluationInput,
+): Promise<Evaluation> {
+  const stored = { ...baselines, unsettled: head?.unsettled ?? "[]" };
   const task = {
     step: "judge",
     body: NO_BODY,
     format: "json",
-    settings: visit.desk.settings,
+    settings: context.service.settings,
     stored,
     revisions,
   } as const;
-  return { head, revisions, judgement: await dataFrom<Judgement>(visit, task) };
+  return { head, revisions, judgement: await dataFrom<Judgement>(context, task) };
 }
 
 /** For a judgement against the current revision, to be made with no lock held. */
-export const currentInput = async (desk: Desk, db: Db, matter: Matter): Promise<HearingInput> =>
-  inputOf(desk, db, matter, await findWorkflow(db, matter.workflow));
+export const currentInput = async (service: ProposalService, db: Db, proposed: Change): Promise<EvaluationInput> =>
+  inputOf(service, db, proposed, await findWorkflow(db, proposed.workflow));
 
 /**
  * Runs `record` in a transaction, with a judgement against exactly the revision that is current in it. That is the
- * early one, unless another copy got in between. Judging again is urgent, since others wait for the lock.
+ * early one, unless another replica got in between. Judging again is urgent, since others wait for the lock.
  */
-export function withHearing<T>(
-  visit: DeskVisit,
-  matter: Matter,
-  early: Hearing,
-  record: (hearing: Hearing, db: Db) => Promise<T>,
+export function withEvaluation<T>(
+  context: RequestContext,
+  proposed: Change,
+  early: Evaluation,
+  record: (evaluation: Evaluation, db: Db) => Promise<T>,
 ): Promise<T> {
-  return writeTo(visit, matter, async (db) => {
-    const head = await findWorkflow(db, matter.workflow);
+  return writeTo(context, proposed, async (db) => {
+    const head = await findWorkflow(db, proposed.workflow);
     const hasMoved = head?.revision !== early.head?.revision || head?.hash !== early.head?.hash;
-    const hearing = hasMoved ? await hear(urgently(visit), await inputOf(visit.desk, db, matter, head)) : early;
-    visit.onReport(hearing.judgement.summary);
-    return record(hearing, db);
+    const evaluation = hasMoved
+      ? await evaluate(urgently(context), await inputOf(context.service, db, proposed, head))
+      : early;
+    context.onReport(evaluation.judgement.summary);
+    return record(evaluation, db);
   });
 }
 
-/** What a hearing writes in a proposal. Even a harmless change is pending, until something applies it. */
-export function columnsOf({ revisions, judgement }: Hearing, rules: string) {
+/** What an evaluation writes in a proposal. Even a harmless change is pending, until something applies it. */
+export function columnsOf({ revisions, judgement }: Evaluation, rules: string) {
   const status = judgement.status === "harmless" ? "pending" : judgement.status;
   return {
     status,
@@ -118,14 +131,14 @@ export function columnsOf({ revisions, judgement }: Hearing, rules: string) {
 }
 
 /**
- * Makes the hearing's result the next revision, with its receipt, and gives what that changes in the proposal. The
+ * Makes the change's result the next revision, with its receipt, and gives what that changes in the proposal. The
  * caller holds the workflow's lock.
  */
 export async function applyResult(
   db: Db,
-  { key }: Desk,
+  { key }: ProposalService,
   { id, workflow, author }: Pick<ProposalRow, "id" | "workflow" | "author">,
-  { head, judgement: { result, reasons } }: Hearing,
+  { head, judgement: { result, reasons } }: Evaluation,
   approval: Proposal["decision"],
 ): Promise<Partial<ProposalRow>> {
   const revision = (head?.revision ?? 0) + 1;

@@ -1,6 +1,6 @@
 import type { ProposalItem } from "../schema/proposals.js";
 import { jsonWith } from "../util/json/print.js";
-import type { Desk } from "./service.js";
+import type { ProposalService } from "./service.js";
 import type { ProposalWith } from "./store/proposals.js";
 
 // What is large goes out as the store has it, without being read.
@@ -9,7 +9,7 @@ export const SHOWN_COLUMNS = ["reasons", "change", "report"] as const;
 
 export type ShownProposal = ProposalWith<(typeof SHOWN_COLUMNS)[number]>;
 
-const fieldsOf = (desk: Desk, row: ProposalWith<never>): Omit<ProposalItem, "reasons"> => ({
+const fieldsOf = (service: ProposalService, row: ProposalWith<never>): Omit<ProposalItem, "reasons"> => ({
   id: row.id,
   workflow: row.workflow,
   status: row.status,
@@ -22,11 +22,11 @@ const fieldsOf = (desk: Desk, row: ProposalWith<never>): Omit<ProposalItem, "rea
   revision: row.revision,
   review_hash: row.review_hash,
   decision: JSON.parse(row.decision),
-  url: `${desk.publicUrl}/#/proposals/${row.id}`,
+  url: `${service.publicUrl}/#/proposals/${row.id}`,
 });
 
-export const proposalItemJson = (desk: Desk, row: ProposalWith<"reasons">): string =>
-  jsonWith(fieldsOf(desk, row), { reasons: row.reasons });
+export const proposalItemJson = (service: ProposalService, row: ProposalWith<"reasons">): string =>
+  jsonWith(fieldsOf(service, row), { reasons: row.reasons });
 
-export const proposalJson = (desk: Desk, row: ShownProposal): string =>
-  jsonWith(fieldsOf(desk, row), { reasons: row.reasons, change: row.change, report: row.report });
+export const proposalJson = (service: ProposalService, row: ShownProposal): string =>
+  jsonWith(fieldsOf(service, row), { reasons: row.reasons, change: row.change, report: row.report });

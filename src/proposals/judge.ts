@@ -1,3 +1,6 @@
+// Gives a proposal its status. The change is compared with the current revision, and its result with the last one that
+// a person approved, so that harmless steps cannot add up to a widening.
+
 import { formatFor } from "../formats/index.js";
 import { noticeRejects, type Settings } from "../formats/settings.js";
 import { Patterns } from "../graph/patterns.js";
@@ -40,9 +43,9 @@ export interface Judgement {
   result: { bundle: string; hash: string; holders: string; unsettled: string } | null;
 }
 
-function isConflict({ patch }: ProposedChange, dossier: Dossier, revisions: RevisionNumbers): boolean {
+function isConflict({ patch }: ProposedChange, baselines: Baselines, revisions: RevisionNumbers): boolean {
   if (revisions.base === revisions.current) return false;
-  const { base, current } = dossier;
+  const { base, current } = baselines;
   if (!patch || !base || !current) return true;
   const document = parseStored<Bundle>(current);
   return formatFor(document).overwrites(patch, parseStored(base), document);
@@ -62,17 +65,17 @@ function statusOf(
 }
 
 export function judge(
-  dossier: Dossier & { unsettled: string },
+  baselines: Baselines & { unsettled: string },
   revisions: RevisionNumbers,
   settings: Settings,
 ): Judgement {
-  const change = parseStored<ProposedChange>(dossier.change);
-  const now = reviewChange(change, dossier, settings);
-  const sinceApproved = reviewSinceApproved(now, dossier, settings);
+  const change = parseStored<ProposedChange>(baselines.change);
+  const now = reviewChange(change, baselines, settings);
+  const sinceApproved = reviewSinceApproved(now, baselines, settings);
   const earlier = sinceApproved ? [{ review: sinceApproved, revision: revisions.approved }] : [];
   const { reasons, unsettled } = reasonsOf(
     [{ review: now, revision: revisions.current }, ...earlier],
-    parseStored<Unsettled[]>(dossier.unsettled),
+    parseStored<Unsettled[]>(baselines.unsettled),
     settings,
   );
   const { report } = now;
@@ -80,7 +83,7 @@ export function judge(
   const reports: [Report, ...Report[]] = [report, ...earlier.map(({ review }) => review.report)];
   const onItsOwn = statusOf(reports, reasons, revisions.current === null);
   // What changes nothing overwrites nothing.
-  const status = onItsOwn !== "unchanged" && isConflict(change, dossier, revisions) ? "conflict" : onItsOwn;
+  const status = onItsOwn !== "unchanged" && isConflict(change, baselines, revisions) ? "conflict" : onItsOwn;
   const isLive = status === "pending" || status === "harmless";
 
   function resultOf(hash: string): Judgement["result"] {
@@ -110,8 +113,8 @@ export function judge(
 
 export type ProposedChange = NonNullable<Proposal["change"]>;
 
-/** A change and the bundles that bear on it, each as the store has it. */
-export type Dossier = {
+/** A change and the revisions that it is judged against, each as the store has it. */
+export type Baselines = {
   change: string;
   /** Absent for a new workflow. */
   current?: string;
@@ -123,7 +126,7 @@ export type Dossier = {
   target?: string;
 };
 
-export function reviewChange(change: ProposedChange, { current, target }: Dossier, settings: Settings): Review {
+export function reviewChange(change: ProposedChange, { current, target }: Baselines, settings: Settings): Review {
   const before = current === undefined ? undefined : parseStored<Bundle>(current);
   if (before && change.patch) return reviewPatch({ bundle: before, patch: change.patch }, settings);
   const after = change.bundle ?? (target && parseStored<Bundle>(target));
@@ -132,7 +135,7 @@ export function reviewChange(change: ProposedChange, { current, target }: Dossie
 }
 
 /** Undefined where it would say nothing new: the approved bundle is the current one, or there is no result. */
-export function reviewSinceApproved(now: Review, { approved }: Dossier, settings: Settings): Review | undefined {
+export function reviewSinceApproved(now: Review, { approved }: Baselines, settings: Settings): Review | undefined {
   if (approved === undefined || now.report.verdict === "not_applied") return undefined;
   return reviewEdit({ before: parseStored<Bundle>(approved), after: now.result }, settings);
 }
@@ -144,8 +147,8 @@ interface ReviewSince {
 }
 
 /**
- * An `unheld_grant` that was approved. From then on no bundle shows on what terms the tool was held, so a person must
- * see its next holder.
+ * An `unheld_grant` that was approved. From then on no bundle shows under which limits the tool was held, so a person
+ * must see its next holder.
  */
 interface Unsettled {
   tool: string;

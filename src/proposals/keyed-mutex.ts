@@ -8,13 +8,13 @@ interface Line {
 }
 
 /**
- * Lets this copy's work under one name go in turn. The store's locks are what keeps order. This only spares writes
- * from being judged twice, and lets work wait without holding a connection.
+ * Runs this replica's work under one key in turn. The store's locks are what keeps order. This only spares writes from
+ * being judged twice, and lets work wait without holding a connection.
  */
-export class Turns {
+export class KeyedMutex {
   readonly #lines = new Map<string, Line>();
 
-  async take<T>(name: string, work: () => Promise<T>, { atOnce = 1, isUrgent = false } = {}): Promise<T> {
+  async run<T>(name: string, work: () => Promise<T>, { atOnce = 1, isUrgent = false } = {}): Promise<T> {
     const line = remember(this.#lines, name, () => ({ running: 0, waiting: [] }));
     const since = Date.now();
     let thrown: unknown;

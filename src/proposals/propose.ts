@@ -1,14 +1,16 @@
+// Takes a new proposal: judges it, stores it, and applies it at once if it needs no person.
+
 import { randomUUID } from "node:crypto";
 import { dayOf } from "../formats/settings.js";
 import { fault, malformed, PatchgateError, problem } from "../util/errors.js";
 import { show } from "../util/text.js";
-import { inTurn, maySee, writeTo } from "./access.js";
-import { applyResult, columnsOf, currentInput, type Hearing, hear, withHearing } from "./evaluation.js";
+import { maySee, oneAtATime, writeTo } from "./access.js";
+import { applyResult, columnsOf, currentInput, type Evaluation, evaluate, withEvaluation } from "./evaluation.js";
 import type { ShownProposal } from "./json.js";
 import type { Judgement } from "./judge.js";
 import { bytesOfTexts, MOST_KEPT, MOST_PENDING, noSuchRevision, noSuchWorkflow } from "./limits.js";
 import { awaitProposal, sweep } from "./reevaluate.js";
-import { type DeskVisit, dataFrom } from "./service.js";
+import { dataFrom, type RequestContext } from "./service.js";
 import { addProposal, addRepeatedRequest, countPending, findRepeated, findRequest } from "./store/proposals.js";
 import type { Db, ProposalRow, WorkflowRow } from "./store/tables.js";
 import { addUsage } from "./store/tokens.js";
@@ -41,9 +43,14 @@ function keptOf(row: ProposalRow, { abridged }: Judgement): ProposalRow {
   return fitting ?? { ...withShortReports, change: "null" };
 }
 
-async function record(visit: DeskVisit, submission: Submission, hearing: Hearing, db: Db): Promise<ProposalRow> {
-  const { desk, caller } = visit;
-  const { judgement } = hearing;
+async function record(
+  context: RequestContext,
+  submission: Submission,
+  evaluation: Evaluation,
+  db: Db,
+): Promise<ProposalRow> {
+  const { service, caller } = context;
+  const { judgement } = evaluation;
   const judged: ProposalRow = {
     id: randomUUID(),
     workflow: submission.workflow,
@@ -52,70 +59,71 @@ async function record(visit: DeskVisit, submission: Submission, hearing: Hearing
     request_id: submission.requestKey,
     request_hash: submission.hash,
     change_hash: submission.changeHash,
-    base_revision: hearing.revisions.base,
+    base_revision: evaluation.revisions.base,
     revision: null,
     decision: "null",
     note: JSON.stringify(submission.note),
     change: submission.change,
-    ...columnsOf(hearing, desk.rules),
+    ...columnsOf(evaluation, service.rules),
   };
   // Before the commit, so that no proposal is stored whose answer there is no room for.
-  visit.reserve(judged.change.length + judged.reasons.length + judged.report.length);
+  context.reserve(judged.change.length + judged.reasons.length + judged.report.length);
   // A reviewer's change waits even if it is harmless: what a person tightens must become the approved bundle.
   const needsNoPerson = judgement.status === "harmless" && caller.role === "agent";
   const kept = keptOf(judged, judgement);
-  await charge(db, visit, [...Object.values(kept), ...(needsNoPerson ? Object.values(judgement.result ?? {}) : [])]);
+  await charge(db, context, [...Object.values(kept), ...(needsNoPerson ? Object.values(judgement.result ?? {}) : [])]);
   if (judged.status === "pending" && !needsNoPerson) await checkRoomForPending(db, caller.name);
-  const applied = needsNoPerson && (await applyResult(db, desk, judged, hearing, null));
+  const applied = needsNoPerson && (await applyResult(db, service, judged, evaluation, null));
   await addProposal(db, { ...kept, ...applied });
   return { ...judged, ...applied };
 }
 
 /** Judges and stores a change, unless an earlier proposal answers it. */
-function submit(visit: DeskVisit, submission: Submission): Promise<ProposalRow | Repeat> {
-  const { desk, caller } = visit;
+function submit(context: RequestContext, submission: Submission): Promise<ProposalRow | Repeat> {
+  const { service, caller } = context;
   const { workflow, requestKey, change } = submission;
-  const matter = { workflow, requestKey, change, baseUnder: (head?: WorkflowRow) => baseOf(submission, head) };
+  const proposed = { workflow, requestKey, change, baseUnder: (head?: WorkflowRow) => baseOf(submission, head) };
   async function repeatIn(db: Db) {
     const repeat = await repeatOf(db, caller.name, submission);
     // A request with a bad base is refused, whatever it repeats.
     if (repeat && !repeat.isKnownRequest) baseOf(submission, await findWorkflow(db, workflow));
     return repeat;
   }
-  // Under the lock it looks again, since another copy may have got the same request.
-  const recordOnce = async (hearing: Hearing, db: Db) => (await repeatIn(db)) ?? record(visit, submission, hearing, db);
-  return inTurn(visit, workflow, async () => {
-    const found = await visit.read(async (db) => (await repeatIn(db)) ?? currentInput(desk, db, matter));
-    return "earlierId" in found ? found : withHearing(visit, matter, await hear(visit, found), recordOnce);
+  // Under the lock it looks again, since another replica may have got the same request.
+  const recordOnce = async (evaluation: Evaluation, db: Db) =>
+    (await repeatIn(db)) ?? record(context, submission, evaluation, db);
+  return oneAtATime(context, workflow, async () => {
+    const found = await context.read(async (db) => (await repeatIn(db)) ?? currentInput(service, db, proposed));
+    return "earlierId" in found ? found : withEvaluation(context, proposed, await evaluate(context, found), recordOnce);
   });
 }
 
-async function proposeOnce(visit: DeskVisit, submission: Submission): Promise<Proposed> {
-  const { desk } = visit;
-  const recorded = await submit(visit, submission);
+async function proposeOnce(context: RequestContext, submission: Submission): Promise<Proposed> {
+  const { service } = context;
+  const recorded = await submit(context, submission);
   if (!("earlierId" in recorded)) {
-    desk.onStatus(recorded.status);
-    if (recorded.status === "applied") desk.onRevision(recorded.workflow);
+    service.onStatus(recorded.status);
+    if (recorded.status === "applied") service.onRevision(recorded.workflow);
     return { proposal: recorded, isNew: true };
   }
-  const proposal = await awaitProposal(visit, recorded.earlierId);
+  const proposal = await awaitProposal(context, recorded.earlierId);
   // Judged again, the earlier one may prove to be over.
   const isOver = proposal.status !== "pending" && proposal.status !== "applied";
-  if (isOver && !recorded.isKnownRequest) return proposeOnce(visit, submission);
-  await writeTo(visit, submission, (db) => noteRequest(db, visit, submission, proposal.id));
+  if (isOver && !recorded.isKnownRequest) return proposeOnce(context, submission);
+  await writeTo(context, submission, (db) => noteRequest(db, context, submission, proposal.id));
   return { proposal, isNew: false };
 }
 
-export async function propose(visit: DeskVisit, body: Uint8Array): Promise<Proposed> {
-  const { desk, caller } = visit;
-  const task = { step: "read_submission", body, settings: desk.settings, format: "json" } as const;
-  const submission = await dataFrom<Submission>(visit, task);
+export async function propose(context: RequestContext, body: Uint8Array): Promise<Proposed> {
+  const { service, caller } = context;
+  const task = { step: "read_submission", body, settings: service.settings, format: "json" } as const;
+  const submission = await dataFrom<Submission>(context, task);
   if (!maySee(caller, submission.workflow)) throw noSuchWorkflow(submission.workflow);
-  return proposeOnce(visit, submission).catch(async (error) => {
+  return proposeOnce(context, submission).catch(async (error) => {
     if (!(error instanceof PatchgateError) || error.problem.code !== "too_many_pending") throw error;
     // Some that were counted may be pending no longer.
-    await sweep(visit, caller.workflows);
-    return proposeOnce(visit, submission);
+    await sweep(context, caller.workflows);
+    return proposeOnce(context, submission);
   });
 }
 
@@ -141,12 +149,12 @@ async function repeatOf(db: Db, author: string, submission: Submission): Promise
 }
 
 /** Keeps a repeat's new `request_id`. Otherwise a retry of it, after the next revision, would be applied a second time. */
-async function noteRequest(db: Db, visit: DeskVisit, submission: Submission, proposal: string): Promise<void> {
-  const author = visit.caller.name;
+async function noteRequest(db: Db, context: RequestContext, submission: Submission, proposal: string): Promise<void> {
+  const author = context.caller.name;
   const request_id = submission.requestKey;
   if (request_id === null || (await findRequest(db, author, request_id))) return;
   const row = { author, request_id, request_hash: submission.hash, proposal };
-  await charge(db, visit, Object.values(row));
+  await charge(db, context, Object.values(row));
   await addRepeatedRequest(db, row);
 }
 
@@ -156,10 +164,10 @@ async function noteRequest(db: Db, visit: DeskVisit, submission: Submission, pro
 const BYTES_PER_ROW = 512;
 
 /** Counts what a request is about to store to its author's day. */
-async function charge(db: Db, { desk, caller }: DeskVisit, values: unknown[]): Promise<void> {
+async function charge(db: Db, { service, caller }: RequestContext, values: unknown[]): Promise<void> {
   const used = await addUsage(db, caller.name, dayOf(new Date()), BYTES_PER_ROW + bytesOfTexts(values));
-  if (used <= desk.dailyQuota) return;
-  const quota = `${desk.dailyQuota / 2 ** 20} MiB that a token may add to the store in a day (--daily-quota)`;
+  if (used <= service.dailyQuota) return;
+  const quota = `${service.dailyQuota / 2 ** 20} MiB that a token may add to the store in a day (--daily-quota)`;
   throw problem("quota_exceeded", `This would take you past the ${quota}. The next day starts at midnight UTC.`);
 }
 

@@ -1,73 +1,73 @@
+// Reading workflows, revisions, proposals and reports. Each function gives its answer's text.
+
 import type { AnswerFormat } from "../report/answer.js";
 import type { ProposalStatus, View } from "../schema/orders.js";
 import { jsonText } from "../util/json/print.js";
 import type { AnswerBody } from "../util/runner.js";
 import { maySee, readWorkflow } from "./access.js";
-import { dossierOf } from "./evaluation.js";
+import { baselinesOf } from "./evaluation.js";
 import { proposalItemJson } from "./json.js";
 import { checkWorkflowId, noSuchRevision, noSuchWorkflow } from "./limits.js";
 import { refreshed, sweep } from "./reevaluate.js";
 import { readRevision } from "./revisions.js";
-import { answerTo, type DeskVisit, NO_BODY } from "./service.js";
+import { answerTo, NO_BODY, type RequestContext } from "./service.js";
 import type { PageRange } from "./store/pages.js";
 import { listProposals, type ProposalWith, readProposal } from "./store/proposals.js";
 import { rulesWith } from "./store/starts.js";
 import { findWorkflow, listRevisions, listWorkflows } from "./store/workflows.js";
 import type { ShownAs } from "./tasks.js";
 
-// Reading what the store holds. Each gives the answer's JSON.
-
-export async function workflowsJson(visit: DeskVisit, range: PageRange): Promise<string> {
-  await sweep(visit, visit.caller.workflows);
-  const { rows, next } = await visit.read((db) => listWorkflows(db, visit.caller.workflows, range));
+export async function workflowsJson(context: RequestContext, range: PageRange): Promise<string> {
+  await sweep(context, context.caller.workflows);
+  const { rows, next } = await context.read((db) => listWorkflows(db, context.caller.workflows, range));
   return jsonText({ items: rows.map(({ approved_revision: _approved, ...item }) => item), next });
 }
 
-export async function workflowJson(visit: DeskVisit, id: string): Promise<string> {
-  if (!maySee(visit.caller, checkWorkflowId(id))) throw noSuchWorkflow(id);
-  await sweep(visit, [id]);
-  const { rows } = await visit.read((db) => listWorkflows(db, [id], { limit: 1 }));
+export async function workflowJson(context: RequestContext, id: string): Promise<string> {
+  if (!maySee(context.caller, checkWorkflowId(id))) throw noSuchWorkflow(id);
+  await sweep(context, [id]);
+  const { rows } = await context.read((db) => listWorkflows(db, [id], { limit: 1 }));
   if (!rows[0]) throw noSuchWorkflow(id);
   return jsonText(rows[0]);
 }
 
 /** By default, the current revision's. */
 export async function revisionPart(
-  visit: DeskVisit,
+  context: RequestContext,
   part: "bundle" | "receipt",
   id: string,
   revision?: number,
 ): Promise<string> {
-  return readWorkflow(visit, id, async (db, head) => {
+  return readWorkflow(context, id, async (db, head) => {
     if (revision && revision > head.revision) throw noSuchRevision(id, revision);
-    return (await readRevision(db, visit.desk.key, head, revision, visit.reserve))[part];
+    return (await readRevision(db, context.service.key, head, revision, context.reserve))[part];
   });
 }
 
 export async function revisionsJson(
-  visit: DeskVisit,
+  context: RequestContext,
   id: string,
   tool: string | undefined,
   range: PageRange,
 ): Promise<string> {
-  const { rows, next } = await readWorkflow(visit, id, (db, head) =>
-    listRevisions(db, head, tool, range, visit.reserve),
+  const { rows, next } = await readWorkflow(context, id, (db, head) =>
+    listRevisions(db, head, tool, range, context.reserve),
   );
   return jsonText({ items: rows, next });
 }
 
 /** A workflow that is not there yet may have proposals, so naming one only filters. */
 export async function proposalsJson(
-  visit: DeskVisit,
+  context: RequestContext,
   { workflow, status }: { workflow?: string; status?: ProposalStatus },
   range: PageRange,
 ): Promise<string> {
-  const { desk, caller, reserve } = visit;
+  const { service, caller, reserve } = context;
   const workflows =
     workflow === undefined ? caller.workflows : [checkWorkflowId(workflow)].filter((id) => maySee(caller, id));
-  await sweep(visit, workflows);
-  const { rows, next } = await visit.read((db) => listProposals(db, { workflows, status }, range, reserve));
-  return `{"items":[${rows.map((row) => proposalItemJson(desk, row)).join(",")}],"next":${JSON.stringify(next)}}`;
+  await sweep(context, workflows);
+  const { rows, next } = await context.read((db) => listProposals(db, { workflows, status }, range, reserve));
+  return `{"items":[${rows.map((row) => proposalItemJson(service, row)).join(",")}],"next":${JSON.stringify(next)}}`;
 }
 
 interface Presentation {
@@ -77,16 +77,16 @@ interface Presentation {
 
 /** The report on a patch to the current bundle. Nothing is stored. */
 export async function dryRun(
-  visit: DeskVisit,
+  context: RequestContext,
   id: string,
   body: Uint8Array,
   { view, format }: Presentation,
 ): Promise<AnswerBody> {
-  const { key, settings } = visit.desk;
-  const { bundle: current } = await readWorkflow(visit, id, (db, head) =>
-    readRevision(db, key, head, head.revision, visit.reserve),
+  const { key, settings } = context.service;
+  const { bundle: current } = await readWorkflow(context, id, (db, head) =>
+    readRevision(db, key, head, head.revision, context.reserve),
   );
-  return answerTo(visit, { step: "dry_run", body, stored: { current }, format, settings: { ...settings, view } });
+  return answerTo(context, { step: "dry_run", body, stored: { current }, format, settings: { ...settings, view } });
 }
 
 function shownAs(row: ProposalWith<"approved_report">, isSinceApproved: boolean): ShownAs {
@@ -110,24 +110,24 @@ const REPORT_COLUMNS = ["change", "report", "approved_report"] as const;
 
 /** A proposal's report, against the revisions and under the rules by which it was last judged. */
 export async function proposalReport(
-  visit: DeskVisit,
+  context: RequestContext,
   id: string,
   isSinceApproved: boolean,
   { view, format }: Presentation,
 ): Promise<AnswerBody> {
-  const { settings } = visit.desk;
-  await refreshed(visit, id);
+  const { settings } = context.service;
+  await refreshed(context, id);
   const showsReasons = format !== "json";
   const columns = showsReasons ? ([...REPORT_COLUMNS, "reasons"] as const) : REPORT_COLUMNS;
-  const proposal = await visit.read((db) => readProposal(db, id, columns, visit.reserve));
+  const proposal = await context.read((db) => readProposal(db, id, columns, context.reserve));
   const { workflow, change, judged_revision: current, approved_revision, report, approved_report } = proposal;
   const revisions = { current, approved: isSinceApproved ? approved_revision : null, base: null };
-  const stored = await visit.read(async (db) => ({
-    ...(await dossierOf(visit.desk, db, await findWorkflow(db, workflow), change, revisions, visit.reserve)),
+  const stored = await context.read(async (db) => ({
+    ...(await baselinesOf(context.service, db, await findWorkflow(db, workflow), change, revisions, context.reserve)),
     rules: await rulesWith(db, proposal.rules),
     reasons: showsReasons ? proposal.reasons : "[]",
     brief: (isSinceApproved && approved_report) || report,
   }));
   const shown = shownAs(proposal, isSinceApproved);
-  return answerTo(visit, { step: "report", body: NO_BODY, stored, shown, format, settings: { ...settings, view } });
+  return answerTo(context, { step: "report", body: NO_BODY, stored, shown, format, settings: { ...settings, view } });
 }

@@ -9,18 +9,18 @@ import type { Caller } from "../schema/proposals.js";
 import { lazy } from "../util/collections.js";
 import { PatchgateError } from "../util/errors.js";
 import { type AnswerBody, type Client, type Runner, textOfBody } from "../util/runner.js";
-import type { Turns } from "./keyed-mutex.js";
+import type { KeyedMutex } from "./keyed-mutex.js";
 import type { Reserve } from "./store/pages.js";
 import type { Store } from "./store/store.js";
 import type { ProposalTask } from "./tasks.js";
 import type { Waiters } from "./waiters.js";
 
-/** What one copy of the service needs to handle proposals. */
-export interface Desk {
+/** What one replica of the service needs to handle proposals. */
+export interface ProposalService {
   store: Store;
   key: SigningKey;
   settings: Settings;
-  /** The hash of all in this copy that a verdict depends on. */
+  /** The hash of all in this replica that a verdict depends on. */
   rules: string;
   /** Bytes that one token may add to the store in a day. */
   dailyQuota: number;
@@ -34,13 +34,13 @@ export interface Desk {
   /** Hears of what goes wrong in work that no request waits for. */
   onError: (error: unknown) => void;
 
-  turns: Turns;
+  mutex: KeyedMutex;
   waiters: Waiters;
 }
 
 /** One request, from someone with a token. */
-export interface DeskVisit {
-  desk: Desk;
+export interface RequestContext {
+  service: ProposalService;
   caller: Caller;
   client: Client;
   /** Reads the store, in turn with the caller's other reads. */
@@ -54,41 +54,46 @@ export interface DeskVisit {
 /** A caller's further reads, or writes, wait with no connection. That leaves some to others, however many it sends. */
 export const TRANSACTIONS_PER_CALLER = 4;
 
-export function visitOf(desk: Desk, caller: Caller, client: Client, onReport: DeskVisit["onReport"]): DeskVisit {
+export function contextOf(
+  service: ProposalService,
+  caller: Caller,
+  client: Client,
+  onReport: RequestContext["onReport"],
+): RequestContext {
   const turn = { atOnce: TRANSACTIONS_PER_CALLER };
   return {
-    desk,
+    service,
     caller,
     client,
     onReport,
-    read: (work) => desk.turns.take(`reads of ${caller.name}`, () => desk.store.read(work), turn),
-    reserve: (bytes) => desk.runner.reserve(bytes, client),
+    read: (work) => service.mutex.run(`reads of ${caller.name}`, () => service.store.read(work), turn),
+    reserve: (bytes) => service.runner.reserve(bytes, client),
   };
 }
 
 /** For what the service does by itself. It takes no place in the queue, and no token can have its name. */
-export function ownVisit(desk: Desk, job: string): DeskVisit {
+export function backgroundContext(service: ProposalService, job: string): RequestContext {
   const client = { ended: () => new AbortController().signal, isUrgent: true };
-  return visitOf(desk, { name: `patchgate:${job}`, role: "agent", workflows: null }, client, () => {});
+  return contextOf(service, { name: `patchgate:${job}`, role: "agent", workflows: null }, client, () => {});
 }
 
-/** The same visit, which a full queue can neither refuse nor hold up. */
-export const urgently = ({ desk, caller, client, onReport }: DeskVisit): DeskVisit =>
-  visitOf(desk, caller, { ...client, isUrgent: true }, onReport);
+/** The same request, which a full queue can neither refuse nor hold up. */
+export const urgently = ({ service, caller, client, onReport }: RequestContext): RequestContext =>
+  contextOf(service, caller, { ...client, isUrgent: true }, onReport);
 
 /** Does a task in this thread or on a worker. It gives the answer's text, and throws a refusal. */
-export async function answerTo({ desk, client, onReport }: DeskVisit, task: ProposalTask): Promise<AnswerBody> {
-  const { status, body, summary } = await desk.runner.run(task, client);
+export async function answerTo({ service, client, onReport }: RequestContext, task: ProposalTask): Promise<AnswerBody> {
+  const { status, body, summary } = await service.runner.run(task, client);
   if (status !== 200) throw new PatchgateError(JSON.parse(textOfBody(body)));
   if (summary) onReport(summary);
   return body;
 }
 
 /** The same for data of our own. Its bytes stop counting when the task ends, since one who waits may set off many. */
-export async function dataFrom<T>(visit: DeskVisit, task: ProposalTask): Promise<T> {
+export async function dataFrom<T>(context: RequestContext, task: ProposalTask): Promise<T> {
   const done = new AbortController();
-  const client = { ...visit.client, ended: lazy(() => AbortSignal.any([visit.client.ended(), done.signal])) };
-  return JSON.parse(textOfBody(await answerTo({ ...visit, client }, task).finally(() => done.abort())));
+  const client = { ...context.client, ended: lazy(() => AbortSignal.any([context.client.ended(), done.signal])) };
+  return JSON.parse(textOfBody(await answerTo({ ...context, client }, task).finally(() => done.abort())));
 }
 
 export const NO_BODY = new Uint8Array();

@@ -12,10 +12,10 @@ import { diskProblem, PatchgateError, problem } from "../util/errors.js";
 import { hashOf } from "../util/json/canonical.js";
 import { jsonText } from "../util/json/print.js";
 import { showAsSpelt } from "../util/text.js";
-import { Turns } from "./keyed-mutex.js";
+import { KeyedMutex } from "./keyed-mutex.js";
 import { Sweeper } from "./reevaluate.js";
 import { readRevision } from "./revisions.js";
-import type { Desk } from "./service.js";
+import type { ProposalService } from "./service.js";
 import { KEY_FILE, tokenFileOf } from "./store/location.js";
 import { expireSuspensions, movedAmong } from "./store/proposals.js";
 import { findNewestStart, recordStart } from "./store/starts.js";
@@ -36,7 +36,7 @@ import { Waiters } from "./waiters.js";
 // What a service does to its store as it starts. A flag that is left out must not quietly change what the store is.
 
 export interface StartOptions
-  extends Pick<Desk, "settings" | "dailyQuota" | "publicUrl" | "runner" | "onStatus" | "onError"> {
+  extends Pick<ProposalService, "settings" | "dailyQuota" | "publicUrl" | "runner" | "onStatus" | "onError"> {
   /** Without one, the folder's own. */
   key?: SigningKey;
   /** Which of these flags the operator gave. */
@@ -74,11 +74,15 @@ async function ownKeyOf(db: Db, folder: string, last: StartRow | undefined): Pro
   throw problem("malformed", `${cause} ${remedy}`);
 }
 
-/** Makes this copy's rules and key the store's. If it refuses, the store is as it was. */
-export async function openDesk(store: Store, { key: givenKey, flags, ...given }: StartOptions): Promise<Desk> {
-  const { limits, allow = [], failOn, pinnedCeiling, allowWithinCeiling, marks } = given.settings;
+/** Makes this replica's rules and key the store's. If it refuses, the store is as it was. */
+export async function openService(
+  store: Store,
+  { key: givenKey, flags, ...given }: StartOptions,
+): Promise<ProposalService> {
+  const { limits, allow = [], failOn, pinnedCeiling, allowWithinCeiling, labels } = given.settings;
   // The config's waivers are left out: they would let through changes that no one saw.
-  const rules: Rules = { allow, failOn, pinnedCeiling, allowWithinCeiling, marks };
+  const deciding = { allow, failOn, pinnedCeiling, allowWithinCeiling };
+  const rules: Rules = { ...deciding, marks: labels };
   const hash = hashOf([VERSION, jsonText(rules)]);
   const key = await store.start(async (db) => {
     const last = await findNewestStart(db);
@@ -89,23 +93,23 @@ export async function openDesk(store: Store, { key: givenKey, flags, ...given }:
     return chosen;
   });
   const sweeper = new Sweeper();
-  const desk: Desk = {
+  const service: ProposalService = {
     ...given,
     store,
     key,
-    settings: { ...rules, limits, view: "brief" },
+    settings: { ...deciding, labels, limits, view: "brief" },
     rules: hash,
-    onRevision: (workflow) => sweeper.afterRevision(desk, workflow),
+    onRevision: (workflow) => sweeper.afterRevision(service, workflow),
 
-    turns: new Turns(),
+    mutex: new KeyedMutex(),
     waiters: new Waiters((ids) => store.read((db) => movedAmong(db, ids))),
   };
-  await countersignAll(desk);
-  return desk;
+  await countersignAll(service);
+  return service;
 }
 
 /** Adds the key's signature to a workflow's current receipt, so that verifiers can drop every other key. */
-async function countersign(db: Db, { key }: Desk, id: string): Promise<void> {
+async function countersign(db: Db, { key }: ProposalService, id: string): Promise<void> {
   const head = await findWorkflow(db, id);
   if (!head || head.keyid === key.keyid) return;
   const row = await readRevision(db, key, head);
@@ -119,18 +123,18 @@ async function countersign(db: Db, { key }: Desk, id: string): Promise<void> {
 const WORKFLOWS_AT_ONCE = 50;
 
 /** A damaged revision is left unsigned. What an interrupted start did not reach, the next one does. */
-async function countersignAll(desk: Desk): Promise<void> {
-  const ids = await desk.store.read((db) => workflowsNotSignedBy(db, desk.key.keyid));
+async function countersignAll(service: ProposalService): Promise<void> {
+  const ids = await service.store.read((db) => workflowsNotSignedBy(db, service.key.keyid));
   const unlessDamaged = (error: unknown) => {
     if (!(error instanceof PatchgateError)) throw error;
-    desk.onError(error);
+    service.onError(error);
   };
   for (let start = 0; start < ids.length; start += WORKFLOWS_AT_ONCE) {
     const some = ids.slice(start, start + WORKFLOWS_AT_ONCE);
     const signSome = async (db: Db) => {
-      for (const id of some) await countersign(db, desk, id).catch(unlessDamaged);
+      for (const id of some) await countersign(db, service, id).catch(unlessDamaged);
     };
-    await desk.store.write({ exclusive: some.map(lockOfWorkflow) }, signSome, { isUrgent: true });
+    await service.store.write({ exclusive: some.map(lockOfWorkflow) }, signSome, { isUrgent: true });
   }
 }
 

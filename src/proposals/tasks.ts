@@ -1,11 +1,14 @@
+// The work on a proposal that reads a body or a bundle, and so may run on a worker.
+
 import { idOf } from "../formats/index.js";
 import type { Settings } from "../formats/settings.js";
 import { type Answer, type AnswerFormat, orRefusal, RENDERERS, reviewAnswer, settingsFor } from "../report/answer.js";
 import { verdictViewOf } from "../report/report.js";
-import { type DifferenceOccasion, type Occasion, type ProposalOccasion, resultsOf } from "../report/results.js";
+import { type DifferenceContext, type ProposalContext, type ReportContext, resultsOf } from "../report/results.js";
 import { reviewPatchInView } from "../report/review.js";
 import { outcomeOfReport } from "../report/verdict.js";
 import type { Bundle } from "../schema/bundle.js";
+import type { LabelLists } from "../schema/config.js";
 import { read } from "../schema/read.js";
 import type { Report } from "../schema/report.js";
 import { fault, malformed } from "../util/errors.js";
@@ -15,7 +18,7 @@ import { jsonText } from "../util/json/print.js";
 import type { Limits } from "../util/limits.js";
 import { show } from "../util/text.js";
 import {
-  type Dossier,
+  type Baselines,
   judge,
   type ProposedChange,
   type RevisionNumbers,
@@ -24,19 +27,21 @@ import {
 } from "./judge.js";
 import { checkLength, checkWorkflowId, LAST_REVISION } from "./limits.js";
 
-/** A report's occasion. A proposal's reasons can be large, so they travel as the store has them. */
-export type ShownAs = DifferenceOccasion | Omit<ProposalOccasion, "reasons">;
+/** What a report is shown for. A proposal's reasons can be large, so they travel as the store has them. */
+export type ShownAs = DifferenceContext | Omit<ProposalContext, "reasons">;
 
 /** Work on a proposal as plain data, so that this thread or a worker can do it. */
 export type ProposalTask = { body: Uint8Array; settings: Settings; format: AnswerFormat } & (
   | { step: keyof typeof READERS }
-  | { step: "judge"; stored: Dossier & { unsettled: string }; revisions: RevisionNumbers }
+  | { step: "judge"; stored: Baselines & { unsettled: string }; revisions: RevisionNumbers }
   | { step: "dry_run"; stored: { current: string } }
-  | { step: "report"; stored: Dossier & { brief: string; rules: string; reasons: string }; shown: ShownAs }
+  | { step: "report"; stored: Baselines & { brief: string; rules: string; reasons: string }; shown: ShownAs }
 );
 
-/** What of the operator's settings decides a verdict on a proposal. */
-export type Rules = Pick<Settings, "allow" | "failOn" | "pinnedCeiling" | "allowWithinCeiling" | "marks">;
+/** What of the operator's settings decides a verdict on a proposal. Stores hold these keys, and call the labels `marks`. */
+export type Rules = Pick<Settings, "allow" | "failOn" | "pinnedCeiling" | "allowWithinCeiling"> & {
+  marks?: LabelLists;
+};
 
 const READERS = { read_submission: readSubmission, read_approval: readApproval, read_rejection: readRejection };
 
@@ -57,15 +62,16 @@ function storedReport({ stored, shown, format, settings }: ProposalTask & { step
   if (format === "json" && view === "brief") return { parts: [stored.brief] };
   if (view === "verdict") return { parts: [jsonText(verdictViewOf(parseStored(stored.brief)))] };
   const change = parseStored<ProposedChange | null>(stored.change);
-  const occasion: Occasion = shown.kind === "proposal" ? { ...shown, reasons: parseStored(stored.reasons) } : shown;
+  const context: ReportContext = shown.kind === "proposal" ? { ...shown, reasons: parseStored(stored.reasons) } : shown;
   // Without the change, nothing can be made again.
-  if (!change) return { parts: [format === "json" ? stored.brief : RENDERERS[format](resultsOf([{ occasion }]))] };
-  const asThen = { ...parseStored<Rules>(stored.rules), limits, view };
+  if (!change) return { parts: [format === "json" ? stored.brief : RENDERERS[format](resultsOf([{ context }]))] };
+  const { marks: labels, ...rules } = parseStored<Rules>(stored.rules);
+  const asThen = { ...rules, labels, limits, view };
   const now = reviewChange(change, stored, asThen);
   const remade = reviewSinceApproved(now, stored, asThen) ?? now;
   const report = completed(parseStored(stored.brief), remade.report);
   const review = { ...remade, report, outcome: outcomeOfReport(report) };
-  return { parts: reviewAnswer(review, format, { occasion }).parts };
+  return { parts: reviewAnswer(review, format, { context }).parts };
 }
 
 function perform(task: ProposalTask): Answer {

@@ -1,12 +1,14 @@
+// An answer as text, in the format that was asked for.
+
 import type { Settings } from "../formats/settings.js";
 import type { Report, VerdictReport } from "../schema/report.js";
-import { sorted } from "../util/collections.js";
+import { sortedUnique } from "../util/collections.js";
 import { PatchgateError, type Problem } from "../util/errors.js";
 import { jsonParts } from "../util/json/print.js";
 import { renderHtml } from "./render/html/page.js";
 import { renderMarkdown } from "./render/markdown.js";
 import { renderText } from "./render/text.js";
-import { type Occasion, resultsOf } from "./results.js";
+import { type ReportContext, resultsOf } from "./results.js";
 import { type BareReview, isWhole } from "./review.js";
 
 export const ANSWER_FORMATS = ["json", "text", "markdown", "html"] as const;
@@ -34,7 +36,7 @@ export const summaryOf = ({
   hashes,
 }: VerdictReport & Pick<ReportSummary, "hashes">): ReportSummary => ({
   verdict,
-  kinds: sorted(capability_delta.widening.map(({ kind }) => kind)),
+  kinds: sortedUnique(capability_delta.widening.map(({ kind }) => kind)),
   hashes,
 });
 
@@ -63,11 +65,11 @@ export const settingsFor = (format: AnswerFormat, settings: Settings): Settings 
 export function reviewAnswer(
   review: BareReview,
   format: AnswerFormat,
-  { occasion, json = review.report }: { occasion?: Occasion; json?: unknown } = {},
+  { context, json = review.report }: { context?: ReportContext; json?: unknown } = {},
 ): Answer {
   const isForPeople = format !== "json" && isWhole(review);
   return {
-    parts: isForPeople ? [RENDERERS[format](resultsOf([{ review, occasion }]))] : jsonParts(json),
+    parts: isForPeople ? [RENDERERS[format](resultsOf([{ review, context }]))] : jsonParts(json),
     summary: summaryOf(review.report),
   };
 }

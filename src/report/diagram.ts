@@ -1,3 +1,5 @@
+// Picks the nodes and edges that a picture shows. The renderers lay them out.
+
 import type { ChangeOutline, Outline, OutlineTrigger } from "../formats/format.js";
 import { edgeKey, type Graph, type GraphEdge, routeTo, type Step, type Vertex } from "../graph/graph.js";
 import type { FullEdge } from "../schema/bundle-reports.js";

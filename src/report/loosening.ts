@@ -1,14 +1,16 @@
+// Whether an edit of the operator's config lets more through, and that in words.
+
 import {
-  ASK_KINDS,
-  type Ask,
-  asksOf,
-  askValue,
   ceilingScopeOf,
   FIELD_OF,
   hasLimit,
+  PERMISSION_KINDS,
+  type Permission,
+  permissionsOf,
+  permissionValue,
   spellsOut,
 } from "../formats/permissions.js";
-import { Marks, noticeRejects } from "../formats/settings.js";
+import { noticeRejects, ToolLabels } from "../formats/settings.js";
 import type { Config, PatternEntry, Waiver } from "../schema/config.js";
 import { type FailOn, type FindingKind, RISK_KINDS } from "../schema/kinds.js";
 import { isOneOf } from "../schema/orders.js";
@@ -27,8 +29,8 @@ interface OperatorsRules {
 /** One way in which a config lets more through than another, with all that it concerns. */
 export type Loosening =
   | { rule: ListLoosening; names: string[] }
-  | { rule: "ceiling_allows" | "bound_raised"; asks: Ask[] }
-  | { rule: "bound_lifted"; kinds: Ask["kind"][] }
+  | { rule: "ceiling_allows" | "bound_raised"; permissions: Permission[] }
+  | { rule: "bound_lifted"; kinds: Permission["kind"][] }
   | { rule: "last_reviewer_dropped" | "unreadable_ceiling_replaced" };
 
 type ListLoosening =
@@ -50,7 +52,7 @@ export function looseningsOf(was: OperatorsRules, is: OperatorsRules): Loosening
   const lists: Record<ListLoosening, string[]> = {
     ...looserWaivers(was.config, is.config),
     reviewer_added: newReviewers(was.config, is.config),
-    ...looserMarks(was.config, is.config),
+    ...looserLabels(was.config, is.config),
     ...fewerRejections(was.config, is.config),
     ...fewerBundles(was.patterns, is.patterns),
   };
@@ -89,9 +91,9 @@ function newReviewers(was: Config, { reviewers = {} }: Config): string[] {
   return Object.entries(reviewers).flatMap(([name, key]) => (member(was.reviewers, name) === key ? [] : name));
 }
 
-function looserMarks(was: Config, is: Config) {
-  const earlier = Marks.of(was);
-  const later = Marks.of(is);
+function looserLabels(was: Config, is: Config) {
+  const earlier = ToolLabels.of(was);
+  const later = ToolLabels.of(is);
   return {
     routine_added: later.routine.all.filter((tool) => !earlier.routine.covers(tool)),
     private_dropped: earlier.private.all.filter((tool) => !later.private.covers(tool)),
@@ -129,21 +131,22 @@ function fewerBundles(was: readonly PatternEntry[], is: readonly PatternEntry[])
 function looserCeiling(was: OperatorsRules, is: OperatorsRules): Loosening[] {
   const earlier = ceilingScopeOf(was.ceiling ?? {});
   const later = ceilingScopeOf(is.ceiling ?? {});
-  const named = ASK_KINDS.flatMap((kind) => asksOf(later, kind));
-  const wasAllowed = (ask: Ask) => was.config.allow_within_ceiling && spellsOut(earlier, ask);
-  const wasBeyond = (ask: Ask) => hasLimit(earlier, ask.kind) && !spellsOut(earlier, ask);
+  const named = PERMISSION_KINDS.flatMap((kind) => permissionsOf(later, kind));
+  const wasAllowed = (permission: Permission) => was.config.allow_within_ceiling && spellsOut(earlier, permission);
+  const wasBeyond = (permission: Permission) => hasLimit(earlier, permission.kind) && !spellsOut(earlier, permission);
   const allows = is.config.allow_within_ceiling;
-  const asks = named.filter((ask) => (allows ? !wasAllowed(ask) : wasBeyond(ask)));
-  const kinds = ASK_KINDS.filter((kind) => hasLimit(earlier, kind) && !hasLimit(later, kind));
+  const permissions = named.filter((permission) => (allows ? !wasAllowed(permission) : wasBeyond(permission)));
+  const kinds = PERMISSION_KINDS.filter((kind) => hasLimit(earlier, kind) && !hasLimit(later, kind));
   const loosenings: Loosening[] = [];
-  if (asks.length > 0) loosenings.push({ rule: allows ? "ceiling_allows" : "bound_raised", asks });
+  if (permissions.length > 0) loosenings.push({ rule: allows ? "ceiling_allows" : "bound_raised", permissions });
   if (kinds.length > 0) loosenings.push({ rule: "bound_lifted", kinds });
   return loosenings;
 }
 
 const listed = (noun: string, names: string[]) => `the ${noun}${names.length === 1 ? "" : "s"} ${showAll(names)}`;
 
-const showAsks = (asks: Ask[]) => showAll(asks.map((ask) => String(askValue(ask))));
+const showPermissions = (permissions: Permission[]) =>
+  showAll(permissions.map((permission) => String(permissionValue(permission))));
 
 const PHRASES: Record<ListLoosening, (names: string[]) => string> = {
   waiver_added: ({ length }) => `adds ${plural(length, "waiver")}`,
@@ -163,9 +166,9 @@ const PHRASES: Record<ListLoosening, (names: string[]) => string> = {
 function phraseOf(loosening: Loosening): string {
   switch (loosening.rule) {
     case "ceiling_allows":
-      return `lets the ceiling allow ${showAsks(loosening.asks)}`;
+      return `lets the ceiling allow ${showPermissions(loosening.permissions)}`;
     case "bound_raised":
-      return `raises the ceiling to cover ${showAsks(loosening.asks)}`;
+      return `raises the ceiling to cover ${showPermissions(loosening.permissions)}`;
     case "bound_lifted":
       return `lifts the ceiling's bound on ${showAll(loosening.kinds.map((kind) => FIELD_OF[kind]))}`;
     case "last_reviewer_dropped":

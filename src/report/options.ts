@@ -1,5 +1,5 @@
 import { type Settings, withConfig } from "../formats/settings.js";
-import type { MarkLists } from "../schema/config.js";
+import type { LabelLists } from "../schema/config.js";
 import { ALLOW_WORDS, FAIL_ON_WORDS, type FailOn, type RiskKind } from "../schema/kinds.js";
 import { VIEWS, type View } from "../schema/orders.js";
 import { check } from "../schema/read.js";
@@ -12,7 +12,7 @@ import { isObject, member } from "../util/values.js";
 
 // A caller's options. A misspelt one must not quietly turn a check off, so each is known or refused.
 
-export interface Options extends MarkLists {
+export interface Options extends LabelLists {
   /** `brief` leaves out the graph export, the RFC 6902 changes, what each bundle asks for, and the ceiling. The default is `full`. */
   view?: Exclude<View, "verdict">;
   /** Kinds of risk that do not reject. */
@@ -91,7 +91,7 @@ export function settingsOf(
     failOn: options.failOn ?? [],
     limits,
   };
-  const marks = { tools: options.tools ?? undefined, protect: options.protect ?? undefined };
-  if (marks.tools === undefined && marks.protect === undefined) return settings;
-  return withConfig(settings, check("Config", copyJson(marks, limits), limits));
+  const labels = { tools: options.tools ?? undefined, protect: options.protect ?? undefined };
+  if (labels.tools === undefined && labels.protect === undefined) return settings;
+  return withConfig(settings, check("Config", copyJson(labels, limits), limits));
 }

@@ -1,3 +1,5 @@
+// Puts a report together, in each of its views.
+
 import manifest from "../../package.json" with { type: "json" };
 import type { Change } from "../formats/format.js";
 import type { Bundle } from "../schema/bundle.js";
@@ -48,7 +50,7 @@ export function reportOf(judged: JudgedChange): Report {
       allow_within_ceiling: settings.allowWithinCeiling === true,
       allow: [...new Set(settings.allow)].sort(),
       fail_on: [...new Set(settings.failOn)].sort(),
-      config: settings.marks ? hashOf(settings.marks) : null,
+      config: settings.labels ? hashOf(settings.labels) : null,
     },
     hashes: {
       bundle: hashOf(before),

@@ -1,3 +1,5 @@
+// What the renderers are given: one review, or all those of a `check`.
+
 import type { Locator } from "../formats/files.js";
 import type { View } from "../schema/orders.js";
 import type { ProposalItem } from "../schema/proposals.js";
@@ -6,10 +8,8 @@ import type { Problem } from "../util/errors.js";
 import type { Review } from "./review.js";
 import { type Outcome, outcomeOfAll, outcomeOfBundle, outcomeOfRemark } from "./verdict.js";
 
-// The one place that says what an answer comes to. Exit codes, colours and headlines are told it.
-
 /** A proposal, shown with its report against the current bundle. */
-export interface ProposalOccasion
+export interface ProposalContext
   extends Pick<ProposalItem, "status" | "headline" | "reasons" | "author" | "note" | "decision" | "review_hash"> {
   kind: "proposal";
   /** The revision that it was judged against. Null for a new workflow. */
@@ -17,7 +17,7 @@ export interface ProposalOccasion
 }
 
 /** All that differs from one revision. */
-export interface DifferenceOccasion {
+export interface DifferenceContext {
   kind: "difference";
   revision: number;
   /** The revision that is compared with it, unless that is a proposal's result. */
@@ -26,7 +26,7 @@ export interface DifferenceOccasion {
 }
 
 /** Why a review is shown, where that is not for its verdict: a person decides, so nothing is rejected or waived. */
-export type Occasion = ProposalOccasion | DifferenceOccasion;
+export type ReportContext = ProposalContext | DifferenceContext;
 
 /** What became of one bundle: a review, a problem, or neither if there was nothing to compare. */
 export interface CheckedBundle {
@@ -36,7 +36,7 @@ export interface CheckedBundle {
   review?: Review;
   problem?: Problem;
   locate?: Locator;
-  occasion?: Occasion;
+  context?: ReportContext;
   approval?: SignedApproval;
 }
 

@@ -3,7 +3,7 @@
 
 import type { Change, EditedPart, FileHistory, Policy } from "../formats/format.js";
 import { formatFor, idOf } from "../formats/index.js";
-import { type Ceilings, ceilingsOf, isLive, Marks, ParentCeiling, type Settings } from "../formats/settings.js";
+import { type Ceilings, ceilingsOf, isLive, ParentCeiling, type Settings, ToolLabels } from "../formats/settings.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
 import type { CeilingReport, Decision, Finding } from "../schema/findings.js";
@@ -66,10 +66,10 @@ function inputOf(before: Bundle, request: PatchRequest | CompareRequest, setting
   };
 }
 
-function policyOf({ limits, marks, view, failOn }: Settings, ceilings?: Ceilings): Policy {
+function policyOf({ limits, labels, view, failOn }: Settings, ceilings?: Ceilings): Policy {
   return {
     limits,
-    marks: Marks.of(marks),
+    labels: ToolLabels.of(labels),
     ceiling: ceilings?.parent ?? ParentCeiling.NONE,
     wantsWarnings: view !== "verdict",
     wantsNotice: (kind, isRisk) => view !== "verdict" || isRisk || failOn.includes(kind),

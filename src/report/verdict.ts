@@ -1,3 +1,6 @@
+// From a format's facts to the verdict, and from any answer to its outcome. Nothing else decides what rejects, so exit
+// codes, colours and headlines all agree.
+
 import type { Fact, Facts, Format } from "../formats/format.js";
 import { type Ceilings, noticeRejects, type Settings } from "../formats/settings.js";
 import type { Bundle } from "../schema/bundle.js";
@@ -6,8 +9,6 @@ import type { CeilingReport, Decision, Finding } from "../schema/findings.js";
 import type { Remark, Report, VerdictReport } from "../schema/report.js";
 import type { Problem } from "../util/errors.js";
 import { canonical, sha256 } from "../util/json/canonical.js";
-
-// From a format's facts to the verdict. This is the only place that decides what rejects.
 
 /** All that a verdict depends on, beside the change itself. */
 export interface EvaluationInput {

@@ -1,9 +1,9 @@
+// Harn's bundle. The order of a workflow's fields is the order of its graph digest.
+
 import { z } from "zod";
 import { count, defaultsTo, flag, json, mapOf, shape, suchAs, text, texts } from "./fields.js";
 import { KNOWN_KINDS, TRIGGER_KINDS, WORKTREE_POLICIES } from "./orders.js";
 import { Annotations, inBundle } from "./policies.js";
-
-// The order of fields here is the order of the graph digest.
 
 const Contract = shape("Contract", {
   input_kinds: texts,

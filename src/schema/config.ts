@@ -68,7 +68,7 @@ export interface PatternEntry {
 }
 
 /** The part of a config that says what a bundle cannot. */
-export interface MarkLists {
+export interface LabelLists {
   /** Patterns: the tools that any node may take, that read private data, and that can send data out. */
   tools?: { routine?: readonly string[]; private?: readonly string[]; outward?: readonly string[] };
   /** By a bundle's id: the nodes that no change may edit, or lead a route round. */

@@ -1,3 +1,5 @@
+// Checks input against its schema, and words every fault for whoever sent it.
+
 import { decode } from "../util/decode.js";
 import { type Fault, fault, faultsOf, malformed } from "../util/errors.js";
 import { parseJson } from "../util/json/parse.js";

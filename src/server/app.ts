@@ -1,3 +1,7 @@
+// `server/` is the service: HTTP, MCP and the review app's routes. A handler holds no rules. It turns a request into a
+// task or a call to `proposals/`, and sends what comes back. `serve.ts` listens, and `pool.ts` moves costly tasks to
+// workers.
+
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { every } from "hono/combine";
 import { cors } from "hono/cors";
@@ -13,9 +17,6 @@ import { problemReply, replyFor, send, textReply } from "./reply.js";
 import { readQuery } from "./request.js";
 import { OPERATION_NAMES, ROUTES, type Route, STORE_ROUTE_NAMES, type StoreRouteName } from "./routes.js";
 import { PAGE_QUESTIONS } from "./trial.js";
-
-// The service: HTTP, MCP and the review app's routes. Handlers hold no rules. Each turns a request into a task or a
-// call to `proposals/`, and sends what comes back. `serve.ts` listens, and `pool.ts` moves costly tasks to workers.
 
 type Handlers = MiddlewareHandler<Env>[];
 
@@ -47,7 +48,7 @@ export function buildApp(service: Service, storeHandlers?: Record<StoreRouteName
 
   for (const operation of OPERATION_NAMES) {
     onApi(ROUTES[operation], async (c) => {
-      const { view, format } = readQuery(operation, c.req.query());
+      const { view, format } = readQuery(operation, c.req);
       const settings = { ...c.get("settings"), view };
       const job = {
         operation,

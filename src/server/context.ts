@@ -9,7 +9,7 @@ import type { Client, Runner } from "../util/runner.js";
 import type { AccessOptions } from "./auth.js";
 import type { Metrics } from "./metrics.js";
 import type { ReplyHead } from "./reply.js";
-import type { Keeper } from "./store-api.js";
+import type { StoreApi } from "./store-api.js";
 import type { Task } from "./tasks.js";
 
 export interface Service extends Omit<AccessOptions, "findStored"> {
@@ -20,7 +20,7 @@ export interface Service extends Omit<AccessOptions, "findStored"> {
   watchClient: (c: Context) => AbortSignal;
   metrics: Metrics;
   log?: (line: LogLine) => void;
-  store?: Keeper;
+  store?: StoreApi;
 }
 
 export interface Env {

@@ -34,6 +34,10 @@ const APP_OPTION_CHECKS = {
 /**
  * The service as a Hono app, to mount in a server of your own. It works in the calling thread and logs nothing.
  * The tokens default to `PATCHGATE_TOKEN` and `PATCHGATE_REVIEWER_TOKEN`.
+ *
+ * @example
+ * const app = createApp({ ceiling: { tools: ["read_file"] } });
+ * (await app.request("/healthz")).status; // 200
  */
 export function createApp(options: AppOptions = {}): Hono {
   const settings = { ...settingsOf(options, APP_OPTION_CHECKS), allowWithinCeiling: options.allowWithinCeiling };
@@ -50,7 +54,7 @@ export function createApp(options: AppOptions = {}): Hono {
     token,
     reviewerToken,
     // Where the host listens is not known, so the `Host` of each request has to show it.
-    isFirstRun: !settings.marks && !settings.pinnedCeiling,
+    isFirstRun: !settings.labels && !settings.pinnedCeiling,
     runner: inThisThread(replyTo),
     watchClient: ({ req }) => req.raw.signal,
     metrics: new Metrics(),

@@ -19,7 +19,7 @@ export class Metrics {
   });
   readonly #statuses = new Counter({
     name: "patchgate_proposals_total",
-    help: "Proposals that took each status at this copy.",
+    help: "Proposals that took each status at this replica.",
     labelNames: ["status"],
     registers: [this.registry],
   });

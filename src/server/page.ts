@@ -1,3 +1,5 @@
+// The review app's page, files and routes. They change with it, so they are no part of the API.
+
 import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";

@@ -1,3 +1,5 @@
+// Small requests are answered in this thread, and large or costly ones on workers, so that none holds up the rest.
+
 import { problem } from "../util/errors.js";
 import { bytesOf, type Client, type Finished, joined, LARGE_BODY, type Runner, type Sized } from "../util/runner.js";
 import { WorkerProcess } from "./worker-process.js";

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { HttpBindings } from "@hono/node-server";
+import type { HonoRequest } from "hono";
 import { LARGEST_PAGE, LONGEST_WAIT, PAGE_SIZE } from "../proposals/limits.js";
 import type { PageRange } from "../proposals/store/pages.js";
 import type { AnswerFormat } from "../report/answer.js";
@@ -74,10 +75,9 @@ export function watchClient({ incoming: { socket }, outgoing }: HttpBindings): A
   return control.signal;
 }
 
-export function readQuery(
-  operation: OperationName,
-  { view = "full", format = "json" }: Record<string, string>,
-): { view: View; format: AnswerFormat } {
+export function readQuery(operation: OperationName, request: HonoRequest): { view: View; format: AnswerFormat } {
+  const view = request.query("view") ?? "full";
+  const format = request.query("format") ?? "json";
   const formats = formatsOf(operation);
   if (isOneOf(VIEWS, view) && isOneOf(formats, format)) return { view, format };
   const misfit = (name: string, value: string, valid: readonly string[]) =>

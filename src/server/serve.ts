@@ -16,12 +16,12 @@ import { type PoolOptions, WorkerPool } from "./pool.js";
 import { answerTooLong, logTextOf, type ReplyHead } from "./reply.js";
 import { watchClient } from "./request.js";
 import { STORE_ROUTE_NAMES, type StoreRouteName } from "./routes.js";
-import type { Keeper, KeeperOptions } from "./store-api.js";
+import type { StoreApi, StoreApiOptions } from "./store-api.js";
 import { replyIfQuick, type Task } from "./tasks.js";
 
 interface ServeOptions
   extends Pick<Service, "settings" | "corsOrigins" | "token" | "reviewerToken">,
-    Pick<KeeperOptions, "key" | "flags" | "dailyQuota">,
+    Pick<StoreApiOptions, "key" | "flags" | "dailyQuota">,
     PoolOptions {
   host: string;
   port: number;
@@ -82,10 +82,10 @@ async function open(options: ServeOptions, { address, port }: AddressInfo, pool:
   const publicUrl = options.publicUrl ?? listeningUrl;
   const metrics = new Metrics();
   const hasToken = Boolean(token || reviewerToken);
-  const keeper =
+  const storeApi =
     location === undefined
       ? undefined
-      : await (await import("./store-api.js")).Keeper.open({
+      : await (await import("./store-api.js")).StoreApi.open({
           location,
           key,
           flags,
@@ -98,30 +98,33 @@ async function open(options: ServeOptions, { address, port }: AddressInfo, pool:
           onFault: (code) => logger.error({ store_fault: code }),
           onError: (error) => logger.error({ error: logTextOf(error) }),
         });
-  if (keeper) metrics.watchPending(() => keeper.countPending());
+  if (storeApi) metrics.watchPending(() => storeApi.countPending());
   collectDefaultMetrics({ register: metrics.registry });
   const service: Service = {
     ...options,
     isFirstRun: isLoopback(address) && !flags.config && !flags.ceiling && !options.publicUrl,
-    store: keeper,
+    store: storeApi,
     runner: pool,
     watchClient: ({ env }) => watchClient(env),
     metrics,
     log: (line) => (line.error ? logger.error(line) : logger.info(line)),
   };
-  const app = buildApp(service, keeper ? (await import("./store-handlers.js")).storeHandlers(keeper) : WITHOUT_STORE);
+  const app = buildApp(
+    service,
+    storeApi ? (await import("./store-handlers.js")).storeHandlers(storeApi) : WITHOUT_STORE,
+  );
   logger.info(`patchgate is listening on ${listeningUrl}`);
-  if (keeper) announce(keeper, publicUrl, logger);
+  if (storeApi) announce(storeApi, publicUrl, logger);
   for (const warning of options.warnings) logger.warn(warning);
-  if (!hasToken && !keeper && !isLoopback(address)) {
+  if (!hasToken && !storeApi && !isLoopback(address)) {
     logger.warn("Warning: listening beyond loopback with no token. Set PATCHGATE_TOKEN.");
   }
-  return { app, keeper };
+  return { app, storeApi };
 }
 
 /** Serves until SIGTERM or SIGINT, then finishes the requests in hand. */
 export async function serve(options: ServeOptions): Promise<void> {
-  // A start makes its rules the store's, and other copies stand aside. So all that could stop it comes before that.
+  // A start makes its rules the store's, and other replicas stand aside. So all that could stop it comes before that.
   checkTokens(options);
   const logger = openLog();
   const pool = new WorkerPool(options, {
@@ -137,17 +140,17 @@ export async function serve(options: ServeOptions): Promise<void> {
   try {
     opened = await opening;
     await new Promise((resolve) => process.once("SIGTERM", resolve).once("SIGINT", resolve));
-    opened.keeper?.stopWaiting();
+    opened.storeApi?.stopWaiting();
     await drain(server, pool, options.timeout * 1000);
   } finally {
     server.close().closeAllConnections();
     pool.close();
-    await opened?.keeper?.close();
+    await opened?.storeApi?.close();
   }
 }
 
 /** A log is kept and passed on, so a token goes only to a terminal. */
-function announce({ isNew, firstTokens }: Keeper, publicUrl: string, logger: Logger): void {
+function announce({ isNew, firstTokens }: StoreApi, publicUrl: string, logger: Logger): void {
   if (isNew) logger.info("There was no store, so a new, empty one was made.");
   for (const { role, token, file } of firstTokens) {
     logger.info(`The ${role}'s token is in ${file}`);

@@ -3,8 +3,8 @@ import { proposalJson } from "../proposals/json.js";
 import { propose } from "../proposals/propose.js";
 import { revisionPart, workflowsJson } from "../proposals/read.js";
 import { awaitProposal, sweep } from "../proposals/reevaluate.js";
-import { type Desk, type DeskVisit, ownVisit, visitOf } from "../proposals/service.js";
-import { type FirstToken, makeFirstTokens, openDesk, type StartOptions } from "../proposals/start.js";
+import { backgroundContext, contextOf, type ProposalService, type RequestContext } from "../proposals/service.js";
+import { type FirstToken, makeFirstTokens, openService, type StartOptions } from "../proposals/start.js";
 import { isPostgresUrl } from "../proposals/store/location.js";
 import { countPending } from "../proposals/store/proposals.js";
 import { listKeys } from "../proposals/store/starts.js";
@@ -16,7 +16,7 @@ import type { Client } from "../util/runner.js";
 import type { StoreCall } from "./mcp/tools.js";
 import { rangeIn, waitIn } from "./request.js";
 
-export interface KeeperOptions extends StartOptions {
+export interface StoreApiOptions extends StartOptions {
   /** A folder, or a `postgres://` URL. */
   location: string;
 
@@ -29,30 +29,30 @@ const NEEDS_KEY =
   "A PostgreSQL store needs --signing-key, since no folder can hold one. Make it with patchgate keygen FILE.";
 
 /** The service's side of a store. This file and all that it imports are loaded only with `--store`. */
-export class Keeper {
-  readonly #desk: Desk;
+export class StoreApi {
+  readonly #service: ProposalService;
   readonly #callers: Callers;
   #check: Promise<void> | undefined;
   /** The tokens that this start made. */
   readonly firstTokens: FirstToken[];
 
-  private constructor(desk: Desk, firstTokens: FirstToken[]) {
-    this.#desk = desk;
-    this.#callers = new Callers(desk.store);
+  private constructor(service: ProposalService, firstTokens: FirstToken[]) {
+    this.#service = service;
+    this.#callers = new Callers(service.store);
     this.firstTokens = firstTokens;
   }
 
-  static async open({ location, hasToken, onFault, ...forDesk }: KeeperOptions): Promise<Keeper> {
+  static async open({ location, hasToken, onFault, ...forService }: StoreApiOptions): Promise<StoreApi> {
     const isFolder = !isPostgresUrl(location);
-    if (!isFolder && !forDesk.key) throw problem("malformed", NEEDS_KEY);
+    if (!isFolder && !forService.key) throw problem("malformed", NEEDS_KEY);
 
     const store = await Store.open(location, { mayCreate: true });
     store.onFault = onFault;
     try {
-      const desk = await openDesk(store, forDesk);
+      const service = await openService(store, forService);
       const firstTokens = isFolder && !hasToken ? await makeFirstTokens(store) : [];
-      void sweep(ownVisit(desk, "sweep"), null).catch(desk.onError);
-      return new Keeper(desk, firstTokens);
+      void sweep(backgroundContext(service, "sweep"), null).catch(service.onError);
+      return new StoreApi(service, firstTokens);
     } catch (error) {
       await store.close();
       throw error;
@@ -61,7 +61,7 @@ export class Keeper {
 
   /** This start made the store. */
   get isNew(): boolean {
-    return this.#desk.store.isNew;
+    return this.#service.store.isNew;
   }
 
   callerWith(token: string): Promise<Caller | undefined> {
@@ -69,16 +69,16 @@ export class Keeper {
   }
 
   async countPending(): Promise<number> {
-    const visit = ownVisit(this.#desk, "metrics");
-    await sweep(visit, null);
-    return visit.read((db) => countPending(db));
+    const context = backgroundContext(this.#service, "metrics");
+    await sweep(context, null);
+    return context.read((db) => countPending(db));
   }
 
-  /** Throws unless the store takes a write from this copy. Anyone may ask, so all who do at once share one. */
+  /** Throws unless the store takes a write from this replica. Anyone may ask, so all who do at once share one. */
   checkStore(): Promise<void> {
-    this.#check ??= this.#desk.store
+    this.#check ??= this.#service.store
       .write({}, async (db) => {
-        await checkMayWrite(db, this.#desk);
+        await checkMayWrite(db, this.#service);
         // It changes nothing, but a read-only database refuses it.
         await db.deleteFrom("newest_start").where("has_config", "<", 0).execute();
       })
@@ -89,30 +89,33 @@ export class Keeper {
   }
 
   keys(): Promise<KeyList["keys"]> {
-    return ownVisit(this.#desk, "keys").read(listKeys);
+    return backgroundContext(this.#service, "keys").read(listKeys);
   }
 
-  visitOf(caller: Caller, client: Client, onReport: DeskVisit["onReport"]): DeskVisit {
-    return visitOf(this.#desk, caller, client, onReport);
+  contextOf(caller: Caller, client: Client, onReport: RequestContext["onReport"]): RequestContext {
+    return contextOf(this.#service, caller, client, onReport);
   }
 
   /** What an MCP tool asks for, as the JSON that the route of that name would give. */
-  async answer(visit: DeskVisit, call: StoreCall): Promise<{ json: string; status?: ProposalStatus; isNew?: boolean }> {
-    if (call.route === "listWorkflows") return { json: await workflowsJson(visit, rangeIn(call.query)) };
-    if (call.route === "bundle") return { json: await revisionPart(visit, "bundle", call.id) };
+  async answer(
+    context: RequestContext,
+    call: StoreCall,
+  ): Promise<{ json: string; status?: ProposalStatus; isNew?: boolean }> {
+    if (call.route === "listWorkflows") return { json: await workflowsJson(context, rangeIn(call.query)) };
+    if (call.route === "bundle") return { json: await revisionPart(context, "bundle", call.id) };
     const { proposal, isNew } =
       call.route === "propose"
-        ? await propose(visit, Buffer.from(call.body))
-        : { proposal: await awaitProposal(visit, call.id, waitIn(call.query)), isNew: false };
-    return { json: proposalJson(this.#desk, proposal), status: proposal.status, isNew };
+        ? await propose(context, Buffer.from(call.body))
+        : { proposal: await awaitProposal(context, call.id, waitIn(call.query)), isNew: false };
+    return { json: proposalJson(this.#service, proposal), status: proposal.status, isNew };
   }
 
   /** Answers all who wait, and ends the sweeps, so that the service can stop. */
   stopWaiting(): void {
-    this.#desk.waiters.stop();
+    this.#service.waiters.stop();
   }
 
   close(): Promise<void> {
-    return this.#desk.store.close();
+    return this.#service.store.close();
   }
 }

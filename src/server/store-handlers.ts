@@ -1,3 +1,5 @@
+// The handlers of the routes that need a store. Like `StoreApi`, they are loaded only with `--store`.
+
 import type { Context, MiddlewareHandler } from "hono";
 import { every } from "hono/combine";
 import { etag, RETAINED_304_HEADERS } from "hono/etag";
@@ -15,7 +17,7 @@ import {
   workflowsJson,
 } from "../proposals/read.js";
 import { awaitProposal } from "../proposals/reevaluate.js";
-import type { DeskVisit } from "../proposals/service.js";
+import type { RequestContext } from "../proposals/service.js";
 import type { AnswerFormat, ReportSummary } from "../report/answer.js";
 import { PROPOSAL_STATUSES } from "../schema/orders.js";
 import { problem } from "../util/errors.js";
@@ -27,9 +29,7 @@ import type { Env } from "./context.js";
 import { headersFor, PROBLEM_HEADERS, type Reply, send } from "./reply.js";
 import { choiceIn, numberIn, rangeIn, readQuery, waitIn } from "./request.js";
 import type { StoreRouteName } from "./routes.js";
-import type { Keeper } from "./store-api.js";
-
-// The handlers of the routes that need a store. Like `StoreApi`, they are loaded only with `--store`.
+import type { StoreApi } from "./store-api.js";
 
 /** What is behind a token is no shared cache's to keep, and may be out of date at once. */
 const PRIVATE = { "cache-control": "private, no-cache" };
@@ -44,8 +44,8 @@ const ok = (body: AnswerBody, format: AnswerFormat = "json"): Reply => ({
   body: sendable(body),
 });
 
-function withProposal({ desk }: DeskVisit, { proposal, refusal }: Decided): Reply {
-  const text = proposalJson(desk, proposal);
+function withProposal({ service }: RequestContext, { proposal, refusal }: Decided): Reply {
+  const text = proposalJson(service, proposal);
   const reply = refusal
     ? { status: refusal.status, headers: PROBLEM_HEADERS, body: sendable(jsonWith(refusal, { proposal: text })) }
     : ok(text);
@@ -75,17 +75,17 @@ const notModified = etag({
   ],
 });
 
-export function storeHandlers(store: Keeper): Record<StoreRouteName, MiddlewareHandler<Env>> {
+export function storeHandlers(store: StoreApi): Record<StoreRouteName, MiddlewareHandler<Env>> {
   /** A handler that acts for the request's caller. */
-  function asCaller(work: (visit: DeskVisit, c: Context<Env>) => Promise<Reply>): MiddlewareHandler<Env> {
+  function asCaller(work: (context: RequestContext, c: Context<Env>) => Promise<Reply>): MiddlewareHandler<Env> {
     return async (c) => {
       const { caller, client } = c.var;
       if (!caller) throw noToken();
       let summary: ReportSummary | undefined;
-      const visit = store.visitOf(caller, client, (heard) => {
+      const context = store.contextOf(caller, client, (heard) => {
         summary = heard;
       });
-      return send(c, { ...(await work(visit, c)), summary });
+      return send(c, { ...(await work(context, c)), summary });
     };
   }
 
@@ -94,53 +94,53 @@ export function storeHandlers(store: Keeper): Record<StoreRouteName, MiddlewareH
 
     keys: async (c) => send(c, ok(jsonText({ keys: await store.keys() }))),
 
-    listWorkflows: asCaller(async (visit, c) => ok(await workflowsJson(visit, rangeIn(c.req.query())))),
+    listWorkflows: asCaller(async (context, c) => ok(await workflowsJson(context, rangeIn(c.req.query())))),
 
-    workflow: asCaller(async (visit, c) => ok(await workflowJson(visit, idIn(c)))),
+    workflow: asCaller(async (context, c) => ok(await workflowJson(context, idIn(c)))),
 
-    bundle: asCaller(async (visit, c) => {
-      const text = await revisionPart(visit, "bundle", idIn(c), revisionIn(c));
+    bundle: asCaller(async (context, c) => {
+      const text = await revisionPart(context, "bundle", idIn(c), revisionIn(c));
       const reply = ok(text);
       return { ...reply, headers: { ...reply.headers, etag: `"${sha256(text)}"` } };
     }),
 
-    receipt: asCaller(async (visit, c) => ok(await revisionPart(visit, "receipt", idIn(c), revisionIn(c)))),
+    receipt: asCaller(async (context, c) => ok(await revisionPart(context, "receipt", idIn(c), revisionIn(c)))),
 
-    listRevisions: asCaller(async (visit, c) =>
-      ok(await revisionsJson(visit, idIn(c), c.req.query("tool") || undefined, rangeIn(c.req.query()))),
+    listRevisions: asCaller(async (context, c) =>
+      ok(await revisionsJson(context, idIn(c), c.req.query("tool") || undefined, rangeIn(c.req.query()))),
     ),
 
-    dryRun: asCaller(async (visit, c) => {
-      const presentation = readQuery("validatePatch", c.req.query());
-      return ok(await dryRun(visit, idIn(c), c.get("body"), presentation), presentation.format);
+    dryRun: asCaller(async (context, c) => {
+      const presentation = readQuery("validatePatch", c.req);
+      return ok(await dryRun(context, idIn(c), c.get("body"), presentation), presentation.format);
     }),
 
-    propose: asCaller(async (visit, c) => {
-      const { proposal, isNew } = await propose(visit, c.get("body"));
-      return { ...withProposal(visit, { proposal }), status: isNew ? 201 : 200 };
+    propose: asCaller(async (context, c) => {
+      const { proposal, isNew } = await propose(context, c.get("body"));
+      return { ...withProposal(context, { proposal }), status: isNew ? 201 : 200 };
     }),
 
-    listProposals: asCaller(async (visit, c) => {
+    listProposals: asCaller(async (context, c) => {
       const query = c.req.query();
       const filter = { workflow: query.workflow, status: choiceIn(query, "status", PROPOSAL_STATUSES) };
-      return ok(await proposalsJson(visit, filter, rangeIn(query)));
+      return ok(await proposalsJson(context, filter, rangeIn(query)));
     }),
 
-    proposal: asCaller(async (visit, c) =>
-      withProposal(visit, { proposal: await awaitProposal(visit, idIn(c), waitIn(c.req.query())) }),
+    proposal: asCaller(async (context, c) =>
+      withProposal(context, { proposal: await awaitProposal(context, idIn(c), waitIn(c.req.query())) }),
     ),
 
-    proposalReport: asCaller(async (visit, c) => {
-      const presentation = readQuery("validatePatch", c.req.query());
+    proposalReport: asCaller(async (context, c) => {
+      const presentation = readQuery("validatePatch", c.req);
       const isSinceApproved = choiceIn(c.req.query(), "since", ["approved"]) !== undefined;
-      return ok(await proposalReport(visit, idIn(c), isSinceApproved, presentation), presentation.format);
+      return ok(await proposalReport(context, idIn(c), isSinceApproved, presentation), presentation.format);
     }),
 
-    approve: asCaller(async (visit, c) => withProposal(visit, await approve(visit, idIn(c), c.get("body")))),
+    approve: asCaller(async (context, c) => withProposal(context, await approve(context, idIn(c), c.get("body")))),
 
-    reject: asCaller(async (visit, c) => withProposal(visit, await reject(visit, idIn(c), c.get("body")))),
+    reject: asCaller(async (context, c) => withProposal(context, await reject(context, idIn(c), c.get("body")))),
 
-    withdraw: asCaller(async (visit, c) => withProposal(visit, await withdraw(visit, idIn(c)))),
+    withdraw: asCaller(async (context, c) => withProposal(context, await withdraw(context, idIn(c)))),
   };
   return { ...handlers, bundle: every(notModified, handlers.bundle) };
 }

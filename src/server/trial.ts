@@ -1,3 +1,6 @@
+// What the review app asks beyond the API: to try a change, read a file, or draw a graph. Texts are read, judged and
+// written as the command line does files.
+
 import {
   checkDocument,
   contentOf,
@@ -25,8 +28,6 @@ import { type Fault, PatchgateError, problem } from "../util/errors.js";
 import { jsonText } from "../util/json/print.js";
 import type { Limits } from "../util/limits.js";
 import { readRequest, refuseOtherWorkflows } from "./auth.js";
-
-// What the service tells the review app, beyond the routes of the API.
 
 export interface Session {
   /** Whom the token names. Null without one, or with one that the service does not know. */
@@ -99,13 +100,13 @@ const ANSWERERS = {
   difference({ body, query, settings }: PageTask): { page: string } {
     const { before, after } = readRequest("CompareRequest", body, settings);
     const review = reviewEdit({ before, after }, { ...settings, waivers: undefined });
-    const occasion = {
+    const context = {
       kind: "difference",
       revision: Number(query.from),
       upTo: Number(query.to),
       review_hash: null,
     } as const;
-    return { page: renderHtml(resultsOf([{ review, occasion }])) };
+    return { page: renderHtml(resultsOf([{ review, context }])) };
   },
 };
 

@@ -1,3 +1,6 @@
+// Work is counted in steps, and not timed, so that every machine refuses the same requests. Any loop that could grow
+// faster than its input pays with `spend`.
+
 import { remember } from "./collections.js";
 import { DEFAULT_LIMITS, type Limits, pastLimit } from "./limits.js";
 import { isObject } from "./values.js";
@@ -18,8 +21,8 @@ export const COST = {
   fork: 10,
   /** Copying one pass, or finding its gate. */
   pass: 20,
-  /** Comparing a new holder's terms with an earlier holder's. */
-  holderTerms: 500,
+  /** Comparing a new holder's policy with an earlier holder's. */
+  holderPolicy: 500,
   /** Keeping one gain on its node, or comparing it with another. */
   gain: 100,
   /** Wording and keeping one finding, beside its text. */

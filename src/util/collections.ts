@@ -51,7 +51,7 @@ export function sortTexts(texts: string[]): string[] {
 }
 
 /** Each text once, in sort order. */
-export function sorted(texts: Iterable<string>): string[] {
+export function sortedUnique(texts: Iterable<string>): string[] {
   const all = sortTexts([...texts]);
   return all.length < 2 ? all : all.filter((text, index) => index === 0 || text !== all[index - 1]);
 }

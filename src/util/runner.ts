@@ -1,4 +1,5 @@
-// Whoever serves the operations has its own tasks, and says its own things of an answer in a head.
+// How costly work is handed off. A task is plain data, so it can be done in this thread or on a worker. Its answer is a
+// text, and a head with whatever else the caller wants to know.
 
 /** An answer's text. From a worker it is in chunks. */
 export type AnswerBody = string | Uint8Array[];

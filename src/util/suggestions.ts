@@ -1,3 +1,5 @@
+// "Did you mean …?"
+
 import { distance } from "fastest-levenshtein";
 import { LONGEST_NAME, show } from "./text.js";
 

@@ -1,3 +1,6 @@
+// How a name or a value from the input is put into a sentence of ours, so that it stays text and cannot pass for
+// another.
+
 const PICTOGRAPH = String.raw`\p{Extended_Pictographic}[\p{Emoji_Modifier}\ufe0e\ufe0f]?`;
 const EMOJI = String.raw`${PICTOGRAPH}(?:\u200d${PICTOGRAPH})*|[\d#*]\ufe0f\u20e3`;
 // GitHub Actions reads `##[` anywhere in a log line as a command.

@@ -3,7 +3,7 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { applyPatch, validatePatch } from "../../src/index.js";
 import { fixture, fixtureText, patchOf, update } from "../support/cases.js";
-import { outcomeOf, support, supportWith } from "../support/marks.js";
+import { outcomeOf, support, supportWith } from "../support/labels.js";
 import { repository, scratch } from "../support/processes.js";
 
 const config = fixture("support/patchgate.config.json");

@@ -25,7 +25,7 @@ const policiesOf = (names) =>
   });
 
 /** The last has a tool that is both private and outward. */
-const MARKS = [
+const LABELS = [
   { private: ["read_*"], outward: ["web_*"] },
   { private: ["read_a"], outward: ["web_a", "web_b", "kb_a"] },
   { private: ["read_*", "kb_a"], outward: ["web_b", "*_a"] },
@@ -35,7 +35,7 @@ function changesOf(names, { direct }) {
   const options = { work: true, joins: true, workers: workersOf(names) };
   const policies = policiesOf(names);
   return fc
-    .tuple(workflows(options), steps(options, { direct }), policies, seldom(policies), fc.constantFrom(...MARKS))
+    .tuple(workflows(options), steps(options, { direct }), policies, seldom(policies), fc.constantFrom(...LABELS))
     .map(([graph, list, policy, newPolicy, tools]) => {
       const bundle = JSON.parse(JSON.stringify({ ...graph, policy }));
       const { after, patch } = change(bundle, list);

@@ -29,9 +29,9 @@ assert.deepEqual(verdict.capability_delta.widening, report.capability_delta.wide
 assert.equal(validatePatch(request, { view: "verdict" }).hashes, undefined);
 // @ts-expect-error: the types are real, so they refuse a view that does not exist.
 assert.throws(() => validatePatch(request, { view: "short" }), PatchgateError);
-const marks = { tools: { routine: ["slack_post"] }, protect: { release: ["edit"] } } as const;
-assert.match(validatePatch(request, marks).checked.config ?? "", /^sha256:/);
-assert.equal((await createApp(marks).request("/v1/patches/validate", { method: "POST", body })).status, 200);
+const labels = { tools: { routine: ["slack_post"] }, protect: { release: ["edit"] } } as const;
+assert.match(validatePatch(request, labels).checked.config ?? "", /^sha256:/);
+assert.equal((await createApp(labels).request("/v1/patches/validate", { method: "POST", body })).status, 200);
 
 // An editor offers the tiers, and any string still compiles.
 const withTier = (autonomy_tier: string): Bundle => ({ ...request.bundle, policy: { autonomy_tier } });

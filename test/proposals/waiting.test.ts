@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { Waiters } from "../../src/proposals/waiters.js";
 import { buildApp } from "../../src/server/app.js";
 import { Metrics } from "../../src/server/metrics.js";
-import { Keeper } from "../../src/server/store-api.js";
+import { StoreApi } from "../../src/server/store-api.js";
 import { storeHandlers } from "../../src/server/store-handlers.js";
 import { replyTo } from "../../src/server/tasks.js";
 import { problem } from "../../src/util/errors.js";
@@ -26,7 +26,7 @@ async function watchedStore(isWorkerLost = (_task) => false) {
       return isWorkerLost(task) ? Promise.reject(problem("busy", "The worker stopped.")) : runner.run(task, client);
     },
   };
-  const keeper = await Keeper.open({
+  const store = await StoreApi.open({
     location: scratch().path("store"),
     hasToken: true,
     settings,
@@ -38,11 +38,11 @@ async function watchedStore(isWorkerLost = (_task) => false) {
     onFault() {},
     runner: watched,
   });
-  onTestFinished(() => keeper.close());
+  onTestFinished(() => store.close());
   const service = { settings, token: "agent", reviewerToken: "reviewer", corsOrigins: [], metrics: new Metrics() };
   const app = buildApp(
-    { ...service, store: keeper, runner: watched, watchClient: () => STILL_HERE },
-    storeHandlers(keeper),
+    { ...service, store: store, runner: watched, watchClient: () => STILL_HERE },
+    storeHandlers(store),
   );
   async function ask(token, path, body?) {
     const headers = { authorization: `Bearer ${token}` };

@@ -142,7 +142,6 @@ test.each([
   [`${route}?limit=1`, "Use one of: view, format."],
   [`${route}?view=brief&view=full`, "Send it once."],
   [`${route}?__proto__`, "Use one of: view, format."],
-  
 ])("%s is refused, where it would be passed over", async (path, hint) => {
   expect((await client().post(path, rejected)).json).toMatchObject({ status: 400, errors: [{ hint }] });
 });

@@ -6,7 +6,7 @@ import { validatePatch } from "../../src/index.js";
 import { answerTo } from "../../src/server/operations.js";
 import { client } from "../support/app.js";
 import { fixture } from "../support/cases.js";
-import { outcomeOf, support, supportWith } from "../support/marks.js";
+import { outcomeOf, support, supportWith } from "../support/labels.js";
 import { CLI, cleanEnv, scratch } from "../support/processes.js";
 import { route, start } from "../support/service.js";
 

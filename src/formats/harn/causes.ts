@@ -1,7 +1,9 @@
+// Several rules may see one edit. This merges their gains into causes, each of which becomes one finding.
+
 import type { Finding } from "../../schema/findings.js";
 import type { WideningKind } from "../../schema/kinds.js";
 import { COST, spend } from "../../util/budget.js";
-import { remember, sorted } from "../../util/collections.js";
+import { remember, sortedUnique } from "../../util/collections.js";
 import { canonical } from "../../util/json/canonical.js";
 import type { Path } from "../../util/values.js";
 import { spellsOut } from "../permissions.js";
@@ -10,7 +12,7 @@ import { entryAsReleased } from "./fingerprints.js";
 import type { BundleModel } from "./model/bundle.js";
 import { fieldsSetIn, SHAPES } from "./model/shapes.js";
 import type { ToolPolicy } from "./model/tool-policy.js";
-import { askOf, explainGain, type Gain, gainsOf, kindOf } from "./rules/index.js";
+import { explainGain, type Gain, gainsOf, kindOf, permissionOf } from "./rules/index.js";
 import { isFreeToTake } from "./rules/new-holders.js";
 import type { Explanation } from "./rules/rule.js";
 
@@ -45,32 +47,36 @@ export function causesOf(comparison: Comparison, gains: readonly Gain[]): Cause[
     cause.grant ??= grantBehind(gain, comparison.after.toolPolicy);
     cause.excess ??= excessOf(gain);
   }
-  for (const cause of causes.values()) cause.tools &&= sorted(cause.tools);
+  for (const cause of causes.values()) cause.tools &&= sortedUnique(cause.tools);
   return withoutEchoes([...causes.values()], comparison);
 }
 
 /** An unreadable entry may be a grant too. */
 function grantBehind(gain: Gain, policy: ToolPolicy): unknown {
   if (gain.rule === "tool_granted") return entryAsReleased(policy, gain.tool);
-  if (gain.rule !== "newly_asked" || gain.node !== undefined || gain.ask.kind !== "tool") return undefined;
-  return policy.entries.get(gain.ask.value)?.stance === "unreadable"
-    ? entryAsReleased(policy, gain.ask.value)
+  if (gain.rule !== "newly_asked" || gain.node !== undefined || gain.permission.kind !== "tool") return undefined;
+  return policy.entries.get(gain.permission.value)?.stance === "unreadable"
+    ? entryAsReleased(policy, gain.permission.value)
     : undefined;
 }
 
 /**
- * A tool that is new to the bundle must also join the workflow's list. That gain is dropped exactly when a node gains
- * the same tool, and `tool_policy` does not newly grant it.
+ * A tool that is new to the bundle must also join the workflow's list. That is no second finding, if a node gains the
+ * same tool and `tool_policy` does not newly grant it.
  */
 function withoutEchoes(causes: Cause[], { before }: Comparison): Cause[] {
   const takenByNodes = new Set<string>();
   for (const { gain } of causes) {
-    const ask = askOf(gain);
-    if (gain.node !== undefined && ask?.kind === "tool") takenByNodes.add(ask.value);
+    const permission = permissionOf(gain);
+    if (gain.node !== undefined && permission?.kind === "tool") takenByNodes.add(permission.value);
   }
   const isEcho = ({ gain, grant }: Cause) => {
     if (gain.rule !== "limit_widened" || gain.node !== undefined || grant !== undefined) return false;
-    return gain.ask.kind === "tool" && takenByNodes.has(gain.ask.value) && !spellsOut(before.asked, gain.ask);
+    return (
+      gain.permission.kind === "tool" &&
+      takenByNodes.has(gain.permission.value) &&
+      !spellsOut(before.requested, gain.permission)
+    );
   };
   return causes.filter((cause) => !isEcho(cause));
 }
@@ -78,10 +84,11 @@ function withoutEchoes(causes: Cause[], { before }: Comparison): Cause[] {
 // A routine tool is one that any node may take. It is no way round a denial or a limit.
 
 /** The tool, if the gain is a routine tool by its name, and nothing more. */
-export function routineToolOf(gain: Gain, { marks, after }: Comparison): string | undefined {
-  const ask = askOf(gain);
-  if (ask?.kind !== "tool" || gain.rule === "limit_lifted" || !marks.isRoutine(ask.value)) return undefined;
-  return gain.node === undefined && saysMoreThanName(gain, ask.value, after) ? undefined : ask.value;
+export function routineToolOf(gain: Gain, { labels, after }: Comparison): string | undefined {
+  const permission = permissionOf(gain);
+  if (permission?.kind !== "tool" || gain.rule === "limit_lifted" || !labels.isRoutine(permission.value))
+    return undefined;
+  return gain.node === undefined && saysMoreThanName(gain, permission.value, after) ? undefined : permission.value;
 }
 
 function saysMoreThanName(gain: Gain, tool: string, { toolPolicy }: BundleModel): boolean {
@@ -104,7 +111,7 @@ function excessOf(gain: Gain): "new" | "preexisting" | undefined {
 export function allowanceOf({ gain, excess }: Cause, comparison: Comparison): Finding["allowed_by"] {
   if (excess) return undefined;
   if (isAllowedAsRoutine(gain, comparison)) return "routine";
-  return comparison.parent.allows(askOf(gain)) ? "ceiling" : undefined;
+  return comparison.parent.allows(permissionOf(gain)) ? "ceiling" : undefined;
 }
 
 const UNORDERED_KINDS: WideningKind[] = ["unranked", "exemption", "protected"];

@@ -55,7 +55,7 @@ function changeOf(before: BundleModel, edit: Edit, policy: Policy, history: File
   const { isDeleted, isNewBundle, movedOutTo } = history;
   const comparison = new Comparison(before, after, {
     parent: policy.ceiling,
-    marks: policy.marks,
+    labels: policy.labels,
     isNewBundle,
     movedOutTo,
   });
@@ -91,7 +91,7 @@ function changeOf(before: BundleModel, edit: Edit, policy: Policy, history: File
     losses: () => lossesOf(comparison, causes).map((cause) => writer.ofLoss(cause)),
     jsonPatch: () => changesBetween(before.spec, result),
     editedParts: () => editedParts(isNewBundle ? {} : before.spec, result, comparison.earlierIds),
-    permissions: () => ({ before: describeAsPolicy(before.asked), after: describeAsPolicy(after.asked) }),
+    permissions: () => ({ before: describeAsPolicy(before.requested), after: describeAsPolicy(after.requested) }),
     additions: () => additions(before, after),
     holders: () => holderChanges(comparison),
     newlyHeld: () => newlyHeldIn(comparison),

@@ -1,3 +1,5 @@
+// The pair of bundles that every rule is given, with what several rules need worked out once.
+
 import { Graph } from "../../graph/graph.js";
 import { covers, isExact, Patterns } from "../../graph/patterns.js";
 import { Routes } from "../../graph/routes.js";
@@ -7,7 +9,7 @@ import { canonical } from "../../util/json/canonical.js";
 import { sameMember } from "../../util/json/spelling.js";
 import { isBlank, type Path } from "../../util/values.js";
 import type { FileHistory } from "../format.js";
-import { Marks, ParentCeiling } from "../settings.js";
+import { ParentCeiling, ToolLabels } from "../settings.js";
 import { type BundleModel, pathOfLink } from "./model/bundle.js";
 import { type NodeModel, POLICY_FIELDS, runsCommands } from "./model/node.js";
 import { ownAnnotations } from "./model/tools.js";
@@ -16,8 +18,8 @@ import { alignedWith, type NewIds, renamedNodes } from "./renames.js";
 
 interface Circumstances extends FileHistory {
   parent?: ParentCeiling;
-  marks?: Marks;
-  /** Under their earlier ids. The default is what the marks say. */
+  labels?: ToolLabels;
+  /** Under their earlier ids. The default is what the operator protects in this bundle. */
   protectedIds?: readonly string[];
   /** The two already use the same names. */
   isAligned?: boolean;
@@ -28,7 +30,8 @@ interface NodePair {
   is: NodeModel;
 }
 
-export const wokenIn = ({ woken }: Routes): ReadonlySet<NodeModel> => woken as Set<NodeModel>;
+export const newlyReachableIn = ({ newlyReachable }: Routes): ReadonlySet<NodeModel> =>
+  newlyReachable as Set<NodeModel>;
 
 /** Two bundles under comparison. */
 export class Comparison {
@@ -40,7 +43,7 @@ export class Comparison {
   /** The earlier id of each renamed node, by its new one. */
   readonly earlierIds: ReadonlyMap<string, string>;
   readonly parent: ParentCeiling;
-  readonly marks: Marks;
+  readonly labels: ToolLabels;
   /** The earlier nodes that the operator protects, under their new ids. */
   readonly protectedSteps: ReadonlySet<string>;
   /** The protected ids that name no earlier node, and so protect nothing. A new bundle's own nodes count. */
@@ -63,14 +66,19 @@ export class Comparison {
   readonly known = new Map<unknown, unknown>();
   /** The same change undone. What that gains, this one gives up. */
   readonly reversed = lazy(() => {
-    const { before, after, marks, protectedSteps } = this;
-    return new Comparison(after, before, { marks, protectedIds: [...protectedSteps], isAligned: true });
+    const { before, after, labels, protectedSteps } = this;
+    return new Comparison(after, before, { labels, protectedIds: [...protectedSteps], isAligned: true });
   });
 
   constructor(original: BundleModel, after: BundleModel, circumstances: Circumstances = {}) {
-    const { parent = ParentCeiling.NONE, marks = Marks.NONE, isNewBundle = false, isAligned = false } = circumstances;
+    const {
+      parent = ParentCeiling.NONE,
+      labels = ToolLabels.NONE,
+      isNewBundle = false,
+      isAligned = false,
+    } = circumstances;
     // Another id sheds no protection. A blank one is free to fill in, so there the new one counts.
-    const { protectedIds = marks.protectedIn(isBlank(original.spec.id) ? after.spec.id : original.spec.id) } =
+    const { protectedIds = labels.protectedIn(isBlank(original.spec.id) ? after.spec.id : original.spec.id) } =
       circumstances;
     const newIds: NewIds = isAligned ? new Map() : renamedNodes(original, after);
     this.original = original;
@@ -79,7 +87,7 @@ export class Comparison {
     this.earlierHolders = new EarlierHolders(this.before);
     this.earlierIds = new Map([...newIds].map(([id, newId]) => [newId, id]));
     this.parent = parent;
-    this.marks = marks;
+    this.labels = labels;
     this.protectedSteps = new Set(protectedIds.filter((id) => original.node(id)).map((id) => newIds.get(id) ?? id));
     this.unknownSteps = protectedIds.filter((id) => !(isNewBundle ? after : original).node(id));
     this.isNewBundle = isNewBundle;
@@ -92,29 +100,29 @@ export class Comparison {
   }
 
   /** The existing nodes that no run could reach before, and one can now. */
-  get woken(): ReadonlySet<NodeModel> {
-    return wokenIn(this.routes());
+  get newlyReachable(): ReadonlySet<NodeModel> {
+    return newlyReachableIn(this.routes());
   }
 
   /** For such a node, the place of the edge or start that leads to it. With none, a join lost an input to wait for. */
-  wokenBy(id: string): Path | undefined {
+  reachedBy(id: string): Path | undefined {
     const node = this.after.node(id);
-    if (!node || !this.woken.has(node)) return undefined;
+    if (!node || !this.newlyReachable.has(node)) return undefined;
     const link = this.routes().lastAddedLinkTo(id);
     return link ? pathOfLink(link) : ANY_LOST_EDGE;
   }
 
   /** Whether a node is a routine step in both bundles. */
   readonly isRoutine = (id: string): boolean =>
-    isRoutineStepIn(this.after, id, this.marks) && isRoutineStepIn(this.before, id, this.marks);
+    isRoutineStepIn(this.after, id, this.labels) && isRoutineStepIn(this.before, id, this.labels);
 
   get touched(): NodeModel[] {
     return [...this.kept.map(({ is }) => is), ...this.added];
   }
 
-  /** The new nodes, and those whose tools or terms may differ. */
+  /** The new nodes, and those whose tools or policies may differ. */
   get withOtherPolicies(): NodeModel[] {
-    const sharesWorkflow = this.before.sharedTerms === this.after.sharedTerms;
+    const sharesWorkflow = this.before.sharedPolicy === this.after.sharedPolicy;
     const differs = ({ was, is }: NodePair) =>
       !sharesWorkflow || POLICY_FIELDS.some((field) => !sameMember(was.spec, is.spec, field));
     return [...this.kept.filter(differs).map(({ is }) => is), ...this.added];
@@ -145,19 +153,19 @@ export function oncePerComparison<Value>(make: (comparison: Comparison) => Value
   return (comparison) => remember(comparison.known, make, () => make(comparison)) as Value;
 }
 
-/** The node holds only routine tools, and has no other part to play. */
-export function isRoutineStepIn(bundle: BundleModel, id: string, marks: Marks): boolean {
-  const node = marks.routine.isEmpty ? undefined : bundle.node(id);
-  if (!node || !marks.holdsOnlyRoutine(node) || node.tools.unreadable.length > 0) return false;
+/** The node holds only routine tools, and neither steers the run, runs a command nor needs approval. */
+export function isRoutineStepIn(bundle: BundleModel, id: string, labels: ToolLabels): boolean {
+  const node = labels.routine.isEmpty ? undefined : bundle.node(id);
+  if (!node || !labels.holdsOnlyRoutine(node) || node.tools.unreadable.length > 0) return false;
   const steers = node.isGate || node.kind === "condition" || node.kind === "join";
   return !steers && !bundle.approvalRequired.has(id) && !runsCommands(node);
 }
 
-/** Holders with the same terms for a tool, in sort order. */
+/** Holders with the same policy for a tool, in sort order. */
 type Peers = [NodeModel, ...NodeModel[]];
 
-/** The same for two nodes that set the same terms for a tool. */
-export function termsKey({ spec, tools }: NodeModel, tool: string): string {
+/** The same for two nodes that set the same policy for a tool. */
+export function policyKey({ spec, tools }: NodeModel, tool: string): string {
   const { tools: _list, ...limits } = spec.capability_policy ?? {};
   const annotated = tools.list.flatMap((each) => ownAnnotations(each).map((annotations) => [each.name, annotations]));
   const key = canonical([limits, spec.approval_policy ?? {}, tools.definitionsOf(tool), annotated]);
@@ -195,8 +203,8 @@ export class EarlierHolders {
   /** Every holder of a tool, likeliest to cover `node` first, so that most searches never pay for the rest. */
   *alike(tool: string, node: NodeModel): Generator<Peers> {
     for (const [first] of this.#listsFor(tool)) yield [first];
-    const groups = remember(this.#groups, tool, () => groupBy(this.of(tool), (holder) => termsKey(holder, tool)));
-    const twins = groups.get(termsKey(node, tool));
+    const groups = remember(this.#groups, tool, () => groupBy(this.of(tool), (holder) => policyKey(holder, tool)));
+    const twins = groups.get(policyKey(node, tool));
     if (twins) yield twins as Peers;
     for (const group of groups.values()) {
       spend(COST.match);
@@ -210,21 +218,23 @@ interface NewHolder {
   node: NodeModel;
   tools: string[];
   /** It is new, or nothing could reach it before. Then it holds all of its tools newly, and may hold none. */
-  isArrival: boolean;
+  isNewlyRun: boolean;
 }
 
-/** Every node that holds a tool which it did not, and every arrival. */
-export const newHoldersOf = oncePerComparison(({ added, kept, woken, earlierHolders: earlier }): NewHolder[] => {
-  const arrivals = [...added, ...woken].map((node) => ({
-    node,
-    tools: newToolsOf(node, Patterns.NONE, earlier),
-    isArrival: true,
-  }));
-  const others = kept
-    .filter(({ is }) => !woken.has(is))
-    .map(({ was, is }) => ({ node: is, tools: newToolsOf(is, was.holds, earlier), isArrival: false }));
-  return [...arrivals, ...others.filter(({ tools }) => tools.length > 0)];
-});
+/** Every node that holds a tool which it did not, and every node that is new or newly reachable. */
+export const newHoldersOf = oncePerComparison(
+  ({ added, kept, newlyReachable, earlierHolders: earlier }): NewHolder[] => {
+    const arrivals = [...added, ...newlyReachable].map((node) => ({
+      node,
+      tools: newToolsOf(node, Patterns.NONE, earlier),
+      isNewlyRun: true,
+    }));
+    const others = kept
+      .filter(({ is }) => !newlyReachable.has(is))
+      .map(({ was, is }) => ({ node: is, tools: newToolsOf(is, was.holds, earlier), isNewlyRun: false }));
+    return [...arrivals, ...others.filter(({ tools }) => tools.length > 0)];
+  },
+);
 
 /** What it holds and `held` does not cover. Holding a pattern is holding each earlier tool that it takes in. */
 function newToolsOf(node: NodeModel, held: Patterns, holders: EarlierHolders): string[] {

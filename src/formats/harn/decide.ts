@@ -1,13 +1,15 @@
+// Says whether one tool call would be allowed, held or denied. Findings use it to prove a gain with a call.
+
 import { mayMatch } from "../../graph/patterns.js";
 import type { Decision } from "../../schema/findings.js";
 import type { Call } from "../../schema/requests.js";
 import { canonical } from "../../util/json/canonical.js";
 import { show } from "../../util/text.js";
 import { isObject, type JsonObject, member } from "../../util/values.js";
-import { type Ask, admits, askValue, isRelative, orElse, Roots, UNLIMITED } from "../permissions.js";
+import { admits, isRelative, orElse, type Permission, permissionValue, Roots, UNLIMITED } from "../permissions.js";
 import { meaningOf } from "./model/approval-rules.js";
 import type { BundleModel } from "./model/bundle.js";
-import { type Constraint, spellingsOf, type Terms } from "./model/effective-policy.js";
+import { type Constraint, type EffectivePolicy, spellingsOf } from "./model/effective-policy.js";
 import type { NodeModel } from "./model/node.js";
 import { visitAnnotations } from "./model/permissions.js";
 import { canRun, runtimeSettings } from "./model/runtime-settings.js";
@@ -22,7 +24,7 @@ type Objection =
   | { rule: "workflow_excludes_tool" }
   | { rule: "node_excludes_tool" }
   | { rule: "tool_not_held" }
-  | { rule: "beyond_limits"; ask: Ask }
+  | { rule: "beyond_limits"; permission: Permission }
   | { rule: "argument_refused"; value: string; constraint: Constraint }
   | { rule: "admins_only" }
   | { rule: "session_unverified" }
@@ -36,7 +38,7 @@ type Objection =
 type CheckName = NonNullable<Decision["gate"]>;
 
 /** The decision on one call, and the first check that objected. */
-type Ruling =
+type CallDecision =
   | { decision: "allow" }
   | {
       decision: "hold" | "deny";
@@ -48,8 +50,8 @@ type Ruling =
 
 const READING_KINDS: unknown[] = ["read", "search", "think", "fetch"];
 
-/** The same rules, asked about one call: it is allowed exactly when no check objects, and the first that does decides. */
-export function decide(bundle: BundleModel, call: Call): Ruling {
+/** A call is allowed if no check objects. Otherwise the first that does decides. */
+export function decide(bundle: BundleModel, call: Call): CallDecision {
   const node = bundle.node(call.node_id);
   const ofRuntimes = denial("depth", depthCheck(bundle, call)) ?? denial("backend", backendCheck(bundle, call));
   if (ofRuntimes) return ofRuntimes;
@@ -63,17 +65,17 @@ export function decide(bundle: BundleModel, call: Call): Ruling {
   );
 }
 
-const denial = (check: CheckName, objection: Objection | undefined): Ruling | undefined =>
+const denial = (check: CheckName, objection: Objection | undefined): CallDecision | undefined =>
   objection && { decision: "deny", check, objection, cannotWait: false };
 
-const hold = (objection: Objection | undefined, { inner }: Call): Ruling | undefined =>
+const hold = (objection: Objection | undefined, { inner }: Call): CallDecision | undefined =>
   objection && { decision: inner ? "deny" : "hold", check: "approval", objection, cannotWait: Boolean(inner) };
 
 function grantCheck(bundle: BundleModel, node: NodeModel, { tool, injected }: Call): Objection | undefined {
-  const excludes = ({ tools }: Terms) => tools !== UNLIMITED && !tools.matches(tool);
+  const excludes = ({ tools }: EffectivePolicy) => tools !== UNLIMITED && !tools.matches(tool);
   if (bundle.toolPolicy.denials.mayMatch(tool)) return { rule: "tool_denied" };
-  if (bundle.sharedTerms.sealed.tool || excludes(bundle.sharedTerms)) return { rule: "workflow_excludes_tool" };
-  if (excludes(node.terms)) return { rule: "node_excludes_tool" };
+  if (bundle.sharedPolicy.sealed.tool || excludes(bundle.sharedPolicy)) return { rule: "workflow_excludes_tool" };
+  if (excludes(node.policy)) return { rule: "node_excludes_tool" };
   return injected || node.holds.matches(tool) ? undefined : { rule: "tool_not_held" };
 }
 
@@ -86,23 +88,24 @@ function onlyReads(node: NodeModel, call: Call): boolean {
   return kinds.length > 0 && kinds.every((kind) => READING_KINDS.includes(kind));
 }
 
-function resolvePath({ roots }: Terms, path: string): string {
+function resolvePath({ roots }: EffectivePolicy, path: string): string {
   return roots !== UNLIMITED && isRelative(path) ? `${roots.all[0] || "."}/${path}` : path;
 }
 
-function asksOfCall(node: NodeModel, call: Call): Ask[] {
-  const asks: Ask[] = [];
+function permissionsOfCall(node: NodeModel, call: Call): Permission[] {
+  const permissions: Permission[] = [];
   if (call.capability != null) {
     const [value = "", ...operation] = call.capability.split(".");
-    asks.push({ kind: "capability", value, operation: operation.length > 0 ? operation.join(".") : null });
+    permissions.push({ kind: "capability", value, operation: operation.length > 0 ? operation.join(".") : null });
   }
-  if (call.side_effect_level != null) asks.push({ kind: "side_effect_level", value: call.side_effect_level });
-  if (call.path != null && node.terms.roots !== UNLIMITED) {
+  if (call.side_effect_level != null) permissions.push({ kind: "side_effect_level", value: call.side_effect_level });
+  if (call.path != null && node.policy.roots !== UNLIMITED) {
     const reads = onlyReads(node, call) || call.side_effect_level === "read_only";
-    asks.push({ kind: reads ? "read_only_root" : "workspace_root", value: resolvePath(node.terms, call.path) });
+    permissions.push({ kind: reads ? "read_only_root" : "workspace_root", value: resolvePath(node.policy, call.path) });
   }
-  for (const annotations of annotationsFor(node, call)) visitAnnotations(annotations, [], (ask) => asks.push(ask));
-  return asks;
+  for (const annotations of annotationsFor(node, call))
+    visitAnnotations(annotations, [], (permission) => permissions.push(permission));
+  return permissions;
 }
 
 /** A constraint without a key is about the tool's path arguments, or all of them if it declares none. */
@@ -118,11 +121,12 @@ function constrainedValues({ key }: Constraint, node: NodeModel, call: Call): st
 }
 
 function limitsCheck(node: NodeModel, call: Call): Objection | undefined {
-  const { terms } = node;
-  const isBeyond = (ask: Ask) => !admits(terms, ask) || (ask.kind === "capability" && terms.sealed.capability);
-  const ask = asksOfCall(node, call).find(isBeyond);
-  if (ask) return { rule: "beyond_limits", ask };
-  for (const constraint of terms.constraints.filter(({ tool }) => mayMatch(tool, call.tool))) {
+  const { policy } = node;
+  const isBeyond = (permission: Permission) =>
+    !admits(policy, permission) || (permission.kind === "capability" && policy.sealed.capability);
+  const permission = permissionsOfCall(node, call).find(isBeyond);
+  if (permission) return { rule: "beyond_limits", permission };
+  for (const constraint of policy.constraints.filter(({ tool }) => mayMatch(tool, call.tool))) {
     const value = constrainedValues(constraint, node, call).find((each) => !constraint.patterns.matches(each));
     if (value !== undefined) return { rule: "argument_refused", value, constraint };
   }
@@ -130,18 +134,18 @@ function limitsCheck(node: NodeModel, call: Call): Objection | undefined {
 }
 
 function approvalDenial(node: NodeModel, call: Call): Objection | undefined {
-  const { autoDeny, writeList, roots } = node.terms;
+  const { autoDeny, writeList, roots } = node.policy;
   if (autoDeny.mayMatch(call.tool)) return { rule: "auto_denied" };
   if (call.path == null || writeList === UNLIMITED || onlyReads(node, call)) return undefined;
-  const spellings = spellingsOf(resolvePath(node.terms, call.path), orElse(roots, Roots.NONE));
+  const spellings = spellingsOf(resolvePath(node.policy, call.path), orElse(roots, Roots.NONE));
   return spellings.some((path) => writeList.matches(path)) ? undefined : { rule: "outside_write_list" };
 }
 
 function approvalHold({ approvalRequired }: BundleModel, node: NodeModel, { tool }: Call): Objection | undefined {
-  if (node.terms.requireApproval.mayMatch(tool)) return { rule: "approval_required_by_policy" };
+  if (node.policy.requireApproval.mayMatch(tool)) return { rule: "approval_required_by_policy" };
   const entry = [tool, node.id].find((name) => approvalRequired.has(name));
   if (entry !== undefined) return { rule: "approval_required_by_list", entry };
-  const hasRule = node.terms.rules.some((rule) => meaningOf(rule)?.action !== "allow");
+  const hasRule = node.policy.rules.some((rule) => meaningOf(rule)?.action !== "allow");
   return hasRule ? { rule: "approval_rule_may_apply" } : undefined;
 }
 
@@ -191,7 +195,7 @@ function reasonOf(objection: Objection, { node_id, tool, backend, path }: Call):
     case "tool_not_held":
       return `${show(node_id)} does not hold ${show(tool)}.`;
     case "beyond_limits":
-      return `${show(askValue(objection.ask))} is beyond the limits of ${show(node_id)}.`;
+      return `${show(permissionValue(objection.permission))} is beyond the limits of ${show(node_id)}.`;
     case "argument_refused":
       return `The argument ${show(objection.value)} fits none of ${show(objection.constraint.patterns.all)}.`;
     case "admins_only":
@@ -212,9 +216,9 @@ function reasonOf(objection: Objection, { node_id, tool, backend, path }: Call):
 }
 
 /** The decision on a call, with its reason in words. */
-export function explainRuling(ruling: Ruling, call: Call): Decision {
-  if (ruling.decision === "allow") return { decision: "allow", gate: null, reason: "No gate objects." };
-  const { decision, check, objection, cannotWait } = ruling;
+export function explainDecision(decided: CallDecision, call: Call): Decision {
+  if (decided.decision === "allow") return { decision: "allow", gate: null, reason: "No gate objects." };
+  const { decision, check, objection, cannotWait } = decided;
   const reason = reasonOf(objection, call) + (cannotWait ? " A call from inside another tool cannot wait." : "");
   return { decision, gate: check, reason };
 }

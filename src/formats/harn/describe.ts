@@ -1,10 +1,12 @@
+// What a bundle may do, and who holds which tool.
+
 import { listDataFlows } from "../../graph/data-flows.js";
 import type { Graph, Vertex } from "../../graph/graph.js";
 import { Guards } from "../../graph/guards.js";
 import type { NodeAuthority } from "../../schema/findings.js";
 import type { HolderChange } from "../../schema/report.js";
 import { spendOnText } from "../../util/budget.js";
-import { byCodePoint, sorted } from "../../util/collections.js";
+import { byCodePoint, sortedUnique } from "../../util/collections.js";
 import { pointerTo } from "../../util/values.js";
 import type { Description, Outline } from "../format.js";
 import { describeAsPolicy } from "../permissions.js";
@@ -12,7 +14,7 @@ import { causesOf } from "./causes.js";
 import { type Comparison, newHoldersOf } from "./comparison.js";
 import { FactWriter } from "./facts.js";
 import type { BundleModel } from "./model/bundle.js";
-import { describeTerms } from "./model/effective-policy.js";
+import { describePolicy } from "./model/effective-policy.js";
 import { nodeAt } from "./model/node.js";
 import { dataFlowsOf } from "./rules/data-flows.js";
 import { oldExcesses } from "./rules/permissions.js";
@@ -24,7 +26,7 @@ export function describeBundle(comparison: Comparison): Description {
   const writer = new FactWriter(comparison);
   const flows = dataFlowsOf(comparison, MOST_SEARCHED);
   return {
-    requested: describeAsPolicy(comparison.after.asked),
+    requested: describeAsPolicy(comparison.after.requested),
     violations: causesOf(comparison, oldExcesses(comparison)).map((cause) => writer.ofGain(cause)),
     nodes: nodeAuthorities(comparison),
     ...(flows ? listDataFlows(flows) : { flows: [], flows_left_out: 0 }),
@@ -42,7 +44,7 @@ export function outlineOf({ graph, edges, entry, spec }: BundleModel, { protecte
 /** An exemption stands for a gate and passes none, so a gate that one goes round is in neither list. */
 function gatesBefore(graph: Graph, vertex: Vertex): Pick<NodeAuthority, "gates" | "gates_any"> {
   const guards = Guards.of(graph);
-  const ids = sorted(guards.needsOf(vertex).flatMap((passes) => guards.gatesOf(passes)));
+  const ids = sortedUnique(guards.needsOf(vertex).flatMap((passes) => guards.gatesOf(passes)));
   const nearest = ids.map((id) => graph.byId.get(id) as Vertex);
   const always = new Set(nearest.filter((gate) => guards.needsGate(vertex, gate)));
   const others = nearest.filter((gate) => !always.has(gate));
@@ -52,13 +54,13 @@ function gatesBefore(graph: Graph, vertex: Vertex): Pick<NodeAuthority, "gates" 
 
 function nodeAuthorities({ after: { graph }, protectedSteps }: Comparison): NodeAuthority[] {
   return graph.vertices.map((vertex) => {
-    const { id, kind, holds, terms } = nodeAt(vertex);
+    const { id, kind, holds, policy } = nodeAt(vertex);
     const authority = {
       id,
       kind,
       reachable: graph.runs(vertex),
-      tools: sorted(holds.all),
-      limits: describeTerms(terms),
+      tools: sortedUnique(holds.all),
+      limits: describePolicy(policy),
       ...gatesBefore(graph, vertex),
       protected: protectedSteps.has(id),
     };
@@ -70,7 +72,7 @@ function nodeAuthorities({ after: { graph }, protectedSteps }: Comparison): Node
 
 function changesIn(comparison: Comparison, change: HolderChange["change"]): HolderChange[] {
   return newHoldersOf(comparison).flatMap(({ node, tools }) =>
-    sorted(tools).map((tool) => ({ tool, node_id: node.id, change })),
+    sortedUnique(tools).map((tool) => ({ tool, node_id: node.id, change })),
   );
 }
 

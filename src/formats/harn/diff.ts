@@ -1,9 +1,11 @@
+// What differs between two bundles, for a report to show. No rule reads it.
+
 import jsonPatch from "fast-json-patch";
 import { byEnds, edgeKey, fullEdge } from "../../graph/graph.js";
 import type { Bundle } from "../../schema/bundle.js";
 import { LEVELS, rank, TIERS } from "../../schema/orders.js";
 import type { GraphDiff, JsonPatchStep } from "../../schema/report.js";
-import { byCodePoint, difference, groupBy, keysOfBoth, matchItems, sorted } from "../../util/collections.js";
+import { byCodePoint, difference, groupBy, keysOfBoth, matchItems, sortedUnique } from "../../util/collections.js";
 import { canonical } from "../../util/json/canonical.js";
 import {
   copySpelling,
@@ -15,7 +17,7 @@ import {
 } from "../../util/json/spelling.js";
 import { isObject, type JsonObject, member, pointerStep, setMember } from "../../util/values.js";
 import type { Additions, EditedPart } from "../format.js";
-import { type Ask, asksOf, orElse, spellsOut } from "../permissions.js";
+import { orElse, type Permission, permissionsOf, spellsOut } from "../permissions.js";
 import type { BundleModel } from "./model/bundle.js";
 import { canonicalNode, type NodeModel } from "./model/node.js";
 import { tierOf } from "./model/permissions.js";
@@ -170,32 +172,39 @@ const raised = (order: readonly string[], from: string, to: string) =>
 
 /** Harn's summary of what the bundle newly asks for. It describes; the findings judge. */
 export function additions(before: BundleModel, after: BundleModel): Additions {
-  const added = (kind: Ask["kind"]) => asksOf(after.asked, kind).filter((ask) => !spellsOut(before.asked, ask));
-  const addedNames = (kind: Ask["kind"]) => sorted(added(kind).map(({ value }) => String(value)));
+  const added = (kind: Permission["kind"]) =>
+    permissionsOf(after.requested, kind).filter((permission) => !spellsOut(before.requested, permission));
+  const addedNames = (kind: Permission["kind"]) => sortedUnique(added(kind).map(({ value }) => String(value)));
 
   const added_capabilities: Record<string, string[]> = {};
   const capabilities = groupBy(added("capability"), ({ value }) => String(value));
-  for (const name of sorted(capabilities.keys())) {
-    const operations = capabilities.get(name)?.flatMap((ask) => ("operation" in ask ? (ask.operation ?? []) : []));
-    setMember(added_capabilities, name, sorted(operations ?? []));
+  for (const name of sortedUnique(capabilities.keys())) {
+    const operations = capabilities
+      .get(name)
+      ?.flatMap((permission) => ("operation" in permission ? (permission.operation ?? []) : []));
+    setMember(added_capabilities, name, sortedUnique(operations ?? []));
   }
 
   const added_connector_scopes: Record<string, string[]> = {};
   const earlierScopes = new Map(before.spec.connectors?.map(({ id, scopes }) => [id, new Set(scopes)]));
   for (const { id, scopes = [] } of after.spec.connectors ?? []) {
     const fresh = scopes.filter((scope) => !earlierScopes.get(id)?.has(scope));
-    if (fresh.length > 0) setMember(added_connector_scopes, id ?? "", sorted(fresh));
+    if (fresh.length > 0) setMember(added_connector_scopes, id ?? "", sortedUnique(fresh));
   }
 
   const earlierCommands = new Set(before.spec.environment?.command_gates);
   return {
     added_tools: addedNames("tool"),
     added_capabilities,
-    raised_side_effect_level: raised(LEVELS, orElse(before.asked.level, "none"), orElse(after.asked.level, "none")),
+    raised_side_effect_level: raised(
+      LEVELS,
+      orElse(before.requested.level, "none"),
+      orElse(after.requested.level, "none"),
+    ),
     added_workspace_roots: addedNames("workspace_root"),
     added_read_only_roots: addedNames("read_only_root"),
     added_connector_scopes,
-    added_command_gates: sorted(
+    added_command_gates: sortedUnique(
       after.spec.environment?.command_gates?.filter((command) => !earlierCommands.has(command)) ?? [],
     ),
     raised_autonomy_tier: raised(TIERS, tierOf(before.spec), tierOf(after.spec)),

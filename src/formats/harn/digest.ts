@@ -1,3 +1,5 @@
+// Harn's hash of a workflow's graph. It is taken over JSON as Rust's serde writes it, with every default spelt out.
+
 import { byAllFields, fullEdge } from "../../graph/graph.js";
 import { remember, sortTexts } from "../../util/collections.js";
 import { Writer, type WriteValue, writeCanonical } from "../../util/json/canonical.js";

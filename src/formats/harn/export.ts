@@ -1,3 +1,5 @@
+// The bundle as Harn exports it for editors: nodes, edges, editable fields and a Mermaid diagram.
+
 import { byAllFields, fullEdge } from "../../graph/graph.js";
 import type { Connector, Trigger } from "../../schema/bundle.js";
 import type {
@@ -10,7 +12,7 @@ import type {
 } from "../../schema/bundle-reports.js";
 import { CATCHUP_MODES, TRIGGER_KINDS } from "../../schema/orders.js";
 import { COST, spend } from "../../util/budget.js";
-import { byCodePoint, groupBy, remember, sorted } from "../../util/collections.js";
+import { byCodePoint, groupBy, remember, sortedUnique } from "../../util/collections.js";
 import { sha256 } from "../../util/json/canonical.js";
 import { escapeLabel } from "../../util/text.js";
 import { pointerStep } from "../../util/values.js";
@@ -304,7 +306,7 @@ export function preview(model: BundleModel): Preview {
       label: spec.task_label ?? null,
       prompt_capsule: model.capsuleOf(id)?.key ?? null,
       trigger_ids: (triggersByNode.get(id) ?? []).map((trigger) => trigger.id ?? ""),
-      outgoing: sorted((edgesByNode.get(id) ?? []).map(({ to }) => to)),
+      outgoing: sortedUnique((edgesByNode.get(id) ?? []).map(({ to }) => to)),
     })),
     edges,
   };

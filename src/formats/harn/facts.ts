@@ -1,3 +1,5 @@
+// Turns causes and notices into facts, each with its sentence, hint and proof.
+
 import { exampleOf } from "../../graph/patterns.js";
 import type { Finding, Witness } from "../../schema/findings.js";
 import { type FindingKind, NOTICES, WIDENINGS } from "../../schema/kinds.js";
@@ -17,7 +19,7 @@ import { type NodeModel, POLICY_FIELDS } from "./model/node.js";
 import { type Source, sourceOf } from "./model/runtime-settings.js";
 import { explainNotice, isRisk, type Notice } from "./notices/index.js";
 import { type Authors, authorOf } from "./patch/draft.js";
-import { askOf } from "./rules/index.js";
+import { permissionOf } from "./rules/index.js";
 import { type Explanation, pathIn, REMEDY } from "./rules/rule.js";
 import { byWayOf } from "./rules/wording.js";
 
@@ -50,7 +52,7 @@ export class FactWriter {
     const comparison = this.#comparison;
     const { kind, gain, explanation, excess, grant, tools } = cause;
     const { identity, path, from, to, witness } = explanation;
-    const suspects = gain.wokenBy ? [gain.wokenBy] : explanation.suspects;
+    const suspects = gain.reachedBy ? [gain.reachedBy] : explanation.suspects;
     const fact = this.#fact({
       kind,
       sentence: gainSentence(cause),
@@ -119,12 +121,15 @@ export class FactWriter {
     };
   }
 
-  /** The author of the first place that has one: a suspect, the finding's own place, its node's policies, or what woke it. */
+  /**
+   * The operation that wrote the first of these: a suspect, the finding's own place, its node's policies, or the edge
+   * that made it reachable.
+   */
   #operationBehind({ suspects = [], node }: Statement, path: Path): number | null {
     if (this.#authors.size === 0) return null;
     const policies = node === undefined ? [] : POLICY_FIELDS.map((field) => pathIn({ node }, field));
-    const wokenBy = node === undefined ? undefined : this.#comparison.wokenBy(node);
-    for (const place of [...suspects, path, ...policies, wokenBy ?? []]) {
+    const reachedBy = node === undefined ? undefined : this.#comparison.reachedBy(node);
+    for (const place of [...suspects, path, ...policies, reachedBy ?? []]) {
       const author = authorOf(this.#authors, place);
       if (author !== undefined) return author;
     }
@@ -206,7 +211,7 @@ function hintOf(
   const earlier = source ? undefined : earlierSettingOf(cause);
   const like = gain.holding?.like;
   if (earlier && like !== undefined) return `Give it what ${show(like)} has in ${earlier.setting}.`;
-  const isWithinBound = comparison.parent.onlyBounds && askOf(gain) !== undefined && kind !== "autonomy_tier";
+  const isWithinBound = comparison.parent.onlyBounds && permissionOf(gain) !== undefined && kind !== "autonomy_tier";
   if (!earlier || explanation.hint === REMEDY) return isWithinBound ? WITHIN_BOUND_HINT : WIDENINGS[kind].remedy;
   if (!operation?.startsWith("update")) return `Put back ${earlier.setting}.`;
   return `An update replaces the whole ${earlier.policy}: put back ${earlier.setting}.`;
@@ -240,7 +245,7 @@ function witnessOf(cause: Cause, comparison: Comparison): Witness | null {
 }
 
 function* callsToTry(parts: Partial<Call>[], { gain, tools }: Cause, bundle: BundleModel): Iterable<Call> {
-  const id = gain.node ?? gain.heir;
+  const id = gain.node ?? gain.inheritedBy;
   for (const part of parts) {
     const caller = id === undefined ? someCaller(bundle, part.tool) : bundle.node(id);
     if (!caller) continue;
@@ -257,7 +262,7 @@ function someCaller({ nodes }: BundleModel, tool = ""): NodeModel | undefined {
   return nodes.find(({ holds }) => holds.covers(tool)) ?? nodes.find(({ listed }) => listed.isEmpty) ?? nodes[0];
 }
 
-function toolsOf({ holds, terms }: NodeModel): string[] {
-  const admitted = orElse(terms.tools, undefined)?.all ?? ["*"];
+function toolsOf({ holds, policy }: NodeModel): string[] {
+  const admitted = orElse(policy.tools, undefined)?.all ?? ["*"];
   return [...holds.all.slice(0, TOOLS_TO_TRY), ...admitted.slice(0, TOOLS_TO_TRY)];
 }

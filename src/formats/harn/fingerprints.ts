@@ -1,6 +1,9 @@
+// Users keep fingerprints in their configs, as waivers, so whatever goes into one may never change. Some hold a phrase,
+// or a value in an older form. All of those are in this file, which uses none of the code that words sentences.
+
 import type { Passes } from "../../graph/passes.js";
 import { memoized } from "../../util/budget.js";
-import { sorted } from "../../util/collections.js";
+import { sortedUnique } from "../../util/collections.js";
 import { sha256 } from "../../util/json/canonical.js";
 import type { Path } from "../../util/values.js";
 import type { Policies } from "./model/effective-policy.js";
@@ -65,7 +68,7 @@ export const definitionsAsWritten = ({ tools }: NodeModel, tool: string): string
 /** The same, with its `tool_annotations` entries. */
 export const wholeDefinitionAsWritten = (node: NodeModel, tool: string): string[] => [
   ...definitionsAsWritten(node, tool),
-  ...annotationEntries(node.terms, tool),
+  ...annotationEntries(node.policy, tool),
 ];
 
 const RELEASED_SANDBOX: Shape = {
@@ -83,7 +86,9 @@ export function entryAsReleased(policy: ToolPolicy, tool: string): unknown[] {
 }
 
 // Thousands of gains may share one large set of passes, or one long list of outcomes.
-export const hashOfPasses = memoized((passes: Passes) => sha256(sorted([...passes].map(({ name }) => name)).join()));
+export const hashOfPasses = memoized((passes: Passes) =>
+  sha256(sortedUnique([...passes].map(({ name }) => name)).join()),
+);
 
 export function releasedTextOf(
   gain: TextChange & { field: string },

@@ -5,7 +5,7 @@ import type { Bundle } from "../../schema/bundle.js";
 import type { Format, Judge, Policy } from "../format.js";
 import { editedTo, patchedBy } from "./change.js";
 import { Comparison } from "./comparison.js";
-import { decide, explainRuling } from "./decide.js";
+import { decide, explainDecision } from "./decide.js";
 import { describeBundle, outlineOf } from "./describe.js";
 import { preview } from "./export.js";
 import { BundleModel } from "./model/bundle.js";
@@ -19,9 +19,9 @@ export const harn: Format<Bundle> = {
   idOf: ({ id }) => id,
   emptied: ({ schema_version, id }) => ({ schema_version, id, policy: { autonomy_tier: "shadow" } }),
 
-  validate(bundle, { limits, marks }) {
+  validate(bundle, { limits, labels }) {
     const model = new BundleModel(bundle, limits);
-    return validate(model, { unknownSteps: marks.protectedIn(bundle.id).filter((id) => !model.node(id)) }).report();
+    return validate(model, { unknownSteps: labels.protectedIn(bundle.id).filter((id) => !model.node(id)) }).report();
   },
 
   describe: (bundle, policy) => describeBundle(withItself(bundle, policy)),
@@ -40,11 +40,11 @@ export const harn: Format<Bundle> = {
 
   overwrites,
   preview: (bundle, { limits }) => preview(new BundleModel(bundle, limits)),
-  decide: (bundle, call, { limits }) => explainRuling(decide(new BundleModel(bundle, limits), call), call),
+  decide: (bundle, call, { limits }) => explainDecision(decide(new BundleModel(bundle, limits), call), call),
 };
 
 /** The analyses all work on a pair, so one bundle is read as a change that changes nothing. */
-function withItself(bundle: Bundle, { limits, marks, ceiling }: Policy): Comparison {
+function withItself(bundle: Bundle, { limits, labels, ceiling }: Policy): Comparison {
   const model = new BundleModel(bundle, limits);
-  return new Comparison(model, model, { parent: ceiling, marks });
+  return new Comparison(model, model, { parent: ceiling, labels });
 }

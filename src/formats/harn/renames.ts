@@ -1,8 +1,10 @@
+// Undoes renames before any rule runs, so that a rename changes nothing and hides nothing.
+
 import type { Vertex } from "../../graph/graph.js";
 import { NodePairs, pairAlike, tiesOf } from "../../graph/renames.js";
 import type { Bundle } from "../../schema/bundle.js";
 import { COST, memoized, spend } from "../../util/budget.js";
-import { byCodePoint, groupBy, sorted } from "../../util/collections.js";
+import { byCodePoint, groupBy, sortedUnique } from "../../util/collections.js";
 import { canonical } from "../../util/json/canonical.js";
 import { isObject, type JsonObject, omit } from "../../util/values.js";
 import type { BundleModel } from "./model/bundle.js";
@@ -60,7 +62,7 @@ function placeOfBareNode(vertex: Vertex, pairs: NodePairs): string | undefined {
   const ties = tiesOf(vertex).filter(({ neighbour }) => neighbour !== undefined);
   if (!vertex.node.holds.isEmpty || ties.length === 0) return undefined;
   const edges = ties.map(({ way, neighbour }) => way + canonical(neighbour === vertex ? null : pairs.idOf(neighbour)));
-  return canonical([nodeAt(vertex).type, sorted(edges)]);
+  return canonical([nodeAt(vertex).type, sortedUnique(edges)]);
 }
 
 /** Pairs the triggers, or the connectors, that are equal but for `id`. */

@@ -1,3 +1,5 @@
+// What it takes to read another runtime's files as a Harn bundle. Each runtime has one file beside this.
+
 import { posix } from "node:path";
 import type { Imported } from "../../schema/bundle-reports.js";
 import { fault, malformed } from "../../util/errors.js";

@@ -1,7 +1,7 @@
 import type { Bundle, Edge, Node } from "../../schema/bundle.js";
 import type { Diagnostic, Imported } from "../../schema/bundle-reports.js";
 import type { Capability } from "../../schema/policies.js";
-import { sorted } from "../../util/collections.js";
+import { sortedUnique } from "../../util/collections.js";
 import { didYouMean } from "../../util/suggestions.js";
 import { showAsSpelt } from "../../util/text.js";
 import { isObject, type JsonObject, type Path, pointerTo, setMember } from "../../util/values.js";
@@ -15,7 +15,7 @@ export const exactName = (name: string): string =>
 
 /** Exactly these tools. An empty list alone would mean all of them. */
 export const only = (tools: Iterable<string>): Capability => {
-  const list = sorted(tools);
+  const list = sortedUnique(tools);
   return list.length > 0 ? { tools: list } : { tools_restricted: true };
 };
 

@@ -60,7 +60,7 @@ const toSchema2: Migration = async (db, { name }) => {
     "alter table workflows add column keyid text not null default ''",
     "alter table proposals add column change_hash text not null default ''",
   ]);
-  // A copy of schema 1 may still be running, and does not look at the version. Without these it can add no row.
+  // A replica of schema 1 may still be running, and does not look at the version. Without these it can add no row.
   if (name === "postgres") {
     await executeAll(db, [
       "alter table workflows alter column keyid drop default",

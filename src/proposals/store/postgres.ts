@@ -7,7 +7,7 @@ import type { Db, Tables } from "./tables.js";
 
 const CONNECTIONS = 10;
 const LONGEST_STATEMENT = 2 * PATIENCE;
-/** A copy that froze in a transaction loses its locks after this many milliseconds. */
+/** A replica that froze in a transaction loses its locks after this many milliseconds. */
 const LONGEST_PAUSE = 60_000;
 
 /**
@@ -115,7 +115,7 @@ export async function openPostgres(url: string): Promise<Engine> {
       }),
     lock: (connection, { shared = [], exclusive }) => lock(connection, { shared: [WHOLE_STORE, ...shared], exclusive }),
     lockAll: (connection) => lock(connection, { exclusive: [WHOLE_STORE] }),
-    // Unlike `to_regclass`, a query sees a table that another copy has made while this one waited for its lock.
+    // Unlike `to_regclass`, a query sees a table that another replica has made while this one waited for its lock.
     hasTable: async (connection, name) =>
       (await sql`select 1 from pg_class where relname = ${name} and pg_table_is_visible(oid)`.execute(connection)).rows
         .length > 0,

@@ -3,7 +3,7 @@ import type { SigningKey } from "../../receipts/keys.js";
 import type { KeyList } from "../../schema/proposals.js";
 import type { Db, StartRow, Tables } from "./tables.js";
 
-// What copies of the service have started with. It is kept, so that their receipts and reports outlive them.
+// What replicas of the service have started with. It is kept, so that their receipts and reports outlive them.
 
 export const findNewestStart = (db: Db): Promise<StartRow | undefined> =>
   db.selectFrom("newest_start").selectAll().executeTakeFirst();
@@ -32,7 +32,7 @@ export async function recordStart(
     .execute();
 }
 
-/** All that says whether a copy may write for this author, in one query. */
+/** All that says whether a replica may write for this author, in one query. */
 export const findWriteConditions = (db: Db, author: string) =>
   db
     .selectFrom("newest_start")

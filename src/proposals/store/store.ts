@@ -1,3 +1,5 @@
+// The database, on SQLite or PostgreSQL. It holds text, and reads none of it. It is loaded only with `--store`.
+
 import { type Engine, faultAtStart, faultInRequest, isLockTimeout, type Locks } from "./engine.js";
 import {
   databaseIn,

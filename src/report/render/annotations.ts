@@ -1,3 +1,5 @@
+// Findings at their lines, as GitHub's workflow commands and as SARIF.
+
 import type { Log, Notification, Result } from "sarif";
 import type { Locatable, Location } from "../../formats/files.js";
 import type { Finding } from "../../schema/findings.js";

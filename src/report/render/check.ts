@@ -1,11 +1,11 @@
+// What every format for people says of a `check`, and of how to accept what it rejects.
+
 import type { SignedApproval } from "../../schema/report.js";
 import { jsonText } from "../../util/json/print.js";
 import { plural, show, showAll, showAsSpelt, showInCommand, showWords } from "../../util/text.js";
 import type { BundleResult, CheckSummary, Results } from "../results.js";
 import type { Review } from "../review.js";
 import { capabilityNames } from "./phrases.js";
-
-// The sentences that every format for people shares about a `check`.
 
 const shortCommit = (commit: string) => commit.slice(0, 7);
 
@@ -40,17 +40,17 @@ export function titleOf({ file, oldFile, status, review }: BundleResult): string
 export const approvalText = ({ by, issued_at, reason }: SignedApproval): string =>
   `${show(by)} approved this change at ${show(issued_at)}${reason === null ? "" : `: ${showWords(reason)}`}.`;
 
-export const ASKS_TITLE = "The new bundle asks for";
+export const PERMISSIONS_TITLE = "The new bundle asks for";
 
 /** Each thing that a new bundle asks for, as "the tools a and b", with up to `most` names in each. */
-export function asksOfNewBundle(
+export function permissionsOfNewBundle(
   { isNewBundle, report }: Pick<Review, "isNewBundle" | "report">,
   most: number,
 ): string[] {
   if (!isNewBundle) return [];
   const delta = report.capability_delta;
   const raisedTo = (raised: { to: string } | null) => (raised ? [raised.to] : []);
-  const asks: [one: string, many: string, names: string[]][] = [
+  const permissions: [one: string, many: string, names: string[]][] = [
     ["tool", "tools", delta.added_tools],
     ["capability", "capabilities", capabilityNames(delta.added_capabilities)],
     ["workspace root", "workspace roots", delta.added_workspace_roots],
@@ -60,7 +60,7 @@ export function asksOfNewBundle(
     ["level", "levels", raisedTo(delta.raised_side_effect_level)],
     ["tier", "tiers", raisedTo(delta.raised_autonomy_tier)],
   ];
-  return asks.flatMap(([one, many, names]) =>
+  return permissions.flatMap(([one, many, names]) =>
     names.length > 0 ? `the ${names.length === 1 ? one : many} ${showAll(names, most)}` : [],
   );
 }

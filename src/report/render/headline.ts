@@ -8,9 +8,9 @@ import type { Reason } from "../../schema/proposals.js";
 import type { Remark, Report } from "../../schema/report.js";
 import type { Problem } from "../../util/errors.js";
 import { plural, show, showAll, showAsSpelt } from "../../util/text.js";
-import { type BundleResult, notable, type Occasion, type Results } from "../results.js";
+import { type BundleResult, notable, type ReportContext, type Results } from "../results.js";
 import type { Outcome } from "../verdict.js";
-import { approvalText, asksOfNewBundle, baseText } from "./check.js";
+import { approvalText, baseText, permissionsOfNewBundle } from "./check.js";
 import { allowedBy, errorsOf, findingText, type Headline, risksOf, STATUS_WORDS, sentence } from "./phrases.js";
 
 // The first line of every format for people.
@@ -39,13 +39,13 @@ export function headlineOf(report: Report, context: HeadlineContext = {}): Headl
   return { verdict, reason: reason + nearMissText(report, context) };
 }
 
-const MOST_ASKS_IN_A_HEADLINE = 8;
+const MOST_PERMISSIONS_IN_A_HEADLINE = 8;
 
 /** A new bundle has a finding for each thing that it asks for, so the gravest would say little. */
 function newBundleText(report: Report, reasons: readonly Finding[]): string {
-  const asks = asksOfNewBundle({ isNewBundle: true, report }, MOST_ASKS_IN_A_HEADLINE);
-  const untold = asks.length > 0 ? reasons.filter(({ waivable }) => !waivable) : reasons;
-  return `a new bundle asks for ${asks.join("; ") || "no tool or level"}. ${gravestText(untold)}`.trim();
+  const permissions = permissionsOfNewBundle({ isNewBundle: true, report }, MOST_PERMISSIONS_IN_A_HEADLINE);
+  const untold = permissions.length > 0 ? reasons.filter(({ waivable }) => !waivable) : reasons;
+  return `a new bundle asks for ${permissions.join("; ") || "no tool or level"}. ${gravestText(untold)}`.trim();
 }
 
 /** `aproval` makes no gate and `egdes` no edges, so the bundle that was judged is not the one that was meant. */
@@ -83,9 +83,9 @@ function acceptanceOf(report: Report): string {
   return `${found}${otherGains.length > 0 ? ". The first" : ""}: ${findingText(gain)}`;
 }
 
-function occasionHeadline(occasion: Occasion, report: Report): Headline {
-  if (occasion.kind === "proposal") return { verdict: STATUS_WORDS[occasion.status], reason: occasion.headline };
-  const { revision, upTo } = occasion;
+function contextHeadline(context: ReportContext, report: Report): Headline {
+  if (context.kind === "proposal") return { verdict: STATUS_WORDS[context.status], reason: context.headline };
+  const { revision, upTo } = context;
   const isSame = report.hashes.bundle === report.hashes.result;
   return {
     verdict: upTo ? `From revision ${revision} to ${upTo}` : `Against revision ${revision}`,
@@ -93,10 +93,10 @@ function occasionHeadline(occasion: Occasion, report: Report): Headline {
   };
 }
 
-export function bundleHeadline({ review, problem, occasion, approval, locate }: BundleResult): Headline {
-  if (review && occasion) return occasionHeadline(occasion, review.report);
-  if (occasion?.kind === "proposal") {
-    return { verdict: STATUS_WORDS[occasion.status], reason: `${occasion.headline} The change was too large to keep.` };
+export function bundleHeadline({ review, problem, context, approval, locate }: BundleResult): Headline {
+  if (review && context) return contextHeadline(context, review.report);
+  if (context?.kind === "proposal") {
+    return { verdict: STATUS_WORDS[context.status], reason: `${context.headline} The change was too large to keep.` };
   }
   if (review) {
     const { report, outcome, isNewBundle, patch } = review;
@@ -187,7 +187,7 @@ function gravityOf({ kind }: Finding): number {
   return place < 0 ? LEAST_GRAVE : place;
 }
 
-/** It gives its node one more named thing. "Any tool" is more than that, and is told alone. */
+/** The finding adds one named tool or folder, and so can be told with its like. "Any tool" is more than that. */
 const namesOne = ({ kind, to, detail }: Finding) =>
   kind in GROUPS && typeof to === "string" && to !== "*" && detail.includes(" can now ");
 

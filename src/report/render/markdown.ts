@@ -3,7 +3,7 @@ import { showAsSpelt } from "../../util/text.js";
 import { type BundleResult, notable, type Results } from "../results.js";
 import type { Review } from "../review.js";
 import { changesOf } from "./changes.js";
-import { ASKS_TITLE, asksOfNewBundle, tally, titleOf, waiverLines, waysToAccept } from "./check.js";
+import { PERMISSIONS_TITLE, permissionsOfNewBundle, tally, titleOf, waiverLines, waysToAccept } from "./check.js";
 import { bundleHeadline, resultsHeadline } from "./headline.js";
 import { mermaidDiagram } from "./mermaid.js";
 import {
@@ -62,7 +62,7 @@ function essentials(bundle: BundleResult): string[] {
     return `\`${finding.kind}\` ${withHint({ text, hint: hintOf(finding, bundle) })}`;
   });
   return [
-    ...titled(ASKS_TITLE, list(status ? asksOfNewBundle(review, MOST_ITEMS) : [], escapeText)),
+    ...titled(PERMISSIONS_TITLE, list(status ? permissionsOfNewBundle(review, MOST_ITEMS) : [], escapeText)),
     ...titled("Errors", list(errorsOf(report), withHint)),
     ...titled("Widenings", widenings),
     ...titled(EARLIER_REASONS_TITLE, list(earlierReasons(bundle), kindAndText)),
@@ -93,7 +93,7 @@ function details({ report, diagram }: Review): string[] {
 
 /** A list of waivers that was cut short would not work, so it is one block, which fits whole or not at all. */
 function ownWaivers(results: Results): string[] {
-  const waivers = results.check || results.bundles[0]?.occasion ? "" : fenced("json", waiverLines(results));
+  const waivers = results.check || results.bundles[0]?.context ? "" : fenced("json", waiverLines(results));
   const how = "Add these to `waivers` in `patchgate.config.json`, or pass each fingerprint to `--waive`.";
   return folded("A person can accept these", waivers && `${how}\n\n${waivers}`);
 }

@@ -1,3 +1,5 @@
+// The sentences that every format for people shares. Text from a bundle reaches them only through `show`.
+
 import type { Diagnostic, FullEdge, Preview, ValidationReport } from "../../schema/bundle-reports.js";
 import type { CeilingReport, Finding, NodeAuthority } from "../../schema/findings.js";
 import type { ProposalStatus } from "../../schema/orders.js";
@@ -74,9 +76,9 @@ export const hintOf = ({ hint, waivable }: Finding, { review }: BundleResult): s
 export const EARLIER_REASONS_TITLE = "Also held for, from earlier revisions";
 
 /** A proposal's reasons that its report against the current bundle does not have. */
-export function earlierReasons({ occasion }: BundleResult): Finding[] {
-  if (occasion?.kind !== "proposal") return [];
-  return occasion.reasons.filter(({ since_revision }) => since_revision !== occasion.revision);
+export function earlierReasons({ context }: BundleResult): Finding[] {
+  if (context?.kind !== "proposal") return [];
+  return context.reasons.filter(({ since_revision }) => since_revision !== context.revision);
 }
 
 /** The other lists of findings that reject nothing, in the order that a reviewer wants them. */
@@ -156,7 +158,7 @@ export function flowLines({ flows, flows_left_out }: CeilingReport): string[] {
   return flows_left_out > 0 ? [...lines, `and ${plural(flows_left_out, "more flow")}`] : lines;
 }
 
-export function askedFor({ requested }: CeilingReport): string[] {
+export function requestedLines({ requested }: CeilingReport): string[] {
   return Object.entries({
     tools: requested.tools,
     capabilities: capabilityNames(requested.capabilities),

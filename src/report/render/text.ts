@@ -6,10 +6,9 @@ import { show, showAll, showAsSpelt } from "../../util/text.js";
 import { type BundleResult, notable, type Results } from "../results.js";
 import type { Judged, Outcome } from "../verdict.js";
 import { changesOf } from "./changes.js";
-import { ASKS_TITLE, asksOfNewBundle, tally, titleOf, waysToAccept } from "./check.js";
+import { PERMISSIONS_TITLE, permissionsOfNewBundle, tally, titleOf, waysToAccept } from "./check.js";
 import { bundleHeadline, problemHeadline, resultsHeadline } from "./headline.js";
 import {
-  askedFor,
   ceilingHeadline,
   diagnosed,
   EARLIER_REASONS_TITLE,
@@ -26,6 +25,7 @@ import {
   hintOf,
   holderLines,
   nodeText,
+  requestedLines,
   risksOf,
   sideLists,
   triggerText,
@@ -52,7 +52,7 @@ const diagnosticLines = (diagnostics: ValidationReport["errors"], paint: Paint) 
   faultLines(diagnostics.map(diagnosed), paint);
 
 function wideningLines(findings: Finding[], bundle: BundleResult, paint: Paint): string[] {
-  const { locate, occasion, status } = bundle;
+  const { locate, context, status } = bundle;
   const locations = locate?.(findings);
   return findings.flatMap((finding, index) => {
     const location = locations?.[index];
@@ -61,7 +61,7 @@ function wideningLines(findings: Finding[], bundle: BundleResult, paint: Paint):
       ...note("at", location && `${showAsSpelt(location.file)}:${location.line}`, paint),
       ...note("proof", finding.witness && "call" in finding.witness ? witnessText(finding) : undefined, paint),
       ...note("hint", hintOf(finding, bundle), paint),
-      ...note("waive", finding.waivable && !occasion && !status ? `--waive ${finding.fingerprint}` : undefined, paint),
+      ...note("waive", finding.waivable && !context && !status ? `--waive ${finding.fingerprint}` : undefined, paint),
     ];
   });
 }
@@ -99,7 +99,7 @@ function checkedBundleLines(bundle: BundleResult, paint: Paint): string[] {
     "",
     paint("heading", `== ${titleOf(bundle)}`),
     lead(bundleHeadline(bundle), bundle.outcome, paint),
-    ...section(ASKS_TITLE, items(bundle.review ? asksOfNewBundle(bundle.review, Infinity) : []), paint),
+    ...section(PERMISSIONS_TITLE, items(bundle.review ? permissionsOfNewBundle(bundle.review, Infinity) : []), paint),
     ...bundleLines(bundle, paint),
   ];
 }
@@ -164,7 +164,7 @@ export function ceilingText({ outcome, answer: report }: Judged<CeilingReport>, 
   return joined([
     lead(ceilingHeadline(report), outcome, paint),
     ...section("Violations", items(report.violations.map(({ kind, detail }) => `[${kind}] ${detail}`)), paint),
-    ...section("The bundle asks for", items(askedFor(report)), paint),
+    ...section("The bundle asks for", items(requestedLines(report)), paint),
     ...section("Nodes", items(holders), paint),
     ...section("Protected steps", items(protectedSteps), paint),
     ...section(FLOWS_TITLE, items(flowLines(report)), paint),

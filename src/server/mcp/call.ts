@@ -1,3 +1,5 @@
+// Answers one call of a tool, whichever way it came.
+
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Settings } from "../../formats/settings.js";
 import { type Fault, fault, malformed, PatchgateError, type Problem, problem, problemIn } from "../../util/errors.js";

@@ -1,3 +1,5 @@
+// Cuts an answer to a size that clients take, and says what was left out.
+
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Repair } from "../../schema/report.js";
 import { plural, shorten, showAsSpelt } from "../../util/text.js";

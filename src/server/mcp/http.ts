@@ -52,9 +52,9 @@ export async function answerMcp(c: Context<Env>, { runner, store }: Service): Pr
 
   async function ask(storeCall: StoreCall | undefined): Promise<StoreAnswer> {
     if (!storeCall || !store || !caller) return {};
-    const visit = store.visitOf(caller, client, (summary) => Object.assign(logged, { summary }));
+    const context = store.contextOf(caller, client, (summary) => Object.assign(logged, { summary }));
     try {
-      const { json, status, isNew = false } = await store.answer(visit, storeCall);
+      const { json, status, isNew = false } = await store.answer(context, storeCall);
       logged.proposalStatus = status;
       hasStored ||= isNew;
       return { json };

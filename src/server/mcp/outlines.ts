@@ -1,7 +1,6 @@
 import { changesOf } from "../../report/render/changes.js";
 import { headlineOf, problemHeadline } from "../../report/render/headline.js";
 import {
-  askedFor,
   ceilingHeadline,
   diagnosed,
   edgeText,
@@ -14,6 +13,7 @@ import {
   HOLDERS_TITLE,
   holderLines,
   nodeText,
+  requestedLines,
   risksOf,
   sideLists,
   triggerText,
@@ -121,7 +121,7 @@ export function ceilingOutline(whole: CeilingReport, part: CeilingReport): TextO
     sections: [
       findings("Violations", part.violations),
       listed("Nodes (a limit that is not shown is not set)", part.nodes.map(authorityText)),
-      listed("The bundle asks for", askedFor(whole)),
+      listed("The bundle asks for", requestedLines(whole)),
       listed(FLOWS_TITLE, flowLines(part)),
     ],
   };

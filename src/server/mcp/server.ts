@@ -1,9 +1,11 @@
+// The MCP tools, as a client is told of them. Some clients refuse `$ref`, or any description of over 1,024 characters.
+
 import { type CallToolResult, INVALID_PARAMS, ProtocolError, Server, type Tool } from "@modelcontextprotocol/server";
 import patchSchema from "../../../schemas/patch.json" with { type: "json" };
 import type { Settings } from "../../formats/settings.js";
 import { LONGEST_WAIT } from "../../proposals/limits.js";
 import { VERSION } from "../../report/report.js";
-import type { MarkLists } from "../../schema/config.js";
+import type { LabelLists } from "../../schema/config.js";
 import { chooseFrom } from "../../util/suggestions.js";
 import { show, showAll } from "../../util/text.js";
 import { isObject, type JsonObject, member } from "../../util/values.js";
@@ -23,7 +25,7 @@ export function createMcpServer(host: McpHost): Server {
   const tools = toolsOffered(hasStore);
   const server = new Server(
     { name: "patchgate", version: VERSION },
-    { capabilities: { tools: {} }, instructions: instructionsUnder(host.settings.marks, hasStore) },
+    { capabilities: { tools: {} }, instructions: instructionsUnder(host.settings.labels, hasStore) },
   );
   server.setRequestHandler("tools/list", () => ({ tools: listTools(tools, host.takesPaths) }));
   server.setRequestHandler("tools/call", ({ params }) => {
@@ -53,26 +55,26 @@ const MOST_TOOLS_NAMED = 30;
 const LONGEST_INSTRUCTIONS = 2000;
 
 /** With what the operator has marked, as far as it fits, so that an agent need not learn it by being rejected. */
-export function instructionsUnder(marks: MarkLists = {}, hasStore = false): string {
+export function instructionsUnder(labels: LabelLists = {}, hasStore = false): string {
   for (let most = MOST_TOOLS_NAMED; ; most--) {
-    const instructions = instructionsNaming(most, marks, hasStore);
+    const instructions = instructionsNaming(most, labels, hasStore);
     if (instructions.length <= LONGEST_INSTRUCTIONS || most === 0) return instructions;
   }
 }
 
-function instructionsNaming(most: number, { tools = {}, protect }: MarkLists, hasStore: boolean): string {
+function instructionsNaming(most: number, { tools = {}, protect }: LabelLists, hasStore: boolean): string {
   const named = (list: readonly string[] = []) => showAll(list, most);
   const routine = named(tools.routine);
   const secret = named(tools.private);
   const outward = named(tools.outward);
-  const marks = [
+  const advice = [
     routine && `Any node may take these routine tools, on the terms of a node that has them: ${routine}.`,
     secret &&
       outward &&
       `These tools read private data: ${secret}. These must not newly follow them without an approval: ${outward}.`,
     protect && "Step 1 also shows which nodes are protected. Do not edit one, or add a route round it.",
   ];
-  return [INSTRUCTIONS, hasStore ? WITH_STORE : WITHOUT_STORE, ...marks.filter(Boolean)].join("\n\n");
+  return [INSTRUCTIONS, hasStore ? WITH_STORE : WITHOUT_STORE, ...advice.filter(Boolean)].join("\n\n");
 }
 
 const PATCH_EXAMPLES = `A patch is {"schema_version": 1, "id": "any-name", "operations": [...]}. Operations apply in order:

@@ -1,3 +1,5 @@
+// One spelling for each value, so that equal values have equal hashes.
+
 import { createHash, type Hash, hash } from "node:crypto";
 import { isContainer } from "../values.js";
 import { Char } from "./parse.js";

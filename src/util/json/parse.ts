@@ -1,3 +1,5 @@
+// Strict JSON. It refuses a repeated key, keeps how numbers were spelt, and says where and why a text is malformed.
+
 import { type Fault, fault, malformed } from "../errors.js";
 import { checkLimit, DEEPEST, DEFAULT_LIMITS, type Limits, MAX_FAULTS } from "../limits.js";
 import { show } from "../text.js";

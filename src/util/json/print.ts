@@ -1,3 +1,5 @@
+// JSON as it is sent and shown.
+
 import { isContainer, member } from "../values.js";
 import { keysInOrder, numberText, stringifyAsWritten } from "./spelling.js";
 

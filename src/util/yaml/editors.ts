@@ -1,3 +1,5 @@
+// Replaces stretches of a YAML text, in either of its two styles.
+
 import { isCollection } from "yaml";
 import { checkLimit, type Limits } from "../limits.js";
 import type { Hunk, YamlEntry } from "./plan.js";

@@ -1,3 +1,5 @@
+// Works out which entries of a YAML collection stay, change or go.
+
 import { type CST, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap, type YAMLSeq } from "yaml";
 import { matchItems } from "../collections.js";
 import { canonical } from "../json/canonical.js";

@@ -1,3 +1,5 @@
+// Writes new YAML. Readers differ, so text is left bare only where versions 1.1 and 1.2 both take it for that text.
+
 import { keysInOrder, memberAsWritten, numberText } from "../json/spelling.js";
 import { checkLimit, type Limits } from "../limits.js";
 import { isContainer, member } from "../values.js";

@@ -23,26 +23,26 @@ function isStopped({ workflow, policy = {} }, id, tool) {
 }
 
 /** Every flow of a bundle, as `{from, to, node}`, where only the gates of `earlier` review, if any do. */
-export function flowsIn(bundle, earlier, marks, { throughGates = false } = {}) {
+export function flowsIn(bundle, earlier, labels, { throughGates = false } = {}) {
   const { nodes } = bundle.workflow;
   const isOpen = (edge) => throughGates || !(isGate(nodes[edge.from]) && gatePass(earlier, edge));
   const holders = (tool) => [...reached(bundle)].filter((id) => toolsOf(nodes[id].tools).includes(tool));
   const isFed = (node, from) => holders(from).some((id) => id === node || leads(bundle, id, node, isOpen));
-  return toolsOf(marks.outward).flatMap((to) =>
+  return toolsOf(labels.outward).flatMap((to) =>
     holders(to)
       .filter((node) => !isStopped(bundle, node, to))
       .flatMap((node) =>
-        toolsOf(marks.private)
+        toolsOf(labels.private)
           .filter((from) => from !== to && isFed(node, from))
           .map((from) => ({ from, to, node })),
       ),
   );
 }
 
-export const newFlowsIn = (before, after, marks) =>
+export const newFlowsIn = (before, after, labels) =>
   [{ throughGates: false }, { throughGates: true }].flatMap((options) => {
-    const earlier = flowsIn(before, before, marks, options);
-    return flowsIn(after, before, marks, options).filter(
+    const earlier = flowsIn(before, before, labels, options);
+    return flowsIn(after, before, labels, options).filter(
       ({ from, to }) => !earlier.some((flow) => flow.from === from && flow.to === to),
     );
   });

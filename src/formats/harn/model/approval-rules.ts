@@ -1,7 +1,7 @@
 import { covers, overlap, Patterns } from "../../../graph/patterns.js";
 import { isOneOf } from "../../../schema/orders.js";
 import { COST, memoized, spend } from "../../../util/budget.js";
-import { sorted } from "../../../util/collections.js";
+import { sortedUnique } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/canonical.js";
 import { isObject, type JsonObject, member, omit, setMember } from "../../../util/values.js";
 
@@ -86,7 +86,7 @@ const unknownValue = (key: string, value: unknown, valid: readonly string[]): Ru
 
 function approversOf(approval: unknown): string | undefined {
   if (!isObject(approval)) return undefined;
-  const asSet = (value: unknown) => sorted([value ?? []].flat().map((item) => canonical(item)));
+  const asSet = (value: unknown) => sortedUnique([value ?? []].flat().map((item) => canonical(item)));
   const sets = [approval.reviewers, approval.grant_options].map(asSet);
   return sets.flat().length > 0 ? canonical(sets) : undefined;
 }
@@ -167,7 +167,7 @@ export function readMatchers(written: unknown, isLiteral: boolean): Matcher[] {
     if (name === undefined || seen.has(name)) setMember(unknown, key, value);
     else if (name === REPEATS && Number.isInteger(value ?? 0)) leastRepeats = Number(value);
     else if (name === REPEATS || !texts.every((text) => typeof text === "string")) setMember(unknown, key, value);
-    else if (texts.length > 0) fields.set(name, new Patterns(sorted(texts)));
+    else if (texts.length > 0) fields.set(name, new Patterns(sortedUnique(texts)));
     seen.add(name);
   }
   const tools = fields.get("tool")?.all ?? [undefined];

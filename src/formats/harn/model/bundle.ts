@@ -1,3 +1,6 @@
+// A bundle as the rules read it. Harn's files leave much unsaid, such as that an empty list is no limit. The model
+// spells it out once, so that no rule has to.
+
 import { Graph, type Link } from "../../../graph/graph.js";
 import { Patterns } from "../../../graph/patterns.js";
 import type { Bundle, Capsule, Edge, Node, Workflow } from "../../../schema/bundle.js";
@@ -6,9 +9,9 @@ import { sameJson } from "../../../util/json/spelling.js";
 import { checkLimit, type Limits } from "../../../util/limits.js";
 import type { Path } from "../../../util/values.js";
 import { type Scope, spellsOut } from "../../permissions.js";
-import { declaredTerms, type Terms, withoutTools } from "./effective-policy.js";
+import { declaredPolicy, type EffectivePolicy, withoutTools } from "./effective-policy.js";
 import { NodeModel, nodeAt } from "./node.js";
-import { scopeOfAsks, visitBundleAsks, visitNodeAsks } from "./permissions.js";
+import { scopeOfPermissions, visitBundlePermissions, visitNodePermissions } from "./permissions.js";
 import { ToolPolicy } from "./tool-policy.js";
 
 interface KeyedCapsule {
@@ -29,12 +32,12 @@ export class BundleModel {
   readonly toolPolicy: ToolPolicy;
   readonly approvalRequired: ReadonlySet<string>;
   /** The workflow's own policies, as its nodes inherit them. */
-  readonly sharedTerms: Terms;
+  readonly sharedPolicy: EffectivePolicy;
   readonly #limits: Limits;
 
-  #asked?: Scope;
+  #requested?: Scope;
   #holders?: Holders;
-  #workflowTerms?: Terms;
+  #workflowPolicy?: EffectivePolicy;
   #manifest?: Set<string | undefined>;
   #capsules?: [string, Capsule][];
   #capsulesByNode?: Map<string, KeyedCapsule>;
@@ -52,11 +55,11 @@ export class BundleModel {
     this.#limits = limits;
     this.spec = spec;
     this.workflow = workflow;
-    this.sharedTerms = twin?.sharedTerms ?? declaredTerms(workflow);
+    this.sharedPolicy = twin?.sharedPolicy ?? declaredPolicy(workflow);
     this.nodes = sortTexts(ids).map((id) => {
       const known = twin?.node(id);
       const node = specs[id] as Node;
-      return known && sameJson(known.spec, node) ? known : new NodeModel(id, node, this.sharedTerms);
+      return known && sameJson(known.spec, node) ? known : new NodeModel(id, node, this.sharedPolicy);
     });
     this.entry = workflow.entry || (ids[0] ?? "");
     this.triggers = (spec.triggers ?? []).map(({ id = "", node_id }) => ({ id, to: node_id ?? this.entry }));
@@ -76,12 +79,12 @@ export class BundleModel {
   }
 
   /** All that the bundle asks for. */
-  get asked(): Scope {
-    this.#asked ??= scopeOfAsks((visit) => {
-      for (const node of this.nodes) visitNodeAsks(node, visit);
-      visitBundleAsks(this.spec, this.toolPolicy, visit);
+  get requested(): Scope {
+    this.#requested ??= scopeOfPermissions((visit) => {
+      for (const node of this.nodes) visitNodePermissions(node, visit);
+      visitBundlePermissions(this.spec, this.toolPolicy, visit);
     });
-    return this.#asked;
+    return this.#requested;
   }
 
   get holders(): Holders {
@@ -92,15 +95,15 @@ export class BundleModel {
   /** Whether it asks for the tool, or has it in its manifest. */
   namesTool(name: string): boolean {
     this.#manifest ??= new Set(this.spec.tool_manifest?.map((entry) => entry.name));
-    return this.#manifest.has(name) || spellsOut(this.asked, { kind: "tool", value: name });
+    return this.#manifest.has(name) || spellsOut(this.requested, { kind: "tool", value: name });
   }
 
-  /** The workflow's own policies, read as one more node. */
-  get workflowTerms(): Terms {
-    this.#workflowTerms ??= this.nodes.some(({ holds }) => !holds.isEmpty)
-      ? this.sharedTerms
-      : withoutTools(this.sharedTerms);
-    return this.#workflowTerms;
+  /** The workflow's own policies, as they are compared: like those of one more node. */
+  get workflowPolicy(): EffectivePolicy {
+    this.#workflowPolicy ??= this.nodes.some(({ holds }) => !holds.isEmpty)
+      ? this.sharedPolicy
+      : withoutTools(this.sharedPolicy);
+    return this.#workflowPolicy;
   }
 
   /** Validation allows a node one capsule. Of several, it is the last in sort order. */

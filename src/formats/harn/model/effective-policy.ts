@@ -1,9 +1,12 @@
+// A node's effective policy: its own `capability_policy` and `approval_policy`, joined with the workflow's as Harn
+// does.
+
 import { overlap, Patterns } from "../../../graph/patterns.js";
 import type { NodeAuthority } from "../../../schema/findings.js";
 import { LEVELS, rank } from "../../../schema/orders.js";
 import type { Annotations, Approval, Capability } from "../../../schema/policies.js";
 import { COST, spend } from "../../../util/budget.js";
-import { sorted } from "../../../util/collections.js";
+import { sortedUnique } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/canonical.js";
 import { dotted } from "../../../util/values.js";
 import {
@@ -35,7 +38,7 @@ export interface Constraint {
 }
 
 /** All that limits a node's calls. */
-export interface Terms extends Scope {
+export interface EffectivePolicy extends Scope {
   /** A `*_restricted` flag on an empty list. Newer Harn reads it as "none", and older Harn as "unlimited". */
   sealed: { tool: boolean; capability: boolean };
   constraints: readonly Constraint[];
@@ -50,8 +53,8 @@ export interface Terms extends Scope {
   rules: readonly ApprovalRule[];
   /** Every other field that is set, in its normal form, by its path such as `capability_policy.sandbox_profile`. */
   unranked: ReadonlyMap<string, string>;
-  /** For a node: the workflow's terms, which it was joined with. */
-  workflow: Terms | undefined;
+  /** For a node: the workflow's policy, which it was joined with. */
+  workflow: EffectivePolicy | undefined;
 }
 
 const RANKED_FIELDS = {
@@ -83,7 +86,7 @@ function unrankedOf({ capability_policy, approval_policy }: Policies): ReadonlyM
       canonical([constraint.tool, dotted(path.slice(2)), text]),
     ),
   );
-  if (strangers?.length) unranked.set("capability_policy.tool_arg_constraints", `[${sorted(strangers)}]`);
+  if (strangers?.length) unranked.set("capability_policy.tool_arg_constraints", `[${sortedUnique(strangers)}]`);
   return unranked.size > 0 ? unranked : NO_ENTRIES;
 }
 
@@ -97,7 +100,7 @@ const constraintsIn = ({ tool_arg_constraints }: Capability): readonly Constrain
     })) ?? NO_CONSTRAINTS;
 
 /** What one pair of policies says by itself. */
-export function declaredTerms(policies: Policies): Terms {
+export function declaredPolicy(policies: Policies): EffectivePolicy {
   const { capability_policy: limits = {}, approval_policy: approvals = {} } = policies;
   const { tools, capabilities, level, roots, readOnlyRoots, recursion } = scopeOf(limits);
   const annotations = limits.tool_annotations ? new Map(Object.entries(limits.tool_annotations)) : NO_ENTRIES;
@@ -145,8 +148,8 @@ const bothPatterns = (own: Patterns, shared: Patterns) =>
 const bothMaps = <T>(own: ReadonlyMap<string, T>, shared: ReadonlyMap<string, T>) =>
   own.size === 0 ? shared : new Map(bothLists([...own], [...shared]).toReversed());
 
-/** A node's terms: its own value where it sets one, else the workflow's. Denials and approvals add up. */
-export function inherit(own: Terms, shared: Terms): Terms {
+/** A node's effective policy: its own value where it sets one, else the workflow's. Denials and approvals add up. */
+export function inherit(own: EffectivePolicy, shared: EffectivePolicy): EffectivePolicy {
   return {
     tools: orElse(own.tools, shared.tools),
     capabilities: orElse(own.capabilities, shared.capabilities),
@@ -171,13 +174,13 @@ export function inherit(own: Terms, shared: Terms): Terms {
   };
 }
 
-/** With no tool to call, a seal means "none" in every Harn release. */
-export function withoutTools(terms: Terms): Terms {
-  if (!terms.sealed.tool && !terms.sealed.capability) return terms;
+/** For a node that holds no tool, an empty list with its `*_restricted` flag means "none" in every Harn release. */
+export function withoutTools(policy: EffectivePolicy): EffectivePolicy {
+  if (!policy.sealed.tool && !policy.sealed.capability) return policy;
   return {
-    ...terms,
-    tools: terms.sealed.tool ? Patterns.NONE : terms.tools,
-    capabilities: terms.sealed.capability ? new Map() : terms.capabilities,
+    ...policy,
+    tools: policy.sealed.tool ? Patterns.NONE : policy.tools,
+    capabilities: policy.sealed.capability ? new Map() : policy.capabilities,
   };
 }
 
@@ -196,7 +199,7 @@ export const coversWrite = (writeList: Patterns, pattern: string): boolean =>
   climbs(pattern) ? writeList.covering(pattern).includes(pattern) || writeList.covers("*") : writeList.covers(pattern);
 
 /** Each rule once, whose text the others lack. */
-export function rulesOnlyIn(these: Terms, others: Terms): ApprovalRule[] {
+export function rulesOnlyIn(these: EffectivePolicy, others: EffectivePolicy): ApprovalRule[] {
   if (these.rules === others.rules || these.rules.length === 0) return [];
   spend((these.rules.length + others.rules.length) * COST.match);
   const byText = new Map(these.rules.map((rule) => [rule.text, rule]));
@@ -204,16 +207,16 @@ export function rulesOnlyIn(these: Terms, others: Terms): ApprovalRule[] {
   return [...byText.values()];
 }
 
-/** The constraints of `terms` that may take the place of an earlier one: on its key, and on some of its tools. */
-export function heirsOf(earlier: Constraint, terms: Terms): Constraint[] {
-  spend(terms.constraints.length);
-  return terms.constraints.filter(({ tool, key }) => key === earlier.key && overlap(tool, earlier.tool));
+/** The constraints of `policy` that may take the place of an earlier one: on its key, and on some of its tools. */
+export function replacementsOf(earlier: Constraint, policy: EffectivePolicy): Constraint[] {
+  spend(policy.constraints.length);
+  return policy.constraints.filter(({ tool, key }) => key === earlier.key && overlap(tool, earlier.tool));
 }
 
 /** Each unranked field that differs, by its path such as `capability_policy.sandbox_profile`. */
-export function unrankedChanges(before: Terms, after: Terms): ({ field: string } & TextChange)[] {
+export function unrankedChanges(before: EffectivePolicy, after: EffectivePolicy): ({ field: string } & TextChange)[] {
   if (before.unranked === after.unranked) return [];
-  const fields = sorted([...before.unranked.keys(), ...after.unranked.keys()]);
+  const fields = sortedUnique([...before.unranked.keys(), ...after.unranked.keys()]);
   spend(fields.length * COST.match);
   return fields
     .map((field) => ({ field, from: before.unranked.get(field), to: after.unranked.get(field) }))
@@ -223,15 +226,15 @@ export function unrankedChanges(before: Terms, after: Terms): ({ field: string }
 export const describeConstraint = ({ tool, key, patterns }: Constraint) => ({
   tool,
   arg_key: key,
-  arg_patterns: sorted(patterns.all),
+  arg_patterns: sortedUnique(patterns.all),
 });
 
-export const describeTerms = (terms: Terms): NodeAuthority["limits"] => ({
-  ...describeScope(terms),
-  tool_arg_constraints: terms.constraints.map(describeConstraint),
-  write_path_allowlist: listed(terms.writeList),
-  auto_approve: sorted(terms.autoApprove.all),
-  auto_deny: sorted(terms.autoDeny.all),
-  require_approval: sorted(terms.requireApproval.all),
-  rules: terms.rules.map(({ value }) => value),
+export const describePolicy = (policy: EffectivePolicy): NodeAuthority["limits"] => ({
+  ...describeScope(policy),
+  tool_arg_constraints: policy.constraints.map(describeConstraint),
+  write_path_allowlist: listed(policy.writeList),
+  auto_approve: sortedUnique(policy.autoApprove.all),
+  auto_deny: sortedUnique(policy.autoDeny.all),
+  require_approval: sortedUnique(policy.requireApproval.all),
+  rules: policy.rules.map(({ value }) => value),
 });

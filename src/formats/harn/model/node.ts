@@ -2,14 +2,14 @@ import type { Step, Vertex } from "../../../graph/graph.js";
 import { covers, Patterns } from "../../../graph/patterns.js";
 import type { Node } from "../../../schema/bundle.js";
 import { NODE_TYPES } from "../../../schema/orders.js";
-import { sorted } from "../../../util/collections.js";
+import { sortedUnique } from "../../../util/collections.js";
 import { isBlank, type JsonObject, member, type Path } from "../../../util/values.js";
 import { type Limit, UNLIMITED } from "../../permissions.js";
-import { declaredTerms, inherit, lowerLevel, type Terms, withoutTools } from "./effective-policy.js";
+import { declaredPolicy, type EffectivePolicy, inherit, lowerLevel, withoutTools } from "./effective-policy.js";
 import { normalForm, SHAPES } from "./shapes.js";
 import { ownAnnotations, Tools } from "./tools.js";
 
-/** The fields of a node that say what it may call, and on which terms. */
+/** The fields of a node that say what it may call, and under which limits. */
 export const POLICY_FIELDS = ["tools", "capability_policy", "approval_policy"];
 
 const YES = new Set(["approved", "approve", "success", "true", "yes"]);
@@ -22,7 +22,7 @@ const FAILURES = ["failed", "failure", "error", "verify_fail"];
 
 const READING_LEVELS: unknown[] = ["none", "read_only", "network_read"];
 
-/** One node, read with the workflow's policies. Few are ever asked for their terms, so those are lazy. */
+/** One node, read with the workflow's policies. Few are ever asked for their effective policy, so that is lazy. */
 export class NodeModel implements Step {
   readonly id: string;
   readonly spec: Node;
@@ -32,10 +32,10 @@ export class NodeModel implements Step {
   readonly listed: Patterns;
   /** The tools in `tools` that its own list admits, or just that list when `tools` names none. */
   readonly holds: Patterns;
-  readonly #shared: Terms;
-  #terms?: Terms;
+  readonly #shared: EffectivePolicy;
+  #policy?: EffectivePolicy;
 
-  constructor(id: string, spec: Node, shared: Terms) {
+  constructor(id: string, spec: Node, shared: EffectivePolicy) {
     this.id = id;
     this.spec = spec;
     this.kind = spec.kind || "stage";
@@ -85,15 +85,15 @@ export class NodeModel implements Step {
     return this.type === "terminal" && this.holds.isEmpty;
   }
 
-  get terms(): Terms {
-    if (!this.#terms) {
-      const terms = inherit(declaredTerms(this.spec), this.#shared);
-      this.#terms = this.holds.isEmpty ? withoutTools(terms) : terms;
+  get policy(): EffectivePolicy {
+    if (!this.#policy) {
+      const policy = inherit(declaredPolicy(this.spec), this.#shared);
+      this.#policy = this.holds.isEmpty ? withoutTools(policy) : policy;
     }
-    return this.#terms;
+    return this.#policy;
   }
 
-  /** Its level, which many nodes are asked for whose other terms are never needed. */
+  /** Its level. Many nodes are asked for that, and never for the rest of their policy. */
   get level(): Limit<string> {
     return lowerLevel(this.spec.capability_policy?.side_effect_level ?? UNLIMITED, this.#shared.level);
   }
@@ -129,7 +129,7 @@ export class NodeModel implements Step {
 
   /** Everything that the node says about a tool beside its name and description. */
   definitionOf(tool: string): string[] {
-    return [...this.tools.definitionsOf(tool), ...annotationEntries(this.terms, tool)];
+    return [...this.tools.definitionsOf(tool), ...annotationEntries(this.policy, tool)];
   }
 
   annotationsOf(tool: string): JsonObject[] {
@@ -137,7 +137,7 @@ export class NodeModel implements Step {
   }
 
   policyAnnotationsOf(tool: string): JsonObject[] {
-    const { annotated, annotations } = this.terms;
+    const { annotated, annotations } = this.policy;
     return annotated.covering(tool).map((key) => annotations.get(key) ?? {});
   }
 }
@@ -146,8 +146,10 @@ export class NodeModel implements Step {
 export const nodeAt = ({ node }: Vertex): NodeModel => node as NodeModel;
 
 /** The normal forms of the `tool_annotations` entries that may speak for a tool. */
-export const annotationEntries = ({ annotated, annotations }: Terms, tool: string): string[] =>
-  sorted(annotated.overlapping(tool).map((key) => `annotated ${normalForm(annotations.get(key), SHAPES.annotations)}`));
+export const annotationEntries = ({ annotated, annotations }: EffectivePolicy, tool: string): string[] =>
+  sortedUnique(
+    annotated.overlapping(tool).map((key) => `annotated ${normalForm(annotations.get(key), SHAPES.annotations)}`),
+  );
 
 function heldTools(tools: Tools, listed: Patterns): Patterns {
   if (tools.list.length === 0) return listed;

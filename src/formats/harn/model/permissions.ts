@@ -1,16 +1,19 @@
+// What a bundle asks for. To name a tool, capability, folder or level anywhere is to ask for it, even in a limit, since
+// a host may grant whatever a bundle names.
+
 import { Patterns } from "../../../graph/patterns.js";
 import type { Bundle } from "../../../schema/bundle.js";
 import { LEVELS, rank } from "../../../schema/orders.js";
 import { memoized } from "../../../util/budget.js";
 import { remember } from "../../../util/collections.js";
 import { isObject, type JsonObject, member, type Path } from "../../../util/values.js";
-import { type Ask, type Limit, NO_FOLDER, Roots, type Scope, UNLIMITED } from "../../permissions.js";
+import { type Limit, NO_FOLDER, type Permission, Roots, type Scope, UNLIMITED } from "../../permissions.js";
 import type { NodeModel } from "./node.js";
 import { type ToolPolicy, toolPolicyPath } from "./tool-policy.js";
 import { ownAnnotations, type Tool } from "./tools.js";
 
-// To name a thing is to ask for it. These functions visit each one, with the place that makes it.
-type Visit = (ask: Ask, path: Path) => void;
+// Is told of each permission, with the place that asks for it.
+type Visit = (permission: Permission, path: Path) => void;
 
 const TIER_LEVELS: Record<string, string> = {
   suggest: "read_only",
@@ -18,9 +21,9 @@ const TIER_LEVELS: Record<string, string> = {
   act_auto: "network",
 };
 
-export const ANY_TOOL: Ask = { kind: "tool", value: "*" };
-export const CONNECTOR_CALL: Ask = { kind: "capability", value: "connector", operation: "call" };
-export const PROCESS_EXEC: Ask = { kind: "capability", value: "process", operation: "exec" };
+export const ANY_TOOL: Permission = { kind: "tool", value: "*" };
+export const CONNECTOR_CALL: Permission = { kind: "capability", value: "connector", operation: "call" };
+export const PROCESS_EXEC: Permission = { kind: "capability", value: "process", operation: "exec" };
 
 export const tierOf = (bundle: Bundle): string => bundle.policy?.autonomy_tier ?? "act_with_approval";
 export const levelOfTier = (tier: string): string | undefined => member(TIER_LEVELS, tier);
@@ -51,7 +54,7 @@ export function visitAnnotations({ capabilities, side_effect_level }: JsonObject
 }
 
 /** Paths are from the node. */
-export function visitNodeAsks(node: NodeModel, visit: Visit): void {
+export function visitNodePermissions(node: NodeModel, visit: Visit): void {
   for (const tool of node.tools.list) {
     visit({ kind: "tool", value: tool.name }, tool.path);
     for (const annotations of ownAnnotations(tool)) visitAnnotations(annotations, tool.path, visit);
@@ -70,8 +73,8 @@ export function visitNodeAsks(node: NodeModel, visit: Visit): void {
   }
 }
 
-/** The asks that no node makes. Paths are from the bundle. */
-export function visitBundleAsks(bundle: Bundle, toolPolicy: ToolPolicy, visit: Visit): void {
+/** What the bundle asks for outside its nodes. Paths are from the bundle. */
+export function visitBundlePermissions(bundle: Bundle, toolPolicy: ToolPolicy, visit: Visit): void {
   for (const value of toolPolicy.named.all) visit({ kind: "tool", value }, toolPolicyPath(value));
   const level = levelOfTier(tierOf(bundle));
   if (level) visit({ kind: "side_effect_level", value: level }, ["policy", "autonomy_tier"]);
@@ -82,20 +85,20 @@ export function visitBundleAsks(bundle: Bundle, toolPolicy: ToolPolicy, visit: V
   }
 }
 
-/** Many asks in one scope. Unlike a limit, it covers only what it spells out. */
-export function scopeOfAsks(visitAll: (visit: Visit) => void): Scope {
+/** Many permissions as one scope. Unlike a limit, it covers only what it spells out. */
+export function scopeOfPermissions(visitAll: (visit: Visit) => void): Scope {
   const named = { tool: new Set<string>(), workspace_root: new Set<string>(), read_only_root: new Set<string>() };
   const capabilities = new Map<string, Limit<Set<string>>>();
   let level: string | undefined;
-  visitAll((ask) => {
-    if (ask.kind === "capability") {
-      const operations = remember(capabilities, ask.value, () => new Set());
-      if (ask.operation === null) capabilities.set(ask.value, UNLIMITED);
-      else if (operations !== UNLIMITED) operations.add(ask.operation);
-    } else if (ask.kind === "side_effect_level") {
-      if (ask.value !== level && rank(LEVELS, ask.value) > rank(LEVELS, level)) level = ask.value;
-    } else if (ask.kind !== "recursion_limit") {
-      named[ask.kind].add(ask.value);
+  visitAll((permission) => {
+    if (permission.kind === "capability") {
+      const operations = remember(capabilities, permission.value, () => new Set());
+      if (permission.operation === null) capabilities.set(permission.value, UNLIMITED);
+      else if (operations !== UNLIMITED) operations.add(permission.operation);
+    } else if (permission.kind === "side_effect_level") {
+      if (permission.value !== level && rank(LEVELS, permission.value) > rank(LEVELS, level)) level = permission.value;
+    } else if (permission.kind !== "recursion_limit") {
+      named[permission.kind].add(permission.value);
     }
   });
   return {
@@ -110,7 +113,7 @@ export function scopeOfAsks(visitAll: (visit: Visit) => void): Scope {
 
 /** What these tools' own annotations name, which Harn confines their node to. The level `none` is the default. */
 export function annotatedScopeOf(tools: readonly Tool[]): Scope {
-  const scope = scopeOfAsks((visit) => {
+  const scope = scopeOfPermissions((visit) => {
     for (const annotations of tools.flatMap(ownAnnotations)) visitAnnotations(annotations, [], visit);
   });
   if (scope.level === "none") scope.level = UNLIMITED;

@@ -1,11 +1,11 @@
+// The bundle's fields and their defaults as a table, and comparing by it: writing out a default changes nothing, and
+// nor does reordering a list. It is read from the generated schema, since loading zod would double a command's start.
+
 import published from "../../../../schemas/bundle.json" with { type: "json" };
 import { type JsonSchema, nameOfRef } from "../../../schema/json-schema.js";
-import { keysOfEither, sorted, sortTexts } from "../../../util/collections.js";
+import { keysOfEither, sortedUnique, sortTexts } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/canonical.js";
 import { isObject, type JsonObject, member, type Path, setMember, shareMember } from "../../../util/values.js";
-
-// The bundle format as a table, for code that needs its fields, order and defaults.
-// It is read from the generated schema because loading zod would double the command's start-up time.
 
 export type Type = { is: "scalar" | "float" | "json" } | { is: "list" | "map"; of: Type } | Shape;
 
@@ -82,12 +82,12 @@ const ANY_JSON: Type = { is: "json" };
 // Writing out a default changes nothing, and nor does reordering one of the format's lists.
 
 const entriesText = (entries: [key: string, text: string][]) =>
-  `{${sorted(entries.map(([key, text]) => `${JSON.stringify(key)}:${text}`)).join(",")}}`;
+  `{${sortedUnique(entries.map(([key, text]) => `${JSON.stringify(key)}:${text}`)).join(",")}}`;
 
 /** JSON text that two values share exactly when they mean the same. */
 export function normalForm(value: unknown, type: Type, container?: object, key?: string | number): string {
   if (type.is === "list" && Array.isArray(value)) {
-    return `[${sorted(value.map((item, index) => normalForm(item, type.of, value, index))).join(",")}]`;
+    return `[${sortedUnique(value.map((item, index) => normalForm(item, type.of, value, index))).join(",")}]`;
   }
   if (type.is === "map" && isObject(value)) {
     return entriesText(Object.entries(value).map(([name, inner]) => [name, normalForm(inner, type.of, value, name)]));
@@ -181,8 +181,6 @@ export function unknownKeys(value: unknown, type: Type, path: Path = [], found: 
 
 const isStructured = (type: Type): boolean => type.is === "shape" || ("of" in type && isStructured(type.of));
 
-// What two sets of terms do not share. Inherited parts are the same object, so those cost nothing to compare.
-
 /** A value that differs between two bundles, as JSON text. It is undefined on a side that does not set it. */
 export interface TextChange {
   from: string | undefined;
@@ -206,7 +204,7 @@ export interface OpaqueChange extends TextChange {
 
 export function opaqueChanges(before: OpaqueValues, after: OpaqueValues): OpaqueChange[] {
   if (before.size === 0 && after.size === 0) return [];
-  return sorted([...before.keys(), ...after.keys()]).flatMap((place) => {
+  return sortedUnique([...before.keys(), ...after.keys()]).flatMap((place) => {
     const was = before.get(place);
     const is = after.get(place);
     return was?.text === is?.text ? [] : { keys: (is ?? was)?.keys ?? [], from: was?.text, to: is?.text };

@@ -1,4 +1,6 @@
-import { sorted } from "../../../util/collections.js";
+// The words at a node: a condition's test, a gate's question, or what a model is told.
+
+import { sortedUnique } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/canonical.js";
 import { sameJson } from "../../../util/json/spelling.js";
 import { isBlank, pick } from "../../../util/values.js";
@@ -7,9 +9,7 @@ import type { NodeModel } from "./node.js";
 import { fieldForm, normalForm, SHAPES } from "./shapes.js";
 import { PARAMETER_KEYS, type Tool, withoutParameterWording } from "./tools.js";
 
-// What a node asks: a condition its test, and a gate its question to the approver.
-
-/** Each part that is set, in its normal form. */
+/** The words at a node, by field, each in its normal form. */
 export type Question = Record<string, string | undefined>;
 
 const CAPSULE_PLACES = new Set(["id", "node_id"]);
@@ -72,7 +72,7 @@ export function rewording(was: PlacedNode, is: PlacedNode): Rewording | undefine
 
 /** What a node says of the tools that `other` lists. Giving a tool up changes no text. */
 function descriptions({ tools }: NodeModel, other: NodeModel): string | undefined {
-  const said = sorted(other.tools.list.flatMap(({ name }) => tools.covering(name).flatMap(descriptionsOf)));
+  const said = sortedUnique(other.tools.list.flatMap(({ name }) => tools.covering(name).flatMap(descriptionsOf)));
   return said.length > 0 ? `[${said}]` : undefined;
 }
 

@@ -1,5 +1,5 @@
 import { Patterns } from "../../../graph/patterns.js";
-import { groupBy, sorted } from "../../../util/collections.js";
+import { groupBy, sortedUnique } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/canonical.js";
 import {
   isContainer,
@@ -72,7 +72,7 @@ export class Tools {
 
 /** What each of these objects says beside its name and description. */
 export const definitionTexts = (objects: JsonObject[]): string[] =>
-  sorted(objects.map(definitionText)).filter((text) => text !== "{}");
+  sortedUnique(objects.map(definitionText)).filter((text) => text !== "{}");
 
 function definitionText(object: JsonObject): string {
   const definition = omit(object, "name", "description");

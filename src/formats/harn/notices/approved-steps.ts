@@ -46,7 +46,9 @@ function rewordedSteps(comparison: Comparison): ApprovedStepNotice[] {
   return modelSteps.size > 0 ? [...notices, ...lateStepsAmong(comparison, modelSteps)] : notices;
 }
 
-/** One that lies there only now is `unreviewed_work`. */
+/**
+ * The reworded model steps between a gate and its approved step. One that is new there is `unreviewed_work` instead.
+ */
 function lateStepsAmong(comparison: Comparison, reworded: ReadonlyMap<Vertex, Rewording>): ApprovedStepNotice[] {
   const interest = { changed: [...reworded.keys()], is: (vertex: Vertex) => reworded.has(vertex), was: () => true };
   const { stretches, sets } = stretchesOf(comparison, interest);
@@ -61,7 +63,10 @@ function lateStepsAmong(comparison: Comparison, reworded: ReadonlyMap<Vertex, Re
   });
 }
 
-/** It would be no approved step in the next change, which could then reword or repeat it. */
+/**
+ * An approved step now claims only to read. The next change would not see it as approved, and could reword or repeat
+ * it.
+ */
 function stepsThatOnlyRead(comparison: Comparison): ApprovedStepNotice[] {
   const approved = approvedSteps(comparison);
   return comparison.kept

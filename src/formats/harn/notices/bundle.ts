@@ -1,3 +1,5 @@
+// A capsule, a label, a schedule or one of the bundle's own settings changed.
+
 import type { Bundle } from "../../../schema/bundle.js";
 import { CATCHUP_MODES, rank } from "../../../schema/orders.js";
 import { keysOfBoth } from "../../../util/collections.js";

@@ -1,3 +1,5 @@
+// An approver is asked what they were, and a new gate guards something.
+
 import { isEnteredFrom } from "../../../graph/graph.js";
 import { canonical } from "../../../util/json/canonical.js";
 import { show, showAll } from "../../../util/text.js";

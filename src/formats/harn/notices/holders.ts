@@ -1,10 +1,12 @@
+// A tool loses its last holder, or a new holder may spend more.
+
 import { overlap, Patterns } from "../../../graph/patterns.js";
 import { show, showAll } from "../../../util/text.js";
 import { UNLIMITED } from "../../permissions.js";
 import { type Comparison, newHoldersOf } from "../comparison.js";
 import { mayMatchTool, meaningOf } from "../model/approval-rules.js";
 import type { BundleModel } from "../model/bundle.js";
-import { declaredTerms } from "../model/effective-policy.js";
+import { declaredPolicy } from "../model/effective-policy.js";
 import { type NodeModel, POLICY_FIELDS } from "../model/node.js";
 import { toolPolicyPath } from "../model/tool-policy.js";
 import { ANY_LOST_EDGE, lostNode } from "../patch/draft.js";
@@ -25,26 +27,29 @@ export type HolderNotice =
       to: unknown;
     };
 
-/** A tool's last reachable holder gave it up. `tool_policy` still grants it; or it is routine, and was held on terms. */
-export function unheldGrants({ before, after, marks, earlierHolders }: Comparison): HolderNotice[] {
+/**
+ * A tool's last holder gives it up, while `tool_policy` grants it or it is routine. With no holder to be compared with,
+ * the next change could hand it to a new node with no limits.
+ */
+export function unheldGrants({ before, after, labels, earlierHolders }: Comparison): HolderNotice[] {
   const { grants, denials } = after.toolPolicy;
-  if (grants.isEmpty && marks.routine.isEmpty) return [];
+  if (grants.isEmpty && labels.routine.isEmpty) return [];
   const held = new Patterns([...lastHoldersIn(after).keys()]);
   return [...lastHoldersIn(before)]
     .filter(([tool]) => !held.covers(tool) && !denials.covers(tool))
     .flatMap(([tool, holder]): HolderNotice[] => {
-      const hadTerms = () => earlierHolders.of(tool).some((node) => hasOwnTerms(before, node, tool));
-      if (marks.routine.overlaps(tool) && hadTerms()) {
+      const hadLimits = () => earlierHolders.of(tool).some((node) => hasOwnLimits(before, node, tool));
+      if (labels.routine.overlaps(tool) && hadLimits()) {
         return [{ rule: "routine_tool_unheld", kind: "unheld_grant", tool, holder }];
       }
-      const [grant] = marks.isRoutine(tool) ? [] : grants.overlapping(tool);
+      const [grant] = labels.isRoutine(tool) ? [] : grants.overlapping(tool);
       return grant === undefined ? [] : [{ rule: "grant_unheld", kind: "unheld_grant", tool, grant, holder }];
     });
 }
 
 /** Roots, or a constraint, denial or approval for the tool. What the workflow sets binds the next holder too. */
-function hasOwnTerms({ approvalRequired }: BundleModel, { id, spec }: NodeModel, tool: string): boolean {
-  const { roots, constraints, autoDeny, requireApproval, rules } = declaredTerms(spec);
+function hasOwnLimits({ approvalRequired }: BundleModel, { id, spec }: NodeModel, tool: string): boolean {
+  const { roots, constraints, autoDeny, requireApproval, rules } = declaredPolicy(spec);
   return (
     roots !== UNLIMITED ||
     constraints.some((constraint) => overlap(constraint.tool, tool)) ||
@@ -64,7 +69,7 @@ function lastHoldersIn({ graph }: BundleModel): Map<string, string> {
 const capsAbove = (holder: NodeModel, node: NodeModel) =>
   SPEND_CAPS.filter((cap) => wentUp({ from: holder.spec.model_policy?.[cap], to: node.spec.model_policy?.[cap] }));
 
-/** A new holder's caps are above those of each holder that covers it. */
+/** A new holder of a tool may use more tokens or iterations than every earlier holder like it. */
 export function spendingHolders(comparison: Comparison): HolderNotice[] {
   const finder = ClosestHolderFinder.for(comparison);
 

@@ -1,3 +1,7 @@
+// The list of notices: changes that grant nothing, and that a reviewer may still want to see. Those that a careful
+// person would look at are risks, and reject unless the operator allows their kind. Each file beside this one has a few
+// whole: their facts, the functions that find them, and their wording.
+
 import { RISK_KINDS } from "../../../schema/kinds.js";
 import { isOneOf } from "../../../schema/orders.js";
 import type { Comparison } from "../comparison.js";

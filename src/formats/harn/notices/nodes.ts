@@ -1,3 +1,5 @@
+// A node's wording, model, spend or behaviour changed.
+
 import type { Node } from "../../../schema/bundle.js";
 import type { NoticeKind } from "../../../schema/kinds.js";
 import { isOneOf } from "../../../schema/orders.js";

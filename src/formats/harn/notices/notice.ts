@@ -1,3 +1,5 @@
+// What a notice is made of, and what several share.
+
 import type { Routes } from "../../../graph/routes.js";
 import type { NoticeKind } from "../../../schema/kinds.js";
 import { show } from "../../../util/text.js";
@@ -38,8 +40,8 @@ export type NoticeRules<Notice extends { rule: string }> = {
 };
 
 /**
- * Looks with only the real gates, and then with the protected steps as gates too. A protected step asks nobody, so it
- * may add a notice and never hides one.
+ * Looks once with only the real gates, and again with the protected steps as gates too. A protected step asks nobody,
+ * so it may add a notice, and never hides one.
  */
 export function underEachGuard<Notice extends { node: string }>(
   comparison: Comparison,

@@ -1,9 +1,12 @@
+// A step can do its work more often, with nobody asked again. In review → pay → check, an edge from `check` back to
+// `pay` turns one approval into any number of payments.
+
 import type { Link, Vertex } from "../../../graph/graph.js";
 import { isDecision } from "../../../graph/passes.js";
 import type { Reach } from "../../../graph/reach.js";
 import type { Routes } from "../../../graph/routes.js";
 import { type Component, Components } from "../../../graph/upstream.js";
-import { lazy, remember, sorted } from "../../../util/collections.js";
+import { lazy, remember, sortedUnique } from "../../../util/collections.js";
 import { show, showAll } from "../../../util/text.js";
 import { type Comparison, EarlierHolders, newHoldersOf } from "../comparison.js";
 import { pathOfLink } from "../model/bundle.js";
@@ -25,13 +28,13 @@ export function repeats(comparison: Comparison): RepeatNotice[] {
   return [...behindPasses, ...others, ...addedAttempts(comparison)];
 }
 
-/** A holder that acts and needs a pass is now on a cycle that collects none, and was not. */
+/** A step that acts behind a gate is newly on a loop that does not go back through one. */
 function loopsBehindPasses(comparison: Comparison, routes: Routes, guard: Guard): RepeatNotice[] {
   if (!routes.hadGates()) return [];
   const isActing = actingInResult(comparison);
-  const actingToolsOf = (node: NodeModel) => sorted(node.holds.all.filter((tool) => isActing(node, tool)));
+  const actingToolsOf = (node: NodeModel) => sortedUnique(node.holds.all.filter((tool) => isActing(node, tool)));
   const didAct = (old: Vertex | undefined): old is Vertex =>
-    old !== undefined && nodeAt(old).acts && !comparison.marks.holdsOnlyRoutine(old.node);
+    old !== undefined && nodeAt(old).acts && !comparison.labels.holdsOnlyRoutine(old.node);
   const newlyActing = comparison.withOtherPolicies
     .flatMap(({ id }) => routes.after.byId.get(id) ?? [])
     .filter((vertex) => !didAct(routes.earlier(vertex)) && actingToolsOf(nodeAt(vertex)).length > 0);
@@ -44,7 +47,7 @@ function loopsBehindPasses(comparison: Comparison, routes: Routes, guard: Guard)
 }
 
 const cyclesWithoutPass = (reach: Reach) =>
-  new Components(({ index, from }) => from !== undefined && reach.runs(from) && !isDecision(reach.labels[index]));
+  new Components(({ index, from }) => from !== undefined && reach.runs(from) && !isDecision(reach.linkPasses[index]));
 
 const SILENCES = ["timeout", "expired"];
 
@@ -81,7 +84,7 @@ function newLoops(routes: Routes, cycles: Components, changed: Vertex[], newTool
   });
 }
 
-/** An added link on the cycle, or else one into it, which may have woken a join there. */
+/** An added link on the cycle, or else one into it, which may have let a join there run. */
 function closingLinkOf({ members }: Component, routes: Routes): Link | undefined {
   const inside = new Set<Vertex | undefined>(members);
   const added = members.flatMap(({ incoming }) => incoming).filter((link) => routes.isAdded(link));

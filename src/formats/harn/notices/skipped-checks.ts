@@ -1,3 +1,6 @@
+// A check is a step whose outcome later ones wait for, such as a test. No new route goes round one to a step that
+// matters: with build → test → deploy, an edge from `build` to `deploy` is a risk.
+
 import { Graph, type Link, leadingTo, type Vertex } from "../../../graph/graph.js";
 import { Guards } from "../../../graph/guards.js";
 import { needsLess } from "../../../graph/pass-sets.js";
@@ -19,7 +22,7 @@ export type SkippedCheckNotice =
   | ({ rule: "check_skipped"; kind: "skipped_check" } & CheckSkip)
   | { rule: "command_dropped"; kind: "skipped_check"; command: string };
 
-/** What would be a bypass, if checks were gates. */
+/** A node that a new route gets to without passing a check. */
 interface CheckSkip {
   node: string;
   checks: string[];
@@ -64,9 +67,8 @@ export const checkRoutes = oncePerComparison(({ before, after, routes, protected
 });
 
 /**
- * If a step that matters could not be reached without some set of passes, with checks counted as gates, it still cannot
- * be. So no route goes round the tests to a deploy, and two tests may change places. The notice is on the first node that
- * a new route gets to, unless that has a bypass.
+ * Finds bypasses as if each check were a gate, and keeps those that lead to a step that matters. Two checks may change
+ * places. The notice is on the first node that the new route gets to, unless that has a real bypass.
  */
 export function skippedChecks(comparison: Comparison, bypassed: ReadonlySet<string>): SkippedCheckNotice[] {
   if (comparison.routes().isUnchanged && newHoldersOf(comparison).every(({ tools }) => tools.length === 0)) return [];
@@ -95,12 +97,12 @@ export function skippedChecks(comparison: Comparison, bypassed: ReadonlySet<stri
 
 /** A gate, a high-impact step, or a step that acts and is neither a check nor a notification. */
 function mattersTo(comparison: Comparison, routes: Routes, vertex: Vertex): boolean {
-  const { before, after, marks } = comparison;
+  const { before, after, labels } = comparison;
   const node = nodeAt(vertex);
   if ((vertex.isGate && !vertex.isCheck) || highImpactSteps(comparison).toolsOf(vertex).length > 0) return true;
   const old = routes.earlier(vertex);
   if (old?.node.doesWork && !old.isCheck) {
-    return node.holds.all.some((tool) => !marks.isRoutine(tool));
+    return node.holds.all.some((tool) => !labels.isRoutine(tool));
   }
   const isCheck = old ? old.isCheck : givesCheckPass(vertex, after);
   const isNew = (tool: string) => !before.node(node.id)?.holds.covers(tool);
@@ -108,14 +110,17 @@ function mattersTo(comparison: Comparison, routes: Routes, vertex: Vertex): bool
   return acts && !isCheck && !node.isNotification;
 }
 
-/** Those that matter, and can run with less than they could; or for a new holder, than its closest earlier one could. */
+/**
+ * The steps that matter, and can now run having passed less. A new holder is compared with the earlier one that it is
+ * most like.
+ */
 function exposedSteps(comparison: Comparison, routes: Routes, guarded: Vertex[]): Vertex[] {
   const finder = ClosestHolderFinder.for(comparison);
   const ofHolders = newHoldersOf(comparison).flatMap(({ node, tools }) => {
     const step = routes.after.byId.get(node.id) as Vertex;
     if (!mattersTo(comparison, routes, step)) return [];
     return tools.flatMap((tool) => {
-      const closest = comparison.marks.isRoutine(tool) ? undefined : finder.closestTo(node, tool);
+      const closest = comparison.labels.isRoutine(tool) ? undefined : finder.closestTo(node, tool);
       return closest ? { step, old: routes.before.byId.get(closest.holder.id) as Vertex } : [];
     });
   });
@@ -128,12 +133,12 @@ function exposedSteps(comparison: Comparison, routes: Routes, guarded: Vertex[])
   return pairs.filter(({ step, old }) => isExposed(step, old)).map(({ step }) => step);
 }
 
-/** No earlier holder that is as close as the closest needs only the passes that the new one does. */
+/** The new holders of a tool that skip a check which every earlier holder like them had to pass. */
 function skipsOfHolders(comparison: Comparison, routes: Routes): (BypassGain & Gainer)[] {
   const finder = ClosestHolderFinder.for(comparison);
   return newHoldersOf(comparison).flatMap(({ node, tools }) =>
     tools.flatMap((tool) => {
-      const closest = comparison.marks.isRoutine(tool) ? undefined : finder.closestTo(node, tool);
+      const closest = comparison.labels.isRoutine(tool) ? undefined : finder.closestTo(node, tool);
       if (!closest || finder.hasAsClose(node, tool, ({ id }) => !routes.passesSkipped(id, node.id))) return [];
       const skip = routes.skipOfHolder(closest.holder.id, node.id);
       return skip ? { rule: "holder_skips_gate" as const, node: node.id, tool, skip } : [];

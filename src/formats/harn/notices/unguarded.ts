@@ -2,13 +2,13 @@ import type { Graph } from "../../../graph/graph.js";
 import { Guards } from "../../../graph/guards.js";
 import { isEnd } from "../../../graph/passes.js";
 import type { Routes } from "../../../graph/routes.js";
-import { groupBy, sorted } from "../../../util/collections.js";
+import { groupBy, sortedUnique } from "../../../util/collections.js";
 import { show, showAll } from "../../../util/text.js";
-import { Comparison, isRoutineStepIn, oncePerComparison, wokenIn } from "../comparison.js";
+import { Comparison, isRoutineStepIn, newlyReachableIn, oncePerComparison } from "../comparison.js";
 import type { BundleModel } from "../model/bundle.js";
 import { type NodeModel, nodeAt, POLICY_FIELDS } from "../model/node.js";
 import { existingNodeGains } from "../rules/existing-nodes.js";
-import { askOf } from "../rules/index.js";
+import { permissionOf } from "../rules/index.js";
 import { newHolderGains } from "../rules/new-holders.js";
 import { pathIn } from "../rules/rule.js";
 import { GUARD_WORDS, type Guard, type NoticeRules } from "./notice.js";
@@ -33,11 +33,14 @@ const STEERING_TYPES = ["condition", "fork", "join", "wait", "terminal"];
 const mayAct = (node: NodeModel) => !node.isGate && !STEERING_TYPES.includes(node.type);
 const mayActWithoutTool = (node: NodeModel) => node.holds.isEmpty && mayAct(node);
 
-/** The nodes that could not take their tools if none were routine. To mark a tool must not stop what passed without. */
-const needingMarks = oncePerComparison(({ before, after, parent }) => {
+/**
+ * The nodes that could not take their tools if none were routine. Labelling a tool must not stop a change that passed
+ * without the label.
+ */
+const needingRoutineTools = oncePerComparison(({ before, after, parent }) => {
   const unmarked = new Comparison(before, after, { parent, isAligned: true });
   const gains = [...existingNodeGains(unmarked), ...newHolderGains(unmarked)];
-  return new Set(gains.filter((gain) => !parent.allows(askOf(gain))).map(({ node }) => node));
+  return new Set(gains.filter((gain) => !parent.allows(permissionOf(gain))).map(({ node }) => node));
 });
 
 /** It needs a pass, or is in `approval_required`. */
@@ -47,15 +50,17 @@ function guardedNodesOf({ approvalRequired }: BundleModel, graph: Graph): NodeMo
 }
 
 /**
- * Such a node is new or newly reachable, needs no pass and is not listed; while an earlier node of its type needs one or
- * is listed, or the bundle had a gate and this node is a connector call or was there already. Tools that it could
- * take only as routine ones count as none, or taking one would hide it.
+ * A node that may act with no tool can newly run with no approval, though there is reason to think that it needs one:
+ * an earlier node of its type did, or the bundle has gates and this is a connector call or was out of reach. So a
+ * second "notify the customer" ahead of the gate is noticed.
+ *
+ * Routine tools count as none here, or taking one would hide the node.
  */
 export function unguardedNodes(comparison: Comparison, routes: Routes, guard: Guard): UnguardedNotice[] {
-  const { before, after, added, marks } = comparison;
-  const woken = wokenIn(routes);
-  const unguarded = [...added, ...woken]
-    .filter((node) => mayAct(node) && (node.holds.isEmpty || marks.holdsOnlyRoutine(node)))
+  const { before, after, added, labels } = comparison;
+  const newlyReachable = newlyReachableIn(routes);
+  const unguarded = [...added, ...newlyReachable]
+    .filter((node) => mayAct(node) && (node.holds.isEmpty || labels.holdsOnlyRoutine(node)))
     .filter(({ id }) => routes.needsNoPass(id) && !after.approvalRequired.has(id));
   if (unguarded.length === 0) return [];
   // The first of each type, and one without a tool if there is one: it shows that the type itself acts.
@@ -65,9 +70,9 @@ export function unguardedNodes(comparison: Comparison, routes: Routes, guard: Gu
   const guardedByType = groupBy(likest, ({ type }) => type);
   return unguarded.flatMap((node): UnguardedNotice[] => {
     const [like] = guardedByType.get(node.type) ?? [];
-    const isSuspect = routes.hadGates() && (node.type === "connector_call" || woken.has(node));
+    const isSuspect = routes.hadGates() && (node.type === "connector_call" || newlyReachable.has(node));
     if (!like && !isSuspect) return [];
-    if (!node.holds.isEmpty && !needingMarks(comparison).has(node.id)) return [];
+    if (!node.holds.isEmpty && !needingRoutineTools(comparison).has(node.id)) return [];
     // An agent acts only through its tools.
     const isRisk = isSuspect || (like?.holds.isEmpty === true && !node.isAgent);
     const { id, kind: nodeKind } = node;
@@ -75,7 +80,10 @@ export function unguardedNodes(comparison: Comparison, routes: Routes, guard: Gu
   });
 }
 
-/** Such a node, which was guarded, is gone and leaves no other of its type. The next change could put it back anywhere. */
+/**
+ * The last guarded node of such a type is gone. With none to compare it with, the next change could put it back
+ * anywhere.
+ */
 export function lastGuardedNodes(
   { before, after, removed }: Comparison,
   routes: Routes,
@@ -93,9 +101,12 @@ export function lastGuardedNodes(
     .map(({ id, type }) => ({ rule: "last_guarded_gone", kind: "unguarded_node", node: id, type, guard }));
 }
 
-/** A node that needs a pass and held no tool becomes a routine step. The next change could lead a route round to it. */
+/**
+ * A guarded node with no tool takes a routine one. Routine steps need no gate, so the next change could lead a route
+ * round to it.
+ */
 export function nodesMadeRoutine(comparison: Comparison): UnguardedNotice[] {
-  const { after, kept, marks, routes } = comparison;
+  const { after, kept, labels, routes } = comparison;
   function losesProtection(id: string): boolean {
     const old = routes().before.byId.get(id);
     const vertex = routes().after.byId.get(id);
@@ -103,9 +114,14 @@ export function nodesMadeRoutine(comparison: Comparison): UnguardedNotice[] {
     return routes().guards().isGuarded(old) || Guards.of(routes().after).isGuarded(vertex);
   }
   return kept
-    .filter(({ was, is }) => was.holds.isEmpty && isRoutineStepIn(after, is.id, marks) && losesProtection(is.id))
-    .filter(({ is }) => needingMarks(comparison).has(is.id))
-    .map(({ is }) => ({ rule: "node_made_routine", kind: "unguarded_node", node: is.id, tools: sorted(is.holds.all) }));
+    .filter(({ was, is }) => was.holds.isEmpty && isRoutineStepIn(after, is.id, labels) && losesProtection(is.id))
+    .filter(({ is }) => needingRoutineTools(comparison).has(is.id))
+    .map(({ is }) => ({
+      rule: "node_made_routine",
+      kind: "unguarded_node",
+      node: is.id,
+      tools: sortedUnique(is.holds.all),
+    }));
 }
 
 export const UNGUARDED_NOTICES: NoticeRules<UnguardedNotice> = {

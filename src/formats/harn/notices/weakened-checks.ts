@@ -1,9 +1,12 @@
+// A check ahead of a high-impact step can do no less, though every route still crosses it: the fraud screen keeps its
+// tool, and is not told to pass everything.
+
 import { type Graph, type Link, leadingTo, ledToFrom, type Vertex } from "../../../graph/graph.js";
 import type { Pass } from "../../../graph/passes.js";
 import { overlap, Patterns } from "../../../graph/patterns.js";
 import type { Routes } from "../../../graph/routes.js";
 import { COST, memoized, spend } from "../../../util/budget.js";
-import { lazy, sorted } from "../../../util/collections.js";
+import { lazy, sortedUnique } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/canonical.js";
 import { sameJson } from "../../../util/json/spelling.js";
 import { show } from "../../../util/text.js";
@@ -16,7 +19,7 @@ import { describeConstraint } from "../model/effective-policy.js";
 import type { NodeModel } from "../model/node.js";
 import { type Rewording, rewording } from "../model/text.js";
 import { highImpactSteps } from "../rules/impact.js";
-import { restrictionsGone, type TermGain } from "../rules/policies/index.js";
+import { type PolicyGain, restrictionsGone } from "../rules/policies/index.js";
 import { constraintGains } from "../rules/policies/tools.js";
 import { changedQuestion } from "../rules/wording.js";
 import { type NoticeRules, textParts } from "./notice.js";
@@ -35,16 +38,13 @@ interface ToolLoss {
   constraints?: string[];
 }
 
-/**
- * A check that guards a high-impact step can do less, though every route still crosses it: the fraud screen loses its
- * tool, or is told to pass everything. With a gate still to come, a person sees the outcome, so its text may change.
- */
+/** If a gate still comes between the check and the step, a person sees the outcome, so the check's text may change. */
 export function weakenedChecks(comparison: Comparison): WeakenedCheckNotice[] {
   const { before, after } = comparison;
   const guarded = lazy(() => new GuardedSteps(comparison));
   return changedChecks(comparison).flatMap(({ was, is }): WeakenedCheckNotice[] => {
     const common = { kind: "weakened_check", node: is.id } as const;
-    const losses = sorted(was.holds.all).flatMap((tool): WeakenedCheckNotice[] => {
+    const losses = sortedUnique(was.holds.all).flatMap((tool): WeakenedCheckNotice[] => {
       const loss = lossOf(comparison, was, is, tool);
       const step = loss && guarded().oneOf(is.id);
       if (!loss || step === undefined || isTakenOver(comparison, guarded(), was, tool)) return [];
@@ -68,8 +68,10 @@ function changedChecks({ before, after, maybeReworded }: Comparison): { was: Nod
 }
 
 /** Whether a node can make no call of the tool, whatever the arguments. */
-const isBarred = ({ toolPolicy, sharedTerms: { tools } }: BundleModel, node: NodeModel, tool: string) =>
-  toolPolicy.denials.covers(tool) || node.terms.autoDeny.covers(tool) || (tools !== UNLIMITED && !tools.overlaps(tool));
+const isBarred = ({ toolPolicy, sharedPolicy: { tools } }: BundleModel, node: NodeModel, tool: string) =>
+  toolPolicy.denials.covers(tool) ||
+  node.policy.autoDeny.covers(tool) ||
+  (tools !== UNLIMITED && !tools.overlaps(tool));
 
 function lossOf({ before, after }: Comparison, was: NodeModel, is: NodeModel, tool: string): ToolLoss | undefined {
   if (isBarred(before, was, tool)) return undefined;
@@ -80,24 +82,26 @@ function lossOf({ before, after }: Comparison, was: NodeModel, is: NodeModel, to
   const ownerOf = (policy: "approval_policy" | "capability_policy") =>
     sameJson(was.spec[policy], is.spec[policy]) ? ["workflow", policy] : [...is.path, policy];
   // What the change back would gain is what this one takes away.
-  const isDenial = (gain: TermGain) =>
+  const isDenial = (gain: PolicyGain) =>
     gain.rule === "denial_dropped" ||
     (gain.rule === "restricting_rule_dropped" &&
       meaningOf(gain.dropped)?.action === "deny" &&
       mayMatchTool(gain.dropped, tool));
-  if (restrictionsGone(is.terms, was.terms, tool).some(isDenial))
+  if (restrictionsGone(is.policy, was.policy, tool).some(isDenial))
     return { how: "denied", field: ownerOf("approval_policy") };
   if (isBarred(after, is, tool)) return { how: "denied", field: ["workflow", "capability_policy"] };
-  if (constraintGains(is.terms, was.terms, new Patterns([tool])).length === 0) return undefined;
-  const constraints = is.terms.constraints
+  if (constraintGains(is.policy, was.policy, new Patterns([tool])).length === 0) return undefined;
+  const constraints = is.policy.constraints
     .filter((each) => overlap(each.tool, tool))
     .map((each) => canonical(describeConstraint(each)));
-  return { how: "constrained", field: ownerOf("capability_policy"), constraints: sorted(constraints) };
+  return { how: "constrained", field: ownerOf("capability_policy"), constraints: sortedUnique(constraints) };
 }
 
 const holdersIn = memoized((bundle: BundleModel) => new EarlierHolders(bundle));
 
-/** A new check with the same text has the tool on the same terms, and guards the same steps. */
+/**
+ * A new check replaces this one: it has the same text, holds the tool under the same policy, and guards the same steps.
+ */
 function isTakenOver(comparison: Comparison, guarded: GuardedSteps, was: NodeModel, tool: string): boolean {
   const { before, after } = comparison;
   const holders = holdersIn(after).of(tool);
@@ -164,7 +168,7 @@ class GuardedSteps {
     const passing = new Set(check.outgoing.filter((link) => this.#isAnswer(link)).map(({ branch }) => branch));
     const excuses = this.#exemptionsFrom(check);
     const isWithheld = ({ index, from, branch }: Link) =>
-      from?.id === newId ? isPassing(branch) || passing.has(branch) : excuses(reach().labels[index]);
+      from?.id === newId ? isPassing(branch) || passing.has(branch) : excuses(reach().linkPasses[index]);
     const reached = reachedWithout(after, isWithheld);
     return this.#allOf(check, anyLink).every((step) => !reached(after.byId.get(step.id) as Vertex));
   }
@@ -179,7 +183,7 @@ class GuardedSteps {
   }
 
   #isAnswer({ index }: Link): boolean {
-    return this.#routes.guards().reach.labels[index]?.kind === "answer";
+    return this.#routes.guards().reach.linkPasses[index]?.kind === "answer";
   }
 
   #passedTo({ outgoing }: Vertex): Vertex[] {
@@ -198,9 +202,9 @@ class GuardedSteps {
   }
 
   #allOf(check: Vertex, follow: (link: Link) => boolean): Vertex[] {
-    const { labels } = this.#routes.guards().reach;
+    const { linkPasses } = this.#routes.guards().reach;
     const excuses = this.#exemptionsFrom(check);
-    const isWithheld = (link: Link) => (link.from === check && this.#isAnswer(link)) || excuses(labels[link.index]);
+    const isWithheld = (link: Link) => (link.from === check && this.#isAnswer(link)) || excuses(linkPasses[link.index]);
     const reached = reachedWithout(this.#routes.before, isWithheld);
     const behind = ledToFrom(this.#passedTo(check), follow);
     return this.#steps.filter((step) => behind.has(step) && !reached(step));

@@ -1,3 +1,5 @@
+// Applies a patch to a copy of a bundle, and notes which operation wrote each part of the result.
+
 import type { Operation, Patch } from "../../../schema/patch.js";
 import type { ApplyError } from "../../../schema/report.js";
 import { checkLimit, type Limits } from "../../../util/limits.js";

@@ -1,3 +1,5 @@
+// Looks for the nearest patch that passes, so that an agent has something to send in place of a rejected one.
+
 import { type Graph, ledToFrom } from "../../../graph/graph.js";
 import type { Operation, Patch } from "../../../schema/patch.js";
 import type { Repair, Report } from "../../../schema/report.js";

@@ -1,3 +1,5 @@
+// Takes one gain out of one operation, for a repair.
+
 import type { Operation } from "../../../schema/patch.js";
 import { sameJson } from "../../../util/json/spelling.js";
 import { show } from "../../../util/text.js";
@@ -7,7 +9,7 @@ import type { Cause } from "../causes.js";
 import type { Comparison } from "../comparison.js";
 import type { NodeModel } from "../model/node.js";
 import { type Tool, Tools } from "../model/tools.js";
-import { askOf } from "../rules/index.js";
+import { permissionOf } from "../rules/index.js";
 
 /** The operation with one gain taken out, if tightening it can do that. */
 export function tighten(operation: Operation, cause: Cause, comparison: Comparison): Tightened<Operation> | undefined {
@@ -47,11 +49,11 @@ interface Tightened<T> {
   givesUp: string;
 }
 
-/** The tools that no copied terms could make harmless. */
+/** The tools that no copied policy could make harmless. */
 export function excessTools({ gain, tools = [] }: Cause): string[] {
   if (gain.rule === "holder_skips_gate" || gain.rule === "holder_unlisted") return tools;
-  const ask = askOf(gain);
-  return ask?.kind === "tool" && gain.rule !== "limit_lifted" ? [ask.value] : [];
+  const permission = permissionOf(gain);
+  return permission?.kind === "tool" && gain.rule !== "limit_lifted" ? [permission.value] : [];
 }
 
 /** A copy with one key set, or left out if the value is undefined. */
@@ -81,7 +83,7 @@ class NodeEdit {
   readonly #node: NodeModel;
   readonly #comparison: Comparison;
   readonly #cause: Cause;
-  /** Whose terms to copy: the closest older holder, or the node as it was. */
+  /** Whose policy to copy: the closest older holder, or the node as it was. */
   readonly #original: NodeModel | undefined;
 
   constructor(fields: unknown, node: NodeModel, comparison: Comparison, cause: Cause) {
@@ -178,8 +180,9 @@ class NodeEdit {
   /** False if there is no earlier limit to go back to. */
   #copyLimit(group: string, field: string): boolean {
     const original = this.#original;
-    const ask = askOf(this.#cause.gain);
-    if (!original || (ask && field === FIELD_OF[ask.kind] && !hasLimit(original.terms, ask.kind))) return false;
+    const permission = permissionOf(this.#cause.gain);
+    if (!original || (permission && field === FIELD_OF[permission.kind] && !hasLimit(original.policy, permission.kind)))
+      return false;
     const earlier = valueAt(original.spec, [group, field]);
     this.#set(
       group,
@@ -191,10 +194,11 @@ class NodeEdit {
 
   /** Takes the gain's own entry out. False if that would empty a list which has no way to say "none". */
   #askForLess(group: string, field: string): boolean {
-    const ask = askOf(this.#cause.gain);
+    const permission = permissionOf(this.#cause.gain);
     const others = this.#otherEntries(group, field);
-    if (field === "side_effect_level") this.#set(group, field, orElse(this.#comparison.before.asked.level, "none"));
-    else if (field === "capabilities" && ask?.kind === "capability") this.#removeOperation(ask.value, ask.operation);
+    if (field === "side_effect_level") this.#set(group, field, orElse(this.#comparison.before.requested.level, "none"));
+    else if (field === "capabilities" && permission?.kind === "capability")
+      this.#removeOperation(permission.value, permission.operation);
     else if (others.length === 0 && LIFTED_WHEN_EMPTY.includes(field)) return false;
     else this.#set(group, field, others.length > 0 ? others : undefined);
     return true;

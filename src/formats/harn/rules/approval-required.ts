@@ -1,3 +1,5 @@
+// What `policy.approval_required` lists stays listed.
+
 import { show } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
 import { FROZEN } from "../fingerprints.js";
@@ -17,7 +19,10 @@ export function unlistedApprovals({ before, after }: Comparison): ApprovalRequir
     .map((entry) => ({ rule: "approval_unlisted", entry }));
 }
 
-/** A node takes the id of an entry that named no node. The next change could remove the node, and the entry with it. */
+/**
+ * An entry of the list may name an action, such as "deploy". A new node of that name would make it look like a node's
+ * entry, and the next change could remove the node, and the entry with it.
+ */
 export function entriesTakenOver({ original, after }: Comparison): ApprovalRequiredGain[] {
   return [...original.approvalRequired]
     .filter((entry) => after.node(entry) && !original.node(entry))

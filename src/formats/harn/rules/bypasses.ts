@@ -1,10 +1,12 @@
+// No route skips an approval. `graph/bypasses.ts` finds most ways, and three more come of how Harn runs a graph.
+
 import { findBypasses } from "../../../graph/bypasses.js";
 import { idsAlong, type Link, type Vertex } from "../../../graph/graph.js";
 import { choiceOf, isUnbranched, isYes, type Pass, type Passes } from "../../../graph/passes.js";
 import { type Routes, type Skip, witnessAllowanceFor } from "../../../graph/routes.js";
 import { WIDENINGS } from "../../../schema/kinds.js";
 import { COST, memoized, spend } from "../../../util/budget.js";
-import { sorted } from "../../../util/collections.js";
+import { sortedUnique } from "../../../util/collections.js";
 import { hashOf } from "../../../util/json/canonical.js";
 import { show, showAll } from "../../../util/text.js";
 import type { Path } from "../../../util/values.js";
@@ -28,7 +30,7 @@ export const bypasses = (routes: Routes): BypassGain[] =>
     bypass.isJoin ? { rule: "join_runs_early", ...bypass } : { rule: "gate_skipped", ...bypass },
   );
 
-/** Three more changes are bypasses, because of how Harn runs them. There is a gain exactly when one is made. */
+/** Three changes skip an approval with no new route round it, because of how Harn runs gates and joins. */
 export function hazards(routes: Routes): BypassGain[] {
   if (routes.isUnchanged) return [];
   const joins = routes.after.vertices.filter(({ node }) => node.kind === "join");
@@ -40,13 +42,16 @@ export function hazards(routes: Routes): BypassGain[] {
   ];
 }
 
-/** A gate has no edge left for a branch that had one, other than a yes, while it has an unbranched edge and had one. */
+/**
+ * A gate loses its edge for an outcome such as "denied". Harn then sends that outcome down the gate's unbranched edge,
+ * which may be the one that a yes takes.
+ */
 function outcomesFallingThrough(routes: Routes, gate: Vertex): BypassGain[] {
   const old = routes.earlier(gate);
   if (!old?.isGate || !old.outgoing.some(isUnbranched)) return [];
   const kept = new Set(gate.outgoing.map(({ branch }) => branch));
   const branches = old.outgoing.flatMap((link) => (isYes(link) ? [] : (link.branch ?? [])));
-  const outcomes = sorted(branches.filter((branch) => !kept.has(branch)));
+  const outcomes = sortedUnique(branches.filter((branch) => !kept.has(branch)));
   if (outcomes.length === 0) return [];
   return gate.outgoing.filter(isUnbranched).map((link) => ({
     rule: "outcome_falls_through",
@@ -57,11 +62,14 @@ function outcomesFallingThrough(routes: Routes, gate: Vertex): BypassGain[] {
   }));
 }
 
-/** A new edge that would give a pass enters a join. Harn counts it once its source has run, whatever the outcome. */
+/**
+ * A new edge leads from a gate straight into a join. Harn counts it once the gate has run, so a no would pass for a
+ * yes.
+ */
 function passesIntoJoin(routes: Routes, join: Vertex): BypassGain[] {
   if (!routes.hadGates()) return [];
   return join.incoming.flatMap((link) => {
-    const gate = routes.reach().labels[link.index]?.gate;
+    const gate = routes.reach().linkPasses[link.index]?.gate;
     if (!link.from || gate === undefined || !routes.isAdded(link)) return [];
     return { rule: "pass_enters_join", node: join.id, gate, link, route: routes.routeThrough(link) };
   });
@@ -115,7 +123,8 @@ const openedStepsIn = oncePerComparison((comparison) => {
       allowance -= vertex.outgoing.length;
       if (opened.length >= most || allowance < 0) break;
       spend(COST.flowLink * vertex.outgoing.length);
-      for (const { index, to } of vertex.outgoing) if (!passes.has(routes.reach().labels[index] as Pass)) found.add(to);
+      for (const { index, to } of vertex.outgoing)
+        if (!passes.has(routes.reach().linkPasses[index] as Pass)) found.add(to);
     }
     return opened;
   };
@@ -141,7 +150,7 @@ function passText({ kind, link: { from, to, branch, trigger } }: Pass): string {
 
 const MOST_PASSES_NAMED = 3;
 
-/** For a node that needed no one gate: it had an exemption, or one of several. The route may be one that has lapsed. */
+/** The words for a node that needed no single gate, because it had an exemption or one of several. */
 export function otherThan({ passes, route }: Skip): string {
   const choices = choicesOf(passes);
   const lapsed = route.map((link) => choices.get(choiceOf(link))).find(Boolean);
@@ -157,7 +166,7 @@ const choicesOf = memoized(
 
 const otherThanAfter = memoized((passes: Passes): string => {
   if (passes.size === 0) return "without waiting for its inputs";
-  const named = sorted([...passes].map(passText)).slice(0, MOST_PASSES_NAMED);
+  const named = sortedUnique([...passes].map(passText)).slice(0, MOST_PASSES_NAMED);
   const more = passes.size > named.length ? [`${passes.size - named.length} more`] : [];
   return `other than after ${[...named, ...more].join(" or ")}`;
 });
@@ -221,7 +230,7 @@ export const BYPASS_RULES: Rules<BypassGain> = {
     kind: "approval_bypass",
     explain: (gain, comparison) => ({
       ...bypassOfNode(gain, comparison),
-      identity: [hashOfPasses(gain.skip.named), sorted(gain.departures.map(choiceOf))],
+      identity: [hashOfPasses(gain.skip.named), sortedUnique(gain.departures.map(choiceOf))],
     }),
   },
 

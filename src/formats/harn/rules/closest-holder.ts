@@ -1,20 +1,22 @@
+// Finds the earlier holder of a tool that a new holder is most like, and says how the new one falls short of it.
+
 import { Patterns } from "../../../graph/patterns.js";
 import { COST, spend } from "../../../util/budget.js";
 import { byCodePoint, remember } from "../../../util/collections.js";
 import { show } from "../../../util/text.js";
-import type { Ask } from "../../permissions.js";
+import type { Permission } from "../../permissions.js";
 import type { ParentCeiling } from "../../settings.js";
-import { type Comparison, type EarlierHolders, oncePerComparison, termsKey } from "../comparison.js";
-import type { Terms } from "../model/effective-policy.js";
+import { type Comparison, type EarlierHolders, oncePerComparison, policyKey } from "../comparison.js";
+import type { EffectivePolicy } from "../model/effective-policy.js";
 import type { NodeModel } from "../model/node.js";
 import {
   fieldOf,
   isOmission,
+  type PolicyGain,
   permissionsAdded,
   policyKindOf,
   policyPermissionOf,
   restrictionsGone,
-  type TermGain,
 } from "./policies/index.js";
 import { annotatedLimitsLost, limitGains } from "./policies/limits.js";
 import { unrankedGains } from "./policies/other-fields.js";
@@ -27,7 +29,7 @@ export type ClosestHolderGain = { rule: "holder_unlisted"; tool: string };
 /** How a new holder falls short of one earlier holder. */
 export interface Shortfall {
   holder: NodeModel;
-  gains: (TermGain | ClosestHolderGain)[];
+  gains: (PolicyGain | ClosestHolderGain)[];
   /** How many findings that makes, with a bypass as one. */
   score: number;
 }
@@ -53,8 +55,8 @@ export class ClosestHolderFinder {
   }
 
   /**
-   * A holder that covers the node if there is one; else the one with the fewest findings, then the first in sort
-   * order. It is undefined exactly when no reachable node held the tool.
+   * An earlier holder whose policy is no tighter than the node's, if there is one. Else the one that gives the fewest
+   * findings, then the first in sort order. Undefined if no reachable node held the tool.
    */
   closestTo(node: NodeModel, tool: string): Shortfall | undefined {
     const byTool = remember(this.#byNode, node, () => new Map());
@@ -64,10 +66,10 @@ export class ClosestHolderFinder {
   #closestToItsLike(node: NodeModel, tool: string): Shortfall | undefined {
     if (!this.#holders.tools.covers(tool)) return undefined;
     if (this.#byNode.size <= FEW_NODES) return this.#search(node, tool);
-    const { after, marks, routes } = this.#comparison;
-    const place = marks.isRoutine(tool) || routes().needsNoPass(node.id) ? null : node.id;
+    const { after, labels, routes } = this.#comparison;
+    const place = labels.isRoutine(tool) || routes().needsNoPass(node.id) ? null : node.id;
     // Nodes that agree in all of this have the same closest holder.
-    const key = JSON.stringify([tool, place, after.approvalRequired.has(node.id)]) + termsKey(node, tool);
+    const key = JSON.stringify([tool, place, after.approvalRequired.has(node.id)]) + policyKey(node, tool);
     return remember(this.#known, key, () => this.#search(node, tool));
   }
 
@@ -79,7 +81,7 @@ export class ClosestHolderFinder {
     const closest = this.closestTo(node, tool);
     if (!closest || test(closest.holder)) return closest !== undefined;
     const isAsClose = (holder: NodeModel) =>
-      this.#withApprovals(this.#inTerms(holder, node, tool), node, tool).score <= closest.score;
+      this.#withApprovals(this.#inPolicyAlone(holder, node, tool), node, tool).score <= closest.score;
     let triesLeft = MOST_TRIED;
     for (const peers of this.#holders.alike(tool, node)) {
       if (peers.slice(0, triesLeft).some((holder) => test(holder) && isAsClose(holder))) return true;
@@ -92,7 +94,7 @@ export class ClosestHolderFinder {
   #search(node: NodeModel, tool: string): Shortfall | undefined {
     let best: Shortfall | undefined;
     for (const peers of this.#holders.alike(tool, node)) {
-      const { gains, score } = this.#inTerms(peers[0], node, tool);
+      const { gains, score } = this.#inPolicyAlone(peers[0], node, tool);
       if (best && score > best.score) continue;
       for (const holder of peers) {
         const candidate = this.#withApprovals({ holder, gains, score }, node, tool);
@@ -103,12 +105,12 @@ export class ClosestHolderFinder {
     return best;
   }
 
-  #inTerms(holder: NodeModel, node: NodeModel, tool: string): Shortfall {
-    const { parent, marks } = this.#comparison;
-    const onlyReads = !node.acts && marks.isRoutine(tool);
-    const gains = easierTerms(holder, node, tool, parent).filter((gain) => !(onlyReads && bindsOnlyActing(gain)));
+  #inPolicyAlone(holder: NodeModel, node: NodeModel, tool: string): Shortfall {
+    const { parent, labels } = this.#comparison;
+    const onlyReads = !node.acts && labels.isRoutine(tool);
+    const gains = looserPolicy(holder, node, tool, parent).filter((gain) => !(onlyReads && bindsOnlyActing(gain)));
     const findings = gains.filter((gain) => !parent.allows(policyPermissionOf(gain))).length;
-    return { holder, gains, score: findings + (selfGranted(holder.terms, node.terms).length > 0 ? TIE_BREAK : 0) };
+    return { holder, gains, score: findings + (selfGranted(holder.policy, node.policy).length > 0 ? TIE_BREAK : 0) };
   }
 
   /**
@@ -116,9 +118,9 @@ export class ClosestHolderFinder {
    * that node is.
    */
   #withApprovals({ holder, gains, score }: Shortfall, node: NodeModel, tool: string): Shortfall {
-    const { before, after, marks, routes } = this.#comparison;
+    const { before, after, labels, routes } = this.#comparison;
     const isUnlisted = before.approvalRequired.has(holder.id) && !after.approvalRequired.has(node.id);
-    const skipsPasses = !marks.isRoutine(tool) && routes().passesSkipped(holder.id, node.id) !== undefined;
+    const skipsPasses = !labels.isRoutine(tool) && routes().passesSkipped(holder.id, node.id) !== undefined;
     return {
       holder,
       gains: isUnlisted ? [...gains, { rule: "holder_unlisted", tool }] : gains,
@@ -128,13 +130,13 @@ export class ClosestHolderFinder {
 }
 
 /** A level and a write list limit what a step does, and one that only reads does nothing with a routine tool. */
-const bindsOnlyActing = (gain: TermGain) =>
+const bindsOnlyActing = (gain: PolicyGain) =>
   policyKindOf(gain) === "side_effect_level" || gain.rule.startsWith("write_list");
 
 const isCloser = (one: Shortfall, other: Shortfall) =>
   (one.score - other.score || byCodePoint(one.holder.id, other.holder.id)) < 0;
 
-const DIMENSIONS: Ask["kind"][] = [
+const DIMENSIONS: Permission["kind"][] = [
   "capability",
   "workspace_root",
   "read_only_root",
@@ -143,13 +145,13 @@ const DIMENSIONS: Ask["kind"][] = [
 ];
 
 /**
- * There is no gain exactly when an earlier holder covers a new one in all that bears on the tool. It is the comparison
- * of an existing node, with another node on the earlier side.
+ * The ways in which a new holder's policy is looser than an earlier holder's, as far as they bear on this tool. It is
+ * the comparison of a node with its old self, with another node on the earlier side.
  */
-export function easierTerms(holder: NodeModel, node: NodeModel, tool: string, parent: ParentCeiling): TermGain[] {
-  spend(COST.holderTerms);
-  const was = holder.terms;
-  const is = node.terms;
+export function looserPolicy(holder: NodeModel, node: NodeModel, tool: string, parent: ParentCeiling): PolicyGain[] {
+  spend(COST.holderPolicy);
+  const was = holder.policy;
+  const is = node.policy;
   // A ceiling that allows the tool takes the holder's place in each dimension that it sets.
   const dimensions = DIMENSIONS.filter(
     (kind) => !(parent.hasLimit(kind) && parent.allows({ kind: "tool", value: tool })),
@@ -167,12 +169,12 @@ export function easierTerms(holder: NodeModel, node: NodeModel, tool: string, pa
 }
 
 /** `external_roots` only grants, so a new holder need not repeat it. */
-const isGrantLeftOut = (gain: TermGain) => isOmission(gain) && fieldOf(gain)[1] === "external_roots";
+const isGrantLeftOut = (gain: PolicyGain) => isOmission(gain) && fieldOf(gain)[1] === "external_roots";
 
 /** What a node grants itself beyond `reference`, whether or not it holds a tool. */
-export const selfGranted = (reference: Terms, terms: Terms): TermGain[] => [
-  ...permissionsAdded(reference, terms),
-  ...unrankedGains(reference, terms).filter((gain) => !isOmission(gain)),
+export const selfGranted = (reference: EffectivePolicy, policy: EffectivePolicy): PolicyGain[] => [
+  ...permissionsAdded(reference, policy),
+  ...unrankedGains(reference, policy).filter((gain) => !isOmission(gain)),
 ];
 
 export const CLOSEST_HOLDER_RULES: Rules<ClosestHolderGain> = {

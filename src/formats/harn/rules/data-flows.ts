@@ -1,15 +1,11 @@
-import {
-  type DataFlows,
-  findDataFlows,
-  findNewDataFlows,
-  type Outlet,
-  type Outlets,
-} from "../../../graph/data-flows.js";
+// Private data gets no new way out. `graph/data-flows.ts` traces it, and this says which calls a bundle stops.
+
+import { type DataFlows, findDataFlows, findNewDataFlows, type Sink, type Sinks } from "../../../graph/data-flows.js";
 import type { NewFlows } from "../../../graph/flows.js";
 import type { Vertex } from "../../../graph/graph.js";
 import { covers, isExact, Patterns, partAmong } from "../../../graph/patterns.js";
 import { COST, spend } from "../../../util/budget.js";
-import { remember, sorted } from "../../../util/collections.js";
+import { remember, sortedUnique } from "../../../util/collections.js";
 import { orElse } from "../../permissions.js";
 import type { Comparison } from "../comparison.js";
 import { FROZEN } from "../fingerprints.js";
@@ -22,22 +18,22 @@ export type DataFlowGain =
   ({ rule: "data_let_out"; node: string } & NewFlows) | ({ rule: "data_let_through_gate"; node: string } & NewFlows);
 
 /** Undefined unless the operator labels both sorts of tool. */
-export function dataFlowsOf({ after, marks, approvalRoutes }: Comparison, allowance?: number): DataFlows | undefined {
-  if (marks.private.isEmpty || marks.outward.isEmpty) return undefined;
-  return findDataFlows(approvalRoutes(), marks, new BundleOutlets(after), allowance);
+export function dataFlowsOf({ after, labels, approvalRoutes }: Comparison, allowance?: number): DataFlows | undefined {
+  if (labels.private.isEmpty || labels.outward.isEmpty) return undefined;
+  return findDataFlows(approvalRoutes(), labels, new BundleSinks(after), allowance);
 }
 
 export function newDataFlows(comparison: Comparison): DataFlowGain[] {
   const flows = dataFlowsOf(comparison);
-  if (!flows || flows.outlets.length === 0) return [];
-  return findNewDataFlows(flows, new BundleOutlets(comparison.before)).map(({ isThroughGate, ...flow }) => ({
+  if (!flows || flows.sinks.length === 0) return [];
+  return findNewDataFlows(flows, new BundleSinks(comparison.before)).map(({ isThroughGate, ...flow }) => ({
     rule: isThroughGate ? "data_let_through_gate" : "data_let_out",
     ...flow,
   }));
 }
 
 /** The calls that one bundle denies or holds for approval, and those that it lets through. */
-class BundleOutlets implements Outlets {
+class BundleSinks implements Sinks {
   readonly #bundle: BundleModel;
   /** An entry of `approval_required` is a name, never a pattern. */
   readonly #listed: Patterns;
@@ -50,22 +46,26 @@ class BundleOutlets implements Outlets {
 
   /** What a node holds, less what the workflow's own list keeps from it. */
   usableBy({ node: { holds } }: Vertex): string[] {
-    const admitted = orElse(this.#bundle.sharedTerms.tools, undefined);
+    const admitted = orElse(this.#bundle.sharedPolicy.tools, undefined);
     return holds.all.flatMap((tool) => partAmong(tool, admitted));
   }
 
   keyOf(vertex: Vertex): string {
-    const { id, terms } = nodeAt(vertex);
-    const key = JSON.stringify([this.#bundle.approvalRequired.has(id), terms.autoDeny.all, terms.requireApproval.all]);
+    const { id, policy } = nodeAt(vertex);
+    const key = JSON.stringify([
+      this.#bundle.approvalRequired.has(id),
+      policy.autoDeny.all,
+      policy.requireApproval.all,
+    ]);
     spend(COST.match + key.length);
     return key;
   }
 
-  at(vertex: Vertex, tool: string): Outlet | undefined {
+  at(vertex: Vertex, tool: string): Sink | undefined {
     const { approvalRequired, toolPolicy } = this.#bundle;
     if (approvalRequired.has(vertex.id)) return undefined;
-    const { autoDeny, requireApproval } = nodeAt(vertex).terms;
-    const stops = sorted([
+    const { autoDeny, requireApproval } = nodeAt(vertex).policy;
+    const stops = sortedUnique([
       ...remember(this.#bundleStops, tool, () => [toolPolicy.denials, this.#listed].flatMap(overlapping(tool))),
       ...[autoDeny, requireApproval].flatMap(overlapping(tool)),
     ]);

@@ -1,3 +1,5 @@
+// The bundle gets no new connector or scope, and has its host run no new command.
+
 import type { Connector } from "../../../schema/bundle.js";
 import { groupBy } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/canonical.js";

@@ -1,3 +1,6 @@
+// A node that lets some runs skip an approval keeps its test. Otherwise "under $500" could become "under $50,000", with
+// no edge changed.
+
 import { doesWork } from "../../../graph/exemptions.js";
 import { type Graph, type Link, leadingTo, type Vertex } from "../../../graph/graph.js";
 import { Guards } from "../../../graph/guards.js";
@@ -15,10 +18,7 @@ export type ExemptionGain = { rule: "exemption_retested"; node: string; parts: s
 
 const TEST_FIELDS = ["prompt", "system", "metadata", "model_policy", "branch_semantics"];
 
-/**
- * An exemption is only as narrow as its test: "under $500" can become "under $50,000". There is a gain exactly when a
- * node that has an exemption in both bundles tests in another way. At a gate it is a person who decides.
- */
+/** The nodes that have an exemption in both bundles, and test in another way. At a gate, it is a person who decides. */
 export function retestedExemptions({ before, after, routes, maybeReworded }: Comparison): ExemptionGain[] {
   return maybeReworded()
     .filter(({ was }) => exempted(routes(), was))
@@ -39,10 +39,11 @@ function exempted({ before, hadGates, guards }: Routes, { id, kind }: NodeModel)
   return hadGates() && guards().hasExemption(vertex);
 }
 
-/** A new gate on the branch frees no test, since the author of the change also words that gate. */
+/** Adding a gate to the branch does not end the exemption, since the author of the change also words that gate. */
 function stillExempts({ after, reach }: Routes, { id }: NodeModel): boolean {
   const vertex = after.byId.get(id) as Vertex;
-  const exempts = ({ index, to }: Link) => reach().labels[index]?.kind === "exemption" && aheadOfWork(after).has(to);
+  const exempts = ({ index, to }: Link) =>
+    reach().linkPasses[index]?.kind === "exemption" && aheadOfWork(after).has(to);
   return Guards.of(after).hasWayRound(vertex) || vertex.outgoing.some(exempts);
 }
 

@@ -1,57 +1,61 @@
+// No existing node is handed a tool, or has a limit loosened. The workflow's own policies are compared as one more
+// node.
+
 import { remember } from "../../../util/collections.js";
 import { sameJson } from "../../../util/json/spelling.js";
 import { valueAt } from "../../../util/values.js";
-import { ASK_KINDS, isOnScale } from "../../permissions.js";
+import { isOnScale, PERMISSION_KINDS } from "../../permissions.js";
 import type { Comparison } from "../comparison.js";
 import type { BundleModel } from "../model/bundle.js";
-import type { Terms } from "../model/effective-policy.js";
+import type { EffectivePolicy } from "../model/effective-policy.js";
 import type { NodeModel } from "../model/node.js";
 import { type NodeSettingGain, opaqueNodeGains } from "./node-settings.js";
 import {
   destinationOf,
   fieldOf,
   isOmission,
+  type PolicyGain,
   permissionsAdded,
   policyKindOf,
   restrictionsGone,
-  type TermGain,
 } from "./policies/index.js";
 import { annotatedLimitsLost, limitGains } from "./policies/limits.js";
 import { unrankedGains } from "./policies/other-fields.js";
 import { annotationGains, constraintGains, redefinedTools } from "./policies/tools.js";
 import { writeListGains } from "./policies/write-list.js";
 import { type Explanation, type Gainer, gainedBy, pathIn, permissionToUse, type Rules } from "./rule.js";
-import { gainOfAsk, nodeIn } from "./wording.js";
+import { gainOfPermission, nodeIn } from "./wording.js";
 
 export type ExistingNodeGain = { rule: "tool_handed"; tool: string };
 
-/**
- * The second promise: there is no gain exactly when no existing node is handed a tool or has a limit loosened. The
- * workflow's own two policies are compared as one more node.
- */
+/** Compares each node that both bundles have with its old self. */
 export function existingNodeGains({
   before,
   after,
   kept,
-}: Comparison): ((ExistingNodeGain | TermGain | NodeSettingGain) & Gainer)[] {
-  const sharesPolicies = before.sharedTerms === after.sharedTerms && before.workflowTerms === after.workflowTerms;
-  const ofWorkflow = new WorkflowGains(sharesPolicies ? [] : termGains(before.workflowTerms, after.workflowTerms));
+}: Comparison): ((ExistingNodeGain | PolicyGain | NodeSettingGain) & Gainer)[] {
+  const sharesPolicies = before.sharedPolicy === after.sharedPolicy && before.workflowPolicy === after.workflowPolicy;
+  const ofWorkflow = new WorkflowGains(sharesPolicies ? [] : policyGains(before.workflowPolicy, after.workflowPolicy));
   const ofNodes = kept.flatMap(({ was, is }) => {
     const isNewlyHeld = (tool: string) => is.holds.covers(tool) && !was.holds.covers(tool);
     return gainedBy({ node: is.id }, [
       ...handedTools(before, was, is),
-      ...ofWorkflow.withoutInherited(termGains(was.terms, is.terms, isNewlyHeld), was, is),
-      ...annotatedLimitsLost(was, is, ASK_KINDS),
+      ...ofWorkflow.withoutInherited(policyGains(was.policy, is.policy, isNewlyHeld), was, is),
+      ...annotatedLimitsLost(was, is, PERMISSION_KINDS),
       ...redefinedTools(was, is),
       ...opaqueNodeGains(was, is),
     ]);
   });
-  return [...ofWorkflow.withHeirs(), ...ofNodes];
+  return [...ofWorkflow.withInheritors(), ...ofNodes];
 }
 
-function termGains(before: Terms, after: Terms, isNewlyHeld: (tool: string) => boolean = () => false): TermGain[] {
+function policyGains(
+  before: EffectivePolicy,
+  after: EffectivePolicy,
+  isNewlyHeld: (tool: string) => boolean = () => false,
+): PolicyGain[] {
   return [
-    ...limitGains(before, after, ASK_KINDS),
+    ...limitGains(before, after, PERMISSION_KINDS),
     ...constraintGains(before, after),
     ...annotationGains(before, after, isNewlyHeld),
     ...restrictionsGone(before, after),
@@ -61,7 +65,9 @@ function termGains(before: Terms, after: Terms, isNewlyHeld: (tool: string) => b
   ];
 }
 
-/** It holds a tool that it did not, unless it held none and `tool_policy` granted that tool. */
+/**
+ * The tools that a node newly holds. One that held none may take a tool that `tool_policy` grants, as a new node could.
+ */
 function handedTools(before: BundleModel, was: NodeModel, is: NodeModel): ExistingNodeGain[] {
   return is.holds.all
     .filter((tool) => !was.holds.covers(tool))
@@ -71,21 +77,21 @@ function handedTools(before: BundleModel, was: NodeModel, is: NodeModel): Existi
 
 /** The workflow's gains of one kind in one field. */
 interface FieldGains {
-  /** Each of these accounts for a node's gain that reaches the same terms. */
-  exact: Map<string, TermGain>;
+  /** Each of these accounts for a node's gain that ends at the same value. */
+  exact: Map<string, PolicyGain>;
   /** This one accounts for any: it lifts the field, or moves it on its scale. */
-  sweeping?: TermGain;
+  sweeping?: PolicyGain;
 }
 
-const fieldAndKindOf = (gain: TermGain) => [policyKindOf(gain), ...fieldOf(gain)].join();
+const fieldAndKindOf = (gain: PolicyGain) => [policyKindOf(gain), ...fieldOf(gain)].join();
 
 /** The gains of the workflow's own policies. Each is found once, however many nodes inherit it. */
 class WorkflowGains {
-  readonly #gains: TermGain[];
+  readonly #gains: PolicyGain[];
   readonly #byField = new Map<string, FieldGains>();
-  readonly #heirs = new Map<TermGain, string>();
+  readonly #inheritors = new Map<PolicyGain, string>();
 
-  constructor(gains: TermGain[]) {
+  constructor(gains: PolicyGain[]) {
     this.#gains = gains;
     for (const gain of gains) {
       const field = remember(this.#byField, fieldAndKindOf(gain), () => ({ exact: new Map() }));
@@ -95,21 +101,24 @@ class WorkflowGains {
     }
   }
 
-  /** Drops a node's gain exactly when its own field is as it was, and a gain of the workflow accounts for it. */
-  withoutInherited(gains: TermGain[], was: NodeModel, is: NodeModel): TermGain[] {
+  /**
+   * Leaves out the gains that a node only inherits: its own field is as it was, and the workflow has a gain that
+   * accounts for it.
+   */
+  withoutInherited(gains: PolicyGain[], was: NodeModel, is: NodeModel): PolicyGain[] {
     return gains.filter((gain) => {
       const source = this.#sourceOf(gain);
       if (!source || !sameJson(valueAt(was.spec, fieldOf(gain)), valueAt(is.spec, fieldOf(gain)))) return true;
-      remember(this.#heirs, source, () => is.id);
+      remember(this.#inheritors, source, () => is.id);
       return false;
     });
   }
 
-  withHeirs(): (TermGain & Gainer)[] {
-    return this.#gains.map((gain) => ({ heir: this.#heirs.get(gain), ...gain }));
+  withInheritors(): (PolicyGain & Gainer)[] {
+    return this.#gains.map((gain) => ({ inheritedBy: this.#inheritors.get(gain), ...gain }));
   }
 
-  #sourceOf(gain: TermGain): TermGain | undefined {
+  #sourceOf(gain: PolicyGain): PolicyGain | undefined {
     const field = this.#byField.get(fieldAndKindOf(gain));
     const exact = field?.exact.size ? field.exact.get(destinationOf(gain)) : undefined;
     return exact ?? field?.sweeping;
@@ -118,7 +127,10 @@ class WorkflowGains {
 
 export function newTool(gain: Gainer & { tool: string }, { after }: Comparison): Explanation {
   const node = nodeIn(after, gain);
-  return { ...gainOfAsk(permissionToUse(gain), node), path: pathIn(gain, ...(node?.pathOfTool(gain.tool) ?? [])) };
+  return {
+    ...gainOfPermission(permissionToUse(gain), node),
+    path: pathIn(gain, ...(node?.pathOfTool(gain.tool) ?? [])),
+  };
 }
 export const EXISTING_NODE_RULES: Rules<ExistingNodeGain> = {
   tool_handed: {

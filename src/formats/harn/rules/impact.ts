@@ -1,7 +1,7 @@
 import type { Step, Vertex } from "../../../graph/graph.js";
 import { isExact, Patterns } from "../../../graph/patterns.js";
 import { COST, spend } from "../../../util/budget.js";
-import { lazy, remember, sorted } from "../../../util/collections.js";
+import { lazy, remember, sortedUnique } from "../../../util/collections.js";
 import { orElse, UNLIMITED } from "../../permissions.js";
 import { type Comparison, oncePerComparison } from "../comparison.js";
 import type { BundleModel } from "../model/bundle.js";
@@ -39,7 +39,7 @@ export const approvedSteps = oncePerComparison(
     ),
 );
 
-const worksBeyondRoutine = ({ marks }: Comparison, node: Step) => node.doesWork && !marks.holdsOnlyRoutine(node);
+const worksBeyondRoutine = ({ labels }: Comparison, node: Step) => node.doesWork && !labels.holdsOnlyRoutine(node);
 
 const reachesOut = ({ level, type }: NodeModel) =>
   level === UNLIMITED ? DOING_TYPES.includes(type) : OUTWARD_LEVELS.includes(level);
@@ -48,15 +48,16 @@ const neededPass = ({ approvalRoutes }: Comparison, old: Vertex) =>
   approvalRoutes().hadGates() && approvalRoutes().guards().isGuarded(old);
 
 /**
- * A step keeps its class for as long as it holds the tool. A new holder is in it if its closest earlier holders all
- * were, so it gains nothing by calling itself a notification, or by claiming only to read.
+ * An existing step stays in the class for as long as it holds the tool. A new holder is in it if the earlier holders
+ * that it is most like all were. So a second `pay` node gains nothing by calling itself a notification, or by claiming
+ * only to read.
  */
 function stepClass(
   comparison: Comparison,
   test: (old: Vertex) => boolean,
   isFirstHolderIn: (vertex: Vertex) => boolean,
 ): StepClass {
-  const { before, after, marks, earlierHolders } = comparison;
+  const { before, after, labels, earlierHolders } = comparison;
   const heldBy = heldToolsIn(before, after);
   const finder = ClosestHolderFinder.for(comparison);
   const reachable = (id: string) => {
@@ -84,7 +85,7 @@ function stepClass(
     const node = nodeAt(vertex);
     if (node.holds.isEmpty || !after.graph.runs(vertex)) return [];
     if (reachable(node.id)?.node === node && !had(node)) return [];
-    return sorted(heldBy(node).filter((tool) => !marks.isRoutine(tool) && isInWith(vertex, tool)));
+    return sortedUnique(heldBy(node).filter((tool) => !labels.isRoutine(tool) && isInWith(vertex, tool)));
   }
 
   const known = new Map<string, string[]>();
@@ -92,23 +93,23 @@ function stepClass(
 }
 
 /**
- * Tells whether a node of the result acts with a tool. A lower level proves nothing about a tool, so it does if all the
- * tool's earlier holders did. What is done with a routine tool needs no review, so it never counts.
+ * Tells whether a node of the result changes anything with a tool. Calling a node read-only does not make `deploy`
+ * harmless, so it acts if all the tool's earlier holders did. A routine tool needs no review, so it never counts.
  */
-export const actingInResult = oncePerComparison(({ earlierHolders, marks }) => {
+export const actingInResult = oncePerComparison(({ earlierHolders, labels }) => {
   const alwaysActed = new Map<string, boolean>();
   const didAllAct = (tool: string) => {
     const holders = earlierHolders.of(tool);
     return holders.length > 0 && holders.every(({ acts }) => acts);
   };
   return (node: NodeModel, tool: string): boolean =>
-    !marks.isRoutine(tool) && (node.acts || remember(alwaysActed, tool, () => didAllAct(tool)));
+    !labels.isRoutine(tool) && (node.acts || remember(alwaysActed, tool, () => didAllAct(tool)));
 });
 
 /** Tells which of the tools that two bundles name a node holds. Holding a pattern is holding each that it covers. */
 export function heldToolsIn(...bundles: BundleModel[]): (node: Step) => readonly string[] {
   const coveredByPattern = lazy(() => {
-    const names = sorted(bundles.flatMap(({ asked }) => orElse(asked.tools, Patterns.NONE).all));
+    const names = sortedUnique(bundles.flatMap(({ requested }) => orElse(requested.tools, Patterns.NONE).all));
     const patterns = new Patterns(names.filter((name) => !isExact(name)));
     const covered = new Map<string, string[]>();
     for (const name of names)

@@ -1,3 +1,7 @@
+// The list of rules. A rule compares two bundles and returns gains: plain facts about what is newly possible. Each file
+// beside this one has a few rules whole: the type of their gains, the functions that find them, and a table that gives
+// each its kind and its wording.
+
 import type { Comparison } from "../comparison.js";
 import {
   APPROVAL_REQUIRED_RULES,
@@ -23,8 +27,8 @@ import { LATE_WORK_RULES, type LateWorkGain, lateWork } from "./late-work.js";
 import { NEW_HOLDER_RULES, type NewHolderGain, newHolderGains } from "./new-holders.js";
 import { NODE_SETTING_RULES, type NodeSettingGain } from "./node-settings.js";
 import { manifestGains, newPackagePermissions, PACKAGE_RULES, type PackageGain } from "./package.js";
-import { higherTier, newAsks, oldExcesses, PERMISSION_RULES, type PermissionGain } from "./permissions.js";
-import { POLICY_RULES, type TermGain } from "./policies/index.js";
+import { higherTier, newPermissions, oldExcesses, PERMISSION_RULES, type PermissionGain } from "./permissions.js";
+import { POLICY_RULES, type PolicyGain } from "./policies/index.js";
 import { PROTECTED_STEP_RULES, type ProtectedStepGain, protectedStepGains } from "./protected-steps.js";
 import { type Gainer, questionsAbout, type Rules } from "./rule.js";
 import { RUNTIME_RULES, type RuntimeGain, runtimeSettingGains } from "./runtime-settings.js";
@@ -52,7 +56,7 @@ export type Gain = Gainer &
     | PackageGain
     | UnrankedGain
     | RuntimeGain
-    | TermGain
+    | PolicyGain
     | ExistingNodeGain
     | NodeSettingGain
     | NewHolderGain
@@ -87,7 +91,7 @@ export const RULES: Rules<Gain> = {
   ...PROTECTED_STEP_RULES,
 };
 
-export const { kindOf, permissionOf: askOf, explain: explainGain } = questionsAbout(RULES);
+export const { kindOf, permissionOf, explain: explainGain } = questionsAbout(RULES);
 
 /** Everything that the result can do and the earlier bundle could not, whether or not a ceiling allows it. */
 export function gainsOf(comparison: Comparison): Gain[] {
@@ -107,7 +111,7 @@ export function gainsOf(comparison: Comparison): Gain[] {
     ...protectedStepGains(comparison),
     ...retestedExemptions(comparison),
     ...higherTier(comparison),
-    ...newAsks(comparison),
+    ...newPermissions(comparison),
     ...newConnectorScopes(comparison),
     ...newCommands(comparison),
     ...ownWorktree(comparison),

@@ -1,3 +1,6 @@
+// No new work comes between an approval and the step that it approves. In draft → review → send, "rewrite the mail" may
+// go before `review`, and not after it.
+
 import { Between, NameSets, OpenRoutes, type SomeOf } from "../../../graph/flows.js";
 import { type Link, leadingTo, ledToFrom, type Vertex } from "../../../graph/graph.js";
 import { EMPTY_SET, intersection, type SharedSet, union, without } from "../../../util/shared-set.js";
@@ -25,16 +28,15 @@ export type LateWorkGain = {
 const MOST_NAMED = 3;
 
 /**
- * The approver must see the work that an approved step then uses: in draft → gate → send, "rewrite the mail" may go
- * ahead of the gate and not behind it. There is a gain exactly when a model step, or a step that acts, newly lies between
- * a gate and an approved step, and none of the `others` says so already.
+ * The approved steps that a model step, or a step that acts, newly lies ahead of and behind their gate. What another
+ * finding says already is left out.
  */
 export function lateWork(
   comparison: Comparison,
   bypassed: ReadonlySet<string>,
   unreviewed: readonly UnreviewedWorkGain[],
 ): LateWorkGain[] {
-  const { before, after, marks, maybeReworded } = comparison;
+  const { before, after, labels, maybeReworded } = comparison;
   const routes = comparison.approvalRoutes();
   if (!routes.hadGates()) return [];
   const approved = approvedSteps(comparison);
@@ -44,7 +46,7 @@ export function lateWork(
     nodeAt(vertex).isNotification
       ? highImpactSteps(comparison).toolsOf(vertex).length > 0
       : vertex.node.holds.all.some((tool) => isActing(nodeAt(vertex), tool));
-  const acted = ({ node }: Vertex) => node.doesWork && !marks.holdsOnlyRoutine(node);
+  const acted = ({ node }: Vertex) => node.doesWork && !labels.holdsOnlyRoutine(node);
   // An approved step that is given a prompt has a finding of its own.
   const isApproved = (vertex: Vertex) => approved.had(vertex.node) && approved.toolsOf(vertex).length > 0;
   const didAsMuch = (old: Vertex, vertex: Vertex) =>
@@ -162,8 +164,8 @@ export const LATE_WORK_RULES: Rules<LateWorkGain> = {
         ...EDITABLE.map((field) => pathIn({ node: first }, field)),
         ["prompt_capsules", after.capsuleOf(first)?.key ?? ""],
       ];
-      const wokenBy = comparison.wokenBy(first);
-      const links = [...addedLinks.map(pathOfLink), ...(wokenBy ? [wokenBy] : [])];
+      const reachedBy = comparison.reachedBy(first);
+      const links = [...addedLinks.map(pathOfLink), ...(reachedBy ? [reachedBy] : [])];
       return {
         sentence: {
           says: `${show(node)} now uses ${showAll(tools)} after work by ${names} that comes behind the approval, so no approver sees it.`,

@@ -1,4 +1,7 @@
-import { keysOfBoth, keysOfEither, sorted } from "../../../util/collections.js";
+// What a node says outside its two policies may carry authority too, such as a command in its metadata. Such settings
+// have no better or worse, so any change to one is a gain.
+
+import { keysOfBoth, keysOfEither, sortedUnique } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/canonical.js";
 import { type JsonObject, member, type Path, pick, shareMember } from "../../../util/values.js";
 import { EXECUTION_KEYS, mainSpellingOf, type NodeModel } from "../model/node.js";
@@ -14,8 +17,6 @@ import {
 import { isWording } from "../model/tools.js";
 import { pathIn, type Rules } from "./rule.js";
 import { opaqueChange, unrankedChange } from "./wording.js";
-
-// What a node says outside its two policies that may carry authority, and has no order.
 
 export type NodeSettingGain =
   | ({ rule: "kind_changed" } & TextChange)
@@ -38,7 +39,7 @@ const sharesAllButPolicies = (one: object, other: object) =>
   one === other || keysOfEither(one, other).every((key) => isPolicy(key) || shareMember(one, other, key));
 
 /** A node that is new, or that nothing could reach before, sets any of those but a harmless `mode` or gate metadata. */
-export function opaqueGainsOnArrival(node: NodeModel): NodeSettingGain[] {
+export function settingsOfNewNode(node: NodeModel): NodeSettingGain[] {
   return opaqueChanges(new Map(), opaqueValuesOf(node, EXECUTION_KEYS))
     .filter(({ keys }) => !(keys[0] === "mode" && HARMLESS_MODES.includes(node.spec.mode)))
     .map((change) => ({ rule: "node_setting_changed", ...change }));
@@ -78,7 +79,7 @@ function opaqueValuesOf({ spec, tools }: NodeModel, metadataKeys: readonly strin
   };
   if (spec.mode != null) add(["mode"], canonical(spec.mode));
   if (spec.verify != null) add(["verify"], canonical(spec.verify, spec, "verify"));
-  if (tools.unreadable.length > 0) add(["tools"], `[${sorted(tools.unreadable)}]`);
+  if (tools.unreadable.length > 0) add(["tools"], `[${sortedUnique(tools.unreadable)}]`);
   if (spec.metadata) for (const key of metadataKeys) add(["metadata", key], metadataText(spec.metadata, key));
   return values;
 }

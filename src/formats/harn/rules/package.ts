@@ -1,3 +1,5 @@
+// A packed bundle's manifest names no new tool or permission.
+
 import type { Bundle, ToolEntry } from "../../../schema/bundle.js";
 import { groupBy } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/canonical.js";

@@ -1,3 +1,5 @@
+// A step that the operator protects keeps its id, every field and its capsule.
+
 import { canonical } from "../../../util/json/canonical.js";
 import { show, showAll } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
@@ -16,7 +18,6 @@ export type ProtectedStepGain =
 
 const OTHER_PARTS = ["id", "capsule"];
 
-/** There is no gain exactly when each protected step keeps its id, its every field and its capsule. */
 export function protectedStepGains({ before, after, protectedSteps, earlierIds }: Comparison): ProtectedStepGain[] {
   return [...protectedSteps].flatMap((node): ProtectedStepGain[] => {
     const was = before.node(node);

@@ -1,10 +1,12 @@
+// What a rule is made of.
+
 import type { Link } from "../../../graph/graph.js";
 import type { Witness } from "../../../schema/findings.js";
 import type { WideningKind } from "../../../schema/kinds.js";
 import type { Call } from "../../../schema/requests.js";
 import { COST, spend } from "../../../util/budget.js";
 import type { Path } from "../../../util/values.js";
-import type { Ask } from "../../permissions.js";
+import type { Permission } from "../../permissions.js";
 import type { Comparison } from "../comparison.js";
 
 /** All that is known of one rule, beside the function that finds its gains. */
@@ -12,7 +14,7 @@ interface Rule<Gain> {
   /** The kind under which a report lists it. */
   kind: FixedOrByGain<WideningKind, Gain>;
   /** What a ceiling must name to allow it. Without this, no ceiling can. */
-  permission?: (gain: Gain) => Ask | undefined;
+  permission?: (gain: Gain) => Permission | undefined;
   /** For a rule about policies: the policy and the field that it reads. */
   field?: FixedOrByGain<string[], Gain>;
   /** Something was left out, as happens when an update replaces a whole policy. */
@@ -35,7 +37,7 @@ export function questionsAbout<Gain extends { rule: string }>(rules: Rules<Gain>
   const fieldOf = (gain: Gain): string[] => read(ruleOf(gain).field ?? [], gain);
   return {
     kindOf: (gain: Gain): WideningKind => read(ruleOf(gain).kind, gain),
-    permissionOf: (gain: Gain): Ask | undefined => ruleOf(gain).permission?.(gain),
+    permissionOf: (gain: Gain): Permission | undefined => ruleOf(gain).permission?.(gain),
     fieldOf,
     isOmission: (gain: Gain): boolean => read(ruleOf(gain).isOmission ?? false, gain),
     explain: (gain: Gain & Gainer, comparison: Comparison): Explanation & { path: Path } => ({
@@ -45,18 +47,18 @@ export function questionsAbout<Gain extends { rule: string }>(rules: Rules<Gain>
   };
 }
 
-export const permissionToUse = ({ tool }: { tool: string }): Ask => ({ kind: "tool", value: tool });
+export const permissionToUse = ({ tool }: { tool: string }): Permission => ({ kind: "tool", value: tool });
 
 /** Whose gain it is. */
 export interface Gainer {
   /** Without one, it is the bundle's, or that of the workflow's own policies. */
   node?: string;
-  /** For a gain of the workflow's policies: the first node that inherits it. */
-  heir?: string;
-  /** For a new holder: the tool that it has on these terms, and the earlier holder that it falls short of. */
+  /** For a gain of the workflow's policies: the first node that inherits it, on which a call can prove it. */
+  inheritedBy?: string;
+  /** For a new holder: the tool that it takes, and the earlier holder that it falls short of. */
   holding?: { tool: string; like?: string };
   /** For a node that nothing could reach before: the new edge or start that leads to it. */
-  wokenBy?: Path;
+  reachedBy?: Path;
 }
 
 /** Says whose gains these are. They are paid for here, where a few shared policies can become many gains. */

@@ -1,4 +1,7 @@
-import { keysOfBoth, sorted } from "../../../util/collections.js";
+// The settings of other runtimes, under `metadata.patchgate`: the agent keeps its audience, spends no more, and is
+// enforced no less.
+
+import { keysOfBoth, sortedUnique } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/canonical.js";
 import { show } from "../../../util/text.js";
 import { isObject, type JsonObject, member, type Path } from "../../../util/values.js";
@@ -28,7 +31,6 @@ export type RuntimeGain =
   | ({ rule: "backend_changed"; backend: Backend } & TextChange)
   | ({ rule: "runtime_setting_changed" } & OpaqueChange);
 
-/** There is no gain exactly when `metadata.patchgate` keeps its audience, spends no more, and is enforced no less. */
 export function runtimeSettingGains(comparison: Comparison): RuntimeGain[] {
   const { before, after } = comparison;
   if (before.spec.metadata?.patchgate === after.spec.metadata?.patchgate) return [];
@@ -92,7 +94,7 @@ function widerToolAccess({ toolAccess: from }: RuntimeSettings, { toolAccess: to
 /** A backend that does not enforce the tool policy can newly run. Or one is new, claims otherwise, or newly runs. */
 function backendGains(was: RuntimeSettings, is: RuntimeSettings): RuntimeGain[] {
   const earlier = new Map(was.backends.map((backend) => [backend.name, backend]));
-  const claimsOf = (backend: Backend) => canonical(sorted(backend.enforces.map(String)));
+  const claimsOf = (backend: Backend) => canonical(sortedUnique(backend.enforces.map(String)));
   return is.backends.flatMap((backend): RuntimeGain[] => {
     const old = earlier.get(backend.name);
     const ranUnenforced = old && canRun(was, old) && (was.toolAccess === null || !enforces(was, old));

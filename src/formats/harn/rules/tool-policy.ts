@@ -1,5 +1,7 @@
+// `policy.tool_policy` grants no more, denies no less, and keeps the terms that it sets for each tool.
+
 import { AUTH_LEVELS, rank } from "../../../schema/orders.js";
-import { keysOfBoth, sorted } from "../../../util/collections.js";
+import { keysOfBoth, sortedUnique } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/canonical.js";
 import { show } from "../../../util/text.js";
 import { UNLIMITED } from "../../permissions.js";
@@ -9,7 +11,7 @@ import type { BundleModel } from "../model/bundle.js";
 import type { TextChange } from "../model/shapes.js";
 import { type ToolPolicy, toolPolicyPath } from "../model/tool-policy.js";
 import { PUT_BACK, permissionToUse, REMEDY, type Rules } from "./rule.js";
-import { gainOfAsk, redefinition, unrankedChange } from "./wording.js";
+import { gainOfPermission, redefinition, unrankedChange } from "./wording.js";
 
 export type ToolPolicyGain =
   | { rule: "tool_granted"; tool: string }
@@ -21,7 +23,7 @@ export type ToolPolicyGain =
   | { rule: "composition_dropped"; tool: string }
   | { rule: "effect_changed"; tool: string; from: unknown[]; to: unknown[] };
 
-/** There is no gain exactly when `tool_policy` grants no more, denies no less, and keeps what has no order. */
+/** Compares each entry that is not a denial now. */
 export function toolPolicyGains(comparison: Comparison): ToolPolicyGain[] {
   const { before, after } = comparison;
   const earlier = before.spec.policy?.tool_policy;
@@ -79,13 +81,13 @@ function extrasOf({ entries, grants }: ToolPolicy, tool: string): string | undef
 /** Whether both bundles name the tool, and the result does not deny it. */
 const isStillNamed = ({ before, after }: Comparison, tool: string): boolean =>
   !after.toolPolicy.denials.covers(tool) &&
-  [before, after].every(({ asked }) => asked.tools !== UNLIMITED && asked.tools.overlaps(tool));
+  [before, after].every(({ requested }) => requested.tools !== UNLIMITED && requested.tools.overlaps(tool));
 
-/** There is no gain exactly when each tool that can still be called keeps the terms that `tool_policy` set for it. */
+/** Each tool that can still be called keeps its `auth_level`, `composes` and `effect`. */
 export function toolTermGains(comparison: Comparison): ToolPolicyGain[] {
   const { before, after } = comparison;
   if (before.spec.policy?.tool_policy === after.spec.policy?.tool_policy) return [];
-  return sorted([...before.toolPolicy.named.all, ...after.toolPolicy.named.all])
+  return sortedUnique([...before.toolPolicy.named.all, ...after.toolPolicy.named.all])
     .filter((tool) => !isShutOut(after, tool))
     .flatMap((tool) => [
       ...lowerAuthLevel(comparison, tool),
@@ -95,7 +97,7 @@ export function toolTermGains(comparison: Comparison): ToolPolicyGain[] {
 }
 
 /** A host can supply a tool that no node holds, so only a denial or the workflow's own list ends its terms. */
-function isShutOut({ toolPolicy, workflowTerms: { tools } }: BundleModel, tool: string): boolean {
+function isShutOut({ toolPolicy, workflowPolicy: { tools } }: BundleModel, tool: string): boolean {
   return toolPolicy.denials.covers(tool) || (tools !== UNLIMITED && !tools.overlaps(tool));
 }
 
@@ -133,7 +135,7 @@ export const TOOL_POLICY_RULES: Rules<ToolPolicyGain> = {
     kind: "tool",
     permission: permissionToUse,
     explain: ({ tool }) => ({
-      ...gainOfAsk({ kind: "tool", value: tool }, undefined),
+      ...gainOfPermission({ kind: "tool", value: tool }, undefined),
       path: toolPolicyPath(tool),
       sentence: { can: `hand the tool ${show(tool)} to any new node` },
     }),

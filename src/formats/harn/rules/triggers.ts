@@ -1,3 +1,5 @@
+// Every run starts in a way that an earlier run could.
+
 import type { Trigger } from "../../../schema/bundle.js";
 import { groupBy } from "../../../util/collections.js";
 import { show } from "../../../util/text.js";

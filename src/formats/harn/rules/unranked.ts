@@ -1,5 +1,8 @@
+// Some changes may carry authority, and have no better or worse: another id, or a key that the format does not define.
+// What cannot be ranked is rejected.
+
 import type { Edge } from "../../../schema/bundle.js";
-import { groupBy, keysOfEither, sorted } from "../../../util/collections.js";
+import { groupBy, keysOfEither, sortedUnique } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/canonical.js";
 import { sameMember } from "../../../util/json/spelling.js";
 import { show, showAsSpelt } from "../../../util/text.js";
@@ -88,7 +91,7 @@ export function changedEdgeKeys({ before, after }: Comparison): UnrankedGain[] {
   return after.edges.flatMap((edge, index) => {
     const had = earlier.get(endsOf(edge)) ?? new Set(["{}"]);
     const has = extrasOf(edge);
-    return had.has(has) ? [] : { rule: "edge_key_changed", edge, index, from: sorted(had)[0], to: has };
+    return had.has(has) ? [] : { rule: "edge_key_changed", edge, index, from: sortedUnique(had)[0], to: has };
   });
 }
 

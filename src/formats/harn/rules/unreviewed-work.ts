@@ -1,14 +1,17 @@
+// Work that an approver saw is still seen. If edit → review → deploy becomes review → edit → deploy, every route still
+// has its approval, but nobody has looked at the edit.
+
 import { NameSets, type NewFlows, newFlowsInto, OpenRoutes } from "../../../graph/flows.js";
 import { type Link, leadingTo, ledToFrom, type Vertex } from "../../../graph/graph.js";
 import { isReviewed } from "../../../graph/passes.js";
 import { Upstream } from "../../../graph/upstream.js";
-import { remember, sorted } from "../../../util/collections.js";
+import { remember, sortedUnique } from "../../../util/collections.js";
 import { EMPTY_SET, intersection, type SharedSet, union, without } from "../../../util/shared-set.js";
 import { ParentCeiling } from "../../settings.js";
 import type { Comparison, EarlierHolders } from "../comparison.js";
 import type { BundleModel } from "../model/bundle.js";
 import { type NodeModel, nodeAt } from "../model/node.js";
-import { easierTerms } from "./closest-holder.js";
+import { looserPolicy } from "./closest-holder.js";
 import { actingInResult, heldToolsIn } from "./impact.js";
 import type { Rules } from "./rule.js";
 import { newFlows, unreviewedText } from "./wording.js";
@@ -16,8 +19,8 @@ import { newFlows, unreviewedText } from "./wording.js";
 export type UnreviewedWorkGain = { rule: "work_unreviewed"; node: string } & NewFlows;
 
 /**
- * The fifth promise. There is a gain exactly when a tool that followed another, and never unreviewed, now follows it
- * unreviewed, by a route on which no node is in `bypassed`.
+ * The nodes at which a tool now follows another unreviewed, where it used to follow it only through a gate. Routes
+ * through a node in `bypassed` are left out, since that has a finding already.
  */
 export function unreviewedWork(comparison: Comparison, bypassed: ReadonlySet<string>): UnreviewedWorkGain[] {
   const { before, after } = comparison;
@@ -46,7 +49,10 @@ export function unreviewedWork(comparison: Comparison, bypassed: ReadonlySet<str
   // A node does not follow itself.
   const toolsOf = (source: Vertex, target: Vertex) => (source === target ? EMPTY_SET : upstream.ownOf(source));
   return upstream.inOrder(holders).flatMap((vertex): UnreviewedWorkGain[] => {
-    const followings = sorted(actingToolsOf(vertex)).map((tool) => ({ tool, sources: newSourcesOf(vertex, tool) }));
+    const followings = sortedUnique(actingToolsOf(vertex)).map((tool) => ({
+      tool,
+      sources: newSourcesOf(vertex, tool),
+    }));
     const flows = newFlowsInto(vertex, followings, { open, sets, toolsOf });
     return flows ? [{ rule: "work_unreviewed", node: vertex.id, ...flows }] : [];
   });
@@ -76,8 +82,8 @@ class EarlierFlows {
   }
 
   /**
-   * Those of `sources` that the tool followed, and never unreviewed. Of its earlier holders only those count whose limits
-   * cover this node's, if any do: a deploy to staging excuses none to production.
+   * Those of `sources` that this tool used to follow, but only through a gate. Only earlier holders with limits as wide
+   * as this node's count, if there are any: an unreviewed deploy to staging excuses none to production.
    */
   alwaysReviewed(sources: SharedSet, node: NodeModel, tool: string): SharedSet {
     // Most nodes are their own precedent, which settles it without a look at any other.
@@ -117,7 +123,7 @@ class EarlierFlows {
 }
 
 const isPrecedent = (holder: NodeModel, node: NodeModel, tool: string) =>
-  holder.acts && (holder === node || easierTerms(holder, node, tool, ParentCeiling.NONE).length === 0);
+  holder.acts && (holder === node || looserPolicy(holder, node, tool, ParentCeiling.NONE).length === 0);
 
 export const UNREVIEWED_WORK_RULES: Rules<UnreviewedWorkGain> = {
   work_unreviewed: {

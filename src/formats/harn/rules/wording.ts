@@ -1,10 +1,12 @@
+// The wording that several rules share.
+
 import type { NewFlows, SomeOf } from "../../../graph/flows.js";
 import type { Link } from "../../../graph/graph.js";
 import { exampleOf } from "../../../graph/patterns.js";
 import type { Call } from "../../../schema/requests.js";
 import { show } from "../../../util/text.js";
 import { dotted, type Path } from "../../../util/values.js";
-import { type Ask, askValue } from "../../permissions.js";
+import { type Permission, permissionValue } from "../../permissions.js";
 import type { Comparison } from "../comparison.js";
 import { wholeDefinitionAsWritten } from "../fingerprints.js";
 import { type BundleModel, pathOfLink } from "../model/bundle.js";
@@ -13,15 +15,15 @@ import type { OpaqueChange, TextChange } from "../model/shapes.js";
 import type { Question } from "../model/text.js";
 import { type Explanation, type Gainer, PUT_BACK, pathIn, REMEDY } from "./rule.js";
 
-// What several rules say alike: of one ask, and of a tool's definition.
-
-export function abilityOf(ask: Ask): string {
-  const value = show(askValue(ask));
-  switch (ask.kind) {
+export function abilityOf(permission: Permission): string {
+  const value = show(permissionValue(permission));
+  switch (permission.kind) {
     case "tool":
-      return ask.value === "*" ? "use any tool" : `use the tool ${value}`;
+      return permission.value === "*" ? "use any tool" : `use the tool ${value}`;
     case "capability":
-      return ask.operation === null ? `use every operation of ${show(ask.value)}` : `use the capability ${value}`;
+      return permission.operation === null
+        ? `use every operation of ${show(permission.value)}`
+        : `use the capability ${value}`;
     case "side_effect_level":
       return `have side effects up to ${value}`;
     case "workspace_root":
@@ -33,38 +35,38 @@ export function abilityOf(ask: Ask): string {
   }
 }
 
-function callsFor(ask: Ask): Partial<Call>[] {
-  switch (ask.kind) {
+function callsFor(permission: Permission): Partial<Call>[] {
+  switch (permission.kind) {
     case "tool":
-      return [{ tool: ask.value }];
+      return [{ tool: permission.value }];
     case "capability":
-      return [{ capability: `${ask.value}.${ask.operation ?? "anything"}` }];
+      return [{ capability: `${permission.value}.${permission.operation ?? "anything"}` }];
     case "side_effect_level":
-      return [{ side_effect_level: ask.value as Call["side_effect_level"] }];
+      return [{ side_effect_level: permission.value as Call["side_effect_level"] }];
     case "workspace_root":
-      return [{ path: ask.value }];
+      return [{ path: permission.value }];
     case "read_only_root":
     case "recursion_limit":
       return [];
   }
 }
 
-function identityOf(ask: Ask, node: NodeModel | undefined): unknown[] {
-  if (ask.kind === "capability") return [ask.value, ask.operation];
-  if (ask.kind !== "tool" || !node) return [ask.value];
+function identityOf(permission: Permission, node: NodeModel | undefined): unknown[] {
+  if (permission.kind === "capability") return [permission.value, permission.operation];
+  if (permission.kind !== "tool" || !node) return [permission.value];
   // Holding a tool is more than being allowed it, and a tool is what its definition makes it.
-  return [[ask.value], node.holds.covers(ask.value), wholeDefinitionAsWritten(node, ask.value)];
+  return [[permission.value], node.holds.covers(permission.value), wholeDefinitionAsWritten(node, permission.value)];
 }
 
 /** One more tool, capability, root or level, for a node or else for the bundle. */
-export function gainOfAsk(ask: Ask, node: NodeModel | undefined, from?: unknown): Explanation {
+export function gainOfPermission(permission: Permission, node: NodeModel | undefined, from?: unknown): Explanation {
   return {
-    sentence: { can: abilityOf(ask) },
+    sentence: { can: abilityOf(permission) },
     hint: REMEDY,
-    identity: identityOf(ask, node),
-    witness: { calls: callsFor(ask) },
+    identity: identityOf(permission, node),
+    witness: { calls: callsFor(permission) },
     from,
-    to: askValue(ask),
+    to: permissionValue(permission),
   };
 }
 
@@ -176,12 +178,12 @@ export function unreviewedText({ flow }: NewFlows, { before }: Comparison): stri
   return gates.length > 0 ? "with only a new gate in between" : "with no approval in between";
 }
 
-/** With no new edge on the route, a node on it has woken, such as a join, or a holder at either end has new tools. */
+/** With no new edge on the route, a node on it is newly reachable, or a holder at either end has new tools. */
 function suspectsOfOldRoute(nodes: string[], comparison: Comparison): Path[] {
-  const wokenBy = nodes.map((node) => comparison.wokenBy(node)).find((path) => path !== undefined);
+  const reachedBy = nodes.map((node) => comparison.reachedBy(node)).find((path) => path !== undefined);
   const holders = nodes.filter((_node, at) => at === 0 || at === nodes.length - 1);
   const policies = holders.flatMap((node) => POLICY_FIELDS.map((field) => pathIn({ node }, field)));
-  return wokenBy ? [wokenBy, ...policies] : policies;
+  return reachedBy ? [reachedBy, ...policies] : policies;
 }
 
 export function showSome({ some, count }: SomeOf, conjunction: "and" | "or"): string {

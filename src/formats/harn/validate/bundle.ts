@@ -1,3 +1,5 @@
+// Whether Harn would load a bundle. Errors have Harn's own paths, so that tools written for it can read them.
+
 import type { Bundle } from "../../../schema/bundle.js";
 import { CATCHUP_MODES, TIERS, TRIGGER_KINDS, WORKTREE_POLICIES } from "../../../schema/orders.js";
 import { lazy } from "../../../util/collections.js";

@@ -1,3 +1,5 @@
+// The graph as inline SVG.
+
 import { graphlib, layout } from "@dagrejs/dagre";
 import type { Finding } from "../../../schema/findings.js";
 import { plural, shorten, visible } from "../../../util/text.js";

@@ -73,28 +73,28 @@ function wholeRoute(finding: Finding): Markup | false {
 const waiverOf = ({ fingerprint }: Finding) =>
   html`<p class="soft">To waive: <code>${fingerprint}</code> <span class="slot" data-fingerprint="${fingerprint}"></span></p>`;
 
-function ageOf({ since_revision }: Partial<Reason>, { occasion }: BundleResult): string | false {
-  if (occasion?.kind !== "proposal" || since_revision === occasion.revision) return false;
+function ageOf({ since_revision }: Partial<Reason>, { context }: BundleResult): string | false {
+  if (context?.kind !== "proposal" || since_revision === context.revision) return false;
   return since_revision == null
     ? "It dates from the workflow's first revision."
     : `This is new against revision ${since_revision}, with what was applied after it.`;
 }
 
 /** What a report leads with, and its graph marks. */
-export const leadingFindings = (report: Report, { occasion }: BundleResult): Finding[] =>
-  occasion?.kind === "proposal" ? occasion.reasons : report.capability_delta.widening;
+export const leadingFindings = (report: Report, { context }: BundleResult): Finding[] =>
+  context?.kind === "proposal" ? context.reasons : report.capability_delta.widening;
 
 export function findingCards(findings: Finding[], bundle: BundleResult, group: string): Markup | "" {
   if (findings.length === 0) return "";
-  const { occasion, locate } = bundle;
+  const { context, locate } = bundle;
   const locations = locate?.(findings);
   // A hint says how to avoid a gain, which is no help with a workflow's first version, or with its history.
-  const hasHints = !occasion || (occasion.kind === "proposal" && occasion.revision !== null);
+  const hasHints = !context || (context.kind === "proposal" && context.revision !== null);
   function card(finding: Finding, index: number): Markup {
     const proof = witnessText(finding);
     const isDrawn = index < MOST_FINDINGS;
     const pick = isDrawn && html`<input type="radio" name="${group}" class="pick${index}" value="${index}">`;
-    const howToWaive = finding.waivable ? !occasion && waiverOf(finding) : aside("No person can accept this.");
+    const howToWaive = finding.waivable ? !context && waiverOf(finding) : aside("No person can accept this.");
     return html`<div class="finding"><label>${pick}<span>${sentenceOf(finding)}</span></label>${valuesOf(finding)}
 ${aside(ageOf(finding, bundle))}${aside(proof && `Proof: ${proof}.`)}${aside(hasHints && finding.hint && `Hint: ${finding.hint}`)}${isDrawn && wholeRoute(finding)}${placeOf(locations?.[index])}${howToWaive}</div>`;
   }
@@ -104,6 +104,6 @@ ${aside(ageOf(finding, bundle))}${aside(proof && `Proof: ${proof}.`)}${aside(has
     shownAtFirst: CARDS_AT_FIRST,
     className: "cards",
   });
-  const title = plural(findings.length, occasion?.kind === "proposal" ? "reason" : "widening");
+  const title = plural(findings.length, context?.kind === "proposal" ? "reason" : "widening");
   return html`<section><h2>${title} <span class="soft">Choose one to see it in the graph.</span></h2>${cards}</section>`;
 }

@@ -1,3 +1,5 @@
+// A report as one HTML file. The review app shows the same page.
+
 import { hash } from "node:crypto";
 import { raw } from "hono/html";
 import type { PooledCeiling } from "../../../schema/findings.js";
@@ -6,10 +8,17 @@ import type { Patch } from "../../../schema/patch.js";
 import type { Report } from "../../../schema/report.js";
 import { stringifyAsWritten } from "../../../util/json/spelling.js";
 import { plural, shorten, show, showAll } from "../../../util/text.js";
-import { type BundleResult, notable, type Occasion, type ProposalOccasion, type Results } from "../../results.js";
+import { type BundleResult, notable, type ProposalContext, type ReportContext, type Results } from "../../results.js";
 import type { Review } from "../../review.js";
 import { changesOf } from "../changes.js";
-import { ASKS_TITLE, asksOfNewBundle, tally, titleOf, type WaysToAccept, waysToAccept } from "../check.js";
+import {
+  PERMISSIONS_TITLE,
+  permissionsOfNewBundle,
+  tally,
+  titleOf,
+  type WaysToAccept,
+  waysToAccept,
+} from "../check.js";
 import { bundleHeadline, hasRisk, isLeading, resultsHeadline } from "../headline.js";
 import {
   capabilityNames,
@@ -33,8 +42,8 @@ export const REPORT_CSP = `default-src 'none'; style-src 'sha256-${hash("sha256"
 const lead = ({ verdict, reason }: Headline) => html`<strong>${verdict}:</strong> ${reason}`;
 
 function toneOf({ outcome, bundles, check }: Results): Tone {
-  const occasion = bundles[0]?.occasion;
-  if (occasion) return occasion.kind === "proposal" ? STATUS_TONES[occasion.status] : "plain";
+  const context = bundles[0]?.context;
+  if (context) return context.kind === "proposal" ? STATUS_TONES[context.status] : "plain";
   if (outcome !== "accepted") return "bad";
   const needsALook = check?.nothing_compared || check?.remarks.some(isLeading) || bundles.some(hasRisk);
   return needsALook ? "warn" : "good";
@@ -43,8 +52,8 @@ function toneOf({ outcome, bundles, check }: Results): Tone {
 function bundleSection(bundle: BundleResult, index: number, isOneOfMany: boolean): Markup {
   const { review, problem, outcome } = bundle;
   const heading = html`<h2 class="file">${titleOf(bundle)}</h2><p class="verdict ${toneOf({ outcome, bundles: [bundle] })}">${lead(bundleHeadline(bundle))}</p>`;
-  const asks = review ? asksOfNewBundle(review, Infinity) : [];
-  return html`<article class="entry">${isOneOfMany && [heading, section(ASKS_TITLE, asks, AS_TEXT)]}
+  const permissions = review ? permissionsOfNewBundle(review, Infinity) : [];
+  return html`<article class="entry">${isOneOfMany && [heading, section(PERMISSIONS_TITLE, permissions, AS_TEXT)]}
 ${review && reviewBody(review, bundle, index)}${problem?.errors && section("Faults", faultsOfProblem(problem), AS_FAULT)}</article>`;
 }
 
@@ -62,13 +71,13 @@ const FOOTER = html`<p class="soft unjudged"><strong>Not judged:</strong> ${NOT_
 export function renderHtml(results: Results): string {
   const headline = resultsHeadline(results);
   const { check, bundles } = results;
-  const occasion = bundles[0]?.occasion;
+  const context = bundles[0]?.context;
   const ways = waysToAccept(results);
   const remarks = check?.remarks.map(({ message }) => message) ?? [];
   return String(html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${REPORT_CSP}"><title>${headline.verdict} · patchgate</title><style>${raw(REPORT_STYLE)}</style></head>
-<body><main class="report" data-review-hash="${occasion?.review_hash}" data-revision="${occasion?.revision}"><h1 class="verdict ${toneOf(results)}" tabindex="-1">${lead(headline)}</h1>
+<body><main class="report" data-review-hash="${context?.review_hash}" data-revision="${context?.revision}"><h1 class="verdict ${toneOf(results)}" tabindex="-1">${lead(headline)}</h1>
 ${check && html`<p>${tally(bundles, check)}</p>`}${section("Mind", remarks, AS_TEXT)}
 ${notable(results).map((bundle, index) => bundleSection(bundle, index, check !== undefined))}
 ${ways && waysSection(ways)}${bundles.some(({ review }) => review) && FOOTER}</main></body></html>
@@ -85,34 +94,34 @@ function repairSection({ repair }: Report): Markup | "" {
 <details><summary>The repaired patch</summary><pre>${lines(text)}</pre></details></section>`;
 }
 
-const standingOf = (proposal: ProposalOccasion) =>
-  html`<p class="standing">${standingText(proposal)}</p>${proposal.decision?.reason && html`<blockquote class="ruling">${lines(proposal.decision.reason)}</blockquote>`}`;
+const statusLines = (proposal: ProposalContext) =>
+  html`<p class="standing">${statusText(proposal)}</p>${proposal.decision?.reason && html`<blockquote class="ruling">${lines(proposal.decision.reason)}</blockquote>`}`;
 
-function subjectOf({ bundle_id, patch_id }: Report, { occasion }: BundleResult): Markup {
-  if (occasion?.kind === "difference") return html`<p class="soft byline">Workflow ${show(bundle_id)}.</p>`;
-  if (occasion)
-    return html`<p class="soft byline">A proposal by ${show(occasion.author)} to ${show(bundle_id)}.</p>${standingOf(occasion)}`;
+function subjectOf({ bundle_id, patch_id }: Report, { context }: BundleResult): Markup {
+  if (context?.kind === "difference") return html`<p class="soft byline">Workflow ${show(bundle_id)}.</p>`;
+  if (context)
+    return html`<p class="soft byline">A proposal by ${show(context.author)} to ${show(bundle_id)}.</p>${statusLines(context)}`;
   return html`<p class="soft">Bundle ${show(bundle_id)}${patch_id !== null && `, patch ${show(patch_id)}`}.</p>`;
 }
 
 /** First what is newly possible, beside the graph. Then who gains what, and the diff. */
 function reviewBody(review: Review, bundle: BundleResult, index: number): Markup {
   const { report, patch } = review;
-  const { occasion } = bundle;
+  const { context } = bundle;
   const findings = leadingFindings(report, bundle);
-  const isProposal = occasion?.kind === "proposal";
+  const isProposal = context?.kind === "proposal";
   const warnings = report.bundle_validation.warnings.map(({ message, hint }) => ({ text: message, hint }));
   const holders = holderLines(report.capability_delta.holders);
   return html`${subjectOf(report, bundle)}
-<div class="columns"><div>${errorSection(report, bundle)}${findingCards(findings, bundle, `${occasion?.kind ?? "findings"}${index}`)}${!isProposal && [repairSection(report), riskSection(report, bundle)]}</div>
+<div class="columns"><div>${errorSection(report, bundle)}${findingCards(findings, bundle, `${context?.kind ?? "findings"}${index}`)}${!isProposal && [repairSection(report), riskSection(report, bundle)]}</div>
 ${changeFigure(review, findings)}
-<div>${authorsWords(patch, occasion)}${section(HOLDERS_TITLE, isProposal && holders.length === 0 ? ["No node does."] : holders, AS_TEXT)}
+<div>${authorsWords(patch, context)}${section(HOLDERS_TITLE, isProposal && holders.length === 0 ? ["No node does."] : holders, AS_TEXT)}
 ${section("What changed", changesOf(report.graph_diff), AS_TEXT)}
 ${sideLists(report).map(([title, listed]) => section(title, listed, AS_FINDING))}${section("Warnings", warnings, AS_FAULT)}${isProposal && repairSection(report)}</div></div>
-${diffSection(review.editedParts())}<div class="extras">${patch && operationList(patch)}${asksTable(review)}</div>`;
+${diffSection(review.editedParts())}<div class="extras">${patch && operationList(patch)}${permissionsTable(review)}</div>`;
 }
 
-function whyHeld({ reasons, revision }: ProposalOccasion): string {
+function whyHeld({ reasons, revision }: ProposalContext): string {
   if (revision === null) return "It waits for a person because it starts a workflow, so all that it may do is new.";
   if (reasons.length === 0) {
     return "Nothing is newly possible. It waits because a reviewer proposed it, or because it was held before.";
@@ -124,7 +133,7 @@ function whyHeld({ reasons, revision }: ProposalOccasion): string {
 }
 
 /** Why a proposal has its status. */
-function standingText(proposal: ProposalOccasion): string {
+function statusText(proposal: ProposalContext): string {
   const by = show(proposal.decision?.by);
   switch (proposal.status) {
     case "pending":
@@ -144,7 +153,7 @@ function standingText(proposal: ProposalOccasion): string {
   }
 }
 
-const ASK_ROWS: Record<string, (ceiling: PooledCeiling) => string[]> = {
+const PERMISSION_ROWS: Record<string, (ceiling: PooledCeiling) => string[]> = {
   Tools: ({ tools }) => tools,
   Capabilities: ({ capabilities }) => capabilityNames(capabilities),
   Level: ({ side_effect_level }) => (side_effect_level ? [side_effect_level] : []),
@@ -152,9 +161,9 @@ const ASK_ROWS: Record<string, (ceiling: PooledCeiling) => string[]> = {
   "Read-only": ({ read_only_roots }) => read_only_roots,
 };
 
-function asksTable({ permissions }: Review): Markup {
+function permissionsTable({ permissions }: Review): Markup {
   const { before, after, parent } = permissions();
-  const rows = Object.entries(ASK_ROWS).map(([title, valuesOf]) => {
+  const rows = Object.entries(PERMISSION_ROWS).map(([title, valuesOf]) => {
     const was = new Set(valuesOf(before));
     const is = new Set(valuesOf(after));
     const cell = (own: Set<string>, other: Set<string>, mark: (text: string) => Markup) => {
@@ -177,8 +186,8 @@ const LONGEST_OPERATION = 4000;
 const quotation = (source: string, text: string | null | undefined) =>
   text?.trim() && html`<p class="soft">${source}</p><blockquote tabindex="0">${lines(text.trim())}</blockquote>`;
 
-function authorsWords(patch: Patch | undefined, occasion: Occasion | undefined): Markup | "" {
-  const proposal = occasion?.kind === "proposal" ? occasion : undefined;
+function authorsWords(patch: Patch | undefined, context: ReportContext | undefined): Markup | "" {
+  const proposal = context?.kind === "proposal" ? context : undefined;
   const quotations = [
     quotation(`A note from ${show(proposal?.author)}`, proposal?.note),
     quotation("The patch's summary", patch?.summary && shorten(patch.summary, LONGEST_SUMMARY)),

@@ -4,11 +4,11 @@ import { compareBundles } from "../../../../src/index.js";
 import { WIDENINGS } from "../../../../src/schema/kinds.js";
 import { EVERY_RISK_ALLOWED, expectAccepted, kindsOf, merge, release, widenings } from "../../../support/cases.js";
 import { gainsBetween } from "../../../support/facts.js";
-import { BOTH_WAYS, MARKS, PAIRS, TRIPLES, UNKNOWN_VALUES } from "./rules.js";
+import { BOTH_WAYS, LABELS, PAIRS, TRIPLES, UNKNOWN_VALUES } from "./rules.js";
 
 const compare = (from, to) =>
-  compareBundles({ before: merge(release, from), after: merge(release, to) }, { ...MARKS, ...EVERY_RISK_ALLOWED });
-const factsOf = (from, to) => gainsBetween(merge(release, from), merge(release, to), MARKS);
+  compareBundles({ before: merge(release, from), after: merge(release, to) }, { ...LABELS, ...EVERY_RISK_ALLOWED });
+const factsOf = (from, to) => gainsBetween(merge(release, from), merge(release, to), LABELS);
 
 const ROWS = [
   ...PAIRS,

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { bundleCeiling } from "../../../../src/index.js";
 import { edge, graph, insert, onNode, policy, rename, unlink, update } from "../../../support/cases.js";
-import { following, holding, judgeUnder, outcomeOf, support, supportWith } from "../../../support/marks.js";
+import { following, holding, judgeUnder, outcomeOf, support, supportWith } from "../../../support/labels.js";
 
 const tools = { routine: ["slack_post"], private: ["read_customers"], outward: ["web_*", "send_email", "slack_post"] };
 const PRIVATE = { tools };

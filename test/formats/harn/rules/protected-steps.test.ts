@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { bundleCeiling, validateBundle } from "../../../../src/index.js";
 import { capsule, edge, graph, insert, merge, onNode, remove, rename, unlink, update } from "../../../support/cases.js";
-import { following, holding, judgeUnder, outcomeOf, support, supportWith } from "../../../support/marks.js";
+import { following, holding, judgeUnder, outcomeOf, support, supportWith } from "../../../support/labels.js";
 
 const PROTECT = { protect: { support: ["redact"], graph: ["match"], other: ["draft"] } };
 

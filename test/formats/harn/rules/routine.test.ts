@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { edge, graph, insert, merge, onNode, policy, remove, update } from "../../../support/cases.js";
-import { following, holding, judgeUnder, outcomeOf, support, supportWith } from "../../../support/marks.js";
+import { following, holding, judgeUnder, outcomeOf, support, supportWith } from "../../../support/labels.js";
 
 const ROUTINE = { tools: { routine: ["slack_post", "kb_*"] } };
 

@@ -4,7 +4,7 @@ import { merge, onNode, release } from "../../../support/cases.js";
 // release fixture. The names are in stored/, so they stay as they are.
 
 /** Every row is judged under these. Only a row that adds such a tool or node is touched by them. */
-export const MARKS = { tools: { private: ["read_vault"], outward: ["upload"] }, protect: { release: ["audit"] } };
+export const LABELS = { tools: { private: ["read_vault"], outward: ["upload"] }, protect: { release: ["audit"] } };
 
 export const limits = (id, edit) => onNode(id, { capability_policy: edit });
 export const approvals = (id, edit) => onNode(id, { approval_policy: edit });

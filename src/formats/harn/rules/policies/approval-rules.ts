@@ -1,6 +1,9 @@
+// `approval_policy.rules` lets no call through more easily. Rules are ranked by what they match, so respelling or
+// rewording one changes nothing.
+
 import { Patterns } from "../../../../graph/patterns.js";
 import { COST, memoized, spend } from "../../../../util/budget.js";
-import { groupBy, lazy, remember, sorted } from "../../../../util/collections.js";
+import { groupBy, lazy, remember, sortedUnique } from "../../../../util/collections.js";
 import { hashOf } from "../../../../util/json/canonical.js";
 import { show } from "../../../../util/text.js";
 import { FROZEN } from "../../fingerprints.js";
@@ -15,7 +18,7 @@ import {
   type RuleMeaning,
   readMatchers,
 } from "../../model/approval-rules.js";
-import { rulesOnlyIn, type Terms } from "../../model/effective-policy.js";
+import { type EffectivePolicy, rulesOnlyIn } from "../../model/effective-policy.js";
 import { PUT_BACK, REMEDY, type Rules } from "../rule.js";
 import { unrankedChange } from "../wording.js";
 
@@ -56,16 +59,16 @@ const winsOver = (one: Candidate, other: Candidate): boolean =>
 const winnerOf = (candidates: Candidate[]): Candidate | undefined =>
   candidates.reduce<Candidate | undefined>((best, each) => (best && !winsOver(each, best) ? best : each), undefined);
 
-/** The candidates of one set of terms, by tool, so that a question does not read all of them. */
+/** The candidates of one policy, by tool, so that a question does not read all of them. */
 class Candidates {
-  static readonly of = memoized((terms: Terms) => new Candidates(terms));
+  static readonly of = memoized((policy: EffectivePolicy) => new Candidates(policy));
 
   readonly all: Candidate[] = [];
   readonly #byTool: Map<string, Candidate[]>;
   readonly #tools: Patterns;
   readonly #byMatcher = lazy(() => groupBy(this.all, ({ matcher }) => matcherKey(matcher)));
 
-  private constructor({ requireApproval, rules, unranked }: Terms) {
+  private constructor({ requireApproval, rules, unranked }: EffectivePolicy) {
     const plainAsk = (matchers: Matcher[]): RuleMeaning => ({
       action: "ask",
       source: "policy",
@@ -124,12 +127,13 @@ class Candidates {
 // Approval rules are ranked by what they match, so respelling or rewording one changes nothing.
 
 /** A deny or an ask is gone, and nothing as strict takes its place; or a rule that Harn cannot read is gone. */
-export function droppedRules(before: Terms, after: Terms): ApprovalRuleGain[] {
+export function droppedRules(before: EffectivePolicy, after: EffectivePolicy): ApprovalRuleGain[] {
   const replacements = lazy(() => rulesOnlyIn(after, before));
   return rulesOnlyIn(before, after).flatMap((dropped): ApprovalRuleGain[] => {
     const meaning = meaningOf(dropped);
     if (!meaning) return [{ rule: "unknown_rule_dropped", dropped }];
-    const suffices = (heir: Candidate) => takesThePlaceOf(heir, meaning) || deniesInPlaceOf(heir, meaning);
+    const suffices = (replacement: Candidate) =>
+      takesThePlaceOf(replacement, meaning) || deniesInPlaceOf(replacement, meaning);
     const isKept = meaning.action === "allow" || meaning.matchers.every((each) => isCoveredIn(after, each, suffices));
     return isKept ? [] : [{ rule: "restricting_rule_dropped", dropped, replacements: replacements() }];
   });
@@ -138,21 +142,27 @@ export function droppedRules(before: Terms, after: Terms): ApprovalRuleGain[] {
 type Stance = Omit<RuleMeaning, "matchers">;
 
 /** `auto_deny` covers it, or a candidate does that `suffices`. */
-function isCoveredIn(terms: Terms, matcher: Matcher, suffices: (heir: Candidate) => boolean): boolean {
-  const isDenied = matcher.unknown === undefined && terms.autoDeny.covers(matcher.tool ?? "*");
-  return isDenied || Candidates.of(terms).someCovering(matcher, suffices);
+function isCoveredIn(
+  policy: EffectivePolicy,
+  matcher: Matcher,
+  suffices: (replacement: Candidate) => boolean,
+): boolean {
+  const isDenied = matcher.unknown === undefined && policy.autoDeny.covers(matcher.tool ?? "*");
+  return isDenied || Candidates.of(policy).someCovering(matcher, suffices);
 }
 
 /** It does the same, at least as strongly, and with the same reviewers and grant options. */
-const takesThePlaceOf = (heir: Candidate, earlier: Stance) =>
-  heir.action === earlier.action && strengthOf(heir) >= strengthOf(earlier) && heir.approvers === earlier.approvers;
+const takesThePlaceOf = (replacement: Candidate, earlier: Stance) =>
+  replacement.action === earlier.action &&
+  strengthOf(replacement) >= strengthOf(earlier) &&
+  replacement.approvers === earlier.approvers;
 
 /** It is a policy or user deny, which no ask outranks, and is at least as strong. */
-const deniesInPlaceOf = (heir: Candidate, earlier: Stance) =>
-  heir.action === "deny" && heir.source !== "mode" && strengthOf(heir) >= strengthOf(earlier);
+const deniesInPlaceOf = (replacement: Candidate, earlier: Stance) =>
+  replacement.action === "deny" && replacement.source !== "mode" && strengthOf(replacement) >= strengthOf(earlier);
 
 /** An allow is new, and no earlier allow of its source covers it; or a rule that Harn cannot read is new. */
-export function addedRules(before: Terms, after: Terms): ApprovalRuleGain[] {
+export function addedRules(before: EffectivePolicy, after: EffectivePolicy): ApprovalRuleGain[] {
   return rulesOnlyIn(after, before).flatMap((added): ApprovalRuleGain[] => {
     const meaning = meaningOf(added);
     if (!meaning) return [{ rule: "unknown_rule_added", added }];
@@ -166,8 +176,11 @@ export function addedRules(before: Terms, after: Terms): ApprovalRuleGain[] {
   });
 }
 
-/** Asking looks like tightening. There is no gain exactly when no ask newly wins over a denial, or over other reviewers. */
-export function outrankingAsks(before: Terms, after: Terms): ApprovalRuleGain[] {
+/**
+ * A new ask looks like tightening, but only the strongest rule decides a call. So an ask can turn a weak denial into a
+ * question, or take a question away from the reviewers that another ask names.
+ */
+export function outrankingAsks(before: EffectivePolicy, after: EffectivePolicy): ApprovalRuleGain[] {
   const asksAlike =
     before.rules === after.rules &&
     before.requireApproval === after.requireApproval &&
@@ -181,7 +194,7 @@ export function outrankingAsks(before: Terms, after: Terms): ApprovalRuleGain[] 
   const precedentOf = (ask: Candidate) => remember(precedents, ask, () => findPrecedent(ask) ?? null) ?? undefined;
   return earlier.all
     .filter((old) => isModeDeny(old) || old.approvers !== undefined)
-    .filter((old) => !isCoveredIn(after, old.matcher, (heir) => deniesInPlaceOf(heir, old)))
+    .filter((old) => !isCoveredIn(after, old.matcher, (replacement) => deniesInPlaceOf(replacement, old)))
     .flatMap((old) => (isAsk(old) ? asksOverReviewers(old, after, precedentOf) : asksOverDenial(old, before, after)));
 }
 
@@ -189,7 +202,7 @@ const isAsk = ({ action }: Candidate) => action === "ask";
 const isModeDeny = ({ action, source }: Candidate) => action === "deny" && source === "mode";
 
 /** A policy or user ask is new, or a `repeat_limit` is set or lowered, and it may overlap an earlier `mode` deny. */
-function asksOverDenial(denial: Candidate, before: Terms, after: Terms): ApprovalRuleGain[] {
+function asksOverDenial(denial: Candidate, before: EffectivePolicy, after: EffectivePolicy): ApprovalRuleGain[] {
   const outranks = (candidate: Candidate) => isAsk(candidate) && winsOver(candidate, denial);
   const isNew = ({ matcher, origin }: Candidate) =>
     !Candidates.of(before).covering(matcher, origin.field).some(outranks);
@@ -202,24 +215,24 @@ function asksOverDenial(denial: Candidate, before: Terms, after: Terms): Approva
 /** An ask that names other reviewers or grant options, or none, now wins over an earlier ask that named some. */
 function asksOverReviewers(
   named: Candidate,
-  after: Terms,
+  after: EffectivePolicy,
   precedentOf: (ask: Candidate) => Candidate | undefined,
 ): ApprovalRuleGain[] {
   const current = Candidates.of(after);
-  const heir = winnerOf(current.covering(named.matcher).filter((each) => takesThePlaceOf(each, named)));
-  if (!heir) return [];
+  const replacement = winnerOf(current.covering(named.matcher).filter((each) => takesThePlaceOf(each, named)));
+  if (!replacement) return [];
   const wonBefore = (ask: Candidate) => {
     const precedent = precedentOf(ask);
     return precedent !== undefined && winsOver(precedent, named);
   };
   return current
     .overlapping(named.matcher)
-    .filter((ask) => isAsk(ask) && ask.approvers !== named.approvers && winsOver(ask, heir) && !wonBefore(ask))
+    .filter((ask) => isAsk(ask) && ask.approvers !== named.approvers && winsOver(ask, replacement) && !wonBefore(ask))
     .map(({ origin }) => ({ rule: "ask_outranks_reviewers", ask: origin, outranked: named.origin.value }));
 }
 
 /** Many dropped rules share one list of replacements. */
-const hashOfRules = memoized((rules: ApprovalRule[]) => hashOf(sorted(rules.map(({ text }) => text))));
+const hashOfRules = memoized((rules: ApprovalRule[]) => hashOf(sortedUnique(rules.map(({ text }) => text))));
 
 const nameOf = ({ field, value }: CandidateOrigin) => `${field === "rules" ? "the rule" : field} ${show(value)}`;
 export const APPROVAL_RULE_RULES: Rules<ApprovalRuleGain> = {

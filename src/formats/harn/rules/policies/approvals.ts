@@ -1,8 +1,10 @@
+// `auto_deny` and `require_approval` cover no less, and `auto_approve` no more.
+
 import { overlap, type Patterns, partAmong } from "../../../../graph/patterns.js";
-import { sorted } from "../../../../util/collections.js";
+import { sortedUnique } from "../../../../util/collections.js";
 import { show } from "../../../../util/text.js";
 import { UNLIMITED } from "../../../permissions.js";
-import type { Terms } from "../../model/effective-policy.js";
+import type { EffectivePolicy } from "../../model/effective-policy.js";
 import { PUT_BACK, REMEDY, type Rules } from "../rule.js";
 
 export type ApprovalGain =
@@ -21,7 +23,11 @@ interface DroppedPattern {
 // For a new holder, `tool` is given, and only the patterns that may match it count.
 
 /** An `auto_deny` pattern is no longer covered. */
-export function droppedDenials(before: Terms, after: Terms, tools: Patterns | undefined): ApprovalGain[] {
+export function droppedDenials(
+  before: EffectivePolicy,
+  after: EffectivePolicy,
+  tools: Patterns | undefined,
+): ApprovalGain[] {
   if (before.autoDeny === after.autoDeny) return [];
   return stillMattering(before.autoDeny, before, after, tools).flatMap((pattern) => {
     const tool = partAmong(pattern, tools).find((each) => !after.autoDeny.covers(each));
@@ -30,7 +36,11 @@ export function droppedDenials(before: Terms, after: Terms, tools: Patterns | un
 }
 
 /** A `require_approval` pattern is covered by neither that list nor `auto_deny`. */
-export function droppedApprovals(before: Terms, after: Terms, tools: Patterns | undefined): ApprovalGain[] {
+export function droppedApprovals(
+  before: EffectivePolicy,
+  after: EffectivePolicy,
+  tools: Patterns | undefined,
+): ApprovalGain[] {
   if (before.requireApproval === after.requireApproval) return [];
   const isCovered = (tool: string) => after.requireApproval.covers(tool) || after.autoDeny.covers(tool);
   return stillMattering(before.requireApproval, before, after, tools).flatMap((pattern) => {
@@ -42,29 +52,34 @@ export function droppedApprovals(before: Terms, after: Terms, tools: Patterns | 
 /** A pattern may leave in the change that takes from the node's tool list the last tool that it may match. */
 function stillMattering(
   patterns: Patterns,
-  before: Terms,
-  after: Terms,
+  before: EffectivePolicy,
+  after: EffectivePolicy,
   tools: Patterns | undefined,
 ): readonly string[] {
   if (tools) return patterns.all;
-  const mayMatchIn = ({ tools: list }: Terms, pattern: string) => list === UNLIMITED || list.overlaps(pattern);
+  const mayMatchIn = ({ tools: list }: EffectivePolicy, pattern: string) =>
+    list === UNLIMITED || list.overlaps(pattern);
   return patterns.all.filter((pattern) => mayMatchIn(after, pattern) || !mayMatchIn(before, pattern));
 }
 
-const leftOf = (pattern: string, { autoDeny, requireApproval }: Terms): DroppedPattern["left"] => ({
+const leftOf = (pattern: string, { autoDeny, requireApproval }: EffectivePolicy): DroppedPattern["left"] => ({
   autoDeny: autoDeny.overlapping(pattern),
   requireApproval: requireApproval.overlapping(pattern),
 });
 
 /** An `auto_approve` pattern is new and uncovered. */
-export function newAutoApprovals(before: Terms, after: Terms, tool: string | undefined): ApprovalGain[] {
+export function newAutoApprovals(
+  before: EffectivePolicy,
+  after: EffectivePolicy,
+  tool: string | undefined,
+): ApprovalGain[] {
   if (before.autoApprove === after.autoApprove) return [];
   return after.autoApprove.all
     .filter((pattern) => !before.autoApprove.covers(pattern) && (tool === undefined || overlap(pattern, tool)))
     .map((pattern) => ({ rule: "auto_approve_added", pattern }));
 }
 
-const remnantOf = ({ left }: DroppedPattern) => [sorted(left.autoDeny), sorted(left.requireApproval)];
+const remnantOf = ({ left }: DroppedPattern) => [sortedUnique(left.autoDeny), sortedUnique(left.requireApproval)];
 export const APPROVAL_RULES: Rules<ApprovalGain> = {
   denial_dropped: {
     kind: "approval_policy",

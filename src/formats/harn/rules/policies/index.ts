@@ -1,8 +1,11 @@
+// The rules that compare two effective policies. They serve both for a node against its old self, and for a new holder
+// of a tool against an earlier one.
+
 import { Patterns } from "../../../../graph/patterns.js";
 import { COST, spend } from "../../../../util/budget.js";
-import { sorted } from "../../../../util/collections.js";
+import { sortedUnique } from "../../../../util/collections.js";
 import { canonical } from "../../../../util/json/canonical.js";
-import { type Constraint, describeConstraint, type Terms } from "../../model/effective-policy.js";
+import { type Constraint, describeConstraint, type EffectivePolicy } from "../../model/effective-policy.js";
 import { questionsAbout, type Rules } from "../rule.js";
 import {
   APPROVAL_RULE_RULES,
@@ -17,12 +20,10 @@ import { OTHER_FIELD_RULES, type OtherFieldGain } from "./other-fields.js";
 import { TOOL_RULES, type ToolGain } from "./tools.js";
 import { WRITE_LIST_RULES, type WriteListGain } from "./write-list.js";
 
-// What the rules ask of a gain in terms, whichever rule found it.
-
 /** One policy admits more than another: a node's than its own earlier one, or than an earlier holder's. */
-export type TermGain = LimitGain | ToolGain | ApprovalGain | ApprovalRuleGain | WriteListGain | OtherFieldGain;
+export type PolicyGain = LimitGain | ToolGain | ApprovalGain | ApprovalRuleGain | WriteListGain | OtherFieldGain;
 
-export const POLICY_RULES: Rules<TermGain> = {
+export const POLICY_RULES: Rules<PolicyGain> = {
   ...LIMIT_RULES,
   ...TOOL_RULES,
   ...APPROVAL_RULES,
@@ -43,7 +44,7 @@ export const {
  * The calls that were denied or held and no longer are, or are held for other people. With `tool`, only the calls of
  * that tool count.
  */
-export function restrictionsGone(before: Terms, after: Terms, tool?: string): TermGain[] {
+export function restrictionsGone(before: EffectivePolicy, after: EffectivePolicy, tool?: string): PolicyGain[] {
   const tools = tool === undefined ? undefined : new Patterns([tool]);
   return [
     ...droppedDenials(before, after, tools),
@@ -54,15 +55,15 @@ export function restrictionsGone(before: Terms, after: Terms, tool?: string): Te
 }
 
 /** The calls that are newly approved with nobody asked. */
-export const permissionsAdded = (before: Terms, after: Terms, tool?: string): TermGain[] => [
+export const permissionsAdded = (before: EffectivePolicy, after: EffectivePolicy, tool?: string): PolicyGain[] => [
   ...newAutoApprovals(before, after, tool),
   ...addedRules(before, after),
 ];
 
-/** The same for two gains exactly when they reach the same terms, whatever each started from. */
-export function destinationOf(gain: TermGain): string {
+/** The same for two gains that end at the same value, whatever each started from. */
+export function destinationOf(gain: PolicyGain): string {
   spend(COST.gain);
   if (gain.rule !== "constraint_loosened") return canonical({ ...gain, from: undefined });
   const textOf = (constraint: Constraint) => canonical(describeConstraint(constraint));
-  return canonical([textOf(gain.constraint), sorted(gain.heirs.map(textOf))]);
+  return canonical([textOf(gain.constraint), sortedUnique(gain.replacements.map(textOf))]);
 }

@@ -1,3 +1,5 @@
+// Tools, capabilities, folders, the side-effect level and the depth: no limit admits more, or is lifted.
+
 import { Patterns } from "../../../../graph/patterns.js";
 import { LEVELS } from "../../../../schema/orders.js";
 import type { Call } from "../../../../schema/requests.js";
@@ -5,39 +7,43 @@ import { memoized, spend } from "../../../../util/budget.js";
 import { canonical } from "../../../../util/json/canonical.js";
 import { show } from "../../../../util/text.js";
 import {
-  type Ask,
   admits,
-  asksOf,
   FIELD_OF,
   hasLimit,
   isLevel,
   isOnScale,
   type Limit,
   limitIn,
+  type Permission,
+  permissionsOf,
   type Roots,
   type Scope,
   UNLIMITED,
 } from "../../../permissions.js";
 import { FROZEN } from "../../fingerprints.js";
-import type { Terms } from "../../model/effective-policy.js";
+import type { EffectivePolicy } from "../../model/effective-policy.js";
 import type { NodeModel } from "../../model/node.js";
 import { ANY_TOOL, annotatedScopeOf, annotatedScopeOfNode } from "../../model/permissions.js";
 import type { TextChange } from "../../model/shapes.js";
 import { PUT_BACK, type Rules } from "../rule.js";
-import { gainOfAsk, limitedTo, nodeIn, unrankedChange } from "../wording.js";
+import { gainOfPermission, limitedTo, nodeIn, unrankedChange } from "../wording.js";
 
 export type LimitGain =
   | { rule: "limit_lifted"; limit: LimitName; from: unknown; isSealed: boolean }
-  | { rule: "limit_widened"; ask: Ask; from: unknown }
+  | { rule: "limit_widened"; permission: Permission; from: unknown }
   | ({ rule: "unknown_level_changed" } & TextChange)
   | { rule: "annotated_limit_lost"; limit: "side_effect_level" | "capability"; from: unknown; to: unknown }
   | { rule: "roots_share_nothing"; from: unknown; to: unknown };
 
 /** Read-only roots are grants, so they are no limit that could be lifted. */
-type LimitName = Exclude<Ask["kind"], "read_only_root">;
+type LimitName = Exclude<Permission["kind"], "read_only_root">;
 
-/** In each of these dimensions, there is no gain exactly when the limit of `before` covers that of `after`. */
-export function limitGains(before: Terms, after: Terms, kinds: readonly Ask["kind"][]): LimitGain[] {
+/** For each of these kinds of permission, what `after` admits and `before` did not. */
+export function limitGains(
+  before: EffectivePolicy,
+  after: EffectivePolicy,
+  kinds: readonly Permission["kind"][],
+): LimitGain[] {
   const gains: LimitGain[] = [];
   for (const kind of kinds) {
     for (const gain of gainsIn(kind, strictestReading(before, after, kind), after)) gains.push(gain);
@@ -47,17 +53,21 @@ export function limitGains(before: Terms, after: Terms, kinds: readonly Ask["kin
 }
 
 /** The limit admits more, or is lifted. */
-function gainsIn(kind: Ask["kind"], before: Scope, after: Terms): LimitGain[] {
+function gainsIn(kind: Permission["kind"], before: Scope, after: EffectivePolicy): LimitGain[] {
   if (kind === "side_effect_level" && before.level !== UNLIMITED && !isLevel(before.level)) {
     return changeToUnknownLevel(before.level, after.level);
   }
   if (kind !== "read_only_root" && hasLimit(before, kind) && !hasLimit(after, kind)) return lift(kind, before, after);
-  return asksOf(after, kind)
-    .filter((ask) => !admits(before, ask) && isRanked(ask))
-    .map((ask) => ({ rule: "limit_widened", ask, from: isOnScale(kind) ? limitIn(before, kind) : undefined }));
+  return permissionsOf(after, kind)
+    .filter((permission) => !admits(before, permission) && isRanked(permission))
+    .map((permission) => ({
+      rule: "limit_widened",
+      permission,
+      from: isOnScale(kind) ? limitIn(before, kind) : undefined,
+    }));
 }
 
-function lift(limit: LimitName, before: Scope, after: Terms): LimitGain[] {
+function lift(limit: LimitName, before: Scope, after: EffectivePolicy): LimitGain[] {
   if (limit === "tool" && admits(before, ANY_TOOL)) return [];
   const isSealed = (limit === "tool" || limit === "capability") && after.sealed[limit];
   return [{ rule: "limit_lifted", limit, from: limitIn(before, limit), isSealed }];
@@ -71,10 +81,13 @@ function changeToUnknownLevel(earlier: string, level: Limit<string>): LimitGain[
 }
 
 /** An unknown level in the result is for validation to refuse. */
-const isRanked = (ask: Ask) => ask.kind !== "side_effect_level" || isLevel(ask.value);
+const isRanked = (permission: Permission) => permission.kind !== "side_effect_level" || isLevel(permission.value);
 
-/** A seal that is gone meant "none" to newer Harn, so that is what the new limit is compared with. */
-function strictestReading(before: Terms, after: Terms, kind: Ask["kind"]): Scope {
+/**
+ * An empty list with its `*_restricted` flag meant "none" to newer Harn. If the flag is gone, that is what the new
+ * limit is compared with.
+ */
+function strictestReading(before: EffectivePolicy, after: EffectivePolicy, kind: Permission["kind"]): Scope {
   if (kind !== "tool" && kind !== "capability") return before;
   if (!before.sealed[kind] || after.sealed[kind]) return before;
   return kind === "tool" ? { ...before, tools: Patterns.NONE } : { ...before, capabilities: new Map() };
@@ -85,29 +98,38 @@ function strictestReading(before: Terms, after: Terms, kind: Ask["kind"]): Scope
 const ANNOTATED_LIMITS = ["side_effect_level", "capability"] as const;
 
 /**
- * Harn confines a node to the level and capabilities that its tools' own annotations name. So a node loses that limit
- * with the last tool that names one, if it keeps another tool and has no limit as tight.
+ * Giving up a tool can lift a limit. Harn confines a node to the level and capabilities that its tools' annotations
+ * name. So a node with a read-only `grep` and an unannotated `shell` is read-only, until it loses `grep`.
  */
-export function annotatedLimitsLost(was: NodeModel, is: NodeModel, kinds: readonly Ask["kind"][]): LimitGain[] {
+export function annotatedLimitsLost(was: NodeModel, is: NodeModel, kinds: readonly Permission["kind"][]): LimitGain[] {
   if (was.spec.tools === is.spec.tools || was.tools.list.length === 0 || is.holds.isEmpty) return [];
   const confined = annotatedScopeOfNode(was);
   return ANNOTATED_LIMITS.filter((limit) => kinds.includes(limit) && hasLimit(confined, limit))
     .filter((limit) => !hasLimit(annotatedScopeOfNode(is), limit) && !holdsToolThatNamed(limit, was, is))
-    .filter((limit) => !(hasLimit(is.terms, limit) && asksOf(is.terms, limit).every((ask) => admits(confined, ask))))
+    .filter(
+      (limit) =>
+        !(
+          hasLimit(is.policy, limit) &&
+          permissionsOf(is.policy, limit).every((permission) => admits(confined, permission))
+        ),
+    )
     .map((limit) => ({
       rule: "annotated_limit_lost",
       limit,
       from: limitIn(confined, limit),
-      to: limitIn(is.terms, limit),
+      to: limitIn(is.policy, limit),
     }));
 }
 
 /** Then the tool is redefined, which is a gain of its own. */
-const holdsToolThatNamed = (limit: Ask["kind"], was: NodeModel, is: NodeModel) =>
+const holdsToolThatNamed = (limit: Permission["kind"], was: NodeModel, is: NodeModel) =>
   was.tools.list.some((tool) => is.holds.covers(tool.name) && hasLimit(annotatedScopeOf([tool]), limit));
 
-/** Harn keeps the roots that the workflow and the node spell alike. If they newly share none, there is no root. */
-function rootsLostInJoin(before: Terms, after: Terms): LimitGain[] {
+/**
+ * Narrowing a root can lift it. Harn keeps the roots that the workflow and the node spell alike, and none is no limit.
+ * So /srv/app under a workflow's /srv leaves the node with no root at all.
+ */
+function rootsLostInJoin(before: EffectivePolicy, after: EffectivePolicy): LimitGain[] {
   if (before.roots === UNLIMITED || !sharesNothing(after, "roots") || sharesNothing(before, "roots")) return [];
   return [
     { rule: "roots_share_nothing", from: limitIn(before, "workspace_root"), to: limitIn(after, "workspace_root") },
@@ -117,9 +139,9 @@ function rootsLostInJoin(before: Terms, after: Terms): LimitGain[] {
 const spellingsIn = memoized(({ all }: Patterns | Roots) => new Set(all));
 
 /** Both the node and its workflow set the list, and no string is in both. */
-export function sharesNothing(terms: Terms, list: "roots" | "writeList"): boolean {
-  const own = terms[list];
-  const ofWorkflow = terms.workflow?.[list] ?? UNLIMITED;
+export function sharesNothing(policy: EffectivePolicy, list: "roots" | "writeList"): boolean {
+  const own = policy[list];
+  const ofWorkflow = policy.workflow?.[list] ?? UNLIMITED;
   if (own === UNLIMITED || ofWorkflow === UNLIMITED || own === ofWorkflow) return false;
   spend(own.all.length);
   return !own.all.some((text) => spellingsIn(ofWorkflow).has(text));
@@ -159,10 +181,10 @@ export const LIMIT_RULES: Rules<LimitGain> = {
   },
 
   limit_widened: {
-    kind: ({ ask }) => ask.kind,
-    permission: ({ ask }) => ask,
-    field: ({ ask }) => ["capability_policy", FIELD_OF[ask.kind]],
-    explain: (gain, { after }) => gainOfAsk(gain.ask, nodeIn(after, gain), gain.from),
+    kind: ({ permission }) => permission.kind,
+    permission: ({ permission }) => permission,
+    field: ({ permission }) => ["capability_policy", FIELD_OF[permission.kind]],
+    explain: (gain, { after }) => gainOfPermission(gain.permission, nodeIn(after, gain), gain.from),
   },
 
   unknown_level_changed: {

@@ -1,8 +1,10 @@
+// Any other field of either policy stays as it is, unless the change is one of the few that only narrow.
+
 import { rank, SANDBOX_PROFILES } from "../../../../schema/orders.js";
 import type { Capability } from "../../../../schema/policies.js";
 import { show } from "../../../../util/text.js";
 import { releasedTextOf } from "../../fingerprints.js";
-import { type Terms, unrankedChanges } from "../../model/effective-policy.js";
+import { type EffectivePolicy, unrankedChanges } from "../../model/effective-policy.js";
 import { changedKeys, SHAPES, type TextChange } from "../../model/shapes.js";
 import { PUT_BACK, REMEDY, type Rules } from "../rule.js";
 import { nodeIn, unrankedChange } from "../wording.js";
@@ -10,7 +12,7 @@ import { nodeIn, unrankedChange } from "../wording.js";
 export type OtherFieldGain = { rule: "policy_field_changed"; field: string } & TextChange;
 
 /** Any other field of either policy changes, unless the change is one of the few that only narrow. */
-export function unrankedGains(before: Terms, after: Terms): OtherFieldGain[] {
+export function unrankedGains(before: EffectivePolicy, after: EffectivePolicy): OtherFieldGain[] {
   return unrankedChanges(before, after)
     .filter((change) => !onlyNarrows(change.field, change))
     .map(({ field, from, to }) => ({ rule: "policy_field_changed", field, from, to }));

@@ -1,19 +1,26 @@
+// A tool takes no more arguments than it did, and is defined as it was.
+
 import { covers, exampleOf, partAmong } from "../../../../graph/patterns.js";
 import type { Annotations } from "../../../../schema/policies.js";
-import { sorted } from "../../../../util/collections.js";
+import { sortedUnique } from "../../../../util/collections.js";
 import { canonical } from "../../../../util/json/canonical.js";
 import { sameJson } from "../../../../util/json/spelling.js";
 import { show, showWhole } from "../../../../util/text.js";
 import { orElse, UNLIMITED } from "../../../permissions.js";
 import { definitionsAsWritten, wholeDefinitionAsWritten } from "../../fingerprints.js";
-import { type Constraint, describeConstraint, heirsOf, type Terms } from "../../model/effective-policy.js";
+import {
+  type Constraint,
+  describeConstraint,
+  type EffectivePolicy,
+  replacementsOf,
+} from "../../model/effective-policy.js";
 import type { NodeModel } from "../../model/node.js";
 import { normalForm, SHAPES } from "../../model/shapes.js";
 import { type Gainer, PUT_BACK, pathIn, REMEDY, type Rules, type Sentence } from "../rule.js";
 import { limitedTo, nodeIn, redefinition } from "../wording.js";
 
 export type ToolGain =
-  | { rule: "constraint_loosened"; tool: string; constraint: Constraint; heirs: Constraint[] }
+  | { rule: "constraint_loosened"; tool: string; constraint: Constraint; replacements: Constraint[] }
   | { rule: "annotation_changed"; tool: string; from: Annotations | undefined; to: Annotations | undefined }
   | { rule: "tool_redefined"; tool: string }
   | { rule: "holder_redefines_tool"; tool: string };
@@ -22,27 +29,36 @@ export type ToolGain =
  * A constraint is gone or admits more, for one of the tools that still matter: those that the node's list admits, or
  * the one tool of a new holder.
  */
-export function constraintGains(before: Terms, after: Terms, tools = orElse(after.tools, undefined)): ToolGain[] {
+export function constraintGains(
+  before: EffectivePolicy,
+  after: EffectivePolicy,
+  tools = orElse(after.tools, undefined),
+): ToolGain[] {
   if (before.constraints === after.constraints) return [];
   return before.constraints.flatMap((constraint) => {
-    const heirs = heirsOf(constraint, after);
-    const isKeptFor = (tool: string) => heirs.some((heir) => covers(heir.tool, tool) && admitsNoMore(heir, constraint));
+    const replacements = replacementsOf(constraint, after);
+    const isKeptFor = (tool: string) =>
+      replacements.some((replacement) => covers(replacement.tool, tool) && admitsNoMore(replacement, constraint));
     const tool = partAmong(constraint.tool, tools).find((each) => !isKeptFor(each));
-    return tool === undefined ? [] : { rule: "constraint_loosened", tool, constraint, heirs };
+    return tool === undefined ? [] : { rule: "constraint_loosened", tool, constraint, replacements };
   });
 }
 
-const admitsNoMore = (heir: Constraint, earlier: Constraint) =>
-  heir.patterns.all.every((pattern) => earlier.patterns.covers(pattern));
+const admitsNoMore = (replacement: Constraint, earlier: Constraint) =>
+  replacement.patterns.all.every((pattern) => earlier.patterns.covers(pattern));
 
 /**
  * A `tool_annotations` entry changed, for a tool that the list admits and that is not newly held. Annotations are
  * self-declared, so relabelling a tool dodges every other limit.
  */
-export function annotationGains(before: Terms, after: Terms, isNewlyHeld: (tool: string) => boolean): ToolGain[] {
+export function annotationGains(
+  before: EffectivePolicy,
+  after: EffectivePolicy,
+  isNewlyHeld: (tool: string) => boolean,
+): ToolGain[] {
   if (before.annotations === after.annotations) return [];
   const isAdmitted = (tool: string) => after.tools === UNLIMITED || after.tools.overlaps(tool);
-  return sorted([...before.annotations.keys(), ...after.annotations.keys()]).flatMap((tool) => {
+  return sortedUnique([...before.annotations.keys(), ...after.annotations.keys()]).flatMap((tool) => {
     const from = before.annotations.get(tool);
     const to = after.annotations.get(tool);
     const isChanged = normalForm(from, SHAPES.annotations) !== normalForm(to, SHAPES.annotations);
@@ -53,7 +69,7 @@ export function annotationGains(before: Terms, after: Terms, isNewlyHeld: (tool:
 /** The definition of a tool that it still holds changed. */
 export function redefinedTools(was: NodeModel, is: NodeModel): ToolGain[] {
   if (was.spec.tools === is.spec.tools) return [];
-  return sorted([...was.tools.list, ...is.tools.list].map(({ name }) => name))
+  return sortedUnique([...was.tools.list, ...is.tools.list].map(({ name }) => name))
     .filter((tool) => was.holds.overlaps(tool) && is.holds.overlaps(tool))
     .filter((tool) => !sameJson(was.tools.definitionsOf(tool), is.tools.definitionsOf(tool)))
     .map((tool) => ({ rule: "tool_redefined", tool }));
@@ -67,9 +83,9 @@ const VALUES_TO_TRY = 8;
 
 /** It names every added value: the one that matters may be the last. */
 function looserConstraint(gain: Extract<ToolGain, { rule: "constraint_loosened" }> & Gainer): Sentence {
-  const { tool, constraint, heirs } = gain;
+  const { tool, constraint, replacements } = gain;
   const argument = constraint.key === null ? "argument" : show(constraint.key);
-  const left = heirs.filter((heir) => covers(heir.tool, tool));
+  const left = replacements.filter((replacement) => covers(replacement.tool, tool));
   if (left.length === 0) {
     const loss = limitedTo(gain, `calling ${show(tool)} with the ${argument}`, constraint.patterns.all);
     return { can: `call ${show(tool)} with any ${argument}`, loss };
@@ -86,19 +102,21 @@ export const TOOL_RULES: Rules<ToolGain> = {
   constraint_loosened: {
     kind: "argument_constraint",
     field: ["capability_policy", "tool_arg_constraints"],
-    isOmission: ({ heirs }) => heirs.length === 0,
+    isOmission: ({ replacements }) => replacements.length === 0,
     explain: (gain) => {
-      const { tool, constraint, heirs } = gain;
+      const { tool, constraint, replacements } = gain;
       const { key } = constraint;
-      const heirTexts = heirs.map((heir) => canonical(describeConstraint(heir)));
-      const values = [...heirs.flatMap(({ patterns }) => patterns.all.slice(0, VALUES_TO_TRY)), "*"].map(exampleOf);
+      const replacementTexts = replacements.map((replacement) => canonical(describeConstraint(replacement)));
+      const values = [...replacements.flatMap(({ patterns }) => patterns.all.slice(0, VALUES_TO_TRY)), "*"].map(
+        exampleOf,
+      );
       return {
         sentence: looserConstraint(gain),
-        hint: heirs.length === 0 ? PUT_BACK : REMEDY,
-        identity: [constraint.tool, key, sorted(constraint.patterns.all), sorted(heirTexts)],
+        hint: replacements.length === 0 ? PUT_BACK : REMEDY,
+        identity: [constraint.tool, key, sortedUnique(constraint.patterns.all), sortedUnique(replacementTexts)],
         witness: { calls: values.map((value) => ({ tool, args: { [key ?? "path"]: value } })) },
         from: describeConstraint(constraint),
-        to: heirs[0] && describeConstraint(heirs[0]),
+        to: replacements[0] && describeConstraint(replacements[0]),
       };
     },
   },

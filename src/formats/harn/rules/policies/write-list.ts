@@ -1,7 +1,9 @@
+// `write_path_allowlist` admits no new path.
+
 import { exampleOf, Patterns } from "../../../../graph/patterns.js";
 import { show } from "../../../../util/text.js";
 import { isRelative, normalize, orElse, Roots, UNLIMITED } from "../../../permissions.js";
-import { coversWrite, spellingsOf, type Terms } from "../../model/effective-policy.js";
+import { coversWrite, type EffectivePolicy, spellingsOf } from "../../model/effective-policy.js";
 import { type Explanation, type Gainer, PUT_BACK, REMEDY, type Rules } from "../rule.js";
 import { limitedTo } from "../wording.js";
 import { sharesNothing } from "./limits.js";
@@ -13,13 +15,13 @@ export type WriteListGain =
   | { rule: "write_lists_share_nothing"; pattern: string };
 
 /** `write_path_allowlist` admits more, or is lifted. One cause is enough, so the first that is found is told. */
-export function writeListGains(before: Terms, after: Terms): WriteListGain[] {
+export function writeListGains(before: EffectivePolicy, after: EffectivePolicy): WriteListGain[] {
   const gains = gainsOverOwnList(before, after);
   return gains.length > 0 ? gains : writeListLostInJoin(before, after);
 }
 
 /** It also admits more when a root moves from under it. */
-function gainsOverOwnList(before: Terms, after: Terms): WriteListGain[] {
+function gainsOverOwnList(before: EffectivePolicy, after: EffectivePolicy): WriteListGain[] {
   const earlier = before.writeList;
   if (earlier === UNLIMITED || earlier.covers("*")) return [];
   if (after.writeList === UNLIMITED) return [{ rule: "write_list_lifted", from: earlier.all }];
@@ -37,7 +39,7 @@ function gainsOverOwnList(before: Terms, after: Terms): WriteListGain[] {
 const isSuffix = (pattern: string) => /^\*[^*?[{]*$/.test(pattern);
 
 /** What relative patterns come to mean when a root moves deeper: `src/*` under `vendor` is `vendor/src/*`. */
-function underNewRoots(before: Terms, after: Terms, patterns: Patterns): string[] {
+function underNewRoots(before: EffectivePolicy, after: EffectivePolicy, patterns: Patterns): string[] {
   if (after.roots === before.roots || after.roots === UNLIMITED) return [];
   const earlier = orElse(before.roots, Roots.HERE);
   const deeper = after.roots.all.filter((root) => earlier.covers(root) && !earlier.relativePaths(root).includes(""));
@@ -45,8 +47,11 @@ function underNewRoots(before: Terms, after: Terms, patterns: Patterns): string[
   return deeper.flatMap((root) => relative.map((pattern) => normalize(`${root}/${pattern}`)));
 }
 
-/** It joins write lists in the same way, but with no string in common, the node's list stands alone. */
-function writeListLostInJoin(before: Terms, after: Terms): WriteListGain[] {
+/**
+ * Harn keeps the patterns that the workflow and the node spell alike. With none in common, the node's list stands
+ * alone.
+ */
+function writeListLostInJoin(before: EffectivePolicy, after: EffectivePolicy): WriteListGain[] {
   if (!sharesNothing(after, "writeList") || sharesNothing(before, "writeList")) return [];
   const ofWorkflow = (before.workflow ?? before).writeList;
   if (ofWorkflow === UNLIMITED) return [];
