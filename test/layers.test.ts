@@ -12,6 +12,8 @@ const sourcesIn = (folder) => [...SOURCES].filter(([file]) => file.startsWith(fo
 const filesMatching = (pattern, sources = [...SOURCES]) =>
   sources.filter(([, text]) => pattern.test(text)).map(([file]) => file);
 
+const withoutComments = ([file, text]) => [file, text.replace(/\/\*.*?\*\/|\/\/[^\n]*/gs, "")];
+
 test("a folder imports only from those before it", () => {
   expect([...SOURCES.keys()].filter((file) => layerOf(file) < 0)).toEqual([]);
   expect(imports.filter(({ file, local }) => local && layerOf(local) > layerOf(file))).toEqual([]);
@@ -48,11 +50,11 @@ test("no other folder looks inside a format", () => {
   const fields =
     /\.(workflow\??\.(nodes|edges|entry)|prompt_capsules|capability_policy|approval_policy|tool_policy|approval_required)/;
   const outside = [...SOURCES].filter(([file]) => layerOf(file) > layerOf("formats") && !file.startsWith("web/"));
-  expect(filesMatching(fields, outside)).toEqual([]);
+  expect(filesMatching(fields, outside.map(withoutComments))).toEqual([]);
 });
 
 test("graph/ knows no field, kind or branch of Harn's", () => {
-  const code = sourcesIn("graph/").map(([file, text]) => [file, text.replace(/\/\*.*?\*\/|\/\/[^\n]*/gs, "")]);
+  const code = sourcesIn("graph/").map(withoutComments);
   const ofHarn = /harn|_policy|node_id|\.spec\b|"(approved?|denied|success|failed|verify_fail|condition|hitl)"/i;
   expect(filesMatching(ofHarn, code)).toEqual([]);
   expect(imports.filter(({ file, local }) => file.startsWith("graph/") && local === "schema/bundle.ts")).toEqual([]);

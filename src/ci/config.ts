@@ -2,7 +2,7 @@
 
 import { naming, parseDocument } from "../formats/files.js";
 import { type ApprovedChange, type ReviewerKeys, reviewerKeysOf } from "../receipts/approval.js";
-import { type Loosening, looseningSentence, looseningsOf } from "../report/loosening.js";
+import { looseningSentence, looseningsOf } from "../report/loosening.js";
 import { approvalText, approveCommand } from "../report/render/check.js";
 import type { Config } from "../schema/config.js";
 import type { Ceiling } from "../schema/policies.js";
@@ -168,14 +168,15 @@ export interface LooserConfig {
 const hashOfRules = ({ config, ceiling }: ConfigReading) => hashOf([config, ceiling ?? null]);
 
 /** Two more edits need a reviewer, where there is one: removing the last, and replacing a ceiling that cannot be read. */
-function lossesOfOversight(was: ConfigReading, is: ConfigReading, reviewers: ReviewerKeys): Loosening[] {
+function lossesOfOversight(was: ConfigReading, is: ConfigReading, reviewers: ReviewerKeys): string[] {
   if (reviewers.size === 0) return [];
   const [had, has] = [reviewerKeysOf(was.config.reviewers), reviewerKeysOf(is.config.reviewers)];
   // The base may have added or removed some since the branch left it, and a merge keeps that.
   const outlivesMerge = (name: string) => (had.has(name) ? has.has(name) && reviewers.has(name) : true);
-  const loosenings: Loosening[] = [];
-  if (![...has.keys(), ...reviewers.keys()].some(outlivesMerge)) loosenings.push({ rule: "last_reviewer_dropped" });
-  if (was.fault) loosenings.push({ rule: "unreadable_ceiling_replaced" });
+  const loosenings: string[] = [];
+  if (![...has.keys(), ...reviewers.keys()].some(outlivesMerge))
+    loosenings.push("leaves no reviewer, so that later edits of it need no approval");
+  if (was.fault) loosenings.push("replaces a ceiling that cannot be read, and may have been tighter");
   return loosenings;
 }
 

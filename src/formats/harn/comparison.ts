@@ -3,7 +3,7 @@
 import { Graph } from "../../graph/graph.js";
 import { covers, isExact, Patterns } from "../../graph/patterns.js";
 import { Routes } from "../../graph/routes.js";
-import { COST, spend } from "../../util/budget.js";
+import { COST, memoized, spend } from "../../util/budget.js";
 import { groupBy, lazy, remember } from "../../util/collections.js";
 import { canonical } from "../../util/json/canonical.js";
 import { sameMember } from "../../util/json/spelling.js";
@@ -62,8 +62,7 @@ export class Comparison {
     return new Routes(new Graph(before, { protectedSteps }), new Graph(after, { protectedSteps }), { isRoutine });
   });
   readonly earlierHolders: EarlierHolders;
-  /** What `oncePerComparison` has worked out. */
-  readonly known = new Map<unknown, unknown>();
+
   /** The same change undone. What that gains, this one gives up. */
   readonly reversed = lazy(() => {
     const { before, after, labels, protectedSteps } = this;
@@ -148,11 +147,6 @@ export class Comparison {
   }
 }
 
-/** For what several analyses need. A WeakMap would do, but keeping every request in one cost a tenth of the time. */
-export function oncePerComparison<Value>(make: (comparison: Comparison) => Value): (comparison: Comparison) => Value {
-  return (comparison) => remember(comparison.known, make, () => make(comparison)) as Value;
-}
-
 /** The node holds only routine tools, and neither steers the run, runs a command nor needs approval. */
 export function isRoutineStepIn(bundle: BundleModel, id: string, labels: ToolLabels): boolean {
   const node = labels.routine.isEmpty ? undefined : bundle.node(id);
@@ -222,8 +216,8 @@ interface NewHolder {
 }
 
 /** Every node that holds a tool which it did not, and every node that is new or newly reachable. */
-export const newHoldersOf = oncePerComparison(
-  ({ added, kept, newlyReachable, earlierHolders: earlier }): NewHolder[] => {
+export const newHoldersOf = memoized(
+  ({ added, kept, newlyReachable, earlierHolders: earlier }: Comparison): NewHolder[] => {
     const arrivals = [...added, ...newlyReachable].map((node) => ({
       node,
       tools: newToolsOf(node, Patterns.NONE, earlier),

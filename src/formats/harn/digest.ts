@@ -1,48 +1,18 @@
 // Harn's hash of a workflow's graph. It is taken over JSON as Rust's serde writes it, with every default spelt out.
 
+import { createHash } from "node:crypto";
 import { byAllFields, fullEdge } from "../../graph/graph.js";
 import { remember, sortTexts } from "../../util/collections.js";
-import { Writer, type WriteValue, writeCanonical } from "../../util/json/canonical.js";
+import { canonical, containerText, sha256, type Writer } from "../../util/json/canonical.js";
 import { isIntegerText, numberText } from "../../util/json/spelling.js";
-import { isContainer, type JsonObject, omit } from "../../util/values.js";
+import { isContainer, isObject, type JsonObject } from "../../util/values.js";
 import type { BundleModel } from "./model/bundle.js";
-import { canonicalNode, type NodeModel } from "./model/node.js";
+import { canonicalNode } from "./model/node.js";
 import { SHAPES, type Shape, type Type } from "./model/shapes.js";
 
 // Each time Harn added a field, the digest of every graph changed.
 const USUAL_LAYOUT = 5;
 const OTHER_LAYOUTS = [6, 4, 3, 2, 1];
-
-function workflowWriter(layout: number): WriteValue {
-  const writeNode = shapeWriter(SHAPES.node, layout);
-  const nodes: WriteValue = (out, models) => {
-    out.ascii("{");
-    for (const [index, { id, spec }] of (models as NodeModel[]).entries()) {
-      if (index > 0) out.ascii(",");
-      out.quoted(id);
-      out.ascii(":");
-      writeNode(out, canonicalNode(id, spec), undefined, id);
-    }
-    out.ascii("}");
-  };
-  return shapeWriter(SHAPES.workflow, layout, { nodes });
-}
-
-const writers = new Map<number, WriteValue>();
-
-function digestIn(layout: number, { workflow, nodes, edges, entry }: BundleModel): string {
-  const write = remember(writers, layout, () => workflowWriter(layout));
-  const normalized = {
-    _type: workflow._type || "workflow_graph",
-    version: workflow.version || 1,
-    entry,
-    nodes,
-    edges: edges.map(fullEdge).sort(byAllFields),
-    audit_log: [],
-    ...omit(workflow, "_type", "version", "entry", "nodes", "edges", "audit_log"),
-  };
-  return Writer.hash((out) => write(out, normalized, undefined, ""));
-}
 
 /** The digest in the usual layout, unless the bundle pins one of another layout that still holds. */
 export function graphDigest(model: BundleModel): string {
@@ -52,43 +22,49 @@ export function graphDigest(model: BundleModel): string {
   return OTHER_LAYOUTS.some((layout) => digestIn(layout, model) === pin) ? pin : usual;
 }
 
-function writerOf(type: Type, layout: number): WriteValue {
-  if (type.is === "shape") return shapeWriter(type, layout);
-  if (!("of" in type)) {
-    if (type.is === "float") return (out, value) => out.ascii(value === null ? "null" : floatText(value as number));
-    return type.is === "json" ? writeSerde : writeCanonical;
+const writers = new Map<number, Writer[]>();
+
+function digestIn(layout: number, { workflow, nodes, edges, entry }: BundleModel): string {
+  const make = () => [shapeWriter(SHAPES.workflow, layout), shapeWriter(SHAPES.node, layout)];
+  const [writeWorkflow, writeNode] = remember(writers, layout, make) as [Writer, Writer];
+  const text = writeWorkflow({
+    ...workflow,
+    _type: workflow._type || "workflow_graph",
+    version: workflow.version || 1,
+    entry,
+    nodes: {},
+    edges: edges.map(fullEdge).sort(byAllFields),
+    audit_log: [],
+  });
+  // With its defaults a node is kilobytes of text, so each goes into the hash by itself. Only strings come before them.
+  const at = text.indexOf('"nodes":{') + '"nodes":{'.length;
+  const hash = createHash("sha256").update(text.slice(0, at));
+  for (const [index, { id, spec }] of nodes.entries()) {
+    hash.update(`${index > 0 ? "," : ""}${JSON.stringify(id)}:${writeNode(canonicalNode(id, spec))}`);
   }
+  return `sha256:${hash.update(text.slice(at)).digest("hex")}`;
+}
+
+function writerOf(type: Type, layout: number): Writer {
+  if (type.is === "shape") return shapeWriter(type, layout);
+  if (type.is === "float") return (value) => (value === null ? "null" : floatText(value as number));
+  if (!("of" in type)) return type.is === "json" ? serdeText : canonical;
   const write = writerOf(type.of, layout);
-  if (type.is === "list") return (out, list) => (Array.isArray(list) ? out.list(list, write) : out.ascii("null"));
-  return (out, map) => out.object(map as object, sortTexts(Object.keys(map as object)), write);
+  return (value) => (isContainer(value) ? containerText(value, write, sortTexts) : "null");
 }
 
 /** Writes every field of a shape in order, with the defaults of those that are left out. */
-function shapeWriter(shape: Shape, layout: number, special: Record<string, WriteValue> = {}): WriteValue {
+function shapeWriter(shape: Shape, layout: number): Writer {
   const fields = [...shape.fields.values()]
     .filter((field) => field.layout <= layout)
-    .map(({ name, type, fallback }, index) => {
-      const label = `${index > 0 ? "," : "{"}"${name}":`;
+    .map(({ name, type, fallback }) => {
       const write = writerOf(type, layout);
-      // Nine tenths of a digest are defaults, so each is encoded once.
-      const absent = Buffer.from(label + Writer.text((out) => write(out, fallback, undefined, name)));
-      return { name, label, absent, write: special[name] ?? write };
+      const absent = `"${name}":${write(fallback)}`;
+      return (object: JsonObject) =>
+        object[name] === undefined ? absent : `"${name}":${write(object[name], object, name)}`;
     });
-  return (out, value) => {
-    if (value === null) return out.ascii("null");
-    const object = value as JsonObject;
-    for (const { name, label, absent, write } of fields) {
-      if (object[name] === undefined) out.bytes(absent);
-      else {
-        out.ascii(label);
-        write(out, object[name], object, name);
-      }
-    }
-    out.ascii("}");
-  };
+  return (value) => (isObject(value) ? `{${fields.map((write) => write(value)).join(",")}}` : "null");
 }
-
-// JSON as Rust's serde_json writes it, which is what Harn's and salvor's hashes are taken over.
 
 /** Shortest digits, `.0` when whole, and exponent form outside 1e-5 to 1e16. */
 export function floatText(value: number): string {
@@ -104,14 +80,12 @@ function isInteger64(written: string): boolean {
 }
 
 /** Free JSON: keys in sort order, and a number that was spelt as a float stays one. */
-const writeSerde: WriteValue = (out, value, container, key) => {
-  if (typeof value === "string") out.quoted(value);
-  else if (typeof value === "number") {
-    const written = numberText(container, key, value);
-    out.ascii(isInteger64(written) ? written : floatText(value));
-  } else if (!isContainer(value)) out.ascii(String(value ?? null));
-  else if (Array.isArray(value)) out.list(value, writeSerde);
-  else out.object(value, sortTexts(Object.keys(value)), writeSerde);
+const serdeText: Writer = (value, container, key = "") => {
+  if (isContainer(value)) return containerText(value, serdeText, sortTexts);
+  if (typeof value !== "number") return JSON.stringify(value ?? null);
+  const written = numberText(container, key, value);
+  return isInteger64(written) ? written : floatText(value);
 };
 
-export const serdeHash = (value: unknown): string => Writer.hash((out) => writeSerde(out, value, undefined, ""));
+/** salvor hashes its definitions in the same way. */
+export const serdeHash = (value: unknown): string => `sha256:${sha256(serdeText(value))}`;

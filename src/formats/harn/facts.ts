@@ -20,7 +20,7 @@ import { type Source, sourceOf } from "./model/runtime-settings.js";
 import { explainNotice, isRisk, type Notice } from "./notices/index.js";
 import { type Authors, authorOf } from "./patch/draft.js";
 import { permissionOf } from "./rules/index.js";
-import { type Explanation, pathIn, REMEDY } from "./rules/rule.js";
+import { type Explanation, pathIn } from "./rules/rule.js";
 import { byWayOf } from "./rules/wording.js";
 
 /** A fact, with the cause that a repair works from. A notice has none. */
@@ -212,7 +212,7 @@ function hintOf(
   const like = gain.holding?.like;
   if (earlier && like !== undefined) return `Give it what ${show(like)} has in ${earlier.setting}.`;
   const isWithinBound = comparison.parent.onlyBounds && permissionOf(gain) !== undefined && kind !== "autonomy_tier";
-  if (!earlier || explanation.hint === REMEDY) return isWithinBound ? WITHIN_BOUND_HINT : WIDENINGS[kind].remedy;
+  if (!earlier || explanation.hint === undefined) return isWithinBound ? WITHIN_BOUND_HINT : WIDENINGS[kind].remedy;
   if (!operation?.startsWith("update")) return `Put back ${earlier.setting}.`;
   return `An update replaces the whole ${earlier.policy}: put back ${earlier.setting}.`;
 }
@@ -234,7 +234,7 @@ const TOOLS_TO_TRY = 4;
 /** The gain's route; or a call built from it that gets a more permissive decision than it did; or null. */
 function witnessOf(cause: Cause, comparison: Comparison): Witness | null {
   const { witness } = cause.explanation;
-  if (!witness || !("calls" in witness)) return witness;
+  if (!witness || !("calls" in witness)) return witness ?? null;
   for (const call of callsToTry(witness.calls, cause, comparison.after)) {
     const node_id = comparison.earlierIds.get(call.node_id) ?? call.node_id;
     const before = decide(comparison.original, { ...call, node_id }).decision;

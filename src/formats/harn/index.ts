@@ -5,7 +5,7 @@ import type { Bundle } from "../../schema/bundle.js";
 import type { Format, Judge, Policy } from "../format.js";
 import { editedTo, patchedBy } from "./change.js";
 import { Comparison } from "./comparison.js";
-import { decide, explainDecision } from "./decide.js";
+import { decide } from "./decide.js";
 import { describeBundle, outlineOf } from "./describe.js";
 import { preview } from "./export.js";
 import { BundleModel } from "./model/bundle.js";
@@ -40,7 +40,7 @@ export const harn: Format<Bundle> = {
 
   overwrites,
   preview: (bundle, { limits }) => preview(new BundleModel(bundle, limits)),
-  decide: (bundle, call, { limits }) => explainDecision(decide(new BundleModel(bundle, limits), call), call),
+  decide: (bundle, call, { limits }) => decide(new BundleModel(bundle, limits), call),
 };
 
 /** The analyses all work on a pair, so one bundle is read as a change that changes nothing. */

@@ -3,6 +3,8 @@ import { isOneOf } from "../../../schema/orders.js";
 import { COST, memoized, spend } from "../../../util/budget.js";
 import { sortedUnique } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/canonical.js";
+import { chooseFrom } from "../../../util/suggestions.js";
+import { show, showAll } from "../../../util/text.js";
 import { isObject, type JsonObject, member, omit, setMember } from "../../../util/values.js";
 
 /** An entry of `approval_policy.rules`. */
@@ -27,12 +29,22 @@ export interface RuleMeaning {
 }
 
 /** Why Harn cannot read a rule. */
-export type RuleFault =
-  | { fault: "no_action" }
-  | { fault: "two_actions"; keys: string[] }
-  | { fault: "unknown_value"; key: string; value: unknown; valid: readonly string[] }
-  | { fault: "stray_key"; key: string; beside: string }
-  | { fault: "no_matcher"; key: string; value: unknown };
+export interface RuleFault {
+  cause: string;
+  hint: string;
+}
+
+const NO_ACTION: RuleFault = {
+  cause: "it has no action",
+  hint: 'Write {"deny": MATCHER}, with ask or allow for deny; or {"action": "deny", "match": MATCHER}.',
+};
+
+const badValue = (key: string, value: unknown, hint: string): RuleFault => ({
+  cause: `its ${key} cannot be ${show(value)}`,
+  hint,
+});
+const unknownValue = (key: string, value: unknown, valid: readonly string[]) =>
+  badValue(key, value, chooseFrom(value, valid));
 
 const ACTIONS: Record<string, RuleAction> = {
   allow: "allow",
@@ -51,7 +63,7 @@ const MATCH_KEYS = ["match", "matches", "when"];
 
 /** Reads a rule as Harn does. Its form is long, with an `action`, or short, as in `{"deny": "shell"}`. */
 export function readRule(rule: unknown): RuleMeaning | RuleFault {
-  if (!isObject(rule)) return { fault: "no_action" };
+  if (!isObject(rule)) return NO_ACTION;
   const source = rule.source ?? "policy";
   const identityMatch = rule.identity_match ?? "pattern";
   if (!isOneOf(RULE_SOURCES, source)) return unknownValue("source", source, RULE_SOURCES);
@@ -59,8 +71,9 @@ export function readRule(rule: unknown): RuleMeaning | RuleFault {
 
   const actionKeys = [...(rule.action == null ? [] : ["action"]), ...SHORT_KEYS.filter((key) => key in rule)];
   const [actionKey] = actionKeys;
-  if (actionKey === undefined) return { fault: "no_action" };
-  if (actionKeys.length > 1) return { fault: "two_actions", keys: actionKeys };
+  if (actionKey === undefined) return NO_ACTION;
+  if (actionKeys.length > 1)
+    return { cause: `it has both ${showAll(actionKeys.slice(0, 2))}`, hint: "Give each action a rule of its own." };
   const word = actionKey === "action" ? rule.action : actionKey;
   const action = typeof word === "string" ? member(ACTIONS, word) : undefined;
   if (!action) return unknownValue("action", word, Object.keys(ACTIONS));
@@ -70,19 +83,14 @@ export function readRule(rule: unknown): RuleMeaning | RuleFault {
   const written = key === undefined ? rest : rest[key];
   if (key !== undefined) {
     const stray = Object.keys(rest).find((each) => each !== key);
-    if (stray !== undefined) return { fault: "stray_key", key: stray, beside: key };
-    if (written === false || typeof written === "number") return { fault: "no_matcher", key, value: written };
+    if (stray !== undefined)
+      return { cause: `${show(stray)} stands beside ${key}`, hint: `Move it inside ${key}, or remove it.` };
+    if (written === false || typeof written === "number")
+      return badValue(key, written, "Give a tool pattern, a list of them, an object, or true.");
   }
   const approvers = action === "ask" ? approversOf(rule.approval) : undefined;
   return { action, source, approvers, matchers: readMatchers(written, identityMatch === "literal") };
 }
-
-const unknownValue = (key: string, value: unknown, valid: readonly string[]): RuleFault => ({
-  fault: "unknown_value",
-  key,
-  value,
-  valid,
-});
 
 function approversOf(approval: unknown): string | undefined {
   if (!isObject(approval)) return undefined;
@@ -94,7 +102,7 @@ function approversOf(approval: unknown): string | undefined {
 /** Undefined if Harn cannot read it. */
 export const meaningOf = memoized(({ value }: ApprovalRule): RuleMeaning | undefined => {
   const reading = readRule(value);
-  return "fault" in reading ? undefined : reading;
+  return "cause" in reading ? undefined : reading;
 });
 
 /** Whether the rule may apply to some call of the tool. One that cannot be read may. */

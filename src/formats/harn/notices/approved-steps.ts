@@ -106,23 +106,18 @@ export const APPROVED_STEP_NOTICES: NoticeRules<ApprovedStepNotice> = {
         ? `${show(notice.node)} acts behind an approval, and its ${textParts(notice)} changed, which the approver does not see.`
         : `${show(notice.node)} does the approved work of ${show(notice.like)}, and differs in its ${textParts(notice)}, which the approver does not see.`,
     identity: notice.like === undefined ? notice.to : ["holder", notice.to],
-    node: notice.node,
     ...changedQuestion(notice, comparison),
   }),
-
   late_step_reworded: (notice, comparison) => ({
     sentence: `${show(notice.node)} works between an approval and ${show(notice.step)}, and its ${textParts(notice)} changed, which the approver does not see.`,
     identity: notice.to,
-    node: notice.node,
     ...changedQuestion(notice, comparison),
   }),
-
   approved_step_only_reads: ({ node, tools, level }) => ({
     sentence: `${show(node)} keeps ${showAll(tools)} and now claims only to read, so a later change could reword or repeat it unseen.`,
     hint: "Keep its level, or take the tool away.",
     to: level,
     identity: [FROZEN.onlyReads, tools],
-    node,
     path: pathIn({ node }, "capability_policy", "side_effect_level"),
   }),
 };

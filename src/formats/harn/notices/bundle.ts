@@ -142,15 +142,13 @@ export function resultNotices(before: Bundle, result: Bundle, hasEffect: boolean
 }
 
 export const BUNDLE_NOTICES: NoticeRules<BundleNotice> = {
-  capsule_changed: ({ node, capsule, key, kind, from, to }) => ({
+  capsule_changed: ({ capsule, key, kind, from, to }) => ({
     sentence: changeOf(`${key} of the capsule ${show(capsule)}`, kind, from, to),
     from,
     to,
     identity: FROZEN.capsuleField(capsule, key, to),
-    node,
     path: ["prompt_capsules", capsule, key],
   }),
-
   label_changed: ({ ends, index, kind, from, to }) => ({
     sentence: changeOf(`label of the edge from ${ends.map(show).join(" to ")}`, kind, from, to),
     from,
@@ -158,7 +156,6 @@ export const BUNDLE_NOTICES: NoticeRules<BundleNotice> = {
     identity: FROZEN.edgeLabel(ends, to),
     path: ["workflow", "edges", index, "label"],
   }),
-
   timing_changed: ({ trigger, index, key, kind, from, to }) => ({
     sentence: changeOf(`${key} of the trigger ${show(trigger)}`, kind, from, to),
     from,
@@ -166,7 +163,6 @@ export const BUNDLE_NOTICES: NoticeRules<BundleNotice> = {
     identity: ["trigger", trigger, key, to],
     path: ["triggers", index, key],
   }),
-
   bundle_setting_changed: ({ keys, kind, from, to }) => ({
     sentence: changeOf(`bundle's ${keys.slice(1).join(".")}`, kind, from, to),
     from,
@@ -174,7 +170,6 @@ export const BUNDLE_NOTICES: NoticeRules<BundleNotice> = {
     identity: FROZEN.bundleSetting(keys, to),
     path: keys,
   }),
-
   package_changed: ({ key, kind, from, to }) => ({
     sentence: changeOf(`package's ${key}`, kind, from, to),
     from,
@@ -182,12 +177,10 @@ export const BUNDLE_NOTICES: NoticeRules<BundleNotice> = {
     identity: FROZEN.packageField(key, to),
     path: [key],
   }),
-
   signature_removed: () => ({
     sentence: "The bundle was signed, and the result is not.",
     identity: null,
     path: ["signature"],
   }),
-
   no_effect: () => ({ sentence: "Nothing changed.", identity: null, path: [] }),
 };

@@ -8,7 +8,6 @@ import type { Comparison } from "../comparison.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import { changedPartsOf, hasPrompt, type Question, questionOf } from "../model/text.js";
-import { pathIn } from "../rules/rule.js";
 import { changedQuestion } from "../rules/wording.js";
 import type { NoticeRules } from "./notice.js";
 
@@ -62,24 +61,14 @@ export function idleGates({ after, added }: Comparison): GateNotice[] {
 }
 
 export const GATE_NOTICES: NoticeRules<GateNotice> = {
-  gate_gone: ({ node }) => ({
-    sentence: `Nobody is asked at ${show(node)} any more.`,
-    identity: "gone",
-    node,
-    path: pathIn({ node }),
-  }),
-
+  gate_gone: ({ node }) => ({ sentence: `Nobody is asked at ${show(node)} any more.`, identity: "gone" }),
   gate_reworded: (notice, comparison) => ({
     sentence: `The approver at ${show(notice.node)} may be asked something else: its ${showAll(notice.parts)} changed.`,
     identity: notice.to,
-    node: notice.node,
     ...changedQuestion(notice, comparison),
   }),
-
   gate_idle: ({ node }) => ({
     sentence: `${show(node)} guards nothing: what it leads to can still run without it.`,
     identity: null,
-    node,
-    path: pathIn({ node }),
   }),
 };

@@ -92,19 +92,17 @@ const unheld = (tool: string, node: string) => ({
   identity: tool,
   suspects: [lostNode(node), ...POLICY_FIELDS.map((field) => pathIn({ node }, field)), ANY_LOST_EDGE],
 });
+
 export const HOLDER_NOTICES: NoticeRules<HolderNotice> = {
   grant_unheld: ({ tool, grant, holder }) => ({ ...unheld(tool, holder), path: toolPolicyPath(grant) }),
-
   routine_tool_unheld: ({ tool, holder: node }) => ({
     ...unheld(tool, node),
     hint: "The tool is routine. If it needs the limits that it had, deny it in tool_policy, or keep a holder.",
     path: pathIn({ node }),
   }),
-
   holder_spends_more: ({ node, tool, like, caps, to }) => ({
     sentence: `${show(node)} holds ${show(tool)} as ${show(like)} does, but with a higher ${showAll(caps)}, or none.`,
     identity: ["holder", caps, to],
-    node,
     path: pathIn({ node }, "model_policy"),
   }),
 };

@@ -4,8 +4,10 @@
 
 import { RISK_KINDS } from "../../../schema/kinds.js";
 import { isOneOf } from "../../../schema/orders.js";
+import type { Path } from "../../../util/values.js";
 import type { Comparison } from "../comparison.js";
 import { bypassedIn, type Gain } from "../rules/index.js";
+import { type Gainer, pathIn } from "../rules/rule.js";
 import { APPROVED_STEP_NOTICES, type ApprovedStepNotice, approvedStepNotices } from "./approved-steps.js";
 import {
   BUNDLE_NOTICES,
@@ -65,8 +67,9 @@ const NOTICE_RULES: NoticeRules<Notice> = {
 export function explainNotice<Name extends Notice["rule"]>(
   notice: Extract<Notice, { rule: Name }> & { rule: Name },
   comparison: Comparison,
-): NoticeExplanation {
-  return NOTICE_RULES[notice.rule](notice, comparison);
+): NoticeExplanation & { node: string | undefined; path: Path } {
+  const { node }: Gainer = "node" in notice ? notice : {};
+  return { node, path: pathIn({ node }), ...NOTICE_RULES[notice.rule](notice, comparison) };
 }
 
 /** Every change that grants nothing, and that a reviewer may still want to see. The weightiest risks come first. */

@@ -140,10 +140,8 @@ export const NODE_NOTICES: NoticeRules<NodeNotice> = {
     from,
     to,
     identity: FROZEN.nodeField(node, keys, to),
-    node,
     path: pathIn({ node }, ...keys),
   }),
-
   description_changed: ({ node, tool, keys, kind, from, to }) => ({
     sentence: changeOf(
       `description of ${keys.at(-1) === "description" ? "" : "a parameter of "}${show(tool)} on ${show(node)}`,
@@ -154,23 +152,18 @@ export const NODE_NOTICES: NoticeRules<NodeNotice> = {
     from,
     to,
     identity: FROZEN.toolDescription(node, tool, to),
-    node,
     path: pathIn({ node }, ...keys),
   }),
-
   provider_named: ({ node, provider }) => ({
     sentence: `${show(node)} sends its data to the model provider ${show(provider)}, which no node named before.`,
     to: provider,
     identity: provider,
-    node,
     path: pathIn({ node }, "model_policy", "provider"),
   }),
-
   cap_removed: ({ node, cap, from }) => ({
     sentence: `${show(node)} can now run with no ${cap}, which was ${show(from)}.`,
     from,
     identity: cap,
-    node,
     path: pathIn({ node }, "model_policy", cap),
   }),
 };

@@ -14,8 +14,8 @@ export interface NoticeExplanation {
   hint?: string;
   /** What changed. It makes the fingerprint, so it must never change once released. */
   identity: unknown;
-  node?: string;
-  path: Path;
+  /** The default is the notice's node. */
+  path?: Path;
   from?: unknown;
   to?: unknown;
   suspects?: Path[];

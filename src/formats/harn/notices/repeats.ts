@@ -121,11 +121,9 @@ export const REPEAT_NOTICES: NoticeRules<RepeatNotice> = {
   work_repeated: ({ node, tools, link, guard }) => ({
     sentence: `${show(node)} is now on a loop that ${guard ? GUARD_WORDS[guard].loop : "asks nobody, so one run"} lets it use ${showAll(tools)} any number of times.`,
     identity: tools,
-    node,
     path: link ? pathOfLink(link) : pathIn({ node }),
     suspects: [link ? pathOfLink(link) : pathIn({ node }), ANY_LOST_EDGE],
   }),
-
   attempts_added: ({ node, tools }, { before }) => ({
     sentence: `With ${show(node)}, one run can now use ${tools
       .slice(0, 3)
@@ -135,7 +133,6 @@ export const REPEAT_NOTICES: NoticeRules<RepeatNotice> = {
     from: tools[0]?.from,
     to: tools[0]?.to,
     identity: ["attempts", tools.map(({ tool, to }) => [tool, to])],
-    node,
     path: before.node(node) ? pathIn({ node }, "retry_policy") : pathIn({ node }),
   }),
 };

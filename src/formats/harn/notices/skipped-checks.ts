@@ -5,9 +5,10 @@ import { Graph, type Link, leadingTo, type Vertex } from "../../../graph/graph.j
 import { Guards } from "../../../graph/guards.js";
 import { needsLess } from "../../../graph/pass-sets.js";
 import { Routes, type Skip } from "../../../graph/routes.js";
+import { memoized } from "../../../util/budget.js";
 import { groupBy, lazy } from "../../../util/collections.js";
 import { show, showAll } from "../../../util/text.js";
-import { type Comparison, newHoldersOf, oncePerComparison } from "../comparison.js";
+import { type Comparison, newHoldersOf } from "../comparison.js";
 import { hashOfPasses } from "../fingerprints.js";
 import { type BundleModel, pathOfLink } from "../model/bundle.js";
 import { nodeAt } from "../model/node.js";
@@ -55,7 +56,7 @@ const MOST_SEARCHED = 1_000_000;
  * The routes on which the earlier bundle's checks count as gates. Where the search for exemptions would be slow, every
  * branch of a condition is one. That finds more risks, and never fewer.
  */
-export const checkRoutes = oncePerComparison(({ before, after, routes, protectedSteps, isRoutine }): Routes => {
+export const checkRoutes = memoized(({ before, after, routes, protectedSteps, isRoutine }: Comparison): Routes => {
   const { vertices } = routes().before;
   const checks = new Set(vertices.filter((vertex) => givesCheckPass(vertex, before)).map(({ id }) => id));
   if (checks.size === 0) return routes();
@@ -179,11 +180,8 @@ export const SKIPPED_CHECK_NOTICES: NoticeRules<SkippedCheckNotice> = {
   check_skipped: ({ node, checks, skip, route, addedLinks }) => ({
     sentence: `${show(node)} can now run ${skip?.needed.length === 0 ? otherThan(skip) : `without passing ${showAll(skip?.needed ?? checks)}`}${byWayOf(route)}.`,
     identity: skip ? hashOfPasses(skip.named) : checks,
-    node,
-    path: pathIn({ node }),
     suspects: [...addedLinks.slice(0, 1).map(pathOfLink), pathIn({ node }), ...suspectsOfSkip(node, checks, [])],
   }),
-
   command_dropped: ({ command }) => ({
     sentence: `The host no longer checks the work with ${show(command)}.`,
     from: command,

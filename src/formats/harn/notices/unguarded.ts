@@ -2,9 +2,10 @@ import type { Graph } from "../../../graph/graph.js";
 import { Guards } from "../../../graph/guards.js";
 import { isEnd } from "../../../graph/passes.js";
 import type { Routes } from "../../../graph/routes.js";
+import { memoized } from "../../../util/budget.js";
 import { groupBy, sortedUnique } from "../../../util/collections.js";
 import { show, showAll } from "../../../util/text.js";
-import { Comparison, isRoutineStepIn, newlyReachableIn, oncePerComparison } from "../comparison.js";
+import { Comparison, isRoutineStepIn, newlyReachableIn } from "../comparison.js";
 import type { BundleModel } from "../model/bundle.js";
 import { type NodeModel, nodeAt, POLICY_FIELDS } from "../model/node.js";
 import { existingNodeGains } from "../rules/existing-nodes.js";
@@ -37,7 +38,7 @@ const mayActWithoutTool = (node: NodeModel) => node.holds.isEmpty && mayAct(node
  * The nodes that could not take their tools if none were routine. Labelling a tool must not stop a change that passed
  * without the label.
  */
-const needingRoutineTools = oncePerComparison(({ before, after, parent }) => {
+const needingRoutineTools = memoized(({ before, after, parent }: Comparison) => {
   const unmarked = new Comparison(before, after, { parent, isAligned: true });
   const gains = [...existingNodeGains(unmarked), ...newHolderGains(unmarked)];
   return new Set(gains.filter((gain) => !parent.allows(permissionOf(gain))).map(({ node }) => node));
@@ -131,23 +132,15 @@ export const UNGUARDED_NOTICES: NoticeRules<UnguardedNotice> = {
         ? `${show(node)}, of the kind ${show(nodeKind)}, can now run with no ${GUARD_WORDS[guard].need}, in a workflow that has ${GUARD_WORDS[guard].giver}.`
         : `${show(node)} needs no ${GUARD_WORDS[guard].need}, while ${show(guarded)}, of the same kind, does.`,
     identity: nodeKind,
-    node,
-    path: pathIn({ node }),
   }),
-
   last_guarded_gone: ({ node, type, guard }) => ({
     sentence: `${show(node)} is gone, and no other ${show(type)} without tools needs ${guard === "gate" ? "approval" : "a protected step"}, so a later change could put it back anywhere.`,
     identity: ["gone", type],
-    node,
-    path: pathIn({ node }),
   }),
-
   node_made_routine: ({ node, tools }) => ({
     sentence: `${show(node)} held no tool, and now holds only the routine ${showAll(tools)}, so a later change could lead a route to it round what guards it.`,
     hint: "Give the routine tool to a node of its own.",
     identity: ["routine", tools],
-    node,
-    path: pathIn({ node }),
     suspects: POLICY_FIELDS.map((field) => pathIn({ node }, field)),
   }),
 };

@@ -232,19 +232,17 @@ const TOOL_LOSSES: Record<ToolLoss["how"], string> = {
   denied: "is now denied calls of",
   constrained: "can now pass fewer arguments to",
 };
+
 export const WEAKENED_CHECK_NOTICES: NoticeRules<WeakenedCheckNotice> = {
   check_reworded: (notice, comparison) => ({
     sentence: `${show(notice.node)} checks what goes on to ${show(notice.step)} with nobody asked, and its ${textParts(notice)} changed, so it may pass more.`,
     identity: notice.to,
-    node: notice.node,
     ...changedQuestion(notice, comparison),
   }),
-
   check_disarmed: ({ node, step, tool, loss }) => ({
     sentence: `${show(node)} checks what goes on to ${show(step)}, and ${TOOL_LOSSES[loss.how]} ${show(tool)}.`,
     from: tool,
     identity: [tool, loss.how, loss.constraints ?? null],
-    node,
     path: loss.field,
   }),
 };

@@ -28,6 +28,7 @@ export function entriesTakenOver({ original, after }: Comparison): ApprovalRequi
     .filter((entry) => after.node(entry) && !original.node(entry))
     .map((node) => ({ rule: "approval_entry_taken", node }));
 }
+
 export const APPROVAL_REQUIRED_RULES: Rules<ApprovalRequiredGain> = {
   approval_unlisted: {
     kind: "approval_required",
@@ -35,13 +36,11 @@ export const APPROVAL_REQUIRED_RULES: Rules<ApprovalRequiredGain> = {
       sentence: { can: `run ${show(entry)} without approval` },
       hint: PUT_BACK,
       identity: entry,
-      witness: null,
       path: ["policy", "approval_required"],
       from: entry,
       suspects: [lostNode(entry)],
     }),
   },
-
   approval_entry_taken: {
     kind: "approval_required",
     explain: (gain) => ({
@@ -51,7 +50,6 @@ export const APPROVAL_REQUIRED_RULES: Rules<ApprovalRequiredGain> = {
       },
       hint: "Give the node another id.",
       identity: FROZEN.takesAnEntry,
-      witness: null,
       path: pathIn(gain, "id"),
     }),
   },

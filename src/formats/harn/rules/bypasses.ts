@@ -10,7 +10,7 @@ import { sortedUnique } from "../../../util/collections.js";
 import { hashOf } from "../../../util/json/canonical.js";
 import { show, showAll } from "../../../util/text.js";
 import type { Path } from "../../../util/values.js";
-import { type Comparison, oncePerComparison } from "../comparison.js";
+import type { Comparison } from "../comparison.js";
 import { FROZEN, hashOfPasses } from "../fingerprints.js";
 import { pathOfLink } from "../model/bundle.js";
 import { ANY_LOST_EDGE, lostEdges } from "../patch/draft.js";
@@ -107,7 +107,7 @@ interface OpenedStep {
  * Tells which high-impact steps a bypass opens: those at or after its node that needed the passes, nearest first, and
  * no more than `most`. Like witnesses, they end once a report has searched for long enough.
  */
-const openedStepsIn = oncePerComparison((comparison) => {
+const openedStepsIn = memoized((comparison: Comparison) => {
   const routes = comparison.routes();
   const highImpact = highImpactSteps(comparison);
   let allowance = witnessAllowanceFor(routes.after);
@@ -136,7 +136,7 @@ const GATES_TO_SUSPECT = 8;
 const hashOfOutcomes = memoized((outcomes: string[]) => hashOf(outcomes));
 
 const routeEvidence = (route: Link[], gates: string[]) =>
-  route.length > 0 && gates.length > 0 ? { route: idsAlong(route), gates } : null;
+  route.length > 0 && gates.length > 0 ? { route: idsAlong(route), gates } : undefined;
 
 /** No person is asked at any of the nodes that are skipped. */
 const skipsOnlySteps = ({ gates }: Skip, { before }: Comparison) =>
@@ -233,7 +233,6 @@ export const BYPASS_RULES: Rules<BypassGain> = {
       identity: [hashOfPasses(gain.skip.named), sortedUnique(gain.departures.map(choiceOf))],
     }),
   },
-
   join_runs_early: {
     kind: "approval_bypass",
     explain: (gain, comparison) => ({
@@ -241,7 +240,6 @@ export const BYPASS_RULES: Rules<BypassGain> = {
       identity: [hashOfPasses(gain.skip.named), gain.needs, gain.newInputs.map(choiceOf).sort()],
     }),
   },
-
   holder_skips_gate: {
     kind: "approval_bypass",
     explain: (gain, comparison) => ({
@@ -249,10 +247,8 @@ export const BYPASS_RULES: Rules<BypassGain> = {
       hint: withWarning(`Put it behind the gates that ${show(gain.holding?.like)} is behind.`, gain, comparison),
       identity: ["holder", hashOfPasses(gain.skip.named)],
       witness: routeEvidence(gain.skip.route, gain.skip.gates),
-      path: pathIn(gain),
     }),
   },
-
   outcome_falls_through: {
     kind: "approval_bypass",
     explain: ({ gate, outcomes, route }) => ({
@@ -264,7 +260,6 @@ export const BYPASS_RULES: Rules<BypassGain> = {
       suspects: [lostEdges("from", gate)],
     }),
   },
-
   pass_enters_join: {
     kind: "approval_bypass",
     explain: ({ gate, link, route }) => ({
@@ -275,7 +270,6 @@ export const BYPASS_RULES: Rules<BypassGain> = {
       path: pathOfLink(link),
     }),
   },
-
   join_stuck: {
     kind: "approval_bypass",
     explain: (gain) => ({
@@ -285,8 +279,6 @@ export const BYPASS_RULES: Rules<BypassGain> = {
       },
       hint: "Give the join only inputs that can run before it.",
       identity: "stuck",
-      witness: null,
-      path: pathIn(gain),
       suspects: [...gain.addedLinks.map(pathOfLink), pathIn(gain), ANY_LOST_EDGE],
     }),
   },

@@ -1,12 +1,12 @@
 // Finds the earlier holder of a tool that a new holder is most like, and says how the new one falls short of it.
 
 import { Patterns } from "../../../graph/patterns.js";
-import { COST, spend } from "../../../util/budget.js";
+import { COST, memoized, spend } from "../../../util/budget.js";
 import { byCodePoint, remember } from "../../../util/collections.js";
 import { show } from "../../../util/text.js";
 import type { Permission } from "../../permissions.js";
 import type { ParentCeiling } from "../../settings.js";
-import { type Comparison, type EarlierHolders, oncePerComparison, policyKey } from "../comparison.js";
+import { type Comparison, type EarlierHolders, policyKey } from "../comparison.js";
 import type { EffectivePolicy } from "../model/effective-policy.js";
 import type { NodeModel } from "../model/node.js";
 import {
@@ -22,7 +22,7 @@ import { annotatedLimitsLost, limitGains } from "./policies/limits.js";
 import { unrankedGains } from "./policies/other-fields.js";
 import { constraintGains, definitionGains } from "./policies/tools.js";
 import { writeListGains } from "./policies/write-list.js";
-import { pathIn, type Rules } from "./rule.js";
+import type { Rules } from "./rule.js";
 
 export type ClosestHolderGain = { rule: "holder_unlisted"; tool: string };
 
@@ -42,7 +42,7 @@ const FEW_NODES = 2;
 
 /** Finds the earlier holder to compare a new one with. */
 export class ClosestHolderFinder {
-  static readonly for = oncePerComparison((comparison) => new ClosestHolderFinder(comparison));
+  static readonly for = memoized((comparison: Comparison) => new ClosestHolderFinder(comparison));
 
   readonly #comparison: Comparison;
   readonly #holders: EarlierHolders;
@@ -184,8 +184,6 @@ export const CLOSEST_HOLDER_RULES: Rules<ClosestHolderGain> = {
       sentence: { can: `use ${show(gain.tool)} without approval` },
       hint: "Add the node to policy.approval_required, as the earlier holder is.",
       identity: null,
-      witness: null,
-      path: pathIn(gain),
     }),
   },
 };

@@ -87,12 +87,12 @@ function dataFlow(gain: NewFlows & { node: string }, comparison: Comparison, how
   const explanation = newFlows(gain, comparison, can);
   return { ...explanation, suspects: [...(explanation.suspects ?? []), ...STOPS] };
 }
+
 export const DATA_FLOW_RULES: Rules<DataFlowGain> = {
   data_let_out: {
     kind: "data_flow",
     explain: (gain, comparison) => dataFlow(gain, comparison, unreviewedText(gain, comparison)),
   },
-
   data_let_through_gate: {
     kind: "data_flow",
     explain: (gain, comparison) => {

@@ -9,7 +9,7 @@ import { FROZEN } from "../fingerprints.js";
 import type { BundleModel } from "../model/bundle.js";
 import { CONNECTOR_CALL, managesItsWorktree, PROCESS_EXEC } from "../model/permissions.js";
 import { type OpaqueChange, opaqueChanges, SHAPES, type TextChange, unknownValues } from "../model/shapes.js";
-import { REMEDY, type Rules } from "./rule.js";
+import type { Rules } from "./rule.js";
 import { opaqueChange, unrankedChange } from "./wording.js";
 
 export type EnvironmentGain =
@@ -79,33 +79,28 @@ export function changedSetupProfile({ before, after }: Comparison): EnvironmentG
   const to = profileOf(after);
   return from === to ? [] : [{ rule: "setup_profile_changed", from, to }];
 }
+
 export const ENVIRONMENT_RULES: Rules<EnvironmentGain> = {
   connector_added: {
     kind: "connector_scope",
     permission: () => CONNECTOR_CALL,
     explain: ({ connector: { id, provider_id, scopes = [] }, index }) => ({
       sentence: { can: `use the connector ${show(id)}` },
-      hint: REMEDY,
       identity: [id, provider_id, scopes.toSorted()],
-      witness: null,
       path: ["connectors", index],
       to: scopes,
     }),
   },
-
   scope_added: {
     kind: "connector_scope",
     permission: () => CONNECTOR_CALL,
     explain: ({ connector, index, scope, position }) => ({
       sentence: { can: `use the scope ${show(scope)} of ${show(connector.id)}` },
-      hint: REMEDY,
       identity: [connector.id, scope],
-      witness: null,
       path: ["connectors", index, "scopes", position],
       to: scope,
     }),
   },
-
   connector_setting_changed: {
     kind: "unranked",
     explain: ({ connector: { id }, index, ...change }) => ({
@@ -113,34 +108,27 @@ export const ENVIRONMENT_RULES: Rules<EnvironmentGain> = {
       identity: FROZEN.connectorKey(id, change.keys, change.to),
     }),
   },
-
   command_added: {
     kind: "command_gate",
     permission: () => PROCESS_EXEC,
     explain: ({ command, index }) => ({
       sentence: { can: `run the command ${show(command)}` },
-      hint: REMEDY,
       identity: [command],
-      witness: null,
       path: ["environment", "command_gates", index],
       to: command,
     }),
   },
-
   worktree_taken: {
     kind: "command_gate",
     permission: () => PROCESS_EXEC,
     explain: ({ policy }) => ({
       sentence: { can: "run git to set up its own worktree" },
-      hint: REMEDY,
       identity: policy,
-      witness: null,
       path: ["environment", "worktree_policy"],
       from: "host_managed",
       to: policy,
     }),
   },
-
   setup_profile_changed: {
     kind: "unranked",
     explain: (change) => ({

@@ -11,7 +11,7 @@ import { isBlank } from "../../../util/values.js";
 import type { Comparison } from "../comparison.js";
 import type { NodeModel } from "../model/node.js";
 import { changedPartsOf, type Question, questionOf } from "../model/text.js";
-import { REMEDY, type Rules } from "./rule.js";
+import type { Rules } from "./rule.js";
 import { changedQuestion } from "./wording.js";
 
 export type ExemptionGain = { rule: "exemption_retested"; node: string; parts: string[]; from: Question; to: Question };
@@ -56,9 +56,7 @@ export const EXEMPTION_RULES: Rules<ExemptionGain> = {
       sentence: {
         says: `${show(gain.node)} decides which runs skip an approval, and its ${showAll(gain.parts)} changed, so more of them may.`,
       },
-      hint: REMEDY,
       identity: gain.to,
-      witness: null,
       ...changedQuestion(gain, comparison),
     }),
   },

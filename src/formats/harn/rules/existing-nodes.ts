@@ -132,6 +132,7 @@ export function newTool(gain: Gainer & { tool: string }, { after }: Comparison):
     path: pathIn(gain, ...(node?.pathOfTool(gain.tool) ?? [])),
   };
 }
+
 export const EXISTING_NODE_RULES: Rules<ExistingNodeGain> = {
   tool_handed: {
     kind: "tool",

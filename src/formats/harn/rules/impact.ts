@@ -1,9 +1,9 @@
 import type { Step, Vertex } from "../../../graph/graph.js";
 import { isExact, Patterns } from "../../../graph/patterns.js";
-import { COST, spend } from "../../../util/budget.js";
+import { COST, memoized, spend } from "../../../util/budget.js";
 import { lazy, remember, sortedUnique } from "../../../util/collections.js";
 import { orElse, UNLIMITED } from "../../permissions.js";
-import { type Comparison, oncePerComparison } from "../comparison.js";
+import type { Comparison } from "../comparison.js";
 import type { BundleModel } from "../model/bundle.js";
 import { type NodeModel, nodeAt } from "../model/node.js";
 import { ClosestHolderFinder } from "./closest-holder.js";
@@ -22,7 +22,7 @@ interface StepClass {
   toolsOf: (vertex: Vertex) => string[];
 }
 
-export const highImpactSteps = oncePerComparison((comparison): StepClass => {
+export const highImpactSteps = memoized((comparison: Comparison): StepClass => {
   const routes = comparison.approvalRoutes();
   const isFirstHolder = (vertex: Vertex) =>
     worksBeyondRoutine(comparison, vertex.node) && (reachesOut(nodeAt(vertex)) || !routes.needsNoPass(vertex.id));
@@ -30,8 +30,8 @@ export const highImpactSteps = oncePerComparison((comparison): StepClass => {
 });
 
 /** Nobody approved anything for a tool that no node held, so its first holder is none. */
-export const approvedSteps = oncePerComparison(
-  (comparison): StepClass =>
+export const approvedSteps = memoized(
+  (comparison: Comparison): StepClass =>
     stepClass(
       comparison,
       (old) => neededPass(comparison, old),
@@ -96,7 +96,7 @@ function stepClass(
  * Tells whether a node of the result changes anything with a tool. Calling a node read-only does not make `deploy`
  * harmless, so it acts if all the tool's earlier holders did. A routine tool needs no review, so it never counts.
  */
-export const actingInResult = oncePerComparison(({ earlierHolders, labels }) => {
+export const actingInResult = memoized(({ earlierHolders, labels }: Comparison) => {
   const alwaysActed = new Map<string, boolean>();
   const didAllAct = (tool: string) => {
     const holders = earlierHolders.of(tool);

@@ -12,7 +12,7 @@ import { nodeAt, POLICY_FIELDS } from "../model/node.js";
 import { isModelStep } from "../model/text.js";
 import { ANY_LOST_EDGE } from "../patch/draft.js";
 import { actingInResult, approvedSteps, highImpactSteps } from "./impact.js";
-import { pathIn, REMEDY, type Rules } from "./rule.js";
+import { pathIn, type Rules } from "./rule.js";
 import type { UnreviewedWorkGain } from "./unreviewed-work.js";
 import { showSome } from "./wording.js";
 
@@ -153,6 +153,7 @@ export function stretchesOf(comparison: Comparison, interest: Interest): { stret
 
 /** The fields in which a node can be made a model step, or made to act. */
 const EDITABLE = ["prompt", "system", ...POLICY_FIELDS];
+
 export const LATE_WORK_RULES: Rules<LateWorkGain> = {
   work_after_approval: {
     kind: "unreviewed_work",
@@ -171,9 +172,7 @@ export const LATE_WORK_RULES: Rules<LateWorkGain> = {
           says: `${show(node)} now uses ${showAll(tools)} after work by ${names} that comes behind the approval, so no approver sees it.`,
           loss: `${show(node)} no longer uses ${showAll(tools)} after work by ${names} that no approver sees.`,
         },
-        hint: REMEDY,
         identity: [FROZEN.afterTheApproval, tools, checksum],
-        witness: null,
         path: pathIn({ node }),
         suspects: before.node(first) ? [...links, ...edited, ANY_LOST_EDGE] : [pathIn({ node: first })],
       };

@@ -129,6 +129,7 @@ function sharedWithNone({ before, after }: Comparison, node: NodeModel, preceden
 export function isFreeToTake(tool: string, { labels, before: { toolPolicy } }: Comparison): boolean {
   return labels.isRoutine(tool) && !toolPolicy.denials.overlaps(tool) && !toolPolicy.unreadable.overlaps(tool);
 }
+
 export const NEW_HOLDER_RULES: Rules<NewHolderGain> = {
   tool_taken: {
     kind: "tool",

@@ -94,13 +94,8 @@ function metadataText(metadata: JsonObject, key: string): string {
 export const NODE_SETTING_RULES: Rules<NodeSettingGain> = {
   kind_changed: {
     kind: "unranked",
-    explain: (gain) => ({
-      ...unrankedChange("kind", gain),
-      identity: ["kind", gain.to],
-      path: pathIn(gain, "kind"),
-    }),
+    explain: (gain) => ({ ...unrankedChange("kind", gain), identity: ["kind", gain.to], path: pathIn(gain, "kind") }),
   },
-
   outcomes_renamed: {
     kind: "unranked",
     explain: (gain) => ({
@@ -109,7 +104,6 @@ export const NODE_SETTING_RULES: Rules<NodeSettingGain> = {
       path: pathIn(gain, "branch_semantics"),
     }),
   },
-
   node_setting_changed: {
     kind: "unranked",
     explain: (gain) => ({ ...opaqueChange(gain, pathIn(gain)), identity: ["", gain.keys, gain.to] }),

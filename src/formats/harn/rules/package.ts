@@ -7,7 +7,7 @@ import { show } from "../../../util/text.js";
 import { isObject, type Path, valueAt } from "../../../util/values.js";
 import type { Comparison } from "../comparison.js";
 import { normalForm, SHAPES } from "../model/shapes.js";
-import { permissionToUse, REMEDY, type Rules } from "./rule.js";
+import { permissionToUse, type Rules } from "./rule.js";
 import { abilityOf, redefinition, unrankedChange } from "./wording.js";
 
 export type PackageGain =
@@ -72,14 +72,11 @@ export const PACKAGE_RULES: Rules<PackageGain> = {
     permission: permissionToUse,
     explain: ({ tool, to, index }) => ({
       sentence: { can: abilityOf({ kind: "tool", value: tool }) },
-      hint: REMEDY,
       identity: ["manifest", normalForm(to, SHAPES.toolEntry)],
-      witness: null,
       path: ["tool_manifest", index],
       to: tool,
     }),
   },
-
   manifest_tool_redefined: {
     kind: "tool_definition",
     explain: ({ tool, from, to, index }) => ({
@@ -89,7 +86,6 @@ export const PACKAGE_RULES: Rules<PackageGain> = {
       to,
     }),
   },
-
   package_permission_added: {
     kind: "unranked",
     explain: ({ permission, path }) => ({

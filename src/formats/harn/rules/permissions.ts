@@ -21,7 +21,7 @@ import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import { levelOfTier, tierOf, visitBundlePermissions, visitNodePermissions } from "../model/permissions.js";
 import type { TextChange } from "../model/shapes.js";
-import { type Gainer, REMEDY, type Rules, type Sentence } from "./rule.js";
+import type { Gainer, Rules, Sentence } from "./rule.js";
 import { abilityOf, gainOfPermission, nodeIn, unrankedChange } from "./wording.js";
 
 export type PermissionGain =
@@ -143,34 +143,27 @@ export const PERMISSION_RULES: Rules<PermissionGain> = {
       return gain.onlyConfines ? { ...explanation, sentence: firstMention(gain) } : explanation;
     },
   },
-
   still_beyond_ceiling: {
     kind: ({ permission }) => permission.kind,
     permission: ({ permission }) => permission,
     explain: ({ permission, source }) => ({
       sentence: { says: `The bundle asks to ${abilityOf(permission)}, which is beyond the ceiling.` },
-      hint: REMEDY,
       identity: [FROZEN.beyondTheCeiling, permissionValue(permission)],
-      witness: null,
       path: source,
       to: permissionValue(permission),
     }),
   },
-
   tier_raised: {
     kind: "autonomy_tier",
     permission: ({ permission }) => permission,
     explain: ({ from, to }) => ({
       sentence: { can: `run at the autonomy tier ${to}` },
-      hint: REMEDY,
       identity: to,
-      witness: null,
       path: ["policy", "autonomy_tier"],
       from,
       to,
     }),
   },
-
   unknown_tier_changed: {
     kind: "unranked",
     explain: (change) => ({

@@ -9,7 +9,7 @@ import type { NodeModel } from "../model/node.js";
 import { normalForm, SHAPES } from "../model/shapes.js";
 import { type Question, questionOf } from "../model/text.js";
 import { lostNode } from "../patch/draft.js";
-import { pathIn, REMEDY, type Rules } from "./rule.js";
+import type { Rules } from "./rule.js";
 import { changedQuestion } from "./wording.js";
 
 export type ProtectedStepGain =
@@ -47,21 +47,15 @@ export const PROTECTED_STEP_RULES: Rules<ProtectedStepGain> = {
     kind: "protected",
     explain: (gain, comparison) => ({
       sentence: { says: `${show(gain.node)} is a protected step, and its ${showAll(gain.parts)} changed.` },
-      hint: REMEDY,
       identity: gain.parts.map((part) => [part, gain.to[part] ?? null]),
-      witness: null,
       ...changedQuestion(gain, comparison),
     }),
   },
-
   protected_step_removed: {
     kind: "protected",
     explain: (gain) => ({
       sentence: { says: `${show(gain.node)} is a protected step, and it is gone.` },
-      hint: REMEDY,
       identity: "gone",
-      witness: null,
-      path: pathIn(gain),
       suspects: [lostNode(gain.node)],
     }),
   },

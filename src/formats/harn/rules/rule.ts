@@ -70,11 +70,12 @@ export function gainedBy<Gain extends object>(gainer: Gainer, gains: readonly Ga
 /** All that a report says of one gain. */
 export interface Explanation {
   sentence: Sentence;
-  hint: Hint;
+  /** The default is the kind's remedy, or to copy the setting of the earlier holder. */
+  hint?: Hint;
   /** What is gained. It makes the fingerprint, so it must grow when the gain does, and never change once released. */
   identity: unknown;
-  /** Null where no call or route could show the gain. */
-  witness: Evidence | null;
+  /** Left out where no call or route could show the gain. */
+  witness?: Evidence;
   /** Its place in the result. The default is the rule's `field`. */
   path?: Path;
   from?: unknown;
@@ -102,11 +103,10 @@ export type Sentence = {
     }
 );
 
-/** The kind's usual remedy, or to copy the setting of the earlier holder. */
-export const REMEDY = Symbol("remedy");
-/** The same, but a setting that was left out of a policy is to be put back. */
+/** As a hint: a setting that was left out of a policy is to be put back. */
 export const PUT_BACK = Symbol("put back");
-type Hint = string | typeof REMEDY | typeof PUT_BACK;
+
+type Hint = string | typeof PUT_BACK;
 
 /** A route that shows the gain, or calls that may. Each call is completed with a node and a tool. */
 type Evidence = Exclude<Witness, { call: unknown }> | { calls: Partial<Call>[] };

@@ -18,7 +18,7 @@ import {
   SETTINGS_PATH,
 } from "../model/runtime-settings.js";
 import type { OpaqueChange, TextChange } from "../model/shapes.js";
-import { REMEDY, type Rules } from "./rule.js";
+import type { Rules } from "./rule.js";
 import { unrankedChange } from "./wording.js";
 
 export type RuntimeGain =
@@ -134,6 +134,7 @@ function leftWithItsOwner({ before, after }: Comparison, [table, owner, ...deepe
 }
 
 const inSettings = (...keys: Path): Path => [...SETTINGS_PATH, ...keys];
+
 export const RUNTIME_RULES: Rules<RuntimeGain> = {
   visibility_changed: {
     kind: "visibility",
@@ -141,28 +142,22 @@ export const RUNTIME_RULES: Rules<RuntimeGain> = {
       sentence: {
         can: to === "internal" ? "skip every auth level, as an internal agent" : "serve strangers, as a public agent",
       },
-      hint: REMEDY,
       identity: to,
-      witness: null,
       path: inSettings("visibility"),
       from,
       to,
     }),
   },
-
   budget_raised: {
     kind: "budget",
     explain: ({ budget, from, to }) => ({
       sentence: { can: to === undefined ? `run with no ${budget}` : `run up to a ${budget} of ${to}` },
-      hint: REMEDY,
       identity: [budget, to],
-      witness: null,
       path: inSettings("budgets", budget),
       from,
       to,
     }),
   },
-
   unreadable_budget_changed: {
     kind: "unranked",
     explain: ({ budget, ...change }) => ({
@@ -171,45 +166,35 @@ export const RUNTIME_RULES: Rules<RuntimeGain> = {
       path: inSettings("budgets", budget),
     }),
   },
-
   price_lowered: {
     kind: "budget",
     explain: ({ price, from, to, cap }) => ({
       sentence: { can: `buy more tokens under max_cost_usd, at an ${price} of ${to}` },
-      hint: REMEDY,
       identity: [price, to, cap],
-      witness: null,
       path: inSettings("pricing", price),
       from,
       to,
     }),
   },
-
   tool_access_widened: {
     kind: "enforcement",
     explain: ({ from, to }) => ({
       sentence: { can: to === null ? "run with no limit on tool access" : `use ${show(to)} tools` },
-      hint: REMEDY,
       identity: ["access", to],
-      witness: null,
       path: inSettings("tool_access"),
       from,
       to,
     }),
   },
-
   backend_unenforced: {
     kind: "enforcement",
     explain: ({ backend: { name, position } }) => ({
       sentence: { can: `run on ${show(name)}, which does not enforce its tool policy` },
-      hint: REMEDY,
       identity: ["backend", name],
-      witness: null,
       path: inSettings("backends", position),
       to: name,
     }),
   },
-
   backend_changed: {
     kind: "unranked",
     explain: ({ backend: { name, position }, ...change }) => ({
@@ -218,7 +203,6 @@ export const RUNTIME_RULES: Rules<RuntimeGain> = {
       path: inSettings("backends", position),
     }),
   },
-
   runtime_setting_changed: {
     kind: "unranked",
     explain: ({ keys, ...change }) => ({

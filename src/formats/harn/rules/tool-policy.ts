@@ -10,7 +10,7 @@ import { entryAsReleased, FROZEN } from "../fingerprints.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { TextChange } from "../model/shapes.js";
 import { type ToolPolicy, toolPolicyPath } from "../model/tool-policy.js";
-import { PUT_BACK, permissionToUse, REMEDY, type Rules } from "./rule.js";
+import { PUT_BACK, permissionToUse, type Rules } from "./rule.js";
 import { gainOfPermission, redefinition, unrankedChange } from "./wording.js";
 
 export type ToolPolicyGain =
@@ -140,7 +140,6 @@ export const TOOL_POLICY_RULES: Rules<ToolPolicyGain> = {
       sentence: { can: `hand the tool ${show(tool)} to any new node` },
     }),
   },
-
   tool_undenied: {
     kind: "tool_policy",
     explain: ({ tool }, { before, after }) => ({
@@ -148,15 +147,13 @@ export const TOOL_POLICY_RULES: Rules<ToolPolicyGain> = {
         can: `let the tool ${show(tool)} through, which it denied`,
         loss: `The bundle now denies the tool ${show(tool)}.`,
       },
-      hint: before.toolPolicy.entries.get(tool)?.stance === "denial" ? PUT_BACK : REMEDY,
+      hint: before.toolPolicy.entries.get(tool)?.stance === "denial" ? PUT_BACK : undefined,
       identity: [tool, entryAsReleased(after.toolPolicy, tool)],
-      witness: null,
       path: toolPolicyPath(tool),
       from: before.toolPolicy.entries.get(tool)?.value,
       to: after.toolPolicy.entries.get(tool)?.value,
     }),
   },
-
   unreadable_entry_changed: {
     kind: "unranked",
     explain: ({ tool, ...change }, { after }) => ({
@@ -166,7 +163,6 @@ export const TOOL_POLICY_RULES: Rules<ToolPolicyGain> = {
       path: toolPolicyPath(tool),
     }),
   },
-
   grant_changed: {
     kind: "unranked",
     explain: ({ tool, ...change }) => ({
@@ -175,12 +171,10 @@ export const TOOL_POLICY_RULES: Rules<ToolPolicyGain> = {
       path: toolPolicyPath(tool),
     }),
   },
-
   auth_level_lowered: {
     kind: "auth_level",
     explain: ({ tool, from, to }) => ({
       sentence: { can: `let ${to === "none" ? "anyone" : "any verified user"} call ${show(tool)}` },
-      hint: REMEDY,
       identity: [tool, to],
       witness: { calls: [{ tool }, { tool, session_verified: true }] },
       path: [...toolPolicyPath(tool), "auth_level"],
@@ -188,7 +182,6 @@ export const TOOL_POLICY_RULES: Rules<ToolPolicyGain> = {
       to,
     }),
   },
-
   unknown_auth_level_changed: {
     kind: "unranked",
     explain: ({ tool, ...change }) => ({
@@ -197,20 +190,16 @@ export const TOOL_POLICY_RULES: Rules<ToolPolicyGain> = {
       path: [...toolPolicyPath(tool), "auth_level"],
     }),
   },
-
   composition_dropped: {
     kind: "composition",
     explain: ({ tool }) => ({
       sentence: { can: `call ${show(tool)} from inside another tool` },
-      hint: REMEDY,
       identity: tool,
-      witness: null,
       path: [...toolPolicyPath(tool), "composes"],
       from: true,
       to: false,
     }),
   },
-
   effect_changed: {
     kind: "tool_definition",
     explain: ({ tool, from, to }) => ({

@@ -5,7 +5,7 @@ import { groupBy } from "../../../util/collections.js";
 import { show } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
 import { changedKeys, normalForm, SHAPES } from "../model/shapes.js";
-import { REMEDY, type Rules } from "./rule.js";
+import type { Rules } from "./rule.js";
 
 export type TriggerGain =
   | { rule: "trigger_widened"; from: Trigger | undefined; to: Trigger; index: number }
@@ -49,22 +49,18 @@ export const TRIGGER_RULES: Rules<TriggerGain> = {
         can: `start from the ${from ? "changed " : ""}trigger ${show(to.id)}`,
         loss: `The trigger ${show(to.id)} no longer starts the runs that it did.`,
       },
-      hint: REMEDY,
       identity: normalForm(to, SHAPES.trigger),
-      witness: null,
       path: ["triggers", index],
       from,
       to,
     }),
   },
-
   entry_taken: {
     kind: "trigger",
     explain: ({ node, from }) => ({
       sentence: { can: `start every run in place of ${show(from)}` },
       hint: "The bundle names no entry, so a new node takes it over. Have workflow.entry set first.",
       identity: "entry",
-      witness: null,
       path: ["workflow", "entry"],
       from,
       to: node,

@@ -110,24 +110,20 @@ export const UNRANKED_RULES: Rules<UnrankedGain> = {
       path: ["id"],
     }),
   },
-
   moved_out_of_patterns: {
     kind: "unranked",
     explain: ({ file }) => ({
       sentence: { says: `The bundle moved to ${showAsSpelt(file)}, where its next change would go unchecked.` },
       hint: "Keep it within the config's bundles, or add its new path to them in this change.",
       identity: ["file", file],
-      witness: null,
       path: [],
       to: file,
     }),
   },
-
   bundle_key_changed: {
     kind: "unranked",
     explain: (change) => ({ ...opaqueChange(change, []), identity: ["", change.keys, change.to] }),
   },
-
   capsule_key_changed: {
     kind: "unranked",
     explain: ({ capsule, ...change }) => ({
@@ -135,7 +131,6 @@ export const UNRANKED_RULES: Rules<UnrankedGain> = {
       identity: FROZEN.capsuleKey(capsule, change.keys, change.to),
     }),
   },
-
   edge_key_changed: {
     kind: "unranked",
     explain: ({ edge, index, ...change }) => ({

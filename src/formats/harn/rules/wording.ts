@@ -13,7 +13,7 @@ import { type BundleModel, pathOfLink } from "../model/bundle.js";
 import { type NodeModel, POLICY_FIELDS } from "../model/node.js";
 import type { OpaqueChange, TextChange } from "../model/shapes.js";
 import type { Question } from "../model/text.js";
-import { type Explanation, type Gainer, PUT_BACK, pathIn, REMEDY } from "./rule.js";
+import { type Explanation, type Gainer, PUT_BACK, pathIn } from "./rule.js";
 
 export function abilityOf(permission: Permission): string {
   const value = show(permissionValue(permission));
@@ -62,7 +62,6 @@ function identityOf(permission: Permission, node: NodeModel | undefined): unknow
 export function gainOfPermission(permission: Permission, node: NodeModel | undefined, from?: unknown): Explanation {
   return {
     sentence: { can: abilityOf(permission) },
-    hint: REMEDY,
     identity: identityOf(permission, node),
     witness: { calls: callsFor(permission) },
     from,
@@ -73,9 +72,7 @@ export function gainOfPermission(permission: Permission, node: NodeModel | undef
 export function redefinition(tool: string, definition: unknown): Explanation {
   return {
     sentence: { can: `use ${show(tool)} under another definition`, loss: `${show(tool)} lost its earlier definition.` },
-    hint: REMEDY,
     identity: [tool, definition],
-    witness: null,
   };
 }
 
@@ -88,8 +85,6 @@ export function unrankedChange(name: string, { from, to }: TextChange): Omit<Exp
   const verb = from === undefined ? "is new" : to === undefined ? "is gone" : "changed";
   return {
     sentence: { unranked: `${name} ${verb}` },
-    hint: REMEDY,
-    witness: null,
     from: from && JSON.parse(from),
     to: to && JSON.parse(to),
   };
@@ -99,7 +94,7 @@ export function unrankedChange(name: string, { from, to }: TextChange): Omit<Exp
 export function opaqueChange(change: OpaqueChange, base: Path, owner = ""): Omit<Explanation, "identity"> {
   return {
     ...unrankedChange(show(dotted(change.keys)) + owner, change),
-    hint: change.to === undefined ? PUT_BACK : REMEDY,
+    hint: change.to === undefined ? PUT_BACK : undefined,
     path: [...base, ...change.keys],
   };
 }
@@ -162,9 +157,8 @@ export function newFlows(
   const later = `${show(follows[0]?.tool)}${follows.length > 1 ? ", among others," : ""}`;
   return {
     sentence: { can: can(showSome(firstSources, "or"), later), route },
-    hint: REMEDY,
     identity: follows.map(({ tool, checksum }) => [tool, checksum]),
-    witness: flow ? { flow: nodes, tools: asTwoTools(flow.tools) } : null,
+    witness: flow ? { flow: nodes, tools: asTwoTools(flow.tools) } : undefined,
     path: added[0] ?? pathIn(gain),
     suspects: [...added, ...suspectsOfOldRoute(nodes, comparison)],
   };

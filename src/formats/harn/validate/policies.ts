@@ -2,10 +2,10 @@ import { AUTH_LEVELS, LEVELS, rank } from "../../../schema/orders.js";
 import type { Capability } from "../../../schema/policies.js";
 import { COST, spend } from "../../../util/budget.js";
 import { chooseFrom, didYouMean } from "../../../util/suggestions.js";
-import { show, showAll } from "../../../util/text.js";
+import { show } from "../../../util/text.js";
 import { isObject, type JsonObject, member, type Path } from "../../../util/values.js";
 import { isLevel, patternLimit, UNLIMITED } from "../../permissions.js";
-import { type RuleFault, readRule } from "../model/approval-rules.js";
+import { readRule } from "../model/approval-rules.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { Policies } from "../model/effective-policy.js";
 import type { NodeModel } from "../model/node.js";
@@ -130,39 +130,13 @@ function validateToolSurface(
   }
 }
 
-const FORMS = 'Write {"deny": MATCHER}, with ask or allow for deny; or {"action": "deny", "match": MATCHER}.';
-
 /** One rule that Harn cannot read makes it refuse the bundle, or drop a new node's whole approval policy. */
 function validateRules(rules: unknown[], path: Path, found: Diagnostics, node?: string): void {
   for (const [index, rule] of rules.entries()) {
     const reading = readRule(rule);
-    if (!("fault" in reading)) continue;
-    const { cause, hint } = explainFault(reading);
+    if (!("cause" in reading)) continue;
+    const { cause, hint } = reading;
     found.error("unreadable_rule", [...path, index], `Harn cannot read this approval rule: ${cause}.`, { node, hint });
-  }
-}
-
-function explainFault(reading: RuleFault): { cause: string; hint: string } {
-  switch (reading.fault) {
-    case "no_action":
-      return { cause: "it has no action", hint: FORMS };
-    case "two_actions":
-      return { cause: `it has both ${showAll(reading.keys.slice(0, 2))}`, hint: "Give each action a rule of its own." };
-    case "unknown_value":
-      return {
-        cause: `its ${reading.key} cannot be ${show(reading.value)}`,
-        hint: chooseFrom(reading.value, reading.valid),
-      };
-    case "stray_key":
-      return {
-        cause: `${show(reading.key)} stands beside ${reading.beside}`,
-        hint: `Move it inside ${reading.beside}, or remove it.`,
-      };
-    case "no_matcher":
-      return {
-        cause: `its ${reading.key} cannot be ${show(reading.value)}`,
-        hint: "Give a tool pattern, a list of them, an object, or true.",
-      };
   }
 }
 

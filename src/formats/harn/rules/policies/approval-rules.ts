@@ -19,7 +19,7 @@ import {
   readMatchers,
 } from "../../model/approval-rules.js";
 import { type EffectivePolicy, rulesOnlyIn } from "../../model/effective-policy.js";
-import { PUT_BACK, REMEDY, type Rules } from "../rule.js";
+import { PUT_BACK, type Rules } from "../rule.js";
 import { unrankedChange } from "../wording.js";
 
 export type ApprovalRuleGain =
@@ -235,6 +235,7 @@ function asksOverReviewers(
 const hashOfRules = memoized((rules: ApprovalRule[]) => hashOf(sortedUnique(rules.map(({ text }) => text))));
 
 const nameOf = ({ field, value }: CandidateOrigin) => `${field === "rules" ? "the rule" : field} ${show(value)}`;
+
 export const APPROVAL_RULE_RULES: Rules<ApprovalRuleGain> = {
   restricting_rule_dropped: {
     kind: "approval_policy",
@@ -249,19 +250,15 @@ export const APPROVAL_RULE_RULES: Rules<ApprovalRuleGain> = {
       from: gain.dropped.value,
     }),
   },
-
   allowing_rule_added: {
     kind: "approval_policy",
     field: ["approval_policy", "rules"],
     explain: (gain) => ({
       sentence: { can: `make calls under the rule ${show(gain.added.value)}` },
-      hint: REMEDY,
       identity: ["added", gain.added.text],
-      witness: null,
       to: gain.added.value,
     }),
   },
-
   unknown_rule_dropped: {
     kind: "unranked",
     field: ["approval_policy", "rules"],
@@ -270,7 +267,6 @@ export const APPROVAL_RULE_RULES: Rules<ApprovalRuleGain> = {
       identity: ["gone", gain.dropped.text],
     }),
   },
-
   unknown_rule_added: {
     kind: "unranked",
     field: ["approval_policy", "rules"],
@@ -279,7 +275,6 @@ export const APPROVAL_RULE_RULES: Rules<ApprovalRuleGain> = {
       identity: [FROZEN.anApprovalRule, gain.added.text],
     }),
   },
-
   ask_outranks_denial: {
     kind: "approval_policy",
     field: ({ ask }) => ["approval_policy", ask.field],
@@ -287,11 +282,9 @@ export const APPROVAL_RULE_RULES: Rules<ApprovalRuleGain> = {
       sentence: { can: `ask for calls that ${show(gain.outranked)} denied, since ${nameOf(gain.ask)} outranks it` },
       hint: "An ask outranks a deny whose source is mode. Ask only about other tools, or make that deny's source policy.",
       identity: ["outranks", gain.ask, gain.outranked],
-      witness: null,
       to: gain.ask.value,
     }),
   },
-
   ask_outranks_reviewers: {
     kind: "approval_policy",
     field: ({ ask }) => ["approval_policy", ask.field],
@@ -299,7 +292,6 @@ export const APPROVAL_RULE_RULES: Rules<ApprovalRuleGain> = {
       sentence: { can: `get round the reviewers of ${show(gain.outranked)}, since ${nameOf(gain.ask)} wins over it` },
       hint: "Only the winning ask's reviewers and grant options reach the host. Name the same, or add the ask as a later rule.",
       identity: ["outranks", gain.ask, gain.outranked],
-      witness: null,
       to: gain.ask.value,
     }),
   },

@@ -5,7 +5,7 @@ import { sortedUnique } from "../../../../util/collections.js";
 import { show } from "../../../../util/text.js";
 import { UNLIMITED } from "../../../permissions.js";
 import type { EffectivePolicy } from "../../model/effective-policy.js";
-import { PUT_BACK, REMEDY, type Rules } from "../rule.js";
+import { PUT_BACK, type Rules } from "../rule.js";
 
 export type ApprovalGain =
   | ({ rule: "denial_dropped" } & DroppedPattern)
@@ -80,6 +80,7 @@ export function newAutoApprovals(
 }
 
 const remnantOf = ({ left }: DroppedPattern) => [sortedUnique(left.autoDeny), sortedUnique(left.requireApproval)];
+
 export const APPROVAL_RULES: Rules<ApprovalGain> = {
   denial_dropped: {
     kind: "approval_policy",
@@ -93,7 +94,6 @@ export const APPROVAL_RULES: Rules<ApprovalGain> = {
       from: gain.pattern,
     }),
   },
-
   approval_dropped: {
     kind: "approval_policy",
     field: ["approval_policy", "require_approval"],
@@ -106,15 +106,12 @@ export const APPROVAL_RULES: Rules<ApprovalGain> = {
       from: gain.pattern,
     }),
   },
-
   auto_approve_added: {
     kind: "approval_policy",
     field: ["approval_policy", "auto_approve"],
     explain: (gain) => ({
       sentence: { can: `approve ${show(gain.pattern)} by itself` },
-      hint: REMEDY,
       identity: ["auto_approve", gain.pattern],
-      witness: null,
       to: gain.pattern,
     }),
   },

@@ -165,6 +165,7 @@ const LIFTS: Record<LimitName, { can: string; limit: string; calls: Partial<Call
 };
 
 const SEAL_HINT = "Older Harn ignores the *_restricted flags, and reads the empty list as unlimited. Keep a list.";
+
 export const LIMIT_RULES: Rules<LimitGain> = {
   limit_lifted: {
     kind: ({ limit }) => limit,
@@ -179,23 +180,17 @@ export const LIMIT_RULES: Rules<LimitGain> = {
       from: gain.from,
     }),
   },
-
   limit_widened: {
     kind: ({ permission }) => permission.kind,
     permission: ({ permission }) => permission,
     field: ({ permission }) => ["capability_policy", FIELD_OF[permission.kind]],
     explain: (gain, { after }) => gainOfPermission(gain.permission, nodeIn(after, gain), gain.from),
   },
-
   unknown_level_changed: {
     kind: "unranked",
     field: ["capability_policy", "side_effect_level"],
-    explain: (gain) => ({
-      ...unrankedChange("side_effect_level", gain),
-      identity: ["side_effect_level", gain.to],
-    }),
+    explain: (gain) => ({ ...unrankedChange("side_effect_level", gain), identity: ["side_effect_level", gain.to] }),
   },
-
   annotated_limit_lost: {
     kind: ({ limit }) => limit,
     field: ({ limit }) => ["capability_policy", FIELD_OF[limit]],
@@ -205,13 +200,11 @@ export const LIMIT_RULES: Rules<LimitGain> = {
         sentence: { can: `go beyond the ${field} that a tool's annotations confined it to, ${show(gain.from)}` },
         hint: `Harn confines a node to what its tools' annotations name. Without that tool, set ${field}: ${show(gain.from)}.`,
         identity: ["annotated", gain.to],
-        witness: null,
         from: gain.from,
         to: gain.to,
       };
     },
   },
-
   roots_share_nothing: {
     kind: "workspace_root",
     field: ["capability_policy", "workspace_roots"],
@@ -222,7 +215,6 @@ export const LIMIT_RULES: Rules<LimitGain> = {
       },
       hint: "Harn keeps only the roots that the node and the workflow spell alike, and none is no limit. Use one of the workflow's.",
       identity: FROZEN.noRootInCommon,
-      witness: null,
       from: gain.from,
       to: gain.to,
     }),

@@ -6,7 +6,7 @@ import { show } from "../../../../util/text.js";
 import { releasedTextOf } from "../../fingerprints.js";
 import { type EffectivePolicy, unrankedChanges } from "../../model/effective-policy.js";
 import { changedKeys, SHAPES, type TextChange } from "../../model/shapes.js";
-import { PUT_BACK, REMEDY, type Rules } from "../rule.js";
+import { PUT_BACK, type Rules } from "../rule.js";
 import { nodeIn, unrankedChange } from "../wording.js";
 
 export type OtherFieldGain = { rule: "policy_field_changed"; field: string } & TextChange;
@@ -60,7 +60,7 @@ export const OTHER_FIELD_RULES: Rules<OtherFieldGain> = {
     isOmission: ({ to }) => to === undefined,
     explain: (gain, { after }) => ({
       ...unrankedChange(show(keysOfField(gain.field)[1]), gain),
-      hint: gain.to === undefined ? PUT_BACK : REMEDY,
+      hint: gain.to === undefined ? PUT_BACK : undefined,
       identity: [gain.field, releasedTextOf(gain, [nodeIn(after, gain)?.spec, after.workflow])],
     }),
   },

@@ -16,7 +16,7 @@ import {
 } from "../../model/effective-policy.js";
 import type { NodeModel } from "../../model/node.js";
 import { normalForm, SHAPES } from "../../model/shapes.js";
-import { type Gainer, PUT_BACK, pathIn, REMEDY, type Rules, type Sentence } from "../rule.js";
+import { type Gainer, PUT_BACK, pathIn, type Rules, type Sentence } from "../rule.js";
 import { limitedTo, nodeIn, redefinition } from "../wording.js";
 
 export type ToolGain =
@@ -98,6 +98,7 @@ function looserConstraint(gain: Extract<ToolGain, { rule: "constraint_loosened" 
 
 /** The entry that defines a tool on a node. */
 const entryOf = (node: NodeModel | undefined, tool: string) => node?.tools.covering(tool)[0];
+
 export const TOOL_RULES: Rules<ToolGain> = {
   constraint_loosened: {
     kind: "argument_constraint",
@@ -112,7 +113,7 @@ export const TOOL_RULES: Rules<ToolGain> = {
       );
       return {
         sentence: looserConstraint(gain),
-        hint: replacements.length === 0 ? PUT_BACK : REMEDY,
+        hint: replacements.length === 0 ? PUT_BACK : undefined,
         identity: [constraint.tool, key, sortedUnique(constraint.patterns.all), sortedUnique(replacementTexts)],
         witness: { calls: values.map((value) => ({ tool, args: { [key ?? "path"]: value } })) },
         from: describeConstraint(constraint),
@@ -120,7 +121,6 @@ export const TOOL_RULES: Rules<ToolGain> = {
       };
     },
   },
-
   annotation_changed: {
     kind: "tool_definition",
     field: ["capability_policy", "tool_annotations"],
@@ -131,7 +131,6 @@ export const TOOL_RULES: Rules<ToolGain> = {
       to: gain.to,
     }),
   },
-
   tool_redefined: {
     kind: "tool_definition",
     explain: (gain, { before, after }) => {
@@ -145,7 +144,6 @@ export const TOOL_RULES: Rules<ToolGain> = {
       };
     },
   },
-
   holder_redefines_tool: {
     kind: "tool_definition",
     explain: (gain, { before, after }) => {

@@ -4,7 +4,7 @@ import { exampleOf, Patterns } from "../../../../graph/patterns.js";
 import { show } from "../../../../util/text.js";
 import { isRelative, normalize, orElse, Roots, UNLIMITED } from "../../../permissions.js";
 import { coversWrite, type EffectivePolicy, spellingsOf } from "../../model/effective-policy.js";
-import { type Explanation, type Gainer, PUT_BACK, REMEDY, type Rules } from "../rule.js";
+import { type Explanation, type Gainer, PUT_BACK, type Rules } from "../rule.js";
 import { limitedTo } from "../wording.js";
 import { sharesNothing } from "./limits.js";
 
@@ -64,7 +64,7 @@ const MOVED_ROOT_HINT =
 const LONE_LIST_HINT =
   "With no entry in common with the workflow's write list, Harn lets the node's stand alone. Keep one of the workflow's entries.";
 
-function writingTo(gain: WriteListGain & Gainer & { pattern: string }): Omit<Explanation, "hint"> {
+function writingTo(gain: WriteListGain & Gainer & { pattern: string }): Explanation {
   const { pattern } = gain;
   return {
     sentence: { can: `write to ${show(pattern)}` },
@@ -73,6 +73,7 @@ function writingTo(gain: WriteListGain & Gainer & { pattern: string }): Omit<Exp
     to: pattern,
   };
 }
+
 export const WRITE_LIST_RULES: Rules<WriteListGain> = {
   write_list_lifted: {
     kind: "approval_policy",
@@ -86,22 +87,19 @@ export const WRITE_LIST_RULES: Rules<WriteListGain> = {
       from: gain.from,
     }),
   },
-
   write_list_widened: {
     kind: "approval_policy",
     field: ["approval_policy", "write_path_allowlist"],
-    explain: (gain) => ({ ...writingTo(gain), hint: REMEDY }),
+    explain: (gain) => writingTo(gain),
   },
-
   write_list_moved: {
     kind: "approval_policy",
     field: ["capability_policy", "workspace_roots"],
     explain: (gain) => ({ ...writingTo(gain), hint: MOVED_ROOT_HINT }),
   },
-
   write_lists_share_nothing: {
     kind: "approval_policy",
     field: ["approval_policy", "write_path_allowlist"],
-    explain: (gain) => ({ ...writingTo(gain), hint: LONE_LIST_HINT, witness: null }),
+    explain: (gain) => ({ ...writingTo(gain), hint: LONE_LIST_HINT, witness: undefined }),
   },
 };
