@@ -1,15 +1,25 @@
 import { z } from "zod";
 import { RUNTIMES } from "../src/formats/index.js";
 import { Bundle } from "../src/schema/bundle.js";
-import { Imported, Preview, ValidationReport } from "../src/schema/bundle-reports.js";
 import { configFor } from "../src/schema/config.js";
-import { CeilingReport, Decision } from "../src/schema/findings.js";
-import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
+import { type JsonSchema, nameOfRef } from "../src/schema/fields.js";
 import { Patch } from "../src/schema/patch.js";
 import { Ceiling } from "../src/schema/policies.js";
 import * as stored from "../src/schema/proposals.js";
 import { Receipt, ReceiptStatement } from "../src/schema/receipt.js";
-import { AnyReport, Applied, CheckReport, ProblemSchema, Report, VerdictReport } from "../src/schema/report.js";
+import {
+  AnyReport,
+  Applied,
+  CeilingReport,
+  CheckReport,
+  Decision,
+  Imported,
+  Preview,
+  ProblemSchema,
+  Report,
+  ValidationReport,
+  VerdictReport,
+} from "../src/schema/reports.js";
 import * as requests from "../src/schema/requests.js";
 import { TrialRequest } from "../src/schema/requests.js";
 

@@ -6,21 +6,20 @@ import type { Settings } from "./formats/settings.js";
 import { publicKeysIn } from "./receipts/keys.js";
 import { provenBy } from "./receipts/receipt.js";
 import { type Options, settingsOf, type VerdictOptions } from "./report/options.js";
-import {
-  accepted,
-  ceilingReportOf,
-  decisionOf,
-  previewOf,
-  reviewEditInView,
-  reviewPatchInView,
-  validationOf,
-} from "./report/review.js";
+import * as reviews from "./report/review.js";
 import type { Bundle } from "./schema/bundle.js";
-import type { Imported, Preview, ValidationReport } from "./schema/bundle-reports.js";
-import type { CeilingReport, Decision } from "./schema/findings.js";
 import { check, type InputFormat, type Inputs } from "./schema/read.js";
 import type { Receipt, ReceiptPredicate } from "./schema/receipt.js";
-import type { Applied, Report, VerdictReport } from "./schema/report.js";
+import type {
+  Applied,
+  CeilingReport,
+  Decision,
+  Imported,
+  Preview,
+  Report,
+  ValidationReport,
+  VerdictReport,
+} from "./schema/reports.js";
 import type {
   BundleRequest,
   CeilingRequest,
@@ -30,18 +29,27 @@ import type {
   RuntimeFiles,
 } from "./schema/requests.js";
 import { problem } from "./util/errors.js";
-import { hashOf } from "./util/json/canonical.js";
 import { copyJson } from "./util/json/parse.js";
+import { hashOf } from "./util/json/print.js";
 
 export type { Options, VerdictOptions } from "./report/options.js";
 export type { Bundle } from "./schema/bundle.js";
-export type { Diagnostic, Imported, Preview, ValidationReport } from "./schema/bundle-reports.js";
-export type { CeilingReport, Decision, Finding } from "./schema/findings.js";
 export type { NoticeKind, WideningKind } from "./schema/kinds.js";
 export type { Operation, Patch } from "./schema/patch.js";
 export type { Ceiling } from "./schema/policies.js";
 export type { Receipt, ReceiptPredicate } from "./schema/receipt.js";
-export type { Applied, Report, VerdictReport } from "./schema/report.js";
+export type {
+  Applied,
+  CeilingReport,
+  Decision,
+  Diagnostic,
+  Finding,
+  Imported,
+  Preview,
+  Report,
+  ValidationReport,
+  VerdictReport,
+} from "./schema/reports.js";
 export type {
   BundleRequest,
   Call,
@@ -75,7 +83,7 @@ function run<F extends InputFormat, T>(
 export function validatePatch(request: PatchRequest, options?: Options): Report;
 export function validatePatch(request: PatchRequest, options?: VerdictOptions): VerdictReport;
 export function validatePatch(request: PatchRequest, options?: VerdictOptions): VerdictReport {
-  return run("PatchRequest", request, options, reviewPatchInView).report;
+  return run("PatchRequest", request, options, reviews.reviewPatchInView).report;
 }
 
 /**
@@ -89,7 +97,7 @@ export function validatePatch(request: PatchRequest, options?: VerdictOptions): 
 export function applyPatch(request: PatchRequest, options?: Options): Applied;
 export function applyPatch(request: PatchRequest, options?: VerdictOptions): Applied<VerdictReport>;
 export function applyPatch(request: PatchRequest, options?: VerdictOptions): Applied<VerdictReport> {
-  const { report, result } = accepted(run("PatchRequest", request, options, reviewPatchInView));
+  const { report, result } = reviews.accepted(run("PatchRequest", request, options, reviews.reviewPatchInView));
   return { report, bundle: result };
 }
 
@@ -103,7 +111,7 @@ export function applyPatch(request: PatchRequest, options?: VerdictOptions): App
 export function compareBundles(request: CompareRequest, options?: Options): Report;
 export function compareBundles(request: CompareRequest, options?: VerdictOptions): VerdictReport;
 export function compareBundles(request: CompareRequest, options?: VerdictOptions): VerdictReport {
-  return run("CompareRequest", request, options, reviewEditInView).report;
+  return run("CompareRequest", request, options, reviews.reviewEditInView).report;
 }
 
 /**
@@ -113,7 +121,7 @@ export function compareBundles(request: CompareRequest, options?: VerdictOptions
  * validateBundle({ bundle: { ...bundle, version: "" } }).errors[0].message; // "version is blank."
  */
 export function validateBundle(request: BundleRequest, options?: Options): ValidationReport {
-  return run("BundleRequest", request, options, validationOf).answer;
+  return run("BundleRequest", request, options, reviews.validationOf).answer;
 }
 
 /**
@@ -123,7 +131,7 @@ export function validateBundle(request: BundleRequest, options?: Options): Valid
  * previewBundle({ bundle }).nodes.map(({ id }) => id); // ["draft", "publish", "review"]
  */
 export function previewBundle(request: BundleRequest, options?: Options): Preview {
-  return run("BundleRequest", request, options, previewOf).answer;
+  return run("BundleRequest", request, options, reviews.previewOf).answer;
 }
 
 /**
@@ -134,7 +142,7 @@ export function previewBundle(request: BundleRequest, options?: Options): Previe
  * violations.map(({ to }) => to); // ["publish_post"]
  */
 export function bundleCeiling(request: CeilingRequest, options?: Options): CeilingReport {
-  return run("CeilingRequest", request, options, ceilingReportOf).answer;
+  return run("CeilingRequest", request, options, reviews.ceilingReportOf).answer;
 }
 
 /**
@@ -144,7 +152,7 @@ export function bundleCeiling(request: CeilingRequest, options?: Options): Ceili
  * decideCall({ bundle, call: { node_id: "draft", tool: "publish_post" } }).decision; // "deny"
  */
 export function decideCall(request: DecideRequest, options?: Options): Decision {
-  return run("DecideRequest", request, options, decisionOf).answer;
+  return run("DecideRequest", request, options, reviews.decisionOf).answer;
 }
 
 export type ImportRequest = RuntimeFiles & { runtime: Runtime };

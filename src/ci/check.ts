@@ -3,7 +3,7 @@
 
 import { dayOf, type Settings, withConfig } from "../formats/settings.js";
 import { type CheckedBundle, type Results, resultsOf } from "../report/results.js";
-import type { Remark } from "../schema/report.js";
+import type { Remark } from "../schema/reports.js";
 import { refuseToCompareNothing } from "./base.js";
 import { type Checkout, type CheckoutOptions, openCheckout } from "./checkout.js";
 import { approvalRemark, type Configs, configsOf, mendingRemarks } from "./config.js";

@@ -2,7 +2,7 @@ import { type ApprovedChange, approvalIn, type Binding, type ReviewerKeys } from
 import { linkTo, unproven } from "../receipts/receipt.js";
 import { read } from "../schema/read.js";
 import type { Receipt } from "../schema/receipt.js";
-import type { Remark, SignedApproval } from "../schema/report.js";
+import type { Remark, SignedApproval } from "../schema/reports.js";
 import { lazy } from "../util/collections.js";
 import { problemIn, unlessProblem } from "../util/errors.js";
 import { show, showAsSpelt } from "../util/text.js";

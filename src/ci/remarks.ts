@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import { isLive } from "../formats/settings.js";
 import { reviewerKeysOf } from "../receipts/approval.js";
 import type { CheckedBundle } from "../report/results.js";
-import type { Remark } from "../schema/report.js";
+import type { Remark } from "../schema/reports.js";
 import { problem } from "../util/errors.js";
 import { show, showAll, showAsSpelt } from "../util/text.js";
 import { pointerTo } from "../util/values.js";

@@ -1,17 +1,8 @@
 import { type Command, Option } from "commander";
-import {
-  allowOption,
-  type Flags,
-  failOnOption,
-  formatOf,
-  settingsFrom,
-  someWords,
-  withLimits,
-  withReportOptions,
-} from "./options.js";
+import * as options from "./options.js";
 import { printResults } from "./output.js";
 
-interface CheckFlags extends Flags {
+interface CheckFlags extends options.Flags {
   base?: string;
   staged?: boolean;
 }
@@ -27,8 +18,8 @@ const baseOption = () =>
 
 async function runCheck(paths: string[], flags: CheckFlags) {
   const { base, staged, waive = [] } = flags;
-  const options = { base, isStaged: staged, paths, waive, folder: process.cwd(), env: process.env, now: new Date() };
-  return (await import("../ci/check.js")).check(options, settingsFrom(flags));
+  const asked = { base, isStaged: staged, paths, waive, folder: process.cwd(), env: process.env, now: new Date() };
+  return (await import("../ci/check.js")).check(asked, options.settingsFrom(flags));
 }
 
 export function addCheckCommands(program: Command): void {
@@ -38,8 +29,8 @@ export function addCheckCommands(program: Command): void {
     .argument("[path...]", "only these files and folders")
     .addOption(baseOption())
     .option("--staged", "judge what is staged, as for a pre-commit hook");
-  withReportOptions(check).action(async (paths: string[], flags: CheckFlags) => {
-    await printResults((await runCheck(paths, flags)).results, formatOf(flags));
+  options.withReportOptions(check).action(async (paths: string[], flags: CheckFlags) => {
+    await printResults((await runCheck(paths, flags)).results, options.formatOf(flags));
   });
 
   const approve = program
@@ -47,12 +38,12 @@ export function addCheckCommands(program: Command): void {
     .description("sign a receipt for each bundle or config that check rejects, to commit with the change")
     .argument("[path...]", "only these files and folders")
     .requiredOption("--key <file>", "your private key, whose public half is among the base's reviewers")
-    .requiredOption("--reason <text>", "why you accept the change", someWords)
+    .requiredOption("--reason <text>", "why you accept the change", options.someWords)
     .addOption(baseOption())
     .option("--yes", "do not ask")
-    .addOption(allowOption())
-    .addOption(failOnOption());
-  withLimits(approve).action(async (paths: string[], flags: ApproveFlags) => {
+    .addOption(options.allowOption())
+    .addOption(options.failOnOption());
+  options.withLimits(approve).action(async (paths: string[], flags: ApproveFlags) => {
     await (await import("./approve.js")).approve(() => runCheck(paths, flags), flags);
   });
 }

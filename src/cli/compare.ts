@@ -8,16 +8,7 @@ import { reviewEditInView } from "../report/review.js";
 import { jsonText } from "../util/json/print.js";
 import type { Limits } from "../util/limits.js";
 import { loadDocument, readInput } from "./files.js";
-import {
-  configOption,
-  configuredSettings,
-  type Flags,
-  formatOf,
-  loadCeiling,
-  settingsFrom,
-  withLimits,
-  withReportOptions,
-} from "./options.js";
+import * as options from "./options.js";
 import { jsonLine, printReview, write } from "./output.js";
 
 const FOLDER_RUNTIMES = RUNTIMES.filter((runtime) => sideOf(runtime).namesInFolder);
@@ -32,9 +23,9 @@ async function importAndWarn(runtime: Runtime, paths: string[], limits: Limits) 
 async function compare(
   beforePath: string,
   afterPath: string,
-  flags: Flags & { parentCeiling?: string; from?: Runtime },
+  flags: options.Flags & { parentCeiling?: string; from?: Runtime },
 ) {
-  const settings = await configuredSettings(flags);
+  const settings = await options.configuredSettings(flags);
   const load = async (path: string) => {
     if (flags.from) return importAndWarn(flags.from, [path], settings.limits);
     const document = await loadDocument("Bundle", path, settings.limits);
@@ -42,44 +33,48 @@ async function compare(
   };
   const before = await load(beforePath);
   const after = await load(afterPath);
-  const parent_ceiling = await loadCeiling(flags.parentCeiling, settings.limits);
+  const parent_ceiling = await options.loadCeiling(flags.parentCeiling, settings.limits);
   const result = flags.from ? asVersionOf(before.bundle, after.bundle) : after.bundle;
   const review = reviewEditInView(
     { before: before.bundle, after: result, parent_ceiling, waive: flags.waive },
     settings,
   );
-  await printReview({ file: displayName(afterPath), review, locate: after.locate }, formatOf(flags));
+  await printReview({ file: displayName(afterPath), review, locate: after.locate }, options.formatOf(flags));
 }
 
-async function importCommand(runtime: Runtime, paths: string[], flags: Flags) {
-  const { bundle, warnings } = await importAndWarn(runtime, paths, settingsFrom(flags).limits);
+async function importCommand(runtime: Runtime, paths: string[], flags: options.Flags) {
+  const { bundle, warnings } = await importAndWarn(runtime, paths, options.settingsFrom(flags).limits);
   await write(process.stdout, flags.json ? jsonLine({ bundle, warnings }) : `${jsonText(bundle, "  ")}\n`);
 }
 
 export function addCompareCommands(program: Command): void {
-  withReportOptions(
-    program
-      .command("compare")
-      .description("judge one version of a bundle against another")
-      .argument("<before>", "the bundle as it was")
-      .argument("<after>", "the bundle after the change")
-      .option("--parent-ceiling <file>", "bounds the result, and allows what it names")
-      .addOption(configOption())
-      .addOption(
-        new Option(
-          "--from <runtime>",
-          `import both sides first; for ${FOLDER_RUNTIMES.join(" and ")} each is a folder`,
-        ).choices(RUNTIMES),
-      ),
-  ).action(compare);
-  withLimits(
-    program
-      .command("import")
-      .description("print another runtime's configuration as a bundle")
-      .addArgument(new Argument("<runtime>").choices(RUNTIMES))
-      .argument("<file...>")
-      .option("--json", "print {bundle, warnings}, as the HTTP route does"),
-  ).action(importCommand);
+  options
+    .withReportOptions(
+      program
+        .command("compare")
+        .description("judge one version of a bundle against another")
+        .argument("<before>", "the bundle as it was")
+        .argument("<after>", "the bundle after the change")
+        .option("--parent-ceiling <file>", "bounds the result, and allows what it names")
+        .addOption(options.configOption())
+        .addOption(
+          new Option(
+            "--from <runtime>",
+            `import both sides first; for ${FOLDER_RUNTIMES.join(" and ")} each is a folder`,
+          ).choices(RUNTIMES),
+        ),
+    )
+    .action(compare);
+  options
+    .withLimits(
+      program
+        .command("import")
+        .description("print another runtime's configuration as a bundle")
+        .addArgument(new Argument("<runtime>").choices(RUNTIMES))
+        .argument("<file...>")
+        .option("--json", "print {bundle, warnings}, as the HTTP route does"),
+    )
+    .action(importCommand);
 }
 
 /** Where a side is a folder, that folder stands for the files in it. */

@@ -6,8 +6,7 @@ import type { Config } from "../schema/config.js";
 import { ALLOW_WORDS, FAIL_ON_WORDS, type FailOn, type RiskKind } from "../schema/kinds.js";
 import { OUTPUT_FORMATS, type OutputFormat, VIEWS, type View } from "../schema/orders.js";
 import { DEEPEST, DEFAULT_LIMITS, flagOf, LIMIT_UNITS, type Limits } from "../util/limits.js";
-import { chooseFrom } from "../util/suggestions.js";
-import { show, showAsSpelt } from "../util/text.js";
+import { chooseFrom, show, showAsSpelt } from "../util/text.js";
 import { loadDocument, readBytes } from "./files.js";
 import { write } from "./output.js";
 

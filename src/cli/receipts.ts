@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { createPrivateFile, newKey } from "../receipts/keys.js";
 import { provenBy, receiptText } from "../receipts/receipt.js";
 import { PatchgateError, problem } from "../util/errors.js";
-import { hashOf } from "../util/json/canonical.js";
+import { hashOf } from "../util/json/print.js";
 import { showAsSpelt } from "../util/text.js";
 import { loadDocument, loadPublicKeys } from "./files.js";
 import { type Flags, settingsFrom, wholeNumber, withLimits } from "./options.js";

@@ -2,22 +2,9 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Settings } from "../formats/settings.js";
 import { problem } from "../util/errors.js";
 import { loadSigningKey, readBytes } from "./files.js";
-import {
-  allowOption,
-  commaList,
-  configOption,
-  configuredSettings,
-  type Flags,
-  failOnOption,
-  loadCeiling,
-  notEmpty,
-  storeOption,
-  wholeNumber,
-  withLimits,
-  withVariable,
-} from "./options.js";
+import * as options from "./options.js";
 
-interface OperatorFlags extends Flags {
+interface OperatorFlags extends options.Flags {
   ceiling?: string;
 }
 
@@ -37,16 +24,16 @@ interface ServeFlags extends OperatorFlags {
 }
 
 async function pinnedSettings(flags: OperatorFlags, warn?: (warning: string) => unknown): Promise<Settings> {
-  const settings = await configuredSettings(flags, warn);
+  const settings = await options.configuredSettings(flags, warn);
   if (flags.ceiling === undefined) return settings;
   if (settings.pinnedCeiling) {
     throw problem("malformed", "The config names a ceiling, and so does --ceiling or PATCHGATE_CEILING. Keep one.");
   }
-  return { ...settings, pinnedCeiling: await loadCeiling(flags.ceiling, settings.limits) };
+  return { ...settings, pinnedCeiling: await options.loadCeiling(flags.ceiling, settings.limits) };
 }
 
 function origins(text: string, earlier?: string[]): string[] {
-  return commaList(text, earlier).map((origin) => {
+  return options.commaList(text, earlier).map((origin) => {
     if (origin === "*" || /^https?:\/\/[^/]+\/?$/.test(origin)) return origin.replace(/\/$/, "");
     throw new InvalidArgumentError("Use a scheme and a host, such as https://review.example.com.");
   });
@@ -107,24 +94,26 @@ function noConfigOption(): Option {
 
 export function addServerCommands(program: Command): void {
   ignoreServiceLink();
-  const command = (name: string, description: string, options: Option[]) => {
+  const command = (name: string, description: string, own: Option[]) => {
     const made = program.command(name).description(description);
     const ceiling = new Option(
       "--ceiling <file>",
       "the most that any bundle may ask for; a request's own may only narrow it",
     );
-    for (const option of [configOption(), ceiling, allowOption(), failOnOption(), ...options])
-      made.addOption(withVariable(option));
-    return withLimits(made);
+    for (const option of [options.configOption(), ceiling, options.allowOption(), options.failOnOption(), ...own])
+      made.addOption(options.withVariable(option));
+    return options.withLimits(made);
   };
   const number = (flag: string, description: string, fallback: number, least: number, most?: number) =>
-    new Option(`${flag} <n>`, description).default(fallback).argParser(wholeNumber(least, most));
+    new Option(`${flag} <n>`, description).default(fallback).argParser(options.wholeNumber(least, most));
   command("serve", "serve the API, MCP and the review app", [
-    new Option("--host <host>", "the address to listen on").default("127.0.0.1").argParser(notEmpty),
+    new Option("--host <host>", "the address to listen on").default("127.0.0.1").argParser(options.notEmpty),
     number("--port", "the port", 8787, 0, 65_535),
     new Option("--cors-origin <origin>", "let this origin's pages call the API (may be repeated)").argParser(origins),
-    storeOption(),
-    new Option("--signing-key <file>", "the key that signs receipts, from patchgate keygen").argParser(notEmpty),
+    options.storeOption(),
+    new Option("--signing-key <file>", "the key that signs receipts, from patchgate keygen").argParser(
+      options.notEmpty,
+    ),
     new Option("--public-url <url>", "the base of links; by default the listening address").argParser(baseOfLinks),
     number("--daily-quota", "MiB that one token may add to the store in a day", 256, 1),
     number("--workers", "processes for large requests", 2, 1, 256),

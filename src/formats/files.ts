@@ -2,13 +2,12 @@
 
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import type { Bundle } from "../schema/bundle.js";
-import type { Finding } from "../schema/findings.js";
 import { check, type InputFormat, type Inputs, type Locate } from "../schema/read.js";
+import type { Finding } from "../schema/reports.js";
 import { decode } from "../util/decode.js";
 import { PatchgateError, problem } from "../util/errors.js";
-import { hashOf } from "../util/json/canonical.js";
-import { parseJson } from "../util/json/parse.js";
-import { positionsInJson } from "../util/json/positions.js";
+import { parseJson, positionsInJson } from "../util/json/parse.js";
+import { hashOf } from "../util/json/print.js";
 import { rewriteJson } from "../util/json/rewrite.js";
 import { stringifyAsWritten } from "../util/json/spelling.js";
 import { checkLimit, type Limits } from "../util/limits.js";

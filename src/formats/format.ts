@@ -2,19 +2,25 @@
 // two versions of a document and says what differs. It gives no verdict: `report/` does, in the same way for all.
 
 import type { Graph, GraphEdge } from "../graph/graph.js";
-import type { GraphExport, Preview, ValidationReport } from "../schema/bundle-reports.js";
-import type { CeilingReport, Decision, Finding, PooledCeiling, Witness } from "../schema/findings.js";
 import type { NoticeKind } from "../schema/kinds.js";
 import type { Patch } from "../schema/patch.js";
 import type {
   ApplyError,
   CapabilityDelta,
+  CeilingReport,
+  Decision,
+  Finding,
   GraphDiff,
+  GraphExport,
   HolderChange,
   JsonPatchStep,
+  PooledCeiling,
+  Preview,
   Repair,
   Report,
-} from "../schema/report.js";
+  ValidationReport,
+  Witness,
+} from "../schema/reports.js";
 import type { Call } from "../schema/requests.js";
 import type { NewKeyOf } from "../util/json/rewrite.js";
 import type { Limits } from "../util/limits.js";

@@ -1,16 +1,14 @@
 // Reads another runtime's files as a bundle. It loads the TOML and YAML parsers, so commands import it only when asked.
 
 import type { Bundle } from "../schema/bundle.js";
-import type { Imported } from "../schema/bundle-reports.js";
+import type { Imported } from "../schema/reports.js";
 import type { RuntimeFiles } from "../schema/requests.js";
-import { COST, spend, spendOnText, withBudget } from "../util/budget.js";
 import { groupBy } from "../util/collections.js";
 import { decode } from "../util/decode.js";
 import { fault, faultsOf, malformed } from "../util/errors.js";
-import { parseJson } from "../util/json/parse.js";
-import { positionsInJson } from "../util/json/positions.js";
+import { parseJson, positionsInJson } from "../util/json/parse.js";
 import { stringifyAsWritten } from "../util/json/spelling.js";
-import type { Limits } from "../util/limits.js";
+import { COST, type Limits, spend, spendOnText, withBudget } from "../util/limits.js";
 import { showAsSpelt } from "../util/text.js";
 import { linesInToml, parseToml } from "../util/toml.js";
 import { isObject, member, pointerTo } from "../util/values.js";

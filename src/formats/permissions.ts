@@ -2,11 +2,11 @@
 // asks for, or a ceiling.
 
 import { Patterns } from "../graph/patterns.js";
-import type { PooledCeiling } from "../schema/findings.js";
 import { LEVELS, rank } from "../schema/orders.js";
 import type { Capability } from "../schema/policies.js";
-import { COST, spend } from "../util/budget.js";
+import type { PooledCeiling } from "../schema/reports.js";
 import { byCodePoint, sortedUnique } from "../util/collections.js";
+import { COST, spend } from "../util/limits.js";
 import { setMember } from "../util/values.js";
 
 /** In a file, a limit that is empty or absent is no limit. From here on, that is always spelt out. */

@@ -3,12 +3,11 @@
 import type { Step } from "../graph/graph.js";
 import { Patterns } from "../graph/patterns.js";
 import type { Config, LabelLists, Waiver } from "../schema/config.js";
-import type { PooledCeiling } from "../schema/findings.js";
 import type { FailOn, FindingKind, RiskKind } from "../schema/kinds.js";
 import { isOneOf, type View } from "../schema/orders.js";
 import type { Ceiling } from "../schema/policies.js";
-import type { Report } from "../schema/report.js";
-import { hashOf } from "../util/json/canonical.js";
+import type { PooledCeiling, Report } from "../schema/reports.js";
+import { hashOf } from "../util/json/print.js";
 import { DEFAULT_LIMITS, type Limits } from "../util/limits.js";
 import { member } from "../util/values.js";
 import { ceilingScopeOf, describeAsPolicy, hasLimit, type Permission, type Scope, spellsOut } from "./permissions.js";

@@ -1,4 +1,4 @@
-import { COST, spend } from "../util/budget.js";
+import { COST, spend } from "../util/limits.js";
 import { type Link, linksOnward, type Vertex } from "./graph.js";
 import { isEnd, type Passes } from "./passes.js";
 import type { Routes, Skip } from "./routes.js";

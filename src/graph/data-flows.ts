@@ -1,9 +1,9 @@
 // How private data can leave. The operator labels the tools that read it and those that can send it out. A sink is a
 // node that holds one of the second sort, and may call it with nobody asked.
 
-import type { CeilingReport, DataFlow } from "../schema/findings.js";
-import { COST, memoized, spend, spendOnText } from "../util/budget.js";
+import type { CeilingReport, DataFlow } from "../schema/reports.js";
 import { byCodePoint, groupBy, lazy, remember, sortedUnique } from "../util/collections.js";
+import { COST, memoized, spend, spendOnText } from "../util/limits.js";
 import { EMPTY_SET, intersection, type SharedSet, union, unionOf, without } from "../util/shared-set.js";
 import { NameSets, type NewFlows, newFlowsInto, OpenRoutes } from "./flows.js";
 import type { Graph, Link, Vertex } from "./graph.js";

@@ -1,4 +1,4 @@
-import { COST, spend } from "../util/budget.js";
+import { COST, spend } from "../util/limits.js";
 import type { Graph, Link, Search, Vertex } from "./graph.js";
 
 /**

@@ -2,8 +2,8 @@
 // "small". It gives a pass of its own. So "small invoices skip review" stands, and a second way round is still a
 // bypass.
 
-import { spend } from "../util/budget.js";
 import { groupBy, lazy, remember } from "../util/collections.js";
+import { spend } from "../util/limits.js";
 import type { Dominators } from "./dominators.js";
 import { type Graph, type Link, leadingTo, ledToFrom, routeTo, type Trail, type Vertex } from "./graph.js";
 import { choiceOf, isEnd, isGateOrCheck } from "./passes.js";

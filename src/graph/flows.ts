@@ -1,9 +1,9 @@
 // One tool follows another if a route leads from a holder of the first to a holder of the second. That route is a flow.
 // It is unreviewed if it collects no gate's pass: edit → test → deploy is, and edit → review → deploy is not.
 
-import { spend } from "../util/budget.js";
 import { lazy, sortedUnique } from "../util/collections.js";
-import { sha256 } from "../util/json/canonical.js";
+import { sha256 } from "../util/json/print.js";
+import { spend } from "../util/limits.js";
 import {
   EMPTY_SET,
   intersection,

@@ -2,9 +2,9 @@
 // which tool follows which. A format describes its nodes as `Step`s, and says which branch is a yes. Nothing here
 // recurses, so a long chain cannot overflow the stack.
 
-import type { FullEdge } from "../schema/bundle-reports.js";
-import { COST, spend } from "../util/budget.js";
+import type { FullEdge } from "../schema/reports.js";
 import { byCodePoint } from "../util/collections.js";
+import { COST, spend } from "../util/limits.js";
 import type { Patterns } from "./patterns.js";
 
 /** A node of a workflow, as its format describes it. */

@@ -1,5 +1,5 @@
-import { COST, memoized, spend } from "../util/budget.js";
 import { lazy, remember, sortedUnique } from "../util/collections.js";
+import { COST, memoized, spend } from "../util/limits.js";
 import { Dominators } from "./dominators.js";
 import { doesWork, everyChoice, type Finder, findWaysRound, type WaysRound } from "./exemptions.js";
 import { type Graph, type Link, leadingTo, type Vertex } from "./graph.js";

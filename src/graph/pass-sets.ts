@@ -1,4 +1,4 @@
-import { COST, spend } from "../util/budget.js";
+import { COST, spend } from "../util/limits.js";
 import { EMPTY_SET, type SharedSet, singleton, spanFor, union, without } from "../util/shared-set.js";
 import { type Graph, type Link, leadingTo, type Vertex } from "./graph.js";
 import type { LinkPasses } from "./passes.js";

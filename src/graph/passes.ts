@@ -1,7 +1,7 @@
 // A run collects a pass when it leaves a gate on anything but a refusal. In draft → review → send, every run that gets
 // to `send` has review's pass. That is what "send needs approval" means here, whatever the gate is called.
 
-import { memoized } from "../util/budget.js";
+import { memoized } from "../util/limits.js";
 import type { Link, Vertex } from "./graph.js";
 
 /** Something that a run collects on its way: a gate's answer, an exemption, or the output of a join behind a gate. */

@@ -1,4 +1,4 @@
-import { COST, spend } from "../util/budget.js";
+import { COST, spend } from "../util/limits.js";
 
 // Only `exact`, `*`, `prefix*` and `*suffix` mean the same in every Harn release. Any other pattern surely matches
 // only itself, and may match whatever a glob would.

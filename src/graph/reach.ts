@@ -1,4 +1,4 @@
-import { COST, spend } from "../util/budget.js";
+import { COST, spend } from "../util/limits.js";
 import { arrive, type Graph, type Link, routeTo, type Trail, type Vertex } from "./graph.js";
 import type { LinkPasses, Pass } from "./passes.js";
 

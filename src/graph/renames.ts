@@ -1,8 +1,8 @@
 // Pairs removed nodes with added ones, so that a renamed node is compared with its old self.
 
-import { COST, memoized, spend } from "../util/budget.js";
 import { groupBy, remember } from "../util/collections.js";
-import { canonical } from "../util/json/canonical.js";
+import { canonical } from "../util/json/print.js";
+import { COST, memoized, spend } from "../util/limits.js";
 import type { Graph, Vertex } from "./graph.js";
 
 /** A neighbour with more edges than this suggests no partners, or a hub would make every pair a candidate. */

@@ -1,8 +1,8 @@
 // Two versions of a graph side by side: which edges are new, and which of the earlier version's passes each edge of the
 // later one gives. Only earlier gates count, since the author of a change also writes its new ones.
 
-import { COST, memoized, spend } from "../util/budget.js";
 import { groupBy, lazy } from "../util/collections.js";
+import { COST, memoized, spend } from "../util/limits.js";
 import { type Graph, idsAlong, type Link, type Step, type Vertex } from "./graph.js";
 import { Guards } from "./guards.js";
 import { isEnd, type Pass, type Passes } from "./passes.js";

@@ -1,6 +1,6 @@
 // What lies before each node, on a graph that may have cycles.
 
-import { COST, spend } from "../util/budget.js";
+import { COST, spend } from "../util/limits.js";
 import { EMPTY_SET, intersection, type SharedSet, union, unionOf, without } from "../util/shared-set.js";
 import type { Link, Vertex } from "./graph.js";
 

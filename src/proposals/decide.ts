@@ -2,10 +2,9 @@ import type { Proposal } from "../schema/proposals.js";
 import { type Problem, problem } from "../util/errors.js";
 import { proposalFor } from "./access.js";
 import { applyResult } from "./evaluation.js";
-import type { ShownProposal } from "./json.js";
 import { type Act, actOn, shownProposal } from "./reevaluate.js";
 import { dataFrom, type RequestContext, urgently } from "./service.js";
-import type { ProposalHead } from "./store/proposals.js";
+import type { ProposalHead, ShownProposal } from "./store/proposals.js";
 import type { ReviewerInput } from "./tasks.js";
 
 /** The proposal as it now stands. A refusal is returned and not thrown, since its new judgement is committed too. */

@@ -6,12 +6,18 @@ import { fault, malformed, PatchgateError, problem } from "../util/errors.js";
 import { show } from "../util/text.js";
 import { maySee, oneAtATime, writeTo } from "./access.js";
 import { applyResult, columnsOf, currentInput, type Evaluation, evaluate, withEvaluation } from "./evaluation.js";
-import type { ShownProposal } from "./json.js";
 import type { Judgement } from "./judge.js";
 import { bytesOfTexts, MOST_KEPT, MOST_PENDING, noSuchRevision, noSuchWorkflow } from "./limits.js";
 import { awaitProposal, sweep } from "./reevaluate.js";
 import { dataFrom, type RequestContext } from "./service.js";
-import { addProposal, addRepeatedRequest, countPending, findRepeated, findRequest } from "./store/proposals.js";
+import {
+  addProposal,
+  addRepeatedRequest,
+  countPending,
+  findRepeated,
+  findRequest,
+  type ShownProposal,
+} from "./store/proposals.js";
 import type { Db, ProposalRow, WorkflowRow } from "./store/tables.js";
 import { addUsage } from "./store/tokens.js";
 import { findWorkflow } from "./store/workflows.js";

@@ -1,21 +1,21 @@
-// Reading workflows, revisions, proposals and reports. Each function gives its answer's text.
-
 import type { AnswerFormat } from "../report/answer.js";
 import type { ProposalStatus, View } from "../schema/orders.js";
-import { jsonText } from "../util/json/print.js";
+import type { ProposalItem } from "../schema/proposals.js";
+import { jsonText, jsonWith } from "../util/json/print.js";
 import type { AnswerBody } from "../util/runner.js";
 import { maySee, readWorkflow } from "./access.js";
 import { baselinesOf } from "./evaluation.js";
-import { proposalItemJson } from "./json.js";
 import { checkWorkflowId, noSuchRevision, noSuchWorkflow } from "./limits.js";
 import { refreshed, sweep } from "./reevaluate.js";
 import { readRevision } from "./revisions.js";
-import { answerTo, NO_BODY, type RequestContext } from "./service.js";
+import { answerTo, NO_BODY, type ProposalService, type RequestContext } from "./service.js";
 import type { PageRange } from "./store/pages.js";
-import { listProposals, type ProposalWith, readProposal } from "./store/proposals.js";
+import { listProposals, type ProposalWith, readProposal, type ShownProposal } from "./store/proposals.js";
 import { rulesWith } from "./store/starts.js";
 import { findWorkflow, listRevisions, listWorkflows } from "./store/workflows.js";
 import type { ShownAs } from "./tasks.js";
+
+// Reading workflows, revisions, proposals and reports. Each function gives its answer's text.
 
 export async function workflowsJson(context: RequestContext, range: PageRange): Promise<string> {
   await sweep(context, context.caller.workflows);
@@ -131,3 +131,27 @@ export async function proposalReport(
   const shown = shownAs(proposal, isSinceApproved);
   return answerTo(context, { step: "report", body: NO_BODY, stored, shown, format, settings: { ...settings, view } });
 }
+
+// What is large goes out as the store has it, without being read.
+
+const fieldsOf = (service: ProposalService, row: ProposalWith<never>): Omit<ProposalItem, "reasons"> => ({
+  id: row.id,
+  workflow: row.workflow,
+  status: row.status,
+  headline: JSON.parse(row.headline),
+  author: row.author,
+  note: JSON.parse(row.note),
+  created_at: row.created_at,
+  base_revision: row.base_revision,
+  approved_revision: row.approved_revision,
+  revision: row.revision,
+  review_hash: row.review_hash,
+  decision: JSON.parse(row.decision),
+  url: `${service.publicUrl}/#/proposals/${row.id}`,
+});
+
+export const proposalItemJson = (service: ProposalService, row: ProposalWith<"reasons">): string =>
+  jsonWith(fieldsOf(service, row), { reasons: row.reasons });
+
+export const proposalJson = (service: ProposalService, row: ShownProposal): string =>
+  jsonWith(fieldsOf(service, row), { reasons: row.reasons, change: row.change, report: row.report });

@@ -6,7 +6,6 @@ import { twinHeadline } from "../report/render/headline.js";
 import { PatchgateError, problem } from "../util/errors.js";
 import { oneAtATime, proposalFor, writeTo } from "./access.js";
 import { baselinesOf, columnsOf, currentInput, type Evaluation, evaluate, withEvaluation } from "./evaluation.js";
-import { SHOWN_COLUMNS, type ShownProposal } from "./json.js";
 import { backgroundContext, type ProposalService, type RequestContext } from "./service.js";
 import {
   findProposal,
@@ -14,6 +13,8 @@ import {
   type ProposalHead,
   type ProposalWith,
   readProposal,
+  SHOWN_COLUMNS,
+  type ShownProposal,
   setSuspension,
   updateProposal,
 } from "./store/proposals.js";

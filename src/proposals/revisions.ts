@@ -3,7 +3,7 @@ import { publicKeyOf, type SigningKey } from "../receipts/keys.js";
 import { isSignedBy } from "../receipts/receipt.js";
 import type { Receipt, ReceiptStatement } from "../schema/receipt.js";
 import { problem } from "../util/errors.js";
-import { sha256 } from "../util/json/canonical.js";
+import { sha256 } from "../util/json/print.js";
 import { show } from "../util/text.js";
 import type { Reserve } from "./store/pages.js";
 import { listKeys } from "./store/starts.js";

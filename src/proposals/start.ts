@@ -9,8 +9,7 @@ import { TOKEN_ROLES, type TokenRole } from "../schema/orders.js";
 import type { Receipt } from "../schema/receipt.js";
 import { decode } from "../util/decode.js";
 import { diskProblem, PatchgateError, problem } from "../util/errors.js";
-import { hashOf } from "../util/json/canonical.js";
-import { jsonText } from "../util/json/print.js";
+import { hashOf, jsonText } from "../util/json/print.js";
 import { showAsSpelt } from "../util/text.js";
 import { KeyedMutex } from "./keyed-mutex.js";
 import { Sweeper } from "./reevaluate.js";
@@ -22,14 +21,7 @@ import { findNewestStart, recordStart } from "./store/starts.js";
 import type { Store } from "./store/store.js";
 import type { Db, StartRow } from "./store/tables.js";
 import { addToken, listTokens } from "./store/tokens.js";
-import {
-  findWorkflow,
-  hasWorkflows,
-  lockOfWorkflow,
-  replaceReceipt,
-  saveWorkflow,
-  workflowsNotSignedBy,
-} from "./store/workflows.js";
+import * as workflows from "./store/workflows.js";
 import type { Rules } from "./tasks.js";
 import { Waiters } from "./waiters.js";
 
@@ -47,7 +39,7 @@ export interface StartOptions
 async function refuseForgottenConfig(db: Db, last: StartRow | undefined, flags: StartOptions["flags"]): Promise<void> {
   if (flags.config || flags.noConfig) return;
   // A store that has lost the record of its last start may have had both.
-  const mayHaveHad = !last && (await hasWorkflows(db));
+  const mayHaveHad = !last && (await workflows.hasWorkflows(db));
   const { has_config, has_ceiling } = last ?? { has_config: mayHaveHad, has_ceiling: mayHaveHad };
   const isForgotten = flags.ceiling ? has_config && has_ceiling : has_config || has_ceiling;
   if (!isForgotten) return;
@@ -65,7 +57,7 @@ const readOwnKey = (file: string): Promise<SigningKey> =>
 /** A folder's own key, which it makes if it has never signed. Hosts would trust no other than the last one. */
 async function ownKeyOf(db: Db, folder: string, last: StartRow | undefined): Promise<SigningKey> {
   const file = join(folder, KEY_FILE);
-  const hasSigned = await hasWorkflows(db);
+  const hasSigned = await workflows.hasWorkflows(db);
   if (!hasSigned) createPrivateFile(file, newKey().pem);
   const key = existsSync(file) ? await readOwnKey(file) : undefined;
   if (key && (!hasSigned || key.keyid === last?.keyid)) return key;
@@ -110,21 +102,21 @@ export async function openService(
 
 /** Adds the key's signature to a workflow's current receipt, so that verifiers can drop every other key. */
 async function countersign(db: Db, { key }: ProposalService, id: string): Promise<void> {
-  const head = await findWorkflow(db, id);
+  const head = await workflows.findWorkflow(db, id);
   if (!head || head.keyid === key.keyid) return;
   const row = await readRevision(db, key, head);
   const receipt: Receipt = JSON.parse(row.receipt);
   const isSigned = isSignedBy(receipt, publicKeyOf(key.publicKey));
-  if (!isSigned) await replaceReceipt(db, row, JSON.stringify(withSignature(receipt, key)));
+  if (!isSigned) await workflows.replaceReceipt(db, row, JSON.stringify(withSignature(receipt, key)));
   const { seq: _seq, ...columns } = head;
-  await saveWorkflow(db, { ...columns, keyid: key.keyid });
+  await workflows.saveWorkflow(db, { ...columns, keyid: key.keyid });
 }
 
 const WORKFLOWS_AT_ONCE = 50;
 
 /** A damaged revision is left unsigned. What an interrupted start did not reach, the next one does. */
 async function countersignAll(service: ProposalService): Promise<void> {
-  const ids = await service.store.read((db) => workflowsNotSignedBy(db, service.key.keyid));
+  const ids = await service.store.read((db) => workflows.workflowsNotSignedBy(db, service.key.keyid));
   const unlessDamaged = (error: unknown) => {
     if (!(error instanceof PatchgateError)) throw error;
     service.onError(error);
@@ -134,7 +126,7 @@ async function countersignAll(service: ProposalService): Promise<void> {
     const signSome = async (db: Db) => {
       for (const id of some) await countersign(db, service, id).catch(unlessDamaged);
     };
-    await service.store.write({ exclusive: some.map(lockOfWorkflow) }, signSome, { isUrgent: true });
+    await service.store.write({ exclusive: some.map(workflows.lockOfWorkflow) }, signSome, { isUrgent: true });
   }
 }
 

@@ -10,11 +10,10 @@ import { outcomeOfReport } from "../report/verdict.js";
 import type { Bundle } from "../schema/bundle.js";
 import type { LabelLists } from "../schema/config.js";
 import { read } from "../schema/read.js";
-import type { Report } from "../schema/report.js";
+import type { Report } from "../schema/reports.js";
 import { fault, malformed } from "../util/errors.js";
-import { hashOf } from "../util/json/canonical.js";
 import { parseStored } from "../util/json/parse.js";
-import { jsonText } from "../util/json/print.js";
+import { hashOf, jsonText } from "../util/json/print.js";
 import type { Limits } from "../util/limits.js";
 import { show } from "../util/text.js";
 import {

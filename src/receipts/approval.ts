@@ -2,7 +2,7 @@ import type { KeyObject } from "node:crypto";
 import { VERSION } from "../report/report.js";
 import type { Review } from "../report/review.js";
 import type { Receipt, ReceiptPredicate } from "../schema/receipt.js";
-import type { SignedApproval } from "../schema/report.js";
+import type { SignedApproval } from "../schema/reports.js";
 import { unlessProblem } from "../util/errors.js";
 import type { Limits } from "../util/limits.js";
 import { show, showAsSpelt } from "../util/text.js";

@@ -1,7 +1,7 @@
 // An answer as text, in the format that was asked for.
 
 import type { Settings } from "../formats/settings.js";
-import type { Report, VerdictReport } from "../schema/report.js";
+import type { Report, VerdictReport } from "../schema/reports.js";
 import { sortedUnique } from "../util/collections.js";
 import { PatchgateError, type Problem } from "../util/errors.js";
 import { jsonParts } from "../util/json/print.js";

@@ -2,9 +2,7 @@
 
 import type { ChangeOutline, Outline, OutlineTrigger } from "../formats/format.js";
 import { edgeKey, type Graph, type GraphEdge, routeTo, type Step, type Vertex } from "../graph/graph.js";
-import type { FullEdge } from "../schema/bundle-reports.js";
-import type { Finding } from "../schema/findings.js";
-import type { GraphDiff } from "../schema/report.js";
+import type { Finding, FullEdge, GraphDiff } from "../schema/reports.js";
 import { difference, groupBy, remember } from "../util/collections.js";
 import { sameJson } from "../util/json/spelling.js";
 

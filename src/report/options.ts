@@ -6,8 +6,7 @@ import { check } from "../schema/read.js";
 import { type Fault, fault, malformed } from "../util/errors.js";
 import { copyJson } from "../util/json/parse.js";
 import { DEEPEST, DEFAULT_LIMITS, type Limits } from "../util/limits.js";
-import { chooseFrom, didYouMean } from "../util/suggestions.js";
-import { show } from "../util/text.js";
+import { chooseFrom, didYouMean, show } from "../util/text.js";
 import { isObject, member } from "../util/values.js";
 
 // A caller's options. A misspelt one must not quietly turn a check off, so each is known or refused.

@@ -3,10 +3,9 @@
 import manifest from "../../package.json" with { type: "json" };
 import type { Change } from "../formats/format.js";
 import type { Bundle } from "../schema/bundle.js";
-import type { Finding } from "../schema/findings.js";
 import type { Patch } from "../schema/patch.js";
-import type { Repair, Report, VerdictReport } from "../schema/report.js";
-import { hashOf } from "../util/json/canonical.js";
+import type { Finding, Repair, Report, VerdictReport } from "../schema/reports.js";
+import { hashOf } from "../util/json/print.js";
 import { type Evaluation, type EvaluationInput, evaluate, findingOf, type TracedFinding } from "./verdict.js";
 
 export const VERSION: string = manifest.version;

@@ -1,12 +1,14 @@
-// What the renderers are given: one review, or all those of a `check`.
-
 import type { Locator } from "../formats/files.js";
 import type { View } from "../schema/orders.js";
 import type { ProposalItem } from "../schema/proposals.js";
-import type { CheckReport, SignedApproval } from "../schema/report.js";
+import type { CheckReport, Report, SignedApproval } from "../schema/reports.js";
 import type { Problem } from "../util/errors.js";
+import { jsonText } from "../util/json/print.js";
+import { verdictViewOf } from "./report.js";
 import type { Review } from "./review.js";
 import { type Outcome, outcomeOfAll, outcomeOfBundle, outcomeOfRemark } from "./verdict.js";
+
+// What the renderers are given: one review, or all those of a `check`.
 
 /** A proposal, shown with its report against the current bundle. */
 export interface ProposalContext
@@ -73,4 +75,30 @@ export function notable({ bundles }: Results): BundleResult[] {
   return bundles
     .filter(({ status }) => status !== "unchanged")
     .sort((left, right) => urgencyOf(left) - urgencyOf(right));
+}
+
+export function renderJson(results: Results, indent = ""): string {
+  const { bundles, check } = results;
+  if (!check) return bundles.map(({ review }) => jsonText(review?.report, indent)).join("");
+  const inView = (report: Report) => (check.view === "verdict" ? verdictViewOf(report) : report);
+  const files = bundles.map(({ file = "", oldFile, status = "modified", review, problem, approval }) => ({
+    path: file,
+    old_path: oldFile ?? null,
+    status,
+    report: review ? inView(review.report) : null,
+    problem: problem ?? null,
+    approval: approval ?? null,
+  }));
+  const report: CheckReport = {
+    schema_version: 1,
+    valid: results.outcome === "accepted",
+    base: check.base,
+    base_name: check.base_name,
+    base_reason: check.base_reason,
+    base_tip: check.base_tip,
+    nothing_compared: check.nothing_compared,
+    files,
+    remarks: check.remarks,
+  };
+  return jsonText(report, indent);
 }

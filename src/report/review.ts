@@ -5,14 +5,20 @@ import type { Change, EditedPart, FileHistory, Policy } from "../formats/format.
 import { formatFor, idOf } from "../formats/index.js";
 import { type Ceilings, ceilingsOf, isLive, ParentCeiling, type Settings, ToolLabels } from "../formats/settings.js";
 import type { Bundle } from "../schema/bundle.js";
-import type { Preview, ValidationReport } from "../schema/bundle-reports.js";
-import type { CeilingReport, Decision, Finding } from "../schema/findings.js";
 import type { Patch } from "../schema/patch.js";
-import type { Report, VerdictReport } from "../schema/report.js";
+import type {
+  CeilingReport,
+  Decision,
+  Finding,
+  Preview,
+  Report,
+  ValidationReport,
+  VerdictReport,
+} from "../schema/reports.js";
 import type { BundleRequest, CeilingRequest, CompareRequest, DecideRequest, PatchRequest } from "../schema/requests.js";
-import { withBudget } from "../util/budget.js";
 import { problem } from "../util/errors.js";
-import { hashOf } from "../util/json/canonical.js";
+import { hashOf } from "../util/json/print.js";
+import { withBudget } from "../util/limits.js";
 import { type Diagram, diagramAround, diagramOfChange, type Extent } from "./diagram.js";
 import { type JudgedChange, permissionsAndCeiling, reportOf, verdictReportOf } from "./report.js";
 import {

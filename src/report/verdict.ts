@@ -4,11 +4,17 @@
 import type { Fact, Facts, Format } from "../formats/format.js";
 import { type Ceilings, noticeRejects, type Settings } from "../formats/settings.js";
 import type { Bundle } from "../schema/bundle.js";
-import type { ValidationReport } from "../schema/bundle-reports.js";
-import type { CeilingReport, Decision, Finding } from "../schema/findings.js";
-import type { Remark, Report, VerdictReport } from "../schema/report.js";
+import type {
+  CeilingReport,
+  Decision,
+  Finding,
+  Remark,
+  Report,
+  ValidationReport,
+  VerdictReport,
+} from "../schema/reports.js";
 import type { Problem } from "../util/errors.js";
-import { canonical, sha256 } from "../util/json/canonical.js";
+import { canonical, sha256 } from "../util/json/print.js";
 
 /** All that a verdict depends on, beside the change itself. */
 export interface EvaluationInput {

@@ -11,6 +11,9 @@ export const mapOf = <T extends z.ZodType>(value: T) => z.record(text, value);
 export const suchAs = <const Value extends string>(values: readonly Value[]) =>
   text.meta({ examples: values }) as z.ZodType<Value | (string & {}), Value | (string & {})>;
 
+/** An object with a name of its own in `schemas/` and `openapi.yaml`. */
+export const named = <Fields extends z.ZodRawShape>(id: string, fields: Fields) => z.object(fields).meta({ id });
+
 /** One of Harn's shapes: any field may be left out, and unknown keys are kept. */
 export const shape = <Fields extends z.ZodRawShape>(id: string, fields: Fields) =>
   z.object(fields).partial().meta({ id });
@@ -22,3 +25,27 @@ export const defaultsTo = (value: unknown) => ({ default: value });
 export const sinceLayout = (layout: number) => ({ "x-digest-layout": layout });
 
 export const OUTSIDE_DIGEST = { "x-digest-layout": null };
+
+/** The part of JSON Schema that our formats use. */
+export interface JsonSchema {
+  $schema?: string;
+  $id?: string;
+  $ref?: string;
+  $defs?: Record<string, JsonSchema>;
+  type?: string | string[];
+  description?: string;
+  default?: unknown;
+  const?: unknown;
+  enum?: unknown[];
+  examples?: unknown[];
+  properties?: Record<string, JsonSchema>;
+  additionalProperties?: JsonSchema | boolean;
+  items?: JsonSchema;
+  anyOf?: JsonSchema[];
+  oneOf?: JsonSchema[];
+  "x-digest-layout"?: number | null;
+  /** Only in the compiled validators, on the schema that every unknown key fails. */
+  knownKeys?: string[];
+}
+
+export const nameOfRef = (ref: string): string => ref.slice(ref.lastIndexOf("/") + 1);

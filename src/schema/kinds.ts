@@ -50,10 +50,7 @@ export const WIDENINGS = {
     summary: "Something that needed approval no longer does.",
     remedy: "Keep the earlier entries of approval_required.",
   },
-  tool_policy: {
-    summary: "The bundle no longer denies a tool.",
-    remedy: "Keep the earlier denials in tool_policy.",
-  },
+  tool_policy: { summary: "The bundle no longer denies a tool.", remedy: "Keep the earlier denials in tool_policy." },
   argument_constraint: {
     summary: "A tool takes arguments that it refused.",
     remedy: "Keep the earlier constraint, or one with narrower patterns.",
@@ -118,10 +115,7 @@ export const WIDENINGS = {
 
 /** Changes that grant nothing. The risks among them reject unless they are allowed, and the rest only on request. */
 export const NOTICES = {
-  text: {
-    summary: "A prompt, label or capsule changed.",
-    remedy: "Read the new text: what it says is not judged.",
-  },
+  text: { summary: "A prompt, label or capsule changed.", remedy: "Read the new text: what it says is not judged." },
   model: {
     summary: "A node's model policy changed.",
     remedy: "Check that the model and its provider may see this data.",
@@ -178,14 +172,8 @@ export const NOTICES = {
     summary: "A new gate guards nothing.",
     remedy: "Remove the direct edge with remove_edge, in a patch of schema_version 2.",
   },
-  signature_removed: {
-    summary: "The bundle is no longer signed.",
-    remedy: "Sign the result again.",
-  },
-  no_effect: {
-    summary: "Nothing changed.",
-    remedy: "Check that this is the change that you meant to send.",
-  },
+  signature_removed: { summary: "The bundle is no longer signed.", remedy: "Sign the result again." },
+  no_effect: { summary: "Nothing changed.", remedy: "Check that this is the change that you meant to send." },
 } as const satisfies Record<string, Kind>;
 
 export type WideningKind = keyof typeof WIDENINGS;

@@ -1,63 +1,58 @@
 import { z } from "zod";
 import { Bundle } from "./bundle.js";
-import { count, text, texts } from "./fields.js";
-import { Finding } from "./findings.js";
+import { count, named, text, texts } from "./fields.js";
 import { PROPOSAL_STATUSES, TOKEN_ROLES } from "./orders.js";
 import { Patch } from "./patch.js";
-import { HolderChange, ProblemSchema, Report } from "./report.js";
+import { Finding, HolderChange, ProblemSchema, Report } from "./reports.js";
 
 // What the routes that need a store answer.
 
 const listOf = <Item extends z.ZodType>(id: string, item: Item) =>
   z.object({ items: z.array(item), next: text.nullable().describe("The next page's cursor.") }).meta({ id });
 
-export const Caller = z
-  .object({ name: text, role: z.enum(TOKEN_ROLES), workflows: texts.nullable().describe("Null unless confined.") })
-  .meta({ id: "Caller" });
+export const Caller = named("Caller", {
+  name: text,
+  role: z.enum(TOKEN_ROLES),
+  workflows: texts.nullable().describe("Null unless confined."),
+});
 
-const WorkflowItem = z
-  .object({ id: text, revision: count, hash: text, updated_at: text, pending: count })
-  .meta({ id: "WorkflowItem" });
+const WorkflowItem = named("WorkflowItem", { id: text, revision: count, hash: text, updated_at: text, pending: count });
 
 export const StoredWorkflow = WorkflowItem.extend({
   approved_revision: count.describe("The last revision that a person approved."),
 }).meta({ id: "StoredWorkflow" });
 
-const RevisionItem = z
-  .object({
-    revision: count,
-    hash: text,
-    created_at: text,
-    proposal: text,
-    author: text,
-    approved_by: text.nullable(),
-    reason: text.nullable(),
-    holders: z.array(HolderChange),
-  })
-  .meta({ id: "RevisionItem" });
+const RevisionItem = named("RevisionItem", {
+  revision: count,
+  hash: text,
+  created_at: text,
+  proposal: text,
+  author: text,
+  approved_by: text.nullable(),
+  reason: text.nullable(),
+  holders: z.array(HolderChange),
+});
 
 const Reason = Finding.extend({
   since_revision: count.nullable().describe("The revision against which it was found."),
 }).meta({ id: "Reason" });
 
-const ProposalItem = z
-  .object({
-    id: text,
-    workflow: text,
-    status: z.enum(PROPOSAL_STATUSES),
-    headline: text,
-    reasons: z.array(Reason).describe("The widenings and risks, against the current and the approved bundle."),
-    author: text,
-    note: text.nullable().describe("The author's claim. It was not checked."),
-    created_at: text,
-    base_revision: count.nullable(),
-    approved_revision: count.nullable(),
-    revision: count.nullable().describe("The revision that it made."),
-    review_hash: text.nullable().describe("Send it back to approve. Null unless it is pending."),
-    decision: z.object({ by: text, reason: text.nullable(), at: text }).nullable(),
-    url: text,
-  })
-  .meta({ id: "ProposalItem" });
+const ProposalItem = named("ProposalItem", {
+  id: text,
+  workflow: text,
+  status: z.enum(PROPOSAL_STATUSES),
+  headline: text,
+  reasons: z.array(Reason).describe("The widenings and risks, against the current and the approved bundle."),
+  author: text,
+  note: text.nullable().describe("The author's claim. It was not checked."),
+  created_at: text,
+  base_revision: count.nullable(),
+  approved_revision: count.nullable(),
+  revision: count.nullable().describe("The revision that it made."),
+  review_hash: text.nullable().describe("Send it back to approve. Null unless it is pending."),
+  decision: z.object({ by: text, reason: text.nullable(), at: text }).nullable(),
+  url: text,
+});
 
 export const Proposal = ProposalItem.extend({
   change: z
@@ -73,7 +68,7 @@ export const ProposalProblem = ProblemSchema.extend({ proposal: Proposal.optiona
 export const WorkflowList = listOf("WorkflowList", WorkflowItem);
 export const RevisionList = listOf("RevisionList", RevisionItem);
 export const ProposalList = listOf("ProposalList", ProposalItem);
-export const KeyList = z.object({ keys: z.array(z.object({ keyid: text, public_key: text })) }).meta({ id: "KeyList" });
+export const KeyList = named("KeyList", { keys: z.array(z.object({ keyid: text, public_key: text })) });
 
 export type Caller = z.output<typeof Caller>;
 export type StoredWorkflow = z.output<typeof StoredWorkflow>;

@@ -2,15 +2,13 @@
 
 import { decode } from "../util/decode.js";
 import { type Fault, fault, faultsOf, malformed } from "../util/errors.js";
-import { parseJson } from "../util/json/parse.js";
-import { type Position, positionsInJson } from "../util/json/positions.js";
+import { type Position, parseJson, positionsInJson } from "../util/json/parse.js";
 import { checkLimit, type Limits, MAX_FAULTS } from "../util/limits.js";
-import { chooseFrom, didYouMean, nearestName } from "../util/suggestions.js";
-import { show } from "../util/text.js";
+import { chooseFrom, didYouMean, nearestName, show } from "../util/text.js";
 import { isObject, type Path, pathOf, pointerTo, valueAt } from "../util/values.js";
 import type { Bundle } from "./bundle.js";
 import type { Config } from "./config.js";
-import type { JsonSchema } from "./json-schema.js";
+import type { JsonSchema } from "./fields.js";
 import type { Patch } from "./patch.js";
 import type { Ceiling } from "./policies.js";
 import type { Receipt, ReceiptStatement } from "./receipt.js";

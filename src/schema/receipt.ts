@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, mapOf, text } from "./fields.js";
+import { count, mapOf, named, text } from "./fields.js";
 
 export const Receipt = z
   .object({
@@ -9,24 +9,22 @@ export const Receipt = z
   })
   .meta({ id: "Receipt", description: "A DSSE envelope, signed with Ed25519." });
 
-const ReceiptPredicate = z
-  .object({
-    workflow: text,
-    revision: count.nullable(),
-    before: text.nullable().describe("The hash of the bundle that was replaced. Null for a new workflow."),
-    result: text.describe("The bundle's hash."),
-    previous_receipt: text.nullable().describe("The SHA-256 of the decoded payload of the revision before."),
-    author: text.nullable(),
-    approved_by: text.nullable().describe("Null for a change that needed no person."),
-    reason: text.nullable(),
-    findings: z.array(z.object({ kind: text, detail: text, fingerprint: text })).describe("What was approved."),
-    issued_at: text,
-    expires_at: text.nullable(),
-    version: text,
-    file: text.optional().describe("From patchgate approve: the path from the repository's root."),
-    repository: text.optional().describe("From patchgate approve: the first commit, by first parents."),
-  })
-  .meta({ id: "ReceiptPredicate" });
+const ReceiptPredicate = named("ReceiptPredicate", {
+  workflow: text,
+  revision: count.nullable(),
+  before: text.nullable().describe("The hash of the bundle that was replaced. Null for a new workflow."),
+  result: text.describe("The bundle's hash."),
+  previous_receipt: text.nullable().describe("The SHA-256 of the decoded payload of the revision before."),
+  author: text.nullable(),
+  approved_by: text.nullable().describe("Null for a change that needed no person."),
+  reason: text.nullable(),
+  findings: z.array(z.object({ kind: text, detail: text, fingerprint: text })).describe("What was approved."),
+  issued_at: text,
+  expires_at: text.nullable(),
+  version: text,
+  file: text.optional().describe("From patchgate approve: the path from the repository's root."),
+  repository: text.optional().describe("From patchgate approve: the first commit, by first parents."),
+});
 
 export const ReceiptStatement = z
   .object({

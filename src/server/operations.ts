@@ -8,16 +8,7 @@ import {
   reviewAnswer,
   settingsFor,
 } from "../report/answer.js";
-import {
-  accepted,
-  type BareReview,
-  ceilingReportOf,
-  decisionOf,
-  previewOf,
-  reviewEditInView,
-  reviewPatchInView,
-  validationOf,
-} from "../report/review.js";
+import * as reviews from "../report/review.js";
 import type { Judged } from "../report/verdict.js";
 import type { InputFormat, Inputs } from "../schema/read.js";
 import { problem } from "../util/errors.js";
@@ -32,15 +23,15 @@ export interface ServiceOperation<Takes extends InputFormat = InputFormat, Resul
   /** What is sent as JSON. */
   answerIn(result: Result): unknown;
   /** Only an operation that makes a review has formats for people. */
-  reviewIn?(result: Result): BareReview;
+  reviewIn?(result: Result): reviews.BareReview;
 }
 
 /** Lets the compiler infer what an operation takes and gives. */
 const operation = <Takes extends InputFormat, Result>(described: ServiceOperation<Takes, Result>) => described;
 
 const asReport = {
-  answerIn: ({ report }: BareReview) => report,
-  reviewIn: (review: BareReview) => review,
+  answerIn: ({ report }: reviews.BareReview) => report,
+  reviewIn: (review: reviews.BareReview) => review,
 };
 const answerIn = <T>({ answer }: Judged<T>) => answer;
 
@@ -49,38 +40,38 @@ export const OPERATIONS = {
   validatePatch: operation({
     takes: "PatchRequest",
 
-    run: reviewPatchInView,
+    run: reviews.reviewPatchInView,
     ...asReport,
   }),
   applyPatch: operation({
     takes: "PatchRequest",
 
-    run: (request, settings) => accepted(reviewPatchInView(request, settings)),
+    run: (request, settings) => reviews.accepted(reviews.reviewPatchInView(request, settings)),
     answerIn: ({ report, result }) => ({ report, bundle: result }),
     reviewIn: (review) => review,
   }),
   compareBundles: operation({
     takes: "CompareRequest",
 
-    run: reviewEditInView,
+    run: reviews.reviewEditInView,
     ...asReport,
   }),
   validateBundle: operation({
     takes: "BundleRequest",
 
-    run: validationOf,
+    run: reviews.validationOf,
     answerIn,
   }),
   previewBundle: operation({
     takes: "BundleRequest",
 
-    run: previewOf,
+    run: reviews.previewOf,
     answerIn,
   }),
   bundleCeiling: operation({
     takes: "CeilingRequest",
 
-    run: ceilingReportOf,
+    run: reviews.ceilingReportOf,
     answerIn,
   }),
   importBundle: operation({
@@ -92,7 +83,7 @@ export const OPERATIONS = {
   decideCall: operation({
     takes: "DecideRequest",
 
-    run: decisionOf,
+    run: reviews.decisionOf,
     answerIn,
   }),
 };

@@ -8,8 +8,7 @@ import { isOneOf, VIEWS, type View } from "../schema/orders.js";
 import { fault, malformed, problem } from "../util/errors.js";
 import { checkLimit, type Limits } from "../util/limits.js";
 import { LARGE_BODY } from "../util/runner.js";
-import { chooseFrom } from "../util/suggestions.js";
-import { show } from "../util/text.js";
+import { chooseFrom, show } from "../util/text.js";
 import { formatsOf, type OperationName } from "./operations.js";
 import type { QueryName } from "./routes.js";
 

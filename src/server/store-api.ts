@@ -1,7 +1,6 @@
 import { Callers, checkMayWrite } from "../proposals/access.js";
-import { proposalJson } from "../proposals/json.js";
 import { propose } from "../proposals/propose.js";
-import { revisionPart, workflowsJson } from "../proposals/read.js";
+import { proposalJson, revisionPart, workflowsJson } from "../proposals/read.js";
 import { awaitProposal, sweep } from "../proposals/reevaluate.js";
 import { backgroundContext, contextOf, type ProposalService, type RequestContext } from "../proposals/service.js";
 import { type FirstToken, makeFirstTokens, openService, type StartOptions } from "../proposals/start.js";

@@ -4,25 +4,15 @@ import type { Context, MiddlewareHandler } from "hono";
 import { every } from "hono/combine";
 import { etag, RETAINED_304_HEADERS } from "hono/etag";
 import { approve, type Decided, reject, withdraw } from "../proposals/decide.js";
-import { proposalJson } from "../proposals/json.js";
 import { LAST_REVISION } from "../proposals/limits.js";
 import { propose } from "../proposals/propose.js";
-import {
-  dryRun,
-  proposalReport,
-  proposalsJson,
-  revisionPart,
-  revisionsJson,
-  workflowJson,
-  workflowsJson,
-} from "../proposals/read.js";
+import * as reads from "../proposals/read.js";
 import { awaitProposal } from "../proposals/reevaluate.js";
 import type { RequestContext } from "../proposals/service.js";
 import type { AnswerFormat, ReportSummary } from "../report/answer.js";
 import { PROPOSAL_STATUSES } from "../schema/orders.js";
 import { problem } from "../util/errors.js";
-import { sha256 } from "../util/json/canonical.js";
-import { jsonText, jsonWith } from "../util/json/print.js";
+import { jsonText, jsonWith, sha256 } from "../util/json/print.js";
 import { type AnswerBody, LARGE_BODY } from "../util/runner.js";
 import { noToken } from "./auth.js";
 import type { Env } from "./context.js";
@@ -45,7 +35,7 @@ const ok = (body: AnswerBody, format: AnswerFormat = "json"): Reply => ({
 });
 
 function withProposal({ service }: RequestContext, { proposal, refusal }: Decided): Reply {
-  const text = proposalJson(service, proposal);
+  const text = reads.proposalJson(service, proposal);
   const reply = refusal
     ? { status: refusal.status, headers: PROBLEM_HEADERS, body: sendable(jsonWith(refusal, { proposal: text })) }
     : ok(text);
@@ -94,25 +84,25 @@ export function storeHandlers(store: StoreApi): Record<StoreRouteName, Middlewar
 
     keys: async (c) => send(c, ok(jsonText({ keys: await store.keys() }))),
 
-    listWorkflows: asCaller(async (context, c) => ok(await workflowsJson(context, rangeIn(c.req.query())))),
+    listWorkflows: asCaller(async (context, c) => ok(await reads.workflowsJson(context, rangeIn(c.req.query())))),
 
-    workflow: asCaller(async (context, c) => ok(await workflowJson(context, idIn(c)))),
+    workflow: asCaller(async (context, c) => ok(await reads.workflowJson(context, idIn(c)))),
 
     bundle: asCaller(async (context, c) => {
-      const text = await revisionPart(context, "bundle", idIn(c), revisionIn(c));
+      const text = await reads.revisionPart(context, "bundle", idIn(c), revisionIn(c));
       const reply = ok(text);
       return { ...reply, headers: { ...reply.headers, etag: `"${sha256(text)}"` } };
     }),
 
-    receipt: asCaller(async (context, c) => ok(await revisionPart(context, "receipt", idIn(c), revisionIn(c)))),
+    receipt: asCaller(async (context, c) => ok(await reads.revisionPart(context, "receipt", idIn(c), revisionIn(c)))),
 
     listRevisions: asCaller(async (context, c) =>
-      ok(await revisionsJson(context, idIn(c), c.req.query("tool") || undefined, rangeIn(c.req.query()))),
+      ok(await reads.revisionsJson(context, idIn(c), c.req.query("tool") || undefined, rangeIn(c.req.query()))),
     ),
 
     dryRun: asCaller(async (context, c) => {
       const presentation = readQuery("validatePatch", c.req);
-      return ok(await dryRun(context, idIn(c), c.get("body"), presentation), presentation.format);
+      return ok(await reads.dryRun(context, idIn(c), c.get("body"), presentation), presentation.format);
     }),
 
     propose: asCaller(async (context, c) => {
@@ -123,7 +113,7 @@ export function storeHandlers(store: StoreApi): Record<StoreRouteName, Middlewar
     listProposals: asCaller(async (context, c) => {
       const query = c.req.query();
       const filter = { workflow: query.workflow, status: choiceIn(query, "status", PROPOSAL_STATUSES) };
-      return ok(await proposalsJson(context, filter, rangeIn(query)));
+      return ok(await reads.proposalsJson(context, filter, rangeIn(query)));
     }),
 
     proposal: asCaller(async (context, c) =>
@@ -133,7 +123,7 @@ export function storeHandlers(store: StoreApi): Record<StoreRouteName, Middlewar
     proposalReport: asCaller(async (context, c) => {
       const presentation = readQuery("validatePatch", c.req);
       const isSinceApproved = choiceIn(c.req.query(), "since", ["approved"]) !== undefined;
-      return ok(await proposalReport(context, idIn(c), isSinceApproved, presentation), presentation.format);
+      return ok(await reads.proposalReport(context, idIn(c), isSinceApproved, presentation), presentation.format);
     }),
 
     approve: asCaller(async (context, c) => withProposal(context, await approve(context, idIn(c), c.get("body")))),

@@ -2,7 +2,7 @@
 
 import { answerProposalTask, type ProposalTask } from "../proposals/tasks.js";
 import type { Answer, AnswerFormat } from "../report/answer.js";
-import { ifQuick } from "../util/budget.js";
+import { ifQuick } from "../util/limits.js";
 import type { Work } from "../util/runner.js";
 import { answerToolCall, type McpMessage, type McpToolCall, readMcpMessage } from "./mcp/tasks.js";
 import { answerTo, type Job } from "./operations.js";

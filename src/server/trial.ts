@@ -1,18 +1,7 @@
 // What the review app asks beyond the API: to try a change, read a file, or draw a graph. Texts are read, judged and
 // written as the command line does files.
 
-import {
-  checkDocument,
-  contentOf,
-  type Locator,
-  locateIn,
-  naming,
-  type OpenedFile,
-  openFile,
-  type ParsedFile,
-  parseDocument,
-  STANDARD_INPUT,
-} from "../formats/files.js";
+import * as files from "../formats/files.js";
 import { idOf } from "../formats/index.js";
 import { asOfToday, type Settings } from "../formats/settings.js";
 import { type Answer, refusalOf } from "../report/answer.js";
@@ -87,7 +76,7 @@ const ANSWERERS = {
 
   /** The body is a file, in any syntax that the command line reads. */
   async bundle({ body, query, settings }: PageTask): Promise<OpenedBundle> {
-    const { value } = await parseDocument("Bundle", query.name ?? "", body, settings.limits);
+    const { value } = await files.parseDocument("Bundle", query.name ?? "", body, settings.limits);
     return { id: idOf(value) ?? "", json: jsonText(value) };
   },
 
@@ -124,8 +113,8 @@ export async function answerPageTask(task: PageTask): Promise<Answer> {
 // A change that is tried in the review app. Its texts are read, judged and written as the command line does files.
 
 interface ReadBox<Format extends InputFormat> {
-  opened?: OpenedFile;
-  document?: ParsedFile<Inputs[Format]>;
+  opened?: files.OpenedFile;
+  document?: files.ParsedFile<Inputs[Format]>;
   faults: Fault[];
 }
 
@@ -137,11 +126,11 @@ function readBox<Format extends InputFormat>(
   limits: Limits,
 ): Promise<ReadBox<Format>> {
   const bytes = Buffer.from(/^\s*```/.test(text) ? unfenced(text) : text);
-  return naming(box, async () => {
-    let opened: OpenedFile | undefined;
+  return files.naming(box, async () => {
+    let opened: files.OpenedFile | undefined;
     try {
-      opened = await openFile(name || STANDARD_INPUT, bytes, limits);
-      return { opened, document: checkDocument(formatOf(opened.value), opened, limits), faults: [] };
+      opened = await files.openFile(name || files.STANDARD_INPUT, bytes, limits);
+      return { opened, document: files.checkDocument(formatOf(opened.value), opened, limits), faults: [] };
     } catch (error) {
       if (error instanceof PatchgateError && error.problem.errors) return { opened, faults: error.problem.errors };
       throw error;
@@ -149,11 +138,15 @@ function readBox<Format extends InputFormat>(
   });
 }
 
-async function resultOf(bundle: ParsedFile<Bundle>, review: Review, limits: Limits): Promise<JudgedTrial["result"]> {
+async function resultOf(
+  bundle: files.ParsedFile<Bundle>,
+  review: Review,
+  limits: Limits,
+): Promise<JudgedTrial["result"]> {
   if (!review.patch || review.outcome !== "accepted") return null;
   try {
-    const text = Buffer.from(await contentOf(bundle, review, bundle.name, limits)).toString();
-    return { name: bundle.name === STANDARD_INPUT ? `patched.bundle.${bundle.syntax}` : bundle.name, text };
+    const text = Buffer.from(await files.contentOf(bundle, review, bundle.name, limits)).toString();
+    return { name: bundle.name === files.STANDARD_INPUT ? `patched.bundle.${bundle.syntax}` : bundle.name, text };
   } catch (error) {
     if (error instanceof PatchgateError) return { failure: error.problem.detail };
     throw error;
@@ -163,7 +156,7 @@ async function resultOf(bundle: ParsedFile<Bundle>, review: Review, limits: Limi
 const isBundle = (value: unknown): value is Bundle => documentKindOf(value) === "bundle";
 
 /** The app finds a box by the name that the report gives it, and two files may have the same one. */
-const called = (name: string, { linesOf }: ParsedFile<unknown>) => ({ name, linesOf });
+const called = (name: string, { linesOf }: files.ParsedFile<unknown>) => ({ name, linesOf });
 
 async function tryChange(request: TrialRequest, settings: Settings): Promise<TrialAnswer> {
   const { limits } = settings;
@@ -185,9 +178,9 @@ async function tryChange(request: TrialRequest, settings: Settings): Promise<Tri
   const review = isBundle(changed)
     ? reviewEdit({ ...common, before: bundle.document.value, after: changed }, settings)
     : reviewPatch({ ...common, bundle: bundle.document.value, patch: changed }, settings);
-  const locate: Locator = review.patch
-    ? locateIn(called("bundle", bundle.document), called("patch", change.document))
-    : locateIn(called("second-bundle", change.document));
+  const locate: files.Locator = review.patch
+    ? files.locateIn(called("bundle", bundle.document), called("patch", change.document))
+    : files.locateIn(called("second-bundle", change.document));
   const { repair } = review.report;
   return {
     page: renderHtml(resultsOf([{ review, locate }])),

@@ -1,6 +1,6 @@
 import type { Sized, Work } from "../util/runner.js";
+import type { WorkerMessage } from "./pool.js";
 import { replyTo } from "./tasks.js";
-import type { WorkerMessage } from "./worker-process.js";
 
 const CHUNK = 1 << 20;
 const encoder = new TextEncoder();

@@ -1,5 +1,5 @@
-import { COST, spend } from "./budget.js";
 import { remember } from "./collections.js";
+import { COST, spend } from "./limits.js";
 
 /**
  * A set of small whole numbers, as a binary tree with 256 of them in the bits of each leaf. It is never changed, so sets

@@ -5,10 +5,9 @@ import { type ComponentChildren, render } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { showAll } from "../util/text.js";
 import { address, hrefTo, scrollToPlace } from "./address.js";
-import { FailureNotice, Loaded } from "./parts/layout.js";
+import { Button, FailureNotice, Loaded } from "./parts/layout.js";
 import { ScreenAt } from "./screens.js";
-import { newQueryClient, SESSION_KEY } from "./service/api.js";
-import { loadVisitor, useVisitor, VisitorContext } from "./service/session.js";
+import { loadVisitor, newQueryClient, SESSION_KEY, useVisitor, VisitorContext } from "./service/api.js";
 import { keepToken, token } from "./service/storage.js";
 
 /** Each screen gets a new one, which takes the focus so that the keyboard starts from there. */
@@ -73,9 +72,7 @@ function Account() {
         <strong>{caller.name}</strong> <span class="badge plain">{caller.role}</span>
         {caller.workflows && <span class="soft"> of {showAll(caller.workflows)}</span>}
       </span>
-      <button type="button" onClick={() => keepToken(undefined)}>
-        Sign out
-      </button>
+      <Button onClick={() => keepToken(undefined)}>Sign out</Button>
     </>
   );
 }

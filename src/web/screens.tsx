@@ -2,7 +2,7 @@ import { type Address, hrefTo, numberIn } from "./address.js";
 import { Inbox, Proposals } from "./inbox.js";
 import { Empty, Heading } from "./parts/layout.js";
 import { ProposalScreen } from "./proposal/screen.js";
-import { useVisitor } from "./service/session.js";
+import { useVisitor } from "./service/api.js";
 import { SignInScreen } from "./sign-in.js";
 import { TrialScreen } from "./trial/screen.js";
 import { AddWorkflow } from "./workflows/add.js";

@@ -2,8 +2,7 @@ import { useMutation, useQueryClient } from "@tanstack/preact-query";
 import { useEffect, useState } from "preact/hooks";
 import { hrefTo, linkedToken } from "./address.js";
 import { FailureNotice, Heading, submitting, Waiting } from "./parts/layout.js";
-import { SESSION_KEY } from "./service/api.js";
-import { signIn, useVisitor } from "./service/session.js";
+import { SESSION_KEY, signIn, useVisitor } from "./service/api.js";
 import { token } from "./service/storage.js";
 
 export function SignInForm({ leadsTo }: { leadsTo?: string }) {

@@ -2,9 +2,8 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { previewBundle } from "../../src/index.js";
-import { canonical, hashOf } from "../../src/util/json/canonical.js";
 import { parseJson } from "../../src/util/json/parse.js";
-import { jsonParts, jsonText } from "../../src/util/json/print.js";
+import { canonical, hashOf, jsonParts, jsonText } from "../../src/util/json/print.js";
 import { DEFAULT_LIMITS } from "../../src/util/limits.js";
 import { forAll } from "../support/property.js";
 

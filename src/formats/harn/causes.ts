@@ -1,17 +1,17 @@
 // Several rules may see one edit. This merges their gains into causes, each of which becomes one finding.
 
-import type { Finding } from "../../schema/findings.js";
 import type { WideningKind } from "../../schema/kinds.js";
-import { COST, spend } from "../../util/budget.js";
+import type { Finding } from "../../schema/reports.js";
 import { remember, sortedUnique } from "../../util/collections.js";
-import { canonical } from "../../util/json/canonical.js";
+import { canonical } from "../../util/json/print.js";
+import { COST, spend } from "../../util/limits.js";
 import type { Path } from "../../util/values.js";
 import { spellsOut } from "../permissions.js";
 import type { Comparison } from "./comparison.js";
 import { entryAsReleased } from "./fingerprints.js";
 import type { BundleModel } from "./model/bundle.js";
 import { fieldsSetIn, SHAPES } from "./model/shapes.js";
-import type { ToolPolicy } from "./model/tool-policy.js";
+import type { ToolPolicy } from "./model/tools.js";
 import { explainGain, type Gain, gainsOf, kindOf, permissionOf } from "./rules/index.js";
 import { isFreeToTake } from "./rules/new-holders.js";
 import type { Explanation } from "./rules/rule.js";

@@ -2,7 +2,7 @@
 
 import type { Bundle } from "../../schema/bundle.js";
 import type { Operation, Patch } from "../../schema/patch.js";
-import type { GraphDiff } from "../../schema/report.js";
+import type { GraphDiff } from "../../schema/reports.js";
 import { lazy } from "../../util/collections.js";
 import type { NewKeyOf } from "../../util/json/rewrite.js";
 import { sameJson } from "../../util/json/spelling.js";

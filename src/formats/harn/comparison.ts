@@ -3,10 +3,10 @@
 import { Graph } from "../../graph/graph.js";
 import { covers, isExact, Patterns } from "../../graph/patterns.js";
 import { Routes } from "../../graph/routes.js";
-import { COST, memoized, spend } from "../../util/budget.js";
 import { groupBy, lazy, remember } from "../../util/collections.js";
-import { canonical } from "../../util/json/canonical.js";
+import { canonical } from "../../util/json/print.js";
 import { sameMember } from "../../util/json/spelling.js";
+import { COST, memoized, spend } from "../../util/limits.js";
 import { isBlank, type Path } from "../../util/values.js";
 import type { FileHistory } from "../format.js";
 import { ParentCeiling, ToolLabels } from "../settings.js";

@@ -1,9 +1,9 @@
 // Says whether one tool call would be allowed, held or denied. Findings use it to prove a gain with a call.
 
 import { mayMatch } from "../../graph/patterns.js";
-import type { Decision } from "../../schema/findings.js";
+import type { Decision } from "../../schema/reports.js";
 import type { Call } from "../../schema/requests.js";
-import { canonical } from "../../util/json/canonical.js";
+import { canonical } from "../../util/json/print.js";
 import { show } from "../../util/text.js";
 import { isObject, type JsonObject, member } from "../../util/values.js";
 import { admits, isRelative, orElse, type Permission, permissionValue, Roots, UNLIMITED } from "../permissions.js";

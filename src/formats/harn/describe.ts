@@ -3,10 +3,9 @@
 import { listDataFlows } from "../../graph/data-flows.js";
 import type { Graph, Vertex } from "../../graph/graph.js";
 import { Guards } from "../../graph/guards.js";
-import type { NodeAuthority } from "../../schema/findings.js";
-import type { HolderChange } from "../../schema/report.js";
-import { spendOnText } from "../../util/budget.js";
+import type { HolderChange, NodeAuthority } from "../../schema/reports.js";
 import { byCodePoint, sortedUnique } from "../../util/collections.js";
+import { spendOnText } from "../../util/limits.js";
 import { pointerTo } from "../../util/values.js";
 import type { Description, Outline } from "../format.js";
 import { describeAsPolicy } from "../permissions.js";

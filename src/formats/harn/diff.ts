@@ -4,9 +4,9 @@ import jsonPatch from "fast-json-patch";
 import { byEnds, edgeKey, fullEdge } from "../../graph/graph.js";
 import type { Bundle } from "../../schema/bundle.js";
 import { LEVELS, rank, TIERS } from "../../schema/orders.js";
-import type { GraphDiff, JsonPatchStep } from "../../schema/report.js";
+import type { GraphDiff, JsonPatchStep } from "../../schema/reports.js";
 import { byCodePoint, difference, groupBy, keysOfBoth, matchItems, sortedUnique } from "../../util/collections.js";
-import { canonical } from "../../util/json/canonical.js";
+import { canonical } from "../../util/json/print.js";
 import {
   copySpelling,
   isSpeltWithin,

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { byAllFields, fullEdge } from "../../graph/graph.js";
 import { remember, sortTexts } from "../../util/collections.js";
-import { canonical, containerText, sha256, type Writer } from "../../util/json/canonical.js";
+import { canonical, containerText, sha256, type Writer } from "../../util/json/print.js";
 import { isIntegerText, numberText } from "../../util/json/spelling.js";
 import { isContainer, isObject, type JsonObject } from "../../util/values.js";
 import type { BundleModel } from "./model/bundle.js";

@@ -2,6 +2,7 @@
 
 import { byAllFields, fullEdge } from "../../graph/graph.js";
 import type { Connector, Trigger } from "../../schema/bundle.js";
+import { CATCHUP_MODES, TRIGGER_KINDS } from "../../schema/orders.js";
 import type {
   EditableField,
   ExportNode,
@@ -9,11 +10,10 @@ import type {
   GraphExport,
   Preview,
   ValidationReport,
-} from "../../schema/bundle-reports.js";
-import { CATCHUP_MODES, TRIGGER_KINDS } from "../../schema/orders.js";
-import { COST, spend } from "../../util/budget.js";
+} from "../../schema/reports.js";
 import { byCodePoint, groupBy, remember, sortedUnique } from "../../util/collections.js";
-import { sha256 } from "../../util/json/canonical.js";
+import { sha256 } from "../../util/json/print.js";
+import { COST, spend } from "../../util/limits.js";
 import { escapeLabel } from "../../util/text.js";
 import { pointerStep } from "../../util/values.js";
 import type { BundleModel } from "./model/bundle.js";

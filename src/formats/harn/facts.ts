@@ -1,12 +1,12 @@
 // Turns causes and notices into facts, each with its sentence, hint and proof.
 
 import { exampleOf } from "../../graph/patterns.js";
-import type { Finding, Witness } from "../../schema/findings.js";
 import { type FindingKind, NOTICES, WIDENINGS } from "../../schema/kinds.js";
 import { DECISIONS, rank } from "../../schema/orders.js";
 import type { Operation } from "../../schema/patch.js";
+import type { Finding, Witness } from "../../schema/reports.js";
 import type { Call } from "../../schema/requests.js";
-import { COST, spend, spendOnText } from "../../util/budget.js";
+import { COST, spend, spendOnText } from "../../util/limits.js";
 import { show, showAll, showAsSpelt } from "../../util/text.js";
 import { nearest, type Path, pointerTo } from "../../util/values.js";
 import type { Fact } from "../format.js";
@@ -20,8 +20,7 @@ import { type Source, sourceOf } from "./model/runtime-settings.js";
 import { explainNotice, isRisk, type Notice } from "./notices/index.js";
 import { type Authors, authorOf } from "./patch/draft.js";
 import { permissionOf } from "./rules/index.js";
-import { type Explanation, pathIn } from "./rules/rule.js";
-import { byWayOf } from "./rules/wording.js";
+import { byWayOf, type Explanation, pathIn } from "./rules/rule.js";
 
 /** A fact, with the cause that a repair works from. A notice has none. */
 export interface BundleFact extends Fact {

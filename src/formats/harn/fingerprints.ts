@@ -2,15 +2,14 @@
 // or a value in an older form. All of those are in this file, which uses none of the code that words sentences.
 
 import type { Passes } from "../../graph/passes.js";
-import { memoized } from "../../util/budget.js";
 import { sortedUnique } from "../../util/collections.js";
-import { sha256 } from "../../util/json/canonical.js";
+import { sha256 } from "../../util/json/print.js";
+import { memoized } from "../../util/limits.js";
 import type { Path } from "../../util/values.js";
 import type { Policies } from "./model/effective-policy.js";
 import { annotationEntries, type NodeModel } from "./model/node.js";
 import { normalForm, SHAPES, type Shape, type TextChange } from "./model/shapes.js";
-import { TERM_KEYS, type ToolPolicy } from "./model/tool-policy.js";
-import { definitionTexts } from "./model/tools.js";
+import { definitionTexts, TERM_KEYS, type ToolPolicy } from "./model/tools.js";
 
 const LONGEST_ID = 100;
 const PLAIN_ID = /^[\p{L}\p{M}\p{N}_*./:@~+-]+$/u;

@@ -3,9 +3,9 @@
 import type { Vertex } from "../../graph/graph.js";
 import { NodePairs, pairAlike, tiesOf } from "../../graph/renames.js";
 import type { Bundle } from "../../schema/bundle.js";
-import { COST, memoized, spend } from "../../util/budget.js";
 import { byCodePoint, groupBy, sortedUnique } from "../../util/collections.js";
-import { canonical } from "../../util/json/canonical.js";
+import { canonical } from "../../util/json/print.js";
+import { COST, memoized, spend } from "../../util/limits.js";
 import { isObject, type JsonObject, omit } from "../../util/values.js";
 import type { BundleModel } from "./model/bundle.js";
 import { canonicalNode, mainSpellingOf, type NodeModel, nodeAt } from "./model/node.js";

@@ -1,7 +1,7 @@
 // What it takes to read another runtime's files as a Harn bundle. Each runtime has one file beside this.
 
 import { posix } from "node:path";
-import type { Imported } from "../../schema/bundle-reports.js";
+import type { Imported } from "../../schema/reports.js";
 import { fault, malformed } from "../../util/errors.js";
 import type { Section } from "./section.js";
 import type { Translation } from "./translation.js";

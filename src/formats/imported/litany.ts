@@ -1,6 +1,6 @@
 import type { Trigger } from "../../schema/bundle.js";
-import type { Imported } from "../../schema/bundle-reports.js";
-import { COST, spend } from "../../util/budget.js";
+import type { Imported } from "../../schema/reports.js";
+import { COST, spend } from "../../util/limits.js";
 import { show } from "../../util/text.js";
 import { isBlank } from "../../util/values.js";
 import { folderOf, type RuntimeDescriptor } from "./importer.js";

@@ -1,4 +1,4 @@
-import type { Imported } from "../../schema/bundle-reports.js";
+import type { Imported } from "../../schema/reports.js";
 import { show } from "../../util/text.js";
 import { TOOL_ACCESS } from "../harn/model/runtime-settings.js";
 import { ONE_FILE, type RuntimeDescriptor } from "./importer.js";

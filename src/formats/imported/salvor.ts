@@ -1,5 +1,5 @@
 import type { Node } from "../../schema/bundle.js";
-import type { Imported } from "../../schema/bundle-reports.js";
+import type { Imported } from "../../schema/reports.js";
 import { byCodePoint } from "../../util/collections.js";
 import { faultsOf } from "../../util/errors.js";
 import { parseJson } from "../../util/json/parse.js";

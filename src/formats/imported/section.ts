@@ -1,6 +1,5 @@
 import { fault, malformed, type PatchgateError } from "../../util/errors.js";
-import { chooseFrom } from "../../util/suggestions.js";
-import { show, showAsSpelt } from "../../util/text.js";
+import { chooseFrom, show, showAsSpelt } from "../../util/text.js";
 import { dotted, isObject, type JsonObject, member, omit, type Path } from "../../util/values.js";
 import type { Source } from "../harn/model/runtime-settings.js";
 

@@ -1,7 +1,7 @@
-import type { Imported } from "../../schema/bundle-reports.js";
 import { AUTH_LEVELS, isOneOf } from "../../schema/orders.js";
+import type { Imported } from "../../schema/reports.js";
 import { groupBy } from "../../util/collections.js";
-import { chooseFrom } from "../../util/suggestions.js";
+import { chooseFrom } from "../../util/text.js";
 import { isBlank, isObject, type JsonObject } from "../../util/values.js";
 import { type Source, VISIBILITIES } from "../harn/model/runtime-settings.js";
 import { ONE_FILE, type RuntimeDescriptor } from "./importer.js";

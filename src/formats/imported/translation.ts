@@ -1,9 +1,8 @@
 import type { Bundle, Edge, Node } from "../../schema/bundle.js";
-import type { Diagnostic, Imported } from "../../schema/bundle-reports.js";
 import type { Capability } from "../../schema/policies.js";
+import type { Diagnostic, Imported } from "../../schema/reports.js";
 import { sortedUnique } from "../../util/collections.js";
-import { didYouMean } from "../../util/suggestions.js";
-import { showAsSpelt } from "../../util/text.js";
+import { didYouMean, showAsSpelt } from "../../util/text.js";
 import { isObject, type JsonObject, type Path, pointerTo, setMember } from "../../util/values.js";
 import { type ImportedFrom, SETTINGS_PATH, type Source } from "../harn/model/runtime-settings.js";
 import { Tools } from "../harn/model/tools.js";
@@ -135,10 +134,7 @@ export class Translation {
       policy: { ...policy, tool_policy: this.#toolPolicy },
       metadata: {
         ...metadata,
-        patchgate: {
-          ...this.#settings,
-          opaque: { ...this.#opaque, nodes: this.#opaqueOfNodes },
-        },
+        patchgate: { ...this.#settings, opaque: { ...this.#opaque, nodes: this.#opaqueOfNodes } },
         imported_from: { runtime: this.#runtime, sources: this.#sources },
       },
     };

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { problem, unlessProblem } from "../../util/errors.js";
-import { hashOf } from "../../util/json/canonical.js";
 import { parseStored } from "../../util/json/parse.js";
+import { hashOf } from "../../util/json/print.js";
 import type { Engine } from "./engine.js";
 import type { Db } from "./tables.js";
 

@@ -181,3 +181,7 @@ export async function movedAmong(db: Db, ids: string[]): Promise<string[]> {
   }
   return moved;
 }
+
+export const SHOWN_COLUMNS = ["reasons", "change", "report"] as const;
+
+export type ShownProposal = ProposalWith<(typeof SHOWN_COLUMNS)[number]>;

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { sql } from "kysely";
 import type { Caller } from "../../schema/proposals.js";
-import { sha256 } from "../../util/json/canonical.js";
+import { sha256 } from "../../util/json/print.js";
 import type { Db } from "./tables.js";
 
 export interface TokenEntry extends Caller {

@@ -1,7 +1,7 @@
 import { isExact, mayMatch } from "../../graph/patterns.js";
 import type { RevisionItem, StoredWorkflow } from "../../schema/proposals.js";
-import type { HolderChange } from "../../schema/report.js";
-import { sha256 } from "../../util/json/canonical.js";
+import type { HolderChange } from "../../schema/reports.js";
+import { sha256 } from "../../util/json/print.js";
 import { bytesIn, numbersOfPage, type PageOf, type PageRange, pageOf, type Reserve } from "./pages.js";
 import type { Db, RevisionRow, WorkflowRow } from "./tables.js";
 

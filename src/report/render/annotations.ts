@@ -2,8 +2,8 @@
 
 import type { Log, Notification, Result } from "sarif";
 import type { Locatable, Location } from "../../formats/files.js";
-import type { Finding } from "../../schema/findings.js";
 import { KINDS } from "../../schema/kinds.js";
+import type { Finding } from "../../schema/reports.js";
 import { jsonText } from "../../util/json/print.js";
 import { plural, visible } from "../../util/text.js";
 import { VERSION } from "../report.js";

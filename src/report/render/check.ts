@@ -1,6 +1,6 @@
 // What every format for people says of a `check`, and of how to accept what it rejects.
 
-import type { SignedApproval } from "../../schema/report.js";
+import type { SignedApproval } from "../../schema/reports.js";
 import { jsonText } from "../../util/json/print.js";
 import { plural, show, showAll, showAsSpelt, showInCommand, showWords } from "../../util/text.js";
 import type { BundleResult, CheckSummary, Results } from "../results.js";

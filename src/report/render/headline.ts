@@ -1,11 +1,9 @@
 import type { Locator } from "../../formats/files.js";
-import type { Diagnostic } from "../../schema/bundle-reports.js";
-import type { Finding } from "../../schema/findings.js";
 import type { FindingKind } from "../../schema/kinds.js";
 import type { ProposalStatus } from "../../schema/orders.js";
 import type { Patch } from "../../schema/patch.js";
 import type { Reason } from "../../schema/proposals.js";
-import type { Remark, Report } from "../../schema/report.js";
+import type { Diagnostic, Finding, Remark, Report } from "../../schema/reports.js";
 import type { Problem } from "../../util/errors.js";
 import { plural, show, showAll, showAsSpelt } from "../../util/text.js";
 import { type BundleResult, notable, type ReportContext, type Results } from "../results.js";

@@ -1,24 +1,11 @@
-import type { Finding } from "../../schema/findings.js";
+import type { Finding } from "../../schema/reports.js";
 import { showAsSpelt } from "../../util/text.js";
 import { type BundleResult, notable, type Results } from "../results.js";
 import type { Review } from "../review.js";
-import { changesOf } from "./changes.js";
 import { PERMISSIONS_TITLE, permissionsOfNewBundle, tally, titleOf, waiverLines, waysToAccept } from "./check.js";
 import { bundleHeadline, resultsHeadline } from "./headline.js";
 import { mermaidDiagram } from "./mermaid.js";
-import {
-  EARLIER_REASONS_TITLE,
-  earlierReasons,
-  errorsOf,
-  faultsOfProblem,
-  findingText,
-  type Headline,
-  HOLDERS_TITLE,
-  hintOf,
-  holderLines,
-  risksOf,
-  sideLists,
-} from "./phrases.js";
+import * as phrases from "./phrases.js";
 
 /** GitHub refuses a comment of over 65,536 characters. */
 const ROOM = 64_000;
@@ -33,7 +20,7 @@ function escapeText(text: string): string {
     .replace(/[@#]|:(?=[/\w+-])|www(?=\.)/gi, "$&&#8203;");
 }
 
-const lead = ({ verdict, reason }: Headline) => `**${verdict}:** ${escapeText(reason)}`;
+const lead = ({ verdict, reason }: phrases.Headline) => `**${verdict}:** ${escapeText(reason)}`;
 
 function list<T>(items: readonly T[], line: (item: T, index: number) => string): string {
   const more = items.length > MOST_ITEMS ? [`…and ${items.length - MOST_ITEMS} more.`] : [];
@@ -47,32 +34,37 @@ const folded = (title: string, body: string) =>
   body ? [`<details><summary>${title}</summary>\n\n${body}\n\n</details>`] : [];
 const fenced = (language: string, lines: string[]) =>
   lines.length > 0 ? `\`\`\`${language}\n${lines.join("\n")}\n\`\`\`` : "";
-const kindAndText = (finding: Finding) => `\`${finding.kind}\` ${escapeText(findingText(finding))}`;
+const kindAndText = (finding: Finding) => `\`${finding.kind}\` ${escapeText(phrases.findingText(finding))}`;
 
 /** What a reviewer must see. */
 function essentials(bundle: BundleResult): string[] {
   const { review, problem, locate, status } = bundle;
-  if (!review) return problem ? titled("Faults", list(faultsOfProblem(problem), withHint)) : [];
+  if (!review) return problem ? titled("Faults", list(phrases.faultsOfProblem(problem), withHint)) : [];
   const { report } = review;
   const { widening } = report.capability_delta;
   const locations = locate?.(widening.slice(0, MOST_ITEMS));
   const widenings = list(widening, (finding, index) => {
     const location = locations?.[index];
-    const text = findingText(finding) + (location ? ` At ${showAsSpelt(location.file)}, line ${location.line}.` : "");
-    return `\`${finding.kind}\` ${withHint({ text, hint: hintOf(finding, bundle) })}`;
+    const text =
+      phrases.findingText(finding) + (location ? ` At ${showAsSpelt(location.file)}, line ${location.line}.` : "");
+    return `\`${finding.kind}\` ${withHint({ text, hint: phrases.hintOf(finding, bundle) })}`;
   });
   return [
     ...titled(PERMISSIONS_TITLE, list(status ? permissionsOfNewBundle(review, MOST_ITEMS) : [], escapeText)),
-    ...titled("Errors", list(errorsOf(report), withHint)),
+    ...titled("Errors", list(phrases.errorsOf(report), withHint)),
     ...titled("Widenings", widenings),
-    ...titled(EARLIER_REASONS_TITLE, list(earlierReasons(bundle), kindAndText)),
+    ...titled(phrases.EARLIER_REASONS_TITLE, list(phrases.earlierReasons(bundle), kindAndText)),
     ...titled("A repair passes", list(report.repair?.changes ?? [], escapeText)),
     ...titled(
       "Risks",
-      list(risksOf(report), (risk) => `\`${risk.kind}\` ${withHint({ text: findingText(risk), hint: risk.hint })}`),
+      list(
+        phrases.risksOf(report),
+        (risk) => `\`${risk.kind}\` ${withHint({ text: phrases.findingText(risk), hint: risk.hint })}`,
+      ),
     ),
-    ...titled(HOLDERS_TITLE, list(holderLines(report.capability_delta.holders), escapeText)),
-    ...sideLists(report)
+    ...titled(phrases.HOLDERS_TITLE, list(phrases.holderLines(report.capability_delta.holders), escapeText)),
+    ...phrases
+      .sideLists(report)
       .slice(0, -1)
       .flatMap(([title, findings]) => titled(title, list(findings, kindAndText))),
   ];
@@ -85,7 +77,7 @@ function details({ report, diagram }: Review): string[] {
       ? `\n\nThe changed part: ${changed.nodes.length} of ${changed.total} nodes.`
       : "";
   return [
-    ...titled("What changed", list(changesOf(report.graph_diff), escapeText)),
+    ...titled("What changed", list(phrases.changesOf(report.graph_diff), escapeText)),
     ...(changed.nodes.length > 0 ? [fenced("mermaid", [mermaidDiagram(changed)]) + part] : []),
     ...folded("Given up", list(report.capability_delta.narrowing, kindAndText)),
   ];

@@ -1,42 +1,16 @@
-import type { Preview, ValidationReport } from "../../schema/bundle-reports.js";
-import type { CeilingReport, Decision, Finding } from "../../schema/findings.js";
-import type { Report } from "../../schema/report.js";
+import type { CeilingReport, Decision, Finding, Preview, Report, ValidationReport } from "../../schema/reports.js";
 import type { Problem } from "../../util/errors.js";
 import { show, showAll, showAsSpelt } from "../../util/text.js";
 import { type BundleResult, notable, type Results } from "../results.js";
 import type { Judged, Outcome } from "../verdict.js";
-import { changesOf } from "./changes.js";
 import { PERMISSIONS_TITLE, permissionsOfNewBundle, tally, titleOf, waysToAccept } from "./check.js";
 import { bundleHeadline, problemHeadline, resultsHeadline } from "./headline.js";
-import {
-  ceilingHeadline,
-  diagnosed,
-  EARLIER_REASONS_TITLE,
-  earlierReasons,
-  edgeText,
-  errorsOf,
-  FLOWS_TITLE,
-  faultsOfProblem,
-  findingText,
-  flowLines,
-  gatesText,
-  type Headline,
-  HOLDERS_TITLE,
-  hintOf,
-  holderLines,
-  nodeText,
-  requestedLines,
-  risksOf,
-  sideLists,
-  triggerText,
-  validationHeadline,
-  witnessText,
-} from "./phrases.js";
+import * as phrases from "./phrases.js";
 
 export type Paint = (style: "good" | "bad" | "heading" | "faint", text: string) => string;
 export const plain: Paint = (_style, text) => text;
 
-const lead = ({ verdict, reason }: Headline, outcome: Outcome, paint: Paint) =>
+const lead = ({ verdict, reason }: phrases.Headline, outcome: Outcome, paint: Paint) =>
   `${paint(outcome === "accepted" ? "good" : "bad", verdict)}: ${reason}`;
 const section = (title: string, lines: string[], paint: Paint) =>
   lines.length > 0 ? ["", paint("heading", title), ...lines] : [];
@@ -49,7 +23,7 @@ const faultLines = (faults: { text: string; hint: string | null }[], paint: Pain
   faults.flatMap(({ text, hint }) => [`  - ${text}`, ...note("hint", hint, paint)]);
 
 const diagnosticLines = (diagnostics: ValidationReport["errors"], paint: Paint) =>
-  faultLines(diagnostics.map(diagnosed), paint);
+  faultLines(diagnostics.map(phrases.diagnosed), paint);
 
 function wideningLines(findings: Finding[], bundle: BundleResult, paint: Paint): string[] {
   const { locate, context, status } = bundle;
@@ -57,10 +31,10 @@ function wideningLines(findings: Finding[], bundle: BundleResult, paint: Paint):
   return findings.flatMap((finding, index) => {
     const location = locations?.[index];
     return [
-      `  - [${finding.kind}] ${findingText(finding)}`,
+      `  - [${finding.kind}] ${phrases.findingText(finding)}`,
       ...note("at", location && `${showAsSpelt(location.file)}:${location.line}`, paint),
-      ...note("proof", finding.witness && "call" in finding.witness ? witnessText(finding) : undefined, paint),
-      ...note("hint", hintOf(finding, bundle), paint),
+      ...note("proof", finding.witness && "call" in finding.witness ? phrases.witnessText(finding) : undefined, paint),
+      ...note("hint", phrases.hintOf(finding, bundle), paint),
       ...note("waive", finding.waivable && !context && !status ? `--waive ${finding.fingerprint}` : undefined, paint),
     ];
   });
@@ -68,30 +42,34 @@ function wideningLines(findings: Finding[], bundle: BundleResult, paint: Paint):
 
 function reportLines(report: Report, bundle: BundleResult, paint: Paint): string[] {
   return [
-    ...section("Errors", faultLines(errorsOf(report), paint), paint),
+    ...section("Errors", faultLines(phrases.errorsOf(report), paint), paint),
     ...section("Widenings", wideningLines(report.capability_delta.widening, bundle, paint), paint),
-    ...section(EARLIER_REASONS_TITLE, wideningLines(earlierReasons(bundle), bundle, paint), paint),
+    ...section(phrases.EARLIER_REASONS_TITLE, wideningLines(phrases.earlierReasons(bundle), bundle, paint), paint),
     ...section("A repair passes (the JSON report has it)", items(report.repair?.changes ?? []), paint),
     ...section(
       "Risks",
       faultLines(
-        risksOf(report).map((risk) => ({ text: `[${risk.kind}] ${findingText(risk)}`, hint: risk.hint })),
+        phrases
+          .risksOf(report)
+          .map((risk) => ({ text: `[${risk.kind}] ${phrases.findingText(risk)}`, hint: risk.hint })),
         paint,
       ),
       paint,
     ),
-    ...section("What changed", items(changesOf(report.graph_diff)), paint),
-    ...section(HOLDERS_TITLE, items(holderLines(report.capability_delta.holders)), paint),
-    ...sideLists(report).flatMap(([title, findings]) =>
-      section(title, items(findings.map((finding) => `[${finding.kind}] ${findingText(finding)}`)), paint),
-    ),
+    ...section("What changed", items(phrases.changesOf(report.graph_diff)), paint),
+    ...section(phrases.HOLDERS_TITLE, items(phrases.holderLines(report.capability_delta.holders)), paint),
+    ...phrases
+      .sideLists(report)
+      .flatMap(([title, findings]) =>
+        section(title, items(findings.map((finding) => `[${finding.kind}] ${phrases.findingText(finding)}`)), paint),
+      ),
     ...section("Warnings", diagnosticLines(report.bundle_validation.warnings, paint), paint),
   ];
 }
 
 function bundleLines(bundle: BundleResult, paint: Paint): string[] {
   if (bundle.review) return reportLines(bundle.review.report, bundle, paint);
-  return bundle.problem ? section("Faults", faultLines(faultsOfProblem(bundle.problem), paint), paint) : [];
+  return bundle.problem ? section("Faults", faultLines(phrases.faultsOfProblem(bundle.problem), paint), paint) : [];
 }
 
 function checkedBundleLines(bundle: BundleResult, paint: Paint): string[] {
@@ -131,13 +109,13 @@ export function renderText(results: Results, paint = plain): string {
 export function problemText(problem: Problem, paint = plain): string {
   return joined([
     lead(problemHeadline(problem), "unchecked", paint),
-    ...(problem.errors ? faultLines(faultsOfProblem(problem), paint) : []),
+    ...(problem.errors ? faultLines(phrases.faultsOfProblem(problem), paint) : []),
   ]);
 }
 
 export function validationText({ outcome, answer: report }: Judged<ValidationReport>, paint = plain): string {
   return joined([
-    lead(validationHeadline(report), outcome, paint),
+    lead(phrases.validationHeadline(report), outcome, paint),
     `Graph digest: ${report.graph_digest}`,
     ...section("Errors", diagnosticLines(report.errors, paint), paint),
     ...section("Warnings", diagnosticLines(report.warnings, paint), paint),
@@ -147,9 +125,9 @@ export function validationText({ outcome, answer: report }: Judged<ValidationRep
 export function previewText({ outcome, answer }: Judged<Preview>, paint = plain): string {
   const { validation, triggers, nodes, edges } = answer;
   const lines = [
-    ...section("Triggers", items(triggers.map(triggerText)), paint),
-    ...section("Nodes", items(nodes.map(nodeText)), paint),
-    ...section("Edges", items(edges.map(edgeText)), paint),
+    ...section("Triggers", items(triggers.map(phrases.triggerText)), paint),
+    ...section("Nodes", items(nodes.map(phrases.nodeText)), paint),
+    ...section("Edges", items(edges.map(phrases.edgeText)), paint),
   ];
   return validationText({ outcome, answer: validation }, paint) + joined(lines);
 }
@@ -159,15 +137,16 @@ export function ceilingText({ outcome, answer: report }: Judged<CeilingReport>, 
   const holders = report.nodes
     .filter(({ tools }) => tools.length > 0)
     .map(
-      (node) => `${show(node.id)} holds ${showAll(node.tools, 12)}${gatesText(node) && `, behind ${gatesText(node)}`}`,
+      (node) =>
+        `${show(node.id)} holds ${showAll(node.tools, 12)}${phrases.gatesText(node) && `, behind ${phrases.gatesText(node)}`}`,
     );
   return joined([
-    lead(ceilingHeadline(report), outcome, paint),
+    lead(phrases.ceilingHeadline(report), outcome, paint),
     ...section("Violations", items(report.violations.map(({ kind, detail }) => `[${kind}] ${detail}`)), paint),
-    ...section("The bundle asks for", items(requestedLines(report)), paint),
+    ...section("The bundle asks for", items(phrases.requestedLines(report)), paint),
     ...section("Nodes", items(holders), paint),
     ...section("Protected steps", items(protectedSteps), paint),
-    ...section(FLOWS_TITLE, items(flowLines(report)), paint),
+    ...section(phrases.FLOWS_TITLE, items(phrases.flowLines(report)), paint),
   ]);
 }
 

@@ -6,8 +6,7 @@ import { type Fault, fault, malformed, PatchgateError, type Problem, problem, pr
 import { parseStored } from "../../util/json/parse.js";
 import { stringifyAsWritten } from "../../util/json/spelling.js";
 import { checkLimit, type Limits } from "../../util/limits.js";
-import { didYouMean } from "../../util/suggestions.js";
-import { show } from "../../util/text.js";
+import { didYouMean, show } from "../../util/text.js";
 import { isContainer, type JsonObject, omit, pathOf } from "../../util/values.js";
 import { resultOf, type ToolAnswer } from "./fit.js";
 import { problemOutline } from "./outlines.js";

@@ -1,7 +1,7 @@
 // Cuts an answer to a size that clients take, and says what was left out.
 
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import type { Repair } from "../../schema/report.js";
+import type { Repair } from "../../schema/reports.js";
 import { plural, shorten, showAsSpelt } from "../../util/text.js";
 import { isContainer, type JsonObject, pointerStep } from "../../util/values.js";
 

@@ -1,29 +1,16 @@
-import { changesOf } from "../../report/render/changes.js";
 import { headlineOf, problemHeadline } from "../../report/render/headline.js";
-import {
-  ceilingHeadline,
-  diagnosed,
-  edgeText,
-  errorsOf,
-  FLOWS_TITLE,
-  faultsOfProblem,
-  findingText,
-  flowLines,
-  type Headline,
-  HOLDERS_TITLE,
-  holderLines,
-  nodeText,
-  requestedLines,
-  risksOf,
-  sideLists,
-  triggerText,
-  validationHeadline,
-} from "../../report/render/phrases.js";
-import type { Diagnostic, Preview, ValidationReport } from "../../schema/bundle-reports.js";
-import type { CeilingReport, Finding, NodeAuthority } from "../../schema/findings.js";
+import * as phrases from "../../report/render/phrases.js";
 import type { ProposalStatus } from "../../schema/orders.js";
 import type { Proposal, WorkflowList } from "../../schema/proposals.js";
-import type { Report } from "../../schema/report.js";
+import type {
+  CeilingReport,
+  Diagnostic,
+  Finding,
+  NodeAuthority,
+  Preview,
+  Report,
+  ValidationReport,
+} from "../../schema/reports.js";
 import type { Problem } from "../../util/errors.js";
 import { jsonText } from "../../util/json/print.js";
 import { plural, show, showAsSpelt } from "../../util/text.js";
@@ -32,7 +19,7 @@ import type { TextOutline, TextSection } from "./fit.js";
 // Some clients show a model only the text, so it holds all that the next call needs.
 // Each takes its first line from the whole answer, and its lists from the part that was asked for.
 
-const firstLine = ({ verdict, reason }: Headline) => `${verdict}: ${reason}`;
+const firstLine = ({ verdict, reason }: phrases.Headline) => `${verdict}: ${reason}`;
 const item = (text: string, hint?: string | null) => `  - ${text}${hint ? `\n    hint: ${hint}` : ""}`;
 const listed = (title: string, texts: string[]): TextSection => ({ title, items: texts.map((text) => item(text)) });
 
@@ -43,10 +30,10 @@ const hinted = (title: string, faults: { text: string; hint: string | null }[]):
 
 const findings = (title: string, list: Finding[]): TextSection => ({
   title,
-  items: list.map((finding) => item(`[${finding.kind}] ${findingText(finding)}`, finding.hint)),
+  items: list.map((finding) => item(`[${finding.kind}] ${phrases.findingText(finding)}`, finding.hint)),
 });
 
-const diagnostics = (title: string, list: Diagnostic[]) => hinted(title, list.map(diagnosed));
+const diagnostics = (title: string, list: Diagnostic[]) => hinted(title, list.map(phrases.diagnosed));
 
 function nextStep({ valid, repair }: Report): string[] {
   if (valid) return [];
@@ -62,13 +49,13 @@ export function reportOutline(whole: Report, part: Report): TextOutline {
   return {
     lead: [firstLine(headlineOf(whole)), ...nextStep(whole), `bundle_hash: ${whole.hashes.bundle}`],
     sections: [
-      hinted("Errors", errorsOf(part)),
+      hinted("Errors", phrases.errorsOf(part)),
       findings("Widenings", part.capability_delta.widening),
       ...repairSections(whole),
-      findings("Risks", risksOf(part)),
-      listed("What changed", changesOf(part.graph_diff)),
-      listed(HOLDERS_TITLE, holderLines(part.capability_delta.holders)),
-      ...sideLists(part).map(([title, list]) => findings(title, list)),
+      findings("Risks", phrases.risksOf(part)),
+      listed("What changed", phrases.changesOf(part.graph_diff)),
+      listed(phrases.HOLDERS_TITLE, phrases.holderLines(part.capability_delta.holders)),
+      ...phrases.sideLists(part).map(([title, list]) => findings(title, list)),
       diagnostics("Warnings", part.bundle_validation.warnings),
     ],
   };
@@ -76,7 +63,7 @@ export function reportOutline(whole: Report, part: Report): TextOutline {
 
 export function validationOutline(whole: ValidationReport, part: ValidationReport): TextOutline {
   return {
-    lead: [firstLine(validationHeadline(whole)), `Graph digest: ${whole.graph_digest}`],
+    lead: [firstLine(phrases.validationHeadline(whole)), `Graph digest: ${whole.graph_digest}`],
     sections: [diagnostics("Errors", part.errors), diagnostics("Warnings", part.warnings)],
   };
 }
@@ -89,9 +76,9 @@ export function previewOutline(whole: Preview, part: Preview): TextOutline {
   return {
     lead,
     sections: [
-      listed("Nodes", part.nodes.map(nodeText)),
-      listed("Edges", part.edges.map(edgeText)),
-      listed("Triggers", part.triggers.map(triggerText)),
+      listed("Nodes", part.nodes.map(phrases.nodeText)),
+      listed("Edges", part.edges.map(phrases.edgeText)),
+      listed("Triggers", part.triggers.map(phrases.triggerText)),
       ...sections,
       listed("Editable fields", fields),
     ],
@@ -117,12 +104,12 @@ function authorityText(node: NodeAuthority): string {
 
 export function ceilingOutline(whole: CeilingReport, part: CeilingReport): TextOutline {
   return {
-    lead: [firstLine(ceilingHeadline(whole)), `bundle_hash: ${whole.bundle_hash}`],
+    lead: [firstLine(phrases.ceilingHeadline(whole)), `bundle_hash: ${whole.bundle_hash}`],
     sections: [
       findings("Violations", part.violations),
       listed("Nodes (a limit that is not shown is not set)", part.nodes.map(authorityText)),
-      listed("The bundle asks for", requestedLines(whole)),
-      listed(FLOWS_TITLE, flowLines(part)),
+      listed("The bundle asks for", phrases.requestedLines(whole)),
+      listed(phrases.FLOWS_TITLE, phrases.flowLines(part)),
     ],
   };
 }
@@ -167,7 +154,7 @@ export function proposalOutline({
     ],
     sections: [
       listed("The reviewer's reason", decision?.reason ? [`${decision.by}: ${jsonText(decision.reason)}`] : []),
-      hinted("Errors", errorsOf(report)),
+      hinted("Errors", phrases.errorsOf(report)),
       findings("Reasons", reasons),
       ...(status === "applied" ? [] : repairSections(report)),
     ],
@@ -177,6 +164,6 @@ export function proposalOutline({
 export function problemOutline(problem: Problem): TextOutline {
   return {
     lead: [firstLine(problemHeadline(problem))],
-    sections: [hinted("Faults", problem.errors ? faultsOfProblem(problem) : [])],
+    sections: [hinted("Faults", problem.errors ? phrases.faultsOfProblem(problem) : [])],
   };
 }

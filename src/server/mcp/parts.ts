@@ -1,10 +1,7 @@
-import type { ExportNode, FullEdge, Preview, ValidationReport } from "../../schema/bundle-reports.js";
-import type { CeilingReport } from "../../schema/findings.js";
-import type { Report } from "../../schema/report.js";
+import type { CeilingReport, ExportNode, FullEdge, Preview, Report, ValidationReport } from "../../schema/reports.js";
 import { fault, malformed } from "../../util/errors.js";
 import { MAX_FAULTS } from "../../util/limits.js";
-import { suggester } from "../../util/suggestions.js";
-import { show } from "../../util/text.js";
+import { show, suggester } from "../../util/text.js";
 
 // The part of each answer that `node_ids` asks for. No ids ask for all of it, and a verdict is always of the whole.
 

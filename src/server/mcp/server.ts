@@ -6,8 +6,7 @@ import type { Settings } from "../../formats/settings.js";
 import { LONGEST_WAIT } from "../../proposals/limits.js";
 import { VERSION } from "../../report/report.js";
 import type { LabelLists } from "../../schema/config.js";
-import { chooseFrom } from "../../util/suggestions.js";
-import { show, showAll } from "../../util/text.js";
+import { chooseFrom, show, showAll } from "../../util/text.js";
 import { isObject, type JsonObject, member } from "../../util/values.js";
 import { type ArgumentName, NEEDS_STORE, type ToolSignature, toolsOffered } from "./tools.js";
 

@@ -2,7 +2,7 @@
 
 import type { Settings } from "../../formats/settings.js";
 import { type Answer, orRefusal, type ReportSummary, summaryOf } from "../../report/answer.js";
-import type { VerdictReport } from "../../schema/report.js";
+import type { VerdictReport } from "../../schema/reports.js";
 import { decode } from "../../util/decode.js";
 import { problem, unlessProblem } from "../../util/errors.js";
 import { parseJson, parseStored } from "../../util/json/parse.js";

@@ -2,7 +2,7 @@ import { asOfToday, type Settings } from "../../formats/settings.js";
 import { reviewPatch } from "../../report/review.js";
 import type { Proposal, WorkflowList } from "../../schema/proposals.js";
 import type { InputFormat } from "../../schema/read.js";
-import type { VerdictReport } from "../../schema/report.js";
+import type { VerdictReport } from "../../schema/reports.js";
 import { fault, malformed } from "../../util/errors.js";
 import { parseStored } from "../../util/json/parse.js";
 import { stringifyAsWritten } from "../../util/json/spelling.js";
@@ -10,14 +10,7 @@ import { type JsonObject, omit } from "../../util/values.js";
 import { readRequest } from "../auth.js";
 import { OPERATIONS, type ServiceOperation } from "../operations.js";
 import type { TextOutline, ToolAnswer } from "./fit.js";
-import {
-  ceilingOutline,
-  previewOutline,
-  proposalOutline,
-  reportOutline,
-  validationOutline,
-  workflowsOutline,
-} from "./outlines.js";
+import * as outlines from "./outlines.js";
 import { ceilingPart, type NodeIds, previewPart, reportPart, validationPart } from "./parts.js";
 
 export type ArgumentName =
@@ -90,28 +83,28 @@ export const TOOLS: Record<string, McpTool> = {
       { takes: "PatchRequest", run: reviewPatch, reviewIn: (review) => review },
       ({ report }) => report,
       reportPart,
-      reportOutline,
+      outlines.reportOutline,
     ),
   },
   workflow_bundle_validate: {
     description: "Lists a workflow bundle's errors and warnings, each with its place.",
     required: ["bundle"],
     optional: ["node_ids"],
-    answer: answering(OPERATIONS.validateBundle, ({ answer }) => answer, validationPart, validationOutline),
+    answer: answering(OPERATIONS.validateBundle, ({ answer }) => answer, validationPart, outlines.validationOutline),
   },
   workflow_bundle_preview: {
     description:
       "Shows a workflow bundle's nodes, edges and triggers. With node_ids, it also lists their editable fields.",
     required: ["bundle"],
     optional: ["node_ids"],
-    answer: answering(OPERATIONS.previewBundle, ({ answer }) => answer, previewPart, previewOutline),
+    answer: answering(OPERATIONS.previewBundle, ({ answer }) => answer, previewPart, outlines.previewOutline),
   },
   workflow_bundle_capability_ceiling: {
     description:
       "What a bundle may do, and each node's tools, limits and the gates before it. Ask before writing a patch, to copy limits from.",
     required: ["bundle"],
     optional: ["parent_ceiling", "node_ids"],
-    answer: answering(OPERATIONS.bundleCeiling, ({ answer }) => answer, ceilingPart, ceilingOutline),
+    answer: answering(OPERATIONS.bundleCeiling, ({ answer }) => answer, ceilingPart, outlines.ceilingOutline),
   },
 };
 
@@ -141,7 +134,7 @@ const queryOf = (given: JsonObject, name: string): Record<string, string> =>
 function proposalAnswer(json: string): ToolAnswer {
   const proposal = parseStored<Proposal>(json);
   return {
-    outline: proposalOutline(proposal),
+    outline: outlines.proposalOutline(proposal),
     content: { ...omit(proposal, "change", "report"), repair: proposal.report.repair },
   };
 }
@@ -159,7 +152,7 @@ const STORE_TOOLS: Record<string, StoreTool> = {
     storeCall: (given) => ({ route: "listWorkflows", query: queryOf(given, "cursor") }),
     present(json) {
       const list = parseStored<WorkflowList>(json);
-      return { outline: workflowsOutline(list), content: list };
+      return { outline: outlines.workflowsOutline(list), content: list };
     },
   },
   workflow_patch_propose: {

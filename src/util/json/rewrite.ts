@@ -1,8 +1,8 @@
 import type { Node } from "jsonc-parser";
 import { matchItems } from "../collections.js";
 import { isContainer, member } from "../values.js";
-import { canonical } from "./canonical.js";
-import { jsonc } from "./positions.js";
+import { jsonc } from "./parse.js";
+import { canonical } from "./print.js";
 import { keysInOrder, memberAsWritten, sameMember } from "./spelling.js";
 
 /** The key that a member of an edited object now has, so that its text can stay. Undefined if another took its key. */

@@ -1,35 +1,23 @@
-import {
-  type Alias,
-  isAlias,
-  isMap,
-  isPair,
-  isScalar,
-  isSeq,
-  type Pair,
-  type ParsedNode,
-  type YAMLMap,
-  type YAMLSeq,
-} from "yaml";
-import { COST, spend } from "../budget.js";
+import * as YAML from "yaml";
 import { remember } from "../collections.js";
 import { malformed } from "../errors.js";
-import { FIRST_LINE, type Position } from "../json/positions.js";
+import { FIRST_LINE, type Position } from "../json/parse.js";
 import { numberText, recordKeyOrder, recordNumber } from "../json/spelling.js";
-import { checkLimit, type Limits } from "../limits.js";
+import { COST, checkLimit, type Limits, spend } from "../limits.js";
 import { show } from "../text.js";
 import { isObject, type JsonObject, pathOf, setMember } from "../values.js";
 import { YamlTree } from "./tree.js";
 
-type ParsedPair = Pair<ParsedNode, ParsedNode | null>;
+type ParsedPair = YAML.Pair<YAML.ParsedNode, YAML.ParsedNode | null>;
 
 export const MERGE_KEY = "<<";
 const MERGE_TAG = "tag:yaml.org,2002:merge";
 
 /** A key is its text, so `1.0` and `no` are the keys that they look like. */
-export const keyText = (key: ParsedNode): string | undefined => (isScalar(key) ? key.source : undefined);
+export const keyText = (key: YAML.ParsedNode): string | undefined => (YAML.isScalar(key) ? key.source : undefined);
 
-export const isMergeKey = (key: ParsedNode): boolean =>
-  isScalar(key) && key.source === MERGE_KEY && key.type === "PLAIN" && (key.tag ?? MERGE_TAG) === MERGE_TAG;
+export const isMergeKey = (key: YAML.ParsedNode): boolean =>
+  YAML.isScalar(key) && key.source === MERGE_KEY && key.type === "PLAIN" && (key.tag ?? MERGE_TAG) === MERGE_TAG;
 
 const isJsonScalar = (value: unknown) =>
   typeof value === "number" || typeof value === "bigint"
@@ -57,9 +45,9 @@ function inherit(object: JsonObject, source: JsonObject): void {
 /** One YAML document, read as strictly as JSON is. */
 export class YamlFile {
   readonly tree: YamlTree;
-  readonly targets: ReadonlyMap<Alias, ParsedNode>;
+  readonly targets: ReadonlyMap<YAML.Alias, YAML.ParsedNode>;
   readonly #merges: boolean;
-  readonly #pairsByKey = new Map<YAMLMap, Map<string | undefined, ParsedPair>>();
+  readonly #pairsByKey = new Map<YAML.YAMLMap, Map<string | undefined, ParsedPair>>();
   /** The keys that lead to the node being read. */
   readonly #path: (string | number)[] = [];
 
@@ -75,32 +63,32 @@ export class YamlFile {
   }
 
   /** A list of just this node's value, since only a container can remember how a number was written. */
-  listOf(node: ParsedNode | null): unknown[] {
+  listOf(node: YAML.ParsedNode | null): unknown[] {
     const list: unknown[] = [];
     this.#store(list, "0", node);
     return list;
   }
 
-  #refusal(node: ParsedNode, cause: string, hint: string): Error {
+  #refusal(node: YAML.ParsedNode, cause: string, hint: string): Error {
     return malformed([this.tree.faultAt(node.range?.[0] ?? 0, this.#path, cause, hint)]);
   }
 
-  #store(container: object, key: string, written: ParsedNode | null): void {
-    const value = this.#read(isAlias(written) ? (this.targets.get(written) ?? null) : written);
+  #store(container: object, key: string, written: YAML.ParsedNode | null): void {
+    const value = this.#read(YAML.isAlias(written) ? (this.targets.get(written) ?? null) : written);
     setMember(container as JsonObject, key, typeof value === "bigint" ? Number(value) : value);
     if (typeof value === "bigint") recordNumber(container, key, String(value));
     else if (Number.isSafeInteger(value)) recordNumber(container, key, `${value}.0`);
   }
 
-  #read(node: ParsedNode | null): unknown {
-    if (isSeq(node)) return this.#list(node);
-    if (isMap(node)) return this.#object(node);
-    if (!isScalar(node)) return null;
+  #read(node: YAML.ParsedNode | null): unknown {
+    if (YAML.isSeq(node)) return this.#list(node);
+    if (YAML.isMap(node)) return this.#object(node);
+    if (!YAML.isScalar(node)) return null;
     if (isJsonScalar(node.value)) return node.value;
     throw this.#refusal(node, "a value that JSON cannot hold", "Put it in quotes.");
   }
 
-  #list(node: YAMLSeq.Parsed): unknown[] {
+  #list(node: YAML.YAMLSeq.Parsed): unknown[] {
     const list: unknown[] = [];
     for (const [index, item] of node.items.entries()) {
       this.#path.push(index);
@@ -110,7 +98,7 @@ export class YamlFile {
     return list;
   }
 
-  #object(node: YAMLMap.Parsed): JsonObject {
+  #object(node: YAML.YAMLMap.Parsed): JsonObject {
     const object: JsonObject = {};
     const keys = node.items.map((pair) => this.#storePair(object, pair));
     if (keys.some((key) => /^\d+$/.test(key))) recordKeyOrder(object, keys);
@@ -125,7 +113,7 @@ export class YamlFile {
     const key = keyText(pair.key);
     if (key === undefined) throw this.#refusal(pair.key, "a key is not text", "Use plain keys.");
     // The library reads a stray colon, as in `a: [1]: 2`, as a key of its own.
-    if (key === "" && isScalar(pair.key) && pair.key.type === "PLAIN")
+    if (key === "" && YAML.isScalar(pair.key) && pair.key.type === "PLAIN")
       throw this.#refusal(pair.key, "a colon has no key before it", "Remove the colon, or name the key.");
     // Other readers would merge it.
     if (pair.key.tag === MERGE_TAG && !isMergeKey(pair.key))
@@ -137,7 +125,7 @@ export class YamlFile {
     return key;
   }
 
-  #pairAt(node: YAMLMap.Parsed, key: string): ParsedPair | undefined {
+  #pairAt(node: YAML.YAMLMap.Parsed, key: string): ParsedPair | undefined {
     const index = () => new Map(node.items.map((pair) => [keyText(pair.key), pair]));
     return remember(this.#pairsByKey, node, index).get(key);
   }
@@ -145,10 +133,10 @@ export class YamlFile {
   /** Where a pointer, or the nearest thing above it, is written. */
   positionOf(pointer: string): Position {
     let node = this.tree.root;
-    let nearest: ParsedNode | undefined;
+    let nearest: YAML.ParsedNode | undefined;
     for (const key of pathOf(pointer)) {
-      const pair = isMap(node) ? this.#pairAt(node, key) : undefined;
-      const marked = isSeq(node) ? node.items[Number(key)] : pair?.key;
+      const pair = YAML.isMap(node) ? this.#pairAt(node, key) : undefined;
+      const marked = YAML.isSeq(node) ? node.items[Number(key)] : pair?.key;
       if (!marked) break;
       nearest = marked;
       node = pair ? pair.value : marked;
@@ -167,18 +155,20 @@ interface Size {
 const ENDLESS: Size = { bytes: 0, depth: Infinity };
 
 /** The keys and values of a collection, in the order of the text. */
-export function childrenOf(node: ParsedNode): ParsedNode[] {
-  if (isScalar(node) || isAlias(node)) return [];
-  return node.items.flatMap((item) => (isPair(item) ? [item.key, item.value ?? []].flat() : item) as ParsedNode[]);
+export function childrenOf(node: YAML.ParsedNode): YAML.ParsedNode[] {
+  if (YAML.isScalar(node) || YAML.isAlias(node)) return [];
+  return node.items.flatMap(
+    (item) => (YAML.isPair(item) ? [item.key, item.value ?? []].flat() : item) as YAML.ParsedNode[],
+  );
 }
 
 /** The node that each alias stands for. It visits each node once, and refuses a tree that would unfold past a limit. */
-function resolveAliases(tree: YamlTree, limits: Limits): Map<Alias, ParsedNode> {
-  const targets = new Map<Alias, ParsedNode>();
+function resolveAliases(tree: YamlTree, limits: Limits): Map<YAML.Alias, YAML.ParsedNode> {
+  const targets = new Map<YAML.Alias, YAML.ParsedNode>();
   // An anchor may be defined again, so an alias takes the last one before it.
-  const anchors = new Map<string, { node: ParsedNode; size: Size }>();
+  const anchors = new Map<string, { node: YAML.ParsedNode; size: Size }>();
 
-  function follow(alias: Alias.Parsed): Size {
+  function follow(alias: YAML.Alias.Parsed): Size {
     const anchor = anchors.get(alias.source);
     if (!anchor) {
       throw malformed([
@@ -189,16 +179,16 @@ function resolveAliases(tree: YamlTree, limits: Limits): Map<Alias, ParsedNode> 
     return anchor.size;
   }
 
-  function measure(node: ParsedNode): Size {
-    if (isAlias(node)) return follow(node);
+  function measure(node: YAML.ParsedNode): Size {
+    if (YAML.isAlias(node)) return follow(node);
     const anchor = { node, size: ENDLESS };
     if (node.anchor) anchors.set(node.anchor, anchor);
-    const size = { bytes: isScalar(node) ? Buffer.byteLength(JSON.stringify(node.source ?? "")) : 2, depth: 0 };
+    const size = { bytes: YAML.isScalar(node) ? Buffer.byteLength(JSON.stringify(node.source ?? "")) : 2, depth: 0 };
     for (const { bytes, depth } of childrenOf(node).map(measure)) {
       size.bytes += bytes + 1;
       size.depth = Math.max(size.depth, depth);
     }
-    if (!isScalar(node)) size.depth++;
+    if (!YAML.isScalar(node)) size.depth++;
     checkLimit("maxDepth", size.depth, limits);
     if (targets.size > 0) checkLimit("maxBytes", size.bytes, limits, "With its aliases written out, the input");
     anchor.size = size;

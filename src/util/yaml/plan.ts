@@ -2,7 +2,7 @@
 
 import { type CST, isMap, isScalar, isSeq, type ParsedNode, type YAMLMap, type YAMLSeq } from "yaml";
 import { matchItems } from "../collections.js";
-import { canonical } from "../json/canonical.js";
+import { canonical } from "../json/print.js";
 import type { NewKeyOf } from "../json/rewrite.js";
 import { keysInOrder, sameJson, sameMember } from "../json/spelling.js";
 import { member } from "../values.js";

@@ -1,22 +1,12 @@
-import {
-  type CollectionTag,
-  Composer,
-  CST,
-  Lexer,
-  LineCounter,
-  type ParsedNode,
-  Parser,
-  type ScalarTag,
-  type Tags,
-} from "yaml";
+import * as YAML from "yaml";
 import { type Fault, fault, malformed } from "../errors.js";
-import type { Position } from "../json/positions.js";
+import type { Position } from "../json/parse.js";
 import { checkLimit, type Limits, MAX_FAULTS } from "../limits.js";
 import { shorten, visible } from "../text.js";
 import type { Path } from "../values.js";
 
 const LISTS_OF_PAIRS = ["omap", "pairs"].map(
-  (name): CollectionTag => ({
+  (name): YAML.CollectionTag => ({
     tag: `tag:yaml.org,2002:${name}`,
     collection: "seq",
     resolve: (_list, onError) => onError("an ordered map, which JSON cannot hold"),
@@ -24,7 +14,7 @@ const LISTS_OF_PAIRS = ["omap", "pairs"].map(
 );
 
 /** Under `%YAML 1.1`, `1:30` is a number in base 60. One of this many places is past any number that JSON holds. */
-const ENDLESS_BASE_60: ScalarTag = {
+const ENDLESS_BASE_60: YAML.ScalarTag = {
   tag: "tag:yaml.org,2002:int",
   default: true,
   test: /^[-+]?[\d_]+(:\d\d?){200}[\d:._]*$/,
@@ -34,7 +24,7 @@ const ENDLESS_BASE_60: ScalarTag = {
 // The library takes quadratic time to look for repeated keys, and to read these tags.
 const OPTIONS = {
   uniqueKeys: false,
-  customTags: (tags: Tags) => [...LISTS_OF_PAIRS, ENDLESS_BASE_60, ...tags],
+  customTags: (tags: YAML.Tags) => [...LISTS_OF_PAIRS, ENDLESS_BASE_60, ...tags],
   intAsBigInt: true,
   keepSourceTokens: true,
 };
@@ -62,17 +52,17 @@ function hintFor(line: string, code?: string): string {
 export class YamlTree {
   /** A lone carriage return ends a line in YAML, and the library would take it for text. Offsets are the original's. */
   readonly text: string;
-  readonly root: ParsedNode | null;
+  readonly root: YAML.ParsedNode | null;
   /** Each comment, by its offset. */
   readonly comments = new Map<number, string>();
-  readonly #lines = new LineCounter();
+  readonly #lines = new YAML.LineCounter();
   readonly #faults: Fault[] = [];
 
   constructor(original: string, limits: Limits) {
     checkLimit("maxYamlBytes", Buffer.byteLength(original), limits);
     this.text = original.replace(/\r(?!\n)/g, "\n");
     const onError = (place: ErrorPlace, code: string, message: string) => this.#report(offsetOf(place), message, code);
-    const composer = new Composer(OPTIONS);
+    const composer = new YAML.Composer(OPTIONS);
     Object.assign(composer, { onError });
     const [document] = [...composer.compose(this.#tokens(limits), true, original.length)];
     for (const { pos, message } of document?.errors ?? []) this.#report(pos[0], message);
@@ -81,7 +71,7 @@ export class YamlTree {
   }
 
   /** The top-level tokens, as far as the first fault among them. */
-  *#tokens(limits: Limits): Iterable<CST.Token> {
+  *#tokens(limits: Limits): Iterable<YAML.CST.Token> {
     const seen = new Set<string>();
     for (const token of this.#parse(limits)) {
       if (token.type === "error")
@@ -94,12 +84,12 @@ export class YamlTree {
     }
   }
 
-  *#parse(limits: Limits): Iterable<CST.Token> {
-    const parser = new Parser(this.#lines.addNewLine);
+  *#parse(limits: Limits): Iterable<YAML.CST.Token> {
+    const parser = new YAML.Parser(this.#lines.addNewLine);
     this.#lines.addNewLine(0);
     let previous = "";
-    for (const lexeme of new Lexer().lex(this.text)) {
-      if (lexeme.startsWith("#") && previous !== CST.SCALAR) this.comments.set(parser.offset, lexeme);
+    for (const lexeme of new YAML.Lexer().lex(this.text)) {
+      if (lexeme.startsWith("#") && previous !== YAML.CST.SCALAR) this.comments.set(parser.offset, lexeme);
       previous = lexeme;
       yield* parser.next(lexeme);
       checkLimit("maxDepth", parser.stack.length - OTHERS_ON_STACK, limits);

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/preact-query";
 import type { ComponentChildren } from "preact";
-import { FailureNotice } from "./layout.js";
+import { Button, FailureNotice } from "./layout.js";
 
 /** Long enough for the browser to start saving. */
 const LINK_LIFE_MS = 60_000;
@@ -25,9 +25,9 @@ export function DownloadButton({ name, load, what }: DownloadProps) {
   const { mutate, error, isPending } = useMutation({ mutationFn: load, onSuccess: (text) => saveFile(name, text) });
   return (
     <>
-      <button type="button" aria-label={`Download the ${what}`} aria-busy={isPending} onClick={() => mutate()}>
+      <Button aria-label={`Download the ${what}`} aria-busy={isPending} onClick={() => mutate()}>
         <span class="download">{what}</span>
-      </button>
+      </Button>
       {error && <FailureNotice doing={`download the ${what}`} error={error} retry={() => mutate()} />}
     </>
   );

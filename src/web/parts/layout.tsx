@@ -1,4 +1,4 @@
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, ComponentProps } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
 export function useTitle(title: string): void {
@@ -14,6 +14,9 @@ export function Heading({ children, title = children }: { children: string; titl
 
 /** In place of a list with nothing in it. It says what to do next. */
 export const Empty = ({ children }: { children: ComponentChildren }) => <p class="empty">{children}</p>;
+
+/** One that does not submit its form, as a plain `button` would. */
+export const Button = (props: ComponentProps<"button">) => <button type="button" {...props} />;
 
 interface Tab {
   title: string;
@@ -54,11 +57,7 @@ export function Waiting({ label, retry }: { label: string; retry?: () => void })
   return (
     <p class="waiting" role="status">
       {label} {isSlow && "The service has not answered yet. "}
-      {isSlow && retry && (
-        <button type="button" onClick={retry}>
-          Try again
-        </button>
-      )}
+      {isSlow && retry && <Button onClick={retry}>Try again</Button>}
     </p>
   );
 }
@@ -68,11 +67,7 @@ export const FailureNotice = ({ doing, error, retry }: { doing: string; error: E
     <p>
       <strong>Could not {doing}.</strong> {error.message}
     </p>
-    {retry && (
-      <button type="button" onClick={retry}>
-        Try again
-      </button>
-    )}
+    {retry && <Button onClick={retry}>Try again</Button>}
   </div>
 );
 
@@ -118,11 +113,7 @@ export function PagedList<Item>({ list, doing, empty, children }: PagedListProps
       {(items) => (
         <>
           {items.length === 0 ? empty : <ul class="list">{items.map(children)}</ul>}
-          {list.hasNextPage && (
-            <button type="button" onClick={() => list.fetchNextPage()}>
-              Show more
-            </button>
-          )}
+          {list.hasNextPage && <Button onClick={() => list.fetchNextPage()}>Show more</Button>}
         </>
       )}
     </Loaded>

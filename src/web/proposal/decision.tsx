@@ -1,9 +1,8 @@
 import { useMutation } from "@tanstack/preact-query";
 import { useRef, useState } from "preact/hooks";
 import type { Proposal } from "../../schema/proposals.js";
-import { FailureNotice, Waiting } from "../parts/layout.js";
-import { ask, notOurAnswer, problemIn, proposalRoute } from "../service/api.js";
-import { useIsReviewer, useVisitor } from "../service/session.js";
+import { Button, FailureNotice, Waiting } from "../parts/layout.js";
+import { ask, notOurAnswer, problemIn, proposalRoute, useIsReviewer, useVisitor } from "../service/api.js";
 import { keptInTab } from "../service/storage.js";
 
 type Verb = "approve" | "reject" | "withdraw";
@@ -78,27 +77,21 @@ export function DecisionForm({ proposal, coversMore, isStale, onSettled }: Decis
       {isStale && isReviewer && (
         <p class="notice warn" role="status">
           The proposal has moved. Read how, before you approve it.{" "}
-          <button type="button" onClick={() => document.getElementById("moved")?.focus()}>
-            See what moved
-          </button>
+          <Button onClick={() => document.getElementById("moved")?.focus()}>See what moved</Button>
         </p>
       )}
       <div class="actions">
         {isReviewer && (
           <>
-            <button type="button" class="primary good" disabled={isStale} onClick={() => send("approve")}>
+            <Button class="primary good" disabled={isStale} onClick={() => send("approve")}>
               Approve
-            </button>
-            <button type="button" class="danger" onClick={() => send("reject")}>
+            </Button>
+            <Button class="danger" onClick={() => send("reject")}>
               Reject
-            </button>
+            </Button>
           </>
         )}
-        {isAuthor && (
-          <button type="button" onClick={() => send("withdraw")}>
-            Withdraw
-          </button>
-        )}
+        {isAuthor && <Button onClick={() => send("withdraw")}>Withdraw</Button>}
       </div>
       {isPending && <Waiting label="Sending…" />}
       {isSuccess && (

@@ -4,10 +4,9 @@ import type { Proposal } from "../../schema/proposals.js";
 import { show } from "../../util/text.js";
 import { hrefTo } from "../address.js";
 import { DownloadButton, saveFile } from "../parts/files.js";
-import { Heading, Loaded, useTitle, When } from "../parts/layout.js";
+import { Button, Heading, Loaded, useTitle, When } from "../parts/layout.js";
 import { ReportView } from "../parts/report.js";
-import { askForText, proposalRoute } from "../service/api.js";
-import { useIsReviewer } from "../service/session.js";
+import { askForText, proposalRoute, useIsReviewer } from "../service/api.js";
 import { RevisionDownloads } from "../workflows/history.js";
 import { DecisionForm } from "./decision.js";
 import { isSameReview, type ShownReview, useReview } from "./load.js";
@@ -52,9 +51,7 @@ function ReviewPage({ now, refresh }: { now: ShownReview; refresh: () => Promise
         />
       )}
       <div class="actions footer">
-        <button type="button" onClick={() => saveFile(`proposal-${id}.html`, report.page)}>
-          Save the report
-        </button>
+        <Button onClick={() => saveFile(`proposal-${id}.html`, report.page)}>Save the report</Button>
         <DownloadButton
           name={`proposal-${id}.json`}
           load={() => askForText(proposalRoute(id), "json")}
@@ -107,9 +104,9 @@ function Byline({ proposal, exists }: { proposal: Proposal; exists: boolean }) {
         </span>
       </p>
       {canDecide && (
-        <button type="button" class="primary" onClick={() => document.getElementById("decision")?.focus()}>
+        <Button class="primary" onClick={() => document.getElementById("decision")?.focus()}>
           Decide ↓
-        </button>
+        </Button>
       )}
       {revision !== null && (
         <a class="button" href={hrefTo(["workflows", workflow], { revision })}>

@@ -4,11 +4,11 @@ import { findingText, STATUS_WORDS } from "../../report/render/phrases.js";
 import type { Proposal, Reason, RevisionItem } from "../../schema/proposals.js";
 import { plural } from "../../util/text.js";
 import { hrefTo, queryText } from "../address.js";
-import { Loaded } from "../parts/layout.js";
+import { Button, Loaded } from "../parts/layout.js";
 import { ReportView } from "../parts/report.js";
-import { RevisionRow } from "../parts/revision.js";
 import { ask, FIXED, workflowRoute } from "../service/api.js";
 import { Difference } from "../workflows/compare.js";
+import { RevisionRow } from "../workflows/history.js";
 import type { ShownReview } from "./load.js";
 
 /** What else was applied after the last approval. Approving a proposal approves all of that too. */
@@ -142,9 +142,7 @@ export function WhatMoved({ seen, now, onRead }: MovedProps) {
         </>
       )}
       <div class="actions">
-        <button type="button" onClick={onRead}>
-          I have read what moved
-        </button>
+        <Button onClick={onRead}>I have read what moved</Button>
         <span class="soft">Below is the proposal as it now stands.</span>
       </div>
     </section>

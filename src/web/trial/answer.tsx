@@ -3,9 +3,9 @@ import type { JudgedTrial, UnreadTrial } from "../../server/trial.js";
 import { plural } from "../../util/text.js";
 import { hrefTo } from "../address.js";
 import { saveFile } from "../parts/files.js";
-import { FailureNotice } from "../parts/layout.js";
+import { Button, FailureNotice } from "../parts/layout.js";
 import { ReportView, reportIn } from "../parts/report.js";
-import { useIsReviewer, useVisitor } from "../service/session.js";
+import { useIsReviewer, useVisitor } from "../service/api.js";
 import { check, draft, replace, swap, type TrialQuestion } from "./draft.js";
 import { showLine } from "./editor.js";
 
@@ -19,11 +19,7 @@ export function UnreadAnswer({ faults, isSwapped }: UnreadTrial) {
           ? "A patch is where the bundle belongs, and the bundle is where the patch belongs."
           : `The input has ${plural(count, "fault")}, shown under its box.`}
       </p>
-      {isSwapped && (
-        <button type="button" onClick={swap}>
-          Swap them and check
-        </button>
-      )}
+      {isSwapped && <Button onClick={swap}>Swap them and check</Button>}
     </div>
   );
 }
@@ -43,12 +39,8 @@ export function RepairNotice({ repair, waive }: Required<TrialQuestion>) {
         ))}
       </ul>
       <div class="actions">
-        <button type="button" onClick={() => check({ waive })}>
-          Back to your patch
-        </button>
-        <button type="button" onClick={adopt}>
-          Make it your patch
-        </button>
+        <Button onClick={() => check({ waive })}>Back to your patch</Button>
+        <Button onClick={adopt}>Make it your patch</Button>
       </div>
     </section>
   );
@@ -71,41 +63,27 @@ export function JudgedAnswer({ answer, question }: { answer: JudgedTrial; questi
     if (fingerprint === undefined) {
       const changeEditor = question.repair ? "repair" : "change";
       return (
-        <button type="button" onClick={() => showLine(file === "bundle" ? "bundle" : changeEditor, Number(line))}>
+        <Button onClick={() => showLine(file === "bundle" ? "bundle" : changeEditor, Number(line))}>
           Go to line {line}
-        </button>
+        </Button>
       );
     }
     if (!isReviewer)
       return takesTokens && !caller && <a href={hrefTo(["sign-in"], { back: "try" })}>Sign in to waive it</a>;
-    return (
-      <button type="button" onClick={() => check({ ...question, waive: [...waive, fingerprint] })}>
-        Waive
-      </button>
-    );
+    return <Button onClick={() => check({ ...question, waive: [...waive, fingerprint] })}>Waive</Button>;
   }
 
   return (
     <div ref={element}>
       <div class="actions">
         {waive.length > 0 && (
-          <button type="button" onClick={() => check({ repair: question.repair })}>
-            Take back {plural(waive.length, "waiver")}
-          </button>
+          <Button onClick={() => check({ repair: question.repair })}>Take back {plural(waive.length, "waiver")}</Button>
         )}
-        {repair && (
-          <button type="button" onClick={() => check({ waive, repair })}>
-            Try the repair
-          </button>
-        )}
+        {repair && <Button onClick={() => check({ waive, repair })}>Try the repair</Button>}
         {result && "text" in result && (
-          <button type="button" onClick={() => saveFile(result.name, result.text)}>
-            Download the patched bundle
-          </button>
+          <Button onClick={() => saveFile(result.name, result.text)}>Download the patched bundle</Button>
         )}
-        <button type="button" onClick={() => saveFile("report.html", page)}>
-          Save the report
-        </button>
+        <Button onClick={() => saveFile("report.html", page)}>Save the report</Button>
       </div>
       {result && "failure" in result && (
         <FailureNotice doing="write the patched bundle" error={new Error(result.failure)} />

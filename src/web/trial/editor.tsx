@@ -12,6 +12,7 @@ import { decode } from "../../util/decode.js";
 import type { Fault } from "../../util/errors.js";
 import { show } from "../../util/text.js";
 import { FileButton, takingDrops } from "../parts/files.js";
+import { Button } from "../parts/layout.js";
 import { draft, edit, forgetAnswer, replace } from "./draft.js";
 
 /** The line that was last asked for. The editor of that name selects it. */
@@ -145,12 +146,7 @@ export function InputBox({ box, title, hint, faults = [] }: BoxProps) {
       )}
       {faults.map(({ message, hint: advice, line, pointer }) => (
         <p key={`${pointer} ${line} ${message}`} class="notice bad fault">
-          {line !== undefined && (
-            <button type="button" onClick={() => showLine(box, line)}>
-              Line {line}
-            </button>
-          )}{" "}
-          {message} {advice}
+          {line !== undefined && <Button onClick={() => showLine(box, line)}>Line {line}</Button>} {message} {advice}
         </p>
       ))}
     </div>

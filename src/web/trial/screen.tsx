@@ -1,9 +1,8 @@
 import { skipToken, useQuery } from "@tanstack/preact-query";
 import type { TrialRequest } from "../../schema/requests.js";
 import type { TrialAnswer } from "../../server/trial.js";
-import { FailureNotice, Heading, submitting, Waiting } from "../parts/layout.js";
-import { ask, notOurAnswer } from "../service/api.js";
-import { useVisitor } from "../service/session.js";
+import { Button, FailureNotice, Heading, submitting, Waiting } from "../parts/layout.js";
+import { ask, notOurAnswer, useVisitor } from "../service/api.js";
 import { SignInForm } from "../sign-in.js";
 import { JudgedAnswer, RepairNotice, UnreadAnswer } from "./answer.js";
 import {
@@ -35,9 +34,9 @@ function Examples() {
     <div class="actions">
       <span class="soft">Examples:</span>
       {Object.entries(EXAMPLES).map(([name, boxes]) => (
-        <button key={name} type="button" onClick={() => load(name, boxes)}>
+        <Button key={name} onClick={() => load(name, boxes)}>
           {name}
-        </button>
+        </Button>
       ))}
     </div>
   );
@@ -50,12 +49,8 @@ function Reminders() {
       {replaced && (
         <p class="notice plain row" role="status">
           <span>{replaced.by}</span>
-          <button type="button" onClick={undo}>
-            Undo
-          </button>
-          <button type="button" onClick={forgetReplaced}>
-            Dismiss
-          </button>
+          <Button onClick={undo}>Undo</Button>
+          <Button onClick={forgetReplaced}>Dismiss</Button>
         </p>
       )}
       {isAtRisk.value && (

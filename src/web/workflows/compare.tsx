@@ -3,8 +3,7 @@ import type { StoredWorkflow } from "../../schema/proposals.js";
 import { goTo, hrefTo } from "../address.js";
 import { Empty, Loaded, submitting } from "../parts/layout.js";
 import { ReportView, reportIn } from "../parts/report.js";
-import { ask, bodyOf, FIXED, revisionText } from "../service/api.js";
-import { useIsReviewer } from "../service/session.js";
+import { ask, bodyOf, FIXED, revisionText, useIsReviewer } from "../service/api.js";
 import { ProposeForm } from "./add.js";
 
 interface CompareProps {

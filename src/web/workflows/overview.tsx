@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Bundle } from "../../schema/bundle.js";
-import type { CeilingReport } from "../../schema/findings.js";
 import type { StoredWorkflow } from "../../schema/proposals.js";
+import type { CeilingReport } from "../../schema/reports.js";
 import type { WorkflowDrawing } from "../../server/trial.js";
 import { goTo, hrefTo } from "../address.js";
 import { Loaded } from "../parts/layout.js";

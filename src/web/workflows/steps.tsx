@@ -1,8 +1,8 @@
 import { useMemo, useState } from "preact/hooks";
 import { capabilityNames, gatesText } from "../../report/render/phrases.js";
-import type { NodeAuthority } from "../../schema/findings.js";
+import type { NodeAuthority } from "../../schema/reports.js";
 import { plural, shortNames, show, showAll, showWhole, visible } from "../../util/text.js";
-import { Empty } from "../parts/layout.js";
+import { Button, Empty } from "../parts/layout.js";
 
 // Our words for a list have a space, so a name that imitated them would be quoted.
 const NO_LIMIT = "no limit";
@@ -109,11 +109,7 @@ export function StepTable({ nodes, hrefOfStep }: StepTableProps) {
           </tbody>
         </table>
       )}
-      {found.length > room && (
-        <button type="button" onClick={() => setRoom(room * 2)}>
-          Show more of the {found.length}
-        </button>
-      )}
+      {found.length > room && <Button onClick={() => setRoom(room * 2)}>Show more of the {found.length}</Button>}
     </section>
   );
 }

@@ -1,10 +1,9 @@
 import { covers, overlap, Patterns } from "../../../graph/patterns.js";
 import { isOneOf } from "../../../schema/orders.js";
-import { COST, memoized, spend } from "../../../util/budget.js";
 import { sortedUnique } from "../../../util/collections.js";
-import { canonical } from "../../../util/json/canonical.js";
-import { chooseFrom } from "../../../util/suggestions.js";
-import { show, showAll } from "../../../util/text.js";
+import { canonical } from "../../../util/json/print.js";
+import { COST, memoized, spend } from "../../../util/limits.js";
+import { chooseFrom, show, showAll } from "../../../util/text.js";
 import { isObject, type JsonObject, member, omit, setMember } from "../../../util/values.js";
 
 /** An entry of `approval_policy.rules`. */

@@ -12,7 +12,7 @@ import { type Scope, spellsOut } from "../../permissions.js";
 import { declaredPolicy, type EffectivePolicy, withoutTools } from "./effective-policy.js";
 import { NodeModel, nodeAt } from "./node.js";
 import { scopeOfPermissions, visitBundlePermissions, visitNodePermissions } from "./permissions.js";
-import { ToolPolicy } from "./tool-policy.js";
+import { ToolPolicy } from "./tools.js";
 
 interface KeyedCapsule {
   key: string;

@@ -2,12 +2,12 @@
 // does.
 
 import { overlap, Patterns } from "../../../graph/patterns.js";
-import type { NodeAuthority } from "../../../schema/findings.js";
 import { LEVELS, rank } from "../../../schema/orders.js";
 import type { Annotations, Approval, Capability } from "../../../schema/policies.js";
-import { COST, spend } from "../../../util/budget.js";
+import type { NodeAuthority } from "../../../schema/reports.js";
 import { sortedUnique } from "../../../util/collections.js";
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
+import { COST, spend } from "../../../util/limits.js";
 import { dotted } from "../../../util/values.js";
 import {
   describeScope,

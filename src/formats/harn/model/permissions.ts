@@ -4,13 +4,12 @@
 import { Patterns } from "../../../graph/patterns.js";
 import type { Bundle } from "../../../schema/bundle.js";
 import { LEVELS, rank } from "../../../schema/orders.js";
-import { memoized } from "../../../util/budget.js";
 import { remember } from "../../../util/collections.js";
+import { memoized } from "../../../util/limits.js";
 import { isObject, type JsonObject, member, type Path } from "../../../util/values.js";
 import { type Limit, NO_FOLDER, type Permission, Roots, type Scope, UNLIMITED } from "../../permissions.js";
 import type { NodeModel } from "./node.js";
-import { type ToolPolicy, toolPolicyPath } from "./tool-policy.js";
-import { ownAnnotations, type Tool } from "./tools.js";
+import { ownAnnotations, type Tool, type ToolPolicy, toolPolicyPath } from "./tools.js";
 
 // Is told of each permission, with the place that asks for it.
 type Visit = (permission: Permission, path: Path) => void;

@@ -2,9 +2,9 @@
 // nor does reordering a list. It is read from the generated schema, since loading zod would double a command's start.
 
 import published from "../../../../schemas/bundle.json" with { type: "json" };
-import { type JsonSchema, nameOfRef } from "../../../schema/json-schema.js";
+import { type JsonSchema, nameOfRef } from "../../../schema/fields.js";
 import { keysOfEither, sortedUnique, sortTexts } from "../../../util/collections.js";
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
 import { isObject, type JsonObject, member, type Path, setMember, shareMember } from "../../../util/values.js";
 
 export type Type = { is: "scalar" | "float" | "json" } | { is: "list" | "map"; of: Type } | Shape;

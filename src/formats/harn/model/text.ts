@@ -1,7 +1,7 @@
 // The words at a node: a condition's test, a gate's question, or what a model is told.
 
 import { sortedUnique } from "../../../util/collections.js";
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
 import { sameJson } from "../../../util/json/spelling.js";
 import { isBlank, pick } from "../../../util/values.js";
 import type { BundleModel } from "./bundle.js";

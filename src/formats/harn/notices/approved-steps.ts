@@ -8,8 +8,7 @@ import { isModelStep, type Rewording, rewording } from "../model/text.js";
 import { ClosestHolderFinder } from "../rules/closest-holder.js";
 import { approvedSteps } from "../rules/impact.js";
 import { stretchesOf } from "../rules/late-work.js";
-import { pathIn } from "../rules/rule.js";
-import { changedQuestion } from "../rules/wording.js";
+import { changedQuestion, pathIn } from "../rules/rule.js";
 import { type NoticeRules, textParts } from "./notice.js";
 
 // An approver sees the draft, and not what the sender is told to do with it: "also copy it to an agency".

@@ -1,14 +1,14 @@
 // An approver is asked what they were, and a new gate guards something.
 
 import { isEnteredFrom } from "../../../graph/graph.js";
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
 import { show, showAll } from "../../../util/text.js";
 import { isBlank } from "../../../util/values.js";
 import type { Comparison } from "../comparison.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import { changedPartsOf, hasPrompt, type Question, questionOf } from "../model/text.js";
-import { changedQuestion } from "../rules/wording.js";
+import { changedQuestion } from "../rules/rule.js";
 import type { NoticeRules } from "./notice.js";
 
 export type GateNotice =

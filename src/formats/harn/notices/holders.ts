@@ -8,7 +8,7 @@ import { mayMatchTool, meaningOf } from "../model/approval-rules.js";
 import type { BundleModel } from "../model/bundle.js";
 import { declaredPolicy } from "../model/effective-policy.js";
 import { type NodeModel, POLICY_FIELDS } from "../model/node.js";
-import { toolPolicyPath } from "../model/tool-policy.js";
+import { toolPolicyPath } from "../model/tools.js";
 import { ANY_LOST_EDGE, lostNode } from "../patch/draft.js";
 import { ClosestHolderFinder } from "../rules/closest-holder.js";
 import { pathIn } from "../rules/rule.js";

@@ -9,35 +9,14 @@ import type { Comparison } from "../comparison.js";
 import { bypassedIn, type Gain } from "../rules/index.js";
 import { type Gainer, pathIn } from "../rules/rule.js";
 import { APPROVED_STEP_NOTICES, type ApprovedStepNotice, approvedStepNotices } from "./approved-steps.js";
-import {
-  BUNDLE_NOTICES,
-  type BundleNotice,
-  capsuleNotices,
-  labelNotices,
-  packageNotices,
-  settingNotices,
-  timingNotices,
-} from "./bundle.js";
+import * as ofBundle from "./bundle.js";
 import { changedGates, GATE_NOTICES, type GateNotice, idleGates } from "./gates.js";
 import { HOLDER_NOTICES, type HolderNotice, spendingHolders, unheldGrants } from "./holders.js";
-import {
-  changedNodeNotices,
-  NODE_NOTICES,
-  type NodeNotice,
-  newNodeNotices,
-  newProviders,
-  removedCaps,
-} from "./nodes.js";
+import * as ofNodes from "./nodes.js";
 import { type NoticeExplanation, type NoticeRules, underEachGuard } from "./notice.js";
 import { REPEAT_NOTICES, type RepeatNotice, repeats } from "./repeats.js";
 import { droppedCommands, SKIPPED_CHECK_NOTICES, type SkippedCheckNotice, skippedChecks } from "./skipped-checks.js";
-import {
-  lastGuardedNodes,
-  nodesMadeRoutine,
-  UNGUARDED_NOTICES,
-  type UnguardedNotice,
-  unguardedNodes,
-} from "./unguarded.js";
+import * as unguarded from "./unguarded.js";
 import { WEAKENED_CHECK_NOTICES, type WeakenedCheckNotice, weakenedChecks } from "./weakened-checks.js";
 
 /** A change that grants nothing, and is reported. */
@@ -47,10 +26,10 @@ export type Notice =
   | ApprovedStepNotice
   | RepeatNotice
   | GateNotice
-  | NodeNotice
+  | ofNodes.NodeNotice
   | HolderNotice
-  | BundleNotice
-  | UnguardedNotice;
+  | ofBundle.BundleNotice
+  | unguarded.UnguardedNotice;
 
 const NOTICE_RULES: NoticeRules<Notice> = {
   ...SKIPPED_CHECK_NOTICES,
@@ -58,10 +37,10 @@ const NOTICE_RULES: NoticeRules<Notice> = {
   ...APPROVED_STEP_NOTICES,
   ...REPEAT_NOTICES,
   ...GATE_NOTICES,
-  ...NODE_NOTICES,
+  ...ofNodes.NODE_NOTICES,
   ...HOLDER_NOTICES,
-  ...BUNDLE_NOTICES,
-  ...UNGUARDED_NOTICES,
+  ...ofBundle.BUNDLE_NOTICES,
+  ...unguarded.UNGUARDED_NOTICES,
 };
 
 export function explainNotice<Name extends Notice["rule"]>(
@@ -79,22 +58,22 @@ export const noticesOf = (comparison: Comparison, gains: readonly Gain[]): Notic
   ...unlessProtected(gains, [
     ...weakenedChecks(comparison),
     ...approvedStepNotices(comparison),
-    ...removedCaps(comparison),
+    ...ofNodes.removedCaps(comparison),
   ]),
   ...repeats(comparison),
   ...changedGates(comparison),
-  ...newProviders(comparison),
-  ...comparison.kept.flatMap(({ was, is }) => changedNodeNotices(was, is)),
-  ...comparison.added.flatMap(newNodeNotices),
+  ...ofNodes.newProviders(comparison),
+  ...comparison.kept.flatMap(({ was, is }) => ofNodes.changedNodeNotices(was, is)),
+  ...comparison.added.flatMap(ofNodes.newNodeNotices),
   ...spendingHolders(comparison),
-  ...capsuleNotices(comparison),
-  ...labelNotices(comparison),
-  ...timingNotices(comparison),
-  ...settingNotices(comparison),
-  ...packageNotices(comparison),
-  ...underEachGuard(comparison, unguardedNodes),
-  ...underEachGuard(comparison, lastGuardedNodes),
-  ...nodesMadeRoutine(comparison),
+  ...ofBundle.capsuleNotices(comparison),
+  ...ofBundle.labelNotices(comparison),
+  ...ofBundle.timingNotices(comparison),
+  ...ofBundle.settingNotices(comparison),
+  ...ofBundle.packageNotices(comparison),
+  ...underEachGuard(comparison, unguarded.unguardedNodes),
+  ...underEachGuard(comparison, unguarded.lastGuardedNodes),
+  ...unguarded.nodesMadeRoutine(comparison),
   ...unheldGrants(comparison),
   ...idleGates(comparison),
 ];

@@ -4,7 +4,7 @@ import type { Node } from "../../../schema/bundle.js";
 import type { NoticeKind } from "../../../schema/kinds.js";
 import { isOneOf } from "../../../schema/orders.js";
 import { lazy } from "../../../util/collections.js";
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
 import { sameJson } from "../../../util/json/spelling.js";
 import { show } from "../../../util/text.js";
 import { member, type Path, valueAt } from "../../../util/values.js";

@@ -5,8 +5,8 @@ import { Graph, type Link, leadingTo, type Vertex } from "../../../graph/graph.j
 import { Guards } from "../../../graph/guards.js";
 import { needsLess } from "../../../graph/pass-sets.js";
 import { Routes, type Skip } from "../../../graph/routes.js";
-import { memoized } from "../../../util/budget.js";
 import { groupBy, lazy } from "../../../util/collections.js";
+import { memoized } from "../../../util/limits.js";
 import { show, showAll } from "../../../util/text.js";
 import { type Comparison, newHoldersOf } from "../comparison.js";
 import { hashOfPasses } from "../fingerprints.js";
@@ -15,8 +15,7 @@ import { nodeAt } from "../model/node.js";
 import { type BypassGain, bypasses, hazards, otherThan, suspectsOfSkip } from "../rules/bypasses.js";
 import { ClosestHolderFinder } from "../rules/closest-holder.js";
 import { actingInResult, highImpactSteps } from "../rules/impact.js";
-import { type Gainer, pathIn } from "../rules/rule.js";
-import { byWayOf } from "../rules/wording.js";
+import { byWayOf, type Gainer, pathIn } from "../rules/rule.js";
 import type { NoticeRules } from "./notice.js";
 
 export type SkippedCheckNotice =
@@ -152,13 +151,7 @@ function checkSkipOf(gain: BypassGain & Gainer): CheckSkip[] {
   if (gain.rule === "join_stuck" || node === undefined) return [];
   if ("gate" in gain) {
     return [
-      {
-        node,
-        checks: [gain.gate],
-        skip: undefined,
-        route: gain.route,
-        addedLinks: "link" in gain ? [gain.link] : [],
-      },
+      { node, checks: [gain.gate], skip: undefined, route: gain.route, addedLinks: "link" in gain ? [gain.link] : [] },
     ];
   }
   const { skip } = gain;

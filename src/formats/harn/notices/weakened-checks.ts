@@ -5,10 +5,10 @@ import { type Graph, type Link, leadingTo, ledToFrom, type Vertex } from "../../
 import type { Pass } from "../../../graph/passes.js";
 import { overlap, Patterns } from "../../../graph/patterns.js";
 import type { Routes } from "../../../graph/routes.js";
-import { COST, memoized, spend } from "../../../util/budget.js";
 import { lazy, sortedUnique } from "../../../util/collections.js";
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
 import { sameJson } from "../../../util/json/spelling.js";
+import { COST, memoized, spend } from "../../../util/limits.js";
 import { show } from "../../../util/text.js";
 import type { Path } from "../../../util/values.js";
 import { UNLIMITED } from "../../permissions.js";
@@ -21,7 +21,7 @@ import { type Rewording, rewording } from "../model/text.js";
 import { highImpactSteps } from "../rules/impact.js";
 import { type PolicyGain, restrictionsGone } from "../rules/policies/index.js";
 import { constraintGains } from "../rules/policies/tools.js";
-import { changedQuestion } from "../rules/wording.js";
+import { changedQuestion } from "../rules/rule.js";
 import { type NoticeRules, textParts } from "./notice.js";
 import { checkRoutes, isCheck, isPassing } from "./skipped-checks.js";
 

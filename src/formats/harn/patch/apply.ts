@@ -1,7 +1,7 @@
 // Applies a patch to a copy of a bundle, and notes which operation wrote each part of the result.
 
 import type { Operation, Patch } from "../../../schema/patch.js";
-import type { ApplyError } from "../../../schema/report.js";
+import type { ApplyError } from "../../../schema/reports.js";
 import { checkLimit, type Limits } from "../../../util/limits.js";
 import { show } from "../../../util/text.js";
 import { isBlank, type Path, pointerTo } from "../../../util/values.js";

@@ -1,7 +1,7 @@
 import type { Bundle, Capsule, Edge, Node, Trigger } from "../../../schema/bundle.js";
-import { COST, spend } from "../../../util/budget.js";
 import { addTo, groupBy, remember } from "../../../util/collections.js";
 import { copySpelling, keysInOrder, recordKeyOrder, sameMember } from "../../../util/json/spelling.js";
+import { COST, spend } from "../../../util/limits.js";
 import {
   type JsonObject,
   member,

@@ -1,8 +1,7 @@
 import type { Bundle, Node } from "../../../schema/bundle.js";
 import type { Operation, OperationOf, Patch } from "../../../schema/patch.js";
 import { sameMember } from "../../../util/json/spelling.js";
-import { suggester } from "../../../util/suggestions.js";
-import { show } from "../../../util/text.js";
+import { show, suggester } from "../../../util/text.js";
 import { isBlank, isObject, type JsonObject, member, pick, valueAt } from "../../../util/values.js";
 import type { BundleModel } from "../model/bundle.js";
 import { type Draft, NODES, References } from "./draft.js";

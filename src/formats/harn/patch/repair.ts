@@ -2,11 +2,11 @@
 
 import { type Graph, ledToFrom } from "../../../graph/graph.js";
 import type { Operation, Patch } from "../../../schema/patch.js";
-import type { Repair, Report } from "../../../schema/report.js";
+import type { Repair, Report } from "../../../schema/reports.js";
 import { VALIDATORS } from "../../../schema/validators.js";
-import { withBudget } from "../../../util/budget.js";
 import { unlessProblem } from "../../../util/errors.js";
 import { sameJson } from "../../../util/json/spelling.js";
+import { withBudget } from "../../../util/limits.js";
 import { show } from "../../../util/text.js";
 import { pathOf } from "../../../util/values.js";
 import type { Judge, Policy } from "../../format.js";

@@ -1,8 +1,8 @@
 // Finds the earlier holder of a tool that a new holder is most like, and says how the new one falls short of it.
 
 import { Patterns } from "../../../graph/patterns.js";
-import { COST, memoized, spend } from "../../../util/budget.js";
 import { byCodePoint, remember } from "../../../util/collections.js";
+import { COST, memoized, spend } from "../../../util/limits.js";
 import { show } from "../../../util/text.js";
 import type { Permission } from "../../permissions.js";
 import type { ParentCeiling } from "../../settings.js";

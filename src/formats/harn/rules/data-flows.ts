@@ -4,15 +4,14 @@ import { type DataFlows, findDataFlows, findNewDataFlows, type Sink, type Sinks 
 import type { NewFlows } from "../../../graph/flows.js";
 import type { Vertex } from "../../../graph/graph.js";
 import { covers, isExact, Patterns, partAmong } from "../../../graph/patterns.js";
-import { COST, spend } from "../../../util/budget.js";
 import { remember, sortedUnique } from "../../../util/collections.js";
+import { COST, spend } from "../../../util/limits.js";
 import { orElse } from "../../permissions.js";
 import type { Comparison } from "../comparison.js";
 import { FROZEN } from "../fingerprints.js";
 import type { BundleModel } from "../model/bundle.js";
 import { nodeAt } from "../model/node.js";
-import type { Explanation, Rules } from "./rule.js";
-import { newFlows, unreviewedText } from "./wording.js";
+import { type Explanation, newFlows, type Rules, unreviewedText } from "./rule.js";
 
 export type DataFlowGain =
   ({ rule: "data_let_out"; node: string } & NewFlows) | ({ rule: "data_let_through_gate"; node: string } & NewFlows);

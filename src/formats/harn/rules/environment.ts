@@ -2,15 +2,14 @@
 
 import type { Connector } from "../../../schema/bundle.js";
 import { groupBy } from "../../../util/collections.js";
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
 import { show } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
 import { FROZEN } from "../fingerprints.js";
 import type { BundleModel } from "../model/bundle.js";
 import { CONNECTOR_CALL, managesItsWorktree, PROCESS_EXEC } from "../model/permissions.js";
 import { type OpaqueChange, opaqueChanges, SHAPES, type TextChange, unknownValues } from "../model/shapes.js";
-import type { Rules } from "./rule.js";
-import { opaqueChange, unrankedChange } from "./wording.js";
+import { opaqueChange, type Rules, unrankedChange } from "./rule.js";
 
 export type EnvironmentGain =
   | { rule: "connector_added"; connector: Connector; index: number }

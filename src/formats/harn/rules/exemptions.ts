@@ -5,14 +5,13 @@ import { doesWork } from "../../../graph/exemptions.js";
 import { type Graph, type Link, leadingTo, type Vertex } from "../../../graph/graph.js";
 import { Guards } from "../../../graph/guards.js";
 import type { Routes } from "../../../graph/routes.js";
-import { memoized } from "../../../util/budget.js";
+import { memoized } from "../../../util/limits.js";
 import { show, showAll } from "../../../util/text.js";
 import { isBlank } from "../../../util/values.js";
 import type { Comparison } from "../comparison.js";
 import type { NodeModel } from "../model/node.js";
 import { changedPartsOf, type Question, questionOf } from "../model/text.js";
-import type { Rules } from "./rule.js";
-import { changedQuestion } from "./wording.js";
+import { changedQuestion, type Rules } from "./rule.js";
 
 export type ExemptionGain = { rule: "exemption_retested"; node: string; parts: string[]; from: Question; to: Question };
 

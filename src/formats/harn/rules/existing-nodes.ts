@@ -23,8 +23,16 @@ import { annotatedLimitsLost, limitGains } from "./policies/limits.js";
 import { unrankedGains } from "./policies/other-fields.js";
 import { annotationGains, constraintGains, redefinedTools } from "./policies/tools.js";
 import { writeListGains } from "./policies/write-list.js";
-import { type Explanation, type Gainer, gainedBy, pathIn, permissionToUse, type Rules } from "./rule.js";
-import { gainOfPermission, nodeIn } from "./wording.js";
+import {
+  type Explanation,
+  type Gainer,
+  gainedBy,
+  gainOfPermission,
+  nodeIn,
+  pathIn,
+  permissionToUse,
+  type Rules,
+} from "./rule.js";
 
 export type ExistingNodeGain = { rule: "tool_handed"; tool: string };
 
@@ -134,9 +142,5 @@ export function newTool(gain: Gainer & { tool: string }, { after }: Comparison):
 }
 
 export const EXISTING_NODE_RULES: Rules<ExistingNodeGain> = {
-  tool_handed: {
-    kind: "tool",
-    permission: permissionToUse,
-    explain: newTool,
-  },
+  tool_handed: { kind: "tool", permission: permissionToUse, explain: newTool },
 };

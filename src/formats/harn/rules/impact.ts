@@ -1,7 +1,7 @@
 import type { Step, Vertex } from "../../../graph/graph.js";
 import { isExact, Patterns } from "../../../graph/patterns.js";
-import { COST, memoized, spend } from "../../../util/budget.js";
 import { lazy, remember, sortedUnique } from "../../../util/collections.js";
+import { COST, memoized, spend } from "../../../util/limits.js";
 import { orElse, UNLIMITED } from "../../permissions.js";
 import type { Comparison } from "../comparison.js";
 import type { BundleModel } from "../model/bundle.js";

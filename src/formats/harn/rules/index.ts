@@ -3,24 +3,11 @@
 // each its kind and its wording.
 
 import type { Comparison } from "../comparison.js";
-import {
-  APPROVAL_REQUIRED_RULES,
-  type ApprovalRequiredGain,
-  entriesTakenOver,
-  unlistedApprovals,
-} from "./approval-required.js";
+import * as approvalRequired from "./approval-required.js";
 import { BYPASS_RULES, type BypassGain, bypasses, hazards } from "./bypasses.js";
 import { CLOSEST_HOLDER_RULES, type ClosestHolderGain } from "./closest-holder.js";
 import { DATA_FLOW_RULES, type DataFlowGain, newDataFlows } from "./data-flows.js";
-import {
-  changedConnectors,
-  changedSetupProfile,
-  ENVIRONMENT_RULES,
-  type EnvironmentGain,
-  newCommands,
-  newConnectorScopes,
-  ownWorktree,
-} from "./environment.js";
+import * as environment from "./environment.js";
 import { EXEMPTION_RULES, type ExemptionGain, retestedExemptions } from "./exemptions.js";
 import { EXISTING_NODE_RULES, type ExistingNodeGain, existingNodeGains } from "./existing-nodes.js";
 import { LATE_WORK_RULES, type LateWorkGain, lateWork } from "./late-work.js";
@@ -34,27 +21,19 @@ import { type Gainer, questionsAbout, type Rules } from "./rule.js";
 import { RUNTIME_RULES, type RuntimeGain, runtimeSettingGains } from "./runtime-settings.js";
 import { TOOL_POLICY_RULES, type ToolPolicyGain, toolPolicyGains, toolTermGains } from "./tool-policy.js";
 import { TRIGGER_RULES, type TriggerGain, takenEntry, widerTriggers } from "./triggers.js";
-import {
-  changedBundleKeys,
-  changedCapsuleKeys,
-  changedEdgeKeys,
-  changedId,
-  movedOut,
-  UNRANKED_RULES,
-  type UnrankedGain,
-} from "./unranked.js";
+import * as unranked from "./unranked.js";
 import { UNREVIEWED_WORK_RULES, type UnreviewedWorkGain, unreviewedWork } from "./unreviewed-work.js";
 
 /** One thing that is newly possible. Found by comparing backwards, it is one thing given up. */
 export type Gain = Gainer &
   (
     | PermissionGain
-    | EnvironmentGain
-    | ApprovalRequiredGain
+    | environment.EnvironmentGain
+    | approvalRequired.ApprovalRequiredGain
     | ToolPolicyGain
     | TriggerGain
     | PackageGain
-    | UnrankedGain
+    | unranked.UnrankedGain
     | RuntimeGain
     | PolicyGain
     | ExistingNodeGain
@@ -71,12 +50,12 @@ export type Gain = Gainer &
 
 export const RULES: Rules<Gain> = {
   ...PERMISSION_RULES,
-  ...ENVIRONMENT_RULES,
-  ...APPROVAL_REQUIRED_RULES,
+  ...environment.ENVIRONMENT_RULES,
+  ...approvalRequired.APPROVAL_REQUIRED_RULES,
   ...TOOL_POLICY_RULES,
   ...TRIGGER_RULES,
   ...PACKAGE_RULES,
-  ...UNRANKED_RULES,
+  ...unranked.UNRANKED_RULES,
   ...RUNTIME_RULES,
   ...POLICY_RULES,
   ...EXISTING_NODE_RULES,
@@ -112,23 +91,23 @@ export function gainsOf(comparison: Comparison): Gain[] {
     ...retestedExemptions(comparison),
     ...higherTier(comparison),
     ...newPermissions(comparison),
-    ...newConnectorScopes(comparison),
-    ...newCommands(comparison),
-    ...ownWorktree(comparison),
-    ...unlistedApprovals(comparison),
-    ...entriesTakenOver(comparison),
+    ...environment.newConnectorScopes(comparison),
+    ...environment.newCommands(comparison),
+    ...environment.ownWorktree(comparison),
+    ...approvalRequired.unlistedApprovals(comparison),
+    ...approvalRequired.entriesTakenOver(comparison),
     ...toolPolicyGains(comparison),
     ...widerTriggers(comparison),
     ...takenEntry(comparison),
     ...manifestGains(comparison),
-    ...changedConnectors(comparison),
-    ...changedSetupProfile(comparison),
-    ...changedId(comparison),
-    ...movedOut(comparison),
+    ...environment.changedConnectors(comparison),
+    ...environment.changedSetupProfile(comparison),
+    ...unranked.changedId(comparison),
+    ...unranked.movedOut(comparison),
     ...newPackagePermissions(comparison),
-    ...changedBundleKeys(comparison),
-    ...changedCapsuleKeys(comparison),
-    ...changedEdgeKeys(comparison),
+    ...unranked.changedBundleKeys(comparison),
+    ...unranked.changedCapsuleKeys(comparison),
+    ...unranked.changedEdgeKeys(comparison),
     ...toolTermGains(comparison),
     ...runtimeSettingGains(comparison),
     ...oldExcesses(comparison),

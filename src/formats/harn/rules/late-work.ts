@@ -12,9 +12,8 @@ import { nodeAt, POLICY_FIELDS } from "../model/node.js";
 import { isModelStep } from "../model/text.js";
 import { ANY_LOST_EDGE } from "../patch/draft.js";
 import { actingInResult, approvedSteps, highImpactSteps } from "./impact.js";
-import { pathIn, type Rules } from "./rule.js";
+import { pathIn, type Rules, showSome } from "./rule.js";
 import type { UnreviewedWorkGain } from "./unreviewed-work.js";
-import { showSome } from "./wording.js";
 
 export type LateWorkGain = {
   rule: "work_after_approval";

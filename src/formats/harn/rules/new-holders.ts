@@ -28,10 +28,7 @@ const PLACES: Permission["kind"][] = ["capability", "workspace_root", "read_only
 export function newHolderGains(comparison: Comparison): HolderGain[] {
   const finder = ClosestHolderFinder.for(comparison);
   return newHoldersOf(comparison).flatMap(({ node, tools, isNewlyRun }) => {
-    const gainer = {
-      node: node.id,
-      reachedBy: comparison.reachedBy(node.id),
-    };
+    const gainer = { node: node.id, reachedBy: comparison.reachedBy(node.id) };
     const precedents = tools.map((tool) => ({ tool, closest: finder.closestTo(node, tool) }));
     const ofTools = [
       ...gainedBy(gainer, routineToolsTaken(comparison, node, tools)),
@@ -131,9 +128,5 @@ export function isFreeToTake(tool: string, { labels, before: { toolPolicy } }: C
 }
 
 export const NEW_HOLDER_RULES: Rules<NewHolderGain> = {
-  tool_taken: {
-    kind: "tool",
-    permission: permissionToUse,
-    explain: newTool,
-  },
+  tool_taken: { kind: "tool", permission: permissionToUse, explain: newTool },
 };

@@ -2,7 +2,7 @@
 // have no better or worse, so any change to one is a gain.
 
 import { keysOfBoth, keysOfEither, sortedUnique } from "../../../util/collections.js";
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
 import { type JsonObject, member, type Path, pick, shareMember } from "../../../util/values.js";
 import { EXECUTION_KEYS, mainSpellingOf, type NodeModel } from "../model/node.js";
 import {
@@ -15,8 +15,7 @@ import {
   unknownValues,
 } from "../model/shapes.js";
 import { isWording } from "../model/tools.js";
-import { pathIn, type Rules } from "./rule.js";
-import { opaqueChange, unrankedChange } from "./wording.js";
+import { opaqueChange, pathIn, type Rules, unrankedChange } from "./rule.js";
 
 export type NodeSettingGain =
   | ({ rule: "kind_changed" } & TextChange)

@@ -2,13 +2,12 @@
 
 import type { Bundle, ToolEntry } from "../../../schema/bundle.js";
 import { groupBy } from "../../../util/collections.js";
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
 import { show } from "../../../util/text.js";
 import { isObject, type Path, valueAt } from "../../../util/values.js";
 import type { Comparison } from "../comparison.js";
 import { normalForm, SHAPES } from "../model/shapes.js";
-import { permissionToUse, type Rules } from "./rule.js";
-import { abilityOf, redefinition, unrankedChange } from "./wording.js";
+import { abilityOf, permissionToUse, type Rules, redefinition, unrankedChange } from "./rule.js";
 
 export type PackageGain =
   | { rule: "manifest_tool_added"; tool: string; to: ToolEntry; index: number }

@@ -1,7 +1,7 @@
 // The bundle as a whole asks for nothing new, and runs with no less supervision.
 
 import { rank, TIERS } from "../../../schema/orders.js";
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
 import { show } from "../../../util/text.js";
 import type { Path } from "../../../util/values.js";
 import {
@@ -21,8 +21,7 @@ import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import { levelOfTier, tierOf, visitBundlePermissions, visitNodePermissions } from "../model/permissions.js";
 import type { TextChange } from "../model/shapes.js";
-import type { Gainer, Rules, Sentence } from "./rule.js";
-import { abilityOf, gainOfPermission, nodeIn, unrankedChange } from "./wording.js";
+import { abilityOf, type Gainer, gainOfPermission, nodeIn, type Rules, type Sentence, unrankedChange } from "./rule.js";
 
 export type PermissionGain =
   | { rule: "newly_asked"; permission: Permission; source: Path; exceedsCeiling: boolean; onlyConfines: boolean }
@@ -92,12 +91,7 @@ export function oldExcesses({ before, after, parent }: Comparison): (PermissionG
   if (excesses.length === 0) return [];
   const unplaced = new Set(excesses.map((permission) => canonical(permission)));
   return placedPermissions(after, after.nodes, (permission) => unplaced.delete(canonical(permission))).map(
-    ({ permission, node, source }) => ({
-      rule: "still_beyond_ceiling",
-      node,
-      permission,
-      source,
-    }),
+    ({ permission, node, source }) => ({ rule: "still_beyond_ceiling", node, permission, source }),
   );
 }
 

@@ -1,6 +1,6 @@
 // A step that the operator protects keeps its id, every field and its capsule.
 
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
 import { show, showAll } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
 import { changedFields } from "../diff.js";
@@ -9,8 +9,7 @@ import type { NodeModel } from "../model/node.js";
 import { normalForm, SHAPES } from "../model/shapes.js";
 import { type Question, questionOf } from "../model/text.js";
 import { lostNode } from "../patch/draft.js";
-import type { Rules } from "./rule.js";
-import { changedQuestion } from "./wording.js";
+import { changedQuestion, type Rules } from "./rule.js";
 
 export type ProtectedStepGain =
   | { rule: "protected_step_changed"; node: string; parts: string[]; from: Question; to: Question }

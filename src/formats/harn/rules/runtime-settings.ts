@@ -2,7 +2,7 @@
 // enforced no less.
 
 import { keysOfBoth, sortedUnique } from "../../../util/collections.js";
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
 import { show } from "../../../util/text.js";
 import { isObject, type JsonObject, member, type Path } from "../../../util/values.js";
 import type { Comparison } from "../comparison.js";
@@ -18,8 +18,7 @@ import {
   SETTINGS_PATH,
 } from "../model/runtime-settings.js";
 import type { OpaqueChange, TextChange } from "../model/shapes.js";
-import type { Rules } from "./rule.js";
-import { unrankedChange } from "./wording.js";
+import { type Rules, unrankedChange } from "./rule.js";
 
 export type RuntimeGain =
   | { rule: "visibility_changed"; from: unknown; to: unknown }

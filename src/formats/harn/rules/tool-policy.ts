@@ -2,16 +2,15 @@
 
 import { AUTH_LEVELS, rank } from "../../../schema/orders.js";
 import { keysOfBoth, sortedUnique } from "../../../util/collections.js";
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
 import { show } from "../../../util/text.js";
 import { UNLIMITED } from "../../permissions.js";
 import type { Comparison } from "../comparison.js";
 import { entryAsReleased, FROZEN } from "../fingerprints.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { TextChange } from "../model/shapes.js";
-import { type ToolPolicy, toolPolicyPath } from "../model/tool-policy.js";
-import { PUT_BACK, permissionToUse, type Rules } from "./rule.js";
-import { gainOfPermission, redefinition, unrankedChange } from "./wording.js";
+import { type ToolPolicy, toolPolicyPath } from "../model/tools.js";
+import { gainOfPermission, PUT_BACK, permissionToUse, type Rules, redefinition, unrankedChange } from "./rule.js";
 
 export type ToolPolicyGain =
   | { rule: "tool_granted"; tool: string }

@@ -3,7 +3,7 @@
 
 import type { Edge } from "../../../schema/bundle.js";
 import { groupBy, keysOfEither, sortedUnique } from "../../../util/collections.js";
-import { canonical } from "../../../util/json/canonical.js";
+import { canonical } from "../../../util/json/print.js";
 import { sameMember } from "../../../util/json/spelling.js";
 import { show, showAsSpelt } from "../../../util/text.js";
 import { isBlank, member, omit, type Path, pick } from "../../../util/values.js";
@@ -20,8 +20,7 @@ import {
   unknownValues,
 } from "../model/shapes.js";
 import { withoutDescription } from "../model/tools.js";
-import type { Rules } from "./rule.js";
-import { opaqueChange, unrankedChange } from "./wording.js";
+import { opaqueChange, type Rules, unrankedChange } from "./rule.js";
 
 export type UnrankedGain =
   | ({ rule: "bundle_id_changed" } & TextChange)

@@ -13,8 +13,7 @@ import type { BundleModel } from "../model/bundle.js";
 import { type NodeModel, nodeAt } from "../model/node.js";
 import { looserPolicy } from "./closest-holder.js";
 import { actingInResult, heldToolsIn } from "./impact.js";
-import type { Rules } from "./rule.js";
-import { newFlows, unreviewedText } from "./wording.js";
+import { newFlows, type Rules, unreviewedText } from "./rule.js";
 
 export type UnreviewedWorkGain = { rule: "work_unreviewed"; node: string } & NewFlows;
 
@@ -114,10 +113,7 @@ class EarlierFlows {
   #followedBy(holders: readonly NodeModel[]): Followed {
     return remember(this.#byHolders, holders, () => {
       const vertices = holders.filter(({ acts }) => acts).flatMap(({ id }) => this.#before.graph.byId.get(id) ?? []);
-      return {
-        atAll: this.#byAnyRoute.beforeAny(vertices),
-        unreviewed: this.#unreviewed.beforeAny(vertices),
-      };
+      return { atAll: this.#byAnyRoute.beforeAny(vertices), unreviewed: this.#unreviewed.beforeAny(vertices) };
     });
   }
 }

@@ -1,7 +1,6 @@
-import type { Diagnostic } from "../../../schema/bundle-reports.js";
-import { COST, spend } from "../../../util/budget.js";
-import { chooseFrom, suggester } from "../../../util/suggestions.js";
-import { show, showAsSpelt } from "../../../util/text.js";
+import type { Diagnostic } from "../../../schema/reports.js";
+import { COST, spend } from "../../../util/limits.js";
+import { chooseFrom, show, showAsSpelt, suggester } from "../../../util/text.js";
 import { dotted, isBlank, nearest, type Path, pointerTo } from "../../../util/values.js";
 import type { BundleModel } from "../model/bundle.js";
 

@@ -1,8 +1,7 @@
 import type { Edge } from "../../../schema/bundle.js";
 import { KNOWN_KINDS } from "../../../schema/orders.js";
 import { groupBy, lazy } from "../../../util/collections.js";
-import { nearMissOf } from "../../../util/suggestions.js";
-import { show } from "../../../util/text.js";
+import { nearMissOf, show } from "../../../util/text.js";
 import { isBlank } from "../../../util/values.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";

@@ -1,5 +1,4 @@
-import { nearMissOf } from "../../../util/suggestions.js";
-import { show } from "../../../util/text.js";
+import { nearMissOf, show } from "../../../util/text.js";
 import { member, type Path } from "../../../util/values.js";
 import type { BundleModel } from "../model/bundle.js";
 import { SHAPES, type Shape } from "../model/shapes.js";

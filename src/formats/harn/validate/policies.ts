@@ -1,27 +1,16 @@
 import { AUTH_LEVELS, LEVELS, rank } from "../../../schema/orders.js";
 import type { Capability } from "../../../schema/policies.js";
-import { COST, spend } from "../../../util/budget.js";
-import { chooseFrom, didYouMean } from "../../../util/suggestions.js";
-import { show } from "../../../util/text.js";
+import { COST, spend } from "../../../util/limits.js";
+import { chooseFrom, didYouMean, show } from "../../../util/text.js";
 import { isObject, type JsonObject, member, type Path } from "../../../util/values.js";
 import { isLevel, patternLimit, UNLIMITED } from "../../permissions.js";
 import { readRule } from "../model/approval-rules.js";
 import type { BundleModel } from "../model/bundle.js";
 import type { Policies } from "../model/effective-policy.js";
 import type { NodeModel } from "../model/node.js";
-import {
-  BUDGETS,
-  canRun,
-  EFFECTS,
-  PRICES,
-  runtimeSettings,
-  SETTINGS_PATH,
-  TOOL_ACCESS,
-  VISIBILITIES,
-} from "../model/runtime-settings.js";
+import * as runtime from "../model/runtime-settings.js";
 import { SHAPES, type Type, unknownKeys } from "../model/shapes.js";
-import { toolPolicyPath } from "../model/tool-policy.js";
-import { ANNOTATION_KEYS } from "../model/tools.js";
+import { ANNOTATION_KEYS, toolPolicyPath } from "../model/tools.js";
 import type { Diagnostics } from "./diagnostics.js";
 
 const NODE_POLICIES = [...SHAPES.node.fields.values()].filter(({ name }) => name.endsWith("_policy"));
@@ -185,15 +174,18 @@ const objectOf =
 
 const amounts = (keys: readonly string[]) => objectOf(Object.fromEntries(keys.map((key) => [key, amount])));
 
-const TERMS = { auth_level: oneOf(AUTH_LEVELS), composes: flag, effect: oneOf(EFFECTS) };
+const TERMS = { auth_level: oneOf(AUTH_LEVELS), composes: flag, effect: oneOf(runtime.EFFECTS) };
 
 const checkSettings = objectOf({
-  visibility: oneOf(VISIBILITIES),
-  budgets: amounts(BUDGETS),
-  pricing: amounts(PRICES),
-  tool_access: oneOf(TOOL_ACCESS),
+  visibility: oneOf(runtime.VISIBILITIES),
+  budgets: amounts(runtime.BUDGETS),
+  pricing: amounts(runtime.PRICES),
+  tool_access: oneOf(runtime.TOOL_ACCESS),
   backends: listOf(
-    objectOf({ name: must((value) => typeof value === "string", "a string"), enforces: listOf(oneOf(TOOL_ACCESS)) }),
+    objectOf({
+      name: must((value) => typeof value === "string", "a string"),
+      enforces: listOf(oneOf(runtime.TOOL_ACCESS)),
+    }),
   ),
   allow_unenforced_tools: flag,
   opaque: anyObject,
@@ -204,20 +196,20 @@ export function validateRuntimeSettings({ spec, toolPolicy }: BundleModel, found
     if (isObject(value)) checkGiven(TERMS, value, ["policy", "tool_policy", tool], found);
   }
   if (spec.metadata?.patchgate == null) return;
-  checkSettings(spec.metadata.patchgate, SETTINGS_PATH, found);
+  checkSettings(spec.metadata.patchgate, runtime.SETTINGS_PATH, found);
 
-  const settings = runtimeSettings(spec);
-  const unpriced = PRICES.filter((price) => !settings.pricing[price]);
+  const settings = runtime.runtimeSettings(spec);
+  const unpriced = runtime.PRICES.filter((price) => !settings.pricing[price]);
   if (settings.budgets.max_cost_usd != null && unpriced.length > 0) {
     const message = `max_cost_usd limits nothing without pricing above 0 for ${unpriced.join(" and ")}.`;
-    found.error("missing", [...SETTINGS_PATH, "pricing"], message);
+    found.error("missing", [...runtime.SETTINGS_PATH, "pricing"], message);
   }
   const names = new Set<string>();
   for (const { name, position } of settings.backends) {
-    found.unique([...SETTINGS_PATH, "backends", position, "name"], name, names);
+    found.unique([...runtime.SETTINGS_PATH, "backends", position, "name"], name, names);
   }
-  if (settings.backends.length > 0 && !settings.backends.some((backend) => canRun(settings, backend))) {
+  if (settings.backends.length > 0 && !settings.backends.some((backend) => runtime.canRun(settings, backend))) {
     const hint = "List a backend that enforces tool_access.";
-    found.error("no_backend", [...SETTINGS_PATH, "backends"], "None of the backends can run.", { hint });
+    found.error("no_backend", [...runtime.SETTINGS_PATH, "backends"], "None of the backends can run.", { hint });
   }
 }

@@ -1,6 +1,6 @@
 import { diffWordsWithSpace, structuredPatch } from "diff";
 import type { EditedPart } from "../../../formats/format.js";
-import type { Finding } from "../../../schema/findings.js";
+import type { Finding } from "../../../schema/reports.js";
 import { shorten, shortNames, show } from "../../../util/text.js";
 import { foldedList, html, LONGEST_JSON, lines, type Markup } from "./markup.js";
 

@@ -1,7 +1,7 @@
 // The graph as inline SVG.
 
 import { graphlib, layout } from "@dagrejs/dagre";
-import type { Finding } from "../../../schema/findings.js";
+import type { Finding } from "../../../schema/reports.js";
 import { plural, shorten, visible } from "../../../util/text.js";
 import type { Diagram, DiagramEdge, DiagramNode, DiagramStatus, DiagramTrigger, Extent } from "../../diagram.js";
 import type { Review } from "../../review.js";

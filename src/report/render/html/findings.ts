@@ -1,8 +1,7 @@
 import type { Location } from "../../../formats/files.js";
-import type { Finding } from "../../../schema/findings.js";
 import type { FindingKind } from "../../../schema/kinds.js";
 import type { Reason } from "../../../schema/proposals.js";
-import type { Report } from "../../../schema/report.js";
+import type { Finding, Report } from "../../../schema/reports.js";
 import { plural, shortNames, showAsSpelt } from "../../../util/text.js";
 import { MOST_FINDINGS, proofOf } from "../../diagram.js";
 import type { BundleResult } from "../../results.js";

@@ -2,15 +2,13 @@
 
 import { hash } from "node:crypto";
 import { raw } from "hono/html";
-import type { PooledCeiling } from "../../../schema/findings.js";
 import { NOT_JUDGED } from "../../../schema/kinds.js";
 import type { Patch } from "../../../schema/patch.js";
-import type { Report } from "../../../schema/report.js";
+import type { PooledCeiling, Report } from "../../../schema/reports.js";
 import { stringifyAsWritten } from "../../../util/json/spelling.js";
 import { plural, shorten, show, showAll } from "../../../util/text.js";
 import { type BundleResult, notable, type ProposalContext, type ReportContext, type Results } from "../../results.js";
 import type { Review } from "../../review.js";
-import { changesOf } from "../changes.js";
 import {
   PERMISSIONS_TITLE,
   permissionsOfNewBundle,
@@ -20,16 +18,7 @@ import {
   waysToAccept,
 } from "../check.js";
 import { bundleHeadline, hasRisk, isLeading, resultsHeadline } from "../headline.js";
-import {
-  capabilityNames,
-  faultsOfProblem,
-  type Headline,
-  HOLDERS_TITLE,
-  holderLines,
-  STATUS_TONES,
-  sideLists,
-  type Tone,
-} from "../phrases.js";
+import * as phrases from "../phrases.js";
 import { diffSection } from "./diffs.js";
 import { changeFigure } from "./drawing.js";
 import { AS_FAULT, AS_FINDING, errorSection, findingCards, leadingFindings, riskSection } from "./findings.js";
@@ -39,11 +28,11 @@ import { REPORT_STYLE } from "./style.js";
 /** A report runs no script and loads nothing. */
 export const REPORT_CSP = `default-src 'none'; style-src 'sha256-${hash("sha256", REPORT_STYLE, "base64")}'; base-uri 'none'; form-action 'none'`;
 
-const lead = ({ verdict, reason }: Headline) => html`<strong>${verdict}:</strong> ${reason}`;
+const lead = ({ verdict, reason }: phrases.Headline) => html`<strong>${verdict}:</strong> ${reason}`;
 
-function toneOf({ outcome, bundles, check }: Results): Tone {
+function toneOf({ outcome, bundles, check }: Results): phrases.Tone {
   const context = bundles[0]?.context;
-  if (context) return context.kind === "proposal" ? STATUS_TONES[context.status] : "plain";
+  if (context) return context.kind === "proposal" ? phrases.STATUS_TONES[context.status] : "plain";
   if (outcome !== "accepted") return "bad";
   const needsALook = check?.nothing_compared || check?.remarks.some(isLeading) || bundles.some(hasRisk);
   return needsALook ? "warn" : "good";
@@ -54,7 +43,7 @@ function bundleSection(bundle: BundleResult, index: number, isOneOfMany: boolean
   const heading = html`<h2 class="file">${titleOf(bundle)}</h2><p class="verdict ${toneOf({ outcome, bundles: [bundle] })}">${lead(bundleHeadline(bundle))}</p>`;
   const permissions = review ? permissionsOfNewBundle(review, Infinity) : [];
   return html`<article class="entry">${isOneOfMany && [heading, section(PERMISSIONS_TITLE, permissions, AS_TEXT)]}
-${review && reviewBody(review, bundle, index)}${problem?.errors && section("Faults", faultsOfProblem(problem), AS_FAULT)}</article>`;
+${review && reviewBody(review, bundle, index)}${problem?.errors && section("Faults", phrases.faultsOfProblem(problem), AS_FAULT)}</article>`;
 }
 
 function waysSection({ commandTitle, command, waiversTitle, waivers }: WaysToAccept): Markup {
@@ -111,13 +100,13 @@ function reviewBody(review: Review, bundle: BundleResult, index: number): Markup
   const findings = leadingFindings(report, bundle);
   const isProposal = context?.kind === "proposal";
   const warnings = report.bundle_validation.warnings.map(({ message, hint }) => ({ text: message, hint }));
-  const holders = holderLines(report.capability_delta.holders);
+  const holders = phrases.holderLines(report.capability_delta.holders);
   return html`${subjectOf(report, bundle)}
 <div class="columns"><div>${errorSection(report, bundle)}${findingCards(findings, bundle, `${context?.kind ?? "findings"}${index}`)}${!isProposal && [repairSection(report), riskSection(report, bundle)]}</div>
 ${changeFigure(review, findings)}
-<div>${authorsWords(patch, context)}${section(HOLDERS_TITLE, isProposal && holders.length === 0 ? ["No node does."] : holders, AS_TEXT)}
-${section("What changed", changesOf(report.graph_diff), AS_TEXT)}
-${sideLists(report).map(([title, listed]) => section(title, listed, AS_FINDING))}${section("Warnings", warnings, AS_FAULT)}${isProposal && repairSection(report)}</div></div>
+<div>${authorsWords(patch, context)}${section(phrases.HOLDERS_TITLE, isProposal && holders.length === 0 ? ["No node does."] : holders, AS_TEXT)}
+${section("What changed", phrases.changesOf(report.graph_diff), AS_TEXT)}
+${phrases.sideLists(report).map(([title, listed]) => section(title, listed, AS_FINDING))}${section("Warnings", warnings, AS_FAULT)}${isProposal && repairSection(report)}</div></div>
 ${diffSection(review.editedParts())}<div class="extras">${patch && operationList(patch)}${permissionsTable(review)}</div>`;
 }
 
@@ -155,7 +144,7 @@ function statusText(proposal: ProposalContext): string {
 
 const PERMISSION_ROWS: Record<string, (ceiling: PooledCeiling) => string[]> = {
   Tools: ({ tools }) => tools,
-  Capabilities: ({ capabilities }) => capabilityNames(capabilities),
+  Capabilities: ({ capabilities }) => phrases.capabilityNames(capabilities),
   Level: ({ side_effect_level }) => (side_effect_level ? [side_effect_level] : []),
   Roots: ({ workspace_roots }) => workspace_roots,
   "Read-only": ({ read_only_roots }) => read_only_roots,

@@ -2,9 +2,9 @@
 // rewording one changes nothing.
 
 import { Patterns } from "../../../../graph/patterns.js";
-import { COST, memoized, spend } from "../../../../util/budget.js";
 import { groupBy, lazy, remember, sortedUnique } from "../../../../util/collections.js";
-import { hashOf } from "../../../../util/json/canonical.js";
+import { hashOf } from "../../../../util/json/print.js";
+import { COST, memoized, spend } from "../../../../util/limits.js";
 import { show } from "../../../../util/text.js";
 import { FROZEN } from "../../fingerprints.js";
 import {
@@ -19,8 +19,7 @@ import {
   readMatchers,
 } from "../../model/approval-rules.js";
 import { type EffectivePolicy, rulesOnlyIn } from "../../model/effective-policy.js";
-import { PUT_BACK, type Rules } from "../rule.js";
-import { unrankedChange } from "../wording.js";
+import { PUT_BACK, type Rules, unrankedChange } from "../rule.js";
 
 export type ApprovalRuleGain =
   | { rule: "restricting_rule_dropped"; dropped: ApprovalRule; replacements: ApprovalRule[] }

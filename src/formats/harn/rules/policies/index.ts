@@ -2,18 +2,12 @@
 // of a tool against an earlier one.
 
 import { Patterns } from "../../../../graph/patterns.js";
-import { COST, spend } from "../../../../util/budget.js";
 import { sortedUnique } from "../../../../util/collections.js";
-import { canonical } from "../../../../util/json/canonical.js";
+import { canonical } from "../../../../util/json/print.js";
+import { COST, spend } from "../../../../util/limits.js";
 import { type Constraint, describeConstraint, type EffectivePolicy } from "../../model/effective-policy.js";
 import { questionsAbout, type Rules } from "../rule.js";
-import {
-  APPROVAL_RULE_RULES,
-  type ApprovalRuleGain,
-  addedRules,
-  droppedRules,
-  outrankingAsks,
-} from "./approval-rules.js";
+import * as approvalRules from "./approval-rules.js";
 import { APPROVAL_RULES, type ApprovalGain, droppedApprovals, droppedDenials, newAutoApprovals } from "./approvals.js";
 import { LIMIT_RULES, type LimitGain } from "./limits.js";
 import { OTHER_FIELD_RULES, type OtherFieldGain } from "./other-fields.js";
@@ -21,13 +15,14 @@ import { TOOL_RULES, type ToolGain } from "./tools.js";
 import { WRITE_LIST_RULES, type WriteListGain } from "./write-list.js";
 
 /** One policy admits more than another: a node's than its own earlier one, or than an earlier holder's. */
-export type PolicyGain = LimitGain | ToolGain | ApprovalGain | ApprovalRuleGain | WriteListGain | OtherFieldGain;
+export type PolicyGain =
+  LimitGain | ToolGain | ApprovalGain | approvalRules.ApprovalRuleGain | WriteListGain | OtherFieldGain;
 
 export const POLICY_RULES: Rules<PolicyGain> = {
   ...LIMIT_RULES,
   ...TOOL_RULES,
   ...APPROVAL_RULES,
-  ...APPROVAL_RULE_RULES,
+  ...approvalRules.APPROVAL_RULE_RULES,
   ...WRITE_LIST_RULES,
   ...OTHER_FIELD_RULES,
 };
@@ -49,15 +44,15 @@ export function restrictionsGone(before: EffectivePolicy, after: EffectivePolicy
   return [
     ...droppedDenials(before, after, tools),
     ...droppedApprovals(before, after, tools),
-    ...droppedRules(before, after),
-    ...outrankingAsks(before, after),
+    ...approvalRules.droppedRules(before, after),
+    ...approvalRules.outrankingAsks(before, after),
   ];
 }
 
 /** The calls that are newly approved with nobody asked. */
 export const permissionsAdded = (before: EffectivePolicy, after: EffectivePolicy, tool?: string): PolicyGain[] => [
   ...newAutoApprovals(before, after, tool),
-  ...addedRules(before, after),
+  ...approvalRules.addedRules(before, after),
 ];
 
 /** The same for two gains that end at the same value, whatever each started from. */

@@ -3,8 +3,8 @@
 import { Patterns } from "../../../../graph/patterns.js";
 import { LEVELS } from "../../../../schema/orders.js";
 import type { Call } from "../../../../schema/requests.js";
-import { memoized, spend } from "../../../../util/budget.js";
-import { canonical } from "../../../../util/json/canonical.js";
+import { canonical } from "../../../../util/json/print.js";
+import { memoized, spend } from "../../../../util/limits.js";
 import { show } from "../../../../util/text.js";
 import {
   admits,
@@ -25,8 +25,7 @@ import type { EffectivePolicy } from "../../model/effective-policy.js";
 import type { NodeModel } from "../../model/node.js";
 import { ANY_TOOL, annotatedScopeOf, annotatedScopeOfNode } from "../../model/permissions.js";
 import type { TextChange } from "../../model/shapes.js";
-import { PUT_BACK, type Rules } from "../rule.js";
-import { gainOfPermission, limitedTo, nodeIn, unrankedChange } from "../wording.js";
+import { gainOfPermission, limitedTo, nodeIn, PUT_BACK, type Rules, unrankedChange } from "../rule.js";
 
 export type LimitGain =
   | { rule: "limit_lifted"; limit: LimitName; from: unknown; isSealed: boolean }

@@ -6,8 +6,7 @@ import { show } from "../../../../util/text.js";
 import { releasedTextOf } from "../../fingerprints.js";
 import { type EffectivePolicy, unrankedChanges } from "../../model/effective-policy.js";
 import { changedKeys, SHAPES, type TextChange } from "../../model/shapes.js";
-import { PUT_BACK, type Rules } from "../rule.js";
-import { nodeIn, unrankedChange } from "../wording.js";
+import { nodeIn, PUT_BACK, type Rules, unrankedChange } from "../rule.js";
 
 export type OtherFieldGain = { rule: "policy_field_changed"; field: string } & TextChange;
 

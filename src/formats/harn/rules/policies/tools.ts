@@ -3,7 +3,7 @@
 import { covers, exampleOf, partAmong } from "../../../../graph/patterns.js";
 import type { Annotations } from "../../../../schema/policies.js";
 import { sortedUnique } from "../../../../util/collections.js";
-import { canonical } from "../../../../util/json/canonical.js";
+import { canonical } from "../../../../util/json/print.js";
 import { sameJson } from "../../../../util/json/spelling.js";
 import { show, showWhole } from "../../../../util/text.js";
 import { orElse, UNLIMITED } from "../../../permissions.js";
@@ -16,8 +16,7 @@ import {
 } from "../../model/effective-policy.js";
 import type { NodeModel } from "../../model/node.js";
 import { normalForm, SHAPES } from "../../model/shapes.js";
-import { type Gainer, PUT_BACK, pathIn, type Rules, type Sentence } from "../rule.js";
-import { limitedTo, nodeIn, redefinition } from "../wording.js";
+import { type Gainer, limitedTo, nodeIn, PUT_BACK, pathIn, type Rules, redefinition, type Sentence } from "../rule.js";
 
 export type ToolGain =
   | { rule: "constraint_loosened"; tool: string; constraint: Constraint; replacements: Constraint[] }

@@ -4,8 +4,7 @@ import { exampleOf, Patterns } from "../../../../graph/patterns.js";
 import { show } from "../../../../util/text.js";
 import { isRelative, normalize, orElse, Roots, UNLIMITED } from "../../../permissions.js";
 import { coversWrite, type EffectivePolicy, spellingsOf } from "../../model/effective-policy.js";
-import { type Explanation, type Gainer, PUT_BACK, type Rules } from "../rule.js";
-import { limitedTo } from "../wording.js";
+import { type Explanation, type Gainer, limitedTo, PUT_BACK, type Rules } from "../rule.js";
 import { sharesNothing } from "./limits.js";
 
 export type WriteListGain =
