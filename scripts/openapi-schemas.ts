@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type JsonSchema, nameOfRef } from "../src/schema/fields.js";
+import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
 import { LEVELS, TIERS } from "../src/schema/orders.js";
 import { schema } from "./openapi-parts.js";
 import { definitionsOf, rewrite } from "./schemas.js";

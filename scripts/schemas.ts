@@ -2,7 +2,7 @@ import { z } from "zod";
 import { RUNTIMES } from "../src/formats/index.js";
 import { Bundle } from "../src/schema/bundle.js";
 import { configFor } from "../src/schema/config.js";
-import { type JsonSchema, nameOfRef } from "../src/schema/fields.js";
+import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
 import { Patch } from "../src/schema/patch.js";
 import { Ceiling } from "../src/schema/policies.js";
 import * as stored from "../src/schema/proposals.js";

@@ -1,6 +1,6 @@
 import { _, Ajv, type CodeKeywordDefinition } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
-import { type JsonSchema, nameOfRef } from "../src/schema/fields.js";
+import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
 import { MAX_FAULTS } from "../src/util/limits.js";
 import { isObject } from "../src/util/values.js";
 import { definitionsOf, INPUT_NAMES, rewrite } from "./schemas.js";

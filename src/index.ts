@@ -181,7 +181,7 @@ export function hashBundle(bundle: Bundle | string, options?: Options): string {
 export interface VerifyRequest {
   bundle: Bundle | string;
   receipt: Receipt;
-  /** The public keys that you trust, each in PEM or as the line that `patchgate keygen` printed. A text may hold several. */
+  /** The public keys that you trust, in PEM or as `patchgate keygen` printed them. A text may hold several. */
   keys: readonly string[];
 }
 

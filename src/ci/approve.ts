@@ -1,3 +1,5 @@
+// What `patchgate approve` signs: a receipt for each change that `check` rejects and a person may accept.
+
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type ApprovedChange, type Binding, changeIn, predicateFor, type Signing } from "../receipts/approval.js";

@@ -1,5 +1,5 @@
 import { locateIn, naming, parseDocument } from "../formats/files.js";
-import type { ImportedFiles } from "../formats/import.js";
+import type { Contents, ImportedFiles } from "../formats/import.js";
 import { idOf } from "../formats/index.js";
 import { documentKindOf } from "../schema/read.js";
 import { ignoreProblem } from "../util/errors.js";
@@ -54,25 +54,19 @@ export function changedAmong({ before, after }: Checkout, paths: readonly string
   return paths.filter((path) => !unchanged.has(path) && (before.has(path) || after.has(path)));
 }
 
-type FileContents = ReadonlyMap<string, Uint8Array>;
-
 export const mayHoldBundle = (path: string): boolean =>
   /\.(json|ya?ml|toml|harnpack)$/i.test(path) && !isReceiptName(path);
 
-export async function contentsIn(tree: Tree, paths: readonly string[]): Promise<FileContents> {
+export async function contentsIn(tree: Tree, paths: readonly string[]): Promise<Contents> {
   const contents = new Map<string, Uint8Array>();
   for (const path of paths) contents.set(path, await naming(path, async () => tree.read(path)));
   return contents;
 }
 
 /** One file in Harn's format, or the files of another runtime. */
-export async function openBundle(
-  contents: FileContents,
-  from: string | undefined,
-  limits: Limits,
-): Promise<ImportedFiles> {
-  if (from) return (await import("../formats/import.js")).importFiles(from, contents, limits);
-  const [[name, bytes]] = [...contents] as [[string, Uint8Array]];
+export async function openBundle(files: Contents, from: string | undefined, limits: Limits): Promise<ImportedFiles> {
+  if (from) return (await import("../formats/import.js")).importFiles(from, files, limits);
+  const [[name, bytes]] = [...files] as [[string, Uint8Array]];
   const document = await parseDocument("Bundle", name, bytes, limits);
   return { bundle: document.value, locate: locateIn(document), warnings: [] };
 }

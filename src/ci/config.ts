@@ -106,12 +106,8 @@ export async function configsOf(checkout: Checkout): Promise<Configs> {
   const configs = { ...unedited, merged, isEdited: true, remarks: edited.map(editRemark) };
   if (merged.fault) return { ...configs, remarks: [...configs.remarks, brokenRemark(merged.fault)] };
   const forked = await withEditsFrom(before);
-  const looser = looserConfigOf(
-    checkout,
-    forked.fault ? await lastReadableConfig(checkout) : forked,
-    merged,
-    reviewers,
-  );
+  const was = forked.fault ? await lastReadableConfig(checkout) : forked;
+  const looser = looserConfigOf(checkout, was, merged, reviewers);
   if (looser) configs.remarks.push({ code: "config_loosened", file: firstEdited, line: 1, message: looser.sentence });
   patterns.push(...patternsOf(merged.config).map((pattern) => ({ ...pattern, isProposed: true })));
   return { ...configs, looser };
@@ -165,7 +161,7 @@ export interface LooserConfig {
 
 const hashOfRules = ({ config, ceiling }: ConfigReading) => hashOf([config, ceiling ?? null]);
 
-/** Two more edits need a reviewer, where there is one: removing the last, and replacing a ceiling that cannot be read. */
+/** Two more edits need a reviewer, if there is one: removing the last, and replacing an unreadable ceiling. */
 function lossesOfOversight(was: ConfigReading, is: ConfigReading, reviewers: ReviewerKeys): string[] {
   if (reviewers.size === 0) return [];
   const [had, has] = [reviewerKeysOf(was.config.reviewers), reviewerKeysOf(is.config.reviewers)];
@@ -178,22 +174,16 @@ function lossesOfOversight(was: ConfigReading, is: ConfigReading, reviewers: Rev
   return loosenings;
 }
 
-function looserConfigOf(
-  { before, limits }: Checkout,
-  was: ConfigReading,
-  is: ConfigReading,
-  reviewers: ReviewerKeys,
-): LooserConfig | undefined {
+/** Undefined unless the edit lets more through. */
+function looserConfigOf({ before, limits }: Checkout, was: ConfigReading, is: ConfigReading, reviewers: ReviewerKeys) {
   // The default pattern is no loss to a repository that never had such a file.
   const hadPatterns =
     was.config.bundles ||
     patternsOf(was.config).some((pattern) => before.listing.paths([pattern]).some(pattern.matches));
   const earlier = { ...was, patterns: hadPatterns ? patternEntriesOf(was.config) : [] };
   const later = { ...is, patterns: patternEntriesOf(is.config) };
-  const loosenings = [
-    ...withBudget(limits, () => looseningsOf(earlier, later)),
-    ...lossesOfOversight(was, is, reviewers),
-  ];
+  const ofRules = withBudget(limits, () => looseningsOf(earlier, later));
+  const loosenings = [...ofRules, ...lossesOfOversight(was, is, reviewers)];
   if (loosenings.length === 0) return undefined;
   const sentence = looseningSentence(loosenings);
   const findings = [{ kind: "config_loosened", detail: sentence, fingerprint: sha256(sentence).slice(0, 32) }];

@@ -1,3 +1,5 @@
+// Compares one bundle of a repository with its earlier version, and looks for a receipt that approves the change.
+
 import { asVersionOf, idOf } from "../formats/index.js";
 import type { Settings } from "../formats/settings.js";
 import { changeIn } from "../receipts/approval.js";
@@ -11,7 +13,7 @@ import { ignoreProblem, problemIn } from "../util/errors.js";
 import { show, showAsSpelt } from "../util/text.js";
 import { isBlank } from "../util/values.js";
 import { bundleIdAt, type Checkout, contentsIn, openBundle } from "./checkout.js";
-import { type BundlePattern, isCheckedAtBase } from "./patterns.js";
+import { type BundlePatterns, isCheckedAtBase } from "./patterns.js";
 import type { ReceiptReader } from "./receipts.js";
 import type { Subject } from "./subjects.js";
 
@@ -47,11 +49,11 @@ async function judge(context: JudgingContext, subject: Subject): Promise<Subject
       ? await oldSelfOf(context, subject)
       : { remark: await namesakeRemark(context, subject, bundle) };
   const after = before && from ? asVersionOf(before, bundle) : bundle;
-  const history = { movedOutTo: isMovedOut ? name : undefined };
+  const movedOutTo = isMovedOut ? name : undefined;
   const { remarks, ...reviewed } = withApproval(context, subject, (waive) =>
     before
-      ? reviewEdit({ before, after, waive }, settings, history)
-      : reviewNewBundle({ after, waive }, settings, history),
+      ? reviewEdit({ before, after, waive }, settings, { movedOutTo })
+      : reviewNewBundle({ after, waive }, settings, movedOutTo),
   );
   const ofReading = warnings.map(({ code, message }) => remarkOn(subject, code, message)).concat(remark ?? []);
   return { ...reviewed, locate, remarks: [...ofReading, ...remarks] };
@@ -92,14 +94,11 @@ function movesIn({ isMovedOut, name }: Subject, { report }: Review): string[] {
   return moves.map(({ fingerprint }) => fingerprint);
 }
 
-const remarkOn = ({ name, files }: Subject, code: string, message: string): Remark => ({
-  code,
-  file: files[0] ?? name,
-  line: 1,
-  message,
-});
+function remarkOn({ name, files }: Subject, code: string, message: string): Remark {
+  return { code, file: files[0] ?? name, line: 1, message };
+}
 
-/** One that was unreadable counts as new, or the change that mends it would be blocked. One that was not fetched does not. */
+/** An unreadable one counts as new, or the change that mends it would be blocked. One that was not fetched fails. */
 async function oldSelfOf({ checkout: { limits } }: JudgingContext, subject: Subject): Promise<EarlierVersion> {
   const { name, earlier, oldFiles, from } = subject;
   const contents = oldFiles.every((file) => earlier.idOf(file)) && (await contentsIn(earlier, oldFiles));
@@ -121,7 +120,7 @@ async function namesakeRemark({ namesakesOf }: JudgingContext, subject: Subject,
 type NamesakeFinder = (id: string | undefined) => Promise<string[]>;
 
 /** Finds the bundles with an id at the base's tip. */
-export function namesakesIn({ tip, limits }: Checkout, patterns: readonly BundlePattern[]): NamesakeFinder {
+export function namesakesIn({ tip, limits }: Checkout, patterns: BundlePatterns): NamesakeFinder {
   const byId = lazy(async () => {
     const paths = sortedUnique(tip.listing.paths(patterns)).filter(
       (path) => isCheckedAtBase(patterns, path) && tip.idOf(path),

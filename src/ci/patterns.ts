@@ -84,11 +84,13 @@ export function patternsOf(config: Config): BundlePattern[] {
 }
 
 /** Whether the base's config takes a file in, as this runtime's or else as Harn's. */
-export function isCheckedAtBase(patterns: readonly BundlePattern[], path: string, from?: string): boolean {
+export function isCheckedAtBase(patterns: BundlePatterns, path: string, from?: string): boolean {
   const pattern = patternFor(patterns, path);
   return pattern !== undefined && !pattern.isProposed && pattern.from === from;
 }
 
 /** The first pattern that takes a file in says how it is read. */
-export const patternFor = (patterns: readonly BundlePattern[], path: string): BundlePattern | undefined =>
+export const patternFor = (patterns: BundlePatterns, path: string): BundlePattern | undefined =>
   patterns.find(({ matches }) => matches(path));
+
+export type BundlePatterns = readonly BundlePattern[];

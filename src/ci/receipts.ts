@@ -51,11 +51,8 @@ export class ReceiptReader {
     try {
       const receipt = read("Receipt", after.read(path), limits);
       const binding = bindingOf(this.#checkout, file);
-      const approval = approvalIn(
-        receipt,
-        { change, binding, reviewers: this.#reviewers, now: this.#now, listed },
-        limits,
-      );
+      const demands = { change, binding, reviewers: this.#reviewers, now: this.#now, listed };
+      const approval = approvalIn(receipt, demands, limits);
       isNews = true;
       this.#refuseIfSpent(receipt);
       this.#refuseIfUntraceable(path);

@@ -16,21 +16,18 @@ import { type BundlePattern, CONFIG_FILE, patternFor, patternsOf } from "./patte
 import type { Subject } from "./subjects.js";
 
 /** The waivers that have expired, and, if every bundle was checked, those that none of them used. */
-export function waiverRemarks(
-  { config, linesOf }: ConfigReading,
-  today: string,
-  everyBundle?: CheckedBundle[],
-): Remark[] {
+export function waiverRemarks(reading: ConfigReading, today: string, everyBundle?: CheckedBundle[]): Remark[] {
+  const { config, linesOf } = reading;
   const { waivers = [] } = config;
   const lines = linesOf(waivers.map((_, index) => pointerTo(["waivers", index])));
   const waived = everyBundle?.flatMap(({ review }) => review?.report.capability_delta.waived ?? []);
   const used = new Set(waived?.map(({ fingerprint }) => fingerprint));
   return waivers.flatMap((waiver, index) => {
     const { fingerprint, expires } = waiver;
+    const place = { file: CONFIG_FILE, line: lines[index] ?? 1 };
     const remark = (code: string, what: string) => ({
       code,
-      file: CONFIG_FILE,
-      line: lines[index] ?? 1,
+      ...place,
       message: `The waiver ${show(fingerprint)} ${what}.`,
     });
     if (!isLive(waiver, today)) return remark("waiver_expired", `expired on ${expires}, and waives nothing`);
@@ -66,10 +63,8 @@ export function refuseToCheckNothing({ before, tip, after }: Checkout, { atTip, 
   const unused = isAnyUsed ? kept.find((pattern) => !isUsed(pattern)) : next[0];
   if (isAnyUsed && !unused) return;
   const what = unused ? `The pattern ${showAsSpelt(unused.pattern)} matches no file` : "The config lists no bundles";
-  throw problem(
-    "not_found",
-    `${what}, so nothing would be checked. Set "bundles" in ${CONFIG_FILE}, or name the files.`,
-  );
+  const remedy = `Set "bundles" in ${CONFIG_FILE}, or name the files.`;
+  throw problem("not_found", `${what}, so nothing would be checked. ${remedy}`);
 }
 
 export function coverageRemarks(checkout: Checkout, { merged, patterns }: Configs, subjects: Subject[]): Remark[] {

@@ -10,7 +10,7 @@ import type { Repository } from "./git/git.js";
 import { renamesSince } from "./git/history.js";
 import { isGarbled } from "./git/listing.js";
 import type { StoredTree } from "./git/stored-tree.js";
-import { type BundlePattern, isCheckedAtBase, isReceiptName, patternFor } from "./patterns.js";
+import { type BundlePattern, type BundlePatterns, isCheckedAtBase, isReceiptName, patternFor } from "./patterns.js";
 
 /** One bundle to check: its files before and after the change. */
 export interface Subject {
@@ -41,10 +41,8 @@ function subjectAt({ before, tip, after }: Checkout, path: string, from: string 
 export function changedSubjects({ after }: Checkout, subjects: readonly Subject[]): Set<Subject> {
   const changed = new Set<Subject>();
   for (const [earlier, group] of groupBy(subjects, (subject) => subject.earlier)) {
-    const unchanged = earlier.unchangedIn(
-      after,
-      group.flatMap(({ oldFiles }) => oldFiles),
-    );
+    const oldFiles = group.flatMap((subject) => subject.oldFiles);
+    const unchanged = earlier.unchangedIn(after, oldFiles);
     for (const subject of group) {
       if (![...subject.oldFiles, ...subject.files].every((file) => unchanged.has(file))) changed.add(subject);
     }
@@ -52,12 +50,8 @@ export function changedSubjects({ after }: Checkout, subjects: readonly Subject[
   return changed;
 }
 
-/** The bundles that the patterns take in, or those of them under `wanted`. A file named outright is a bundle regardless. */
-export async function subjectsOf(
-  checkout: Checkout,
-  patterns: readonly BundlePattern[],
-  wanted: readonly string[],
-): Promise<Subject[]> {
+/** The bundles that the patterns take in, or those under `wanted`. A file named outright is always a bundle. */
+export async function subjectsOf(checkout: Checkout, patterns: BundlePatterns, wanted: string[]): Promise<Subject[]> {
   const { before, after } = checkout;
   const named = new Set(wanted.filter((path) => !isReceiptName(path) && (before.has(path) || after.has(path))));
   const subjects = new Map<string, Subject>();
@@ -81,12 +75,7 @@ export function fromRoot({ root, prefix }: Repository, path: string): string {
 }
 
 /** A link to a folder gives a bundle a second name, which adds nothing unless the link was turned. */
-function isSecondName(
-  { before, after }: Checkout,
-  patterns: readonly BundlePattern[],
-  path: string,
-  { from }: BundlePattern,
-) {
+function isSecondName({ before, after }: Checkout, patterns: BundlePatterns, path: string, { from }: BundlePattern) {
   const places = [before, after].flatMap((tree) => (tree.has(path) ? [tree.listing.placeOf(path)] : []));
   const [place] = places;
   if (place === undefined || place === path || places.some((other) => other !== place)) return false;
@@ -100,21 +89,15 @@ function onlyUnder(named: readonly string[], subjects: Subject[]): Subject[] {
     [...oldFiles, ...files].some((file) => path === "." || file === path || file.startsWith(`${path}/`));
   const barren = paths.find((path) => !subjects.some((subject) => isUnder(path, subject)));
   if (barren === undefined) return subjects.filter((subject) => paths.some((path) => isUnder(path, subject)));
-  throw problem(
-    "not_found",
-    `There is no bundle at ${showAsSpelt(barren)}, so nothing would be checked. Check the path.`,
-  );
+  const cause = `There is no bundle at ${showAsSpelt(barren)}, so nothing would be checked.`;
+  throw problem("not_found", `${cause} Check the path.`);
 }
 
 /** The new files that may be an old one, the likeliest first. */
 type SuccessorFinder = (oldFile: string) => Promise<string[]>;
 
 /** A bundle that moved is compared with its old self, even outside the patterns, or moving it would be a way out. */
-async function followRenames(
-  checkout: Checkout,
-  patterns: readonly BundlePattern[],
-  subjects: Map<string, Subject>,
-): Promise<void> {
+async function followRenames(checkout: Checkout, patterns: BundlePatterns, subjects: Map<string, Subject>) {
   const { before, tip, after } = checkout;
   // Neither what the base has since deleted, nor what it never checked, may come in under another name.
   const mayMove = (path: string) => tip.has(path) && !patternFor(patterns, path)?.isProposed;
@@ -135,12 +118,7 @@ async function followRenames(
   }
 }
 
-function renamed(
-  { before, tip }: Checkout,
-  patterns: readonly BundlePattern[],
-  old: Subject,
-  successor: Subject,
-): Subject {
+function renamed({ before, tip }: Checkout, patterns: BundlePatterns, old: Subject, successor: Subject): Subject {
   const isListed = (file: string) => patternFor(patterns, file) !== undefined;
   return {
     ...successor,
@@ -157,11 +135,8 @@ const isFree = ({ files, from }: Subject, rival: Subject | undefined) =>
   files.length > 0 && (!rival || (rival.oldFiles.length === 0 && rival.from === from));
 
 /** Finds the new files with a bundle's id, or else its content. Git misses one that is untracked or much edited. */
-function successorsByContent(
-  { before, after, limits }: Checkout,
-  patterns: readonly BundlePattern[],
-  arrivals: string[],
-): SuccessorFinder {
+function successorsByContent(checkout: Checkout, patterns: BundlePatterns, arrivals: string[]): SuccessorFinder {
+  const { before, after, limits } = checkout;
   const listed = arrivals.filter((path) => patternFor(patterns, path));
   const candidates = [...new Set([...listed, ...arrivals.filter(mayHoldBundle)])];
   const ids = new Map<string, Promise<string | undefined>>();

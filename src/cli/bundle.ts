@@ -29,12 +29,8 @@ interface CallFlags extends BundleFlags, Pick<Call, "tool" | "injected" | "inner
 async function load(flags: BundleFlags) {
   const settings = await configuredSettings(flags);
   const document = await loadDocument("Bundle", flags.bundle, settings.limits);
-  return {
-    settings,
-    document,
-    bundle: document.value,
-    parent_ceiling: await loadCeiling(flags.parent, settings.limits),
-  };
+  const parent_ceiling = await loadCeiling(flags.parent, settings.limits);
+  return { settings, document, bundle: document.value, parent_ceiling };
 }
 
 function textOf<T>(judged: Judged<T>, flags: Flags, toText: (judged: Judged<T>, paint: Paint) => string): string {
@@ -82,20 +78,10 @@ async function nestedCeiling(flags: BundleFlags): Promise<void> {
 
 async function decide(flags: CallFlags): Promise<void> {
   const { bundle, settings } = await load(flags);
-  const { node, tool, injected, inner, capability, sideEffectLevel, path, sessionVerified, backend } = flags;
+  const { node: node_id, sideEffectLevel: side_effect_level, sessionVerified: session_verified } = flags;
+  const { tool, injected, inner, capability, path, backend } = flags;
   const args = flags.args === undefined ? undefined : parseJson(flags.args, settings.limits, ["call", "args"]);
-  const call = {
-    node_id: node,
-    tool,
-    injected,
-    inner,
-    capability,
-    side_effect_level: sideEffectLevel,
-    path,
-    args,
-    session_verified: sessionVerified,
-    backend,
-  };
+  const call = { node_id, tool, injected, inner, capability, side_effect_level, path, args, session_verified, backend };
   const decision = decisionOf(check("DecideRequest", { bundle, call }, settings.limits), settings);
   await finish(textOf(decision, flags, decisionText), decision.outcome);
 }
@@ -105,11 +91,8 @@ export function addBundleCommands(program: Command): void {
     program.command(name).description(description).requiredOption("--bundle <file>", "the bundle");
   withFormats(command("validate", "validate a bundle").addOption(configOption())).action(validate);
   withFormats(command("preview", "show a bundle's graph").addOption(mermaidOption()), ["text", "json"]).action(preview);
-  withFormats(
-    command("nested-ceiling", "tell what a bundle may do, and whether it fits a parent ceiling")
-      .option("--parent <file>", "the ceiling")
-      .addOption(configOption()),
-  ).action(nestedCeiling);
+  const ceiling = command("nested-ceiling", "tell what a bundle may do, and whether it fits a parent ceiling");
+  withFormats(ceiling.option("--parent <file>", "the ceiling").addOption(configOption())).action(nestedCeiling);
   const call = command("decide", "explain the decision on one call; exits 0 only for allow")
     .requiredOption("--node <id>", "the node that calls")
     .requiredOption("--tool <name>", "the tool")

@@ -11,7 +11,7 @@ import { loadDocument, readInput } from "./files.js";
 import * as options from "./options.js";
 import { jsonLine, printReview, write } from "./output.js";
 
-const FOLDER_RUNTIMES = RUNTIMES.filter((runtime) => sideOf(runtime).namesInFolder);
+const FOLDER_RUNTIMES = RUNTIMES.filter((runtime) => sideOf(runtime).namesInFolder).join(" and ");
 
 async function importAndWarn(runtime: Runtime, paths: string[], limits: Limits) {
   const imported = await loadImported(runtime, paths, limits);
@@ -20,11 +20,9 @@ async function importAndWarn(runtime: Runtime, paths: string[], limits: Limits) 
   return imported;
 }
 
-async function compare(
-  beforePath: string,
-  afterPath: string,
-  flags: options.Flags & { parentCeiling?: string; from?: Runtime },
-) {
+type CompareFlags = options.Flags & { parentCeiling?: string; from?: Runtime };
+
+async function compare(beforePath: string, afterPath: string, flags: CompareFlags) {
   const settings = await options.configuredSettings(flags);
   const load = async (path: string) => {
     if (flags.from) return importAndWarn(flags.from, [path], settings.limits);
@@ -35,10 +33,8 @@ async function compare(
   const after = await load(afterPath);
   const parent_ceiling = await options.loadCeiling(flags.parentCeiling, settings.limits);
   const result = flags.from ? asVersionOf(before.bundle, after.bundle) : after.bundle;
-  const review = reviewEditInView(
-    { before: before.bundle, after: result, parent_ceiling, waive: flags.waive },
-    settings,
-  );
+  const request = { before: before.bundle, after: result, parent_ceiling, waive: flags.waive };
+  const review = reviewEditInView(request, settings);
   await printReview({ file: displayName(afterPath), review, locate: after.locate }, options.formatOf(flags));
 }
 
@@ -48,33 +44,24 @@ async function importCommand(runtime: Runtime, paths: string[], flags: options.F
 }
 
 export function addCompareCommands(program: Command): void {
-  options
-    .withReportOptions(
-      program
-        .command("compare")
-        .description("judge one version of a bundle against another")
-        .argument("<before>", "the bundle as it was")
-        .argument("<after>", "the bundle after the change")
-        .option("--parent-ceiling <file>", "bounds the result, and allows what it names")
-        .addOption(options.configOption())
-        .addOption(
-          new Option(
-            "--from <runtime>",
-            `import both sides first; for ${FOLDER_RUNTIMES.join(" and ")} each is a folder`,
-          ).choices(RUNTIMES),
-        ),
-    )
-    .action(compare);
-  options
-    .withLimits(
-      program
-        .command("import")
-        .description("print another runtime's configuration as a bundle")
-        .addArgument(new Argument("<runtime>").choices(RUNTIMES))
-        .argument("<file...>")
-        .option("--json", "print {bundle, warnings}, as the HTTP route does"),
-    )
-    .action(importCommand);
+  const from = new Option("--from <runtime>", `import both sides first; for ${FOLDER_RUNTIMES} each is a folder`);
+  const comparing = program
+    .command("compare")
+    .description("judge one version of a bundle against another")
+    .argument("<before>", "the bundle as it was")
+    .argument("<after>", "the bundle after the change")
+    .option("--parent-ceiling <file>", "bounds the result, and allows what it names")
+    .addOption(options.configOption())
+    .addOption(from.choices(RUNTIMES));
+  options.withReportOptions(comparing).action(compare);
+
+  const importing = program
+    .command("import")
+    .description("print another runtime's configuration as a bundle")
+    .addArgument(new Argument("<runtime>").choices(RUNTIMES))
+    .argument("<file...>")
+    .option("--json", "print {bundle, warnings}, as the HTTP route does");
+  options.withLimits(importing).action(importCommand);
 }
 
 /** Where a side is a folder, that folder stands for the files in it. */

@@ -26,16 +26,6 @@ export function main(args: readonly string[]): Promise<void> {
   return runCommand(args);
 }
 
-const COMMAND_GROUPS = [
-  addPatchCommands,
-  addCompareCommands,
-  addCheckCommands,
-  addBundleCommands,
-  addServerCommands,
-  addTokenCommands,
-  addReceiptCommands,
-];
-
 function program(): Command {
   const made = new Command("patchgate")
     .description("Rejects any change to a workflow bundle that widens its tools, side effects or autonomy.")
@@ -45,7 +35,8 @@ function program(): Command {
       "\nA file is JSON, YAML or a .harnpack, and - is standard input.\nExit 0: accepted. Exit 1: rejected or invalid. Exit 2: could not check.",
     )
     .exitOverride();
-  for (const add of COMMAND_GROUPS) add(made);
+  for (const add of [addPatchCommands, addCompareCommands, addCheckCommands, addBundleCommands]) add(made);
+  for (const add of [addServerCommands, addTokenCommands, addReceiptCommands]) add(made);
   addExamples(made);
   return made;
 }

@@ -35,13 +35,9 @@ export function someWords(text: string): string {
 }
 
 /** A flag that may be repeated, and may hold several values with commas between. */
-export const commaList = (text: string, earlier: string[] = []): string[] => [
-  ...earlier,
-  ...text
-    .split(",")
-    .map((each) => each.trim())
-    .filter(Boolean),
-];
+export function commaList(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(",").flatMap((each) => each.trim() || [])];
+}
 
 const listFrom =
   (valid: readonly string[]) =>
@@ -138,7 +134,7 @@ export async function configuredSettings(flags: Flags, warn = printWarning): Pro
 async function ceilingOf({ ceiling }: Config, folder: string, limits: Limits) {
   if (ceiling === undefined) return undefined;
   const path = isAbsolute(ceiling) ? ceiling : join(folder, ceiling);
-  const bytes = await naming(path, async () => readBytes(path, limits));
+  const bytes = await naming(path, () => readBytes(path, limits));
   return (await parseDocument("Ceiling", path, bytes, limits)).value;
 }
 

@@ -71,11 +71,8 @@ export class OutFile {
       if ((await contentHashOf(target)) === this.#seen) return;
       throw problem("stale_bundle", `${show(this.#path)} changed while the patch was judged. Apply it again.`);
     };
-    const unlock = await lock(target, {
-      realpath: false,
-      lockfilePath: `${target}.patchgate-lock`,
-      retries: LOCK_TRIES,
-    });
+    const lockfilePath = `${target}.patchgate-lock`;
+    const unlock = await lock(target, { realpath: false, lockfilePath, retries: LOCK_TRIES });
     try {
       await writeFileAtomic(target, "", { tmpfileCreated: fill });
     } finally {

@@ -16,11 +16,7 @@ type StandardStream = typeof process.stdout | typeof process.stderr;
 export const hasReaderLeft = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === "EPIPE";
 
 /** Writes all of it, or throws. A reader such as `head` may leave a report early, since the verdict is the same. */
-export async function write(
-  stream: StandardStream,
-  content: string | Uint8Array,
-  { readerMayLeave = true } = {},
-): Promise<void> {
+export async function write(stream: StandardStream, content: string | Uint8Array, { readerMayLeave = true } = {}) {
   try {
     // Into a file, Node's own stream drops whatever one call to the system did not take.
     if (fstatSync(stream.fd).isFile()) writeFileSync(stream.fd, content);
@@ -67,11 +63,7 @@ async function render(results: Results, format: OutputFormat, stream: StandardSt
   }
 }
 
-export async function printResults(
-  results: Results,
-  format: OutputFormat,
-  stream: StandardStream = process.stdout,
-): Promise<void> {
+export async function printResults(results: Results, format: OutputFormat, stream: StandardStream = process.stdout) {
   await finish(await render(results, format, stream), results.outcome, stream);
 }
 

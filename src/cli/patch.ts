@@ -21,16 +21,10 @@ async function judge(flags: PatchFlags) {
   const bundle = await loadDocument("Bundle", flags.bundle, settings.limits);
   const patch = await loadDocument("Patch", flags.patch, settings.limits);
   const parent_ceiling = await loadCeiling(flags.parentCeiling, settings.limits);
-  const review = reviewPatchInView(
-    { bundle: bundle.value, patch: patch.value, parent_ceiling, waive: flags.waive },
-    settings,
-  );
-  return {
-    bundle,
-    review,
-    settings,
-    shown: { file: displayName(bundle.name), review, locate: locateIn(bundle, patch) },
-  };
+  const request = { bundle: bundle.value, patch: patch.value, parent_ceiling, waive: flags.waive };
+  const review = reviewPatchInView(request, settings);
+  const shown = { file: displayName(bundle.name), review, locate: locateIn(bundle, patch) };
+  return { bundle, review, settings, shown };
 }
 
 const seeOutFile = async (path: string) => (await import("./out-file.js")).OutFile.see(path);
@@ -73,13 +67,8 @@ export function addPatchCommands(program: Command): void {
   withReportOptions(command("validate", "judge a patch")).action(async (flags: PatchFlags) =>
     printReview((await judge(flags)).shown, formatOf(flags)),
   );
-  withReportOptions(
-    command("apply", "write the patched bundle, if the patch is accepted").requiredOption(
-      "--out <file>",
-      "where to write it",
-    ),
-  ).action(apply);
-  withReportOptions(command("preview", "show the graph that a patch would make").addOption(mermaidOption())).action(
-    preview,
-  );
+  const applying = command("apply", "write the patched bundle, if the patch is accepted");
+  withReportOptions(applying.requiredOption("--out <file>", "where to write it")).action(apply);
+  const previewing = command("preview", "show the graph that a patch would make");
+  withReportOptions(previewing.addOption(mermaidOption())).action(preview);
 }

@@ -45,32 +45,22 @@ function baseOfLinks(text: string): string {
 }
 
 async function serve(flags: ServeFlags): Promise<void> {
-  const { host, port, workers, queue, timeout, workerHeap: heapMiB, corsOrigin: corsOrigins = [] } = flags;
+  const { config, ceiling, noConfig = false } = flags;
   // Tokens have no flag, because other users of a machine can read a command line.
   const { PATCHGATE_TOKEN: token, PATCHGATE_REVIEWER_TOKEN: reviewerToken } = process.env;
   const warnings: string[] = [];
   const settings = await pinnedSettings(flags, (warning) => warnings.push(warning));
   await (await import("../server/serve.js")).serve({
-    host,
-    port,
-    workers,
-    queue,
-    timeout,
-    heapMiB,
-    corsOrigins,
+    ...flags,
+    heapMiB: flags.workerHeap,
+    corsOrigins: flags.corsOrigin ?? [],
     token,
     reviewerToken,
     settings,
     warnings,
-    flags: {
-      config: flags.config !== undefined,
-      ceiling: flags.ceiling !== undefined,
-      noConfig: flags.noConfig === true,
-    },
+    flags: { config: config !== undefined, ceiling: ceiling !== undefined, noConfig },
     dailyQuota: flags.dailyQuota * 2 ** 20,
-    store: flags.store,
     key: flags.store && flags.signingKey ? await loadSigningKey(flags.signingKey) : undefined,
-    publicUrl: flags.publicUrl,
   });
 }
 
@@ -92,14 +82,13 @@ function noConfigOption(): Option {
   return option.conflicts("config");
 }
 
+const CEILING_HELP = "the most that any bundle may ask for; a request's own may only narrow it";
+
 export function addServerCommands(program: Command): void {
   ignoreServiceLink();
   const command = (name: string, description: string, own: Option[]) => {
     const made = program.command(name).description(description);
-    const ceiling = new Option(
-      "--ceiling <file>",
-      "the most that any bundle may ask for; a request's own may only narrow it",
-    );
+    const ceiling = new Option("--ceiling <file>", CEILING_HELP);
     for (const option of [options.configOption(), ceiling, options.allowOption(), options.failOnOption(), ...own])
       made.addOption(options.withVariable(option));
     return options.withLimits(made);

@@ -10,13 +10,9 @@ import { finish, write } from "./output.js";
 
 type TokenQueries = typeof import("../proposals/store/tokens.js");
 
-async function inStore<T>(
-  location: string,
-  work: (store: Store, queries: TokenQueries) => Promise<T>,
-  mayCreate = false,
-): Promise<T> {
+async function inStore<T>(at: string, work: (store: Store, queries: TokenQueries) => Promise<T>, mayCreate = false) {
   const queries = await import("../proposals/store/tokens.js");
-  const store = await (await import("../proposals/store/store.js")).Store.open(location, { mayCreate });
+  const store = await (await import("../proposals/store/store.js")).Store.open(at, { mayCreate });
   return work(store, queries).finally(() => store.close());
 }
 
@@ -55,9 +51,7 @@ async function revoke(name: string, flags: { store: string }): Promise<void> {
   const wasThere = await inStore(flags.store, (store, { lockOfToken, revokeToken }) =>
     store.write({ exclusive: [lockOfToken(name)] }, (db) => revokeToken(db, name), { isUrgent: true }),
   );
-  if (!wasThere) {
-    throw problem("not_found", `There is no token ${show(name)}. See patchgate token list.`);
-  }
+  if (!wasThere) throw problem("not_found", `There is no token ${show(name)}. See patchgate token list.`);
   await finish(`Revoked ${name}.\n`, "accepted");
 }
 

@@ -85,11 +85,10 @@ export async function openFile(name: string, bytes: Uint8Array, limits: Limits):
   return { name, syntax: "json", bytes, text, value: parseJson(text, limits), locate };
 }
 
-export function checkDocument<F extends InputFormat>(
-  format: F,
-  { locate, ...file }: OpenedFile,
-  limits: Limits,
-): ParsedFile<Inputs[F]> {
+type Checked<F extends InputFormat> = ParsedFile<Inputs[F]>;
+
+export function checkDocument<F extends InputFormat>(format: F, opened: OpenedFile, limits: Limits): Checked<F> {
+  const { locate, ...file } = opened;
   return {
     ...file,
     value: check(format, file.value, limits, locate),
@@ -97,12 +96,7 @@ export function checkDocument<F extends InputFormat>(
   };
 }
 
-export function parseDocument<F extends InputFormat>(
-  format: F,
-  name: string,
-  bytes: Uint8Array,
-  limits: Limits,
-): Promise<ParsedFile<Inputs[F]>> {
+export function parseDocument<F extends InputFormat>(format: F, name: string, bytes: Uint8Array, limits: Limits) {
   return naming(name, async () => checkDocument(format, await openFile(name, bytes, limits), limits));
 }
 
@@ -144,12 +138,7 @@ function encodeLike({ bytes }: ParsedFile<Bundle>, text: string): Uint8Array {
 
 type Patched = Pick<Change<Bundle>, "result" | "newKeyOf">;
 
-async function textOf(
-  original: ParsedFile<Bundle>,
-  { result, newKeyOf }: Patched,
-  syntax: "json" | "yaml",
-  limits: Limits,
-) {
+async function textOf(original: ParsedFile<Bundle>, { result, newKeyOf }: Patched, syntax: string, limits: Limits) {
   const wasYaml = original.syntax === "yaml";
 
   if (syntax === "json")
@@ -162,12 +151,7 @@ async function textOf(
 }
 
 /** The patched bundle as a file's content, in the syntax that its name asks for. It reads back as that very bundle. */
-export async function contentOf(
-  original: ParsedFile<Bundle>,
-  patched: Patched,
-  out: string,
-  limits: Limits,
-): Promise<Uint8Array> {
+export async function contentOf(original: ParsedFile<Bundle>, patched: Patched, out: string, limits: Limits) {
   const syntax = isYamlName(out) || (out === STANDARD_INPUT && original.syntax === "yaml") ? "yaml" : "json";
   const text = await textOf(original, patched, syntax, limits);
   const content = syntax === original.syntax ? encodeLike(original, text) : Buffer.from(text);

@@ -16,18 +16,13 @@ import { YamlFile } from "../util/yaml/parse.js";
 import { displayName, type Locator, naming } from "./files.js";
 import { BundleModel } from "./harn/model/bundle.js";
 import { validate } from "./harn/validate/bundle.js";
-import type { Syntax } from "./imported/importer.js";
+import { type Syntax, Translation } from "./imported/importer.js";
 import { Section } from "./imported/section.js";
-import { Translation } from "./imported/translation.js";
 import { descriptorOf } from "./index.js";
 
 const parseYaml = (text: string, limits: Limits) => new YamlFile(text, limits, { merges: false }).toJson() ?? {};
 
-const PARSERS: Record<Syntax, (text: string, limits: Limits) => unknown> = {
-  json: parseJson,
-  toml: parseToml,
-  yaml: parseYaml,
-};
+const PARSERS = { json: parseJson, toml: parseToml, yaml: parseYaml };
 
 function openFile(syntax: Syntax, name: string, text: string, limits: Limits): Section {
   spend(text.length * COST.importedCharacter);
@@ -65,6 +60,9 @@ export function importOf(request: RuntimeFiles, { limits }: { limits: Limits }):
   });
 }
 
+/** Each file's bytes, by its name. */
+export type Contents = ReadonlyMap<string, Uint8Array>;
+
 export interface ImportedFiles extends Imported {
   /** Points at the user's own key. */
   locate: Locator;
@@ -82,11 +80,7 @@ const LINE_FINDERS: Record<Syntax, (text: string, keys: string[], limits: Limits
   },
 };
 
-export async function importFiles(
-  runtime: string,
-  contents: ReadonlyMap<string, Uint8Array>,
-  limits: Limits,
-): Promise<ImportedFiles> {
+export async function importFiles(runtime: string, contents: Contents, limits: Limits): Promise<ImportedFiles> {
   const texts = new Map<string, string>();
   for (const [name, bytes] of contents) texts.set(displayName(name), await naming(name, async () => decode(bytes)));
   const [firstName = ""] = texts.keys();

@@ -34,5 +34,5 @@ export function descriptorOf(runtime: string): RuntimeDescriptor {
 export const sideOf = (runtime: string | undefined): Side<unknown> =>
   runtime === undefined ? ONE_FILE : descriptorOf(runtime).side;
 
-/** An imported bundle is named after its file. The later side takes the earlier one's id, so a new name is no finding. */
+/** An imported bundle is named after its file. The later side keeps the earlier id, so a new name is no finding. */
 export const asVersionOf = (before: Bundle, after: Bundle): Bundle => ({ ...after, id: before.id });

@@ -53,10 +53,7 @@ export const orElse = <T, Other>(limit: Limit<T>, other: Other): T | Other => (l
 
 export function scopeOf(policy: Capability = {}): Scope {
   const capabilities = Object.entries(policy.capabilities ?? {}).map(
-    ([name, operations]): [string, Limit<Set<string>>] => [
-      name,
-      operations.length > 0 ? new Set(operations) : UNLIMITED,
-    ],
+    ([name, operations]) => [name, operations.length > 0 ? new Set(operations) : UNLIMITED] as const,
   );
   return {
     tools: patternLimit(policy.tools),
@@ -100,19 +97,13 @@ export function spellsOut(scope: Scope, permission: Permission): boolean {
     case "tool":
       return scope.tools !== UNLIMITED && scope.tools.covers(permission.value);
     case "capability":
-      return (
-        scope.capabilities !== UNLIMITED &&
-        capabilitiesCover(scope.capabilities, permission.value, permission.operation)
-      );
+      return scope.capabilities !== UNLIMITED && capabilitiesCover(scope.capabilities, permission);
     case "side_effect_level":
       return scope.level !== UNLIMITED && levelCovers(scope.level, permission.value);
     case "workspace_root":
       return scope.roots !== UNLIMITED && scope.roots.covers(permission.value);
     case "read_only_root":
-      return (
-        scope.readOnlyRoots.covers(permission.value) ||
-        (scope.roots !== UNLIMITED && scope.roots.covers(permission.value))
-      );
+      return scope.readOnlyRoots.covers(permission.value) || orElse(scope.roots, Roots.NONE).covers(permission.value);
     case "recursion_limit":
       return scope.recursion !== UNLIMITED && permission.value <= scope.recursion;
   }
@@ -129,8 +120,8 @@ export function admits(scope: Scope, permission: Permission): boolean {
   return scope.roots === UNLIMITED && Roots.HERE.covers(permission.value);
 }
 
-function capabilitiesCover(limit: Capabilities, name: string, operation: string | null): boolean {
-  const operations = limit.get(name);
+function capabilitiesCover(limit: Capabilities, { value, operation }: Permission & { kind: "capability" }): boolean {
+  const operations = limit.get(value);
   return operations === UNLIMITED || (operation !== null && operations?.has(operation) === true);
 }
 

@@ -115,11 +115,8 @@ export class ParentCeiling {
 
   /** Whether every trusted ceiling names this, so that gaining it is no reason to reject. */
   allows(permission: Permission | undefined): boolean {
-    return (
-      permission !== undefined &&
-      this.#trusted.length > 0 &&
-      this.#trusted.every((scope) => spellsOut(scope, permission))
-    );
+    if (permission === undefined) return false;
+    return this.#trusted.length > 0 && this.#trusted.every((scope) => spellsOut(scope, permission));
   }
 
   /** Whether the ceiling limits this dimension itself. */
@@ -142,10 +139,8 @@ export interface Ceilings {
   described: () => PooledCeiling | null;
 }
 
-export function ceilingsOf(
-  request: Ceiling | null | undefined,
-  { pinnedCeiling: operator, allowWithinCeiling, callerIsAgent }: Settings,
-): Ceilings {
+export function ceilingsOf(request: Ceiling | null | undefined, settings: Settings): Ceilings {
+  const { pinnedCeiling: operator, allowWithinCeiling, callerIsAgent } = settings;
   const shown = operator ?? request;
   if (!shown) return { parent: ParentCeiling.NONE, source: null, hash: () => null, described: () => null };
   const pinned = operator ? [operator] : [];

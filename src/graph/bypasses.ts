@@ -63,13 +63,8 @@ function nodeBypass(routes: Routes, target: Vertex, passes: Passes): Bypass | un
   if (departures.length === 0) return undefined;
   const skip = routes.skipOf(target, passes, () => routeEndingIn(routes, detour, passes));
   const addedLinks = detour.toReversed().filter((link) => routes.isAdded(link));
-  return {
-    isJoin: false,
-    node: target.id,
-    skip,
-    departures: namedDepartures(routes, target, skip, departures),
-    addedLinks,
-  };
+  const named = namedDepartures(routes, target, skip, departures);
+  return { isJoin: false, node: target.id, skip, departures: named, addedLinks };
 }
 
 /** A fingerprint names every departure, so that no new way round can ride on the waiver of another. */

@@ -57,12 +57,7 @@ export interface DataFlows {
  * between, or that the same node holds. In read_crm → summarize → send_mail, the pair is read_crm and send_mail.
  * Every reachable holder counts, even one that claims only to read.
  */
-export function findDataFlows(
-  routes: Routes,
-  labels: Record<"private" | "outward", Patterns>,
-  calls: Sinks,
-  allowance?: number,
-): DataFlows {
+export function findDataFlows(routes: Routes, labels: FlowEnds, calls: Sinks, allowance?: number): DataFlows {
   const reachable = routes.after.vertices.filter((vertex) => routes.after.runs(vertex));
   const { sets, toolsOf } = privateToolsAmong(reachable, labels.private);
 
@@ -230,3 +225,5 @@ export function listDataFlows(all: DataFlows): Pick<CeilingReport, "flows" | "fl
   flows.sort((one, other) => byCodePoint(one.from, other.from) || byCodePoint(one.to, other.to));
   return { flows, flows_left_out: total - flows.length };
 }
+
+type FlowEnds = Record<"private" | "outward", Patterns>;

@@ -89,10 +89,8 @@ class DetourFinder {
     const led = this.#leadsTo(choice, condition);
     const met = this.#counted.filter(({ index }) => led[index]);
     spend(this.#counted.length >> 1);
-    const feeders = this.#gatesFeeding(
-      [...choice.map(({ to }) => to).filter((to) => met.includes(to)), ...met],
-      condition,
-    );
+    const direct = choice.map(({ to }) => to).filter((to) => met.includes(to));
+    const feeders = this.#gatesFeeding([...direct, ...met], condition);
     if (feeders.length === 0) return undefined;
     const chosen = new Set(choice);
     const otherwise = this.#graph.search({ follow: (link) => !chosen.has(link), joinsWait: true });
@@ -170,7 +168,7 @@ export const doesWork = ({ node }: Vertex): boolean => node.doesWork;
 
 const LONGEST_PLAIN_RETRY = 8;
 
-/** The link goes back along a short stretch that nothing else enters. Most retries do, and telling so takes no search. */
+/** The link goes back along a short stretch that nothing else enters. Most retries do, and this takes no search. */
 function isPlainRetry({ from, to }: Link): boolean {
   let vertex = from;
   for (let steps = 0; vertex && vertex !== to && steps < LONGEST_PLAIN_RETRY; steps++) {

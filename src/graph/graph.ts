@@ -205,12 +205,9 @@ export function idsAlong(route: readonly Link[]): string[] {
   return [...(source ? [source.id] : []), ...route.map(({ to }) => to.id)];
 }
 
-export const fullEdge = ({ from = "", to = "", branch = null, label = null }: GraphEdge): FullEdge => ({
-  from,
-  to,
-  branch,
-  label,
-});
+export function fullEdge({ from = "", to = "", branch = null, label = null }: GraphEdge): FullEdge {
+  return { from, to, branch, label };
+}
 
 export const byEnds = (left: FullEdge, right: FullEdge): number =>
   byCodePoint(left.from, right.from) || byCodePoint(left.to, right.to);

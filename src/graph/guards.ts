@@ -74,7 +74,7 @@ export class Guards {
     return !work.has(to) || strippedWork.has(to);
   }
 
-  /** The nodes that lead to work with no new gate's pass, and those that lead to a stripped step with no pass at all. */
+  /** The nodes that lead to work with no new gate's pass, and those that lead to a stripped step with no pass. */
   readonly #nodesAheadIn = memoized((result: Guards) => {
     const earlier = (vertex: Vertex | undefined) => vertex && this.#graph.byId.get(vertex.id);
     const isPass = (link: Link) => result.#answerOn(link, link.from) !== undefined;

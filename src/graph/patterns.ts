@@ -1,7 +1,7 @@
-import { COST, spend } from "../util/limits.js";
-
 // Only `exact`, `*`, `prefix*` and `*suffix` mean the same in every Harn release. Any other pattern surely matches
 // only itself, and may match whatever a glob would.
+
+import { COST, spend } from "../util/limits.js";
 
 const SPECIAL = /[*?[{]/;
 

@@ -9,8 +9,8 @@ import type { Graph, Vertex } from "./graph.js";
 const MOST_SUGGESTED = 32;
 
 /**
- * Pairs unpaired nodes that have the same key: first those that stand in the same place, by their details if
- * several do; then those with the most neighbours in common, then by sort order. Each pair tells its neighbours apart in turn.
+ * Pairs unpaired nodes that have the same key: first those that stand in the same place, by their details if several
+ * do; then those with the most neighbours in common, then by sort order. Each pair tells its neighbours apart in turn.
  */
 export function pairAlike(
   pairs: NodePairs,

@@ -232,11 +232,7 @@ const keyOf = ({ to, branch, trigger }: Link) => JSON.stringify([to.id, branch, 
  * For each link of `after`, by index, the link of `before` with the same ends, branch and trigger. Each earlier link
  * stands for one link at most, because a join counts a repeated edge twice.
  */
-function pairLinks(
-  before: Graph,
-  after: Graph,
-  earlierVertices: readonly (Vertex | undefined)[],
-): (Link | undefined)[] {
+function pairLinks(before: Graph, after: Graph, earlierVertices: (Vertex | undefined)[]): (Link | undefined)[] {
   const paired = new Array<Link | undefined>(after.links.length).fill(undefined);
 
   function pair(earlier: readonly Link[], links: readonly Link[]): void {

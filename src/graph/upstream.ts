@@ -80,7 +80,7 @@ export class Components {
   }
 }
 
-/** Each node brings a set, such as its tools. This gathers those of the other nodes from which some edges lead to one. */
+/** Each node brings a set, such as its tools. This gathers the sets of the other nodes that lead to one. */
 export class Upstream {
   readonly ownOf: (vertex: Vertex) => SharedSet;
   readonly #components: Components;

@@ -16,12 +16,10 @@ import { findWorkflow, lockOfWorkflow } from "./store/workflows.js";
 
 export const maySee = ({ workflows }: Caller, workflow: string): boolean => workflows?.includes(workflow) ?? true;
 
+type FromHead<T> = (db: Db, head: WorkflowRow) => Promise<T>;
+
 /** Reads from a workflow, as it stands. */
-export async function readWorkflow<T>(
-  { caller, read }: RequestContext,
-  id: string,
-  work: (db: Db, head: WorkflowRow) => Promise<T>,
-): Promise<T> {
+export async function readWorkflow<T>({ caller, read }: RequestContext, id: string, work: FromHead<T>): Promise<T> {
   if (!maySee(caller, checkWorkflowId(id))) throw noSuchWorkflow(id);
   return read(async (db) => {
     const head = await findWorkflow(db, id);
@@ -35,8 +33,6 @@ export async function proposalFor({ caller, read }: RequestContext, id: string):
   if (found && maySee(caller, found.workflow)) return found;
   throw problem("not_found", `There is no proposal ${show(id)}.`);
 }
-
-// Once the service has started, every change to a workflow or a proposal goes through here.
 
 const SUPERSEDED =
   "A newer start has given the store other rules, another key or a newer schema, so this replica no longer writes to it. Ask another, or restart this one as that was started.";
@@ -53,11 +49,8 @@ export async function checkMayWrite(db: Db, { key, rules }: ProposalService, aut
  * Does one thing at a time for each workflow. A caller has one request in that line at a time, so its backlog holds up
  * no one else.
  */
-export function oneAtATime<T>(
-  { service, caller }: RequestContext,
-  workflow: string,
-  work: () => Promise<T>,
-): Promise<T> {
+export function oneAtATime<T>(context: RequestContext, workflow: string, work: () => Promise<T>): Promise<T> {
+  const { service, caller } = context;
   const ownLine = `from ${caller.name} to ${workflow}`;
   return service.mutex.run(ownLine, () => service.mutex.run(lockOfWorkflow(workflow), work));
 }
@@ -69,16 +62,10 @@ export interface Target {
 }
 
 /** One transaction, under the target's locks. */
-export function writeTo<T>(
-  context: RequestContext,
-  { workflow, requestKey }: Target,
-  work: (db: Db) => Promise<T>,
-): Promise<T> {
+export function writeTo<T>(context: RequestContext, target: Target, work: (db: Db) => Promise<T>): Promise<T> {
   const { service, caller, client } = context;
-  const locks = {
-    shared: [lockOfToken(caller.name)],
-    exclusive: [lockOfWorkflow(workflow), ...(requestKey ? [`request ${caller.name} ${requestKey}`] : [])],
-  };
+  const ofRequest = target.requestKey ? [`request ${caller.name} ${target.requestKey}`] : [];
+  const locks = { shared: [lockOfToken(caller.name)], exclusive: [lockOfWorkflow(target.workflow), ...ofRequest] };
   const checked = (db: Db) => checkMayWrite(db, service, caller.name).then(() => work(db));
   const turn = { atOnce: TRANSACTIONS_PER_CALLER, isUrgent: client.isUrgent };
   return service.mutex.run(`writes of ${caller.name}`, () => service.store.write(locks, checked, client), turn);

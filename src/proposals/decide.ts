@@ -15,11 +15,9 @@ export interface Decided {
 
 const STALE = "What you were shown has changed. Review the proposal as it now stands, and send its review_hash.";
 
-const decisionBy = ({ caller }: RequestContext, reason: string | null): Proposal["decision"] => ({
-  by: caller.name,
-  reason,
-  at: new Date().toISOString(),
-});
+function decisionBy({ caller }: RequestContext, reason: string | null): Proposal["decision"] {
+  return { by: caller.name, reason, at: new Date().toISOString() };
+}
 
 async function decide(context: RequestContext, found: ProposalHead, act: Act): Promise<Decided> {
   const decided = await actOn(context, found, act);
@@ -32,19 +30,14 @@ async function decide(context: RequestContext, found: ProposalHead, act: Act): P
   return { proposal, refusal };
 }
 
-async function reviewerInputOn(
-  context: RequestContext,
-  id: string,
-  step: "read_approval" | "read_rejection",
-  body: Uint8Array,
-) {
+type DecidingStep = "read_approval" | "read_rejection";
+
+async function reviewerInputOn(context: RequestContext, id: string, step: DecidingStep, body: Uint8Array) {
   const found = await proposalFor(context, id);
   if (context.caller.role !== "reviewer")
     throw problem("forbidden", "Only a reviewer can approve or reject a proposal.");
-  return {
-    found,
-    ...(await dataFrom<ReviewerInput>(context, { step, body, settings: context.service.settings, format: "json" })),
-  };
+  const task = { step, body, settings: context.service.settings, format: "json" } as const;
+  return { found, ...(await dataFrom<ReviewerInput>(context, task)) };
 }
 
 const closing =

@@ -63,26 +63,22 @@ async function inputOf(
   service: ProposalService,
   db: Db,
   proposed: Change,
-  head: WorkflowRow | undefined,
+  head?: WorkflowRow,
 ): Promise<EvaluationInput> {
-  const revisions = {
-    current: head?.revision ?? null,
-    approved: head?.approved_revision ?? null,
-    base: proposed.baseUnder(head),
-  };
+  const base = proposed.baseUnder(head);
+  const revisions = { current: head?.revision ?? null, approved: head?.approved_revision ?? null, base };
   return { head, revisions, baselines: await baselinesOf(service, db, head, proposed.change, revisions) };
 }
 
-export async function evaluate(
-  context: RequestContext,
-  { head, revisions, baselines }: EvaluationInput,
-): Promise<Evaluation> {
+export async function evaluate(context: RequestContext, input: EvaluationInput): Promise<Evaluation> {
+  const { head, revisions, baselines } = input;
+  const { settings } = context.service;
   const stored = { ...baselines, unsettled: head?.unsettled ?? "[]" };
   const task = {
     step: "judge",
     body: NO_BODY,
     format: "json",
-    settings: context.service.settings,
+    settings,
     stored,
     revisions,
   } as const;

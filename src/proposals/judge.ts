@@ -52,11 +52,7 @@ function isConflict({ patch }: ProposedChange, baselines: Baselines, revisions: 
 
 const isBroken = ({ verdict }: Report) => verdict === "invalid" || verdict === "not_applied";
 
-function statusOf(
-  reports: [now: Report, ...earlier: Report[]],
-  reasons: Reason[],
-  isNew: boolean,
-): Judgement["status"] {
+function statusOf(reports: [now: Report, ...Report[]], reasons: Reason[], isNew: boolean): Judgement["status"] {
   if (reports.some(isBroken) || reasons.some(({ waivable }) => !waivable)) return "refused";
   const [{ hashes }] = reports;
   if (!isNew && hashes.result === hashes.bundle) return "unchanged";
@@ -195,7 +191,7 @@ const LONGEST_TEXT = 200;
 /** The objects in a report whose keys are names from a bundle, and not fields. */
 const MAPS = ["added_capabilities", "added_connector_scopes"];
 
-/** Reasons and a report with all their fields, as JSON. Each list keeps its first items, and a repair is whole or null. */
+/** Reasons and a report, cut short, as JSON. Each list keeps its first items, and a repair is whole or null. */
 function abridge(reasons: Reason[], report: Report): { reasons: string; report: string } {
   let left = ROOM;
 

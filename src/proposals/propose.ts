@@ -40,7 +40,7 @@ function baseOf({ workflow, kind, baseRevision }: Submission, head: WorkflowRow 
   throw malformed([fault(["base_revision"], message, "Send the revision that you read.")]);
 }
 
-/** What the store keeps of a proposal. Of one that ended as it arrived, that is the first of these that is small enough. */
+/** What the store keeps. Of a proposal that ended as it arrived, that is the first of these that is small enough. */
 function keptOf(row: ProposalRow, { abridged }: Judgement): ProposalRow {
   if (!abridged) return row;
   const withShortReports = { ...row, ...abridged, approved_report: null };
@@ -49,12 +49,7 @@ function keptOf(row: ProposalRow, { abridged }: Judgement): ProposalRow {
   return fitting ?? { ...withShortReports, change: "null" };
 }
 
-async function record(
-  context: RequestContext,
-  submission: Submission,
-  evaluation: Evaluation,
-  db: Db,
-): Promise<ProposalRow> {
+async function record(context: RequestContext, submission: Submission, evaluation: Evaluation, db: Db) {
   const { service, caller } = context;
   const { judgement } = evaluation;
   const judged: ProposalRow = {
@@ -133,6 +128,8 @@ export async function propose(context: RequestContext, body: Uint8Array): Promis
   });
 }
 
+const REUSED = "You sent this request_id before, with another body. Give each request its own.";
+
 /** An earlier proposal that answers a request, in place of a new one. */
 interface Repeat {
   earlierId: string;
@@ -144,17 +141,12 @@ async function repeatOf(db: Db, author: string, submission: Submission): Promise
   const { workflow, requestKey, hash, changeHash } = submission;
   const known = requestKey === null ? undefined : await findRequest(db, author, requestKey);
   if (known?.request_hash === hash) return { earlierId: known.id, isKnownRequest: true };
-  if (known) {
-    throw problem(
-      "request_id_reused",
-      "You sent this request_id before, with another body. Give each request its own.",
-    );
-  }
+  if (known) throw problem("request_id_reused", REUSED);
   const earlierId = await findRepeated(db, { workflow, author, change_hash: changeHash });
   return earlierId === undefined ? undefined : { earlierId, isKnownRequest: false };
 }
 
-/** Keeps a repeat's new `request_id`. Otherwise a retry of it, after the next revision, would be applied a second time. */
+/** Keeps a repeat's new `request_id`. Otherwise a retry of it, after the next revision, would be applied again. */
 async function noteRequest(db: Db, context: RequestContext, submission: Submission, proposal: string): Promise<void> {
   const author = context.caller.name;
   const request_id = submission.requestKey;

@@ -1,8 +1,9 @@
+// Reading workflows, revisions, proposals and reports. Each function gives its answer's text.
+
 import type { AnswerFormat } from "../report/answer.js";
 import type { ProposalStatus, View } from "../schema/orders.js";
 import type { ProposalItem } from "../schema/proposals.js";
 import { jsonText, jsonWith } from "../util/json/print.js";
-import type { AnswerBody } from "../util/runner.js";
 import { maySee, readWorkflow } from "./access.js";
 import { baselinesOf } from "./evaluation.js";
 import { checkWorkflowId, noSuchRevision, noSuchWorkflow } from "./limits.js";
@@ -14,8 +15,6 @@ import { listProposals, type ProposalWith, readProposal, type ShownProposal } fr
 import { rulesWith } from "./store/starts.js";
 import { findWorkflow, listRevisions, listWorkflows } from "./store/workflows.js";
 import type { ShownAs } from "./tasks.js";
-
-// Reading workflows, revisions, proposals and reports. Each function gives its answer's text.
 
 export async function workflowsJson(context: RequestContext, range: PageRange): Promise<string> {
   await sweep(context, context.caller.workflows);
@@ -32,24 +31,14 @@ export async function workflowJson(context: RequestContext, id: string): Promise
 }
 
 /** By default, the current revision's. */
-export async function revisionPart(
-  context: RequestContext,
-  part: "bundle" | "receipt",
-  id: string,
-  revision?: number,
-): Promise<string> {
+export async function revisionPart(context: RequestContext, part: "bundle" | "receipt", id: string, revision?: number) {
   return readWorkflow(context, id, async (db, head) => {
     if (revision && revision > head.revision) throw noSuchRevision(id, revision);
     return (await readRevision(db, context.service.key, head, revision, context.reserve))[part];
   });
 }
 
-export async function revisionsJson(
-  context: RequestContext,
-  id: string,
-  tool: string | undefined,
-  range: PageRange,
-): Promise<string> {
+export async function revisionsJson(context: RequestContext, id: string, tool: string | undefined, range: PageRange) {
   const { rows, next } = await readWorkflow(context, id, (db, head) =>
     listRevisions(db, head, tool, range, context.reserve),
   );
@@ -76,12 +65,7 @@ interface Presentation {
 }
 
 /** The report on a patch to the current bundle. Nothing is stored. */
-export async function dryRun(
-  context: RequestContext,
-  id: string,
-  body: Uint8Array,
-  { view, format }: Presentation,
-): Promise<AnswerBody> {
+export async function dryRun(context: RequestContext, id: string, body: Uint8Array, { view, format }: Presentation) {
   const { key, settings } = context.service;
   const { bundle: current } = await readWorkflow(context, id, (db, head) =>
     readRevision(db, key, head, head.revision, context.reserve),
@@ -113,8 +97,9 @@ export async function proposalReport(
   context: RequestContext,
   id: string,
   isSinceApproved: boolean,
-  { view, format }: Presentation,
-): Promise<AnswerBody> {
+  shownIn: Presentation,
+) {
+  const { view, format } = shownIn;
   const { settings } = context.service;
   await refreshed(context, id);
   const showsReasons = format !== "json";

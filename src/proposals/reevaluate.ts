@@ -38,15 +38,10 @@ interface Amendment {
 const isOpen = ({ status, is_stale }: ProposalHead) => status === "pending" || is_stale === 1;
 
 /** Under the workflow's lock: changes the proposal, unless someone has decided it meanwhile. */
-async function amend(
-  context: RequestContext,
-  db: Db,
-  id: string,
-  amendmentOf: (was: ProposalHead) => Promise<Amendment>,
-) {
+async function amend(context: RequestContext, db: Db, id: string, amending: (was: ProposalHead) => Promise<Amendment>) {
   const was = await findProposal(db, id);
   if (!was || !isOpen(was)) return undefined;
-  const { changes, suspendedAt = null, isDecided } = await amendmentOf(was);
+  const { changes, suspendedAt = null, isDecided } = await amending(was);
   await updateProposal(db, id, changes);
   if (suspendedAt !== null || was.status === "refused") await setSuspension(db, id, suspendedAt);
   // Read before the commit, so that nothing can fail after it.
@@ -74,28 +69,19 @@ async function twinRevisionOf(context: RequestContext, proposal: ProposalWith<"c
   return undefined;
 }
 
-const endedAs = (status: "unchanged" | "refused", headline: string): Changes => ({
-  status,
-  review_hash: null,
-  headline: JSON.stringify(headline),
-});
+function endedAs(status: "unchanged" | "refused", headline: string): Changes {
+  return { status, review_hash: null, headline: JSON.stringify(headline) };
+}
 
-async function amendmentBy(
-  evaluation: Evaluation,
-  was: ProposalHead,
-  rules: string,
-  act: () => ReturnType<Act> | undefined,
-) {
+async function amendmentBy(evaluation: Evaluation, was: ProposalHead, rules: string, act?: () => ReturnType<Act>) {
   const judged = columnsOf(evaluation, rules);
   if (evaluation.judgement.isBeyondCeiling) return { changes: judged, suspendedAt: evaluation.revisions.current ?? 0 };
   if (judged.status !== "pending") return { changes: judged };
   // The reports can be large, and writing them takes several times their size in memory.
   const isAsStored = !was.is_stale && was.review_hash === judged.review_hash;
-  const decision = await act();
-  return {
-    changes: { ...(isAsStored ? { status: judged.status } : judged), ...decision },
-    isDecided: Boolean(decision),
-  };
+  const decision = await act?.();
+  const changes = { ...(isAsStored ? { status: judged.status } : judged), ...decision };
+  return { changes, isDecided: Boolean(decision) };
 }
 
 const mayHaveTwin = ({ judgement: { status } }: Evaluation) => status === "conflict" || status === "refused";
@@ -117,7 +103,9 @@ async function judgeAndAmend(
   const amended = await withEvaluation(context, proposed, early, async (evaluation, db) => {
     // What another replica has just applied may be its twin, and looking for that is too slow to do under the lock.
     if (mayHaveTwin(evaluation) && !mayHaveTwin(early)) return "again";
-    return amend(context, db, id, (was) => amendmentBy(evaluation, was, service.rules, () => act?.(evaluation, db)));
+    return amend(context, db, id, (was) =>
+      amendmentBy(evaluation, was, service.rules, act && (() => act(evaluation, db))),
+    );
   });
   return amended === "again" ? judgeAndAmend(context, proposal, act) : amended;
 }
@@ -146,11 +134,7 @@ async function rejudge(context: RequestContext, id: string, act?: Act): Promise<
 }
 
 /** Acts on a proposal if it is pending, with a judgement that is current. Gives it if that decided it. */
-export async function actOn(
-  context: RequestContext,
-  found: ProposalHead,
-  act: Act,
-): Promise<ShownProposal | undefined> {
+export async function actOn(context: RequestContext, found: ProposalHead, act: Act) {
   if (!isOpen(found)) return undefined;
   // Whoever has the workflow's turn may be far back in the workers' queue. The lock keeps order without it.
   if (context.client.isUrgent) return rejudge(context, found.id, act);
@@ -193,8 +177,8 @@ export async function awaitProposal(context: RequestContext, id: string, seconds
 }
 
 /**
- * Judges again each stale proposal of these workflows, or of all. It runs after each revision and each start, and
- * again before a list or a count is read: another replica may have made the revision, or this one may not have caught up.
+ * Judges again each stale proposal of these workflows, or of all. It runs after each revision and each start, and again
+ * before a list or a count is read: another replica may have made the revision, or this one may not have caught up.
  */
 export async function sweep({ service, read }: RequestContext, workflows: string[] | null): Promise<void> {
   const stale = await read((db) => listStale(db, workflows));

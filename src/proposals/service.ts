@@ -48,8 +48,10 @@ export interface RequestContext {
   /** Counts bytes from the store as held until the caller has read the answer. */
   reserve: Reserve;
   /** Hears of each judgement, for the log. */
-  onReport: (summary: ReportSummary) => void;
+  onReport: OnReport;
 }
+
+type OnReport = (summary: ReportSummary) => void;
 
 /** A caller's further reads, or writes, wait with no connection. That leaves some to others, however many it sends. */
 export const TRANSACTIONS_PER_CALLER = 4;
@@ -58,7 +60,7 @@ export function contextOf(
   service: ProposalService,
   caller: Caller,
   client: Client,
-  onReport: RequestContext["onReport"],
+  onReport: OnReport,
 ): RequestContext {
   const turn = { atOnce: TRANSACTIONS_PER_CALLER };
   return {

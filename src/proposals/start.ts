@@ -1,3 +1,5 @@
+// What a service does to its store as it starts. A flag that is left out must not quietly change what the store is.
+
 import { existsSync, rmSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -24,8 +26,6 @@ import { addToken, listTokens } from "./store/tokens.js";
 import * as workflows from "./store/workflows.js";
 import type { Rules } from "./tasks.js";
 import { Waiters } from "./waiters.js";
-
-// What a service does to its store as it starts. A flag that is left out must not quietly change what the store is.
 
 export interface StartOptions
   extends Pick<ProposalService, "settings" | "dailyQuota" | "publicUrl" | "runner" | "onStatus" | "onError"> {
@@ -67,10 +67,8 @@ async function ownKeyOf(db: Db, folder: string, last: StartRow | undefined): Pro
 }
 
 /** Makes this replica's rules and key the store's. If it refuses, the store is as it was. */
-export async function openService(
-  store: Store,
-  { key: givenKey, flags, ...given }: StartOptions,
-): Promise<ProposalService> {
+export async function openService(store: Store, options: StartOptions): Promise<ProposalService> {
+  const { key: givenKey, flags, ...given } = options;
   const { limits, allow = [], failOn, pinnedCeiling, allowWithinCeiling, labels } = given.settings;
   // The config's waivers are left out: they would let through changes that no one saw.
   const deciding = { allow, failOn, pinnedCeiling, allowWithinCeiling };

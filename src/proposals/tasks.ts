@@ -37,7 +37,7 @@ export type ProposalTask = { body: Uint8Array; settings: Settings; format: Answe
   | { step: "report"; stored: Baselines & { brief: string; rules: string; reasons: string }; shown: ShownAs }
 );
 
-/** What of the operator's settings decides a verdict on a proposal. Stores hold these keys, and call the labels `marks`. */
+/** The settings that decide a verdict on a proposal. Stores hold these keys, and call the labels `marks`. */
 export type Rules = Pick<Settings, "allow" | "failOn" | "pinnedCeiling" | "allowWithinCeiling"> & {
   marks?: LabelLists;
 };

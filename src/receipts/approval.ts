@@ -2,7 +2,6 @@ import type { KeyObject } from "node:crypto";
 import { VERSION } from "../report/report.js";
 import type { Review } from "../report/review.js";
 import type { Receipt, ReceiptPredicate } from "../schema/receipt.js";
-import type { SignedApproval } from "../schema/reports.js";
 import { unlessProblem } from "../util/errors.js";
 import type { Limits } from "../util/limits.js";
 import { show, showAsSpelt } from "../util/text.js";
@@ -80,11 +79,7 @@ function checkBinding({ file, repository }: ReceiptPredicate, binding: Binding):
 }
 
 /** The approval, if and only if a reviewer signed the receipt for exactly this change here, and it is in date. */
-export function approvalIn(
-  receipt: Receipt,
-  demands: ApprovalDemands,
-  limits: Limits,
-): Omit<SignedApproval, "receipt"> {
+export function approvalIn(receipt: Receipt, demands: ApprovalDemands, limits: Limits) {
   const signers = [...demands.reviewers].flatMap(([name, key]) => (isSignedBy(receipt, key) ? name : []));
   const [firstSigner] = signers;
   if (firstSigner === undefined) {

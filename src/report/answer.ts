@@ -30,15 +30,11 @@ export interface Answer {
   summary?: ReportSummary;
 }
 
-export const summaryOf = ({
-  verdict,
-  capability_delta,
-  hashes,
-}: VerdictReport & Pick<ReportSummary, "hashes">): ReportSummary => ({
-  verdict,
-  kinds: sortedUnique(capability_delta.widening.map(({ kind }) => kind)),
-  hashes,
-});
+type Hashes = Pick<ReportSummary, "hashes">;
+
+export function summaryOf({ verdict, capability_delta, hashes }: VerdictReport & Hashes): ReportSummary {
+  return { verdict, kinds: sortedUnique(capability_delta.widening.map(({ kind }) => kind)), hashes };
+}
 
 export const refusalOf = (refusal: Problem): Answer => ({
   parts: jsonParts(refusal),
@@ -68,8 +64,6 @@ export function reviewAnswer(
   { context, json = review.report }: { context?: ReportContext; json?: unknown } = {},
 ): Answer {
   const isForPeople = format !== "json" && isWhole(review);
-  return {
-    parts: isForPeople ? [RENDERERS[format](resultsOf([{ review, context }]))] : jsonParts(json),
-    summary: summaryOf(review.report),
-  };
+  const parts = isForPeople ? [RENDERERS[format](resultsOf([{ review, context }]))] : jsonParts(json);
+  return { parts, summary: summaryOf(review.report) };
 }

@@ -132,10 +132,8 @@ export function diagramOfChange(
   ];
   const shown = new Map<string, Step>();
   for (const id of extent === "findings" ? ofFindings : [...ofFindings, ...ofChange]) {
-    const node =
-      id == null || shown.size >= MOST_NODES
-        ? undefined
-        : (after.graph.byId.get(id) ?? before.graph.byId.get(id))?.node;
+    if (id == null || shown.size >= MOST_NODES) continue;
+    const node = (after.graph.byId.get(id) ?? before.graph.byId.get(id))?.node;
     if (node) shown.set(node.id, node);
   }
 
@@ -152,12 +150,7 @@ export function diagramOfChange(
 }
 
 const pairOf = (from: string | undefined, to: string | undefined) => JSON.stringify([from, to]);
-function edgesAmong(
-  shown: ReadonlySet<string>,
-  outlines: ChangeOutline,
-  diff: GraphDiff,
-  routes: string[][],
-): DiagramEdge[] {
+function edgesAmong(shown: Set<string>, outlines: ChangeOutline, diff: GraphDiff, routes: string[][]): DiagramEdge[] {
   const hops = routes.map((route) => new Set(route.slice(1).map((to, index) => pairOf(route[index], to))));
   const isShown = ({ from = "", to = "" }: GraphEdge) => shown.has(from) && shown.has(to);
   const added = new Set(diff.added_edges.map(edgeKey));
@@ -208,14 +201,9 @@ function gapsAmong(shown: ReadonlySet<string>, { before, after }: ChangeOutline,
   return [...gaps.values()];
 }
 
-const plainTrigger = ({ id, kind, to }: OutlineTrigger): DiagramTrigger => ({
-  id,
-  kind,
-  to,
-  status: "same",
-  findings: [],
-  isBypass: false,
-});
+function plainTrigger({ id, kind, to }: OutlineTrigger): DiagramTrigger {
+  return { id, kind, to, status: "same", findings: [], isBypass: false };
+}
 
 /** The triggers that are new or changed, with those first that a finding is about. */
 function changedTriggers({ before, after }: ChangeOutline, proofs: DrawnProof[]): DiagramTrigger[] {
@@ -257,22 +245,16 @@ export function diagramAround(outline: Outline, index: number): Diagram {
   const middle = graph.vertices[index] ?? graph.entry?.to ?? graph.vertices[0];
   const shown = graph.vertices.length <= WHOLE_UP_TO ? new Set(graph.vertices) : nearest(middle);
   const hiddenEdges = [...shown].map((vertex) => neighboursOf(vertex).filter((each) => !shown.has(each)).length);
-  const nodes = plainNodes(
-    [...shown].map(({ node }) => node),
-    outline,
-  ).map((node, place) => ({ ...node, hiddenEdges: hiddenEdges[place] }));
+  const steps = [...shown].map(({ node }) => node);
+  const nodes = plainNodes(steps, outline).map((node, place) => ({ ...node, hiddenEdges: hiddenEdges[place] }));
   const edges = [...shown].flatMap(({ id: from, outgoing }) =>
     outgoing
       .filter(({ to }) => shown.has(to))
       .map(({ to, branch }): DiagramEdge => ({ from, to: to.id, label: branch, status: "same", findings: [] })),
   );
   const triggers = outline.triggers.map(plainTrigger).filter(({ to }) => nodes.some((node) => node.id === to));
-  return {
-    nodes,
-    edges: edges.slice(0, MOST_EDGES),
-    triggers: triggers.slice(0, MOST_TRIGGERS),
-    total: graph.vertices.length,
-  };
+  const total = graph.vertices.length;
+  return { nodes, edges: edges.slice(0, MOST_EDGES), triggers: triggers.slice(0, MOST_TRIGGERS), total };
 }
 
 /** The diff as people read it: a renamed node, and each edge that only follows it, is neither added nor removed. */
@@ -280,11 +262,8 @@ export function withoutRenames(diff: GraphDiff): GraphDiff {
   if (diff.renamed_nodes.length === 0) return diff;
   const newIds = new Map(diff.renamed_nodes.map(({ from, to }) => [from, to]));
   const renamed = new Set(newIds.values());
-  const follow = (edge: FullEdge) => ({
-    ...edge,
-    from: newIds.get(edge.from) ?? edge.from,
-    to: newIds.get(edge.to) ?? edge.to,
-  });
+  const idNow = (id: string) => newIds.get(id) ?? id;
+  const follow = (edge: FullEdge) => ({ ...edge, from: idNow(edge.from), to: idNow(edge.to) });
   const edges = difference(diff.removed_edges.map(follow), diff.added_edges, edgeKey);
   return {
     ...diff,

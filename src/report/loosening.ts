@@ -27,7 +27,7 @@ interface OperatorsRules {
   patterns: readonly PatternEntry[];
 }
 
-/** Each way in which the later config lets more through, in words. With none, it passes nothing that the earlier rejects. */
+/** Each way in which the later config lets more through, in words. With none, it is at least as strict. */
 export const looseningsOf = (was: OperatorsRules, is: OperatorsRules): string[] => [
   ...looserWaivers(was.config, is.config),
   ...told(newReviewers(was.config, is.config), (names) => `adds ${listed("reviewer", names)}`),

@@ -1,3 +1,5 @@
+// A caller's options. A misspelt one must not quietly turn a check off, so each is known or refused.
+
 import { type Settings, withConfig } from "../formats/settings.js";
 import type { LabelLists } from "../schema/config.js";
 import { ALLOW_WORDS, FAIL_ON_WORDS, type FailOn, type RiskKind } from "../schema/kinds.js";
@@ -9,10 +11,8 @@ import { DEEPEST, DEFAULT_LIMITS, type Limits } from "../util/limits.js";
 import { chooseFrom, didYouMean, show } from "../util/text.js";
 import { isObject, member } from "../util/values.js";
 
-// A caller's options. A misspelt one must not quietly turn a check off, so each is known or refused.
-
 export interface Options extends LabelLists {
-  /** `brief` leaves out the graph export, the RFC 6902 changes, what each bundle asks for, and the ceiling. The default is `full`. */
+  /** The default is `full`. `brief` leaves out the graph export, the RFC 6902 changes, and the pooled ceilings. */
   view?: Exclude<View, "verdict">;
   /** Kinds of risk that do not reject. */
   allow?: readonly RiskKind[];
@@ -28,6 +28,8 @@ export interface VerdictOptions extends Omit<Options, "view"> {
 
 /** What is wrong with the value of one option. */
 type OptionCheck = (name: string, value: unknown) => Fault[];
+
+type OptionChecks = Record<string, OptionCheck>;
 
 const refusal = (name: string, value: unknown, hint: string) => [fault([], `${name} cannot be ${show(value)}.`, hint)];
 
@@ -51,7 +53,7 @@ export const bySchema: OptionCheck = () => [];
 const aboveZero: OptionCheck = (name, value) =>
   Number(value) > 0 ? [] : refusal(name, value, "Use a number above 0.");
 
-function faultsIn(options: object, checks: Record<string, OptionCheck>): Fault[] {
+function faultsIn(options: object, checks: OptionChecks): Fault[] {
   return Object.entries(options).flatMap(([name, value]) => {
     const checkValue = member(checks, name);
     if (!checkValue) return [fault([], `Unknown option ${show(name)}.`, hintFor(name, Object.keys(checks)))];
@@ -75,21 +77,14 @@ export const OPTION_CHECKS: Record<keyof Options, OptionCheck> = {
   protect: bySchema,
 };
 
-export function settingsOf(
-  options: VerdictOptions = {},
-  checks: Record<string, OptionCheck> = OPTION_CHECKS,
-): Settings {
+export function settingsOf(options: VerdictOptions = {}, checks: OptionChecks = OPTION_CHECKS): Settings {
   const faults = faultsIn(options, checks);
   if (faults.length > 0) throw malformed(faults);
   const given = Object.entries(options.limits ?? {}).filter(([, limit]) => limit != null);
   const limits = { ...DEFAULT_LIMITS, ...Object.fromEntries(given) };
   limits.maxDepth = Math.min(limits.maxDepth, DEEPEST);
-  const settings: Settings = {
-    view: options.view ?? "full",
-    allow: options.allow ?? [],
-    failOn: options.failOn ?? [],
-    limits,
-  };
+  const { view, allow, failOn } = options;
+  const settings: Settings = { view: view ?? "full", allow: allow ?? [], failOn: failOn ?? [], limits };
   const labels = { tools: options.tools ?? undefined, protect: options.protect ?? undefined };
   if (labels.tools === undefined && labels.protect === undefined) return settings;
   return withConfig(settings, check("Config", copyJson(labels, limits), limits));

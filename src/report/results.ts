@@ -1,3 +1,5 @@
+// What the renderers are given: one review, or all those of a `check`.
+
 import type { Locator } from "../formats/files.js";
 import type { View } from "../schema/orders.js";
 import type { ProposalItem } from "../schema/proposals.js";
@@ -7,8 +9,6 @@ import { jsonText } from "../util/json/print.js";
 import { verdictViewOf } from "./report.js";
 import type { Review } from "./review.js";
 import { type Outcome, outcomeOfAll, outcomeOfBundle, outcomeOfRemark } from "./verdict.js";
-
-// What the renderers are given: one review, or all those of a `check`.
 
 /** A proposal, shown with its report against the current bundle. */
 export interface ProposalContext

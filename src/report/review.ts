@@ -63,13 +63,8 @@ function inputOf(before: Bundle, request: PatchRequest | CompareRequest, setting
     const { fingerprint, reason, by = null, expires = null } = waiver;
     if (isLive(waiver, settings.today)) waivers.set(fingerprint, { reason, by, expires });
   }
-  return {
-    format: formatFor(before),
-    before,
-    ceilings: ceilingsOf(request.parent_ceiling, settings),
-    waivers,
-    settings,
-  };
+  const ceilings = ceilingsOf(request.parent_ceiling, settings);
+  return { format: formatFor(before), before, ceilings, waivers, settings };
 }
 
 function policyOf({ limits, labels, view, failOn }: Settings, ceilings?: Ceilings): Policy {
@@ -94,12 +89,7 @@ function judgePatch<Made>(request: PatchRequest, settings: Settings, review: Rev
   });
 }
 
-function judgeEdit<Made>(
-  request: CompareRequest,
-  settings: Settings,
-  history: FileHistory,
-  review: Reviewer<Made>,
-): Made {
+function judgeEdit<T>(request: CompareRequest, settings: Settings, history: FileHistory, review: Reviewer<T>): T {
   return withBudget(settings.limits, () => {
     const input = inputOf(request.before, request, settings);
     const change = input.format.compare(request.before, request.after, policyOf(settings, input.ceilings), history);
@@ -156,19 +146,14 @@ const reviewerFor = ({ view }: Settings) => (view === "verdict" ? bareReviewOf :
 export const isWhole = (review: BareReview): review is Review => "diagram" in review;
 
 /** A bundle with no earlier version is compared with an empty one that may do nothing. */
-export function reviewNewBundle(
-  request: Omit<CompareRequest, "before">,
-  settings: Settings,
-  history: FileHistory = {},
-): Review {
-  return reviewEdit({ ...request, before: formatFor(request.after).emptied(request.after) }, settings, {
-    ...history,
-    isNewBundle: true,
-  });
+export function reviewNewBundle(request: Omit<CompareRequest, "before">, settings: Settings, movedOutTo?: string) {
+  const before = formatFor(request.after).emptied(request.after);
+  return reviewEdit({ ...request, before }, settings, { movedOutTo, isNewBundle: true });
 }
 
 export function reviewDeletion(request: Omit<CompareRequest, "after">, settings: Settings): Review {
-  return reviewEdit({ ...request, after: formatFor(request.before).emptied(request.before) }, settings, {
+  const after = formatFor(request.before).emptied(request.before);
+  return reviewEdit({ ...request, after }, settings, {
     isDeleted: true,
   });
 }
@@ -176,10 +161,8 @@ export function reviewDeletion(request: Omit<CompareRequest, "after">, settings:
 /** One bundle compared with itself. It is accepted exactly when it is valid, and within the ceiling. */
 export function reviewAlone({ bundle, parent_ceiling }: CeilingRequest, settings: Settings): Review {
   // That nothing changed is no news here, and no reason to fail.
-  const review = reviewEdit(
-    { before: bundle, after: bundle, parent_ceiling },
-    { ...settings, view: "brief", failOn: [] },
-  );
+  const lenient: Settings = { ...settings, view: "brief", failOn: [] };
+  const review = reviewEdit({ before: bundle, after: bundle, parent_ceiling }, lenient);
   review.report.notices = [];
   return review;
 }
@@ -188,7 +171,8 @@ export function reviewAlone({ bundle, parent_ceiling }: CeilingRequest, settings
 export function accepted<Made extends BareReview>(review: Made): Made {
   const { outcome, report } = review;
   if (outcome === "accepted") return review;
-  throw problem("rejected", `The patch was not applied: the verdict is ${report.verdict}.`, {
+  const detail = `The patch was not applied: the verdict is ${report.verdict}.`;
+  throw problem("rejected", detail, {
     report: report as Report,
   });
 }

@@ -38,7 +38,7 @@ export interface Evaluation<Own extends Fact = Fact>
   verdict: Report["verdict"];
 }
 
-/** A gain or a risk rejects unless it is allowed, and another notice only if the operator asks. A waiver excuses any. */
+/** A gain or a risk rejects unless it is allowed, and another notice only on request. A waiver excuses any. */
 export function evaluate<Own extends Fact>(input: EvaluationInput, facts: Facts<Own>): Evaluation<Own> {
   const { format, before, waivers, settings } = input;
   const id = format.idOf(before);
@@ -73,20 +73,8 @@ function verdictOf({ applyErrors, validation }: Facts, widenings: number): Repor
 export function findingOf(documentId: string | undefined, fact: Fact): Finding {
   const { kind, detail, from, to, node_id, pointer, op_index, preexisting, risky, waivable, hint, source } = fact;
   const fingerprint = fingerprintOf(documentId, fact);
-  const finding = {
-    kind,
-    detail,
-    from,
-    to,
-    node_id,
-    pointer,
-    op_index,
-    preexisting,
-    risky,
-    waivable,
-    hint,
-    fingerprint,
-  };
+  const place = { node_id, pointer, op_index };
+  const finding = { kind, detail, from, to, ...place, preexisting, risky, waivable, hint, fingerprint };
   return { ...finding, witness: null, ...(source && { source }) };
 }
 
@@ -124,7 +112,7 @@ export function outcomeOfBundle(report: Report | undefined, problem: Problem | u
   return report ? outcomeOfReport(report) : "accepted";
 }
 
-/** A config that cannot be read would stop every later check, and a looser one would weaken it. No other remark rejects. */
+/** An unreadable config would stop every later check, and a looser one would weaken it. No other remark rejects. */
 export const outcomeOfRemark = ({ code }: Remark): Outcome =>
   acceptedIf(code !== "gate_broken" && code !== "config_unapproved");
 

@@ -1,3 +1,5 @@
+// The registry of the kinds of finding. `npm run generate` writes the docs' table from it.
+
 interface Kind {
   summary: string;
   /** The hint of a finding that has no more exact one. */
@@ -8,7 +10,7 @@ interface Kind {
 const orCeiling = (remedy: string, what: string) =>
   `${remedy}, or ask the operator for a ceiling that ${what}, as well as what the bundle already has.`;
 
-/** Every reason to reject. The docs, SARIF rules and OpenAPI enums are checked against this table or made from it. */
+/** Every reason to reject. */
 export const WIDENINGS = {
   tool: {
     summary: "A node or the bundle can use a tool that it could not.",
@@ -183,7 +185,7 @@ export type FindingKind = WideningKind | NoticeKind;
 export const KINDS: Record<FindingKind, Kind> = { ...WIDENINGS, ...NOTICES };
 export const NOTICE_KINDS = Object.keys(NOTICES) as NoticeKind[];
 
-/** The notices that are risks. An `unguarded_node` is none if it is an agent, or only resembles nodes that hold a tool. */
+/** The notices that are risks. An `unguarded_node` is none if it is an agent, or only resembles a tool's holder. */
 export const RISK_KINDS = [
   "package",
   "unguarded_node",

@@ -37,7 +37,7 @@ const ProcessSandbox = shape("ProcessSandbox", {
   allow_tcp_loopback: flag.meta(sinceLayout(6)),
 });
 
-/** The policies, in the order of fields that the graph digest needs. A bundle keeps unknown keys; a patch refuses them. */
+/** The policies, with fields in the graph digest's order. A bundle keeps unknown keys; a patch refuses them. */
 function policies(unknownKeys: "kept" | "refused") {
   const policy = <Fields extends z.ZodRawShape>(id: string, fields: Fields): ReturnType<typeof shape<Fields>> =>
     unknownKeys === "kept"

@@ -1,11 +1,11 @@
+// What the routes that need a store answer.
+
 import { z } from "zod";
 import { Bundle } from "./bundle.js";
 import { count, named, text, texts } from "./fields.js";
 import { PROPOSAL_STATUSES, TOKEN_ROLES } from "./orders.js";
 import { Patch } from "./patch.js";
 import { Finding, HolderChange, ProblemSchema, Report } from "./reports.js";
-
-// What the routes that need a store answer.
 
 const listOf = <Item extends z.ZodType>(id: string, item: Item) =>
   z.object({ items: z.array(item), next: text.nullable().describe("The next page's cursor.") }).meta({ id });

@@ -8,7 +8,7 @@ import { chooseFrom, didYouMean, nearestName, show } from "../util/text.js";
 import { isObject, type Path, pathOf, pointerTo, valueAt } from "../util/values.js";
 import type { Bundle } from "./bundle.js";
 import type { Config } from "./config.js";
-import type { JsonSchema } from "./fields.js";
+import type { JsonSchema } from "./json-schema.js";
 import type { Patch } from "./patch.js";
 import type { Ceiling } from "./policies.js";
 import type { Receipt, ReceiptStatement } from "./receipt.js";
@@ -182,11 +182,8 @@ const TYPE_NAMES: Record<string, string> = {
 const typeOf = (value: unknown) => (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
 const describe = (value: unknown) =>
   typeof value === "number" || typeof value === "boolean" ? String(value) : TYPE_NAMES[typeOf(value)];
-const expected = ({ type = "object" }: JsonSchema) =>
-  [type]
-    .flat()
-    .map((name) => TYPE_NAMES[name])
-    .join(" or ");
+const typeName = (type: string) => TYPE_NAMES[type];
+const expected = ({ type = "object" }: JsonSchema) => [type].flat().map(typeName).join(" or ");
 const choices = (schema: JsonSchema) => (schema.enum ?? []).filter((choice) => typeof choice === "string");
 
 function explain({ keyword, instancePath, params, parentSchema: schema, data }: SchemaError): Fault | undefined {

@@ -1,3 +1,5 @@
+// Every answer that needs no store: reports on a bundle, on a change, and on a `check`.
+
 import { z } from "zod";
 import { PROBLEM_CODES } from "../util/errors.js";
 import { Bundle, Connector, Environment, Trigger } from "./bundle.js";

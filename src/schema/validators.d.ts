@@ -1,5 +1,5 @@
 // Types for validators.js, which the build compiles with ajv from the generated schemas.
-import type { JsonSchema } from "./fields.js";
+import type { JsonSchema } from "./json-schema.js";
 
 export interface SchemaError {
   keyword: string;

@@ -21,8 +21,8 @@ type Handlers = MiddlewareHandler<Env>[];
 
 const OK = '{"status":"ok"}';
 
-/** The routes that need no store, and with `storeHandlers` those that do. */
-export function buildApp(service: Service, storeHandlers?: Record<StoreRouteName, MiddlewareHandler<Env>>): Hono<Env> {
+/** The routes that need no store, and with `storeHandler` those that do. */
+export function buildApp(service: Service, storeHandler?: (name: StoreRouteName) => MiddlewareHandler<Env>): Hono<Env> {
   const { metrics, runner, store, corsOrigins } = service;
   const app = new Hono<Env>().onError(sendProblem);
   const authorize = authentication(service);
@@ -49,18 +49,13 @@ export function buildApp(service: Service, storeHandlers?: Record<StoreRouteName
     onApi(ROUTES[operation], async (c) => {
       const { view, format } = readQuery(operation, c.req);
       const settings = { ...c.get("settings"), view };
-      const job = {
-        operation,
-        body: c.get("body"),
-        settings,
-        format,
-        waiverRefusal: waiverRefusalFor(c.get("caller")),
-      };
+      const waiverRefusal = waiverRefusalFor(c.get("caller"));
+      const job = { operation, body: c.get("body"), settings, format, waiverRefusal };
       return send(c, await runner.run(job, c.get("client")));
     });
   }
-  if (storeHandlers) {
-    for (const name of STORE_ROUTE_NAMES) onApi(ROUTES[name], storeHandlers[name]);
+  if (storeHandler) {
+    for (const name of STORE_ROUTE_NAMES) onApi(ROUTES[name], storeHandler(name));
     on("GET", "/readyz", "anyone", async (c) => {
       await store?.checkStore();
       return send(c, textReply("application/json", OK));
@@ -121,11 +116,8 @@ const API_PATHS = Object.values(ROUTES).map(({ path }) => path);
 
 const notFound: MiddlewareHandler<Env> = async (c) => {
   const path = pathInApp(c);
-  const hint =
-    didYouMean(
-      path,
-      API_PATHS.filter((other) => other !== path),
-    ) ?? "See /openapi.yaml.";
+  const others = API_PATHS.filter((other) => other !== path);
+  const hint = didYouMean(path, others) ?? "See /openapi.yaml.";
   throw problem("not_found", `There is nothing at ${show(c.req.path)}. ${hint}`);
 };
 

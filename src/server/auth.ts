@@ -1,3 +1,5 @@
+// Who sent a request, and whether they may use its route.
+
 import { hash, timingSafeEqual } from "node:crypto";
 import type { HonoRequest } from "hono";
 import { idOf } from "../formats/index.js";
@@ -68,10 +70,8 @@ export function checkTokens(tokens: Tokens): Tokens {
   const token = sendable(tokens.token, "token (PATCHGATE_TOKEN)");
   const reviewerToken = sendable(tokens.reviewerToken, "reviewer's token (PATCHGATE_REVIEWER_TOKEN)");
   if (!token || token !== reviewerToken) return { token, reviewerToken };
-  throw problem(
-    "malformed",
-    "The two tokens are the same, so every agent could waive its own findings. Set different ones.",
-  );
+  const cause = "The two tokens are the same, so every agent could waive its own findings.";
+  throw problem("malformed", `${cause} Set different ones.`);
 }
 
 const fromEnvironment = (role: TokenRole): Caller => ({ name: `env:${role}`, role, workflows: null });
@@ -106,7 +106,7 @@ export function authenticator({ isFirstRun, findStored, ...tokens }: AccessOptio
   };
 }
 
-/** A bundle's id picks what the config says of it, so a made-up bundle would show another workflow's protected steps. */
+/** A bundle's id picks what the config says of it, so a made-up one would show another workflow's protected steps. */
 export function refuseOtherWorkflows(bundles: (Bundle | undefined)[], { confinedTo }: Settings): void {
   const other =
     confinedTo && bundles.map((bundle) => bundle && idOf(bundle)).find((id) => id && !confinedTo.includes(id));
@@ -114,11 +114,7 @@ export function refuseOtherWorkflows(bundles: (Bundle | undefined)[], { confined
 }
 
 /** A request that brings its own bundles, if the caller may ask about them. */
-export function readRequest<Format extends InputFormat>(
-  format: Format,
-  body: Uint8Array,
-  settings: Settings,
-): Inputs[Format] {
+export function readRequest<F extends InputFormat>(format: F, body: Uint8Array, settings: Settings): Inputs[F] {
   const request = read(format, body, settings.limits);
   const { bundle, before, after } = request as Partial<Record<"bundle" | "before" | "after", Bundle>>;
   refuseOtherWorkflows([bundle, before, after], settings);

@@ -41,11 +41,8 @@ const APP_OPTION_CHECKS = {
  */
 export function createApp(options: AppOptions = {}): Hono {
   const settings = { ...settingsOf(options, APP_OPTION_CHECKS), allowWithinCeiling: options.allowWithinCeiling };
-  const {
-    ceiling,
-    token = process.env.PATCHGATE_TOKEN,
-    reviewerToken = process.env.PATCHGATE_REVIEWER_TOKEN,
-  } = options;
+  const { PATCHGATE_TOKEN, PATCHGATE_REVIEWER_TOKEN } = process.env;
+  const { ceiling, token = PATCHGATE_TOKEN, reviewerToken = PATCHGATE_REVIEWER_TOKEN } = options;
   if (ceiling != null) settings.pinnedCeiling = check("Ceiling", copyJson(ceiling, settings.limits), settings.limits);
   const corsOrigins = options.corsOrigins ?? [];
   const app = buildApp({

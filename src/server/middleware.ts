@@ -21,16 +21,8 @@ export function observe({ metrics, log }: Service, route: string): MiddlewareHan
     const { status } = c.res;
     const { summary, proposalStatus: proposal_status, error } = c.get("reply") ?? {};
     metrics.record(route, status, ms / 1000, summary);
-    log?.({
-      request_id,
-      method: c.req.method,
-      route,
-      status,
-      ms: Math.round(ms * 10) / 10,
-      ...summary,
-      proposal_status,
-      error,
-    });
+    const { method } = c.req;
+    log?.({ request_id, method, route, status, ms: Math.round(ms * 10) / 10, ...summary, proposal_status, error });
   };
 }
 
@@ -73,7 +65,7 @@ export function admitBody({ runner, settings }: Service): MiddlewareHandler<Env>
       c.set("client", { ...c.get("client"), hasPlace: true });
     };
     try {
-      c.set("body", await readBody(c.req.raw, c.req.header("content-length"), settings.limits, admit));
+      c.set("body", await readBody(c.req, settings.limits, admit));
       await next();
     } finally {
       leave?.();

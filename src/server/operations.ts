@@ -29,63 +29,25 @@ export interface ServiceOperation<Takes extends InputFormat = InputFormat, Resul
 /** Lets the compiler infer what an operation takes and gives. */
 const operation = <Takes extends InputFormat, Result>(described: ServiceOperation<Takes, Result>) => described;
 
-const asReport = {
-  answerIn: ({ report }: reviews.BareReview) => report,
-  reviewIn: (review: reviews.BareReview) => review,
-};
+const reviewIn = (review: reviews.BareReview) => review;
+const asReport = { answerIn: ({ report }: reviews.BareReview) => report, reviewIn };
 const answerIn = <T>({ answer }: Judged<T>) => answer;
 
 /** Every operation, under the name of the library's function for it. */
 export const OPERATIONS = {
-  validatePatch: operation({
-    takes: "PatchRequest",
-
-    run: reviews.reviewPatchInView,
-    ...asReport,
-  }),
+  validatePatch: operation({ takes: "PatchRequest", run: reviews.reviewPatchInView, ...asReport }),
   applyPatch: operation({
     takes: "PatchRequest",
-
     run: (request, settings) => reviews.accepted(reviews.reviewPatchInView(request, settings)),
     answerIn: ({ report, result }) => ({ report, bundle: result }),
-    reviewIn: (review) => review,
+    reviewIn,
   }),
-  compareBundles: operation({
-    takes: "CompareRequest",
-
-    run: reviews.reviewEditInView,
-    ...asReport,
-  }),
-  validateBundle: operation({
-    takes: "BundleRequest",
-
-    run: reviews.validationOf,
-    answerIn,
-  }),
-  previewBundle: operation({
-    takes: "BundleRequest",
-
-    run: reviews.previewOf,
-    answerIn,
-  }),
-  bundleCeiling: operation({
-    takes: "CeilingRequest",
-
-    run: reviews.ceilingReportOf,
-    answerIn,
-  }),
-  importBundle: operation({
-    takes: "ImportRequest",
-
-    run: importOf,
-    answerIn: (imported) => imported,
-  }),
-  decideCall: operation({
-    takes: "DecideRequest",
-
-    run: reviews.decisionOf,
-    answerIn,
-  }),
+  compareBundles: operation({ takes: "CompareRequest", run: reviews.reviewEditInView, ...asReport }),
+  validateBundle: operation({ takes: "BundleRequest", run: reviews.validationOf, answerIn }),
+  previewBundle: operation({ takes: "BundleRequest", run: reviews.previewOf, answerIn }),
+  bundleCeiling: operation({ takes: "CeilingRequest", run: reviews.ceilingReportOf, answerIn }),
+  importBundle: operation({ takes: "ImportRequest", run: importOf, answerIn: (imported) => imported }),
+  decideCall: operation({ takes: "DecideRequest", run: reviews.decisionOf, answerIn }),
 };
 
 export type OperationName = keyof typeof OPERATIONS;

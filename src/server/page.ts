@@ -45,8 +45,6 @@ export const assets = lazy<Record<string, Asset>>(() => ({
   ),
 }));
 
-// The review app, and the routes that only it uses. They change with it, so they are no part of the API.
-
 /** The editor writes its own style sheet, which the nonce admits. */
 const policyWith = (nonce: string) =>
   `default-src 'none'; script-src 'self'; style-src 'self' 'nonce-${nonce}'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'`;
@@ -87,13 +85,8 @@ export function sessionHandler({ store, token, reviewerToken }: Service): Middle
 export function questionHandler({ runner }: Service, question: PageTask["question"]): MiddlewareHandler<Env> {
   return async (c) => {
     const { body, caller, client, settings } = c.var;
-    const task: PageTask = {
-      question,
-      body,
-      query: c.req.query(),
-      settings: { ...settings, view: "brief" },
-      waiverRefusal: waiverRefusalFor(caller),
-    };
+    const asked = { question, body, query: c.req.query(), waiverRefusal: waiverRefusalFor(caller) };
+    const task: PageTask = { ...asked, settings: { ...settings, view: "brief" } };
     return send(c, await runner.run(task, client));
   };
 }

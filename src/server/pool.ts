@@ -1,9 +1,9 @@
+// Small requests are answered in this thread, and large or costly ones on workers, so that none holds up the rest.
+
 import { type ChildProcess, fork } from "node:child_process";
 import { on } from "node:events";
 import { problem } from "../util/errors.js";
 import { bytesOf, type Client, type Finished, joined, LARGE_BODY, type Runner, type Sized } from "../util/runner.js";
-
-// Small requests are answered in this thread, and large or costly ones on workers, so that none holds up the rest.
 
 export interface PoolOptions {
   workers: number;
@@ -254,12 +254,8 @@ export class WorkerProcess {
 }
 
 /** Sends a task, and yields what comes back until the process exits. */
-async function* messagesOf<Head>(
-  child: ChildProcess,
-  task: Sized,
-  signal: AbortSignal,
-): AsyncIterable<WorkerMessage<Head>> {
+async function* messagesOf<Head>(child: ChildProcess, task: Sized, signal: AbortSignal) {
   // If it cannot be sent, the process has ended, and its exit says why.
   child.send(task, () => {});
-  for await (const [message] of on(child, "message", { signal, close: ["exit"] })) yield message;
+  for await (const [message] of on(child, "message", { signal, close: ["exit"] })) yield message as WorkerMessage<Head>;
 }

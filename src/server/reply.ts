@@ -71,10 +71,8 @@ export function replyFor(thrown: unknown, request: HonoRequest): Reply {
   }
   // This is all that V8 says of a text that is longer than a string can be.
   if ((thrown as Error).message === "Invalid string length") return problemReply(answerTooLong().problem);
-  return {
-    ...problemReply(problem("internal", "patchgate failed. Nothing was accepted.").problem),
-    error: logTextOf(thrown),
-  };
+  const failure = problem("internal", "patchgate failed. Nothing was accepted.");
+  return { ...problemReply(failure.problem), error: logTextOf(thrown) };
 }
 
 export const MEDIA_TYPES: Record<AnswerFormat, string> = {
@@ -84,11 +82,7 @@ export const MEDIA_TYPES: Record<AnswerFormat, string> = {
   html: "text/html; charset=utf-8",
 };
 
-export const textReply = (type: string, body: string): Reply => ({
-  status: 200,
-  headers: { "content-type": type },
-  body,
-});
+export const textReply = (type: string, body: string) => ({ status: 200, headers: { "content-type": type }, body });
 
 /**
  * Makes the response, with the headers that every answer has. Hono's `requestId` and `secureHeaders` would set those

@@ -16,21 +16,17 @@ import type { QueryName } from "./routes.js";
  * Reads a body within the limit. `onLarge` is called once, before a large one is buffered, and may refuse it.
  * Hono's own bodyLimit would halve the throughput of small requests.
  */
-export async function readBody(
-  request: Request,
-  declared: string | undefined,
-  limits: Limits,
-  onLarge: () => void,
-): Promise<Uint8Array> {
+export async function readBody(request: HonoRequest, limits: Limits, onLarge: () => void): Promise<Uint8Array> {
+  const declared = request.header("content-length");
   const cutOff = () => {
     throw problem("malformed", "The connection ended before the body did.");
   };
   if (declared !== undefined) {
     checkLimit("maxBytes", Number(declared), limits);
     if (Number(declared) > LARGE_BODY) onLarge();
-    return new Uint8Array(await request.arrayBuffer().catch(cutOff));
+    return new Uint8Array(await request.raw.arrayBuffer().catch(cutOff));
   }
-  const reader = request.body?.getReader();
+  const reader = request.raw.body?.getReader();
   const chunks = [] as Uint8Array[];
   for (let total = 0; reader; ) {
     const { value } = await reader.read().catch(cutOff);

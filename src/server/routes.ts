@@ -21,29 +21,17 @@ export interface Route {
 const PAGED: QueryName[] = ["limit", "cursor"];
 const SHOWN: QueryName[] = ["view", "format"];
 
-const get = (path: string, summary: string, gives: string, query: QueryName[] = []): Route => ({
-  method: "GET",
-  path,
-  summary,
-  gives,
-  query,
-  access: "token",
-});
+function get(path: string, summary: string, gives: string, query: QueryName[] = []): Route {
+  return { method: "GET", path, summary, gives, query, access: "token" };
+}
 
-const post = (path: string, summary: string, takes?: string, gives = "Proposal", query: QueryName[] = []): Route => ({
-  method: "POST",
-  path,
-  summary,
-  takes,
-  gives,
-  query,
-  access: "token",
-});
+function post(path: string, summary: string, takes?: string, gives = "Proposal", query: QueryName[] = []): Route {
+  return { method: "POST", path, summary, takes, gives, query, access: "token" };
+}
 
-const stateless = (path: string, summary: string, takes: string, gives: string): Route => ({
-  ...post(path, summary, takes, gives, SHOWN),
-  access: "stateless",
-});
+function stateless(path: string, summary: string, takes: string, gives: string): Route {
+  return { ...post(path, summary, takes, gives, SHOWN), access: "stateless" };
+}
 
 /** The first eight judge what they are sent, and are named after their operations. The others need a store. */
 export const ROUTES = {

@@ -1,3 +1,5 @@
+// Runs the service as a process: it listens, opens the store, logs, and stops in good order.
+
 import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -15,7 +17,6 @@ import { packageFile } from "./page.js";
 import { type PoolOptions, WorkerPool } from "./pool.js";
 import { answerTooLong, logTextOf, type ReplyHead } from "./reply.js";
 import { watchClient } from "./request.js";
-import { STORE_ROUTE_NAMES, type StoreRouteName } from "./routes.js";
 import type { StoreApi, StoreApiOptions } from "./store-api.js";
 import { replyIfQuick, type Task } from "./tasks.js";
 
@@ -70,11 +71,6 @@ const needsStore: MiddlewareHandler = async () => {
   throw problem("no_store", "This route needs a store. Start the service with --store FOLDER, or set PATCHGATE_STORE.");
 };
 
-const WITHOUT_STORE = Object.fromEntries(STORE_ROUTE_NAMES.map((name) => [name, needsStore])) as Record<
-  StoreRouteName,
-  MiddlewareHandler
->;
-
 /** Opens the store, if there is one, and makes the app that answers at this address. */
 async function open(options: ServeOptions, { address, port }: AddressInfo, pool: Pool, logger: Logger) {
   const { store: location, key, flags, dailyQuota, settings, token, reviewerToken } = options;
@@ -109,10 +105,8 @@ async function open(options: ServeOptions, { address, port }: AddressInfo, pool:
     metrics,
     log: (line) => (line.error ? logger.error(line) : logger.info(line)),
   };
-  const app = buildApp(
-    service,
-    storeApi ? (await import("./store-handlers.js")).storeHandlers(storeApi) : WITHOUT_STORE,
-  );
+  const handlers = storeApi && (await import("./store-handlers.js")).storeHandlers(storeApi);
+  const app = buildApp(service, (name) => handlers?.[name] ?? needsStore);
   logger.info(`patchgate is listening on ${listeningUrl}`);
   if (storeApi) announce(storeApi, publicUrl, logger);
   for (const warning of options.warnings) logger.warn(warning);
@@ -127,11 +121,8 @@ export async function serve(options: ServeOptions): Promise<void> {
   // A start makes its rules the store's, and other replicas stand aside. So all that could stop it comes before that.
   checkTokens(options);
   const logger = openLog();
-  const pool = new WorkerPool(options, {
-    workerFile: packageFile("dist", "worker.js"),
-    answerIfQuick: replyIfQuick,
-    answerTooLong,
-  });
+  const workerFile = packageFile("dist", "worker.js");
+  const pool = new WorkerPool(options, { workerFile, answerIfQuick: replyIfQuick, answerTooLong });
   let opened: Awaited<ReturnType<typeof open>> | undefined;
   const server = await listen(options, (request, env) =>
     opened ? opened.app.fetch(request, env) : opening.then(({ app }) => app.fetch(request, env)),

@@ -4,7 +4,7 @@ import { answerProposalTask, type ProposalTask } from "../proposals/tasks.js";
 import type { Answer, AnswerFormat } from "../report/answer.js";
 import { ifQuick } from "../util/limits.js";
 import type { Work } from "../util/runner.js";
-import { answerToolCall, type McpMessage, type McpToolCall, readMcpMessage } from "./mcp/tasks.js";
+import { answerToolCall, type McpMessage, type McpToolCall, readMcpMessage } from "./mcp/call.js";
 import { answerTo, type Job } from "./operations.js";
 import { type PendingReply, type ReplyHead, replyWith } from "./reply.js";
 import { answerPageTask, type PageTask } from "./trial.js";

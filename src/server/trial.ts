@@ -89,12 +89,8 @@ const ANSWERERS = {
   difference({ body, query, settings }: PageTask): { page: string } {
     const { before, after } = readRequest("CompareRequest", body, settings);
     const review = reviewEdit({ before, after }, { ...settings, waivers: undefined });
-    const context = {
-      kind: "difference",
-      revision: Number(query.from),
-      upTo: Number(query.to),
-      review_hash: null,
-    } as const;
+    const [revision, upTo] = [Number(query.from), Number(query.to)];
+    const context = { kind: "difference", revision, upTo, review_hash: null } as const;
     return { page: renderHtml(resultsOf([{ review, context }])) };
   },
 };
@@ -109,8 +105,6 @@ export async function answerPageTask(task: PageTask): Promise<Answer> {
     throw error;
   }
 }
-
-// A change that is tried in the review app. Its texts are read, judged and written as the command line does files.
 
 interface ReadBox<Format extends InputFormat> {
   opened?: files.OpenedFile;
@@ -138,11 +132,7 @@ function readBox<Format extends InputFormat>(
   });
 }
 
-async function resultOf(
-  bundle: files.ParsedFile<Bundle>,
-  review: Review,
-  limits: Limits,
-): Promise<JudgedTrial["result"]> {
+async function resultOf(bundle: files.ParsedFile<Bundle>, review: Review, limits: Limits) {
   if (!review.patch || review.outcome !== "accepted") return null;
   try {
     const text = Buffer.from(await files.contentOf(bundle, review, bundle.name, limits)).toString();

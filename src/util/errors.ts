@@ -36,7 +36,7 @@ export interface Fault {
   column?: number;
 }
 
-/** An error, as in RFC 9457. `schema/report.ts` adds the `report` that a rejection carries. */
+/** An error, as in RFC 9457. `schema/reports.ts` adds the `report` that a rejection carries. */
 export interface Problem {
   type: string;
   title: string;

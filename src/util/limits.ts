@@ -1,3 +1,5 @@
+// How much one request may ask for: limits on its size, and a budget for its work.
+
 import { remember } from "./collections.js";
 import { problem } from "./errors.js";
 import { isObject } from "./values.js";

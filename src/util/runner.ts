@@ -17,7 +17,7 @@ export interface Client {
   name?: string;
   /** It has taken a place in the queue, which does for all of its tasks. */
   hasPlace?: boolean;
-  /** Its tasks go ahead of the queue, and are never refused for want of room. Only for work that no agent can pile up. */
+  /** Its tasks skip the queue, and are never refused for want of room. Only for work that no agent can pile up. */
   isUrgent?: boolean;
 }
 

@@ -2,8 +2,9 @@ import { remember } from "./collections.js";
 import { COST, spend } from "./limits.js";
 
 /**
- * A set of small whole numbers, as a binary tree with 256 of them in the bits of each leaf. It is never changed, so sets
- * that are made from each other share the parts that agree. Thousands of large sets then cost only their differences.
+ * A set of small whole numbers, as a binary tree with 256 of them in the bits of each leaf. It is never changed, so
+ * sets that are made from each other share the parts that agree. Thousands of large sets then cost only their
+ * differences.
  */
 export type SharedSet = bigint | Fork;
 

@@ -1,7 +1,7 @@
-import { distance } from "fastest-levenshtein";
-
 // How a name or a value from the input is put into a sentence of ours, so that it stays text and cannot pass for
 // another.
+
+import { distance } from "fastest-levenshtein";
 
 const PICTOGRAPH = String.raw`\p{Extended_Pictographic}[\p{Emoji_Modifier}\ufe0e\ufe0f]?`;
 const EMOJI = String.raw`${PICTOGRAPH}(?:\u200d${PICTOGRAPH})*|[\d#*]\ufe0f\u20e3`;

@@ -36,13 +36,8 @@ export function parseToml(text: string, limits: Limits): unknown {
     const { line, column, message } = error;
     if (message.startsWith(TOO_DEEP)) throw pastLimit("maxDepth", limits);
     const cause = visible(shorten(message.split("\n")[0]?.replace("Invalid TOML document: ", "") ?? "", 200));
-    throw malformed([
-      {
-        ...fault([], `Not valid TOML at line ${line}, column ${column}: ${cause}.`, "Fix the TOML there."),
-        line,
-        column,
-      },
-    ]);
+    const told = `Not valid TOML at line ${line}, column ${column}: ${cause}.`;
+    throw malformed([{ ...fault([], told, "Fix the TOML there."), line, column }]);
   }
 }
 

@@ -32,7 +32,7 @@ export function pick<T extends object>(object: T, isWanted: (key: string) => boo
   return copy as T;
 }
 
-/** Whether both have the very same member, as they do wherever a patch did not write. Equal numbers may differ in digits. */
+/** Whether both have the very same member, as wherever a patch did not write. Equal numbers may differ in digits. */
 export const shareMember = (left: object | undefined, right: object | undefined, key: string): boolean =>
   typeof member(left, key) !== "number" && member(left, key) === member(right, key);
 

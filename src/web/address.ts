@@ -1,6 +1,6 @@
-import { signal } from "@preact/signals";
-
 // A screen's address is in the fragment, so it needs no route on the server and works under any prefix.
+
+import { signal } from "@preact/signals";
 
 export interface Address {
   path: string[];

@@ -40,9 +40,10 @@ async function watchedStore(isWorkerLost = (_task) => false) {
   });
   onTestFinished(() => store.close());
   const service = { settings, token: "agent", reviewerToken: "reviewer", corsOrigins: [], metrics: new Metrics() };
+  const handlers = storeHandlers(store);
   const app = buildApp(
     { ...service, store: store, runner: watched, watchClient: () => STILL_HERE },
-    storeHandlers(store),
+    (name) => handlers[name],
   );
   async function ask(token, path, body?) {
     const headers = { authorization: `Bearer ${token}` };

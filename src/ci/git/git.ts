@@ -73,13 +73,8 @@ export function repositoryAt(folder: string): Repository {
   try {
     const [top = "", gitFolder = "", isShallow, prefix = ""] = gitIn(folder).bytes(question).toString().split("\n");
     const root = realpathSync(top);
-    return {
-      git: new Git(root, process.env.GIT_DIR ? { GIT_DIR: gitFolder } : {}),
-      root,
-      prefix,
-      gitFolder,
-      isShallow: isShallow === "true",
-    };
+    const git = new Git(root, process.env.GIT_DIR ? { GIT_DIR: gitFolder } : {});
+    return { git, root, prefix, gitFolder, isShallow: isShallow === "true" };
   } catch (error) {
     throw problem("not_found", `This command needs a git checkout. ${(error as Error).message}`);
   }

@@ -22,10 +22,8 @@ export interface PatternProgress {
 
 function cannotFollow(path: string) {
   const cause = `Links lead to one folder by several ways, such as ${showAsSpelt(path)}, and a pattern in "bundles" could match a file by any of them`;
-  return problem(
-    "malformed",
-    `${cause}. Write it as several patterns, with no ( ) or | in a folder, and no ** in braces.`,
-  );
+  const remedy = "Write it as several patterns, with no ( ) or | in a folder, and no ** in braces.";
+  return problem("malformed", `${cause}. ${remedy}`);
 }
 
 /** The names in one version of the repository, and where its symbolic links lead. */
@@ -75,7 +73,7 @@ export class Listing {
     return [...this.files].flatMap((path) => (this.#targets.has(path) ? this.#behind(path, patterns) : path));
   }
 
-  /** A link may lead to a folder above itself, so a folder is entered again only if a pattern could match more there. */
+  /** A link may lead to a folder above itself, so a folder is entered again only if a pattern could match more. */
   #behind(link: string, patterns: readonly PatternProgress[]): string[] {
     const entered = new Set<string>();
     const queue = [link];

@@ -7,7 +7,7 @@ const LFS_POINTER_START = Buffer.from("version https://git-lfs.github.com/spec/"
 export const leadsOutside = (path: string) =>
   problem("forbidden", `${showAsSpelt(path)} leads outside the repository, or round a circle of links.`);
 
-/** One version of the repository's files: a commit's, the index's or the working tree's. Links are followed within it. */
+/** One version of the files: a commit's, the index's or the working tree's. Links are followed within it. */
 export abstract class Tree {
   abstract readonly listing: Listing;
   abstract readonly submodules: readonly string[];

@@ -57,10 +57,8 @@ export class WorkingTree extends Tree {
     }
     this.#conversions.load(others.values());
     const converted = [...others].filter(([, real]) => this.#disguiseOf(real) === undefined);
-    const storedIds = idsOnceStored(
-      this.#repository.git,
-      converted.map(([, real]) => real),
-    );
+    const realPaths = converted.map(([, real]) => real);
+    const storedIds = idsOnceStored(this.#repository.git, realPaths);
     for (const [index, [path]] of converted.entries()) if (storedIds[index] === ids.get(path)) same.add(path);
     return same;
   }

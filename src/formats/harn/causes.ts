@@ -72,11 +72,8 @@ function withoutEchoes(causes: Cause[], { before }: Comparison): Cause[] {
   }
   const isEcho = ({ gain, grant }: Cause) => {
     if (gain.rule !== "limit_widened" || gain.node !== undefined || grant !== undefined) return false;
-    return (
-      gain.permission.kind === "tool" &&
-      takenByNodes.has(gain.permission.value) &&
-      !spellsOut(before.requested, gain.permission)
-    );
+    const { permission } = gain;
+    return permission.kind === "tool" && takenByNodes.has(permission.value) && !spellsOut(before.requested, permission);
   };
   return causes.filter((cause) => !isEcho(cause));
 }

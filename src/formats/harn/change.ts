@@ -52,27 +52,18 @@ interface Edit extends Application {
 
 function changeOf(before: BundleModel, edit: Edit, policy: Policy, history: FileHistory): BundleChange {
   const { after, result, errors, authors } = edit;
-  const { isDeleted, isNewBundle, movedOutTo } = history;
-  const comparison = new Comparison(before, after, {
-    parent: policy.ceiling,
-    labels: policy.labels,
-    isNewBundle,
-    movedOutTo,
-  });
+  const { isDeleted, isNewBundle } = history;
+  const comparison = new Comparison(before, after, { ...history, parent: policy.ceiling, labels: policy.labels });
   const writer = new FactWriter(comparison, authors, edit.operations);
   const validation = validate(after, { unknownSteps: comparison.unknownSteps, wantsWarnings: policy.wantsWarnings });
   const diff = lazy(() => graphDiff(before, after, comparison.earlierIds));
   // What is deleted can do nothing. But it could come back without a step that it had to keep.
   const found = isDeleted ? protectedStepGains(comparison) : gainsOf(comparison);
   const causes = causesOf(comparison, found);
-  const hasEffect =
-    comparison.added.length > 0 ||
-    causes.some(({ excess }) => excess !== "preexisting") ||
-    differs(before.spec, result, diff());
-  const noticed =
-    errors.length > 0 || isDeleted
-      ? []
-      : [...noticesOf(comparison, found), ...resultNotices(before.spec, result, hasEffect)];
+  const hasNewGain = causes.some(({ excess }) => excess !== "preexisting");
+  const hasEffect = comparison.added.length > 0 || hasNewGain || differs(before.spec, result, diff());
+  const isMoot = errors.length > 0 || isDeleted;
+  const noticed = isMoot ? [] : [...noticesOf(comparison, found), ...resultNotices(before.spec, result, hasEffect)];
   const notices = noticed
     .filter((each) => policy.wantsNotice(each.kind, isRisk(each)))
     .map((each) => writer.ofNotice(each));

@@ -70,12 +70,7 @@ export class Comparison {
   });
 
   constructor(original: BundleModel, after: BundleModel, circumstances: Circumstances = {}) {
-    const {
-      parent = ParentCeiling.NONE,
-      labels = ToolLabels.NONE,
-      isNewBundle = false,
-      isAligned = false,
-    } = circumstances;
+    const { parent = ParentCeiling.NONE, labels = ToolLabels.NONE, isNewBundle = false, isAligned } = circumstances;
     // Another id sheds no protection. A blank one is free to fill in, so there the new one counts.
     const { protectedIds = labels.protectedIn(isBlank(original.spec.id) ? after.spec.id : original.spec.id) } =
       circumstances;
@@ -218,15 +213,11 @@ interface NewHolder {
 /** Every node that holds a tool which it did not, and every node that is new or newly reachable. */
 export const newHoldersOf = memoized(
   ({ added, kept, newlyReachable, earlierHolders: earlier }: Comparison): NewHolder[] => {
-    const arrivals = [...added, ...newlyReachable].map((node) => ({
-      node,
-      tools: newToolsOf(node, Patterns.NONE, earlier),
-      isNewlyRun: true,
-    }));
+    const arrival = (node: NodeModel) => ({ node, tools: newToolsOf(node, Patterns.NONE, earlier), isNewlyRun: true });
     const others = kept
       .filter(({ is }) => !newlyReachable.has(is))
       .map(({ was, is }) => ({ node: is, tools: newToolsOf(is, was.holds, earlier), isNewlyRun: false }));
-    return [...arrivals, ...others.filter(({ tools }) => tools.length > 0)];
+    return [...[...added, ...newlyReachable].map(arrival), ...others.filter(({ tools }) => tools.length > 0)];
   },
 );
 

@@ -23,6 +23,9 @@ import { canonicalNode, type NodeModel } from "./model/node.js";
 import { tierOf } from "./model/permissions.js";
 import { changedKeys, SHAPES } from "./model/shapes.js";
 
+/** The earlier id of each renamed node, by its new one. */
+type EarlierIds = ReadonlyMap<string, string>;
+
 /** The fields of a node whose meaning changed. */
 export function changedFields(before: NodeModel, after: NodeModel, matters?: (field: string) => boolean): string[] {
   if (before.spec === after.spec) return [];
@@ -30,7 +33,7 @@ export function changedFields(before: NodeModel, after: NodeModel, matters?: (fi
 }
 
 /** What changed, whatever the operations named. As in Harn, a renamed node is also a removed and an added one. */
-export function graphDiff(before: BundleModel, after: BundleModel, earlierIds: ReadonlyMap<string, string>): GraphDiff {
+export function graphDiff(before: BundleModel, after: BundleModel, earlierIds: EarlierIds): GraphDiff {
   const added_nodes: string[] = [];
   const updated_nodes: string[] = [];
   for (const node of after.nodes) {
@@ -87,13 +90,7 @@ function diffLists(before: unknown[], after: unknown[], path: string, changes: J
   for (const index of added) changes.push(write("add", `${path}/${index}`, after, index));
 }
 
-function diffObjects(
-  before: JsonObject,
-  after: JsonObject,
-  path: string,
-  level: number,
-  changes: JsonPatchStep[],
-): void {
+function diffObjects(before: JsonObject, after: JsonObject, path: string, level: number, changes: JsonPatchStep[]) {
   for (const key of Object.keys(before)) {
     if (!Object.hasOwn(after, key)) changes.push({ op: "remove", path: path + pointerStep(key) });
   }
@@ -131,7 +128,7 @@ function editedMembers(what: EditedPart["what"], before: object = {}, after: obj
     .map((name) => ({ what, name, was: textAt(before, name), is: textAt(after, name) }));
 }
 
-function editedNodes(before: object = {}, after: object = {}, earlierIds: ReadonlyMap<string, string>): EditedPart[] {
+function editedNodes(before: object = {}, after: object = {}, earlierIds: EarlierIds): EditedPart[] {
   const oldNames = new Set(earlierIds.values());
   return editedMembers("node", before, after).flatMap((part) => {
     const earlierName = earlierIds.get(part.name);
@@ -149,11 +146,7 @@ function editedEdges(before: readonly object[] = [], after: readonly object[] = 
 }
 
 /** Every difference between two bundles is in exactly one of the parts. */
-export function editedParts(
-  before: Partial<Bundle>,
-  after: Bundle,
-  earlierIds: ReadonlyMap<string, string>,
-): EditedPart[] {
+export function editedParts(before: Partial<Bundle>, after: Bundle, earlierIds: EarlierIds): EditedPart[] {
   const was = before.workflow ?? {};
   const is = after.workflow ?? {};
   const except = (parts: EditedPart[], ...names: string[]) => parts.filter(({ name }) => !names.includes(name));
@@ -166,6 +159,8 @@ export function editedParts(
     ...ofWorkflow.map((part) => ({ ...part, name: `workflow.${part.name}` })),
   ];
 }
+
+const levelOf = ({ requested }: BundleModel) => orElse(requested.level, "none");
 
 const raised = (order: readonly string[], from: string, to: string) =>
   rank(order, to) > rank(order, from) ? { from, to } : null;
@@ -196,11 +191,7 @@ export function additions(before: BundleModel, after: BundleModel): Additions {
   return {
     added_tools: addedNames("tool"),
     added_capabilities,
-    raised_side_effect_level: raised(
-      LEVELS,
-      orElse(before.requested.level, "none"),
-      orElse(after.requested.level, "none"),
-    ),
+    raised_side_effect_level: raised(LEVELS, levelOf(before), levelOf(after)),
     added_workspace_roots: addedNames("workspace_root"),
     added_read_only_roots: addedNames("read_only_root"),
     added_connector_scopes,

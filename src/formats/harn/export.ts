@@ -15,7 +15,7 @@ import { byCodePoint, groupBy, remember, sortedUnique } from "../../util/collect
 import { sha256 } from "../../util/json/print.js";
 import { COST, spend } from "../../util/limits.js";
 import { escapeLabel } from "../../util/text.js";
-import { pointerStep } from "../../util/values.js";
+import { type JsonObject, pointerStep } from "../../util/values.js";
 import type { BundleModel } from "./model/bundle.js";
 import type { NodeModel } from "./model/node.js";
 import { SHAPES, withDefaults } from "./model/shapes.js";
@@ -46,16 +46,8 @@ function triggerWith(...more: string[]): Editable[] {
   return editables(["kind:enum!", "node_id", ...settings, ...more], TRIGGER_KINDS);
 }
 
-const NODE = editables([
-  "task_label",
-  "prompt",
-  "system",
-  "tools:any",
-  "model_policy:object",
-  "capability_policy:object",
-  "approval_policy:object",
-  "retry_policy:object",
-]);
+const POLICIES = ["model_policy:object", "capability_policy:object", "approval_policy:object", "retry_policy:object"];
+const NODE = editables(["task_label", "prompt", "system", "tools:any", ...POLICIES]);
 const CAPSULE = editables(["prompt!", "system", "context:object", "trigger_id"]);
 const TRIGGER = triggerWith();
 const PROVIDED_TRIGGER = triggerWith("provider");
@@ -123,21 +115,13 @@ function edge(from: string, to: string, label: string | null, branch: string | n
 
 function exportNode(
   id: string,
-  type: string,
+  node_type: string,
   label: string,
-  metadata: ExportNode["metadata"],
+  metadata: JsonObject,
   fields: EditableField[] = [],
 ): ExportNode {
-  return {
-    id,
-    node_type: type,
-    label,
-    workflow_node_id: null,
-    trigger_id: null,
-    connector_id: null,
-    editable_fields: fields,
-    metadata,
-  };
+  const owners = { workflow_node_id: null, trigger_id: null, connector_id: null };
+  return { id, node_type, label, ...owners, editable_fields: fields, metadata };
 }
 
 function workflowNode(node: NodeModel, capsule: string | undefined, editable: EditableFields): ExportNode {
@@ -158,30 +142,19 @@ function triggerLabel({ id = "", kind = "", events = [], schedule, delay }: Trig
 
 function triggerNode(trigger: Trigger, index: number, editable: EditableFields): ExportNode {
   const { id = "", kind = "", provider = null, events = [], node_id = null } = trigger;
-  const node = exportNode(
-    `trigger/${id}`,
-    "trigger",
-    triggerLabel(trigger),
-    { events, kind, provider },
-    editable.ofTrigger(trigger, index),
-  );
+  const fields = editable.ofTrigger(trigger, index);
+  const node = exportNode(`trigger/${id}`, "trigger", triggerLabel(trigger), { events, kind, provider }, fields);
   return { ...node, workflow_node_id: node_id, trigger_id: id };
 }
 
-function connectorNode(
-  { id = "", provider_id = "", scopes = [] }: Connector,
-  index: number,
-  editable: EditableFields,
-): ExportNode {
+function connectorNode(connector: Connector, index: number, editable: EditableFields): ExportNode {
+  const { id = "", provider_id = "", scopes = [] } = connector;
   const label = provider_id && provider_id !== id ? `${id} (${provider_id})` : id;
-  const node = exportNode(
-    `connector/${id}`,
-    "connector_call",
-    label,
-    { provider_id, scopes },
-    editable.ofConnector(id, index),
-  );
-  return { ...node, connector_id: id };
+  const fields = editable.ofConnector(id, index);
+  return {
+    ...exportNode(`connector/${id}`, "connector_call", label, { provider_id, scopes }, fields),
+    connector_id: id,
+  };
 }
 
 function runPolicy({ spec }: BundleModel) {

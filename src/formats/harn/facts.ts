@@ -52,16 +52,8 @@ export class FactWriter {
     const { kind, gain, explanation, excess, grant, tools } = cause;
     const { identity, path, from, to, witness } = explanation;
     const suspects = gain.reachedBy ? [gain.reachedBy] : explanation.suspects;
-    const fact = this.#fact({
-      kind,
-      sentence: gainSentence(cause),
-      identity,
-      node: gain.node,
-      path,
-      from,
-      to,
-      suspects,
-    });
+    const sentence = gainSentence(cause);
+    const fact = this.#fact({ kind, sentence, identity, node: gain.node, path, from, to, suspects });
     if (witness && !("calls" in witness)) spendOnText(witness);
     fact.preexisting = excess === "preexisting";
     if (fact.preexisting) fact.op_index = null;
@@ -187,7 +179,7 @@ const WITHIN_BOUND_HINT =
 const ALLOWED_RISK_HINT =
   "A ceiling cannot name one scope or command, so it allows any. Ask a person to approve this one.";
 
-/** A ceiling allows a connector scope or a command by a capability, and cannot name the one itself. So that is a risk. */
+/** A ceiling allows a connector scope or a command by a capability, and cannot name the one. So that is a risk. */
 export function riskOfAllowing(gain: BundleFact): BundleFact[] {
   if (!gain.allowed_by || (gain.kind !== "connector_scope" && gain.kind !== "command_gate")) return [];
   return [
@@ -196,12 +188,7 @@ export function riskOfAllowing(gain: BundleFact): BundleFact[] {
 }
 
 /** What to do about a gain, which `operation` caused if it is a patch's. */
-function hintOf(
-  cause: Cause,
-  comparison: Comparison,
-  source: Finding["source"],
-  operation: Operation["op"] | undefined,
-): string {
+function hintOf(cause: Cause, comparison: Comparison, source: Finding["source"], operation?: Operation["op"]): string {
   const { kind, gain, explanation, excess } = cause;
   if (excess) return EXCESS_HINT;
   if (routineToolOf(gain, comparison) !== undefined) return DENIED_ROUTINE_HINT;
@@ -217,10 +204,8 @@ function hintOf(
 }
 
 /** The field of a policy in which the gain lies, with the value that it had. */
-function earlierSettingOf({
-  gain,
-  explanation: { path, from },
-}: Cause): { policy: string; setting: string } | undefined {
+function earlierSettingOf({ gain, explanation }: Cause): { policy: string; setting: string } | undefined {
+  const { path, from } = explanation;
   if (gain.rule === "approval_unlisted") return { policy: "approval_required", setting: `the entry ${show(from)}` };
   if (gain.rule === "tool_undenied") return { policy: "tool_policy", setting: `${show(gain.tool)}: ${show(from)}` };
   const [policy, field] = path.slice(pathIn(gain).length);

@@ -15,7 +15,7 @@ const LONGEST_ID = 100;
 const PLAIN_ID = /^[\p{L}\p{M}\p{N}_*./:@~+-]+$/u;
 const SPELT_OUT = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\u115f\u1160\u3164\uffa0]|(?<=##)\[/gu;
 
-/** An id as sentences showed it when these phrases were released. It is a copy on purpose, so that `show` may change. */
+/** An id as sentences showed it when these phrases were released. It is a copy, so that `show` may change. */
 function frozen(id: string | undefined): string {
   if (id === undefined) return "nothing";
   const short = id.length > LONGEST_ID ? `${id.slice(0, LONGEST_ID - 1).replace(/[\ud800-\udbff]$/, "")}…` : id;
@@ -78,7 +78,7 @@ const RELEASED_SANDBOX: Shape = {
 /** A `process_sandbox` as released identities have it, from before its newer fields were known. */
 const sandboxAsReleased = (sandbox: object): string => normalForm(sandbox, RELEASED_SANDBOX);
 
-/** All that a tool's own `tool_policy` entry says, however it is spelt. Released identities call an unreadable one a grant. */
+/** All that a tool's own `tool_policy` entry says. Released identities call an unreadable one a grant. */
 export function entryAsReleased(policy: ToolPolicy, tool: string): unknown[] {
   const { stance, extras } = policy.entries.get(tool) ?? {};
   return [stance === "unreadable" ? "grant" : stance, extras, TERM_KEYS.map((term) => policy.termValues([tool], term))];
@@ -89,10 +89,7 @@ export const hashOfPasses = memoized((passes: Passes) =>
   sha256(sortedUnique([...passes].map(({ name }) => name)).join()),
 );
 
-export function releasedTextOf(
-  gain: TextChange & { field: string },
-  owners: (Policies | undefined)[],
-): string | undefined {
+export function releasedTextOf(gain: TextChange & { field: string }, owners: (Policies | undefined)[]) {
   if (gain.field !== "capability_policy.process_sandbox" || gain.to === undefined) return gain.to;
   const written = owners.map((owner) => owner?.capability_policy?.process_sandbox);
   const sandbox = written.find((each) => normalForm(each, SHAPES.processSandbox) === gain.to);

@@ -17,10 +17,8 @@ export async function manifestOf(bytes: Uint8Array, limits: Limits): Promise<Uin
     return entry.data;
   } catch (error) {
     if (error instanceof PatchgateError) throw error;
-    const cause =
-      error instanceof RangeError
-        ? "it is cut off"
-        : visible(shorten((error as Error).message, 200)).replace(/\.$/, "");
+    const message = error instanceof RangeError ? "it is cut off" : (error as Error).message;
+    const cause = visible(shorten(message, 200)).replace(/\.$/, "");
     throw malformed([fault([], `Not a readable .harnpack: ${cause}.`, "Pack it again with Harn.")]);
   }
 }

@@ -19,9 +19,9 @@ export type NewIds = ReadonlyMap<string, string>;
 const WORDING = new Set(["id", "task_label", "prompt", "system"]);
 
 /**
- * Pairs removed nodes with added ones, from the two bundles alone. Two may pair when they are equal but for their id and
- * wording; or when neither holds a tool, and they have the same `node_type` and the same edges. Where several could, the
- * same label comes first.
+ * Pairs removed nodes with added ones, from the two bundles alone. Two may pair when they are equal but for their id
+ * and wording; or when neither holds a tool, and they have the same `node_type` and the same edges. Where several
+ * could, the same label comes first.
  */
 export function renamedNodes(before: BundleModel, after: BundleModel): NewIds {
   const added = after.graph.vertices.filter(({ id }) => !before.node(id));
@@ -66,11 +66,7 @@ function placeOfBareNode(vertex: Vertex, pairs: NodePairs): string | undefined {
 }
 
 /** Pairs the triggers, or the connectors, that are equal but for `id`. */
-function renamedItems<Item extends { id?: string }>(
-  before: readonly Item[] = [],
-  after: readonly Item[] = [],
-  shape: Shape,
-): NewIds {
+function renamedItems<Item extends { id?: string }>(before: Item[] = [], after: Item[] = [], shape: Shape): NewIds {
   const newIds = new Map<string, string>();
   if (before === after) return newIds;
   const onlyIn = (these: readonly Item[], others: readonly Item[]) => {
@@ -146,11 +142,8 @@ function withTriggersRenamed(before: Bundle, after: Bundle): Bundle {
     const trigger_id = newIds.get(capsule.trigger_id ?? "");
     return [key, trigger_id === undefined ? capsule : { ...capsule, trigger_id }];
   });
-  return {
-    ...before,
-    triggers: before.triggers?.map(withNewId(newIds)),
-    prompt_capsules: Object.fromEntries(capsules),
-  };
+  const triggers = before.triggers?.map(withNewId(newIds));
+  return { ...before, triggers, prompt_capsules: Object.fromEntries(capsules) };
 }
 
 function withConnectorsRenamed(before: Bundle, after: Bundle): Bundle {

@@ -3,9 +3,8 @@ import type { Imported } from "../../schema/reports.js";
 import { COST, spend } from "../../util/limits.js";
 import { show } from "../../util/text.js";
 import { isBlank } from "../../util/values.js";
-import { folderOf, type RuntimeDescriptor } from "./importer.js";
+import { exactName, folderOf, only, type RuntimeDescriptor, type Translation } from "./importer.js";
 import { Section } from "./section.js";
-import { exactName, only, type Translation } from "./translation.js";
 
 const ENTRY = "worker";
 const WORKFLOW_KEYS = ["events", "tool_control", "budgets", "retry", "compaction", "tool_output", "context_files"];
@@ -86,8 +85,8 @@ function readRole(out: Translation, name: string, roles: Section, control: Secti
 }
 
 /**
- * A role that an event dispatches is a start. An event's actions, dispatches too, stay opaque in their order: delivering
- * before a checker is dispatched skips the check.
+ * A role that an event dispatches is a start. An event's actions, dispatches too, stay opaque in their order:
+ * delivering before a checker is dispatched skips the check.
  */
 function readEvents(out: Translation, workflow: Section, addRole: (name: string) => void): Trigger[] {
   const events = new Section(workflow.file, ["events"], workflow.take("events"));

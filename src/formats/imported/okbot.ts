@@ -1,11 +1,10 @@
+// Each server is a node of its own, so that its approvals and settings can leave with it.
+
 import type { Imported } from "../../schema/reports.js";
 import { show } from "../../util/text.js";
 import { TOOL_ACCESS } from "../harn/model/runtime-settings.js";
-import { ONE_FILE, type RuntimeDescriptor } from "./importer.js";
+import { exactName, ONE_FILE, only, type RuntimeDescriptor, type Translation } from "./importer.js";
 import type { Section } from "./section.js";
-import { exactName, only, type Translation } from "./translation.js";
-
-// Each server is a node of its own, so that its approvals and settings can leave with it.
 
 const AGENT = "agent";
 const ENFORCING = ["claude", "codex"];
@@ -41,18 +40,11 @@ function readBackends(out: Translation, agent: Section): void {
   const allowsAny = agent.flag("allow_unrestricted_agents") ?? false;
   const skipped = allowsAny ? [] : chain.filter((name) => !ENFORCING.includes(name));
   if (skipped.length === chain.length) {
-    throw agent.refusal(
-      "chain",
-      "has no agent that can run",
-      `List one that enforces the tool policy: ${ENFORCING.join(" or ")}.`,
-    );
+    const hint = `List one that enforces the tool policy: ${ENFORCING.join(" or ")}.`;
+    throw agent.refusal("chain", "has no agent that can run", hint);
   }
-  for (const name of skipped)
-    out.warn(
-      "ignored",
-      agent.source("chain"),
-      `lists ${show(name)}, which cannot enforce the tool policy and will not run`,
-    );
+  const why = "which cannot enforce the tool policy and will not run";
+  for (const name of skipped) out.warn("ignored", agent.source("chain"), `lists ${show(name)}, ${why}`);
   const backends = chain.map((name) => ({ name, enforces: ENFORCING.includes(name) ? [...TOOL_ACCESS] : [] }));
   out.setting("backends", backends, agent.source("chain"));
   out.setting("allow_unenforced_tools", allowsAny, agent.source("allow_unrestricted_agents"));

@@ -1,4 +1,6 @@
-import type { Node } from "../../schema/bundle.js";
+// Each tool is a node of its own, so that one tool's folders are never taken for another's.
+
+import type { Capability } from "../../schema/policies.js";
 import type { Imported } from "../../schema/reports.js";
 import { byCodePoint } from "../../util/collections.js";
 import { faultsOf } from "../../util/errors.js";
@@ -10,11 +12,8 @@ import type { JsonObject } from "../../util/values.js";
 import { floatText, serdeHash } from "../harn/digest.js";
 import { EFFECTS, PRICES } from "../harn/model/runtime-settings.js";
 import { NO_FOLDER } from "../permissions.js";
-import { ONE_FILE, type RuntimeDescriptor } from "./importer.js";
+import { exactName, ONE_FILE, only, type RuntimeDescriptor, type Translation } from "./importer.js";
 import type { Section } from "./section.js";
-import { exactName, only, type Translation } from "./translation.js";
-
-// Each tool is a node of its own, so that one tool's folders are never taken for another's.
 
 const AGENT = "agent";
 const KEYS =
@@ -107,13 +106,7 @@ function readSpending(out: Translation, file: Section) {
   };
 }
 
-function addTool(
-  out: Translation,
-  section: Section,
-  name: string,
-  tool: JsonObject,
-  limits: Node["capability_policy"] = {},
-): void {
+function addTool(out: Translation, section: Section, name: string, tool: JsonObject, limits: Capability = {}): void {
   const id = `tool:${name}`;
   if (out.hasNode(id))
     throw section.refusal(undefined, `is a second tool named ${show(name)}`, "Give each tool its own name.");

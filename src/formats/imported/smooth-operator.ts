@@ -1,14 +1,13 @@
+// smooth-operator refuses nothing: what it cannot read it drops, and an empty tool list means all tools.
+
 import { AUTH_LEVELS, isOneOf } from "../../schema/orders.js";
 import type { Imported } from "../../schema/reports.js";
 import { groupBy } from "../../util/collections.js";
 import { chooseFrom } from "../../util/text.js";
 import { isBlank, isObject, type JsonObject } from "../../util/values.js";
 import { type Source, VISIBILITIES } from "../harn/model/runtime-settings.js";
-import { ONE_FILE, type RuntimeDescriptor } from "./importer.js";
+import { exactName, ONE_FILE, only, type RuntimeDescriptor, type Translation } from "./importer.js";
 import { Section } from "./section.js";
-import { exactName, only, type Translation } from "./translation.js";
-
-// smooth-operator refuses nothing: what it cannot read it drops, and an empty tool list means all tools.
 
 const AGENT = "agent";
 const KEYS = [
@@ -156,11 +155,8 @@ function readSteps(out: Translation, workflow: Section): void {
     if (index === 0) out.edges.push({ from: AGENT, to: id });
     if (to !== undefined) out.edges.push({ from: id, to });
     const system = index === 0 && typeof goal === "string" ? goal : undefined;
-    out.node(
-      id,
-      { kind: "stage", task_label: step.text("intent"), prompt: step.text("criteria"), system },
-      step.source(),
-    );
+    const node = { kind: "stage", task_label: step.text("intent"), prompt: step.text("criteria"), system };
+    out.node(id, node, step.source());
     out.keepRestOf(id, out.warnOfUnknownKeys(step, STEP_KEYS));
   }
 }

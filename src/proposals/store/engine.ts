@@ -52,7 +52,7 @@ export class StoreUnavailable extends PatchgateError {
 /** Neither driver reports a fault with these, so they are mistakes of ours, which no retry would mend. */
 const OWN_MISTAKES = [TypeError, RangeError, SyntaxError, ReferenceError];
 
-/** What a request throws in the error's place. The database's own message could quote a row, so only its code is told. */
+/** What a request throws in the error's place. The database's message could quote a row, so only its code is told. */
 export function faultInRequest(error: unknown, onFault: (code: string) => void): unknown {
   if ([PatchgateError, ...OWN_MISTAKES].some((kind) => error instanceof kind)) return error;
   onFault(codeOf(error));

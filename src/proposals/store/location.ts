@@ -1,10 +1,10 @@
+// What `--store` names. Anything but a plain folder may hold a password, so no message quotes it.
+
 import { chmodSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { TOKEN_ROLES } from "../../schema/orders.js";
 import { diskProblem, type PatchgateError, problem } from "../../util/errors.js";
 import { showAll, showAsSpelt } from "../../util/text.js";
-
-// What `--store` names. Anything but a plain folder may hold a password, so no message quotes it.
 
 const DATABASE = "patchgate.db";
 export const KEY_FILE = "signing.pem";

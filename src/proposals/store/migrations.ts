@@ -132,10 +132,8 @@ export async function migrate(db: Db, engine: Engine): Promise<number> {
   for (const [index, migration] of MIGRATIONS.entries()) {
     if (index < found) continue;
     await migration(db, engine);
-    await db
-      .insertInto("schema_version")
-      .values({ version: index + 1 })
-      .execute();
+    const version = index + 1;
+    await db.insertInto("schema_version").values({ version }).execute();
   }
   return found;
 }

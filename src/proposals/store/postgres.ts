@@ -37,7 +37,7 @@ function lock(db: Db, { shared = [], exclusive = [] }: Locks): Promise<unknown> 
   return sql`select ${sql.join(calls)}`.execute(db);
 }
 
-/** The URL with TLS settings that pg takes without a warning, and with those from libpq's variables, which it ignores. */
+/** The URL with TLS settings that pg takes without a warning, and with libpq's variables, which pg ignores. */
 function withTlsSettings(url: string, { PGSSLMODE, PGSSLROOTCERT }: NodeJS.ProcessEnv): string {
   const [address, ...query] = url.split("?");
   const settings = new URLSearchParams(query.join("?"));

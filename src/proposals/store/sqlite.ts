@@ -1,3 +1,6 @@
+// The database has a rollback journal. In WAL mode, SQLite before 3.51.3 can corrupt one that two processes share, as
+// a service and a token command do.
+
 import { existsSync, statSync } from "node:fs";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
@@ -5,9 +8,6 @@ import { Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
 import Database from "libsql";
 import { corruptDatabase, type Engine, isLockTimeout, PATIENCE, type TransactionMode } from "./engine.js";
 import type { Tables } from "./tables.js";
-
-// The database has a rollback journal. In WAL mode, SQLite before 3.51.3 can corrupt one that two processes share, as
-// a service and a token command do.
 
 const RETRY_MS = 2;
 

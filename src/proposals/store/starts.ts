@@ -1,9 +1,9 @@
+// What replicas of the service have started with. It is kept, so that their receipts and reports outlive them.
+
 import { sql } from "kysely";
 import type { SigningKey } from "../../receipts/keys.js";
 import type { KeyList } from "../../schema/proposals.js";
-import type { Db, StartRow, Tables } from "./tables.js";
-
-// What replicas of the service have started with. It is kept, so that their receipts and reports outlive them.
+import { type Db, keepEarlier, type StartRow, type Tables } from "./tables.js";
 
 export const findNewestStart = (db: Db): Promise<StartRow | undefined> =>
   db.selectFrom("newest_start").selectAll().executeTakeFirst();
@@ -15,21 +15,11 @@ export async function recordStart(
   given: { config: boolean; ceiling: boolean },
 ): Promise<void> {
   const { keyid, publicKey } = key;
-  await db
-    .insertInto("signing_keys")
-    .values({ keyid, public_key: publicKey })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
-  await db
-    .insertInto("rules")
-    .values(rules)
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await db.insertInto("signing_keys").values({ keyid, public_key: publicKey }).onConflict(keepEarlier).execute();
+  await db.insertInto("rules").values(rules).onConflict(keepEarlier).execute();
   await db.deleteFrom("newest_start").execute();
-  await db
-    .insertInto("newest_start")
-    .values({ keyid, rules: rules.hash, has_config: Number(given.config), has_ceiling: Number(given.ceiling) })
-    .execute();
+  const start = { keyid, rules: rules.hash, has_config: Number(given.config), has_ceiling: Number(given.ceiling) };
+  await db.insertInto("newest_start").values(start).execute();
 }
 
 /** All that says whether a replica may write for this author, in one query. */

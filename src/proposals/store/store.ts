@@ -64,7 +64,7 @@ export class Store {
     }
   }
 
-  /** Checks the database, brings its schema up to date and runs `work`, with no other writer. If that throws, all is undone. */
+  /** Checks the database, migrates it and runs `work`, with no other writer. If that throws, all is undone. */
   async start<T>(work: Queries<T>): Promise<T> {
     const engine = this.#engine;
     try {

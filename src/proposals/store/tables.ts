@@ -1,4 +1,4 @@
-import type { Generated, Kysely, Selectable } from "kysely";
+import type { Generated, Kysely, OnConflictBuilder, Selectable } from "kysely";
 import type { ProposalStatus, TokenRole } from "../../schema/orders.js";
 
 // Times are ISO text. JSON is text, since `jsonb` would reorder keys and respell numbers. Free text is JSON too,
@@ -107,3 +107,7 @@ export interface Tables {
 export type Db = Kysely<Tables>;
 export type WorkflowRow = Selectable<WorkflowTable>;
 export type ProposalRow = Omit<Selectable<ProposalTable>, "seq">;
+
+/** For an insert of a row that may be there already. */
+export const keepEarlier = <Table extends keyof Tables>(conflict: OnConflictBuilder<Tables, Table>) =>
+  conflict.doNothing();

@@ -3,7 +3,7 @@ import type { RevisionItem, StoredWorkflow } from "../../schema/proposals.js";
 import type { HolderChange } from "../../schema/reports.js";
 import { sha256 } from "../../util/json/print.js";
 import { bytesIn, numbersOfPage, type PageOf, type PageRange, pageOf, type Reserve } from "./pages.js";
-import type { Db, RevisionRow, WorkflowRow } from "./tables.js";
+import { type Db, keepEarlier, type RevisionRow, type WorkflowRow } from "./tables.js";
 
 /** It is by the id, since a first revision has no row to lock. */
 export const lockOfWorkflow = (id: string): string => `workflow ${id}`;
@@ -63,12 +63,7 @@ type RevisionStamp = Pick<RevisionRow, (typeof STAMP)[number]>;
 /** A revision's bundle and receipt, which nothing has checked yet. */
 export type SignedRevision = RevisionStamp & Pick<RevisionRow, "bundle" | "receipt">;
 
-export async function findRevision(
-  db: Db,
-  workflow: string,
-  revision: number,
-  reserve?: Reserve,
-): Promise<SignedRevision | undefined> {
+export async function findRevision(db: Db, workflow: string, revision: number, reserve?: Reserve) {
   const row = db.selectFrom("revisions").where("workflow", "=", workflow).where("revision", "=", revision);
   if (reserve) reserve((await row.select(bytesIn(["bundle", "receipt"]).as("bytes")).executeTakeFirst())?.bytes ?? 0);
   return row.select([...STAMP, "bundle", "receipt"]).executeTakeFirst();
@@ -104,11 +99,7 @@ export async function addRevision(db: Db, row: RevisionRow): Promise<void> {
       .filter((tool) => !isExact(tool))
       .map((tool) => ({ workflow, tool_hash: hashOfTool(tool), pattern: JSON.stringify(tool) }));
     if (patterns.length === 0) continue;
-    await db
-      .insertInto("tool_patterns")
-      .values(patterns)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    await db.insertInto("tool_patterns").values(patterns).onConflict(keepEarlier).execute();
   }
 }
 

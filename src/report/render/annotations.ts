@@ -26,6 +26,12 @@ type Unplaced = Omit<Annotation, keyof Location> & Locatable;
 
 const withHint = (text: string, hint: string | null) => (hint ? `${text} ${hint}` : text);
 
+const error = (rule: string, text: string, hint: string | null) => ({
+  level: "error" as const,
+  rule,
+  message: withHint(text, hint),
+});
+
 const ofFinding = (level: Annotation["level"], prefix: string) => (finding: Finding) => ({
   ...finding,
   level,
@@ -39,34 +45,17 @@ const ofFinding = (level: Annotation["level"], prefix: string) => (finding: Find
 function annotationsOfBundle({ file = "bundle", review, problem, locate }: BundleResult): Annotation[] {
   if (problem) {
     const faults = problem.errors ?? [{ message: problem.detail, hint: null, line: 1 }];
-    return faults.map(({ message, hint, line = 1 }) => ({
-      level: "error",
-      rule: "unreadable",
-      message: withHint(message, hint),
-      file,
-      line,
-    }));
+    return faults.map(({ message, hint, line = 1 }) => ({ ...error("unreadable", message, hint), file, line }));
   }
   if (!review) return [];
   const { apply_errors, bundle_validation, capability_delta: delta, notices } = review.report;
   const unplaced: Unplaced[] = [
-    ...apply_errors.map(({ message, hint, op_index, pointer }): Unplaced => {
-      return {
-        level: "error",
-        rule: "not_applied",
-        message: withHint(sentence(message, op_index), hint),
-        pointer,
-        inPatch: true,
-      };
-    }),
-    ...bundle_validation.errors.map(
-      ({ message, hint, pointer }): Unplaced => ({
-        level: "error",
-        rule: "invalid",
-        message: withHint(message, hint),
-        pointer,
-      }),
-    ),
+    ...apply_errors.map(({ message, hint, op_index, pointer }) => ({
+      ...error("not_applied", sentence(message, op_index), hint),
+      pointer,
+      inPatch: true,
+    })),
+    ...bundle_validation.errors.map(({ message, hint, pointer }) => ({ ...error("invalid", message, hint), pointer })),
     ...delta.widening.map(ofFinding("error", "")),
     ...delta.waived.map(ofFinding("warning", "Waived: ")).map((each) => ({ ...each, isWaived: true })),
     ...allowedBy("ceiling", review.report).map(ofFinding("note", "Allowed by the ceiling: ")),

@@ -43,12 +43,9 @@ export const approvalText = ({ by, issued_at, reason }: SignedApproval): string 
 export const PERMISSIONS_TITLE = "The new bundle asks for";
 
 /** Each thing that a new bundle asks for, as "the tools a and b", with up to `most` names in each. */
-export function permissionsOfNewBundle(
-  { isNewBundle, report }: Pick<Review, "isNewBundle" | "report">,
-  most: number,
-): string[] {
-  if (!isNewBundle) return [];
-  const delta = report.capability_delta;
+export function permissionsOfNewBundle(review: Pick<Review, "isNewBundle" | "report">, most: number): string[] {
+  if (!review.isNewBundle) return [];
+  const delta = review.report.capability_delta;
   const raisedTo = (raised: { to: string } | null) => (raised ? [raised.to] : []);
   const permissions: [one: string, many: string, names: string[]][] = [
     ["tool", "tools", delta.added_tools],

@@ -1,3 +1,5 @@
+// The first line of every format for people.
+
 import type { Locator } from "../../formats/files.js";
 import type { FindingKind } from "../../schema/kinds.js";
 import type { ProposalStatus } from "../../schema/orders.js";
@@ -10,8 +12,6 @@ import { type BundleResult, notable, type ReportContext, type Results } from "..
 import type { Outcome } from "../verdict.js";
 import { approvalText, baseText, permissionsOfNewBundle } from "./check.js";
 import { allowedBy, errorsOf, findingText, type Headline, risksOf, STATUS_WORDS, sentence } from "./phrases.js";
-
-// The first line of every format for people.
 
 const VERDICTS = { accepted: "Accepted", widened: "Rejected", invalid: "Invalid", not_applied: "Not applied" };
 

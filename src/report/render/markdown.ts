@@ -2,6 +2,7 @@ import type { Finding } from "../../schema/reports.js";
 import { showAsSpelt } from "../../util/text.js";
 import { type BundleResult, notable, type Results } from "../results.js";
 import type { Review } from "../review.js";
+import { changesOf } from "./changes.js";
 import { PERMISSIONS_TITLE, permissionsOfNewBundle, tally, titleOf, waiverLines, waysToAccept } from "./check.js";
 import { bundleHeadline, resultsHeadline } from "./headline.js";
 import { mermaidDiagram } from "./mermaid.js";
@@ -27,14 +28,16 @@ function list<T>(items: readonly T[], line: (item: T, index: number) => string):
   return [...items.slice(0, MOST_ITEMS).map(line), ...more].map((text) => `- ${text}`).join("\n");
 }
 
-const withHint = ({ text, hint }: { text: string; hint: string | null }) =>
-  `${escapeText(text)}${hint ? `\n  - ${escapeText(hint)}` : ""}`;
+const withHint = ({ text, hint }: phrases.Hinted) => `${escapeText(text)}${hint ? `\n  - ${escapeText(hint)}` : ""}`;
 const titled = (title: string, body: string) => (body ? [`**${title}**\n\n${body}`] : []);
 const folded = (title: string, body: string) =>
   body ? [`<details><summary>${title}</summary>\n\n${body}\n\n</details>`] : [];
 const fenced = (language: string, lines: string[]) =>
   lines.length > 0 ? `\`\`\`${language}\n${lines.join("\n")}\n\`\`\`` : "";
 const kindAndText = (finding: Finding) => `\`${finding.kind}\` ${escapeText(phrases.findingText(finding))}`;
+
+const riskText = (risk: Finding) =>
+  `\`${risk.kind}\` ${withHint({ text: phrases.findingText(risk), hint: risk.hint })}`;
 
 /** What a reviewer must see. */
 function essentials(bundle: BundleResult): string[] {
@@ -55,13 +58,7 @@ function essentials(bundle: BundleResult): string[] {
     ...titled("Widenings", widenings),
     ...titled(phrases.EARLIER_REASONS_TITLE, list(phrases.earlierReasons(bundle), kindAndText)),
     ...titled("A repair passes", list(report.repair?.changes ?? [], escapeText)),
-    ...titled(
-      "Risks",
-      list(
-        phrases.risksOf(report),
-        (risk) => `\`${risk.kind}\` ${withHint({ text: phrases.findingText(risk), hint: risk.hint })}`,
-      ),
-    ),
+    ...titled("Risks", list(phrases.risksOf(report), riskText)),
     ...titled(phrases.HOLDERS_TITLE, list(phrases.holderLines(report.capability_delta.holders), escapeText)),
     ...phrases
       .sideLists(report)
@@ -72,12 +69,10 @@ function essentials(bundle: BundleResult): string[] {
 
 function details({ report, diagram }: Review): string[] {
   const changed = diagram("changed", report.capability_delta.widening);
-  const part =
-    changed.nodes.length < changed.total
-      ? `\n\nThe changed part: ${changed.nodes.length} of ${changed.total} nodes.`
-      : "";
+  const { nodes, total } = changed;
+  const part = nodes.length < total ? `\n\nThe changed part: ${nodes.length} of ${total} nodes.` : "";
   return [
-    ...titled("What changed", list(phrases.changesOf(report.graph_diff), escapeText)),
+    ...titled("What changed", list(changesOf(report.graph_diff), escapeText)),
     ...(changed.nodes.length > 0 ? [fenced("mermaid", [mermaidDiagram(changed)]) + part] : []),
     ...folded("Given up", list(report.capability_delta.narrowing, kindAndText)),
   ];
@@ -93,14 +88,10 @@ function ownWaivers(results: Results): string[] {
 /** For a pull request comment. When it cannot all fit, diagrams go first and the verdict never. */
 export function renderMarkdown(results: Results): string {
   const head = [`### ${lead(resultsHeadline(results))}`];
-  if (results.check)
-    head.push(
-      escapeText(tally(results.bundles, results.check)),
-      ...titled(
-        "Mind",
-        list(results.check.remarks, ({ message }) => escapeText(message)),
-      ),
-    );
+  if (results.check) {
+    const remarks = list(results.check.remarks, ({ message }) => escapeText(message));
+    head.push(escapeText(tally(results.bundles, results.check)), ...titled("Mind", remarks));
+  }
   let room = ROOM;
   let isCut = false;
   const fit = (blocks: string[]) =>
@@ -114,12 +105,8 @@ export function renderMarkdown(results: Results): string {
   const bundles = notable(results);
   const ways = waysToAccept(results);
   const ending = fit(ways ? titled(ways.commandTitle, fenced("sh", [ways.command])) : []);
-  const parts = [
-    fit(head),
-    ...bundles.map((bundle) =>
-      fit(results.check ? [`#### ${escapeText(titleOf(bundle))}\n\n${lead(bundleHeadline(bundle))}`] : []),
-    ),
-  ];
+  const heading = (bundle: BundleResult) => `#### ${escapeText(titleOf(bundle))}\n\n${lead(bundleHeadline(bundle))}`;
+  const parts = [fit(head), ...bundles.map((bundle) => fit(results.check ? [heading(bundle)] : []))];
   const addToEachBundle = (blocksOf: (bundle: BundleResult) => string[]) => {
     for (const [index, bundle] of bundles.entries()) {
       const part = parts[index + 1] ?? [];

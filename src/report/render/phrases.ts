@@ -1,10 +1,11 @@
+// The sentences that every format for people shares. Text from a bundle reaches them only through `show`.
+
 import type { ProposalStatus } from "../../schema/orders.js";
 import type {
   CeilingReport,
   Diagnostic,
   Finding,
   FullEdge,
-  GraphDiff,
   HolderChange,
   NodeAuthority,
   Preview,
@@ -14,17 +15,12 @@ import type {
 import { groupBy } from "../../util/collections.js";
 import type { Fault, Problem } from "../../util/errors.js";
 import { plural, show, showAll, showAsSpelt, showWords } from "../../util/text.js";
-import { withoutRenames } from "../diagram.js";
 import type { BundleResult } from "../results.js";
-
-// The sentences that every format for people shares. Text from a bundle reaches them only through `show`.
 
 export interface Headline {
   verdict: string;
   reason: string;
 }
-
-// The sentences that every format for people shares. Text from a bundle reaches them only through `show`.
 
 /** A sentence with the operation that caused it. */
 export function sentence(text: string, op_index?: number | null): string {
@@ -37,6 +33,13 @@ function waiverText({ reason, by, expires }: NonNullable<Finding["waiver"]>): st
 
 export const findingText = ({ detail, op_index, waiver }: Finding): string =>
   sentence(detail, op_index) + (waiver ? ` ${waiverText(waiver)}` : "");
+
+export const kindAndText = (finding: Finding): string => `[${finding.kind}] ${findingText(finding)}`;
+
+/** Something that is wrong, and what to do about it. */
+export type Hinted = { text: string; hint: string | null };
+
+export const withItsHint = (finding: Finding): Hinted => ({ text: kindAndText(finding), hint: finding.hint });
 
 /** Harn's path for every fault of the graph is `workflow`, which does not say where to look. */
 export const diagnosed = ({ message, path, pointer, hint }: Diagnostic) => ({
@@ -101,17 +104,15 @@ export const sideLists = (report: Report): [title: string, findings: Finding[]][
 ];
 
 function faultText({ message, pointer, line, column }: Fault): string {
-  const places = [
-    pointer && showAsSpelt(pointer),
-    line !== undefined && !message.includes(`line ${line}`) && `line ${line}, column ${column}`,
-  ];
-  return places.some(Boolean) ? `${message} (at ${places.filter(Boolean).join(", ")})` : message;
+  const showsLine = line !== undefined && !message.includes(`line ${line}`);
+  const places = [pointer && showAsSpelt(pointer), showsLine && `line ${line}, column ${column}`].filter(Boolean);
+  return places.length > 0 ? `${message} (at ${places.join(", ")})` : message;
 }
 
-export const faultsOfProblem = ({ errors, detail }: Problem): { text: string; hint: string | null }[] =>
+export const faultsOfProblem = ({ errors, detail }: Problem): Hinted[] =>
   errors?.map((each) => ({ text: faultText(each), hint: each.hint })) ?? [{ text: detail, hint: null }];
 
-const MOST_IN_A_LINE = 12;
+export const MOST_IN_A_LINE = 12;
 
 export const HOLDERS_TITLE = "Who gains or loses a tool";
 
@@ -120,11 +121,8 @@ export function holderLines(holders: readonly HolderChange[]): string[] {
   return (["gained", "lost"] as const).flatMap((wanted) => {
     const changes = holders.filter(({ change }) => change === wanted);
     return [...groupBy(changes, ({ node_id }) => node_id)].map(([node, own]) => {
-      const tools = showAll(
-        own.map(({ tool }) => tool),
-        MOST_IN_A_LINE,
-      );
-      return `${show(node)} ${wanted === "gained" ? "gains" : "loses"} ${tools}`;
+      const tools = own.map(({ tool }) => tool);
+      return `${show(node)} ${wanted === "gained" ? "gains" : "loses"} ${showAll(tools, MOST_IN_A_LINE)}`;
     });
   });
 }
@@ -201,28 +199,3 @@ export const STATUS_TONES: Record<ProposalStatus, Tone> = {
   conflict: "bad",
   unchanged: "plain",
 };
-
-// What changed, in the lines that every format for people shares.
-
-function line<Item>(what: string, items: readonly Item[], textOf: (item: Item) => string): string[] {
-  if (items.length === 0) return [];
-  const more = items.length > MOST_IN_A_LINE ? ` and ${items.length - MOST_IN_A_LINE} more` : "";
-  return [`${what}: ${items.slice(0, MOST_IN_A_LINE).map(textOf).join(", ")}${more}`];
-}
-
-const idLine = (what: string, ids: string[]) => (ids.length > 0 ? [`${what}: ${showAll(ids, MOST_IN_A_LINE)}`] : []);
-
-export function changesOf(written: GraphDiff): string[] {
-  const diff = withoutRenames(written);
-  return [
-    ...idLine("Nodes added", diff.added_nodes),
-    ...idLine("Nodes changed", diff.updated_nodes),
-    ...line("Nodes renamed", diff.renamed_nodes, ({ from, to }) => `${show(from)} to ${show(to)}`),
-    ...idLine("Nodes removed", diff.removed_nodes),
-    ...line("Edges added", diff.added_edges, edgeText),
-    ...line("Edges removed", diff.removed_edges, edgeText),
-    ...idLine("Capsules set", diff.updated_capsules),
-    ...idLine("Capsules removed", diff.removed_capsules),
-    ...idLine("Policy changed", diff.policy_fields_changed),
-  ];
-}

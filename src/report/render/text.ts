@@ -1,157 +1,149 @@
-import type { CeilingReport, Decision, Finding, Preview, Report, ValidationReport } from "../../schema/reports.js";
+// Reports and other answers as text for a terminal.
+
+import type {
+  CeilingReport,
+  Decision,
+  Finding,
+  NodeAuthority,
+  Preview,
+  Report,
+  ValidationReport,
+} from "../../schema/reports.js";
 import type { Problem } from "../../util/errors.js";
 import { show, showAll, showAsSpelt } from "../../util/text.js";
 import { type BundleResult, notable, type Results } from "../results.js";
 import type { Judged, Outcome } from "../verdict.js";
+import { changesOf } from "./changes.js";
 import { PERMISSIONS_TITLE, permissionsOfNewBundle, tally, titleOf, waysToAccept } from "./check.js";
 import { bundleHeadline, problemHeadline, resultsHeadline } from "./headline.js";
 import * as phrases from "./phrases.js";
 
-export type Paint = (style: "good" | "bad" | "heading" | "faint", text: string) => string;
+type Style = "good" | "bad" | "heading" | "faint";
+export type Paint = (style: Style, text: string) => string;
 export const plain: Paint = (_style, text) => text;
 
-const lead = ({ verdict, reason }: phrases.Headline, outcome: Outcome, paint: Paint) =>
-  `${paint(outcome === "accepted" ? "good" : "bad", verdict)}: ${reason}`;
-const section = (title: string, lines: string[], paint: Paint) =>
-  lines.length > 0 ? ["", paint("heading", title), ...lines] : [];
-const note = (label: string, text: string | null | undefined, paint: Paint) =>
-  text ? [`    ${paint("faint", `${label}:`)} ${text}`] : [];
-const items = (lines: string[]) => lines.map((line) => `  - ${line}`);
-const joined = (lines: string[]) => `${lines.join("\n")}\n`;
+/** A line, of which one part may be painted. */
+type Line = string | { indent?: string; style: Style; part: string; rest?: string };
 
-const faultLines = (faults: { text: string; hint: string | null }[], paint: Paint) =>
-  faults.flatMap(({ text, hint }) => [`  - ${text}`, ...note("hint", hint, paint)]);
+function joined(lines: Line[], paint: Paint): string {
+  const textOf = (line: Line) =>
+    typeof line === "string" ? line : `${line.indent ?? ""}${paint(line.style, line.part)}${line.rest ?? ""}`;
+  return `${lines.map(textOf).join("\n")}\n`;
+}
 
-const diagnosticLines = (diagnostics: ValidationReport["errors"], paint: Paint) =>
-  faultLines(diagnostics.map(phrases.diagnosed), paint);
+function lead({ verdict, reason }: phrases.Headline, outcome: Outcome): Line {
+  return { style: outcome === "accepted" ? "good" : "bad", part: verdict, rest: `: ${reason}` };
+}
 
-function wideningLines(findings: Finding[], bundle: BundleResult, paint: Paint): string[] {
+const section = (title: string, lines: Line[]): Line[] =>
+  lines.length > 0 ? ["", { style: "heading", part: title }, ...lines] : [];
+const note = (label: string, text: string | null | undefined): Line[] =>
+  text ? [{ indent: "    ", style: "faint", part: `${label}:`, rest: ` ${text}` }] : [];
+const item = (text: string) => `  - ${text}`;
+const list = (title: string, texts: string[]) => section(title, texts.map(item));
+const faultLines = (faults: phrases.Hinted[]) =>
+  faults.flatMap(({ text, hint }) => [item(text), ...note("hint", hint)]);
+
+function wideningLines(findings: Finding[], bundle: BundleResult): Line[] {
   const { locate, context, status } = bundle;
   const locations = locate?.(findings);
   return findings.flatMap((finding, index) => {
     const location = locations?.[index];
     return [
-      `  - [${finding.kind}] ${phrases.findingText(finding)}`,
-      ...note("at", location && `${showAsSpelt(location.file)}:${location.line}`, paint),
-      ...note("proof", finding.witness && "call" in finding.witness ? phrases.witnessText(finding) : undefined, paint),
-      ...note("hint", phrases.hintOf(finding, bundle), paint),
-      ...note("waive", finding.waivable && !context && !status ? `--waive ${finding.fingerprint}` : undefined, paint),
+      item(phrases.kindAndText(finding)),
+      ...note("at", location && `${showAsSpelt(location.file)}:${location.line}`),
+      ...note("proof", finding.witness && "call" in finding.witness ? phrases.witnessText(finding) : undefined),
+      ...note("hint", phrases.hintOf(finding, bundle)),
+      ...note("waive", finding.waivable && !context && !status ? `--waive ${finding.fingerprint}` : undefined),
     ];
   });
 }
 
-function reportLines(report: Report, bundle: BundleResult, paint: Paint): string[] {
+function reportLines(report: Report, bundle: BundleResult): Line[] {
   return [
-    ...section("Errors", faultLines(phrases.errorsOf(report), paint), paint),
-    ...section("Widenings", wideningLines(report.capability_delta.widening, bundle, paint), paint),
-    ...section(phrases.EARLIER_REASONS_TITLE, wideningLines(phrases.earlierReasons(bundle), bundle, paint), paint),
-    ...section("A repair passes (the JSON report has it)", items(report.repair?.changes ?? []), paint),
-    ...section(
-      "Risks",
-      faultLines(
-        phrases
-          .risksOf(report)
-          .map((risk) => ({ text: `[${risk.kind}] ${phrases.findingText(risk)}`, hint: risk.hint })),
-        paint,
-      ),
-      paint,
-    ),
-    ...section("What changed", items(phrases.changesOf(report.graph_diff)), paint),
-    ...section(phrases.HOLDERS_TITLE, items(phrases.holderLines(report.capability_delta.holders)), paint),
-    ...phrases
-      .sideLists(report)
-      .flatMap(([title, findings]) =>
-        section(title, items(findings.map((finding) => `[${finding.kind}] ${phrases.findingText(finding)}`)), paint),
-      ),
-    ...section("Warnings", diagnosticLines(report.bundle_validation.warnings, paint), paint),
+    ...section("Errors", faultLines(phrases.errorsOf(report))),
+    ...section("Widenings", wideningLines(report.capability_delta.widening, bundle)),
+    ...section(phrases.EARLIER_REASONS_TITLE, wideningLines(phrases.earlierReasons(bundle), bundle)),
+    ...list("A repair passes (the JSON report has it)", report.repair?.changes ?? []),
+    ...section("Risks", faultLines(phrases.risksOf(report).map(phrases.withItsHint))),
+    ...list("What changed", changesOf(report.graph_diff)),
+    ...list(phrases.HOLDERS_TITLE, phrases.holderLines(report.capability_delta.holders)),
+    ...phrases.sideLists(report).flatMap(([title, findings]) => list(title, findings.map(phrases.kindAndText))),
+    ...section("Warnings", faultLines(report.bundle_validation.warnings.map(phrases.diagnosed))),
   ];
 }
 
-function bundleLines(bundle: BundleResult, paint: Paint): string[] {
-  if (bundle.review) return reportLines(bundle.review.report, bundle, paint);
-  return bundle.problem ? section("Faults", faultLines(phrases.faultsOfProblem(bundle.problem), paint), paint) : [];
+function bundleLines(bundle: BundleResult): Line[] {
+  if (bundle.review) return reportLines(bundle.review.report, bundle);
+  return bundle.problem ? section("Faults", faultLines(phrases.faultsOfProblem(bundle.problem))) : [];
 }
 
-function checkedBundleLines(bundle: BundleResult, paint: Paint): string[] {
-  return [
-    "",
-    paint("heading", `== ${titleOf(bundle)}`),
-    lead(bundleHeadline(bundle), bundle.outcome, paint),
-    ...section(PERMISSIONS_TITLE, items(bundle.review ? permissionsOfNewBundle(bundle.review, Infinity) : []), paint),
-    ...bundleLines(bundle, paint),
-  ];
-}
+const checkedBundleLines = (bundle: BundleResult): Line[] => [
+  ...section(`== ${titleOf(bundle)}`, [lead(bundleHeadline(bundle), bundle.outcome)]),
+  ...list(PERMISSIONS_TITLE, bundle.review ? permissionsOfNewBundle(bundle.review, Infinity) : []),
+  ...bundleLines(bundle),
+];
 
 /** The report without the ways to accept it, for someone who is already taking one. */
 export function findingsText(results: Results, paint = plain): string {
   const { check, outcome, bundles } = results;
-  const first = lead(resultsHeadline(results), outcome, paint);
-  if (!check) return joined([first, ...bundles.flatMap((bundle) => bundleLines(bundle, paint))]);
-  return joined([
-    first,
-    tally(bundles, check),
-    ...section("Mind", items(check.remarks.map(({ message }) => message)), paint),
-    ...notable(results).flatMap((bundle) => checkedBundleLines(bundle, paint)),
-  ]);
+  const first = lead(resultsHeadline(results), outcome);
+  if (!check) return joined([first, ...bundles.flatMap(bundleLines)], paint);
+  const remarks = check.remarks.map(({ message }) => message);
+  const ofBundles = notable(results).flatMap(checkedBundleLines);
+  return joined([first, tally(bundles, check), ...list("Mind", remarks), ...ofBundles], paint);
 }
 
 export function renderText(results: Results, paint = plain): string {
   const ways = waysToAccept(results);
   if (!ways) return findingsText(results, paint);
-  const indented = (lines: string[]) => lines.map((line) => `  ${line}`);
-  const advice = [
-    ...section(ways.commandTitle, indented([ways.command]), paint),
-    ...section(ways.waiversTitle, indented(ways.waivers), paint),
-  ];
-  return findingsText(results, paint) + joined(advice);
+  const waivers = ways.waivers.map((line) => `  ${line}`);
+  const advice = [...section(ways.commandTitle, [`  ${ways.command}`]), ...section(ways.waiversTitle, waivers)];
+  return findingsText(results, paint) + joined(advice, paint);
 }
 
 export function problemText(problem: Problem, paint = plain): string {
-  return joined([
-    lead(problemHeadline(problem), "unchecked", paint),
-    ...(problem.errors ? faultLines(phrases.faultsOfProblem(problem), paint) : []),
-  ]);
+  const faults = problem.errors ? faultLines(phrases.faultsOfProblem(problem)) : [];
+  return joined([lead(problemHeadline(problem), "unchecked"), ...faults], paint);
 }
 
 export function validationText({ outcome, answer: report }: Judged<ValidationReport>, paint = plain): string {
-  return joined([
-    lead(phrases.validationHeadline(report), outcome, paint),
+  const lines = [
     `Graph digest: ${report.graph_digest}`,
-    ...section("Errors", diagnosticLines(report.errors, paint), paint),
-    ...section("Warnings", diagnosticLines(report.warnings, paint), paint),
-  ]);
+    ...section("Errors", faultLines(report.errors.map(phrases.diagnosed))),
+    ...section("Warnings", faultLines(report.warnings.map(phrases.diagnosed))),
+  ];
+  return joined([lead(phrases.validationHeadline(report), outcome), ...lines], paint);
 }
 
 export function previewText({ outcome, answer }: Judged<Preview>, paint = plain): string {
-  const { validation, triggers, nodes, edges } = answer;
   const lines = [
-    ...section("Triggers", items(triggers.map(phrases.triggerText)), paint),
-    ...section("Nodes", items(nodes.map(phrases.nodeText)), paint),
-    ...section("Edges", items(edges.map(phrases.edgeText)), paint),
+    ...list("Triggers", answer.triggers.map(phrases.triggerText)),
+    ...list("Nodes", answer.nodes.map(phrases.nodeText)),
+    ...list("Edges", answer.edges.map(phrases.edgeText)),
   ];
-  return validationText({ outcome, answer: validation }, paint) + joined(lines);
+  return validationText({ outcome, answer: answer.validation }, paint) + joined(lines, paint);
+}
+
+function holderText(node: NodeAuthority): string {
+  const gates = phrases.gatesText(node);
+  return `${show(node.id)} holds ${showAll(node.tools, 12)}${gates && `, behind ${gates}`}`;
 }
 
 export function ceilingText({ outcome, answer: report }: Judged<CeilingReport>, paint = plain): string {
   const protectedSteps = report.nodes.filter((node) => node.protected).map(({ id }) => show(id));
-  const holders = report.nodes
-    .filter(({ tools }) => tools.length > 0)
-    .map(
-      (node) =>
-        `${show(node.id)} holds ${showAll(node.tools, 12)}${phrases.gatesText(node) && `, behind ${phrases.gatesText(node)}`}`,
-    );
-  return joined([
-    lead(phrases.ceilingHeadline(report), outcome, paint),
-    ...section("Violations", items(report.violations.map(({ kind, detail }) => `[${kind}] ${detail}`)), paint),
-    ...section("The bundle asks for", items(phrases.requestedLines(report)), paint),
-    ...section("Nodes", items(holders), paint),
-    ...section("Protected steps", items(protectedSteps), paint),
-    ...section(phrases.FLOWS_TITLE, items(phrases.flowLines(report)), paint),
-  ]);
+  const lines = [
+    ...list("Violations", report.violations.map(phrases.kindAndText)),
+    ...list("The bundle asks for", phrases.requestedLines(report)),
+    ...list("Nodes", report.nodes.filter(({ tools }) => tools.length > 0).map(holderText)),
+    ...list("Protected steps", protectedSteps),
+    ...list(phrases.FLOWS_TITLE, phrases.flowLines(report)),
+  ];
+  return joined([lead(phrases.ceilingHeadline(report), outcome), ...lines], paint);
 }
 
 export function decisionText({ outcome, answer }: Judged<Decision>, paint = plain): string {
   const { decision, gate, reason } = answer;
   const verdict = { allow: "Allow", hold: "Hold", deny: "Deny" }[decision];
-  return joined([lead({ verdict, reason: gate ? `${reason} (gate ${gate})` : reason }, outcome, paint)]);
+  return joined([lead({ verdict, reason: gate ? `${reason} (gate ${gate})` : reason }, outcome)], paint);
 }

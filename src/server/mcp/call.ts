@@ -1,16 +1,26 @@
-// Answers one call of a tool, whichever way it came.
-
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Settings } from "../../formats/settings.js";
-import { type Fault, fault, malformed, PatchgateError, type Problem, problem, problemIn } from "../../util/errors.js";
-import { parseStored } from "../../util/json/parse.js";
+import { type Answer, orRefusal, type ReportSummary, summaryOf } from "../../report/answer.js";
+import type { VerdictReport } from "../../schema/reports.js";
+import { decode } from "../../util/decode.js";
+import {
+  type Fault,
+  fault,
+  malformed,
+  PatchgateError,
+  type Problem,
+  problem,
+  problemIn,
+  unlessProblem,
+} from "../../util/errors.js";
+import { parseJson, parseStored } from "../../util/json/parse.js";
 import { stringifyAsWritten } from "../../util/json/spelling.js";
 import { checkLimit, type Limits } from "../../util/limits.js";
+import { LARGE_BODY } from "../../util/runner.js";
 import { didYouMean, show } from "../../util/text.js";
-import { isContainer, type JsonObject, omit, pathOf } from "../../util/values.js";
-import { resultOf, type ToolAnswer } from "./fit.js";
-import { problemOutline } from "./outlines.js";
-import type { NodeIds } from "./parts.js";
+import { isContainer, isObject, type JsonObject, member, omit, pathOf } from "../../util/values.js";
+import { resultOf, sizeOf, type ToolAnswer } from "./fit.js";
+import { type NodeIds, problemOutline } from "./outlines.js";
 import {
   NEEDS_STORE,
   type OfferedTool,
@@ -18,7 +28,10 @@ import {
   type StoreTool,
   type ToolContext,
   textArgument,
+  toolsOffered,
 } from "./tools.js";
+
+// Answers one call of a tool, whichever way it came.
 
 /** Over stdio the SDK has parsed the message, so nothing has measured its depth yet. */
 function checkDepth(value: unknown, limits: Limits, depth = 1): void {
@@ -79,12 +92,8 @@ export function storeCallOf(tool: OfferedTool, given: JsonObject, limits: Limits
 /** What the store said to a call: its JSON, or that of its problem. */
 export type StoreAnswer = { json?: string; refusal?: string };
 
-function answer(
-  tool: OfferedTool,
-  given: JsonObject,
-  context: ToolContext,
-  { json, refusal }: StoreAnswer,
-): ToolAnswer {
+function answer(tool: OfferedTool, given: JsonObject, context: ToolContext, stored: StoreAnswer): ToolAnswer {
+  const { json, refusal } = stored;
   const { limits } = context.settings;
   if (refusal !== undefined) throw new PatchgateError(JSON.parse(refusal));
   // The store was not asked, which may be because the arguments are wrong.
@@ -105,15 +114,64 @@ export function refusalResult(error: unknown, tool: OfferedTool, given: JsonObje
 }
 
 /** Arguments are checked by our own readers and not the SDK's, so that an agent hears of every fault at once. */
-export function callTool(
-  tool: OfferedTool,
-  given: JsonObject,
-  context: ToolContext,
-  stored: StoreAnswer = {},
-): CallToolResult {
+export function callTool(tool: OfferedTool, given: JsonObject, context: ToolContext, stored = {}): CallToolResult {
   try {
     return resultOf(answer(tool, given, context, stored));
   } catch (error) {
     return refusalResult(error, tool, given);
   }
+}
+
+// The two costly parts of MCP over HTTP: reading a message, and answering a tool's call. Either may run on a worker.
+
+/** One message to `/mcp`, not yet read. */
+export interface McpMessage {
+  body: Uint8Array;
+  settings: Settings;
+  hasStore: boolean;
+}
+
+/** Stands in a message for a call's arguments, so that the main thread never has to read them. */
+export type SealedArguments = { json: string; storeCall?: StoreCall };
+
+/** One call of a tool. Its body is the JSON of its arguments. */
+export interface McpToolCall extends McpMessage {
+  tool: string;
+  stored: StoreAnswer;
+}
+
+/** The JSON-RPC envelope around a tool's arguments. */
+const ENVELOPE_DEPTH = 2;
+
+/** Answers with the message, or the batch of them, with each call's arguments sealed. */
+export const readMcpMessage = ({ body, settings: { limits }, hasStore }: McpMessage): Answer =>
+  orRefusal(() => {
+    // Our reader, and not the SDK's, so that a repeated key is refused here as everywhere.
+    const parsed = parseJson(decode(body), { ...limits, maxDepth: limits.maxDepth + ENVELOPE_DEPTH });
+    const calls = [parsed].flat().flatMap((message) => {
+      const params = isObject(message) && message.method === "tools/call" ? message.params : undefined;
+      if (!isObject(params) || !(params.arguments === undefined || isObject(params.arguments))) return [];
+      const given = params.arguments ?? {};
+      delete params.arguments;
+      return { params, given };
+    });
+    if (sizeOf(parsed, LARGE_BODY) > LARGE_BODY) {
+      throw problem("too_large", `Beside its tools' arguments, the message has over ${LARGE_BODY} characters.`);
+    }
+    for (const { params, given } of calls) {
+      const tool = typeof params.name === "string" ? member(toolsOffered(hasStore), params.name) : undefined;
+      const storeCall = tool && unlessProblem(() => storeCallOf(tool, given, limits));
+      params.arguments = { json: stringifyAsWritten(given), storeCall } satisfies SealedArguments;
+    }
+    return { parts: [JSON.stringify(parsed)] };
+  });
+
+export function answerToolCall({ tool: name, body, settings, hasStore, stored }: McpToolCall): Answer {
+  let summary: ReportSummary | undefined;
+  const onReport = (report: VerdictReport) => {
+    summary = summaryOf(report);
+  };
+  const tool = toolsOffered(hasStore)[name] as OfferedTool;
+  const result = callTool(tool, parseStored(decode(body)), { settings, onReport }, stored);
+  return { parts: [JSON.stringify(result)], summary };
 }

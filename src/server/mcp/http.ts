@@ -11,9 +11,8 @@ import { jsonText } from "../../util/json/print.js";
 import { type Client, joined, textOfBody } from "../../util/runner.js";
 import type { Env, Service } from "../context.js";
 import { type Reply, type ReplyHead, replyWith, textReply } from "../reply.js";
-import type { StoreAnswer } from "./call.js";
+import { answerToolCall, type McpToolCall, type SealedArguments, type StoreAnswer } from "./call.js";
 import { createMcpServer, type McpHost } from "./server.js";
-import { answerToolCall, type McpToolCall, type SealedArguments } from "./tasks.js";
 import type { StoreCall } from "./tools.js";
 
 /** One exchange of streamable HTTP. Nothing is kept between two, so any replica can answer. */

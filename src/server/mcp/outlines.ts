@@ -1,3 +1,4 @@
+import { changesOf } from "../../report/render/changes.js";
 import { headlineOf, problemHeadline } from "../../report/render/headline.js";
 import * as phrases from "../../report/render/phrases.js";
 import type { ProposalStatus } from "../../schema/orders.js";
@@ -5,15 +6,18 @@ import type { Proposal, WorkflowList } from "../../schema/proposals.js";
 import type {
   CeilingReport,
   Diagnostic,
+  ExportNode,
   Finding,
+  FullEdge,
   NodeAuthority,
   Preview,
   Report,
   ValidationReport,
 } from "../../schema/reports.js";
-import type { Problem } from "../../util/errors.js";
+import { fault, malformed, type Problem } from "../../util/errors.js";
 import { jsonText } from "../../util/json/print.js";
-import { plural, show, showAsSpelt } from "../../util/text.js";
+import { MAX_FAULTS } from "../../util/limits.js";
+import { plural, show, showAsSpelt, suggester } from "../../util/text.js";
 import type { TextOutline, TextSection } from "./fit.js";
 
 // Some clients show a model only the text, so it holds all that the next call needs.
@@ -23,16 +27,11 @@ const firstLine = ({ verdict, reason }: phrases.Headline) => `${verdict}: ${reas
 const item = (text: string, hint?: string | null) => `  - ${text}${hint ? `\n    hint: ${hint}` : ""}`;
 const listed = (title: string, texts: string[]): TextSection => ({ title, items: texts.map((text) => item(text)) });
 
-const hinted = (title: string, faults: { text: string; hint: string | null }[]): TextSection => ({
+const hinted = (title: string, faults: phrases.Hinted[]): TextSection => ({
   title,
   items: faults.map(({ text, hint }) => item(text, hint)),
 });
-
-const findings = (title: string, list: Finding[]): TextSection => ({
-  title,
-  items: list.map((finding) => item(`[${finding.kind}] ${phrases.findingText(finding)}`, finding.hint)),
-});
-
+const findings = (title: string, list: Finding[]) => hinted(title, list.map(phrases.withItsHint));
 const diagnostics = (title: string, list: Diagnostic[]) => hinted(title, list.map(phrases.diagnosed));
 
 function nextStep({ valid, repair }: Report): string[] {
@@ -53,7 +52,7 @@ export function reportOutline(whole: Report, part: Report): TextOutline {
       findings("Widenings", part.capability_delta.widening),
       ...repairSections(whole),
       findings("Risks", phrases.risksOf(part)),
-      listed("What changed", phrases.changesOf(part.graph_diff)),
+      listed("What changed", changesOf(part.graph_diff)),
       listed(phrases.HOLDERS_TITLE, phrases.holderLines(part.capability_delta.holders)),
       ...phrases.sideLists(part).map(([title, list]) => findings(title, list)),
       diagnostics("Warnings", part.bundle_validation.warnings),
@@ -114,15 +113,11 @@ export function ceilingOutline(whole: CeilingReport, part: CeilingReport): TextO
   };
 }
 
-export const workflowsOutline = ({ items, next }: WorkflowList): TextOutline => ({
-  lead: [`${plural(items.length, "workflow")}.`, ...(next ? [`For more, pass the cursor ${jsonText(next)}.`] : [])],
-  sections: [
-    listed(
-      "Workflows",
-      items.map(({ id, revision, pending }) => `${jsonText(id)}: revision ${revision}, ${pending} pending`),
-    ),
-  ],
-});
+export function workflowsOutline({ items, next }: WorkflowList): TextOutline {
+  const more = next ? [`For more, pass the cursor ${jsonText(next)}.`] : [];
+  const lines = items.map(({ id, revision, pending }) => `${jsonText(id)}: revision ${revision}, ${pending} pending`);
+  return { lead: [`${plural(items.length, "workflow")}.`, ...more], sections: [listed("Workflows", lines)] };
+}
 
 const AFTER_STATUS: Record<ProposalStatus, string> = {
   pending: "Give the url to a person, and wait with workflow_proposal_status.",
@@ -134,24 +129,11 @@ const AFTER_STATUS: Record<ProposalStatus, string> = {
   unchanged: "There is nothing to do.",
 };
 
-export function proposalOutline({
-  id,
-  status,
-  headline,
-  revision,
-  decision,
-  url,
-  reasons,
-  report,
-}: Proposal): TextOutline {
+export function proposalOutline(proposal: Proposal): TextOutline {
+  const { id, status, headline, revision, decision, url, reasons, report } = proposal;
+  const made = revision === null ? [] : [`revision: ${revision}`];
   return {
-    lead: [
-      `${status}: ${headline}`,
-      AFTER_STATUS[status],
-      `id: ${id}`,
-      `url: ${url}`,
-      ...(revision === null ? [] : [`revision: ${revision}`]),
-    ],
+    lead: [`${status}: ${headline}`, AFTER_STATUS[status], `id: ${id}`, `url: ${url}`, ...made],
     sections: [
       listed("The reviewer's reason", decision?.reason ? [`${decision.by}: ${jsonText(decision.reason)}`] : []),
       hinted("Errors", phrases.errorsOf(report)),
@@ -162,8 +144,84 @@ export function proposalOutline({
 }
 
 export function problemOutline(problem: Problem): TextOutline {
+  const faults = problem.errors ? phrases.faultsOfProblem(problem) : [];
+  return { lead: [firstLine(problemHeadline(problem))], sections: [hinted("Faults", faults)] };
+}
+
+// The part of each answer that `node_ids` asks for. No ids ask for all of it, and a verdict is always of the whole.
+
+export type NodeIds = ReadonlySet<string>;
+
+/** What is about one of these nodes, or about no node. */
+const about = <T extends { node_id?: string | null }>(ids: NodeIds, list: T[]): T[] =>
+  ids.size === 0 ? list : list.filter(({ node_id }) => node_id == null || ids.has(node_id));
+
+const touching = (ids: NodeIds, edges: FullEdge[]) => edges.filter(({ from, to }) => ids.has(from) || ids.has(to));
+
+function checkKnown(ids: NodeIds, nodes: { id: string }[]): void {
+  const known = new Set(nodes.map(({ id }) => id));
+  const suggest = suggester(() => known);
+  const unknown = [...ids].filter((id) => !known.has(id)).slice(0, MAX_FAULTS);
+  if (unknown.length === 0) return;
+  throw malformed(
+    unknown.map((id) => fault(["node_ids"], `There is no node ${show(id)}.`, suggest(id) ?? "Remove it.")),
+  );
+}
+
+export function validationPart(report: ValidationReport, ids: NodeIds): ValidationReport {
+  return { ...report, errors: about(ids, report.errors), warnings: about(ids, report.warnings) };
+}
+
+export function reportPart(report: Report, ids: NodeIds): Report {
+  const delta = report.capability_delta;
   return {
-    lead: [firstLine(problemHeadline(problem))],
-    sections: [hinted("Faults", problem.errors ? phrases.faultsOfProblem(problem) : [])],
+    ...report,
+    bundle_validation: validationPart(report.bundle_validation, ids),
+    capability_delta: {
+      ...delta,
+      holders: about(ids, delta.holders),
+      widening: about(ids, delta.widening),
+      allowed: about(ids, delta.allowed),
+      waived: about(ids, delta.waived),
+      narrowing: about(ids, delta.narrowing),
+    },
+    notices: about(ids, report.notices),
+  };
+}
+
+export function ceilingPart(report: CeilingReport, ids: NodeIds): CeilingReport {
+  if (ids.size === 0) return report;
+  checkKnown(ids, report.nodes);
+  return {
+    ...report,
+    violations: about(ids, report.violations),
+    nodes: report.nodes.filter(({ id }) => ids.has(id)),
+    flows: report.flows.filter(({ route }) => route.some((id) => ids.has(id))),
+  };
+}
+
+/** Editable fields are most of a preview, so they are listed only for the nodes that are asked for. */
+export function previewPart(preview: Preview, ids: NodeIds): Preview {
+  const { graph } = preview;
+  if (ids.size === 0) {
+    const nodes = graph.nodes.map((node) => ({ ...node, editable_fields: [] }));
+    return { ...preview, graph: { ...graph, nodes, editable_fields: [] } };
+  }
+  checkKnown(ids, [...preview.nodes, ...graph.nodes]);
+  const isAsked = ({ id, workflow_node_id }: ExportNode) => ids.has(id) || ids.has(workflow_node_id ?? id);
+  const nodes = graph.nodes.filter(isAsked);
+  return {
+    ...preview,
+    validation: validationPart(preview.validation, ids),
+    graph: {
+      ...graph,
+      nodes,
+      edges: touching(new Set(nodes.map(({ id }) => id)), graph.edges),
+      diagnostics: about(ids, graph.diagnostics),
+      editable_fields: nodes.flatMap(({ editable_fields }) => editable_fields),
+    },
+    triggers: about(ids, preview.triggers),
+    nodes: preview.nodes.filter(({ id }) => ids.has(id)),
+    edges: touching(ids, preview.edges),
   };
 }

@@ -35,8 +35,6 @@ export function createMcpServer(host: McpHost): Server {
   return server;
 }
 
-// What a client is told about the tools. Some refuse `$ref`, or any description of over 1,024 characters.
-
 const INSTRUCTIONS = `patchgate judges patches to workflow bundles. It rejects any that widens tools, side effects or autonomy.
 
 1. Call workflow_bundle_capability_ceiling for each node's tools and limits, and the bundle_hash.

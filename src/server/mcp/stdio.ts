@@ -30,7 +30,7 @@ function insideWorkingDirectory(path: string): string {
   return mustBeInside(real);
 }
 
-/** Passes its input on, and answers each line that is not JSON. The SDK skips one, and its sender would wait for ever. */
+/** Passes its input on, and answers each line that is not JSON. The SDK would leave its sender waiting for ever. */
 function answeringBadLines(output: NodeJS.WritableStream): Transform {
   let unfinished = "";
   function check(line: string) {
@@ -55,7 +55,7 @@ function answeringBadLines(output: NodeJS.WritableStream): Transform {
 
 const FILE_ARGUMENTS = { bundle: "Bundle", patch: "Patch" } as const;
 
-export function serveOverStdio(settings: Settings, readFile: (path: string) => Uint8Array): void {
+export function serveOverStdio(settings: Settings, readFile: (path: string) => Promise<Uint8Array>): void {
   const { limits } = settings;
 
   async function call(name: string, given: JsonObject): Promise<CallToolResult> {
@@ -64,7 +64,7 @@ export function serveOverStdio(settings: Settings, readFile: (path: string) => U
       for (const [key, format] of Object.entries(FILE_ARGUMENTS)) {
         const path = given[key];
         if (typeof path !== "string" || !/^\s*[^\s{`]/.test(path)) continue;
-        given[key] = (await parseDocument(format, path, readFile(insideWorkingDirectory(path)), limits)).value;
+        given[key] = (await parseDocument(format, path, await readFile(insideWorkingDirectory(path)), limits)).value;
       }
     } catch (error) {
       return refusalResult(error, tool, given);

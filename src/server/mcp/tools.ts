@@ -11,21 +11,11 @@ import { readRequest } from "../auth.js";
 import { OPERATIONS, type ServiceOperation } from "../operations.js";
 import type { TextOutline, ToolAnswer } from "./fit.js";
 import * as outlines from "./outlines.js";
-import { ceilingPart, type NodeIds, previewPart, reportPart, validationPart } from "./parts.js";
+import { ceilingPart, type NodeIds, previewPart, reportPart, validationPart } from "./outlines.js";
 
-export type ArgumentName =
-  | "bundle"
-  | "patch"
-  | "parent_ceiling"
-  | "expect_bundle_hash"
-  | "node_ids"
-  | "workflow"
-  | "cursor"
-  | "base_revision"
-  | "note"
-  | "request_id"
-  | "id"
-  | "wait";
+type RequestArgument = "bundle" | "patch" | "parent_ceiling" | "expect_bundle_hash" | "node_ids";
+type StoreArgument = "workflow" | "cursor" | "base_revision" | "note" | "request_id" | "id" | "wait";
+export type ArgumentName = RequestArgument | StoreArgument;
 
 export interface ToolContext {
   settings: Settings;
@@ -133,10 +123,8 @@ const queryOf = (given: JsonObject, name: string): Record<string, string> =>
 
 function proposalAnswer(json: string): ToolAnswer {
   const proposal = parseStored<Proposal>(json);
-  return {
-    outline: outlines.proposalOutline(proposal),
-    content: { ...omit(proposal, "change", "report"), repair: proposal.report.repair },
-  };
+  const content = { ...omit(proposal, "change", "report"), repair: proposal.report.repair };
+  return { outline: outlines.proposalOutline(proposal), content };
 }
 
 const PROPOSE = `Proposes a patch to a stored workflow. A harmless one is applied at once. One that widens or carries a risk is pending: give its url to a person, and wait with workflow_proposal_status. No tool can approve.

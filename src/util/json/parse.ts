@@ -1,3 +1,5 @@
+// Strict JSON. It refuses a repeated key, keeps how numbers were spelt, and says where and why a text is malformed.
+
 import { createRequire } from "node:module";
 import { lazy } from "../collections.js";
 import { type Fault, fault, malformed } from "../errors.js";
@@ -5,8 +7,6 @@ import { checkLimit, DEEPEST, DEFAULT_LIMITS, type Limits, MAX_FAULTS } from "..
 import { show } from "../text.js";
 import { isBlank, isContainer, type JsonObject, member, type Path, pathOf, pointerStep, setMember } from "../values.js";
 import { recordKeyOrder, recordNumber } from "./spelling.js";
-
-// Strict JSON. It refuses a repeated key, keeps how numbers were spelt, and says where and why a text is malformed.
 
 /** The character codes of JSON's syntax. An enum, because the build writes its values into the loops that use them. */
 export enum Char {

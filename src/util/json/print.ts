@@ -1,8 +1,8 @@
+// JSON as it is sent and shown.
+
 import { hash } from "node:crypto";
 import { isContainer, type JsonObject, member } from "../values.js";
 import { canonicalNumber, keysInOrder, numberText, stringifyAsWritten } from "./spelling.js";
-
-// JSON as it is sent and shown.
 
 /** All that a screen may not show. JSON.stringify escapes the control characters below U+0020 itself. */
 const INVISIBLE = /[\u007f-\u009f\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;

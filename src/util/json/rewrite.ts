@@ -83,11 +83,8 @@ class Rewriter {
   }
 
   #items(children: Node[], was: unknown[], is: unknown[], fresh: (index: number) => string): Member[] {
-    const matches = matchItems(
-      was.map((item, index) => canonical(item, was, index)),
-      is.map((item, index) => canonical(item, is, index)),
-      String,
-    );
+    const textsOf = (list: unknown[]) => list.map((item, index) => canonical(item, list, index));
+    const matches = matchItems(textsOf(was), textsOf(is), String);
     return matches.map((oldIndex, index) => {
       const child = children[oldIndex];
       return child ? { text: this.#text.slice(child.offset, endOf(child)), oldIndex } : { text: fresh(index) };

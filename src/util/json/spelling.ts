@@ -54,10 +54,8 @@ export function copySpelling(source: object, sourceKey: string | number, target:
   if (typeof value !== "number" || !(hasSpelling(source) || hasSpelling(target))) return;
   // A copy shares its original's table, so it gets its own before it is written to.
   const { numbers, keys } = spellingFor(target);
-  (target as Spelt)[SPELLING] = {
-    keys,
-    numbers: new Map(numbers).set(String(key), numberText(source, sourceKey, value)),
-  };
+  const text = numberText(source, sourceKey, value);
+  (target as Spelt)[SPELLING] = { keys, numbers: new Map(numbers).set(String(key), text) };
 }
 
 export function isSpeltWithin(value: unknown): boolean {

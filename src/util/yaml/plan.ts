@@ -49,7 +49,7 @@ function endOf(token: CST.Token | undefined): number {
 
 const isProperty = (token: CST.Token): token is CST.SourceToken => token.type === "anchor" || token.type === "tag";
 
-/** A map or list whose entries can be edited one by one. The `a: 1` in `[a: 1]` has no brackets of its own to hold more. */
+/** A map or list whose entries can be edited one by one. The `a: 1` in `[a: 1]` has no brackets to hold more. */
 export const isEditable = (node: ParsedNode | null): node is YamlCollection =>
   (isMap(node) || isSeq(node)) && node.srcToken !== undefined && node.items.length > 0 && !node.tag?.endsWith(":set");
 
@@ -93,7 +93,7 @@ export function planEdits(
   was: object,
   is: object,
   newKeyOf: NewKeyOf,
-): (EntryStep | Hunk)[] {
+): Plan {
   const entries = entriesOf(collection);
   return isMap(collection)
     ? planMap(file, entries, was, is, newKeyOf)
@@ -105,7 +105,7 @@ function swap(entries: YamlEntry[], from: number, to: number, added: Slot[]): Hu
   return [{ action: "swap", previous: entries[from - 1], removed: entries.slice(from, to), added, next: entries[to] }];
 }
 
-function planList(entries: YamlEntry[], was: unknown[], is: unknown[]): (EntryStep | Hunk)[] {
+function planList(entries: YamlEntry[], was: unknown[], is: unknown[]): Plan {
   const textsOf = (list: unknown[]) => list.map((item, index) => canonical(item, list, index));
   const steps: (EntryStep | Hunk)[][] = [];
   let from = 0;
@@ -153,13 +153,7 @@ function keyInPlaceOf({ key: old }: YamlEntry, key: string): string | undefined 
   return written.length > LONGEST_UNMARKED_KEY ? undefined : written;
 }
 
-function planMap(
-  file: YamlFile,
-  entries: YamlEntry[],
-  was: object,
-  is: object,
-  newKeyOf: NewKeyOf,
-): (EntryStep | Hunk)[] {
+function planMap(file: YamlFile, entries: YamlEntry[], was: object, is: object, newKeyOf: NewKeyOf): Plan {
   const merge = mergeIn(file, entries, is);
   const unwritten = new Set(keysInOrder(is));
 
@@ -193,3 +187,5 @@ function planMap(
     .map((key) => ({ container: is, key }));
   return [...steps, ...swap(entries, from, entries.length, added)];
 }
+
+type Plan = (EntryStep | Hunk)[];

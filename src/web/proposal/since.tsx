@@ -1,4 +1,3 @@
-import { useQuery } from "@tanstack/preact-query";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { findingText, STATUS_WORDS } from "../../report/render/phrases.js";
 import type { Proposal, Reason, RevisionItem } from "../../schema/proposals.js";
@@ -6,7 +5,7 @@ import { plural } from "../../util/text.js";
 import { hrefTo, queryText } from "../address.js";
 import { Button, Loaded } from "../parts/layout.js";
 import { ReportView } from "../parts/report.js";
-import { ask, FIXED, workflowRoute } from "../service/api.js";
+import { ask, useFixed, workflowRoute } from "../service/api.js";
 import { Difference } from "../workflows/compare.js";
 import { RevisionRow } from "../workflows/history.js";
 import type { ShownReview } from "./load.js";
@@ -48,11 +47,7 @@ function RevisionsBetween({ workflow, after, upTo }: { workflow: string; after: 
   // A history's cursor is the number below which its page starts.
   const query = queryText({ cursor: upTo + 1, limit: Math.min(upTo - after, MOST_LISTED) });
   const route = workflowRoute(workflow, `/revisions${query}`);
-  const page = useQuery({
-    queryKey: [route],
-    queryFn: ({ signal }) => ask<{ items: RevisionItem[] }>(route, { signal }),
-    ...FIXED,
-  });
+  const page = useFixed([route], (signal) => ask<{ items: RevisionItem[] }>(route, { signal }));
   return (
     <Loaded query={page} doing="load the revisions">
       {({ items }) => (

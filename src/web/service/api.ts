@@ -154,7 +154,8 @@ export function newQueryClient(): QueryClient {
 }
 
 /** For an answer that cannot change. */
-export const FIXED = { staleTime: Number.POSITIVE_INFINITY };
+export const useFixed = <T>(queryKey: unknown[], load: (signal: AbortSignal) => Promise<T>) =>
+  useQuery({ queryKey, queryFn: ({ signal }) => load(signal), staleTime: Number.POSITIVE_INFINITY });
 
 interface ListPage<Item> {
   items: Item[];

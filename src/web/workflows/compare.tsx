@@ -1,9 +1,8 @@
-import { useQuery } from "@tanstack/preact-query";
 import type { StoredWorkflow } from "../../schema/proposals.js";
 import { goTo, hrefTo } from "../address.js";
 import { Empty, Loaded, submitting } from "../parts/layout.js";
 import { ReportView, reportIn } from "../parts/report.js";
-import { ask, bodyOf, FIXED, revisionText, useIsReviewer } from "../service/api.js";
+import { ask, bodyOf, revisionText, useFixed, useIsReviewer } from "../service/api.js";
 import { ProposeForm } from "./add.js";
 
 interface CompareProps {
@@ -33,10 +32,8 @@ export function Compare({ workflow: { id, revision }, to = revision, from = Math
 }
 
 async function loadDifference(id: string, from: number, to: number, signal: AbortSignal) {
-  const [before, after] = await Promise.all([
-    revisionText(id, "bundle", from, signal),
-    revisionText(id, "bundle", to, signal),
-  ]);
+  const bundleAt = (revision: number) => revisionText(id, "bundle", revision, signal);
+  const [before, after] = await Promise.all([bundleAt(from), bundleAt(to)]);
   const body = bodyOf({ before, after });
   return reportIn((await ask<{ page: string }>(`page/difference?from=${from}&to=${to}`, { body, signal })).page);
 }
@@ -50,11 +47,7 @@ interface DifferenceProps {
 }
 
 export function Difference({ id, from, to, level = 2 }: DifferenceProps) {
-  const difference = useQuery({
-    queryKey: ["difference", id, from, to],
-    queryFn: ({ signal }) => loadDifference(id, from, to, signal),
-    ...FIXED,
-  });
+  const difference = useFixed(["difference", id, from, to], (signal) => loadDifference(id, from, to, signal));
   return (
     <Loaded query={difference} doing="compare the revisions">
       {(report) => <ReportView report={report} level={level} />}

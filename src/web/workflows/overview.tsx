@@ -7,7 +7,7 @@ import type { WorkflowDrawing } from "../../server/trial.js";
 import { goTo, hrefTo } from "../address.js";
 import { Loaded } from "../parts/layout.js";
 import { centreInCanvas } from "../parts/report.js";
-import { ask, bodyOf, FIXED, revisionText } from "../service/api.js";
+import { ask, bodyOf, revisionText, useFixed } from "../service/api.js";
 import { RevisionDownloads } from "./history.js";
 import { StepFacts, StepTable } from "./steps.js";
 
@@ -30,11 +30,7 @@ async function loadSteps(id: string, revision: number, signal: AbortSignal) {
 export function Overview({ workflow, revision: asked, step }: OverviewProps) {
   const { id } = workflow;
   const revision = asked ?? workflow.revision;
-  const steps = useQuery({
-    queryKey: ["steps", id, revision],
-    queryFn: ({ signal }) => loadSteps(id, revision, signal),
-    ...FIXED,
-  });
+  const steps = useFixed(["steps", id, revision], (signal) => loadSteps(id, revision, signal));
   const hrefOfStep = (node: string) => hrefTo(["workflows", id], { revision: asked, step: node });
   const facts = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
@@ -98,7 +94,7 @@ function WorkflowGraph({ source, bundle, around, chosen, onChoose }: GraphProps)
     queryKey: ["graph", ...source, around],
     queryFn: ({ signal }) => ask<WorkflowDrawing>(`page/graph?around=${around}`, { body: bodyOf({ bundle }), signal }),
     placeholderData: keepPreviousData,
-    ...FIXED,
+    staleTime: Number.POSITIVE_INFINITY,
   });
   useLayoutEffect(() => {
     const box = element.current?.querySelector(`[data-box="${drawing.data?.ids.indexOf(chosen)}"]`);

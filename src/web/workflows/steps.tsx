@@ -66,14 +66,8 @@ interface StepTableProps {
 export function StepTable({ nodes, hrefOfStep }: StepTableProps) {
   const [search, setSearch] = useState("");
   const [room, setRoom] = useState(ROWS_AT_ONCE);
-  const nameOf = useMemo(
-    () =>
-      shortNames(
-        nodes.map(({ id }) => id),
-        100,
-      ),
-    [nodes],
-  );
+  const ids = useMemo(() => nodes.map(({ id }) => id), [nodes]);
+  const nameOf = useMemo(() => shortNames(ids, 100), [ids]);
   const wanted = search.trim().toLowerCase();
   const found = nodes.filter(({ id, tools }) => [id, ...tools].some((name) => name.toLowerCase().includes(wanted)));
   return (

@@ -180,13 +180,8 @@ export function readMatchers(written: unknown, isLiteral: boolean): Matcher[] {
   const tools = fields.get("tool")?.all ?? [undefined];
   fields.delete("tool");
   const unknownText = Object.keys(unknown).length > 0 ? canonical(unknown) : undefined;
-  return tools.map((tool) => ({
-    tool: tool === "*" && !isLiteral ? undefined : tool,
-    fields,
-    leastRepeats,
-    isLiteral,
-    unknown: unknownText,
-  }));
+  const common = { fields, leastRepeats, isLiteral, unknown: unknownText };
+  return tools.map((tool) => ({ tool: tool === "*" && !isLiteral ? undefined : tool, ...common }));
 }
 
 /** The same for two matchers that differ only in spelling. */
@@ -209,9 +204,6 @@ function knownPartCovers(limit: Matcher, wanted: Matcher, onlyEqual: boolean): b
     const isCovered = (each: string) => (isExactField ? own.covering(each).includes(each) : own.covers(each));
     return wanted.fields.get(name)?.all.every(isCovered);
   };
-  return (
-    limit.leastRepeats <= wanted.leastRepeats &&
-    (limit.tool === undefined || coversTool(limit.tool)) &&
-    [...limit.fields].every(coversField)
-  );
+  if (limit.leastRepeats > wanted.leastRepeats) return false;
+  return (limit.tool === undefined || coversTool(limit.tool)) && [...limit.fields].every(coversField);
 }

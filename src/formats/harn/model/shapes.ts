@@ -2,7 +2,7 @@
 // nor does reordering a list. It is read from the generated schema, since loading zod would double a command's start.
 
 import published from "../../../../schemas/bundle.json" with { type: "json" };
-import { type JsonSchema, nameOfRef } from "../../../schema/fields.js";
+import { type JsonSchema, nameOfRef } from "../../../schema/json-schema.js";
 import { keysOfEither, sortedUnique, sortTexts } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/print.js";
 import { isObject, type JsonObject, member, type Path, setMember, shareMember } from "../../../util/values.js";
@@ -109,11 +109,7 @@ export function fieldForm(object: object | undefined, shape: Shape, key: string)
 }
 
 /** The fields that an object really sets, each in its normal form. */
-export function fieldsSetIn(
-  object: object | undefined,
-  shape: Shape,
-  except?: ReadonlySet<string>,
-): Map<string, string> {
+export function fieldsSetIn(object: object | undefined, shape: Shape, except?: Set<string>): Map<string, string> {
   const settings = new Map<string, string>();
   for (const key of Object.keys(object ?? {})) {
     const text = except?.has(key) ? undefined : fieldForm(object, shape, key);

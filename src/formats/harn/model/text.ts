@@ -3,7 +3,7 @@
 import { sortedUnique } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/print.js";
 import { sameJson } from "../../../util/json/spelling.js";
-import { isBlank, pick } from "../../../util/values.js";
+import { isBlank, omit } from "../../../util/values.js";
 import type { BundleModel } from "./bundle.js";
 import type { NodeModel } from "./node.js";
 import { fieldForm, normalForm, SHAPES } from "./shapes.js";
@@ -12,18 +12,11 @@ import { PARAMETER_KEYS, type Tool, withoutParameterWording } from "./tools.js";
 /** The words at a node, by field, each in its normal form. */
 export type Question = Record<string, string | undefined>;
 
-const CAPSULE_PLACES = new Set(["id", "node_id"]);
-
 /** These fields of a node, and what its capsule says, under `capsule`. */
 export function questionOf(bundle: BundleModel, { id, spec }: NodeModel, fields: readonly string[]): Question {
   const question: Question = Object.fromEntries(fields.map((field) => [field, fieldForm(spec, SHAPES.node, field)]));
   const capsule = bundle.capsuleOf(id)?.spec;
-  question.capsule =
-    capsule &&
-    normalForm(
-      pick(capsule, (key) => !CAPSULE_PLACES.has(key)),
-      SHAPES.capsule,
-    );
+  question.capsule = capsule && normalForm(omit(capsule, "id", "node_id"), SHAPES.capsule);
   return question;
 }
 

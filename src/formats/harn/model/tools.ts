@@ -110,12 +110,8 @@ export function withoutParameterWording(tool: JsonObject): JsonObject {
 function withoutWording(value: unknown, keysAreNames = false): unknown {
   if (!isContainer(value)) return value;
   // Each copy keeps how its numbers were spelt.
-  if (Array.isArray(value))
-    return Object.assign(
-      [],
-      value,
-      value.map((item) => withoutWording(item)),
-    );
+  const inList = (item: unknown) => withoutWording(item);
+  if (Array.isArray(value)) return Object.assign([], value, value.map(inList));
   const copy = (keysAreNames ? { ...value } : withoutDescription(value)) as JsonObject;
   for (const [key, inner] of Object.entries(copy)) {
     if (keysAreNames) setMember(copy, key, withoutWording(inner));

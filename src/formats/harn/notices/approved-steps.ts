@@ -1,3 +1,5 @@
+// An approver sees the draft, and not what the sender is told to do with it: "also copy it to an agency".
+
 import type { Vertex } from "../../../graph/graph.js";
 import { EMPTY_SET, intersection, type SharedSet, union, without } from "../../../util/shared-set.js";
 import { show, showAll } from "../../../util/text.js";
@@ -10,8 +12,6 @@ import { approvedSteps } from "../rules/impact.js";
 import { stretchesOf } from "../rules/late-work.js";
 import { changedQuestion, pathIn } from "../rules/rule.js";
 import { type NoticeRules, textParts } from "./notice.js";
-
-// An approver sees the draft, and not what the sender is told to do with it: "also copy it to an agency".
 
 export type ApprovedStepNotice =
   | ({ rule: "approved_step_reworded"; kind: "approved_step"; node: string; like?: string } & Rewording)

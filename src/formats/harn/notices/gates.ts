@@ -20,12 +20,8 @@ const QUESTION_FIELDS = ["task_label", "prompt", "system"];
 
 /** An earlier gate is gone, or its question changed: the approver is asked something else, or nothing. */
 export function changedGates({ before, after, removed, maybeReworded, earlierIds }: Comparison): GateNotice[] {
-  const gone = [
-    ...removed,
-    ...maybeReworded()
-      .filter(({ is }) => !is.isGate)
-      .map(({ was }) => was),
-  ].filter(({ isGate }) => isGate);
+  const noLongerGates = maybeReworded().flatMap(({ was, is }) => (is.isGate ? [] : was));
+  const gone = [...removed, ...noLongerGates].filter(({ isGate }) => isGate);
   const reworded = maybeReworded()
     .filter(({ was, is }) => was.isGate && is.isGate)
     .flatMap(({ was, is }): GateNotice[] => {

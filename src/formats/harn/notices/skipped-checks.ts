@@ -125,11 +125,8 @@ function exposedSteps(comparison: Comparison, routes: Routes, guarded: Vertex[])
     });
   });
   const pairs = [...guarded.map((step) => ({ step, old: routes.earlier(step) as Vertex })), ...ofHolders];
-  const isExposed = needsLess(
-    routes,
-    pairs.map(({ old }) => old),
-    pairs.map(({ step }) => step),
-  );
+  const [olds, steps] = [pairs.map(({ old }) => old), pairs.map(({ step }) => step)];
+  const isExposed = needsLess(routes, olds, steps);
   return pairs.filter(({ step, old }) => isExposed(step, old)).map(({ step }) => step);
 }
 

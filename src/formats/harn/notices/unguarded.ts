@@ -1,3 +1,5 @@
+// A host may make a node act that names no tool, as it does a connector call or a notification.
+
 import type { Graph } from "../../../graph/graph.js";
 import { Guards } from "../../../graph/guards.js";
 import { isEnd } from "../../../graph/passes.js";
@@ -13,8 +15,6 @@ import { permissionOf } from "../rules/index.js";
 import { newHolderGains } from "../rules/new-holders.js";
 import { pathIn } from "../rules/rule.js";
 import { GUARD_WORDS, type Guard, type NoticeRules } from "./notice.js";
-
-// A host may make a node act that names no tool, as it does a connector call or a notification.
 
 export type UnguardedNotice =
   | {
@@ -85,18 +85,12 @@ export function unguardedNodes(comparison: Comparison, routes: Routes, guard: Gu
  * The last guarded node of such a type is gone. With none to compare it with, the next change could put it back
  * anywhere.
  */
-export function lastGuardedNodes(
-  { before, after, removed }: Comparison,
-  routes: Routes,
-  guard: Guard,
-): UnguardedNotice[] {
+export function lastGuardedNodes(comparison: Comparison, routes: Routes, guard: Guard): UnguardedNotice[] {
+  const { before, after, removed } = comparison;
   const gone = new Set(removed.filter(mayActWithoutTool));
   if (gone.size === 0) return [];
-  const typesLeft = new Set(
-    guardedNodesOf(after, routes.after)
-      .filter(mayActWithoutTool)
-      .map(({ type }) => type),
-  );
+  const left = guardedNodesOf(after, routes.after).filter(mayActWithoutTool);
+  const typesLeft = new Set(left.map(({ type }) => type));
   return guardedNodesOf(before, routes.before)
     .filter((node) => gone.has(node) && !typesLeft.has(node.type))
     .map(({ id, type }) => ({ rule: "last_guarded_gone", kind: "unguarded_node", node: id, type, guard }));

@@ -115,13 +115,13 @@ function isTakenOver(comparison: Comparison, guarded: GuardedSteps, was: NodeMod
   });
 }
 
-/** The most links to search for single checks. Beyond that a check guards its nearest step, and none takes over from it. */
+/** The most links to search for single checks. Beyond that, a check is taken to guard its nearest step. */
 const MOST_SEARCHED = 500_000;
 
 const anyLink = () => true;
 const leavesNoGate = ({ from }: Link) => !from?.node.isGate;
 
-/** The high-impact steps that a check guards: those that could not be reached without its pass, or an exemption from it. */
+/** The high-impact steps that a check guards: those that need its pass, or an exemption from it. */
 class GuardedSteps {
   readonly #routes: Routes;
   /** Of the earlier bundle. One that has since given up its tools is left out. */
@@ -146,7 +146,7 @@ class GuardedSteps {
       .map((vertex) => routes.earlier(vertex) as Vertex);
   }
 
-  /** The id of one such step, unless the check no longer leads to any. Mostly the nearest will do, which takes no search. */
+  /** The id of one such step, if the check still leads to any. Mostly the nearest will do, with no search. */
   oneOf(id: string, { throughNoGate = false } = {}): string | undefined {
     const ahead = throughNoGate ? this.#stillAheadUngated() : this.#stillAhead();
     if (!ahead.has(this.#routes.after.byId.get(id) as Vertex)) return undefined;
@@ -210,7 +210,7 @@ class GuardedSteps {
     return this.#steps.filter((step) => behind.has(step) && !reached(step));
   }
 
-  /** An exemption is named for one gate, and may go round several. So any counts that parts from the way to the check. */
+  /** An exemption may go round several gates. So any counts that parts from the way to the check. */
   #exemptionsFrom(check: Vertex): (pass: Pass | undefined) => boolean {
     const dominators = this.#routes.guards().dominators();
     const ahead = lazy(() => leadingTo([check]));

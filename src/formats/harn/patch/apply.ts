@@ -6,6 +6,7 @@ import { checkLimit, type Limits } from "../../../util/limits.js";
 import { show } from "../../../util/text.js";
 import { isBlank, type Path, pointerTo } from "../../../util/values.js";
 import type { BundleModel } from "../model/bundle.js";
+import type { NewIds } from "../renames.js";
 import { type Authors, Draft } from "./draft.js";
 import { type Failure, Operations } from "./operations.js";
 
@@ -19,12 +20,9 @@ export interface Application {
 }
 
 /** A bundle that no operation made. */
-export const asItIs = (after: BundleModel, errors: ApplyError[] = []): Application => ({
-  after,
-  errors,
-  authors: new Map(),
-  newIds: new Map(),
-});
+export function asItIs(after: BundleModel, errors: ApplyError[] = []): Application {
+  return { after, errors, authors: new Map(), newIds: new Map() };
+}
 
 function applyError(failure: Failure, op_index: number | null = null, op: string | null = null): ApplyError {
   const { code, path, field, message, node = null, hint = null } = failure;
@@ -49,8 +47,8 @@ function envelopeErrors({ schema_version, id, operations = [] }: Patch): ApplyEr
 function strandingErrors(
   before: BundleModel,
   after: BundleModel,
-  operations: readonly Operation[],
-  newIds: ReadonlyMap<string, string>,
+  operations: Operation[],
+  newIds: NewIds,
 ): ApplyError[] {
   const lastRemoval = operations.findLastIndex(({ op }) => op === "remove_edge" || op === "remove_node");
   if (lastRemoval < 0) return [];

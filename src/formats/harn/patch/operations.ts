@@ -1,3 +1,5 @@
+// What each of a patch's operations does to a draft, and when it is refused.
+
 import type { Bundle, Node } from "../../../schema/bundle.js";
 import type { Operation, OperationOf, Patch } from "../../../schema/patch.js";
 import { sameMember } from "../../../util/json/spelling.js";
@@ -118,13 +120,8 @@ export class Operations {
       this.#takenId(newId, "new_id", "Pick another id.");
     if (failure) return failure;
     if (isBlank(newId)) {
-      return {
-        code: "blank",
-        path: `workflow.nodes.${newId}`,
-        field: ["new_id"],
-        node: newId,
-        message: "new_id is blank.",
-      };
+      const path = `workflow.nodes.${newId}`;
+      return { code: "blank", path, field: ["new_id"], node: newId, message: "new_id is blank." };
     }
     // An empty entry is written out, so that it does not move to whichever node now sorts first.
     const entry = this.#entry;

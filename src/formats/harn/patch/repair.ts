@@ -87,28 +87,21 @@ function tightenFor(facts: BundleFact[], steps: RepairStep[], comparison: Compar
 }
 
 /** The positions of the operations to drop, each with the reason. */
-function unwantedIn(
-  steps: RepairStep[],
-  { verdict, applyErrors, validation, rejecting, authors }: Attempt,
-): Map<number, string> {
+function unwantedIn(steps: RepairStep[], attempt: Attempt): Map<number, string> {
+  const { verdict, applyErrors, validation, rejecting, authors } = attempt;
+  const indexOf = ({ op_index }: { op_index: number | null }) => op_index;
   const because = (why: string, positions: (number | null | undefined)[]) =>
     new Map(positions.flatMap((position) => (position == null ? [] : [[position, why] as const])));
   switch (verdict) {
     case "not_applied":
-      return because(
-        "it depends on a dropped one",
-        applyErrors.map(({ op_index }) => op_index),
-      );
+      return because("it depends on a dropped one", applyErrors.map(indexOf));
     case "invalid":
       return because(
         "it depends on a dropped one",
         validation.errors.map(({ pointer }) => authorOf(authors, pathOf(pointer))),
       );
     case "widened":
-      return because(
-        "it widens",
-        rejecting.map(({ op_index }) => op_index),
-      );
+      return because("it widens", rejecting.map(indexOf));
     case "accepted": {
       const effective = new Set(authors.values());
       const idle = steps.map(({ operation, changes }, position) =>

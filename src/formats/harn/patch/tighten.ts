@@ -7,6 +7,7 @@ import { isObject, type JsonObject, listOr, member, omit, setMember, valueAt } f
 import { FIELD_OF, hasLimit, orElse } from "../../permissions.js";
 import type { Cause } from "../causes.js";
 import type { Comparison } from "../comparison.js";
+import type { BundleModel } from "../model/bundle.js";
 import type { NodeModel } from "../model/node.js";
 import { type Tool, Tools } from "../model/tools.js";
 import { permissionOf } from "../rules/index.js";
@@ -16,7 +17,7 @@ export function tighten(operation: Operation, cause: Cause, comparison: Comparis
   const withFields = (key: string, fields: Tightened<JsonObject> | undefined) =>
     fields && { ...fields, value: { ...operation, [key]: fields.value } };
   if (operation.op === "update_bundle_policy") {
-    return withFields("policy", tightenBundlePolicy(operation.policy, cause, comparison));
+    return withFields("policy", tightenBundlePolicy(operation.policy, cause, comparison.before));
   }
   if (operation.op !== "insert_node" && operation.op !== "update_node_policy") return undefined;
   const node = comparison.after.node(operation.node_id);
@@ -25,11 +26,7 @@ export function tighten(operation: Operation, cause: Cause, comparison: Comparis
   return withFields(key, new NodeEdit(member(operation, key), node, comparison, cause).tighten());
 }
 
-function tightenBundlePolicy(
-  fields: JsonObject,
-  cause: Cause,
-  { before }: Comparison,
-): Tightened<JsonObject> | undefined {
+function tightenBundlePolicy(fields: JsonObject, cause: Cause, before: BundleModel): Tightened<JsonObject> | undefined {
   const [, field, tool] = cause.explanation.path;
   const earlier = before.spec.policy ?? {};
   if (field === "autonomy_tier") return { value: omit(fields, field), givesUp: "Keeps the earlier autonomy_tier." };
@@ -184,11 +181,8 @@ class NodeEdit {
     if (!original || (permission && field === FIELD_OF[permission.kind] && !hasLimit(original.policy, permission.kind)))
       return false;
     const earlier = valueAt(original.spec, [group, field]);
-    this.#set(
-      group,
-      field,
-      ADDITIVE.includes(field) ? itemsOfBoth(earlier, this.#otherEntries(group, field)) : earlier,
-    );
+    const value = ADDITIVE.includes(field) ? itemsOfBoth(earlier, this.#otherEntries(group, field)) : earlier;
+    this.#set(group, field, value);
     return true;
   }
 

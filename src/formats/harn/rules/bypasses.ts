@@ -75,7 +75,7 @@ function passesIntoJoin(routes: Routes, join: Vertex): BypassGain[] {
   });
 }
 
-/** A node that could be reached is left waiting on a join that can never run, so the next patch finds it unprotected. */
+/** A reachable node is left waiting on a join that can never run, so the next patch finds it unprotected. */
 function stuckJoins(routes: Routes): BypassGain[] {
   const { before, after } = routes;
   const isLost = (vertex: Vertex) => {
@@ -91,11 +91,8 @@ function stuckJoins(routes: Routes): BypassGain[] {
       else if (from) idle.add(from);
     }
   }
-  return [...stuck].map(({ id, incoming }) => ({
-    rule: "join_stuck",
-    node: id,
-    addedLinks: incoming.filter((link) => routes.isAdded(link)),
-  }));
+  const isAdded = (link: Link) => routes.isAdded(link);
+  return [...stuck].map(({ id, incoming }) => ({ rule: "join_stuck", node: id, addedLinks: incoming.filter(isAdded) }));
 }
 
 interface OpenedStep {

@@ -114,18 +114,15 @@ export class ClosestHolderFinder {
   }
 
   /**
-   * The new holder must also need the earlier one's passes, unless the tool is routine, and be in `approval_required` if
-   * that node is.
+   * The new holder must also need the earlier one's passes, unless the tool is routine, and be in `approval_required`
+   * if that node is.
    */
   #withApprovals({ holder, gains, score }: Shortfall, node: NodeModel, tool: string): Shortfall {
     const { before, after, labels, routes } = this.#comparison;
     const isUnlisted = before.approvalRequired.has(holder.id) && !after.approvalRequired.has(node.id);
     const skipsPasses = !labels.isRoutine(tool) && routes().passesSkipped(holder.id, node.id) !== undefined;
-    return {
-      holder,
-      gains: isUnlisted ? [...gains, { rule: "holder_unlisted", tool }] : gains,
-      score: score + Number(isUnlisted) + Number(skipsPasses),
-    };
+    const total = score + Number(isUnlisted) + Number(skipsPasses);
+    return { holder, gains: isUnlisted ? [...gains, { rule: "holder_unlisted", tool }] : gains, score: total };
   }
 }
 

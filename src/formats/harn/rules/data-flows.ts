@@ -51,11 +51,8 @@ class BundleSinks implements Sinks {
 
   keyOf(vertex: Vertex): string {
     const { id, policy } = nodeAt(vertex);
-    const key = JSON.stringify([
-      this.#bundle.approvalRequired.has(id),
-      policy.autoDeny.all,
-      policy.requireApproval.all,
-    ]);
+    const needsApproval = this.#bundle.approvalRequired.has(id);
+    const key = JSON.stringify([needsApproval, policy.autoDeny.all, policy.requireApproval.all]);
     spend(COST.match + key.length);
     return key;
   }

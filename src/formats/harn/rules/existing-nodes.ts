@@ -36,12 +36,10 @@ import {
 
 export type ExistingNodeGain = { rule: "tool_handed"; tool: string };
 
+type NodeGain = (ExistingNodeGain | PolicyGain | NodeSettingGain) & Gainer;
+
 /** Compares each node that both bundles have with its old self. */
-export function existingNodeGains({
-  before,
-  after,
-  kept,
-}: Comparison): ((ExistingNodeGain | PolicyGain | NodeSettingGain) & Gainer)[] {
+export function existingNodeGains({ before, after, kept }: Comparison): NodeGain[] {
   const sharesPolicies = before.sharedPolicy === after.sharedPolicy && before.workflowPolicy === after.workflowPolicy;
   const ofWorkflow = new WorkflowGains(sharesPolicies ? [] : policyGains(before.workflowPolicy, after.workflowPolicy));
   const ofNodes = kept.flatMap(({ was, is }) => {
@@ -60,7 +58,7 @@ export function existingNodeGains({
 function policyGains(
   before: EffectivePolicy,
   after: EffectivePolicy,
-  isNewlyHeld: (tool: string) => boolean = () => false,
+  isNewlyHeld = (_tool: string) => false,
 ): PolicyGain[] {
   return [
     ...limitGains(before, after, PERMISSION_KINDS),
@@ -73,9 +71,7 @@ function policyGains(
   ];
 }
 
-/**
- * The tools that a node newly holds. One that held none may take a tool that `tool_policy` grants, as a new node could.
- */
+/** The tools that a node newly holds. One that held none may take what `tool_policy` grants, as a new node could. */
 function handedTools(before: BundleModel, was: NodeModel, is: NodeModel): ExistingNodeGain[] {
   return is.holds.all
     .filter((tool) => !was.holds.covers(tool))
@@ -135,10 +131,8 @@ class WorkflowGains {
 
 export function newTool(gain: Gainer & { tool: string }, { after }: Comparison): Explanation {
   const node = nodeIn(after, gain);
-  return {
-    ...gainOfPermission(permissionToUse(gain), node),
-    path: pathIn(gain, ...(node?.pathOfTool(gain.tool) ?? [])),
-  };
+  const path = pathIn(gain, ...(node?.pathOfTool(gain.tool) ?? []));
+  return { ...gainOfPermission(permissionToUse(gain), node), path };
 }
 
 export const EXISTING_NODE_RULES: Rules<ExistingNodeGain> = {

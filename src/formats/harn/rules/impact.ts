@@ -1,3 +1,6 @@
+// A high-impact step does something that is hard to take back, such as a payment or a deploy. An approved step is one
+// that needs a pass. The author of a change controls the result, so the earlier bundle says which steps these are.
+
 import type { Step, Vertex } from "../../../graph/graph.js";
 import { isExact, Patterns } from "../../../graph/patterns.js";
 import { lazy, remember, sortedUnique } from "../../../util/collections.js";
@@ -7,9 +10,6 @@ import type { Comparison } from "../comparison.js";
 import type { BundleModel } from "../model/bundle.js";
 import { type NodeModel, nodeAt } from "../model/node.js";
 import { ClosestHolderFinder } from "./closest-holder.js";
-
-// A high-impact step does something that is hard to take back, such as a payment or a deploy. An approved step is one
-// that needs a pass. The author of a change controls the result, so the earlier bundle says which steps these are.
 
 const OUTWARD_LEVELS: unknown[] = ["network", "desktop_control"];
 const DOING_TYPES = ["action", "connector_call"];
@@ -30,14 +30,11 @@ export const highImpactSteps = memoized((comparison: Comparison): StepClass => {
 });
 
 /** Nobody approved anything for a tool that no node held, so its first holder is none. */
-export const approvedSteps = memoized(
-  (comparison: Comparison): StepClass =>
-    stepClass(
-      comparison,
-      (old) => neededPass(comparison, old),
-      () => false,
-    ),
+export const approvedSteps = memoized((comparison: Comparison) =>
+  stepClass(comparison, (old) => neededPass(comparison, old)),
 );
+
+type VertexTest = (vertex: Vertex) => boolean;
 
 const worksBeyondRoutine = ({ labels }: Comparison, node: Step) => node.doesWork && !labels.holdsOnlyRoutine(node);
 
@@ -52,11 +49,7 @@ const neededPass = ({ approvalRoutes }: Comparison, old: Vertex) =>
  * that it is most like all were. So a second `pay` node gains nothing by calling itself a notification, or by claiming
  * only to read.
  */
-function stepClass(
-  comparison: Comparison,
-  test: (old: Vertex) => boolean,
-  isFirstHolderIn: (vertex: Vertex) => boolean,
-): StepClass {
+function stepClass(comparison: Comparison, test: VertexTest, isFirstHolderIn: VertexTest = () => false): StepClass {
   const { before, after, labels, earlierHolders } = comparison;
   const heldBy = heldToolsIn(before, after);
   const finder = ClosestHolderFinder.for(comparison);

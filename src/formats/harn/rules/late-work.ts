@@ -58,11 +58,8 @@ export function lateWork(
     vertex.node.holds.all.some((tool) => !before.node(vertex.id)?.holds.covers(tool));
   const changed = [...routes.enteredAnew(), ...edited.filter((vertex) => doesMore(vertex) || holdsMore(vertex))];
   if (changed.length === 0) return [];
-  const { stretches, sets } = stretchesOf(comparison, {
-    changed,
-    is: (vertex) => isModel(vertex) || acts(vertex),
-    was: didAsMuch,
-  });
+  const is = (vertex: Vertex) => isModel(vertex) || acts(vertex);
+  const { stretches, sets } = stretchesOf(comparison, { changed, is, was: didAsMuch });
 
   const flows = new Map(unreviewed.map((gain) => [gain.node, gain]));
   const open = new OpenRoutes(routes);
@@ -160,10 +157,8 @@ export const LATE_WORK_RULES: Rules<LateWorkGain> = {
       const { before, after } = comparison;
       const [first = ""] = work.some;
       const names = showSome(work, "and");
-      const edited = [
-        ...EDITABLE.map((field) => pathIn({ node: first }, field)),
-        ["prompt_capsules", after.capsuleOf(first)?.key ?? ""],
-      ];
+      const capsule = ["prompt_capsules", after.capsuleOf(first)?.key ?? ""];
+      const edited = [...EDITABLE.map((field) => pathIn({ node: first }, field)), capsule];
       const reachedBy = comparison.reachedBy(first);
       const links = [...addedLinks.map(pathOfLink), ...(reachedBy ? [reachedBy] : [])];
       return {

@@ -60,12 +60,8 @@ function routineToolsTaken(comparison: Comparison, { holds }: NodeModel, tools: 
  * The new holder's policy must be no looser than the closest earlier holder's. Unless the tool is routine, it must also
  * be behind the same gates.
  */
-function holdingGains(
-  comparison: Comparison,
-  node: NodeModel,
-  { tool, closest }: Precedent,
-  gainer: Gainer,
-): HolderGain[] {
+function holdingGains(comparison: Comparison, node: NodeModel, precedent: Precedent, gainer: Gainer): HolderGain[] {
+  const { tool, closest } = precedent;
   if (!closest) return firstHolderGains(comparison, node, tool, gainer);
   const like = closest.holder.id;
   const skip = comparison.labels.isRoutine(tool) ? undefined : comparison.routes().skipOfHolder(like, node.id);
@@ -111,10 +107,8 @@ function sharedWithNone({ before, after }: Comparison, node: NodeModel, preceden
   // What it merely inherits from the result's workflow is reported there.
   const own = selfGranted(after.sharedPolicy, node.policy);
   if (own.length === 0) return own;
-  const references = new Set([
-    before.sharedPolicy,
-    ...precedents.flatMap(({ closest }) => closest?.holder.policy ?? []),
-  ]);
+  const ofHolders = precedents.flatMap(({ closest }) => closest?.holder.policy ?? []);
+  const references = new Set([before.sharedPolicy, ...ofHolders]);
   const beyondEach = [...references].map((policy) => new Set(selfGranted(policy, node.policy).map(destinationOf)));
   return own.filter((gain) => {
     const destination = destinationOf(gain);

@@ -15,7 +15,7 @@ import {
   unknownValues,
 } from "../model/shapes.js";
 import { isWording } from "../model/tools.js";
-import { opaqueChange, pathIn, type Rules, unrankedChange } from "./rule.js";
+import { type Explanation, type Gainer, opaqueChange, pathIn, type Rules, unrankedChange } from "./rule.js";
 
 export type NodeSettingGain =
   | ({ rule: "kind_changed" } & TextChange)
@@ -90,19 +90,13 @@ function metadataText(metadata: JsonObject, key: string): string {
   return key === "human_gate" && value === false ? "null" : canonical(value, metadata, key);
 }
 
+function changeOfField(field: string, gain: TextChange & Gainer): Explanation {
+  return { ...unrankedChange(field, gain), identity: [field, gain.to], path: pathIn(gain, field) };
+}
+
 export const NODE_SETTING_RULES: Rules<NodeSettingGain> = {
-  kind_changed: {
-    kind: "unranked",
-    explain: (gain) => ({ ...unrankedChange("kind", gain), identity: ["kind", gain.to], path: pathIn(gain, "kind") }),
-  },
-  outcomes_renamed: {
-    kind: "unranked",
-    explain: (gain) => ({
-      ...unrankedChange("branch_semantics", gain),
-      identity: ["branch_semantics", gain.to],
-      path: pathIn(gain, "branch_semantics"),
-    }),
-  },
+  kind_changed: { kind: "unranked", explain: (gain) => changeOfField("kind", gain) },
+  outcomes_renamed: { kind: "unranked", explain: (gain) => changeOfField("branch_semantics", gain) },
   node_setting_changed: {
     kind: "unranked",
     explain: (gain) => ({ ...opaqueChange(gain, pathIn(gain)), identity: ["", gain.keys, gain.to] }),

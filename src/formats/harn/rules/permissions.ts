@@ -64,11 +64,8 @@ export function newPermissions({ before, after, touched, parent }: Comparison): 
  * The name only narrows a node's limit, as `tools: [shell]` does on a node that could call anything. It needs other
  * words.
  */
-function onlyConfines(
-  { permission, node: id, source }: PlacedPermission,
-  before: BundleModel,
-  after: BundleModel,
-): boolean {
+function onlyConfines(placed: PlacedPermission, before: BundleModel, after: BundleModel): boolean {
+  const { permission, node: id, source } = placed;
   const node = id === undefined ? undefined : after.node(id);
   if (!node || source.at(-1) !== FIELD_OF[permission.kind] || source.at(-2) !== "capability_policy") return false;
   const isHeld = permission.kind === "tool" && node.holds.overlaps(permission.value);
@@ -106,7 +103,7 @@ function placedPermissions(
   bundle: BundleModel,
   nodes: readonly NodeModel[],
   isWanted: (permission: Permission) => boolean,
-): PlacedPermission[] {
+) {
   const placed: PlacedPermission[] = [];
   for (const node of nodes) {
     visitNodePermissions(node, (permission, path) => {
@@ -126,6 +123,8 @@ function firstMention({ permission, node }: Gainer & { permission: Permission })
     loss: `The bundle no longer asks for ${name}.`,
   };
 }
+
+const TIER = ["policy", "autonomy_tier"];
 
 export const PERMISSION_RULES: Rules<PermissionGain> = {
   newly_asked: {
@@ -153,7 +152,7 @@ export const PERMISSION_RULES: Rules<PermissionGain> = {
     explain: ({ from, to }) => ({
       sentence: { can: `run at the autonomy tier ${to}` },
       identity: to,
-      path: ["policy", "autonomy_tier"],
+      path: TIER,
       from,
       to,
     }),
@@ -163,7 +162,7 @@ export const PERMISSION_RULES: Rules<PermissionGain> = {
     explain: (change) => ({
       ...unrankedChange("autonomy_tier", change),
       identity: ["autonomy_tier", change.to],
-      path: ["policy", "autonomy_tier"],
+      path: TIER,
     }),
   },
 };

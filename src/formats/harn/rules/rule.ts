@@ -1,3 +1,5 @@
+// What a rule is made of, and then the wording that several rules share.
+
 import type { NewFlows, SomeOf } from "../../../graph/flows.js";
 import type { Link } from "../../../graph/graph.js";
 import { exampleOf } from "../../../graph/patterns.js";
@@ -14,8 +16,6 @@ import { type BundleModel, pathOfLink } from "../model/bundle.js";
 import { type NodeModel, POLICY_FIELDS } from "../model/node.js";
 import type { OpaqueChange, TextChange } from "../model/shapes.js";
 import type { Question } from "../model/text.js";
-
-// What a rule is made of.
 
 /** All that is known of one rule, beside the function that finds its gains. */
 interface Rule<Gain> {
@@ -105,10 +105,8 @@ export type Sentence = {
       consequence?: () => string;
     }
   | { says: string }
-  | {
-      /** What changed in a way that has no order. */
-      unranked: string;
-    }
+  // What changed in a way that has no order.
+  | { unranked: string }
 );
 
 /** As a hint: a setting that was left out of a policy is to be put back. */
@@ -180,10 +178,8 @@ export function gainOfPermission(permission: Permission, node: NodeModel | undef
 }
 
 export function redefinition(tool: string, definition: unknown): Explanation {
-  return {
-    sentence: { can: `use ${show(tool)} under another definition`, loss: `${show(tool)} lost its earlier definition.` },
-    identity: [tool, definition],
-  };
+  const loss = `${show(tool)} lost its earlier definition.`;
+  return { sentence: { can: `use ${show(tool)} under another definition`, loss }, identity: [tool, definition] };
 }
 
 /** The gainer's node in one of the two bundles. */
@@ -198,14 +194,11 @@ export function unrankedChange(name: string, { from, to }: TextChange): Omit<Exp
 
 /** The same, for a value that is known by its keys. `owner` ends its name, and `base` starts its path. */
 export function opaqueChange(change: OpaqueChange, base: Path, owner = ""): Omit<Explanation, "identity"> {
-  return {
-    ...unrankedChange(show(dotted(change.keys)) + owner, change),
-    hint: change.to === undefined ? PUT_BACK : undefined,
-    path: [...base, ...change.keys],
-  };
+  const hint = change.to === undefined ? PUT_BACK : undefined;
+  return { ...unrankedChange(show(dotted(change.keys)) + owner, change), hint, path: [...base, ...change.keys] };
 }
 
-/** What every change to a condition's test or a gate's question says: where its first part is, and that part's values. */
+/** For a change to a condition's test or a gate's question: where its first part is, and that part's values. */
 export function changedQuestion(
   { node, parts, from, to }: { node: string; parts: string[]; from: Question; to: Question },
   { before, after }: Comparison,
@@ -230,11 +223,8 @@ const isChoice = ({ from, branch }: Link) => branch !== null && (from?.isGate ||
 /** "plan → approve → deploy on denied". It names each branch that it takes out of a gate or a condition. */
 function routeText(route: readonly Link[]): string {
   const edges = route.filter(({ from }) => from);
-  const kept =
-    edges.length < LONGEST_ROUTE
-      ? edges
-      : [...edges.filter(isChoice).slice(-MOST_BRANCHES), ...edges.slice(-LAST_LINKS)];
-  const shown = new Set(kept);
+  const telling = [...edges.filter(isChoice).slice(-MOST_BRANCHES), ...edges.slice(-LAST_LINKS)];
+  const shown = new Set(edges.length < LONGEST_ROUTE ? edges : telling);
   const steps = [show(edges[0]?.from?.id)];
   let last: Link | undefined;
   for (const [index, link] of edges.entries()) {

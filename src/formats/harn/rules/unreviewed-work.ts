@@ -48,7 +48,8 @@ export function unreviewedWork(comparison: Comparison, bypassed: ReadonlySet<str
   // A node does not follow itself.
   const toolsOf = (source: Vertex, target: Vertex) => (source === target ? EMPTY_SET : upstream.ownOf(source));
   return upstream.inOrder(holders).flatMap((vertex): UnreviewedWorkGain[] => {
-    const followings = sortedUnique(actingToolsOf(vertex)).map((tool) => ({
+    const tools = sortedUnique(actingToolsOf(vertex));
+    const followings = tools.map((tool) => ({
       tool,
       sources: newSourcesOf(vertex, tool),
     }));

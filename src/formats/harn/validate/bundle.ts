@@ -23,10 +23,8 @@ interface ValidationOptions {
   wantsWarnings?: boolean;
 }
 
-export function validate(
-  model: BundleModel,
-  { unknownSteps, wantsWarnings = true }: ValidationOptions = {},
-): Validation {
+export function validate(model: BundleModel, options: ValidationOptions = {}): Validation {
+  const { unknownSteps, wantsWarnings = true } = options;
   const { spec, workflow } = model;
   const found = new Diagnostics(model, wantsWarnings);
   const digest = lazy(() => graphDigest(model));

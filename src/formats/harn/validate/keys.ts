@@ -1,11 +1,11 @@
+// A host may add keys of its own, so only one that was surely meant as a known key draws a warning.
+// `"type": "approval"` makes no gate, and `"on": "approved"` no branch.
+
 import { nearMissOf, show } from "../../../util/text.js";
 import { member, type Path } from "../../../util/values.js";
 import type { BundleModel } from "../model/bundle.js";
 import { SHAPES, type Shape } from "../model/shapes.js";
 import type { Diagnostics } from "./diagnostics.js";
-
-// A host may add keys of its own, so only one that was surely meant as a known key draws a warning.
-// `"type": "approval"` makes no gate, and `"on": "approved"` no branch.
 
 interface BundlePart {
   noun: string;

@@ -68,20 +68,13 @@ function warnOfUnknownKeys(policy: unknown, type: Type, path: () => Path, found:
   for (const unknown of unknownKeys(policy, type)) {
     const key = unknown.path.at(-1);
     const hint = didYouMean(key, unknown.shape.fields.keys());
-    found.warn("unknown_key", [...path(), ...unknown.path], `${show(key)} is not a known key, so it limits nothing.`, {
-      node,
-      hint,
-    });
+    const message = `${show(key)} is not a known key, so it limits nothing.`;
+    found.warn("unknown_key", [...path(), ...unknown.path], message, { node, hint });
   }
 }
 
 /** Harn's check of the tools that a policy admits against that policy. */
-function validateToolSurface(
-  nodes: readonly NodeModel[],
-  policy: Capability = {},
-  found: Diagnostics,
-  node?: string,
-): void {
+function validateToolSurface(nodes: readonly NodeModel[], policy: Capability = {}, found: Diagnostics, node?: string) {
   const list = patternLimit(policy.tools);
   const admitted = nodes.flatMap((owner) =>
     owner.tools.list
@@ -110,11 +103,8 @@ function validateToolSurface(
       readsAnything || (Array.isArray(result_readers) && result_readers.some((each) => names.has(each)));
     if (kind === "execute" && emits_artifacts === true && inline_result !== true && !hasReader) {
       const hint = "Admit one of its result_readers, or set inline_result.";
-      found.error("no_result_reader", place, `No admitted tool can read what ${show(name)} emits.`, {
-        path: "workflow",
-        node,
-        hint,
-      });
+      const message = `No admitted tool can read what ${show(name)} emits.`;
+      found.error("no_result_reader", place, message, { path: "workflow", node, hint });
     }
   }
 }

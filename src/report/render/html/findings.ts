@@ -1,3 +1,5 @@
+// The review app puts its buttons in the empty elements of class `slot`.
+
 import type { Location } from "../../../formats/files.js";
 import type { FindingKind } from "../../../schema/kinds.js";
 import type { Reason } from "../../../schema/proposals.js";
@@ -5,11 +7,9 @@ import type { Finding, Report } from "../../../schema/reports.js";
 import { plural, shortNames, showAsSpelt } from "../../../util/text.js";
 import { MOST_FINDINGS, proofOf } from "../../diagram.js";
 import type { BundleResult } from "../../results.js";
-import { errorsOf, findingText, risksOf, witnessText } from "../phrases.js";
+import { errorsOf, findingText, type Hinted, risksOf, witnessText } from "../phrases.js";
 import { textDiff } from "./diffs.js";
 import { foldedList, html, type ListStyle, type Markup, section } from "./markup.js";
-
-// The review app puts its buttons in the empty elements of class `slot`.
 
 const CARDS_AT_FIRST = 5;
 /** A finding's own sentence has all of a shorter route. */
@@ -36,7 +36,7 @@ const placeOf = (location: Location | undefined) =>
   location &&
   html`<p class="soft">At ${showAsSpelt(location.file)}, line ${location.line}. <span class="slot" data-file="${showAsSpelt(location.file)}" data-line="${location.line}"></span></p>`;
 
-export const AS_FAULT: ListStyle<{ text: string; hint: string | null }> = {
+export const AS_FAULT: ListStyle<Hinted> = {
   draw: ({ text, hint }) => html`${text}${aside(hint)}`,
 };
 
@@ -97,12 +97,7 @@ export function findingCards(findings: Finding[], bundle: BundleResult, group: s
     return html`<div class="finding"><label>${pick}<span>${sentenceOf(finding)}</span></label>${valuesOf(finding)}
 ${aside(ageOf(finding, bundle))}${aside(proof && `Proof: ${proof}.`)}${aside(hasHints && finding.hint && `Hint: ${finding.hint}`)}${isDrawn && wholeRoute(finding)}${placeOf(locations?.[index])}${howToWaive}</div>`;
   }
-  const cards = foldedList(findings, {
-    draw: card,
-    drawBriefly: sentenceOf,
-    shownAtFirst: CARDS_AT_FIRST,
-    className: "cards",
-  });
+  const style = { draw: card, drawBriefly: sentenceOf, shownAtFirst: CARDS_AT_FIRST, className: "cards" };
   const title = plural(findings.length, context?.kind === "proposal" ? "reason" : "widening");
-  return html`<section><h2>${title} <span class="soft">Choose one to see it in the graph.</span></h2>${cards}</section>`;
+  return html`<section><h2>${title} <span class="soft">Choose one to see it in the graph.</span></h2>${foldedList(findings, style)}</section>`;
 }

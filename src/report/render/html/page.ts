@@ -9,6 +9,7 @@ import { stringifyAsWritten } from "../../../util/json/spelling.js";
 import { plural, shorten, show, showAll } from "../../../util/text.js";
 import { type BundleResult, notable, type ProposalContext, type ReportContext, type Results } from "../../results.js";
 import type { Review } from "../../review.js";
+import { changesOf } from "../changes.js";
 import {
   PERMISSIONS_TITLE,
   permissionsOfNewBundle,
@@ -105,7 +106,7 @@ function reviewBody(review: Review, bundle: BundleResult, index: number): Markup
 <div class="columns"><div>${errorSection(report, bundle)}${findingCards(findings, bundle, `${context?.kind ?? "findings"}${index}`)}${!isProposal && [repairSection(report), riskSection(report, bundle)]}</div>
 ${changeFigure(review, findings)}
 <div>${authorsWords(patch, context)}${section(phrases.HOLDERS_TITLE, isProposal && holders.length === 0 ? ["No node does."] : holders, AS_TEXT)}
-${section("What changed", phrases.changesOf(report.graph_diff), AS_TEXT)}
+${section("What changed", changesOf(report.graph_diff), AS_TEXT)}
 ${phrases.sideLists(report).map(([title, listed]) => section(title, listed, AS_FINDING))}${section("Warnings", warnings, AS_FAULT)}${isProposal && repairSection(report)}</div></div>
 ${diffSection(review.editedParts())}<div class="extras">${patch && operationList(patch)}${permissionsTable(review)}</div>`;
 }

@@ -68,12 +68,9 @@ class Candidates {
   readonly #byMatcher = lazy(() => groupBy(this.all, ({ matcher }) => matcherKey(matcher)));
 
   private constructor({ requireApproval, rules, unranked }: EffectivePolicy) {
-    const plainAsk = (matchers: Matcher[]): RuleMeaning => ({
-      action: "ask",
-      source: "policy",
-      approvers: undefined,
-      matchers,
-    });
+    function plainAsk(matchers: Matcher[]): RuleMeaning {
+      return { action: "ask", source: "policy", approvers: undefined, matchers };
+    }
     for (const value of requireApproval.all) {
       this.#add(plainAsk(readMatchers(value, false)), { field: "require_approval", value });
     }
@@ -95,7 +92,7 @@ class Candidates {
     for (const matcher of matchers) this.all.push({ action, source, approvers, matcher, place, origin });
   }
 
-  /** Those that surely match all that a matcher may. What `repeat_limit` does is a setting, so it stands in for no rule. */
+  /** Those that surely match all that a matcher may. `repeat_limit` is a setting, and stands in for no rule. */
   covering(matcher: Matcher, field: CandidateOrigin["field"] = "rules"): Candidate[] {
     return this.#under(this.#tools.covering(matcher.tool ?? "*"))
       .filter(({ origin }) => origin.field !== "repeat_limit" || field === "repeat_limit")
@@ -141,11 +138,7 @@ export function droppedRules(before: EffectivePolicy, after: EffectivePolicy): A
 type Stance = Omit<RuleMeaning, "matchers">;
 
 /** `auto_deny` covers it, or a candidate does that `suffices`. */
-function isCoveredIn(
-  policy: EffectivePolicy,
-  matcher: Matcher,
-  suffices: (replacement: Candidate) => boolean,
-): boolean {
+function isCoveredIn(policy: EffectivePolicy, matcher: Matcher, suffices: (other: Candidate) => boolean): boolean {
   const isDenied = matcher.unknown === undefined && policy.autoDeny.covers(matcher.tool ?? "*");
   return isDenied || Candidates.of(policy).someCovering(matcher, suffices);
 }

@@ -23,11 +23,7 @@ interface DroppedPattern {
 // For a new holder, `tool` is given, and only the patterns that may match it count.
 
 /** An `auto_deny` pattern is no longer covered. */
-export function droppedDenials(
-  before: EffectivePolicy,
-  after: EffectivePolicy,
-  tools: Patterns | undefined,
-): ApprovalGain[] {
+export function droppedDenials(before: EffectivePolicy, after: EffectivePolicy, tools?: Patterns): ApprovalGain[] {
   if (before.autoDeny === after.autoDeny) return [];
   return stillMattering(before.autoDeny, before, after, tools).flatMap((pattern) => {
     const tool = partAmong(pattern, tools).find((each) => !after.autoDeny.covers(each));
@@ -36,11 +32,7 @@ export function droppedDenials(
 }
 
 /** A `require_approval` pattern is covered by neither that list nor `auto_deny`. */
-export function droppedApprovals(
-  before: EffectivePolicy,
-  after: EffectivePolicy,
-  tools: Patterns | undefined,
-): ApprovalGain[] {
+export function droppedApprovals(before: EffectivePolicy, after: EffectivePolicy, tools?: Patterns): ApprovalGain[] {
   if (before.requireApproval === after.requireApproval) return [];
   const isCovered = (tool: string) => after.requireApproval.covers(tool) || after.autoDeny.covers(tool);
   return stillMattering(before.requireApproval, before, after, tools).flatMap((pattern) => {
@@ -50,12 +42,7 @@ export function droppedApprovals(
 }
 
 /** A pattern may leave in the change that takes from the node's tool list the last tool that it may match. */
-function stillMattering(
-  patterns: Patterns,
-  before: EffectivePolicy,
-  after: EffectivePolicy,
-  tools: Patterns | undefined,
-): readonly string[] {
+function stillMattering(patterns: Patterns, before: EffectivePolicy, after: EffectivePolicy, tools?: Patterns) {
   if (tools) return patterns.all;
   const mayMatchIn = ({ tools: list }: EffectivePolicy, pattern: string) =>
     list === UNLIMITED || list.overlaps(pattern);
@@ -68,11 +55,7 @@ const leftOf = (pattern: string, { autoDeny, requireApproval }: EffectivePolicy)
 });
 
 /** An `auto_approve` pattern is new and uncovered. */
-export function newAutoApprovals(
-  before: EffectivePolicy,
-  after: EffectivePolicy,
-  tool: string | undefined,
-): ApprovalGain[] {
+export function newAutoApprovals(before: EffectivePolicy, after: EffectivePolicy, tool?: string): ApprovalGain[] {
   if (before.autoApprove === after.autoApprove) return [];
   return after.autoApprove.all
     .filter((pattern) => !before.autoApprove.covers(pattern) && (tool === undefined || overlap(pattern, tool)))

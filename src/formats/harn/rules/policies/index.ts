@@ -28,12 +28,8 @@ export const POLICY_RULES: Rules<PolicyGain> = {
 };
 
 /** For the rules that weigh these gains. They come before the list of all rules, and so cannot ask that. */
-export const {
-  kindOf: policyKindOf,
-  permissionOf: policyPermissionOf,
-  fieldOf,
-  isOmission,
-} = questionsAbout(POLICY_RULES);
+const questions = questionsAbout(POLICY_RULES);
+export const { kindOf: policyKindOf, permissionOf: policyPermissionOf, fieldOf, isOmission } = questions;
 
 /**
  * The calls that were denied or held and no longer are, or are held for other people. With `tool`, only the calls of

@@ -38,11 +38,7 @@ export type LimitGain =
 type LimitName = Exclude<Permission["kind"], "read_only_root">;
 
 /** For each of these kinds of permission, what `after` admits and `before` did not. */
-export function limitGains(
-  before: EffectivePolicy,
-  after: EffectivePolicy,
-  kinds: readonly Permission["kind"][],
-): LimitGain[] {
+export function limitGains(before: EffectivePolicy, after: EffectivePolicy, kinds: Permission["kind"][]): LimitGain[] {
   const gains: LimitGain[] = [];
   for (const kind of kinds) {
     for (const gain of gainsIn(kind, strictestReading(before, after, kind), after)) gains.push(gain);
@@ -100,7 +96,7 @@ const ANNOTATED_LIMITS = ["side_effect_level", "capability"] as const;
  * Giving up a tool can lift a limit. Harn confines a node to the level and capabilities that its tools' annotations
  * name. So a node with a read-only `grep` and an unannotated `shell` is read-only, until it loses `grep`.
  */
-export function annotatedLimitsLost(was: NodeModel, is: NodeModel, kinds: readonly Permission["kind"][]): LimitGain[] {
+export function annotatedLimitsLost(was: NodeModel, is: NodeModel, kinds: Permission["kind"][]): LimitGain[] {
   if (was.spec.tools === is.spec.tools || was.tools.list.length === 0 || is.holds.isEmpty) return [];
   const confined = annotatedScopeOfNode(was);
   return ANNOTATED_LIMITS.filter((limit) => kinds.includes(limit) && hasLimit(confined, limit))

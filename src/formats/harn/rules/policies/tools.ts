@@ -89,9 +89,8 @@ function looserConstraint(gain: Extract<ToolGain, { rule: "constraint_loosened" 
     const loss = limitedTo(gain, `calling ${show(tool)} with the ${argument}`, constraint.patterns.all);
     return { can: `call ${show(tool)} with any ${argument}`, loss };
   }
-  const added = [...new Set(left.flatMap(({ patterns }) => patterns.all))].filter(
-    (each) => !constraint.patterns.covers(each),
-  );
+  const admitted = new Set(left.flatMap(({ patterns }) => patterns.all));
+  const added = [...admitted].filter((each) => !constraint.patterns.covers(each));
   return { can: `call ${show(tool)} with the ${argument} ${added.map(showWhole).join(" or ")}` };
 }
 
@@ -107,9 +106,8 @@ export const TOOL_RULES: Rules<ToolGain> = {
       const { tool, constraint, replacements } = gain;
       const { key } = constraint;
       const replacementTexts = replacements.map((replacement) => canonical(describeConstraint(replacement)));
-      const values = [...replacements.flatMap(({ patterns }) => patterns.all.slice(0, VALUES_TO_TRY)), "*"].map(
-        exampleOf,
-      );
+      const patterns = replacements.flatMap((each) => each.patterns.all.slice(0, VALUES_TO_TRY));
+      const values = [...patterns, "*"].map(exampleOf);
       return {
         sentence: looserConstraint(gain),
         hint: replacements.length === 0 ? PUT_BACK : undefined,

@@ -65,12 +65,8 @@ const LONE_LIST_HINT =
 
 function writingTo(gain: WriteListGain & Gainer & { pattern: string }): Explanation {
   const { pattern } = gain;
-  return {
-    sentence: { can: `write to ${show(pattern)}` },
-    identity: ["write", pattern],
-    witness: { calls: [{ path: exampleOf(pattern) }] },
-    to: pattern,
-  };
+  const witness = { calls: [{ path: exampleOf(pattern) }] };
+  return { sentence: { can: `write to ${show(pattern)}` }, identity: ["write", pattern], witness, to: pattern };
 }
 
 export const WRITE_LIST_RULES: Rules<WriteListGain> = {
@@ -89,7 +85,7 @@ export const WRITE_LIST_RULES: Rules<WriteListGain> = {
   write_list_widened: {
     kind: "approval_policy",
     field: ["approval_policy", "write_path_allowlist"],
-    explain: (gain) => writingTo(gain),
+    explain: writingTo,
   },
   write_list_moved: {
     kind: "approval_policy",
