@@ -13,10 +13,11 @@ class WaitingFirst extends BaseSequencer {
 const QUICK = {
   include: ["test/**/*.test.ts"],
   exclude: ["test/**/*.slow.test.ts", "**/node_modules/**"],
-  env: { PROPERTY_SCALE: "0.05" },
+  env: { PROPERTY_SCALE: "0.05", SQLITE_ONLY: "1" },
 };
 const LONG = {
-  include: ["test/**/*.{property,slow}.test.ts"],
+  // The store's quick tests run again, now on PostgreSQL too.
+  include: ["test/**/*.{property,slow}.test.ts", "test/proposals/*.test.ts", "test/server/contract.test.ts"],
 };
 
 export default defineConfig(({ mode }) => ({

@@ -54,13 +54,12 @@ export function buildApp(service: Service, storeHandler?: (name: StoreRouteName)
       return send(c, await runner.run(job, c.get("client")));
     });
   }
-  if (storeHandler) {
-    for (const name of STORE_ROUTE_NAMES) onApi(ROUTES[name], storeHandler(name));
-    on("GET", "/readyz", "anyone", async (c) => {
-      await store?.checkStore();
-      return send(c, textReply("application/json", OK));
-    });
-  }
+  if (storeHandler) for (const name of STORE_ROUTE_NAMES) onApi(ROUTES[name], storeHandler(name));
+
+  on("GET", "/readyz", "anyone", async (c) => {
+    await store?.checkStore();
+    return send(c, textReply("application/json", OK));
+  });
   on("GET", "/healthz", "anyone", async (c) => send(c, textReply("application/json", OK)));
   on("GET", "/metrics", "token", async (c) =>
     send(c, textReply(metrics.registry.contentType, await metrics.registry.metrics())),

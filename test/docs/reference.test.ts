@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { kindsPage } from "../../scripts/kinds-page.js";
 import { SHAPES } from "../../src/formats/harn/model/shapes.js";
 import { compareBundles, validateBundle, validatePatch } from "../../src/index.js";
 import { NOT_JUDGED, NOTICES, RISK_KINDS, WIDENINGS } from "../../src/schema/kinds.js";
@@ -28,7 +29,8 @@ describe("the page on findings", () => {
     ([, kind, summary, example, remedy]) => ({ kind, summary, example, remedy }),
   );
 
-  test("has every kind of the registry", () => {
+  test("has every kind of the registry, as `npm run generate` writes it", () => {
+    expect(page).toBe(kindsPage());
     expect(rows).toMatchObject(Object.entries({ ...WIDENINGS, ...NOTICES }).map(([kind, row]) => ({ kind, ...row })));
   });
 

@@ -183,10 +183,11 @@ export class Site {
 }
 
 if (!POSTGRES_BIN) console.warn("PostgreSQL is not installed, so the store is tested on SQLite alone.");
+const HAS_POSTGRES = POSTGRES_BIN && !process.env.SQLITE_ONLY;
 
 export function describeStores(tests, { copies = 1, engines = ["SQLite", "PostgreSQL"] } = {}) {
   for (const engine of engines) {
-    describe.skipIf(engine === "PostgreSQL" && !POSTGRES_BIN)(`on ${engine}`, () => {
+    describe.skipIf(engine === "PostgreSQL" && !HAS_POSTGRES)(`on ${engine}`, () => {
       const site = new Site();
       beforeAll(() => site.open(engine, copies));
       afterAll(() => site.close());
