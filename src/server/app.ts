@@ -19,7 +19,7 @@ import { PAGE_QUESTIONS } from "./trial.js";
 
 type Handlers = MiddlewareHandler<Env>[];
 
-const OK = '{"status":"ok"}';
+const sayOk: MiddlewareHandler<Env> = async (c) => send(c, textReply("application/json", '{"status":"ok"}'));
 
 /** The routes that need no store, and with `storeHandler` those that do. */
 export function buildApp(service: Service, storeHandler?: (name: StoreRouteName) => MiddlewareHandler<Env>): Hono<Env> {
@@ -54,13 +54,15 @@ export function buildApp(service: Service, storeHandler?: (name: StoreRouteName)
       return send(c, await runner.run(job, c.get("client")));
     });
   }
-  if (storeHandler) for (const name of STORE_ROUTE_NAMES) onApi(ROUTES[name], storeHandler(name));
+  if (storeHandler) {
+    for (const name of STORE_ROUTE_NAMES) onApi(ROUTES[name], storeHandler(name));
+    on("GET", "/readyz", "anyone", async (c, next) => {
+      await store?.checkStore();
+      return sayOk(c, next);
+    });
+  }
 
-  on("GET", "/readyz", "anyone", async (c) => {
-    await store?.checkStore();
-    return send(c, textReply("application/json", OK));
-  });
-  on("GET", "/healthz", "anyone", async (c) => send(c, textReply("application/json", OK)));
+  on("GET", "/healthz", "anyone", sayOk);
   on("GET", "/metrics", "token", async (c) =>
     send(c, textReply(metrics.registry.contentType, await metrics.registry.metrics())),
   );
@@ -85,12 +87,15 @@ export function buildApp(service: Service, storeHandler?: (name: StoreRouteName)
 
   // A host's `.route("/gate", app)` drops `app.notFound`, and turns `/` into `/gate` with no slash after it.
   const page = every(...first("/", "anyone"), pageHandler);
+  // With no store there is nothing to wait for, and a host's own `/readyz` comes first.
+  const ready = every(...first("/readyz", "anyone"), sayOk);
   const nowhere = every(...logged("unknown"), answeringErrors, authorize("stateless"), notFound);
   return app.use((c, next) => {
     const { matchedRoutes, routeIndex, method } = c.req;
-    if (pathInApp(c) === "/" && ["GET", "HEAD"].includes(method)) return page(c, next);
+    const asked = ["GET", "HEAD"].includes(method) && pathInApp(c);
+    if (asked === "/") return page(c, next);
     const hostHasMore = routeIndex < matchedRoutes.length - 1;
-    return hostHasMore ? next() : nowhere(c, next);
+    return hostHasMore ? next() : (asked === "/readyz" ? ready : nowhere)(c, next);
   });
 }
 

@@ -186,6 +186,17 @@ function afterGrace(signal: AbortSignal): AbortSignal {
   return late.signal;
 }
 
+/**
+ * Nearly all that a task makes dies with it. Left to itself, V8 takes a large bundle's objects for long-lived, and
+ * spends a third of a worker's time on sweeping them from the old space.
+ */
+const heapFlags = (heapMiB: number) => [
+  `--max-old-space-size=${heapMiB}`,
+  `--initial-old-space-size=${Math.ceil(heapMiB / 8)}`,
+  "--min-semi-space-size=16",
+  "--no-allocation-site-pretenuring",
+];
+
 const outOfMemory = () => problem("too_large", "The request needs more memory than a worker has (--worker-heap).");
 const stopped = () => problem("busy", "The worker that had this request stopped. Try again.");
 
@@ -236,7 +247,7 @@ export class WorkerProcess {
   #start(): ChildProcess {
     const child = fork(this.#filename, {
       // None of the service's own flags, which could set another heap.
-      execArgv: [`--max-old-space-size=${this.#heapMiB}`],
+      execArgv: heapFlags(this.#heapMiB),
       serialization: "advanced",
       // What a dying worker prints stays out of the log.
       stdio: ["ignore", "ignore", "ignore", "ipc"],

@@ -28,6 +28,11 @@ test("without a store the routes name the flag, and the service is ready", async
   expect(await misspelt.json()).toMatchObject({ status: 400, errors: [{ hint: "This route takes none." }] });
 });
 
+test("createApp is ready, unless its host has a /readyz of its own", async () => {
+  expect((await createApp({ token: "secret" }).request("/readyz")).status).toBe(200);
+  expect((await new Hono().route("/gate", createApp()).request("/gate/readyz")).status).toBe(200);
+});
+
 test("createApp has none of those routes, so a host's own at their paths answer", async () => {
   const host = new Hono().route("/", createApp({ token: "secret" }));
   for (const path of ["/v1/proposals/:id", "/readyz"]) host.get(path, (context) => context.text("the host's"));
