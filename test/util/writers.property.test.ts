@@ -23,12 +23,16 @@ test("canonical JSON has sorted keys and no spaces, and is what is hashed", () =
 });
 
 test("an answer's parts add up to its text, with its numbers as they were spelt", () => {
-  const long = `[${Array.from({ length: 2500 }, (_, index) => `${index}.0`)}]`;
+  const numbers = `[${Array.from({ length: 450 }, (_, index) => `${index}.0`)}]`;
+  const objects = `[${Array.from({ length: 2500 }, (_, index) => `{"at":${index}.0}`)}]`;
   forAll(fc.json({ stringUnit: "binary" }), 100, (text) => {
-    const value = parseJson(`{"b":${text},"7":{"a":[${long},1e3],"c":${long}},"n":1.50}`, DEFAULT_LIMITS);
+    const value = parseJson(
+      `{"b":${text},"7":{"a":[${numbers},1e3],"c":${objects},"d":${numbers}},"n":1.50}`,
+      DEFAULT_LIMITS,
+    );
     const parts = [...jsonParts({ ...value, absent: undefined })];
     expect(parts.join("")).toBe(jsonText(value));
-    expect(parts.length).toBeGreaterThan(2500);
+    expect(Math.max(...parts.map(({ length }) => length))).toBeLessThan(objects.length / 4);
   });
 });
 

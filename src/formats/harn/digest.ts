@@ -5,7 +5,7 @@ import { byAllFields, fullEdge } from "../../graph/graph.js";
 import { remember, sortTexts } from "../../util/collections.js";
 import { canonical, containerText, sha256, type Writer } from "../../util/json/print.js";
 import { isIntegerText, numberText } from "../../util/json/spelling.js";
-import { isContainer, isObject, type JsonObject } from "../../util/values.js";
+import { isContainer, isObject } from "../../util/values.js";
 import type { BundleModel } from "./model/bundle.js";
 import { canonicalNode } from "./model/node.js";
 import { SHAPES, type Shape, type Type } from "./model/shapes.js";
@@ -57,13 +57,19 @@ function writerOf(type: Type, layout: number): Writer {
 function shapeWriter(shape: Shape, layout: number): Writer {
   const fields = [...shape.fields.values()]
     .filter((field) => field.layout <= layout)
-    .map(({ name, type, fallback }) => {
+    .map(({ name, type, fallback }, index) => {
+      const label = `${index > 0 ? "," : "{"}"${name}":`;
       const write = writerOf(type, layout);
-      const absent = `"${name}":${write(fallback)}`;
-      return (object: JsonObject) =>
-        object[name] === undefined ? absent : `"${name}":${write(object[name], object, name)}`;
+      // Nine tenths of a digest are defaults. `join` makes each one flat string, which is quick to copy.
+      return { name, label, write, absent: [label, write(fallback)].join("") };
     });
-  return (value) => (isObject(value) ? `{${fields.map((write) => write(value)).join(",")}}` : "null");
+  return (value) => {
+    if (!isObject(value)) return "null";
+    let text = "";
+    for (const { name, label, write, absent } of fields)
+      text += value[name] === undefined ? absent : label + write(value[name], value, name);
+    return `${text}}`;
+  };
 }
 
 /** Shortest digits, `.0` when whole, and exponent form outside 1e-5 to 1e16. */

@@ -2,7 +2,7 @@
 
 import { hash } from "node:crypto";
 import { isContainer, type JsonObject, member } from "../values.js";
-import { canonicalNumber, keysInOrder, numberText, stringifyAsWritten } from "./spelling.js";
+import { canonicalNumber, hasSpelling, keysInOrder, numberText, stringifyAsWritten } from "./spelling.js";
 
 /** All that a screen may not show. JSON.stringify escapes the control characters below U+0020 itself. */
 const INVISIBLE = /[\u007f-\u009f\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
@@ -27,36 +27,44 @@ export function jsonWith(value: object, members: Record<string, string>): string
 
 /** An answer's long lists lie no deeper than this, as in `report.graph_export.nodes`. */
 const LIST_DEPTH = 3;
-const LONG_LIST = 1000;
+const LONG_LIST = 200;
 
 function holdsLongList(value: unknown, depth: number): value is object {
-  if (Array.isArray(value)) return value.length > LONG_LIST;
+  if (Array.isArray(value)) return value.length > LONG_LIST && !hasSpelling(value);
   return depth > 0 && isContainer(value) && Object.values(value).some((inner) => holdsLongList(inner, depth - 1));
 }
 
 /** The text of `jsonText(value)`, a part at a time. A full report can be 200 MiB, which is too much for one string. */
 export function* jsonParts(value: unknown, depth = LIST_DEPTH): Iterable<string> {
   if (!holdsLongList(value, depth)) return yield jsonText(value);
-  const isList = Array.isArray(value);
-  const keys = isList ? value.keys() : keysInOrder(value).filter((key) => member(value, key) !== undefined);
-  let separator = isList ? "[" : "{";
-  for (const key of keys) {
-    yield isList ? separator : `${separator}${jsonText(key)}:`;
-    const inner = member(value, key);
-    if (typeof inner === "number") yield numberText(value, key, inner);
-    else yield* jsonParts(inner, isList ? 0 : depth - 1);
-    separator = ",";
+  if (Array.isArray(value)) {
+    for (let at = 0; at < value.length; at += LONG_LIST) {
+      yield (at === 0 ? "[" : ",") + jsonText(value.slice(at, at + LONG_LIST)).slice(1, -1);
+    }
+    return yield "]";
   }
-  yield isList ? "]" : "}";
+  for (const [index, key] of keysInOrder(value)
+    .filter((each) => member(value, each) !== undefined)
+    .entries()) {
+    const inner = member(value, key);
+    yield `${index === 0 ? "{" : ","}${jsonText(key)}:`;
+    yield* typeof inner === "number" ? [numberText(value, key, inner)] : jsonParts(inner, depth - 1);
+  }
+  yield "}";
 }
 
 // One spelling for each value, so that equal values have equal hashes.
 
+const inUtf16Order = (keys: string[]) => keys.sort();
+
+/** Hashing is much of a report's time, and `JSON.stringify` is slow to start on each of many short strings. */
+const quoted = (text: string) => (/^[ !#-[\]-~]*$/.test(text) ? `"${text}"` : JSON.stringify(text));
+
 /** Canonical JSON (RFC 8785), except that an integer keeps all its digits. A number's container knows those. */
 export function canonical(value: unknown, container?: object, key: string | number = ""): string {
   if (typeof value === "number") return canonicalNumber(container, key, value);
-  if (!isContainer(value)) return JSON.stringify(value ?? null);
-  return containerText(value, canonical, (keys) => keys.sort());
+  if (isContainer(value)) return containerText(value, canonical, inUtf16Order);
+  return typeof value === "string" ? quoted(value) : String(value ?? null);
 }
 
 /** A value comes with its place, because its container knows how a number was spelt. */
@@ -64,10 +72,16 @@ export type Writer = (value: unknown, container?: object, key?: string | number)
 
 /** A list or an object as JSON, with its keys in this order. A member that is undefined is left out. */
 export function containerText(container: object, write: Writer, inOrder: (keys: string[]) => string[]): string {
-  if (Array.isArray(container)) return `[${container.map((item, index) => write(item, container, index)).join(",")}]`;
-  const object = container as JsonObject;
-  const keys = inOrder(Object.keys(object).filter((key) => object[key] !== undefined));
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${write(object[key], object, key)}`).join(",")}}`;
+  let text = "";
+  if (Array.isArray(container)) {
+    for (let at = 0; at < container.length; at++) text += (at > 0 ? "," : "") + write(container[at], container, at);
+    return `[${text}]`;
+  }
+  for (const key of inOrder(Object.keys(container))) {
+    const value = (container as JsonObject)[key];
+    if (value !== undefined) text += `${text && ","}${quoted(key)}:${write(value, container, key)}`;
+  }
+  return `{${text}}`;
 }
 
 export const hashOf = (value: unknown): string => `sha256:${sha256(canonical(value))}`;

@@ -24,7 +24,7 @@ export function recordKeyOrder(container: object, keys: string[]): void {
   spellingFor(container).keys = keys;
 }
 
-const hasSpelling = (container: object): boolean => SPELLING in container;
+export const hasSpelling = (container: object): boolean => SPELLING in container;
 
 /** The number at `key` as its source wrote it. */
 export function numberText(container: object | undefined, key: string | number, value: number): string {
