@@ -19,7 +19,7 @@ describeStores(
       await site.reviewer.approve(await site.agent.propose(id, { bundle: { ...blog, id } }));
       const keyFile = join(site.folder, `${id}.pub`);
       writeFileSync(keyFile, publicKey);
-      const env = { PATCHGATE_URL: site.copies[0].url, AGENT_TOKEN: site.agent.token };
+      const env = { PATCHGATE_URL: site.replicas[0].url, AGENT_TOKEN: site.agent.token };
       const ended = runScript("examples/host.ts", [id, `examples/blog/${patch}.json`, keyFile], env);
       async function held() {
         const pending = () => site.reviewer.list(`/v1/proposals?status=pending&workflow=${id}`);

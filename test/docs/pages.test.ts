@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { PAGES, read } from "../support/docs.js";
 
 const linksOf = (page) =>
@@ -61,3 +61,25 @@ test.each(["README.md", ...FOR_NEWCOMERS.map((name) => `docs/${name}.md`)])(
     expect(unexplained).toEqual([]);
   },
 );
+
+const sourceFilesIn = (folder) =>
+  readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = `${folder}/${entry.name}`;
+    return entry.isDirectory() ? (entry.name === "node_modules" ? [] : sourceFilesIn(path)) : path;
+  });
+
+describe("the page on architecture", () => {
+  const page = "docs/architecture.md";
+
+  test("names only files that exist", () => {
+    const files = ["src", "test", "scripts"].flatMap(sourceFilesIn);
+    const named = [...read(page).matchAll(/`([\w/.-]+(?<!\.d)\.tsx?)`/g)].map(([, name]) => name);
+    expect(named.filter((name) => !files.some((file) => `/${file}`.endsWith(`/${name}`)))).toEqual([]);
+  });
+
+  test("quotes only lines that are in the code", () => {
+    const code = ["src/formats", "test/formats"].flatMap(sourceFilesIn).map(read).join("");
+    const quoted = [...read(page).matchAll(/```ts\n(.*?)```/gs)].flatMap(([, text]) => text.split("\n"));
+    expect(quoted.filter((line) => !code.includes(line.trim()))).toEqual([]);
+  });
+});

@@ -111,7 +111,7 @@ describeStores((site, engine) => {
     expect(refusalOf(["--store", location, "--signing-key", site.keyFile])).toContain(remedy);
   });
 
-  test.runIf(engine === "PostgreSQL")("a copy of schema 1 that still runs can make no revision", async () => {
+  test.runIf(engine === "PostgreSQL")("a replica of schema 1 that still runs can make no revision", async () => {
     const id = await site.workflow();
     const asItWrites = `insert into workflows (id, revision, hash, approved_revision, updated_at, unsettled)
       values ('${id}', 2, '', 1, '', '[]') on conflict (id) do update set revision = 2`;

@@ -130,5 +130,5 @@ describeStores(
         for (const proposal of model.pending()) await authorOf(proposal).withdraw(proposal.real);
       }));
   },
-  { copies: 2 },
+  { replicas: 2 },
 );

@@ -32,7 +32,7 @@ describeStores((site) => {
   /** Sends all of a POST but its last byte, and gives what sends that and reads the status. */
   async function begin({ token }, route, body) {
     const text = JSON.stringify(body);
-    const socket = connect(site.copies[0].port, "127.0.0.1").on("error", () => {});
+    const socket = connect(site.replicas[0].port, "127.0.0.1").on("error", () => {});
     onTestFinished(() => socket.destroy());
     const headers = `authorization: Bearer ${token}\r\ncontent-type: application/json\r\nexpect: 100-continue`;
     socket.write(

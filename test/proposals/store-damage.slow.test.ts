@@ -60,7 +60,7 @@ describeStores((site) => {
     );
     expect(await site.agent.read(at(id))).toMatchObject({ revision: 2 });
     expect((await site.agent.get(at(id, "/bundle?revision=1"))).status).toBe(200);
-    await expect.poll(site.copies[0].log).toContain(`"error":"Revision 2 of ${id}`);
+    await expect.poll(site.replicas[0].log).toContain(`"error":"Revision 2 of ${id}`);
   });
 
   test("a workflow that points back at an older revision does not serve it as current", async () => {

@@ -139,10 +139,10 @@ listen_port = ${port}\nunix_socket_dir =\nauth_type = trust\nauth_file = users\n
       });
       onTestFinished(() => void pooler.kill("SIGKILL"));
       await expect.poll(() => site.sql("select 1", through(port, location))).toBe("1");
-      const copies = await Promise.all([1, 2].map(() => serving(keyed(through(port, location)), TOKENS)));
-      const agent = await seed(copies[0]);
+      const replicas = await Promise.all([1, 2].map(() => serving(keyed(through(port, location)), TOKENS)));
+      const agent = await seed(replicas[0]);
       await Promise.all(
-        range(20).map((index) => copies[index % 2].as("agent").propose("release", newStep(`n${index}`))),
+        range(20).map((index) => replicas[index % 2].as("agent").propose("release", newStep(`n${index}`))),
       );
       expect(await verifiedHistory(agent, "release")).toHaveLength(21);
       expect(await site.sql("show lock_timeout", through(port, location))).toBe("0");

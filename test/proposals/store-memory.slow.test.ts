@@ -17,7 +17,7 @@ function withLongNames(id, length) {
 describeStores((site, engine) => {
   /** Asks, and stops reading once it has the status. */
   async function stall(route) {
-    const socket = connect(site.copies[0].port, "127.0.0.1");
+    const socket = connect(site.replicas[0].port, "127.0.0.1");
     onTestFinished(() => socket.destroy());
     socket.write(`GET ${route} HTTP/1.1\r\nhost: test\r\nauthorization: Bearer ${site.agent.token}\r\n\r\n`);
     await once(socket, "readable");

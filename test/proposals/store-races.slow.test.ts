@@ -17,7 +17,7 @@ import {
 
 describeStores(
   (site) => {
-    test("agents racing through two copies each land once, judged against the revision before", async () => {
+    test("agents racing through two replicas each land once, judged against the revision before", async () => {
       const id = await site.workflow();
       const agents = [site.agent, await site.caller("agent"), await site.caller("agent")];
       const proposals = await Promise.all(
@@ -74,7 +74,7 @@ describeStores(
       expect(await send(120, wideningWith)).toBe(100);
     });
 
-    test("one change, sent to both copies at once, is one proposal", async () => {
+    test("one change, sent to both replicas at once, is one proposal", async () => {
       for (const body of [widening, newStep("log")]) {
         const workflow = await site.workflow();
         const answers = await Promise.all(range(8).map(() => site.agent.post("/v1/proposals", { workflow, ...body })));
@@ -106,7 +106,7 @@ describeStores(
     test("a reviewer decides in the midst of an agent's flood, and does not wait for its end", async () => {
       const workflow = await site.workflow();
       const held = await site.agent.propose(workflow, widening);
-      const [copy] = site.copies;
+      const [replica] = site.replicas;
       const head = `HTTP/1.1\r\nhost: test\r\nauthorization: Bearer ${site.agent.token}\r\n`;
       const proposing = (index) => {
         const body = JSON.stringify({ workflow, ...relabel(`Label ${index}`) });
@@ -119,7 +119,7 @@ describeStores(
       ];
       let answers = "";
       for (const requests of floods) {
-        const socket = connect(copy.port, "127.0.0.1").on("data", (chunk) => {
+        const socket = connect(replica.port, "127.0.0.1").on("data", (chunk) => {
           answers += chunk;
         });
         onTestFinished(() => socket.destroy());
@@ -127,7 +127,7 @@ describeStores(
       }
       const count = (status) => answers.split(`HTTP/1.1 ${status}`).length - 1;
       await expect.poll(() => count(201), { interval: 5 }).toBeGreaterThan(0);
-      const reviewer = callerAt(() => copy.url, site.reviewer.token);
+      const reviewer = callerAt(() => replica.url, site.reviewer.token);
       expect((await reviewer.reject(held)).status).toBe(200);
       expect((await reviewer.read(at(workflow))).revision).toBeLessThan(301);
       await expect.poll(() => [count(201), count(200)], { timeout: 120_000 }).toEqual([300, 5000]);
@@ -150,7 +150,7 @@ describeStores(
           }
         });
         await expect.poll(() => acknowledged.length, { interval: 5 }).toBeGreaterThan(enough);
-        await Promise.all(site.copies.map((copy) => copy.kill()));
+        await Promise.all(site.replicas.map((replica) => replica.kill()));
         await Promise.all(writers);
         await site.restart();
       }
@@ -164,5 +164,5 @@ describeStores(
       }
     });
   },
-  { copies: 2 },
+  { replicas: 2 },
 );

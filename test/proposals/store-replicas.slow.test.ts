@@ -14,16 +14,16 @@ const SIZES = [
 
 describeStores(
   (site) => {
-    const agentAt = (copy) => callerAt(() => site.copies[copy].url, site.agent.token);
-    const dryRun = async (copy, id, body, view = "verdict") =>
-      (await agentAt(copy).post(at(id, `/validate?view=${view}`), body)).json;
+    const agentAt = (replica) => callerAt(() => site.replicas[replica].url, site.agent.token);
+    const dryRun = async (replica, id, body, view = "verdict") =>
+      (await agentAt(replica).post(at(id, `/validate?view=${view}`), body)).json;
 
     async function inStore(work) {
       const store = await Store.open(site.location);
       return store.write({}, work).finally(() => store.close());
     }
 
-    test.each(SIZES)("a copy judges against what another has just applied: %s", async (_size, edit) => {
+    test.each(SIZES)("a replica judges against what another has just applied: %s", async (_size, edit) => {
       const id = await site.workflow(edit);
       expect((await dryRun(0, id, untightening)).verdict).toBe("accepted");
       expect((await agentAt(0).propose(id, untightening)).status).toBe("unchanged");
@@ -62,7 +62,7 @@ describeStores(
     test("a bundle is hidden from a token for other workflows", async () => {
       const id = await site.workflow();
       const stranger = await site.caller("agent", ["another"]);
-      for (const copy of [0, 1]) await dryRun(copy, id, widening);
+      for (const replica of [0, 1]) await dryRun(replica, id, widening);
       expect((await stranger.post(at(id, "/validate"), widening)).status).toBe(404);
     });
 
@@ -72,5 +72,5 @@ describeStores(
       expect(await inView("verdict")).toEqual(verdictIn(await inView("full")));
     });
   },
-  { copies: 2 },
+  { replicas: 2 },
 );

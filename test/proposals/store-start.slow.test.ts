@@ -79,11 +79,11 @@ test.each(["signing.pem", "agent.token", "patchgate.db-wal", "patchgate.db-journ
   },
 );
 
-test("copies that start together on a new folder all start", async () => {
+test("replicas that start together on a new folder all start", async () => {
   for (const _ of [1, 2, 3]) {
     const store = scratch().path("store");
-    const copies = await Promise.all([1, 2, 3].map(() => serving(["--store", store])));
-    for (const copy of copies) expect((await copy.as().get("/readyz")).status).toBe(200);
+    const replicas = await Promise.all([1, 2, 3].map(() => serving(["--store", store])));
+    for (const replica of replicas) expect((await replica.as().get("/readyz")).status).toBe(200);
   }
 });
 
@@ -215,7 +215,7 @@ describeStores((site, engine) => {
     ["rules", () => ["--fail-on", "text"]],
     ["key", () => ["--signing-key", scratch({ "key.pem": newKey().pem }).path("key.pem")]],
   ])(
-    "a copy with other %s than the newest start's reads, but is not ready and writes nothing",
+    "a replica with other %s than the newest start's reads, but is not ready and writes nothing",
     async (_name, flags) => {
       await site.restart();
       const held = await site.agent.propose(await site.workflow(), widening);
@@ -240,17 +240,17 @@ describeStores((site, engine) => {
     },
   );
 
-  test("a start that fails leaves the running copy in charge", async () => {
+  test("a start that fails leaves the running replica in charge", async () => {
     await site.restart();
     const other = [...keyed(site.location), "--fail-on", "text"];
-    expect(refusalOf([...other, "--port", String(site.copies[0].port)])).toContain("already in use");
+    expect(refusalOf([...other, "--port", String(site.replicas[0].port)])).toContain("already in use");
     expect(refusalOf(other, { env: { PATCHGATE_TOKEN: "same", PATCHGATE_REVIEWER_TOKEN: "same" } })).toContain(
       "the same",
     );
     expect((await site.agent.get("/readyz")).status).toBe(200);
   });
 
-  test("a newer schema stops a start, and the writes of a copy that runs", async () => {
+  test("a newer schema stops a start, and the writes of a replica that runs", async () => {
     const id = await site.workflow();
     await site.sql("insert into schema_version values (99)");
     onTestFinished(() => site.sql("delete from schema_version where version = 99"));

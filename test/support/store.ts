@@ -29,7 +29,7 @@ export const wideningWith = (index) => limits("deploy", { tools: ["deploy", `pag
 export const newStep = (id) => change(insert(id, { kind: "notification" }), edge("decline", id));
 export const tightening = limits("plan", { tools: ["read_file"] });
 
-/** Someone with a token. `nextUrl` says which copy gets each request. */
+/** Someone with a token. `nextUrl` says which replica gets each request. */
 export function callerAt(nextUrl, token) {
   async function send(method, route, body?, headers?) {
     const response = await fetch(nextUrl() + route, {
@@ -100,19 +100,19 @@ export async function verifiedHistory(reader, id) {
 /** It needs no store to be known. */
 export const SITE_TOKEN = "from-the-environment";
 
-/** A store, and copies of the built service that take requests in turn. */
+/** A store, and replicas of the built service that take requests in turn. */
 export class Site {
   folder = mkdtempSync(join(tmpdir(), "patchgate-site-"));
   keyFile = join(this.folder, "signing.pem");
   location = join(this.folder, "store");
-  copies = [];
+  replicas = [];
   #turn = 0;
   cluster;
   agent;
   reviewer;
   publicKey;
 
-  async open(engine, copies) {
+  async open(engine, replicas) {
     if (engine === "PostgreSQL") {
       this.cluster = await startPostgres();
       this.location = await this.cluster.newDatabase();
@@ -120,18 +120,18 @@ export class Site {
     const { pem } = newKey();
     writeFileSync(this.keyFile, pem);
     this.publicKey = createPublicKey(pem).export({ type: "spki", format: "pem" });
-    await this.restart([], copies);
+    await this.restart([], replicas);
     this.agent = await this.caller("agent");
     this.reviewer = await this.caller("reviewer");
   }
 
-  /** Kills the copies, and starts new ones together. */
-  async restart(flags = [], count = this.copies.length, nodeArgs = []) {
-    await Promise.all(this.copies.map((copy) => copy.kill()));
-    this.copies = await Promise.all(range(count).map(() => this.startCopy(flags, nodeArgs)));
+  /** Kills the replicas, and starts new ones together. */
+  async restart(flags = [], count = this.replicas.length, nodeArgs = []) {
+    await Promise.all(this.replicas.map((replica) => replica.kill()));
+    this.replicas = await Promise.all(range(count).map(() => this.startCopy(flags, nodeArgs)));
   }
 
-  /** One more copy, which takes no requests but those that a test sends to it. */
+  /** One more replica, which takes no requests but those that a test sends to it. */
   startCopy(flags = [], nodeArgs = []) {
     const config = flags.some((flag) => /^--(config|ceiling)$/.test(flag)) ? [] : ["--no-config"];
     const args = ["--store", this.location, "--signing-key", this.keyFile, "--public-url", "https://gate.example.com"];
@@ -152,7 +152,7 @@ export class Site {
   }
 
   withToken(token?) {
-    return callerAt(() => this.copies[this.#turn++ % this.copies.length].url, token);
+    return callerAt(() => this.replicas[this.#turn++ % this.replicas.length].url, token);
   }
 
   async caller(role, workflows = null, name = unique(role)) {
@@ -176,7 +176,7 @@ export class Site {
   }
 
   async close() {
-    await Promise.all(this.copies.map((copy) => copy.kill()));
+    await Promise.all(this.replicas.map((replica) => replica.kill()));
     await this.cluster?.remove();
     rmSync(this.folder, { recursive: true, force: true });
   }
@@ -185,11 +185,11 @@ export class Site {
 if (!POSTGRES_BIN) console.warn("PostgreSQL is not installed, so the store is tested on SQLite alone.");
 const HAS_POSTGRES = POSTGRES_BIN && !process.env.SQLITE_ONLY;
 
-export function describeStores(tests, { copies = 1, engines = ["SQLite", "PostgreSQL"] } = {}) {
+export function describeStores(tests, { replicas = 1, engines = ["SQLite", "PostgreSQL"] } = {}) {
   for (const engine of engines) {
     describe.skipIf(engine === "PostgreSQL" && !HAS_POSTGRES)(`on ${engine}`, () => {
       const site = new Site();
-      beforeAll(() => site.open(engine, copies));
+      beforeAll(() => site.open(engine, replicas));
       afterAll(() => site.close());
       tests(site, engine);
     });

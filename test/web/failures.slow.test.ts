@@ -31,7 +31,7 @@ describe.skipIf(!CHROMIUM)("when things go wrong", () => {
   afterAll(() => site.close());
 
   async function behindProxy(address) {
-    const proxy = await startProxy(() => site.copies[0].url);
+    const proxy = await startProxy(() => site.replicas[0].url);
     // Chromium reports a redirect as a request, even one that it does not follow.
     const openHere = (url) => open(url, {}, [new URL("/login", url).href]);
     return { proxy, page: await signedIn(openHere, proxy.url, site.reviewer.token, address) };
@@ -118,7 +118,7 @@ describe.skipIf(!CHROMIUM)("when things go wrong", () => {
     await site.agent.propose(id, widening);
     const { page } = await behindProxy("");
     await seen(page, id);
-    await site.copies[0].kill();
+    await site.replicas[0].kill();
     expect(await alertText(page)).toContain("may be out of date");
     await seen(page, id);
     await site.restart();
@@ -181,7 +181,7 @@ describe.skipIf(!CHROMIUM)("when things go wrong", () => {
   });
 
   test("an app that cannot start says why", async () => {
-    const proxy = await startProxy(() => site.copies[0].url);
+    const proxy = await startProxy(() => site.replicas[0].url);
     proxy.trouble = (incoming, outgoing, passOn) =>
       incoming.url.endsWith("/session") ? TROUBLES.badGateway(incoming, outgoing) : passOn();
     const page = await open(`${proxy.url}/#token=${site.reviewer.token}`);

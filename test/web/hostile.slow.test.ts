@@ -46,7 +46,7 @@ describe.skipIf(!CHROMIUM)("text from an agent", () => {
   }
 
   test.each(TEXTS)("stays text on every screen, and in the saved file: %j", async (text) => {
-    const { url } = site.copies[0];
+    const { url } = site.replicas[0];
     const id = text.replace(/\p{Cc}/gu, "");
     const { patch } = hostileRequest(text);
     const list = [text];

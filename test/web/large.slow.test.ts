@@ -21,7 +21,7 @@ describe.skipIf(!CHROMIUM)("a workflow of 1,000 nodes", () => {
   const bundle = heavyChain(1000, { id: "large" });
   beforeAll(() => site.open("SQLite", 1));
   afterAll(() => site.close());
-  const visit = (address) => signedIn(open, site.copies[0].url, site.reviewer.token, address);
+  const visit = (address) => signedIn(open, site.replicas[0].url, site.reviewer.token, address);
 
   test("is patched and downloaded", async () => {
     const page = await visit("#/try");
@@ -50,7 +50,7 @@ describe.skipIf(!CHROMIUM)("a workflow of 1,000 nodes", () => {
     expect(await page.locator(".node.chosen .name").textContent()).toBe("s777");
 
     const { id } = await site.agent.propose("large", change(edge("s400", "s900")));
-    await page.goto(`${site.copies[0].url}/#/proposals/${id}`);
+    await page.goto(`${site.replicas[0].url}/#/proposals/${id}`);
     await seen(page, "The whole route: 402 steps");
     expect(await isInView(page.locator(".edge.bypass.added"))).toBe(true);
   });

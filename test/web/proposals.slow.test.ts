@@ -23,7 +23,7 @@ describe.skipIf(!CHROMIUM)("deciding proposals", () => {
 
   describeStores(
     (site) => {
-      const visit = (address, options?) => signedIn(open, site.copies[0].url, site.reviewer.token, address, options);
+      const visit = (address, options?) => signedIn(open, site.replicas[0].url, site.reviewer.token, address, options);
       const review = ({ id }, options?) => visit(`#/proposals/${id}`, options);
       const stored = ({ id }) => site.agent.read(`/v1/proposals/${id}`);
 
@@ -108,7 +108,7 @@ describe.skipIf(!CHROMIUM)("deciding proposals", () => {
       test("a click on a review that has just gone stale approves nothing, and shows what moved", async () => {
         const id = await site.workflow();
         const held = await site.agent.propose(id, widening);
-        const proxy = await startProxy(() => site.copies[0].url);
+        const proxy = await startProxy(() => site.replicas[0].url);
         const page = await signedIn(open, proxy.url, site.reviewer.token, `#/proposals/${held.id}`);
         proxy.trouble = async (incoming, _outgoing, passOn) => {
           if (incoming.url.endsWith("/approve")) {
@@ -146,7 +146,7 @@ describe.skipIf(!CHROMIUM)("deciding proposals", () => {
       test("a workflow that moves away and back while the page loads cannot show one review and approve another", async () => {
         const id = await site.workflow();
         const held = await site.agent.propose(id, widening);
-        const proxy = await startProxy(() => site.copies[0].url);
+        const proxy = await startProxy(() => site.replicas[0].url);
         const page = await signedIn(open, proxy.url, site.reviewer.token);
         proxy.trouble = async (incoming, outgoing, passOn) => {
           if (!incoming.url.includes("/report")) return passOn();
@@ -174,7 +174,7 @@ describe.skipIf(!CHROMIUM)("deciding proposals", () => {
           [relabel("x".repeat(100_000), "nowhere"), "too large to keep"],
           [tightening, "It needed no person"],
         ]) {
-          await page.goto(`${site.copies[0].url}/#/proposals/${(await site.agent.propose(id, body)).id}`);
+          await page.goto(`${site.replicas[0].url}/#/proposals/${(await site.agent.propose(id, body)).id}`);
           await seen(page, words);
           expect(await page.locator("#decision, [role=alert]").count()).toBe(0);
         }
@@ -203,7 +203,7 @@ describe.skipIf(!CHROMIUM)("deciding proposals", () => {
           id,
           change(...widening.patch.operations, ...relabel("Say no").patch.operations),
         );
-        const proxy = await startProxy(() => site.copies[0].url);
+        const proxy = await startProxy(() => site.replicas[0].url);
         const page = await signedIn(open, proxy.url, site.reviewer.token, `#/proposals/${held.id}`);
         await seen(page, "Held:");
         await site.restart(["--fail-on", "text"]);

@@ -66,7 +66,7 @@ describe.skipIf(!CHROMIUM).each([
   }
 
   test("every screen passes axe, fits its width and can be touched", async () => {
-    const { url } = site.copies[0];
+    const { url } = site.replicas[0];
     const agent = await site.caller("agent", null, "release-bot");
     const reviewer = await site.caller("reviewer", null, "release-owner");
     await inspect(await open(url, options), "sign-in", "Paste your token");

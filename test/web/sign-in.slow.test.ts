@@ -9,7 +9,7 @@ describe.skipIf(!CHROMIUM)("signing in", () => {
   const site = new Site();
   beforeAll(() => site.open("SQLite", 1));
   afterAll(() => site.close());
-  const url = () => site.copies[0].url;
+  const url = () => site.replicas[0].url;
 
   test("the link signs in, and leaves its token in no address, cookie or other header", async () => {
     const { token, name } = site.reviewer;

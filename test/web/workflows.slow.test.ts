@@ -23,7 +23,7 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
 
   describeStores(
     (site) => {
-      const visit = (address) => signedIn(open, site.copies[0].url, site.reviewer.token, address);
+      const visit = (address) => signedIn(open, site.replicas[0].url, site.reviewer.token, address);
 
       /** Four revisions, of which the third gives deploy a tool. */
       async function withHistory(name?) {
@@ -120,7 +120,7 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
 
       test("under a prefix, every screen survives a reload and Back, whatever the workflow's id", async () => {
         const id = await withHistory("team/a b?c#d%2F é");
-        const proxy = await startProxy(() => site.copies[0].url);
+        const proxy = await startProxy(() => site.replicas[0].url);
         const page = await signedIn(open, proxy.url, site.reviewer.token);
         const steps = [
           ["Workflows", "Add a workflow"],
@@ -160,7 +160,7 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
           ["proposals/..", "Could not load the proposal"],
           ["workflows/%E0%A4%A", "Could not load the workflow"],
         ]) {
-          await page.goto(`${site.copies[0].url}/#/${address}`);
+          await page.goto(`${site.replicas[0].url}/#/${address}`);
           await seen(page, text);
         }
         expect(await page.locator(".waiting").count()).toBe(0);
