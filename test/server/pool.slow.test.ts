@@ -18,9 +18,9 @@ const MOCK_WORKER = `
     talk: talk(120),
     talkOn: talk(201),
   };
-  process.on("message", async ({ task, lent }) => {
+  process.on("message", async (task) => {
     await acts[task.act]();
-    tell({ chunk: new Uint8Array(), head: { status: 200, lent, pid: process.pid } });
+    tell({ chunk: new Uint8Array(), head: { status: 200, pid: process.pid } });
   });`;
 
 /** A pool whose one worker does what a task names. A client stays until it is told to `leave`. */
@@ -54,15 +54,6 @@ test("one that dies while idle costs one request at most", async () => {
   await sleep(300);
   await statusOf("live");
   expect(await statusOf("live")).toBe(200);
-});
-
-test("a worker is sent a large stored text once, and the one that replaces it is sent it again", async () => {
-  const { pool, statusOf } = mockPool();
-  const task = { act: "live", body: new Uint8Array(), stored: { current: "c".repeat(100_000) } };
-  const textsSent = async () => (await pool.run(task, { ended: () => new AbortController().signal })).lent.length;
-  expect([await textsSent(), await textsSent()]).toEqual([1, 0]);
-  await statusOf("die");
-  expect([await textsSent(), await textsSent()]).toEqual([1, 0]);
 });
 
 test("an answer too large to hold is a 413", async () => {
