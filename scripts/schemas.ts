@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { RUNTIMES } from "../src/formats/index.js";
+import { RUNTIMES } from "../src/formats/runtimes.js";
 import { Bundle } from "../src/schema/bundle.js";
 import { configFor } from "../src/schema/config.js";
 import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";

@@ -1,7 +1,7 @@
 // The library. Each function takes the body of its HTTP route, and returns that route's answer.
 
 import { importOf } from "./formats/import.js";
-import type { Runtime } from "./formats/index.js";
+import type { Runtime } from "./formats/runtimes.js";
 import type { Settings } from "./formats/settings.js";
 import { publicKeysIn } from "./receipts/keys.js";
 import { provenBy } from "./receipts/receipt.js";

@@ -1,6 +1,7 @@
 // Compares one bundle of a repository with its earlier version, and looks for a receipt that approves the change.
 
-import { asVersionOf, idOf } from "../formats/index.js";
+import { idOf } from "../formats/index.js";
+import { asVersionOf } from "../formats/runtimes.js";
 import type { Settings } from "../formats/settings.js";
 import { changeIn } from "../receipts/approval.js";
 import { approvalText } from "../report/render/check.js";

@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { sideOf } from "../formats/index.js";
+import { sideOf } from "../formats/runtimes.js";
 import type { Config, PatternEntry } from "../schema/config.js";
 import { lazy } from "../util/collections.js";
 import type { PatternProgress } from "./git/listing.js";

@@ -1,7 +1,7 @@
 // Pairs each bundle's files with those of its earlier version, through renames and links.
 
 import { isAbsolute, posix, relative } from "node:path";
-import { sideOf } from "../formats/index.js";
+import { sideOf } from "../formats/runtimes.js";
 import { groupBy, lazy, remember, sortedUnique } from "../util/collections.js";
 import { problem } from "../util/errors.js";
 import { showAsSpelt } from "../util/text.js";

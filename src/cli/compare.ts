@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Argument, type Command, Option } from "commander";
 import { displayName, locateIn, naming } from "../formats/files.js";
 import type { ImportedFiles } from "../formats/import.js";
-import { asVersionOf, descriptorOf, RUNTIMES, type Runtime, sideOf } from "../formats/index.js";
+import { asVersionOf, descriptorOf, RUNTIMES, type Runtime, sideOf } from "../formats/runtimes.js";
 import { reviewEditInView } from "../report/review.js";
 import { jsonText } from "../util/json/print.js";
 import type { Limits } from "../util/limits.js";

@@ -18,7 +18,7 @@ import { BundleModel } from "./harn/model/bundle.js";
 import { validate } from "./harn/validate/bundle.js";
 import { type Syntax, Translation } from "./imported/importer.js";
 import { Section } from "./imported/section.js";
-import { descriptorOf } from "./index.js";
+import { descriptorOf } from "./runtimes.js";
 
 const parseYaml = (text: string, limits: Limits) => new YamlFile(text, limits, { merges: false }).toJson() ?? {};
 
