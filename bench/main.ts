@@ -13,7 +13,6 @@ const PARTS: Record<string, () => unknown> = {
   commands,
   http,
   store,
-
   app,
   largest,
   soak,

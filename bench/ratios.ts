@@ -18,9 +18,7 @@ function floorOf(body: Buffer): Job {
 
 const JOBS = {
   verdict: (body) => () => respond(body, "verdict"),
-
   brief: (body) => () => respond(body, "brief"),
-
   full: (body) => () => respond(body, "full"),
   floor: floorOf,
 } satisfies Record<string, (body: Buffer) => Job>;

@@ -30,3 +30,10 @@ test.each([
   const { post } = await start(["--worker-heap", "48"], env, nodeArgs);
   expect((await (await post(heavy)).json()).detail).toContain("--worker-heap");
 });
+
+test("a bundle of as many values as a body can hold is hashed within the default heap", async () => {
+  const { post } = await start(["--workers", "1"]);
+  const many = Array(5_500_000).fill({});
+  const bundle = graph("a>b", { workflow: { nodes: { a: { metadata: { many } } } } });
+  expect((await (await post({ bundle, patch: patchOf(edge("b", "a")) })).json()).hashes.result).toMatch(/^sha256:/);
+});

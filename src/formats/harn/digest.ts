@@ -1,10 +1,10 @@
 // Harn's hash of a workflow's graph. It is taken over JSON as Rust's serde writes it, with every default spelt out.
 
-import { createHash } from "node:crypto";
 import { byAllFields, fullEdge } from "../../graph/graph.js";
 import { remember, sortTexts } from "../../util/collections.js";
-import { canonical, containerText, sha256, type Writer } from "../../util/json/print.js";
+import { writeCanonical } from "../../util/json/print.js";
 import { isIntegerText, numberText } from "../../util/json/spelling.js";
+import { Writer, type WriteValue } from "../../util/json/writer.js";
 import { isContainer, isObject } from "../../util/values.js";
 import type { BundleModel } from "./model/bundle.js";
 import { canonicalNode } from "./model/node.js";
@@ -22,53 +22,50 @@ export function graphDigest(model: BundleModel): string {
   return OTHER_LAYOUTS.some((layout) => digestIn(layout, model) === pin) ? pin : usual;
 }
 
-const writers = new Map<number, Writer[]>();
+const writers = new Map<number, WriteValue>();
 
 function digestIn(layout: number, { workflow, nodes, edges, entry }: BundleModel): string {
-  const make = () => [shapeWriter(SHAPES.workflow, layout), shapeWriter(SHAPES.node, layout)];
-  const [writeWorkflow, writeNode] = remember(writers, layout, make) as [Writer, Writer];
-  const text = writeWorkflow({
+  const write = remember(writers, layout, () => shapeWriter(SHAPES.workflow, layout));
+  const normalized = {
     ...workflow,
     _type: workflow._type || "workflow_graph",
     version: workflow.version || 1,
     entry,
-    nodes: {},
+    nodes: Object.fromEntries(nodes.map(({ id, spec }) => [id, canonicalNode(id, spec)])),
     edges: edges.map(fullEdge).sort(byAllFields),
     audit_log: [],
-  });
-  // With its defaults a node is kilobytes of text, so each goes into the hash by itself. Only strings come before them.
-  const at = text.indexOf('"nodes":{') + '"nodes":{'.length;
-  const hash = createHash("sha256").update(text.slice(0, at));
-  for (const [index, { id, spec }] of nodes.entries()) {
-    hash.update(`${index > 0 ? "," : ""}${JSON.stringify(id)}:${writeNode(canonicalNode(id, spec))}`);
-  }
-  return `sha256:${hash.update(text.slice(at)).digest("hex")}`;
+  };
+  return Writer.hash((out) => write(out, normalized));
 }
 
-function writerOf(type: Type, layout: number): Writer {
+function writerOf(type: Type, layout: number): WriteValue {
   if (type.is === "shape") return shapeWriter(type, layout);
-  if (type.is === "float") return (value) => (value === null ? "null" : floatText(value as number));
-  if (!("of" in type)) return type.is === "json" ? serdeText : canonical;
+  if (type.is === "float") return (out, value) => out.ascii(value === null ? "null" : floatText(value as number));
+  if (!("of" in type)) return type.is === "json" ? writeSerde : writeCanonical;
   const write = writerOf(type.of, layout);
-  return (value) => (isContainer(value) ? containerText(value, write, sortTexts) : "null");
+  return (out, value) => (isContainer(value) ? out.container(value, write, sortTexts) : out.ascii("null"));
 }
 
 /** Writes every field of a shape in order, with the defaults of those that are left out. */
-function shapeWriter(shape: Shape, layout: number): Writer {
+function shapeWriter(shape: Shape, layout: number): WriteValue {
   const fields = [...shape.fields.values()]
     .filter((field) => field.layout <= layout)
     .map(({ name, type, fallback }, index) => {
       const label = `${index > 0 ? "," : "{"}"${name}":`;
       const write = writerOf(type, layout);
-      // Nine tenths of a digest are defaults. `join` makes each one flat string, which is quick to copy.
-      return { name, label, write, absent: [label, write(fallback)].join("") };
+      // Nine tenths of a digest are defaults, so each is encoded once.
+      return { name, label, write, absent: Buffer.from(label + Writer.text((out) => write(out, fallback))) };
     });
-  return (value) => {
-    if (!isObject(value)) return "null";
-    let text = "";
-    for (const { name, label, write, absent } of fields)
-      text += value[name] === undefined ? absent : label + write(value[name], value, name);
-    return `${text}}`;
+  return (out, value) => {
+    if (!isObject(value)) return out.ascii("null");
+    for (const { name, label, write, absent } of fields) {
+      if (value[name] === undefined) out.bytes(absent);
+      else {
+        out.ascii(label);
+        write(out, value[name], value, name);
+      }
+    }
+    out.ascii("}");
   };
 }
 
@@ -86,12 +83,12 @@ function isInteger64(written: string): boolean {
 }
 
 /** Free JSON: keys in sort order, and a number that was spelt as a float stays one. */
-const serdeText: Writer = (value, container, key = "") => {
-  if (isContainer(value)) return containerText(value, serdeText, sortTexts);
-  if (typeof value !== "number") return JSON.stringify(value ?? null);
+const writeSerde: WriteValue = (out, value, container, key = "") => {
+  if (isContainer(value)) return out.container(value, writeSerde, sortTexts);
+  if (typeof value !== "number") return writeCanonical(out, value);
   const written = numberText(container, key, value);
-  return isInteger64(written) ? written : floatText(value);
+  out.ascii(isInteger64(written) ? written : floatText(value));
 };
 
 /** salvor hashes its definitions in the same way. */
-export const serdeHash = (value: unknown): string => `sha256:${sha256(serdeText(value))}`;
+export const serdeHash = (value: unknown): string => Writer.hash((out) => writeSerde(out, value));

@@ -10,6 +10,7 @@ import { recordKeyOrder, recordNumber } from "./spelling.js";
 
 /** The character codes of JSON's syntax. An enum, because the build writes its values into the loops that use them. */
 export enum Char {
+  Space = 32,
   Quote = 34,
 
   Minus = 45,
@@ -21,6 +22,7 @@ export enum Char {
   CloseList = 93,
   OpenObject = 123,
   CloseObject = 125,
+  Tilde = 126,
 }
 
 /** Strict JSON that loses nothing. `base` is where the text sits in the request, for the faults. */

@@ -1,8 +1,9 @@
 // JSON as it is sent and shown.
 
 import { hash } from "node:crypto";
-import { isContainer, type JsonObject, member } from "../values.js";
+import { isContainer, member } from "../values.js";
 import { canonicalNumber, hasSpelling, keysInOrder, numberText, stringifyAsWritten } from "./spelling.js";
+import { Writer, type WriteValue } from "./writer.js";
 
 /** All that a screen may not show. JSON.stringify escapes the control characters below U+0020 itself. */
 const INVISIBLE = /[\u007f-\u009f\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
@@ -57,33 +58,16 @@ export function* jsonParts(value: unknown, depth = LIST_DEPTH): Iterable<string>
 
 const inUtf16Order = (keys: string[]) => keys.sort();
 
-/** Hashing is much of a report's time, and `JSON.stringify` is slow to start on each of many short strings. */
-const quoted = (text: string) => (/^[ !#-[\]-~]*$/.test(text) ? `"${text}"` : JSON.stringify(text));
+export const writeCanonical: WriteValue = (out, value, container, key = "") => {
+  if (typeof value === "string") out.quoted(value);
+  else if (isContainer(value)) out.container(value, writeCanonical, inUtf16Order);
+  else out.ascii(typeof value === "number" ? canonicalNumber(container, key, value) : String(value ?? null));
+};
 
 /** Canonical JSON (RFC 8785), except that an integer keeps all its digits. A number's container knows those. */
-export function canonical(value: unknown, container?: object, key: string | number = ""): string {
-  if (typeof value === "number") return canonicalNumber(container, key, value);
-  if (isContainer(value)) return containerText(value, canonical, inUtf16Order);
-  return typeof value === "string" ? quoted(value) : String(value ?? null);
-}
+export const canonical = (value: unknown, container?: object, key?: string | number): string =>
+  Writer.text((out) => writeCanonical(out, value, container, key));
 
-/** A value comes with its place, because its container knows how a number was spelt. */
-export type Writer = (value: unknown, container?: object, key?: string | number) => string;
-
-/** A list or an object as JSON, with its keys in this order. A member that is undefined is left out. */
-export function containerText(container: object, write: Writer, inOrder: (keys: string[]) => string[]): string {
-  let text = "";
-  if (Array.isArray(container)) {
-    for (let at = 0; at < container.length; at++) text += (at > 0 ? "," : "") + write(container[at], container, at);
-    return `[${text}]`;
-  }
-  for (const key of inOrder(Object.keys(container))) {
-    const value = (container as JsonObject)[key];
-    if (value !== undefined) text += `${text && ","}${quoted(key)}:${write(value, container, key)}`;
-  }
-  return `{${text}}`;
-}
-
-export const hashOf = (value: unknown): string => `sha256:${sha256(canonical(value))}`;
+export const hashOf = (value: unknown): string => Writer.hash((out) => writeCanonical(out, value));
 
 export const sha256 = (text: string): string => hash("sha256", text);

@@ -10,7 +10,7 @@ type Verb = "approve" | "reject" | "withdraw";
 /** By proposal. A reason outlives a reload, a look at the history and a new sign-in. */
 const { kept: typedReasons } = keptInTab<Record<string, string>>("reasons", {});
 
-async function sendRuling({ id, verb, body }: { id: string; verb: Verb; body: object }): Promise<void> {
+async function sendDecision({ id, verb, body }: { id: string; verb: Verb; body: object }): Promise<void> {
   const answer = await ask<Proposal>(proposalRoute(id, `/${verb}`), { body: JSON.stringify(body) });
   if (answer.id !== id) throw notOurAnswer();
 }
@@ -34,7 +34,7 @@ export function DecisionForm({ proposal, coversMore, isStale, onSettled }: Decis
   const reason = typedReasons.value[id] ?? "";
   const bodies = { approve: { review_hash, reason: reason.trim() || null }, reject: { reason }, withdraw: {} };
   const { mutate, isPending, isSuccess, error, variables } = useMutation({
-    mutationFn: sendRuling,
+    mutationFn: sendDecision,
     onSuccess: () => onSettled(true),
     onError: () => void onSettled(false),
   });
