@@ -3,6 +3,6 @@
 
 import module from "node:module";
 
-// From Node 22, this keeps the compiled code of what is loaded next, which halves a command's time.
+// From Node 22, this keeps the compiled code of what is loaded next, so that later runs start sooner.
 (module as { enableCompileCache?: () => void }).enableCompileCache?.();
 module.createRequire(__filename)("./command.cjs").main(process.argv.slice(2));

@@ -14,8 +14,11 @@ function slowCanonical(value) {
   return `{${keys.map((key) => `${JSON.stringify(key)}:${slowCanonical(value[key])}`)}}`;
 }
 
-test("canonical JSON has sorted keys and no spaces, and is what is hashed", () => {
-  forAll(fc.jsonValue({ stringUnit: "binary" }), 400, (value) => {
+test("canonical JSON and its hash are right wherever a chunk ends", () => {
+  const padding = fc.oneof(fc.constant(0), fc.integer({ min: 65_400, max: 65_540 }), fc.constant(140_000));
+  const values = fc.tuple(padding, fc.constantFrom("a", "é", "\ud800"), fc.jsonValue({ stringUnit: "binary" }));
+  forAll(values, 400, ([length, char, inner]) => {
+    const value = [char.padStart(length, "a"), inner];
     const expected = slowCanonical(value);
     expect(canonical(value) === expected).toBe(true);
     expect(hashOf(value)).toBe(`sha256:${createHash("sha256").update(expected).digest("hex")}`);
