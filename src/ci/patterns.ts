@@ -83,6 +83,8 @@ export function patternsOf(config: Config): BundlePattern[] {
     });
 }
 
+export type BundlePatterns = readonly BundlePattern[];
+
 /** Whether the base's config takes a file in, as this runtime's or else as Harn's. */
 export function isCheckedAtBase(patterns: BundlePatterns, path: string, from?: string): boolean {
   const pattern = patternFor(patterns, path);
@@ -92,5 +94,3 @@ export function isCheckedAtBase(patterns: BundlePatterns, path: string, from?: s
 /** The first pattern that takes a file in says how it is read. */
 export const patternFor = (patterns: BundlePatterns, path: string): BundlePattern | undefined =>
   patterns.find(({ matches }) => matches(path));
-
-export type BundlePatterns = readonly BundlePattern[];

@@ -52,6 +52,9 @@ export interface DataFlows {
   throughGates: () => DataFlows;
 }
 
+/** The tools that read private data, and those that can send it out. */
+type FlowEnds = Record<"private" | "outward", Patterns>;
+
 /**
  * The later graph's data flows: each pair of a private tool and an outward one that follows it with no approval in
  * between, or that the same node holds. In read_crm → summarize → send_mail, the pair is read_crm and send_mail.
@@ -225,5 +228,3 @@ export function listDataFlows(all: DataFlows): Pick<CeilingReport, "flows" | "fl
   flows.sort((one, other) => byCodePoint(one.from, other.from) || byCodePoint(one.to, other.to));
   return { flows, flows_left_out: total - flows.length };
 }
-
-type FlowEnds = Record<"private" | "outward", Patterns>;

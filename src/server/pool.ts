@@ -204,7 +204,7 @@ const stopped = () => problem("busy", "The worker that had this request stopped.
  * One worker, started when it is needed and again after it ends. It is a process because a thread that runs out of
  * memory inside one large allocation takes the whole service down with it.
  */
-export class WorkerProcess {
+class WorkerProcess {
   readonly #filename: string;
   readonly #heapMiB: number;
   #child: ChildProcess | undefined;

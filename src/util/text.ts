@@ -9,7 +9,7 @@ const EMOJI = String.raw`${PICTOGRAPH}(?:\u200d${PICTOGRAPH})*|[\d#*]\ufe0f\u20e
 const HIDDEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]|(?<=##)\[/u;
 const EMOJI_OR_HIDDEN = new RegExp(`(${EMOJI})|${HIDDEN.source}`, "gu");
 const PLAIN_NAME = /^[\p{L}\p{M}\p{N}_*./:@~+-]+$/u;
-export const LONGEST_NAME = 100;
+const LONGEST_NAME = 100;
 
 function escaped(char: string): string {
   if (char === "\n") return "\\n";

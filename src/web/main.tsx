@@ -69,7 +69,7 @@ function StoreScreen({ path: [place, id, part], query }: Address) {
 const STORE_PLACES = [undefined, "proposals", "workflows", "add"];
 
 /** Someone who must sign in does so at the address that they came for. */
-export function ScreenAt(address: Address) {
+function ScreenAt(address: Address) {
   const { caller, hasStore } = useVisitor();
   const [place] = address.path;
   if (place === "sign-in") return <SignInScreen leadsTo={hrefTo(address.query.back === "try" ? ["try"] : [])} />;

@@ -1,3 +1,5 @@
+// What it takes to read another runtime's files as a Harn bundle. Each runtime has one file beside this.
+
 import { posix } from "node:path";
 import type { Bundle, Edge, Node } from "../../schema/bundle.js";
 import type { Capability } from "../../schema/policies.js";
@@ -9,8 +11,6 @@ import { isObject, type JsonObject, type Path, pointerTo, setMember } from "../.
 import { type ImportedFrom, SETTINGS_PATH, type Source } from "../harn/model/runtime-settings.js";
 import { Tools } from "../harn/model/tools.js";
 import type { Section } from "./section.js";
-
-// What it takes to read another runtime's files as a Harn bundle. Each runtime has one file beside this.
 
 export type Syntax = "json" | "toml" | "yaml";
 

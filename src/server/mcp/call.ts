@@ -1,3 +1,5 @@
+// Answers one call of a tool, whichever way it came.
+
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Settings } from "../../formats/settings.js";
 import { type Answer, orRefusal, type ReportSummary, summaryOf } from "../../report/answer.js";
@@ -30,8 +32,6 @@ import {
   textArgument,
   toolsOffered,
 } from "./tools.js";
-
-// Answers one call of a tool, whichever way it came.
 
 /** Over stdio the SDK has parsed the message, so nothing has measured its depth yet. */
 function checkDepth(value: unknown, limits: Limits, depth = 1): void {
@@ -77,7 +77,7 @@ function checkNames({ required, optional }: StoreTool, given: JsonObject): void 
 }
 
 /** What a call needs from the store, if anything. It throws if the arguments cannot say. */
-export function storeCallOf(tool: OfferedTool, given: JsonObject, limits: Limits): StoreCall | undefined {
+function storeCallOf(tool: OfferedTool, given: JsonObject, limits: Limits): StoreCall | undefined {
   const sent = argumentsOf(tool, given, limits);
   if ("storeCall" in tool) {
     checkNames(tool, sent);

@@ -1,3 +1,6 @@
+// Some clients show a model only the text, so it holds all that the next call needs.
+// Each takes its first line from the whole answer, and its lists from the part that was asked for.
+
 import { changesOf } from "../../report/render/changes.js";
 import { headlineOf, problemHeadline } from "../../report/render/headline.js";
 import * as phrases from "../../report/render/phrases.js";
@@ -19,9 +22,6 @@ import { jsonText } from "../../util/json/print.js";
 import { MAX_FAULTS } from "../../util/limits.js";
 import { plural, show, showAsSpelt, suggester } from "../../util/text.js";
 import type { TextOutline, TextSection } from "./fit.js";
-
-// Some clients show a model only the text, so it holds all that the next call needs.
-// Each takes its first line from the whole answer, and its lists from the part that was asked for.
 
 const firstLine = ({ verdict, reason }: phrases.Headline) => `${verdict}: ${reason}`;
 const item = (text: string, hint?: string | null) => `  - ${text}${hint ? `\n    hint: ${hint}` : ""}`;

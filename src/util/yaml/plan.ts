@@ -86,6 +86,8 @@ type EntryStep = ({ action: "keep" } | { action: "edit"; was: unknown; slot: Slo
   newKey?: string;
 };
 
+type Plan = (EntryStep | Hunk)[];
+
 /** What turns a collection into its new value, in the order of the text. */
 export function planEdits(
   file: YamlFile,
@@ -187,5 +189,3 @@ function planMap(file: YamlFile, entries: YamlEntry[], was: object, is: object, 
     .map((key) => ({ container: is, key }));
   return [...steps, ...swap(entries, from, entries.length, added)];
 }
-
-type Plan = (EntryStep | Hunk)[];

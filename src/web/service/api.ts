@@ -24,14 +24,14 @@ export class RequestFailure extends Error {
 export const problemIn = (error: unknown): Problem | undefined =>
   error instanceof RequestFailure ? error.problem : undefined;
 
-export const TOKEN_REFUSED = "The service does not accept this token. It may be mistyped, or revoked.";
+const TOKEN_REFUSED = "The service does not accept this token. It may be mistyped, or revoked.";
 
 export const notOurAnswer = (): RequestFailure =>
   new RequestFailure(
     "The answer did not come from patchgate. It may be a proxy's sign-in page: reload this page to sign in there.",
   );
 
-export interface Asking {
+interface Asking {
   /** With one, the request is a POST. */
   body?: string | Blob;
   signal?: AbortSignal;

@@ -28,7 +28,7 @@ export interface RuleMeaning {
 }
 
 /** Why Harn cannot read a rule. */
-export interface RuleFault {
+interface RuleFault {
   cause: string;
   hint: string;
 }
