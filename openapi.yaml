@@ -108,6 +108,7 @@ paths:
                 accepted:
                   value:
                     schema_version: 1
+                    runtime: harn
                     patch_id: announce
                     bundle_id: ship
                     valid: true
@@ -127,6 +128,7 @@ paths:
                     apply_errors: []
                     bundle_validation:
                       valid: true
+                      runtime: harn
                       bundle_id: ship
                       workflow_id: ship
                       graph_digest: sha256:7e62024da70dcb925f7337f7f28ef1765c20559e0d35533d99b10f875bda7bee
@@ -166,6 +168,7 @@ paths:
                 rejected:
                   value:
                     schema_version: 1
+                    runtime: harn
                     patch_id: shortcut
                     bundle_id: ship
                     valid: false
@@ -185,6 +188,7 @@ paths:
                     apply_errors: []
                     bundle_validation:
                       valid: true
+                      runtime: harn
                       bundle_id: ship
                       workflow_id: ship
                       graph_digest: sha256:41e5d87abe410a40e3eb25e4b5468cb338c70c97d42b133f259ff3809c4a8da8
@@ -315,6 +319,7 @@ paths:
                   value:
                     report:
                       schema_version: 1
+                      runtime: harn
                       patch_id: announce
                       bundle_id: ship
                       valid: true
@@ -334,6 +339,7 @@ paths:
                       apply_errors: []
                       bundle_validation:
                         valid: true
+                        runtime: harn
                         bundle_id: ship
                         workflow_id: ship
                         graph_digest: sha256:7e62024da70dcb925f7337f7f28ef1765c20559e0d35533d99b10f875bda7bee
@@ -492,6 +498,7 @@ paths:
                 rejected:
                   value:
                     schema_version: 1
+                    runtime: harn
                     patch_id: null
                     bundle_id: ship
                     valid: false
@@ -511,6 +518,7 @@ paths:
                     apply_errors: []
                     bundle_validation:
                       valid: true
+                      runtime: harn
                       bundle_id: ship
                       workflow_id: ship
                       graph_digest: sha256:c741bcd3daf9f15494765c5a3d3155c1db2d81209686e40da1a81621f95b5e6b
@@ -633,6 +641,7 @@ paths:
                 valid:
                   value:
                     valid: true
+                    runtime: harn
                     bundle_id: ship
                     workflow_id: ship
                     graph_digest: sha256:c741bcd3daf9f15494765c5a3d3155c1db2d81209686e40da1a81621f95b5e6b
@@ -691,6 +700,7 @@ paths:
                     graph_digest: sha256:23539d22f7b0dde68dac1a7ac7fe22c9a44fde41e09fce570805302466bdab57
                     validation:
                       valid: true
+                      runtime: harn
                       bundle_id: ship
                       workflow_id: ship
                       graph_digest: sha256:23539d22f7b0dde68dac1a7ac7fe22c9a44fde41e09fce570805302466bdab57
@@ -963,6 +973,7 @@ paths:
                   value:
                     target_kind: workflow_bundle
                     target_label: ship
+                    runtime: harn
                     parent:
                       tools:
                         - read_*
@@ -1358,7 +1369,7 @@ paths:
   /v1/workflows/{id}/bundle:
     get:
       operationId: bundle
-      summary: A revision's bundle
+      summary: A revision's document, as it was stored
       security:
         - token: []
       parameters:
@@ -1384,7 +1395,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Bundle"
+                $ref: "#/components/schemas/WorkflowDocument"
         "304":
           description: The bundle has the `ETag` that was sent.
         "400":
@@ -1488,7 +1499,7 @@ paths:
   /v1/workflows/{id}/validate:
     post:
       operationId: dryRun
-      summary: Judge a patch to the current bundle, and store nothing
+      summary: Tell what a proposal would come to, and store nothing
       security:
         - token: []
       parameters:
@@ -1511,7 +1522,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/AnyReport"
+                $ref: "#/components/schemas/AnyDryRunReport"
         "400":
           $ref: "#/components/responses/Problem400"
         "401":
@@ -2080,9 +2091,9 @@ components:
         $schema:
           type: string
         bundle:
-          $ref: "#/components/schemas/Bundle"
+          $ref: "#/components/schemas/WorkflowDocument"
         patch:
-          $ref: "#/components/schemas/Patch"
+          $ref: "#/components/schemas/PatchOrList"
         parent_ceiling:
           anyOf:
             - $ref: "#/components/schemas/Ceiling"
@@ -2103,6 +2114,92 @@ components:
         - bundle
         - patch
       additionalProperties: false
+    WorkflowDocument:
+      type: object
+      description: A Harn bundle, or another runtime's files.
+      properties:
+        $schema:
+          type: string
+        id:
+          type: string
+        name:
+          type:
+            - string
+            - "null"
+        version:
+          type: string
+        triggers:
+          type: array
+          items:
+            $ref: "#/components/schemas/Trigger"
+        workflow:
+          $ref: "#/components/schemas/Workflow"
+        prompt_capsules:
+          type: object
+          additionalProperties:
+            $ref: "#/components/schemas/Capsule"
+        policy:
+          $ref: "#/components/schemas/Policy"
+        connectors:
+          type: array
+          items:
+            $ref: "#/components/schemas/Connector"
+        environment:
+          $ref: "#/components/schemas/Environment"
+        receipts:
+          $ref: "#/components/schemas/Receipts"
+        metadata:
+          type: object
+          additionalProperties: {}
+        entrypoint:
+          type: string
+        transitive_modules:
+          type: array
+          items:
+            $ref: "#/components/schemas/Module"
+        stdlib_version:
+          type:
+            - string
+            - "null"
+        harn_version:
+          type:
+            - string
+            - "null"
+        provider_catalog_hash:
+          type: string
+        tool_manifest:
+          type: array
+          items:
+            $ref: "#/components/schemas/ToolEntry"
+        sbom:
+          $ref: "#/components/schemas/Sbom"
+        signature:
+          anyOf:
+            - $ref: "#/components/schemas/Signature"
+            - type: "null"
+        parent_trust_record_id:
+          type:
+            - string
+            - "null"
+        execution_artifact:
+          anyOf:
+            - $ref: "#/components/schemas/ExecutionArtifact"
+            - type: "null"
+        schema_version:
+          type: integer
+          minimum: 0
+        runtime:
+          type: string
+          enum:
+            - smooth-operator
+            - salvor
+            - okbot
+            - litany
+        files:
+          type: object
+          additionalProperties:
+            type: string
+          description: The exact text of each file, by its name.
     Bundle:
       type: object
       properties:
@@ -3108,6 +3205,13 @@ components:
         fallback:
           type: string
         link_report: {}
+    PatchOrList:
+      anyOf:
+        - $ref: "#/components/schemas/Patch"
+        - type: array
+          items:
+            $ref: "#/components/schemas/Operation"
+      description: A patch, or a bare RFC 6902 list, which is taken as one of version 3.
     Patch:
       type: object
       properties:
@@ -3116,7 +3220,7 @@ components:
         schema_version:
           type: integer
           minimum: 0
-          description: 1, or 2 to use remove_edge, remove_node or rename_node.
+          description: 3 has every operation. 2 lacks those of JSON Patch, and 1 has only Harn's.
         id:
           type: string
           description: Any name that is not blank.
@@ -3130,9 +3234,15 @@ components:
             $ref: "#/components/schemas/Operation"
           description: Applied in order, all or none.
       additionalProperties: false
-      description: A Harn workflow patch.
+      description: Edits to a workflow's document.
     Operation:
       oneOf:
+        - $ref: "#/components/schemas/replace"
+        - $ref: "#/components/schemas/add"
+        - $ref: "#/components/schemas/remove"
+        - $ref: "#/components/schemas/move"
+        - $ref: "#/components/schemas/copy"
+        - $ref: "#/components/schemas/test"
         - $ref: "#/components/schemas/insert_node"
         - $ref: "#/components/schemas/remove_node"
         - $ref: "#/components/schemas/rename_node"
@@ -3141,6 +3251,106 @@ components:
         - $ref: "#/components/schemas/upsert_prompt_capsule"
         - $ref: "#/components/schemas/update_node_policy"
         - $ref: "#/components/schemas/update_bundle_policy"
+    replace:
+      type: object
+      properties:
+        op:
+          type: string
+          const: replace
+        path:
+          type: string
+          pattern: ^(\/|$)
+          description: Use a JSON Pointer, such as /workflow/nodes/plan/prompt.
+        value: {}
+      required:
+        - op
+        - path
+        - value
+      description: Sets a value that exists, and leaves all round it as it is.
+    add:
+      type: object
+      properties:
+        op:
+          type: string
+          const: add
+        path:
+          type: string
+          pattern: ^(\/|$)
+          description: Use a JSON Pointer, such as /workflow/nodes/plan/prompt.
+        value: {}
+      required:
+        - op
+        - path
+        - value
+      description: Sets a key, or inserts an item. The index - appends.
+    remove:
+      type: object
+      properties:
+        op:
+          type: string
+          const: remove
+        path:
+          type: string
+          pattern: ^(\/|$)
+          description: Use a JSON Pointer, such as /workflow/nodes/plan/prompt.
+      required:
+        - op
+        - path
+      description: Removes a key or an item.
+    move:
+      type: object
+      properties:
+        op:
+          type: string
+          const: move
+        path:
+          type: string
+          pattern: ^(\/|$)
+          description: Use a JSON Pointer, such as /workflow/nodes/plan/prompt.
+        from:
+          type: string
+          pattern: ^(\/|$)
+          description: Use a JSON Pointer, such as /workflow/nodes/plan/prompt.
+      required:
+        - op
+        - path
+        - from
+      description: Moves the value at from.
+    copy:
+      type: object
+      properties:
+        op:
+          type: string
+          const: copy
+        path:
+          type: string
+          pattern: ^(\/|$)
+          description: Use a JSON Pointer, such as /workflow/nodes/plan/prompt.
+        from:
+          type: string
+          pattern: ^(\/|$)
+          description: Use a JSON Pointer, such as /workflow/nodes/plan/prompt.
+      required:
+        - op
+        - path
+        - from
+      description: Copies the value at from.
+    test:
+      type: object
+      properties:
+        op:
+          type: string
+          const: test
+        path:
+          type: string
+          pattern: ^(\/|$)
+          description: Use a JSON Pointer, such as /workflow/nodes/plan/prompt.
+        value: {}
+      required:
+        - op
+        - path
+        - value
+      description: Fails the patch unless the value is this.
     insert_node:
       type: object
       properties:
@@ -3728,6 +3938,9 @@ components:
         schema_version:
           type: number
           const: 1
+        runtime:
+          type: string
+          description: Whose document it is, such as harn.
         patch_id:
           type:
             - string
@@ -3858,6 +4071,7 @@ components:
           $ref: "#/components/schemas/GraphExport"
       required:
         - schema_version
+        - runtime
         - patch_id
         - bundle_id
         - valid
@@ -3902,6 +4116,8 @@ components:
             - integer
             - "null"
           minimum: 0
+        location:
+          $ref: "#/components/schemas/Location"
         op:
           type:
             - string
@@ -3916,11 +4132,27 @@ components:
         - hint
         - op_index
         - op
+    Location:
+      type: object
+      properties:
+        file:
+          type: string
+        line:
+          type: integer
+          minimum: 0
+          description: Counted from 1.
+      required:
+        - file
+        - line
+      description: A line of the user's later text.
     ValidationReport:
       type: object
       properties:
         valid:
           type: boolean
+        runtime:
+          description: Whose document it is. A report that an older release stored has none.
+          type: string
         bundle_id:
           type: string
         workflow_id:
@@ -3969,6 +4201,14 @@ components:
           type:
             - string
             - "null"
+        op_index:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+          description: The JSON Patch operation that caused it.
+        location:
+          $ref: "#/components/schemas/Location"
       required:
         - severity
         - code
@@ -4026,7 +4266,7 @@ components:
           items:
             type: string
         changes:
-          description: RFC 6902, from the old bundle to the new. Left out of the brief view.
+          description: RFC 6902, from the old document to the new. Left out of the brief view.
           type: array
           items:
             type: object
@@ -4354,7 +4594,7 @@ components:
             - by
             - expires
         source:
-          description: The setting in an imported runtime's own file.
+          description: The setting in another runtime's own file.
           type: object
           properties:
             file:
@@ -4364,6 +4604,8 @@ components:
           required:
             - file
             - key
+        location:
+          $ref: "#/components/schemas/Location"
       required:
         - kind
         - detail
@@ -4549,6 +4791,14 @@ components:
                 type:
                   - string
                   - "null"
+              op_index:
+                type:
+                  - integer
+                  - "null"
+                minimum: 0
+                description: The JSON Patch operation that caused it.
+              location:
+                $ref: "#/components/schemas/Location"
               graph_node_id:
                 type:
                   - string
@@ -4644,7 +4894,7 @@ components:
         report:
           $ref: "#/components/schemas/AnyReport"
         bundle:
-          $ref: "#/components/schemas/Bundle"
+          $ref: "#/components/schemas/WorkflowDocument"
       required:
         - report
         - bundle
@@ -4654,9 +4904,9 @@ components:
         $schema:
           type: string
         before:
-          $ref: "#/components/schemas/Bundle"
+          $ref: "#/components/schemas/WorkflowDocument"
         after:
-          $ref: "#/components/schemas/Bundle"
+          $ref: "#/components/schemas/WorkflowDocument"
         parent_ceiling:
           anyOf:
             - $ref: "#/components/schemas/Ceiling"
@@ -4678,7 +4928,7 @@ components:
         $schema:
           type: string
         bundle:
-          $ref: "#/components/schemas/Bundle"
+          $ref: "#/components/schemas/WorkflowDocument"
       required:
         - bundle
       additionalProperties: false
@@ -4772,7 +5022,7 @@ components:
         $schema:
           type: string
         bundle:
-          $ref: "#/components/schemas/Bundle"
+          $ref: "#/components/schemas/WorkflowDocument"
         parent_ceiling:
           anyOf:
             - $ref: "#/components/schemas/Ceiling"
@@ -4788,6 +5038,9 @@ components:
           const: workflow_bundle
         target_label:
           type: string
+        runtime:
+          type: string
+          description: Whose document it is, such as harn.
         parent:
           anyOf:
             - $ref: "#/components/schemas/PooledCeiling"
@@ -4816,6 +5069,7 @@ components:
       required:
         - target_kind
         - target_label
+        - runtime
         - parent
         - requested
         - violations
@@ -4967,7 +5221,7 @@ components:
           type: object
           additionalProperties:
             type: string
-          description: The text of each file, by its name.
+          description: The exact text of each file, by its name.
       required:
         - runtime
         - files
@@ -4990,7 +5244,7 @@ components:
         $schema:
           type: string
         bundle:
-          $ref: "#/components/schemas/Bundle"
+          $ref: "#/components/schemas/WorkflowDocument"
         call:
           $ref: "#/components/schemas/Call"
       required:
@@ -5082,6 +5336,8 @@ components:
       properties:
         id:
           type: string
+        runtime:
+          type: string
         revision:
           type: integer
           minimum: 0
@@ -5094,6 +5350,7 @@ components:
           minimum: 0
       required:
         - id
+        - runtime
         - revision
         - hash
         - updated_at
@@ -5102,6 +5359,8 @@ components:
       type: object
       properties:
         id:
+          type: string
+        runtime:
           type: string
         revision:
           type: integer
@@ -5119,6 +5378,7 @@ components:
           description: The last revision that a person approved.
       required:
         - id
+        - runtime
         - revision
         - hash
         - updated_at
@@ -5204,159 +5464,15 @@ components:
         $schema:
           type: string
         patch:
-          $ref: "#/components/schemas/Patch"
-      required:
-        - patch
-      additionalProperties: false
-    ProposalRequest:
-      type: object
-      properties:
-        $schema:
-          type: string
-        workflow:
-          type: string
-          description: The bundle's id.
-        patch:
-          description: Send exactly one of patch, bundle and revision.
+          description: Send exactly one of patch and bundle.
           anyOf:
-            - $ref: "#/components/schemas/Patch"
+            - $ref: "#/components/schemas/PatchOrList"
             - type: "null"
         bundle:
-          description: Replaces the whole bundle, or starts a workflow.
           anyOf:
-            - $ref: "#/components/schemas/Bundle"
+            - $ref: "#/components/schemas/WorkflowDocument"
             - type: "null"
-        revision:
-          type:
-            - integer
-            - "null"
-          minimum: 0
-          description: Rolls back to this revision.
-        base_revision:
-          type:
-            - integer
-            - "null"
-          minimum: 0
-          description: The revision that the author read.
-        note:
-          description: For the reviewer. Up to 4,000 characters.
-          type:
-            - string
-            - "null"
-        request_id:
-          description: Makes the request safe to repeat. Up to 200 characters.
-          type:
-            - string
-            - "null"
-      required:
-        - workflow
       additionalProperties: false
-    Proposal:
-      type: object
-      properties:
-        id:
-          type: string
-        workflow:
-          type: string
-        status:
-          type: string
-          enum:
-            - pending
-            - applied
-            - rejected
-            - withdrawn
-            - conflict
-            - refused
-            - unchanged
-        headline:
-          type: string
-        reasons:
-          type: array
-          items:
-            $ref: "#/components/schemas/Reason"
-          description: The widenings and risks, against the current and the approved bundle.
-        author:
-          type: string
-        note:
-          description: The author's claim. It was not checked.
-          type:
-            - string
-            - "null"
-        created_at:
-          type: string
-        base_revision:
-          type:
-            - integer
-            - "null"
-          minimum: 0
-        approved_revision:
-          type:
-            - integer
-            - "null"
-          minimum: 0
-        revision:
-          type:
-            - integer
-            - "null"
-          minimum: 0
-          description: The revision that it made.
-        review_hash:
-          description: Send it back to approve. Null unless it is pending.
-          type:
-            - string
-            - "null"
-        decision:
-          type:
-            - object
-            - "null"
-          properties:
-            by:
-              type: string
-            reason:
-              type:
-                - string
-                - "null"
-            at:
-              type: string
-          required:
-            - by
-            - reason
-            - at
-        url:
-          type: string
-        change:
-          type:
-            - object
-            - "null"
-          properties:
-            patch:
-              $ref: "#/components/schemas/Patch"
-            bundle:
-              $ref: "#/components/schemas/Bundle"
-            revision:
-              type: integer
-              minimum: 0
-          description: Null if the proposal ended as it arrived, and this was too large to keep.
-        report:
-          description: The brief view, against the current bundle.
-          $ref: "#/components/schemas/Report"
-      required:
-        - id
-        - workflow
-        - status
-        - headline
-        - reasons
-        - author
-        - note
-        - created_at
-        - base_revision
-        - approved_revision
-        - revision
-        - review_hash
-        - decision
-        - url
-        - change
-        - report
     Reason:
       type: object
       properties:
@@ -5471,7 +5587,7 @@ components:
             - by
             - expires
         source:
-          description: The setting in an imported runtime's own file.
+          description: The setting in another runtime's own file.
           type: object
           properties:
             file:
@@ -5481,6 +5597,8 @@ components:
           required:
             - file
             - key
+        location:
+          $ref: "#/components/schemas/Location"
         since_revision:
           type:
             - integer
@@ -5502,6 +5620,155 @@ components:
         - fingerprint
         - witness
         - since_revision
+    ProposalRequest:
+      type: object
+      properties:
+        $schema:
+          type: string
+        workflow:
+          type: string
+          description: The workflow's id. A Harn bundle must have the same one.
+        patch:
+          description: Send exactly one of patch, bundle and revision.
+          anyOf:
+            - $ref: "#/components/schemas/PatchOrList"
+            - type: "null"
+        bundle:
+          description: Replaces the whole document, or starts a workflow.
+          anyOf:
+            - $ref: "#/components/schemas/WorkflowDocument"
+            - type: "null"
+        revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+          description: Rolls back to this revision.
+        base_revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+          description: The revision that the author read.
+        note:
+          description: For the reviewer. Up to 4,000 characters.
+          type:
+            - string
+            - "null"
+        request_id:
+          description: Makes the request safe to repeat. Up to 200 characters.
+          type:
+            - string
+            - "null"
+      required:
+        - workflow
+      additionalProperties: false
+    Proposal:
+      type: object
+      properties:
+        id:
+          type: string
+        workflow:
+          type: string
+        status:
+          type: string
+          enum:
+            - pending
+            - applied
+            - rejected
+            - withdrawn
+            - conflict
+            - refused
+            - unchanged
+        headline:
+          type: string
+        reasons:
+          type: array
+          items:
+            $ref: "#/components/schemas/Reason"
+          description: The widenings and risks, against the current and the approved bundle.
+        author:
+          type: string
+        note:
+          description: The author's claim. It was not checked.
+          type:
+            - string
+            - "null"
+        created_at:
+          type: string
+        base_revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+        approved_revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+        revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+          description: The revision that it made.
+        review_hash:
+          description: Send it back to approve. Null unless it is pending.
+          type:
+            - string
+            - "null"
+        decision:
+          type:
+            - object
+            - "null"
+          properties:
+            by:
+              type: string
+            reason:
+              type:
+                - string
+                - "null"
+            at:
+              type: string
+          required:
+            - by
+            - reason
+            - at
+        url:
+          type: string
+        change:
+          type:
+            - object
+            - "null"
+          properties:
+            patch:
+              $ref: "#/components/schemas/PatchOrList"
+            bundle:
+              $ref: "#/components/schemas/WorkflowDocument"
+            revision:
+              type: integer
+              minimum: 0
+          description: Null if the proposal ended as it arrived, and this was too large to keep.
+        report:
+          description: The brief view, against the current bundle.
+          $ref: "#/components/schemas/Report"
+      required:
+        - id
+        - workflow
+        - status
+        - headline
+        - reasons
+        - author
+        - note
+        - created_at
+        - base_revision
+        - approved_revision
+        - revision
+        - review_hash
+        - decision
+        - url
+        - change
+        - report
     ProposalList:
       type: object
       properties:
@@ -5638,6 +5905,9 @@ components:
         schema_version:
           type: number
           const: 1
+        runtime:
+          type: string
+          description: Whose document it is, such as harn.
         patch_id:
           type:
             - string
@@ -5754,6 +6024,9 @@ components:
           properties:
             valid:
               type: boolean
+            runtime:
+              description: Whose document it is. A report that an older release stored has none.
+              type: string
             bundle_id:
               type: string
             workflow_id:
@@ -5879,6 +6152,7 @@ components:
           $ref: "#/components/schemas/GraphExport"
       required:
         - schema_version
+        - runtime
         - patch_id
         - bundle_id
         - valid
@@ -5888,6 +6162,286 @@ components:
         - capability_delta
         - notices
       description: A Report, or with view=verdict only the fields that are required here.
+    AnyDryRunReport:
+      type: object
+      properties:
+        schema_version:
+          type: number
+          const: 1
+        runtime:
+          type: string
+          description: Whose document it is, such as harn.
+        patch_id:
+          type:
+            - string
+            - "null"
+        bundle_id:
+          type: string
+        valid:
+          type: boolean
+        verdict:
+          type: string
+          enum:
+            - accepted
+            - widened
+            - invalid
+            - not_applied
+        checked:
+          type: object
+          properties:
+            version:
+              type: string
+            ceiling_source:
+              type:
+                - string
+                - "null"
+              enum:
+                - operator
+                - request
+                - both
+                - null
+            allow_within_ceiling:
+              description: The operator's ceiling allows what it names. A report that an older release stored has none.
+              type: boolean
+            allow:
+              description: The kinds of risk that do not reject. A report that an older release stored has none.
+              type: array
+              items:
+                type: string
+                enum:
+                  - package
+                  - unguarded_node
+                  - provider
+                  - repeat
+                  - skipped_check
+                  - weakened_check
+                  - approved_step
+                  - cap_removed
+                  - gate_changed
+                  - unheld_grant
+                  - connector_scope
+                  - command_gate
+            fail_on:
+              type: array
+              items:
+                type: string
+                enum:
+                  - text
+                  - model
+                  - spend
+                  - behavior
+                  - package
+                  - unguarded_node
+                  - provider
+                  - repeat
+                  - skipped_check
+                  - weakened_check
+                  - approved_step
+                  - cap_removed
+                  - gate_changed
+                  - unheld_grant
+                  - idle_gate
+                  - signature_removed
+                  - no_effect
+                  - risky
+            config:
+              description: The hash of the operator's {tools, protect}. Null if neither is set.
+              type:
+                - string
+                - "null"
+          required:
+            - version
+            - ceiling_source
+            - fail_on
+            - config
+        hashes:
+          type: object
+          properties:
+            bundle:
+              type:
+                - string
+                - "null"
+            patch:
+              type:
+                - string
+                - "null"
+            parent_ceiling:
+              type:
+                - string
+                - "null"
+            result:
+              type:
+                - string
+                - "null"
+          required:
+            - bundle
+            - patch
+            - parent_ceiling
+            - result
+        apply_errors:
+          type: array
+          items:
+            $ref: "#/components/schemas/ApplyError"
+        bundle_validation:
+          type: object
+          properties:
+            valid:
+              type: boolean
+            runtime:
+              description: Whose document it is. A report that an older release stored has none.
+              type: string
+            bundle_id:
+              type: string
+            workflow_id:
+              type: string
+            graph_digest:
+              type: string
+            errors:
+              type: array
+              items:
+                $ref: "#/components/schemas/Diagnostic"
+            warnings:
+              type: array
+              items:
+                $ref: "#/components/schemas/Diagnostic"
+          required:
+            - valid
+            - errors
+        graph_diff:
+          $ref: "#/components/schemas/GraphDiff"
+        capability_delta:
+          type: object
+          properties:
+            before:
+              description: Left out of the brief view.
+              $ref: "#/components/schemas/PooledCeiling"
+            after:
+              description: Left out of the brief view.
+              $ref: "#/components/schemas/PooledCeiling"
+            parent:
+              description: Left out of the brief view.
+              anyOf:
+                - $ref: "#/components/schemas/PooledCeiling"
+                - type: "null"
+            added_tools:
+              type: array
+              items:
+                type: string
+            added_capabilities:
+              type: object
+              additionalProperties:
+                type: array
+                items:
+                  type: string
+            raised_side_effect_level:
+              type:
+                - object
+                - "null"
+              properties:
+                from:
+                  type: string
+                to:
+                  type: string
+              required:
+                - from
+                - to
+            added_workspace_roots:
+              type: array
+              items:
+                type: string
+            added_read_only_roots:
+              type: array
+              items:
+                type: string
+            added_connector_scopes:
+              type: object
+              additionalProperties:
+                type: array
+                items:
+                  type: string
+            added_command_gates:
+              type: array
+              items:
+                type: string
+            raised_autonomy_tier:
+              type:
+                - object
+                - "null"
+              properties:
+                from:
+                  type: string
+                to:
+                  type: string
+              required:
+                - from
+                - to
+            holders:
+              type: array
+              items:
+                $ref: "#/components/schemas/HolderChange"
+              description: Who gained or lost which tool.
+            widening:
+              type: array
+              items:
+                $ref: "#/components/schemas/Finding"
+              description: "The reasons to reject: widenings, and risks that are not allowed."
+            allowed:
+              type: array
+              items:
+                $ref: "#/components/schemas/Finding"
+              description: Routine tools, and gains that the ceiling allows.
+            waived:
+              type: array
+              items:
+                $ref: "#/components/schemas/Finding"
+              description: Widenings that a person accepted.
+            narrowing:
+              type: array
+              items:
+                $ref: "#/components/schemas/Finding"
+              description: Authority given up.
+          required:
+            - widening
+        notices:
+          type: array
+          items:
+            $ref: "#/components/schemas/Finding"
+        repair:
+          anyOf:
+            - $ref: "#/components/schemas/Repair"
+            - type: "null"
+        graph_export:
+          description: Left out of the brief view.
+          $ref: "#/components/schemas/GraphExport"
+        would_be:
+          type: string
+          enum:
+            - pending
+            - applied
+            - rejected
+            - withdrawn
+            - conflict
+            - refused
+            - unchanged
+          description: The status that the caller's proposal would get now.
+        earlier_reasons:
+          type: array
+          items:
+            $ref: "#/components/schemas/Reason"
+          description: "What would also hold it: findings against earlier revisions."
+      required:
+        - schema_version
+        - runtime
+        - patch_id
+        - bundle_id
+        - valid
+        - verdict
+        - apply_errors
+        - bundle_validation
+        - capability_delta
+        - notices
+        - would_be
+        - earlier_reasons
     Problem:
       type: object
       properties:

@@ -4,7 +4,7 @@ import manifest from "../package.json" with { type: "json" };
 import { licencesOf } from "./licences.js";
 
 /** Beside commander, which only the command uses. */
-const USED_BY_EVERY_COMMAND = ["@exodus/bytes", "fast-json-patch", "fastest-levenshtein"];
+const USED_BY_EVERY_COMMAND = ["@exodus/bytes", "fast-json-patch", "fastest-levenshtein", "smol-toml"];
 /** Some versions of Node cannot `require` these. */
 const MODULES_ONLY = ["modern-tar", "toml-eslint-parser"];
 const BUNDLED = [...USED_BY_EVERY_COMMAND, ...MODULES_ONLY];

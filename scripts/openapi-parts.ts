@@ -1,5 +1,5 @@
 export const schema = (name: string) => ({ $ref: `#/components/schemas/${name}` });
-export const answerSchema = (name: string) => schema(name === "Report" ? "AnyReport" : name);
+export const answerSchema = (name: string) => schema(["Report", "DryRunReport"].includes(name) ? `Any${name}` : name);
 export const text = { schema: { type: "string" } };
 
 export const PROBLEMS = {

@@ -28,9 +28,13 @@ function withComponents(original: JsonSchema): JsonSchema {
 
 /** `components.schemas`, for the named formats and for errors. */
 export function componentSchemas(names: string[]): Record<string, JsonSchema> {
-  const all = definitionsOf([...names, "AnyReport", "Problem", "ProposalProblem"]);
-  const { ProposalProblem, VerdictReport: _partOfAnyReport, ...others } = all;
+  const all = definitionsOf([...names, "AnyReport", "AnyDryRunReport", "Problem", "ProposalProblem"]);
+  const { ProposalProblem, VerdictReport: _partOfAnyReport, DryRunReport: _partOfAny, RuntimeFiles, ...others } = all;
   // With one type for every error, a client reads `error.proposal` whatever the status.
-  const definitions = { ...others, Problem: { ...others.Problem, ...ProposalProblem } };
+  const Problem = { ...others.Problem, ...ProposalProblem };
+  // A client can read only those fields of a union that each member has.
+  const properties = { ...others.Bundle?.properties, ...RuntimeFiles?.properties };
+  const WorkflowDocument = { type: "object", description: others.WorkflowDocument?.description, properties };
+  const definitions = { ...others, Problem, WorkflowDocument };
   return rewrite(definitions, (each) => withComponents(withClosedOrders(withDefaultInWords(each))));
 }

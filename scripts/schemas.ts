@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { RUNTIMES } from "../src/formats/runtimes.js";
 import { Bundle } from "../src/schema/bundle.js";
-import { configFor } from "../src/schema/config.js";
+import { Config } from "../src/schema/config.js";
+import { WorkflowDocument } from "../src/schema/document.js";
 import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
-import { Patch } from "../src/schema/patch.js";
+import { Patch, PatchOrList } from "../src/schema/patch.js";
 import { Ceiling } from "../src/schema/policies.js";
 import * as stored from "../src/schema/proposals.js";
 import { Receipt, ReceiptStatement } from "../src/schema/receipt.js";
@@ -23,9 +24,8 @@ import {
 import * as requests from "../src/schema/requests.js";
 import { TrialRequest } from "../src/schema/requests.js";
 
-const { Call: _call, importRequestFor, ...fixedRequests } = requests;
-const REQUESTS = { ...fixedRequests, ImportRequest: importRequestFor(RUNTIMES) };
-const FILES = { Bundle, Patch, Ceiling, Config: configFor(RUNTIMES), Receipt, ReceiptStatement };
+const { Call: _call, ...REQUESTS } = requests;
+const FILES = { Bundle, WorkflowDocument, Patch, PatchOrList, Ceiling, Config, Receipt, ReceiptStatement };
 const ANSWERS = {
   Report,
   VerdictReport,
@@ -43,7 +43,7 @@ const ANSWERS = {
 const PAGE_REQUESTS = { TrialRequest };
 
 /** What has no file under schemas/. */
-const UNPUBLISHED = { ...PAGE_REQUESTS, AnyReport };
+const UNPUBLISHED = { ...PAGE_REQUESTS, AnyReport, AnyDryRunReport: stored.AnyDryRunReport };
 
 /** The formats that ajv checks. */
 export const INPUT_NAMES = Object.keys({ ...FILES, ...REQUESTS, ...PAGE_REQUESTS });
@@ -61,6 +61,7 @@ function simplify(schema: JsonSchema & { maximum?: number; minimum?: number; pro
   // Harn's integers are 64 bits wide, so zod's bounds for safe integers would refuse good files.
   if (rest.maximum === Number.MAX_SAFE_INTEGER) delete rest.maximum;
   if (rest.minimum === Number.MIN_SAFE_INTEGER) delete rest.minimum;
+  if (rest.enum?.length === 0) rest.enum = RUNTIMES;
   const [value, nothing] = rest.anyOf ?? [];
   if (nothing?.type !== "null" || typeof value?.type !== "string") return rest;
   const { anyOf: _merged, ...outer } = rest;

@@ -1,6 +1,6 @@
 // The library. Each function takes the body of its HTTP route, and returns that route's answer.
 
-import { importOf } from "./formats/import.js";
+import { importOf } from "./formats/index.js";
 import type { Runtime } from "./formats/runtimes.js";
 import type { Settings } from "./formats/settings.js";
 import { publicKeysIn } from "./receipts/keys.js";
@@ -8,6 +8,7 @@ import { provenBy } from "./receipts/receipt.js";
 import { type Options, settingsOf, type VerdictOptions } from "./report/options.js";
 import * as reviews from "./report/review.js";
 import type { Bundle } from "./schema/bundle.js";
+import type { RuntimeFiles, WorkflowDocument } from "./schema/document.js";
 import { check, type InputFormat, type Inputs } from "./schema/read.js";
 import type { Receipt, ReceiptPredicate } from "./schema/receipt.js";
 import type {
@@ -20,22 +21,16 @@ import type {
   ValidationReport,
   VerdictReport,
 } from "./schema/reports.js";
-import type {
-  BundleRequest,
-  CeilingRequest,
-  CompareRequest,
-  DecideRequest,
-  PatchRequest,
-  RuntimeFiles,
-} from "./schema/requests.js";
+import type { BundleRequest, CeilingRequest, CompareRequest, DecideRequest, PatchRequest } from "./schema/requests.js";
 import { problem } from "./util/errors.js";
 import { copyJson } from "./util/json/parse.js";
 import { hashOf } from "./util/json/print.js";
 
 export type { Options, VerdictOptions } from "./report/options.js";
 export type { Bundle } from "./schema/bundle.js";
+export type { RuntimeFiles, WorkflowDocument } from "./schema/document.js";
 export type { NoticeKind, WideningKind } from "./schema/kinds.js";
-export type { Operation, Patch } from "./schema/patch.js";
+export type { Operation, Patch, PatchOrList } from "./schema/patch.js";
 export type { Ceiling } from "./schema/policies.js";
 export type { Receipt, ReceiptPredicate } from "./schema/receipt.js";
 export type {
@@ -86,17 +81,26 @@ export function validatePatch(request: PatchRequest, options?: VerdictOptions): 
   return run("PatchRequest", request, options, reviews.reviewPatchInView).report;
 }
 
+/** A patch leaves a bundle a bundle, and files files. What has no type is taken for a bundle. */
+type SameKind<Doc> = [Doc] extends [Bundle] ? Bundle : [Doc] extends [RuntimeFiles] ? RuntimeFiles : WorkflowDocument;
+
 /**
- * The patched bundle. Unless the patch is accepted, it throws an error whose `problem.report` says why.
+ * The patched document. Unless the patch is accepted, it throws an error whose `problem.report` says why.
  *
  * @example
- * const operations = [{ op: "update_node_policy", node_id: "draft", policy: { prompt: "Keep it short." } }];
- * const applied = applyPatch({ bundle, patch: { schema_version: 1, id: "reword", operations } });
+ * const patch = [{ op: "replace", path: "/workflow/nodes/draft/prompt", value: "Keep it short." }];
+ * const applied = applyPatch({ bundle, patch });
  * applied.bundle.workflow.nodes.draft.prompt; // "Keep it short."
  */
-export function applyPatch(request: PatchRequest, options?: Options): Applied;
-export function applyPatch(request: PatchRequest, options?: VerdictOptions): Applied<VerdictReport>;
-export function applyPatch(request: PatchRequest, options?: VerdictOptions): Applied<VerdictReport> {
+export function applyPatch<Doc extends WorkflowDocument>(
+  request: PatchRequest & { bundle: Doc },
+  options?: Options,
+): Applied<Report, SameKind<Doc>>;
+export function applyPatch<Doc extends WorkflowDocument>(
+  request: PatchRequest & { bundle: Doc },
+  options?: VerdictOptions,
+): Applied<VerdictReport, SameKind<Doc>>;
+export function applyPatch(request: PatchRequest, options?: VerdictOptions): Applied<VerdictReport, WorkflowDocument> {
   const { report, result } = reviews.accepted(run("PatchRequest", request, options, reviews.reviewPatchInView));
   return { report, bundle: result };
 }
@@ -158,7 +162,7 @@ export function decideCall(request: DecideRequest, options?: Options): Decision 
 export type ImportRequest = RuntimeFiles & { runtime: Runtime };
 
 /**
- * Another runtime's configuration as a bundle, ready to compare.
+ * Another runtime's files, translated into the bundle by which they are judged.
  *
  * @example
  * const imported = importBundle({ runtime: "salvor", files: { "agent.toml": 'model = "small"' } });
@@ -174,12 +178,12 @@ export function importBundle(request: ImportRequest, options?: Options): Importe
  * @example
  * hashBundle(bundle) === hashBundle(JSON.stringify(bundle, null, 2)); // true
  */
-export function hashBundle(bundle: Bundle | string, options?: Options): string {
+export function hashBundle(bundle: WorkflowDocument | string, options?: Options): string {
   return run("BundleRequest", { bundle }, options, (request) => hashOf(request.bundle));
 }
 
 export interface VerifyRequest {
-  bundle: Bundle | string;
+  bundle: WorkflowDocument | string;
   receipt: Receipt;
   /** The public keys that you trust, in PEM or as `patchgate keygen` printed them. A text may hold several. */
   keys: readonly string[];

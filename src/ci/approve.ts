@@ -2,6 +2,7 @@
 
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { sideOf } from "../formats/runtimes.js";
 import { type ApprovedChange, type Binding, changeIn, predicateFor, type Signing } from "../receipts/approval.js";
 import { publicKeyOf, type SigningKey } from "../receipts/keys.js";
 import { signReceipt } from "../receipts/receipt.js";
@@ -75,8 +76,8 @@ function placeOf(checkout: Checkout, file: string): Pick<Approvable, "file" | "b
 }
 
 function ofBundle(checkout: Checkout, { name, from, files, oldFiles, earlier }: Subject, review: Review): Approvable {
-  // An imported or deleted bundle has no file, so it is taken as `patchgate import` would print it.
-  const hasFile = !from && files.length > 0;
+  // A folder, or what is deleted, is no one file. Its document is taken as JSON.
+  const hasFile = files.length > 0 && !sideOf(from).namesInFolder;
   return {
     ...placeOf(checkout, name),
     change: changeIn(review),

@@ -1,6 +1,6 @@
-import { locateIn, naming, parseDocument } from "../formats/files.js";
-import type { Contents, ImportedFiles } from "../formats/import.js";
+import { naming } from "../formats/files.js";
 import { idOf } from "../formats/index.js";
+import { type Contents, openSaved, warningsOf } from "../formats/saved.js";
 import { documentKindOf } from "../schema/read.js";
 import { ignoreProblem } from "../util/errors.js";
 import type { Limits } from "../util/limits.js";
@@ -57,23 +57,23 @@ export function changedAmong({ before, after }: Checkout, paths: readonly string
 export const mayHoldBundle = (path: string): boolean =>
   /\.(json|ya?ml|toml|harnpack)$/i.test(path) && !isReceiptName(path);
 
-export async function contentsIn(tree: Tree, paths: readonly string[]): Promise<Contents> {
+export async function contentsIn(tree: Tree, paths: readonly string[], from?: string): Promise<Contents> {
+  // Another runtime's files are signed by their exact text, which must be the same in every checkout.
+  const read = async (path: string) => (from ? tree.readAsStored(path) : tree.read(path));
   const contents = new Map<string, Uint8Array>();
-  for (const path of paths) contents.set(path, await naming(path, async () => tree.read(path)));
+  for (const path of paths) contents.set(path, await naming(path, () => read(path)));
   return contents;
 }
 
-/** One file in Harn's format, or the files of another runtime. */
-export async function openBundle(files: Contents, from: string | undefined, limits: Limits): Promise<ImportedFiles> {
-  if (from) return (await import("../formats/import.js")).importFiles(from, files, limits);
-  const [[name, bytes]] = [...files] as [[string, Uint8Array]];
-  const document = await parseDocument("Bundle", name, bytes, limits);
-  return { bundle: document.value, locate: locateIn(document), warnings: [] };
+/** One file in Harn's format, or the files of another runtime, if that would take them. */
+export async function openBundle(files: Contents, from: string | undefined, limits: Limits) {
+  const saved = await openSaved(files, from, limits);
+  return { ...saved, warnings: warningsOf(saved, limits) };
 }
 
 /** Undefined unless the file opens, and reads as a bundle with a workflow. */
 export async function bundleIdAt(tree: Tree, path: string, limits: Limits): Promise<string | undefined> {
   const opening = contentsIn(tree, [path]).then((contents) => openBundle(contents, undefined, limits));
   const opened = await opening.catch(ignoreProblem);
-  return opened && documentKindOf(opened.bundle) === "bundle" ? (idOf(opened.bundle) ?? "") : undefined;
+  return opened && documentKindOf(opened.value) === "bundle" ? (idOf(opened.value, { id: "" }) ?? "") : undefined;
 }

@@ -1,13 +1,13 @@
 // Compares one bundle of a repository with its earlier version, and looks for a receipt that approves the change.
 
 import { idOf } from "../formats/index.js";
-import { asVersionOf } from "../formats/runtimes.js";
+import { asVersionOf, type SavedDocument } from "../formats/saved.js";
 import type { Settings } from "../formats/settings.js";
 import { changeIn } from "../receipts/approval.js";
 import { approvalText } from "../report/render/check.js";
 import type { CheckedBundle } from "../report/results.js";
 import { type Review, reviewDeletion, reviewEdit, reviewNewBundle } from "../report/review.js";
-import type { Bundle } from "../schema/bundle.js";
+import type { WorkflowDocument } from "../schema/document.js";
 import type { Remark } from "../schema/reports.js";
 import { groupBy, lazy, sortedUnique } from "../util/collections.js";
 import { ignoreProblem, problemIn } from "../util/errors.js";
@@ -29,11 +29,13 @@ export interface JudgingContext {
 
 /** What a bundle is compared with. It is new if there is no such bundle. */
 interface EarlierVersion {
-  bundle?: Bundle;
+  saved?: SavedDocument;
   remark?: Remark;
 }
 
-type SubjectJudgement = Pick<CheckedBundle, "review" | "locate" | "problem" | "approval"> & { remarks: Remark[] };
+type SubjectJudgement = Pick<CheckedBundle, "review" | "locate" | "problem" | "approval" | "warned"> & {
+  remarks: Remark[];
+};
 
 /** A file that cannot be checked gives a problem, so that it does not hide the others. */
 export function judgeSubject(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
@@ -42,31 +44,41 @@ export function judgeSubject(context: JudgingContext, subject: Subject): Promise
 
 async function judge(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
   if (subject.files.length === 0) return judgeDeletion(context, subject);
-  const { settings, checkout } = context;
+  const { checkout } = context;
   const { name, files, from, oldFiles, isMovedOut } = subject;
-  const { bundle, locate, warnings } = await openBundle(await contentsIn(checkout.after, files), from, checkout.limits);
-  const { bundle: before, remark }: EarlierVersion =
+  const opened = await openBundle(await contentsIn(checkout.after, files, from), from, checkout.limits);
+  const { saved: before, remark }: EarlierVersion =
     oldFiles.length > 0
       ? await oldSelfOf(context, subject)
-      : { remark: await namesakeRemark(context, subject, bundle) };
-  const after = before && from ? asVersionOf(before, bundle) : bundle;
+      : { remark: await namesakeRemark(context, subject, opened.value) };
+  const { value: after, origin, locate } = before ? asVersionOf(before, opened) : opened;
+  const settings = { ...context.settings, origin };
   const movedOutTo = isMovedOut ? name : undefined;
   const { remarks, ...reviewed } = withApproval(context, subject, (waive) =>
     before
-      ? reviewEdit({ before, after, waive }, settings, { movedOutTo })
+      ? reviewEdit({ before: before.value, after, waive }, settings, { movedOutTo })
       : reviewNewBundle({ after, waive }, settings, movedOutTo),
   );
-  const ofReading = warnings.map(({ code, message }) => remarkOn(subject, code, message)).concat(remark ?? []);
-  return { ...reviewed, locate, remarks: [...ofReading, ...remarks] };
+  const ofReading = opened.warnings.map(({ code, message, location }) => ({
+    ...remarkOn(subject, code, message),
+    ...(from && location),
+  }));
+  return {
+    ...reviewed,
+    locate,
+    warned: opened.warnings,
+    remarks: [...ofReading, ...(remark ? [remark] : []), ...remarks],
+  };
 }
 
 /** There is nothing to say of a deleted bundle, unless it has a protected step and the base still holds it. */
 async function judgeDeletion(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
   const { settings, checkout } = context;
   const mayMatter = settings.labels?.protect && subject.oldFiles.some((file) => checkout.tip.has(file));
-  const before = mayMatter && (await oldSelfOf(context, subject)).bundle;
-  const reviewWith = before && ((waive: string[]) => reviewDeletion({ before, waive }, settings));
-  if (!reviewWith) return { remarks: [] };
+  const before = mayMatter && (await oldSelfOf(context, subject)).saved;
+  if (!before) return { remarks: [] };
+  const { value, origin } = before;
+  const reviewWith = (waive: string[]) => reviewDeletion({ before: value, waive }, { ...settings, origin });
   const { widening, waived } = reviewWith([]).report.capability_delta;
   return widening.length + waived.length > 0 ? withApproval(context, subject, reviewWith) : { remarks: [] };
 }
@@ -102,17 +114,17 @@ function remarkOn({ name, files }: Subject, code: string, message: string): Rema
 /** An unreadable one counts as new, or the change that mends it would be blocked. One that was not fetched fails. */
 async function oldSelfOf({ checkout: { limits } }: JudgingContext, subject: Subject): Promise<EarlierVersion> {
   const { name, earlier, oldFiles, from } = subject;
-  const contents = oldFiles.every((file) => earlier.idOf(file)) && (await contentsIn(earlier, oldFiles));
+  const contents = oldFiles.every((file) => earlier.idOf(file)) && (await contentsIn(earlier, oldFiles, from));
   const opened = contents && (await openBundle(contents, from, limits).catch(ignoreProblem));
-  if (opened) return { bundle: opened.bundle };
+  if (opened) return { saved: opened };
   const message = `${showAsSpelt(name)} is unreadable at the base, so it is judged as a new bundle.`;
   return { remark: remarkOn(subject, "base_unreadable", message) };
 }
 
-/** A host knows a bundle by its id, so a reader should know of a second one. An imported id is only a file's name. */
-async function namesakeRemark({ namesakesOf }: JudgingContext, subject: Subject, bundle: Bundle) {
-  const id = idOf(bundle);
-  const [path] = subject.from ? [] : await namesakesOf(id);
+/** A host knows a bundle by its id, so a reader should know of a second one. Other documents have none. */
+async function namesakeRemark({ namesakesOf }: JudgingContext, subject: Subject, document: WorkflowDocument) {
+  const id = idOf(document, { id: "" });
+  const [path] = await namesakesOf(id);
   if (path === undefined) return undefined;
   const message = `${showAsSpelt(subject.name)} has the id ${show(id)}, as the base's ${showAsSpelt(path)} does. It is judged as a new bundle.`;
   return remarkOn(subject, "id_taken", message);

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { displayName, locateIn } from "../formats/files.js";
+import { displayName } from "../formats/files.js";
 import { ceilingText, decisionText, type Paint, previewText, validationText } from "../report/render/text.js";
 import { resultsOf } from "../report/results.js";
 import { ceilingReportOf, decisionOf, previewOf, reviewAlone, validationOf } from "../report/review.js";
@@ -8,8 +8,16 @@ import { check } from "../schema/read.js";
 import type { Call } from "../schema/requests.js";
 import { problem } from "../util/errors.js";
 import { parseJson } from "../util/json/parse.js";
-import { loadDocument } from "./files.js";
-import { configOption, configuredSettings, type Flags, formatOf, loadCeiling, withFormats } from "./options.js";
+import { loadWorkflow } from "./files.js";
+import {
+  configOption,
+  configuredSettings,
+  type Flags,
+  formatOf,
+  fromOption,
+  loadCeiling,
+  withFormats,
+} from "./options.js";
 import { finish, jsonLine, paintFor, printResults, write } from "./output.js";
 import { mermaidOption } from "./patch.js";
 
@@ -28,9 +36,14 @@ interface CallFlags extends BundleFlags, Pick<Call, "tool" | "injected" | "inner
 
 async function load(flags: BundleFlags) {
   const settings = await configuredSettings(flags);
-  const document = await loadDocument("Bundle", flags.bundle, settings.limits);
+  const { value: bundle, origin, locate } = await loadWorkflow(flags.bundle, flags.from, settings.limits);
   const parent_ceiling = await loadCeiling(flags.parent, settings.limits);
-  return { settings, document, bundle: document.value, parent_ceiling };
+  return {
+    settings: { ...settings, origin },
+    bundle,
+    parent_ceiling,
+    shown: { file: displayName(flags.bundle), locate },
+  };
 }
 
 function textOf<T>(judged: Judged<T>, flags: Flags, toText: (judged: Judged<T>, paint: Paint) => string): string {
@@ -40,10 +53,10 @@ function textOf<T>(judged: Judged<T>, flags: Flags, toText: (judged: Judged<T>, 
 /** These formats show only reports. The others have an answer of their own, but take the report's outcome too. */
 const showsReport = (flags: Flags) => !["text", "json"].includes(formatOf(flags));
 
-function reviewOf({ settings, document, bundle, parent_ceiling }: Awaited<ReturnType<typeof load>>) {
+function reviewOf({ settings, shown, bundle, parent_ceiling }: Awaited<ReturnType<typeof load>>) {
   const request = { bundle, parent_ceiling };
   const review = reviewAlone(request, settings);
-  const results = resultsOf([{ file: displayName(document.name), review, locate: locateIn(document) }]);
+  const results = resultsOf([{ ...shown, review }]);
   return { request, settings, review, results };
 }
 
@@ -89,9 +102,12 @@ async function decide(flags: CallFlags): Promise<void> {
 export function addBundleCommands(program: Command): void {
   const command = (name: string, description: string) =>
     program.command(name).description(description).requiredOption("--bundle <file>", "the bundle");
-  withFormats(command("validate", "validate a bundle").addOption(configOption())).action(validate);
-  withFormats(command("preview", "show a bundle's graph").addOption(mermaidOption()), ["text", "json"]).action(preview);
-  const ceiling = command("nested-ceiling", "tell what a bundle may do, and whether it fits a parent ceiling");
+  const forAnyRuntime = (name: string, description: string) => command(name, description).addOption(fromOption());
+  withFormats(forAnyRuntime("validate", "validate a bundle").addOption(configOption())).action(validate);
+  withFormats(forAnyRuntime("preview", "show a bundle's graph").addOption(mermaidOption()), ["text", "json"]).action(
+    preview,
+  );
+  const ceiling = forAnyRuntime("nested-ceiling", "tell what a bundle may do, and whether it fits a parent ceiling");
   withFormats(ceiling.option("--parent <file>", "the ceiling").addOption(configOption())).action(nestedCeiling);
   const call = command("decide", "explain the decision on one call; exits 0 only for allow")
     .requiredOption("--node <id>", "the node that calls")

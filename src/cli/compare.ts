@@ -1,50 +1,51 @@
-import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
-import { Argument, type Command, Option } from "commander";
-import { displayName, locateIn, naming } from "../formats/files.js";
-import type { ImportedFiles } from "../formats/import.js";
-import { asVersionOf, descriptorOf, RUNTIMES, type Runtime, sideOf } from "../formats/runtimes.js";
+import { Argument, type Command } from "commander";
+import { displayName } from "../formats/files.js";
+import { importOf } from "../formats/index.js";
+import { RUNTIMES, type Runtime } from "../formats/runtimes.js";
+import { asVersionOf, textsOf, warningsOf } from "../formats/saved.js";
 import { reviewEditInView } from "../report/review.js";
+import type { Diagnostic } from "../schema/reports.js";
 import { jsonText } from "../util/json/print.js";
-import type { Limits } from "../util/limits.js";
-import { loadDocument, readInput } from "./files.js";
+import { loadWorkflow, readFilesOf } from "./files.js";
 import * as options from "./options.js";
 import { jsonLine, printReview, write } from "./output.js";
 
-const FOLDER_RUNTIMES = RUNTIMES.filter((runtime) => sideOf(runtime).namesInFolder).join(" and ");
-
-async function importAndWarn(runtime: Runtime, paths: string[], limits: Limits) {
-  const imported = await loadImported(runtime, paths, limits);
-  for (const { message, hint } of imported.warnings)
+async function printWarnings(warnings: readonly Diagnostic[]): Promise<void> {
+  for (const { message, hint } of warnings)
     await write(process.stderr, `Warning: ${message}${hint ? ` ${hint}` : ""}\n`);
-  return imported;
 }
 
-type CompareFlags = options.Flags & { parentCeiling?: string; from?: Runtime };
+type CompareFlags = options.Flags & { parentCeiling?: string };
 
 async function compare(beforePath: string, afterPath: string, flags: CompareFlags) {
   const settings = await options.configuredSettings(flags);
-  const load = async (path: string) => {
-    if (flags.from) return importAndWarn(flags.from, [path], settings.limits);
-    const document = await loadDocument("Bundle", path, settings.limits);
-    return { bundle: document.value, locate: locateIn(document) };
-  };
+  async function load(path: string) {
+    const saved = await loadWorkflow(path, flags.from, settings.limits);
+    const warned = warningsOf(saved, settings.limits);
+    await printWarnings(warned);
+    return { ...saved, warned };
+  }
   const before = await load(beforePath);
-  const after = await load(afterPath);
+  const later = await load(afterPath);
+  const { value: after, origin, locate } = asVersionOf(before, later);
   const parent_ceiling = await options.loadCeiling(flags.parentCeiling, settings.limits);
-  const result = flags.from ? asVersionOf(before.bundle, after.bundle) : after.bundle;
-  const request = { before: before.bundle, after: result, parent_ceiling, waive: flags.waive };
-  const review = reviewEditInView(request, settings);
-  await printReview({ file: displayName(afterPath), review, locate: after.locate }, options.formatOf(flags));
+  const request = { before: before.value, after, parent_ceiling, waive: flags.waive };
+  const review = reviewEditInView(request, { ...settings, origin });
+  const format = options.formatOf(flags);
+  // Only text is read on the screen that shows standard error.
+  const warned = format === "text" ? later.warned : [];
+  await printReview({ file: displayName(afterPath), review, locate, warned }, format);
 }
 
 async function importCommand(runtime: Runtime, paths: string[], flags: options.Flags) {
-  const { bundle, warnings } = await importAndWarn(runtime, paths, options.settingsFrom(flags).limits);
+  const { limits } = options.settingsFrom(flags);
+  const files = await textsOf(await readFilesOf(runtime, paths, limits), limits);
+  const { bundle, warnings } = importOf({ runtime, files }, { limits });
+  await printWarnings(warnings);
   await write(process.stdout, flags.json ? jsonLine({ bundle, warnings }) : `${jsonText(bundle, "  ")}\n`);
 }
 
 export function addCompareCommands(program: Command): void {
-  const from = new Option("--from <runtime>", `import both sides first; for ${FOLDER_RUNTIMES} each is a folder`);
   const comparing = program
     .command("compare")
     .description("judge one version of a bundle against another")
@@ -52,7 +53,7 @@ export function addCompareCommands(program: Command): void {
     .argument("<after>", "the bundle after the change")
     .option("--parent-ceiling <file>", "bounds the result, and allows what it names")
     .addOption(options.configOption())
-    .addOption(from.choices(RUNTIMES));
+    .addOption(options.fromOption());
   options.withReportOptions(comparing).action(compare);
 
   const importing = program
@@ -62,16 +63,4 @@ export function addCompareCommands(program: Command): void {
     .argument("<file...>")
     .option("--json", "print {bundle, warnings}, as the HTTP route does");
   options.withLimits(importing).action(importCommand);
-}
-
-/** Where a side is a folder, that folder stands for the files in it. */
-async function loadImported(runtime: string, paths: readonly string[], limits: Limits): Promise<ImportedFiles> {
-  const { namesInFolder } = descriptorOf(runtime).side;
-  const expand = (path: string) =>
-    namesInFolder && existsSync(path) && statSync(path).isDirectory()
-      ? namesInFolder.map((name) => join(path, name)).filter(existsSync)
-      : [path];
-  const contents = new Map<string, Uint8Array>();
-  for (const path of paths.flatMap(expand)) contents.set(path, await naming(path, () => readInput(path, limits)));
-  return (await import("../formats/import.js")).importFiles(runtime, contents, limits);
 }

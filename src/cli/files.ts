@@ -1,6 +1,9 @@
 import type { KeyObject } from "node:crypto";
-import { createReadStream } from "node:fs";
+import { createReadStream, existsSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { naming, parseDocument, STANDARD_INPUT } from "../formats/files.js";
+import { sideOf } from "../formats/runtimes.js";
+import { type Contents, openSaved } from "../formats/saved.js";
 import { publicKeysIn, type SigningKey, signingKeyOf } from "../receipts/keys.js";
 import type { InputFormat } from "../schema/read.js";
 import { decode } from "../util/decode.js";
@@ -26,7 +29,7 @@ export const readBytes = (path: string, limits: Limits): Promise<Uint8Array> =>
 
 let hasReadStandardInput = false;
 
-export async function readInput(path: string, limits: Limits): Promise<Uint8Array> {
+async function readInput(path: string, limits: Limits): Promise<Uint8Array> {
   if (path !== STANDARD_INPUT) return readBytes(path, limits);
   if (hasReadStandardInput) throw problem("malformed", "Only one file can come from standard input.");
   hasReadStandardInput = true;
@@ -42,3 +45,25 @@ const loadKey = <Key>(path: string, keyOf: (text: string) => Key): Promise<Key> 
 
 export const loadSigningKey = (path: string): Promise<SigningKey> => loadKey(path, signingKeyOf);
 export const loadPublicKeys = (path: string): Promise<KeyObject[]> => loadKey(path, publicKeysIn);
+
+/** Where a runtime's files are in a folder, that folder stands for them. */
+export async function readFilesOf(
+  runtime: string | undefined,
+  paths: readonly string[],
+  limits: Limits,
+): Promise<Contents> {
+  const { namesInFolder } = sideOf(runtime);
+  const expand = (path: string) =>
+    namesInFolder && isFolder(path) ? namesInFolder.map((name) => join(path, name)).filter(existsSync) : [path];
+  const contents = new Map<string, Uint8Array>();
+  for (const path of paths.flatMap(expand)) contents.set(path, await naming(path, () => readInput(path, limits)));
+  return contents;
+}
+
+export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
+
+/** A workflow's document from its file, or from the files of the runtime that `--from` names. */
+export async function loadWorkflow(path: string, runtime: string | undefined, limits: Limits) {
+  const contents = await readFilesOf(runtime, [path], limits);
+  return { ...(await openSaved(contents, runtime, limits)), contents };
+}

@@ -1,6 +1,7 @@
 import { dirname, isAbsolute, join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { naming, parseDocument } from "../formats/files.js";
+import { RUNTIMES, type Runtime, sideOf } from "../formats/runtimes.js";
 import { asOfToday, isLive, type Settings, withConfig } from "../formats/settings.js";
 import type { Config } from "../schema/config.js";
 import { ALLOW_WORDS, FAIL_ON_WORDS, type FailOn, type RiskKind } from "../schema/kinds.js";
@@ -18,6 +19,7 @@ export interface Flags extends Limits {
   failOn?: FailOn[];
   waive?: string[];
   config?: string;
+  from?: Runtime;
 }
 
 export const wholeNumber =
@@ -109,6 +111,14 @@ export function settingsFrom(flags: Flags): Settings {
   const isTooLittle = view === "verdict" && formatOf(flags) !== "json";
   return { limits: { ...DEFAULT_LIMITS, ...limits }, view: isTooLittle ? "brief" : view, allow, failOn };
 }
+
+const FOLDER_RUNTIMES = RUNTIMES.filter((runtime) => sideOf(runtime).namesInFolder).join(" and ");
+
+export const fromOption = (): Option =>
+  new Option(
+    "--from <runtime>",
+    `read that runtime's own file in place of a bundle; for ${FOLDER_RUNTIMES}, its folder`,
+  ).choices(RUNTIMES);
 
 export const configOption = (): Option =>
   new Option("--config <file>", "the operator's config: routine tools, private data, protected steps and more");

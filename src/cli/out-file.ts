@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { constants, createReadStream, existsSync, lstatSync, realpathSync, type Stats, statSync } from "node:fs";
-import { access, chown, writeFile } from "node:fs/promises";
+import { access, chown, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { lock } from "proper-lockfile";
 import writeFileAtomic from "write-file-atomic";
@@ -38,15 +38,39 @@ export class OutFile {
     return new OutFile(path, seen);
   }
 
+  get exists(): boolean {
+    return this.#seen !== undefined;
+  }
+
+  /** Throws what `replace` would, as far as that can be told beforehand. */
+  async checkWritable(): Promise<void> {
+    await this.#writing(async () =>
+      this.#checkUnchanged(await this.#target(statSync(this.#path, { throwIfNoEntry: false }))),
+    );
+  }
+
+  async remove(): Promise<void> {
+    await this.#writing(() => rm(this.#path, { force: true }));
+  }
+
   async replace(content: Uint8Array): Promise<void> {
-    try {
+    await this.#writing(async () => {
       const existing = statSync(this.#path, { throwIfNoEntry: false });
       // Renaming over a device or a pipe, such as /dev/null, would replace it.
       if (existing && !existing.isFile()) await writeFile(this.#path, content);
       else await this.#replaceUnderLock(await this.#target(existing), existing, content);
-    } catch (error) {
+    });
+  }
+
+  async #writing(work: () => Promise<void>): Promise<void> {
+    await work().catch((error) => {
       throw error instanceof PatchgateError ? error : diskProblem("write", this.#path, error);
-    }
+    });
+  }
+
+  async #checkUnchanged(target: string): Promise<void> {
+    if ((await contentHashOf(target)) === this.#seen) return;
+    throw problem("stale_bundle", `${show(this.#path)} changed while the patch was judged. Apply it again.`);
   }
 
   #refusal(cause: string): PatchgateError {
@@ -68,8 +92,7 @@ export class OutFile {
     const fill = async (temporary: string) => {
       await writeFile(temporary, content);
       if (existing) await this.#keepOwner(temporary, existing);
-      if ((await contentHashOf(target)) === this.#seen) return;
-      throw problem("stale_bundle", `${show(this.#path)} changed while the patch was judged. Apply it again.`);
+      await this.#checkUnchanged(target);
     };
     const lockfilePath = `${target}.patchgate-lock`;
     const unlock = await lock(target, { realpath: false, lockfilePath, retries: LOCK_TRIES });

@@ -69,7 +69,7 @@ export async function printResults(results: Results, format: OutputFormat, strea
 
 /** One review of one file. Only JSON is ever asked of a bare one. */
 export function printReview(
-  { review, ...file }: Pick<CheckedBundle, "file" | "locate"> & { review: BareReview },
+  { review, ...file }: Pick<CheckedBundle, "file" | "locate" | "warned"> & { review: BareReview },
   format: OutputFormat,
   stream: StandardStream = process.stdout,
 ): Promise<void> {

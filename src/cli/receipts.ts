@@ -4,8 +4,8 @@ import { provenBy, receiptText } from "../receipts/receipt.js";
 import { PatchgateError, problem } from "../util/errors.js";
 import { hashOf } from "../util/json/print.js";
 import { showAsSpelt } from "../util/text.js";
-import { loadDocument, loadPublicKeys } from "./files.js";
-import { type Flags, settingsFrom, wholeNumber, withLimits } from "./options.js";
+import { loadDocument, loadPublicKeys, loadWorkflow } from "./files.js";
+import { type Flags, fromOption, settingsFrom, wholeNumber, withLimits } from "./options.js";
 import { finish } from "./output.js";
 
 interface VerifyFlags extends Flags {
@@ -25,7 +25,7 @@ async function keygen(file: string): Promise<void> {
 
 async function verify(flags: VerifyFlags): Promise<void> {
   const { limits } = settingsFrom(flags);
-  const bundle = await loadDocument("Bundle", flags.bundle, limits);
+  const bundle = await loadWorkflow(flags.bundle, flags.from, limits);
   const keys = (await Promise.all(flags.key.map(loadPublicKeys))).flat();
   const demands = { bundleHash: hashOf(bundle.value), keys, minRevision: flags.minRevision };
   try {
@@ -48,6 +48,7 @@ export function addReceiptCommands(program: Command): void {
     .command("verify")
     .description("check a bundle against its receipt, offline")
     .requiredOption("--bundle <file>", "the bundle")
+    .addOption(fromOption())
     .requiredOption("--receipt <file>", "its receipt")
     .requiredOption("--key <file...>", "the public keys that you trust (may be repeated)")
     .option("--min-revision <n>", "refuse a receipt for an earlier revision", wholeNumber(1));

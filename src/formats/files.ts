@@ -1,35 +1,34 @@
 // From a file's bytes to a checked value, and back. Nothing here touches the disk.
 
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
-import type { Bundle } from "../schema/bundle.js";
+import type { WorkflowDocument } from "../schema/document.js";
+import type { PatchOrList } from "../schema/patch.js";
 import { check, type InputFormat, type Inputs, type Locate } from "../schema/read.js";
-import type { Finding } from "../schema/reports.js";
+import type { Finding, Location } from "../schema/reports.js";
 import { decode } from "../util/decode.js";
-import { PatchgateError, problem } from "../util/errors.js";
+import { fault, malformed, PatchgateError, problem } from "../util/errors.js";
 import { parseJson, positionsInJson } from "../util/json/parse.js";
 import { hashOf } from "../util/json/print.js";
 import { rewriteJson } from "../util/json/rewrite.js";
 import { stringifyAsWritten } from "../util/json/spelling.js";
 import { checkLimit, type Limits } from "../util/limits.js";
 import { showAsSpelt } from "../util/text.js";
+import { pointerTo } from "../util/values.js";
+import { YamlFile } from "../util/yaml/parse.js";
 import type { Change } from "./format.js";
+import { pathOfOperation } from "./patching.js";
 
 export const STANDARD_INPUT = "-";
 
 /** Something in a report that has a place in a file. */
-export interface Locatable extends Pick<Finding, "source"> {
+export interface Locatable extends Pick<Finding, "location"> {
   pointer: string | null;
   op_index?: number | null;
   /** The pointer is into the patch. */
   inPatch?: boolean;
 }
 
-export interface Location {
-  file: string;
-  line: number;
-}
-
-export type Locator = (items: readonly Locatable[]) => Location[];
+export type Locator = (items: readonly Locatable[]) => (Location | undefined)[];
 
 /** A file as read and checked. */
 export interface ParsedFile<T> {
@@ -66,7 +65,7 @@ export interface OpenedFile extends Omit<ParsedFile<unknown>, "linesOf"> {
   locate?: Locate;
 }
 
-/** JSON, YAML or a `.harnpack`. The readers of the last two are loaded only when they are needed. */
+/** JSON, YAML or a `.harnpack`. */
 export async function openFile(name: string, bytes: Uint8Array, limits: Limits): Promise<OpenedFile> {
   checkLimit("maxBytes", bytes.length, limits);
   if (isHarnpackName(name) || startsAsZstd(bytes)) {
@@ -77,9 +76,13 @@ export async function openFile(name: string, bytes: Uint8Array, limits: Limits):
   }
   const text = decode(bytes);
   if (isYamlName(name) || (name === STANDARD_INPUT && looksLikeYaml(text))) {
-    const file = new (await import("../util/yaml/parse.js")).YamlFile(text, limits, { merges: true });
+    const file = new YamlFile(text, limits, { merges: true });
     const locate: Locate = (pointers) => pointers.map((pointer) => file.positionOf(pointer));
     return { name, syntax: "yaml", bytes, text, value: file.toJson(), locate };
+  }
+  if (/\.toml$/i.test(name)) {
+    const hint = "If it is another runtime's own file, name that runtime, as with --from.";
+    throw malformed([fault([], "A bundle, a patch or a config is JSON or YAML, and this is TOML.", hint)]);
   }
   const locate: Locate = (pointers) => (pointers.length > 0 ? positionsInJson(text, pointers) : []);
   return { name, syntax: "json", bytes, text, value: parseJson(text, limits), locate };
@@ -104,20 +107,20 @@ type Lines = Pick<ParsedFile<unknown>, "name" | "linesOf">;
 
 export const displayName = (name: string): string => (name === STANDARD_INPUT ? "stdin" : name.replace(/^\.\//, ""));
 
-/** Points at the operation that caused a finding, or else at its place in the bundle. */
-export function locateIn(bundle: Lines, patch?: Lines): Locator {
+export function locateIn({ name, linesOf }: Lines): Locator {
+  return (items) =>
+    linesOf(items.map(({ pointer }) => pointer ?? "")).map((line) => ({ file: displayName(name), line }));
+}
+
+/** Points at the operation that caused a finding, or else at its place in the document. */
+export function locateInPatch(patch: Lines & { value: PatchOrList }, inDocument: Locator): Locator {
   return (items) => {
-    const inPatch = items.map(({ inPatch, op_index, pointer }) =>
-      inPatch ? pointer : op_index == null ? null : `/operations/${op_index}`,
+    const pointers = items.map(({ inPatch, op_index, pointer }) =>
+      inPatch ? pointer : op_index == null ? null : pointerTo(pathOfOperation(patch.value, op_index)),
     );
-    const patchLines = patch?.linesOf(inPatch.map((pointer) => pointer ?? "")) ?? [];
-    const needsBundle = !patch || inPatch.includes(null);
-    const bundleLines = needsBundle ? bundle.linesOf(items.map(({ pointer }) => pointer ?? "")) : [];
-    return inPatch.map((pointer, index) =>
-      patch && pointer !== null
-        ? { file: displayName(patch.name), line: patchLines[index] ?? 1 }
-        : { file: displayName(bundle.name), line: bundleLines[index] ?? 1 },
-    );
+    const inPatch = locateIn(patch)(pointers.map((pointer) => ({ pointer })));
+    const others = pointers.includes(null) ? inDocument(items) : [];
+    return pointers.map((pointer, index) => (pointer === null ? others : inPatch)[index]);
   };
 }
 
@@ -128,17 +131,22 @@ export function refuseHarnpack(out: string): void {
 }
 
 /** In the encoding of the original, with its byte order mark if it had one. */
-function encodeLike({ bytes }: ParsedFile<Bundle>, text: string): Uint8Array {
-  const encoding = getBOMEncoding(bytes);
+export function encodeLike(original: Uint8Array, text: string): Uint8Array {
+  const encoding = getBOMEncoding(original);
   if (encoding === null) return Buffer.from(text);
   if (encoding === "utf-8") return Buffer.from(`\uFEFF${text}`);
   const littleEndian = Buffer.from(`\uFEFF${text}`, "utf16le");
   return encoding === "utf-16le" ? littleEndian : littleEndian.swap16();
 }
 
-type Patched = Pick<Change<Bundle>, "result" | "newKeyOf">;
+type Patched = Pick<Change<WorkflowDocument>, "result" | "newKeyOf">;
 
-async function textOf(original: ParsedFile<Bundle>, { result, newKeyOf }: Patched, syntax: string, limits: Limits) {
+async function textOf(
+  original: ParsedFile<WorkflowDocument>,
+  { result, newKeyOf }: Patched,
+  syntax: string,
+  limits: Limits,
+) {
   const wasYaml = original.syntax === "yaml";
 
   if (syntax === "json")
@@ -151,13 +159,13 @@ async function textOf(original: ParsedFile<Bundle>, { result, newKeyOf }: Patche
 }
 
 /** The patched bundle as a file's content, in the syntax that its name asks for. It reads back as that very bundle. */
-export async function contentOf(original: ParsedFile<Bundle>, patched: Patched, out: string, limits: Limits) {
+export async function contentOf(original: ParsedFile<WorkflowDocument>, patched: Patched, out: string, limits: Limits) {
   const syntax = isYamlName(out) || (out === STANDARD_INPUT && original.syntax === "yaml") ? "yaml" : "json";
   const text = await textOf(original, patched, syntax, limits);
-  const content = syntax === original.syntax ? encodeLike(original, text) : Buffer.from(text);
+  const content = syntax === original.syntax ? encodeLike(original.bytes, text) : Buffer.from(text);
   // Indentation may take a bundle that was within the limit past it.
   const roomy = { ...limits, maxBytes: Math.max(limits.maxBytes, content.length) };
-  const readBack = await parseDocument("Bundle", `patched.${syntax}`, content, roomy);
+  const readBack = await parseDocument("WorkflowDocument", `patched.${syntax}`, content, roomy);
   if (hashOf(readBack.value) === hashOf(patched.result)) return content;
   throw problem("internal", `Written as ${syntax.toUpperCase()}, the bundle would not be the one that was judged.`);
 }

@@ -3,12 +3,13 @@
 
 import type { Graph, GraphEdge } from "../graph/graph.js";
 import type { NoticeKind } from "../schema/kinds.js";
-import type { Patch } from "../schema/patch.js";
+import type { PatchOrList } from "../schema/patch.js";
 import type {
   ApplyError,
   CapabilityDelta,
   CeilingReport,
   Decision,
+  Diagnostic,
   Finding,
   GraphDiff,
   GraphExport,
@@ -24,14 +25,15 @@ import type {
 import type { Call } from "../schema/requests.js";
 import type { NewKeyOf } from "../util/json/rewrite.js";
 import type { Limits } from "../util/limits.js";
-import type { ParentCeiling, ToolLabels } from "./settings.js";
+import type { Origin, ParentCeiling, ToolLabels } from "./settings.js";
 
 /** One runtime's workflow documents. No method changes a document, or touches anything outside it. */
 export interface Format<Doc> {
   runtime: string;
-  recognizes(document: object): boolean;
-  /** Waivers, protected steps and stored workflows are all bound to it. */
-  idOf(document: Doc): string | undefined;
+  /** Waivers and protected steps are bound to it. A document that has none of its own takes its origin's. */
+  idOf(document: Doc, origin?: Origin): string | undefined;
+  /** Throws if the runtime would refuse a document that fits the schema. Gives what it would silently drop. */
+  open(document: Doc, settings: Pick<Policy, "limits" | "origin">): Diagnostic[];
   /** A document with the same id that may do nothing. It stands for the missing side of a new or a deleted one. */
   emptied(document: Doc): Doc;
   validate(document: Doc, policy: Policy): ValidationReport;
@@ -40,9 +42,9 @@ export interface Format<Doc> {
   outline(document: Doc, policy: Policy): Outline;
   compare(before: Doc, after: Doc, policy: Policy, history: FileHistory): Change<Doc>;
   /** Applies a patch to a copy, and compares. */
-  patch(before: Doc, patch: Patch, policy: Policy): Change<Doc>;
+  patch(before: Doc, patch: PatchOrList, policy: Policy): Change<Doc>;
   /** Whether a patch that was written for `base` would undo something that has changed in `current`. */
-  overwrites(patch: Patch, base: Doc, current: Doc): boolean;
+  overwrites(patch: PatchOrList, base: Doc, current: Doc): boolean;
   /** The document as its runtime exports it for editors. */
   preview(document: Doc, policy: Policy): Preview;
   /** Whether the document would let one tool call through. */
@@ -54,6 +56,7 @@ export interface Policy {
   limits: Limits;
   labels: ToolLabels;
   ceiling: ParentCeiling;
+  origin?: Origin;
   /** A view that shows less lets a format skip the work. It never skips a rule. */
   wantsWarnings: boolean;
   wantsNotice: (kind: NoticeKind, isRisk: boolean) => boolean;
@@ -83,6 +86,8 @@ export interface Fact extends Omit<Finding, "fingerprint" | "witness" | "waiver"
 
 /** A document's errors. The rest of the report costs more, and the verdict view does without. */
 export interface Validation extends Pick<ValidationReport, "valid" | "errors"> {
+  /** The document's. */
+  id: string;
   report: () => ValidationReport;
 }
 
@@ -101,8 +106,10 @@ export type Judge = <Own extends Fact>(facts: Facts<Own>) => { verdict: Report["
 
 /** Two versions of a document, compared. Each function is called only for a view that shows its answer. */
 export interface Change<Doc> extends Facts {
-  /** The later version. After a patch that failed, it is the earlier one. */
+  /** The later version, or the earlier one if there is none. */
   result: Doc;
+  /** False after a patch that failed, or made something that cannot be read. */
+  hasResult: boolean;
   /** Lets a file keep a renamed node in its place. */
   newKeyOf: NewKeyOf;
   /** What was given up. */
@@ -134,6 +141,9 @@ export interface Description extends Pick<CeilingReport, "requested" | "nodes" |
 /** What a picture of a workflow is drawn from. */
 export interface Outline {
   graph: Graph;
+  /** The nodes' ids in the document's own order, which is often the order in which they run. */
+  asWritten: readonly string[];
+  entry: string | undefined;
   /** As they are written, even those that name no node. */
   edges: readonly GraphEdge[];
   triggers: readonly OutlineTrigger[];
@@ -160,10 +170,10 @@ export interface ChangeOutline {
 
 /** One piece of a document that differs. A side is absent where the piece is. */
 export interface EditedPart {
-  what: "node" | "edges" | "capsule" | "field";
+  what: "node" | "edges" | "capsule" | "field" | "file";
   name: string;
   earlierName?: string;
-  /** Each side's JSON, written only when it is shown. */
+  /** Each side's JSON, or a file's own text, written only when it is shown. */
   was?: (indent: string) => string;
   is?: (indent: string) => string;
 }

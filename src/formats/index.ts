@@ -1,13 +1,22 @@
 // The list of formats.
 
-import type { Bundle } from "../schema/bundle.js";
+import type { WorkflowDocument } from "../schema/document.js";
+import { runtimeOf } from "../schema/runtime-of.js";
 import type { Format } from "./format.js";
 import { harn } from "./harn/index.js";
+import { importedFormat } from "./imported/index.js";
+import { RUNTIMES } from "./runtimes.js";
+import type { Origin } from "./settings.js";
 
-const FORMATS: Format<Bundle>[] = [harn];
+export { importOf } from "./imported/translate.js";
 
-/** What no format recognizes is taken for a Harn bundle, whose validation then says what it lacks. */
-export const formatFor = (document: Bundle): Format<Bundle> =>
-  FORMATS.find((each) => each.recognizes(document)) ?? harn;
+const FORMATS: Format<WorkflowDocument>[] = [harn, ...RUNTIMES.map(importedFormat)];
 
-export const idOf = (document: Bundle): string | undefined => formatFor(document).idOf(document);
+/** The schema admits no document of a runtime that has no format. */
+export function formatFor(document: WorkflowDocument): Format<WorkflowDocument> {
+  const runtime = runtimeOf(document);
+  return FORMATS.find((format) => format.runtime === runtime) as Format<WorkflowDocument>;
+}
+
+export const idOf = (document: WorkflowDocument, origin?: Origin): string | undefined =>
+  formatFor(document).idOf(document, origin);

@@ -1,6 +1,5 @@
-// The runtimes whose files are imported as a Harn bundle. The build reads this before any validator exists.
+// The runtimes whose files are judged by way of a Harn bundle. The build reads this before any validator exists.
 
-import type { Bundle } from "../schema/bundle.js";
 import { ONE_FILE, type RuntimeDescriptor, type Side } from "./imported/importer.js";
 import { litany } from "./imported/litany.js";
 import { okbot } from "./imported/okbot.js";
@@ -20,9 +19,6 @@ export function descriptorOf(runtime: string): RuntimeDescriptor {
   return descriptor;
 }
 
-/** A bundle that needs no importing is one file too. */
+/** A Harn bundle is one file too. */
 export const sideOf = (runtime: string | undefined): Side<unknown> =>
   runtime === undefined ? ONE_FILE : descriptorOf(runtime).side;
-
-/** An imported bundle is named after its file. The later side keeps the earlier id, so a new name is no finding. */
-export const asVersionOf = (before: Bundle, after: Bundle): Bundle => ({ ...after, id: before.id });

@@ -33,6 +33,15 @@ export interface Settings {
   callerIsAgent?: boolean;
   /** The only workflows that the caller may ask about. */
   confinedTo?: readonly string[];
+  origin?: Origin;
+}
+
+/** Where a document is kept, which its content cannot say. */
+export interface Origin {
+  /** For a document with no id of its own: its stored workflow's, or one that is made from its path. */
+  id: string;
+  /** The path of each of its files, by the name that it has in the document. */
+  paths?: Readonly<Record<string, string>>;
 }
 
 export const DEFAULT_SETTINGS: Settings = { limits: DEFAULT_LIMITS, view: "full", failOn: [] };

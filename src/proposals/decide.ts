@@ -5,7 +5,7 @@ import { applyResult } from "./evaluation.js";
 import { type Act, actOn, shownProposal } from "./reevaluate.js";
 import { dataFrom, type RequestContext, urgently } from "./service.js";
 import type { ProposalHead, ShownProposal } from "./store/proposals.js";
-import type { ReviewerInput } from "./tasks.js";
+import type { ReviewerInput } from "./submission.js";
 
 /** The proposal as it now stands. A refusal is returned and not thrown, since its new judgement is committed too. */
 export interface Decided {

@@ -34,11 +34,11 @@ export async function baselinesOf(
   service: ProposalService,
   db: Db,
   head: WorkflowRow | undefined,
-  change: string,
+  { workflow, change }: Pick<Baselines, "workflow" | "change">,
   revisions: RevisionNumbers,
   reserve?: Reserve,
 ): Promise<Baselines> {
-  if (!head) return { change };
+  if (!head) return { workflow, change };
   const bundleAt = async (revision: number | null) => {
     if (revision === null) return undefined;
     if (revision > head.revision) throw noSuchRevision(head.id, revision);
@@ -46,6 +46,7 @@ export async function baselinesOf(
   };
   const unlessCurrent = (revision: number | null) => bundleAt(revision === revisions.current ? null : revision);
   return {
+    workflow,
     change,
     current: await bundleAt(revisions.current),
     approved: await unlessCurrent(revisions.approved),
@@ -67,7 +68,7 @@ async function inputOf(
 ): Promise<EvaluationInput> {
   const base = proposed.baseUnder(head);
   const revisions = { current: head?.revision ?? null, approved: head?.approved_revision ?? null, base };
-  return { head, revisions, baselines: await baselinesOf(service, db, head, proposed.change, revisions) };
+  return { head, revisions, baselines: await baselinesOf(service, db, head, proposed, revisions) };
 }
 
 export async function evaluate(context: RequestContext, input: EvaluationInput): Promise<Evaluation> {
@@ -140,11 +141,12 @@ export async function applyResult(
   const revision = (head?.revision ?? 0) + 1;
   const approved_revision = approval ? revision : head?.approved_revision;
   if (!result || !approved_revision) throw new Error("Only a change that passed, or was approved, can be applied.");
-  const { bundle, hash, holders, unsettled } = result;
+  const { bundle, runtime, hash, holders, unsettled } = result;
   const findings: Reason[] = JSON.parse(reasons);
   const now = approval?.at ?? new Date().toISOString();
   const predicate: ReceiptPredicate = {
     workflow,
+    runtime,
     revision,
     before: head?.hash ?? null,
     result: hash,
@@ -171,6 +173,15 @@ export async function applyResult(
     bundle,
   });
   const { keyid } = key;
-  await saveWorkflow(db, { id: workflow, revision, hash, approved_revision, updated_at: now, unsettled, keyid });
+  await saveWorkflow(db, {
+    id: workflow,
+    runtime,
+    revision,
+    hash,
+    approved_revision,
+    updated_at: now,
+    unsettled,
+    keyid,
+  });
   return { status: "applied", revision, review_hash: null, decision: JSON.stringify(approval) };
 }

@@ -1,15 +1,16 @@
 // Gives a proposal its status. The change is compared with the current revision, and its result with the last one that
 // a person approved, so that harmless steps cannot add up to a widening.
 
-import { formatFor } from "../formats/index.js";
+import { formatFor, idOf } from "../formats/index.js";
 import { noticeRejects, type Settings } from "../formats/settings.js";
 import { Patterns } from "../graph/patterns.js";
 import { type ReportSummary, summaryOf } from "../report/answer.js";
-import { proposalHeadline } from "../report/render/headline.js";
+import { lostIdHeadline, proposalHeadline } from "../report/render/headline.js";
 import { type Review, reviewEdit, reviewNewBundle, reviewPatch } from "../report/review.js";
-import type { Bundle } from "../schema/bundle.js";
+import type { WorkflowDocument } from "../schema/document.js";
 import type { Proposal, Reason } from "../schema/proposals.js";
 import type { Report } from "../schema/reports.js";
+import { runtimeOf } from "../schema/runtime-of.js";
 import { parseStored } from "../util/json/parse.js";
 import { hashOf, jsonText } from "../util/json/print.js";
 import { checkLimit } from "../util/limits.js";
@@ -39,14 +40,13 @@ export interface Judgement {
   /** What to keep in their place if they are too large. Only for a status that ends a proposal. */
   abridged: { reasons: string; report: string } | null;
   /** What a revision would be made of. */
-  result: { bundle: string; hash: string; holders: string; unsettled: string } | null;
+  result: { bundle: string; runtime: string; hash: string; holders: string; unsettled: string } | null;
 }
 
-function isConflict({ patch }: ProposedChange, baselines: Baselines, revisions: RevisionNumbers): boolean {
+function isConflict({ patch }: ProposedChange, { base, current }: Revisions, revisions: RevisionNumbers): boolean {
   if (revisions.base === revisions.current) return false;
-  const { base, current } = baselines;
   if (!patch || !base || !current) return true;
-  const document = parseStored<Bundle>(current);
+  const document = parseStored<WorkflowDocument>(current);
   return formatFor(document).overwrites(patch, parseStored(base), document);
 }
 
@@ -59,12 +59,14 @@ function statusOf(reports: [now: Report, ...Report[]], reasons: Reason[], isNew:
   return isNew || reasons.length > 0 ? "pending" : "harmless";
 }
 
-export function judge(
-  baselines: Baselines & { unsettled: string },
+/** A change's reviews and status, whether it is proposed or only tried. */
+export function assess(
+  change: ProposedChange,
+  baselines: Revisions & { unsettled: string },
   revisions: RevisionNumbers,
   settings: Settings,
-): Judgement {
-  const change = parseStored<ProposedChange>(baselines.change);
+) {
+  const { workflow } = baselines;
   const now = reviewChange(change, baselines, settings);
   const sinceApproved = reviewSinceApproved(now, baselines, settings);
   const earlier = sinceApproved ? [{ review: sinceApproved, revision: revisions.approved }] : [];
@@ -73,19 +75,36 @@ export function judge(
     parseStored<Unsettled[]>(baselines.unsettled),
     settings,
   );
-  const { report } = now;
-  const { hashes, checked, capability_delta } = report;
-  const reports: [Report, ...Report[]] = [report, ...earlier.map(({ review }) => review.report)];
-  const onItsOwn = statusOf(reports, reasons, revisions.current === null);
+  const reports: [Report, ...Report[]] = [now.report, ...earlier.map(({ review }) => review.report)];
+  // JSON Patch can reach the id, to which the operator's protected steps are bound.
+  const losesId = !isBroken(now.report) && idOf(now.result, { id: workflow }) !== workflow;
+  const onItsOwn = losesId ? "refused" : statusOf(reports, reasons, revisions.current === null);
   // What changes nothing overwrites nothing.
   const status = onItsOwn !== "unchanged" && isConflict(change, baselines, revisions) ? "conflict" : onItsOwn;
+  const headline =
+    losesId && status === "refused"
+      ? lostIdHeadline(workflow)
+      : proposalHeadline(status, now.report, reasons, revisions.base);
+  const isBeyondCeiling = status === "refused" && !losesId && !reports.some(isBroken);
+  return { now, sinceApproved, reasons, unsettled, status, headline, isBeyondCeiling };
+}
+
+export function judge(
+  baselines: Baselines & { unsettled: string },
+  revisions: RevisionNumbers,
+  settings: Settings,
+): Judgement {
+  const assessment = assess(parseStored(baselines.change), baselines, revisions, settings);
+  const { now, sinceApproved, reasons, unsettled, status, headline, isBeyondCeiling } = assessment;
+  const { report } = now;
+  const { runtime, hashes, checked, capability_delta } = report;
   const isLive = status === "pending" || status === "harmless";
 
   function resultOf(hash: string): Judgement["result"] {
     const bundle = jsonText(now.result);
     // Otherwise small patches could grow a bundle that no request could carry.
     checkLimit("maxBytes", Buffer.byteLength(bundle), settings.limits, "The result");
-    return { bundle, hash, holders: jsonText(capability_delta.holders), unsettled: jsonText(unsettled) };
+    return { bundle, runtime, hash, holders: jsonText(capability_delta.holders), unsettled: jsonText(unsettled) };
   }
 
   const texts = {
@@ -97,8 +116,8 @@ export function judge(
   return {
     ...texts,
     status,
-    isBeyondCeiling: status === "refused" && !reports.some(isBroken),
-    headline: proposalHeadline(status, report, reasons, revisions.base),
+    isBeyondCeiling,
+    headline,
     reviewHash: hashOf([hashes.bundle, hashes.result, revisions.approved, hashes.parent_ceiling, checked]),
     summary: summaryOf(report),
     abridged: isLive ? null : abridge(reasons, report),
@@ -110,6 +129,7 @@ export type ProposedChange = NonNullable<Proposal["change"]>;
 
 /** A change and the revisions that it is judged against, each as the store has it. */
 export type Baselines = {
+  workflow: string;
   change: string;
   /** Absent for a new workflow. */
   current?: string;
@@ -121,18 +141,28 @@ export type Baselines = {
   target?: string;
 };
 
-export function reviewChange(change: ProposedChange, { current, target }: Baselines, settings: Settings): Review {
-  const before = current === undefined ? undefined : parseStored<Bundle>(current);
+type Revisions = Omit<Baselines, "change">;
+
+/** A document that has no id of its own takes the workflow's. */
+const within = ({ workflow }: Revisions, settings: Settings): Settings => ({ ...settings, origin: { id: workflow } });
+
+export function reviewChange(change: ProposedChange, revisions: Revisions, given: Settings): Review {
+  const { current, target } = revisions;
+  const settings = within(revisions, given);
+  const before = current === undefined ? undefined : parseStored<WorkflowDocument>(current);
   if (before && change.patch) return reviewPatch({ bundle: before, patch: change.patch }, settings);
-  const after = change.bundle ?? (target && parseStored<Bundle>(target));
+  const after = change.bundle ?? (target && parseStored<WorkflowDocument>(target));
   if (!after) throw new Error("A patch needs a current bundle, and a rollback needs its target.");
-  return before ? reviewEdit({ before, after }, settings) : reviewNewBundle({ after }, settings);
+  // Two runtimes' documents may both have asked to start one workflow. The loser is a conflict, and is shown as new.
+  const isNew = !before || runtimeOf(before) !== runtimeOf(after);
+  return isNew ? reviewNewBundle({ after }, settings) : reviewEdit({ before, after }, settings);
 }
 
 /** Undefined where it would say nothing new: the approved bundle is the current one, or there is no result. */
-export function reviewSinceApproved(now: Review, { approved }: Baselines, settings: Settings): Review | undefined {
-  if (approved === undefined || now.report.verdict === "not_applied") return undefined;
-  return reviewEdit({ before: parseStored<Bundle>(approved), after: now.result }, settings);
+export function reviewSinceApproved(now: Review, revisions: Revisions, settings: Settings): Review | undefined {
+  const { approved } = revisions;
+  if (approved === undefined || now.isNewBundle || now.report.hashes.result === null) return undefined;
+  return reviewEdit({ before: parseStored(approved), after: now.result }, within(revisions, settings));
 }
 
 /** A review, and the revision that it compares with. */

@@ -21,7 +21,7 @@ import {
 import type { Db, ProposalRow, WorkflowRow } from "./store/tables.js";
 import { addUsage } from "./store/tokens.js";
 import { findWorkflow } from "./store/workflows.js";
-import type { Submission } from "./tasks.js";
+import { refuseOtherRuntime, type Submission } from "./submission.js";
 
 interface Proposed {
   proposal: ShownProposal;
@@ -29,7 +29,8 @@ interface Proposed {
   isNew: boolean;
 }
 
-function baseOf({ workflow, kind, baseRevision }: Submission, head: WorkflowRow | undefined): number | null {
+function baseOf({ workflow, kind, runtime, baseRevision }: Submission, head: WorkflowRow | undefined): number | null {
+  refuseOtherRuntime(workflow, head?.runtime, runtime);
   if (!head) {
     if (kind === "bundle" && baseRevision === null) return null;
     throw noSuchWorkflow(workflow);

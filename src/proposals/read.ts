@@ -5,14 +5,22 @@ import type { ProposalStatus, View } from "../schema/orders.js";
 import type { ProposalItem } from "../schema/proposals.js";
 import { jsonText, jsonWith } from "../util/json/print.js";
 import { maySee, readWorkflow } from "./access.js";
+import type { Standing } from "./dry-run.js";
 import { baselinesOf } from "./evaluation.js";
 import { checkWorkflowId, noSuchRevision, noSuchWorkflow } from "./limits.js";
 import { refreshed, sweep } from "./reevaluate.js";
 import { readRevision } from "./revisions.js";
 import { answerTo, NO_BODY, type ProposalService, type RequestContext } from "./service.js";
 import type { PageRange } from "./store/pages.js";
-import { listProposals, type ProposalWith, readProposal, type ShownProposal } from "./store/proposals.js";
+import {
+  listProposals,
+  type ProposalWith,
+  pendingChanges,
+  readProposal,
+  type ShownProposal,
+} from "./store/proposals.js";
 import { rulesWith } from "./store/starts.js";
+import type { Db, WorkflowRow } from "./store/tables.js";
 import { findWorkflow, listRevisions, listWorkflows } from "./store/workflows.js";
 import type { ShownAs } from "./tasks.js";
 
@@ -30,12 +38,14 @@ export async function workflowJson(context: RequestContext, id: string): Promise
   return jsonText(rows[0]);
 }
 
+function signedRevision(context: RequestContext, db: Db, head: WorkflowRow, revision?: number) {
+  if (revision && revision > head.revision) throw noSuchRevision(head.id, revision);
+  return readRevision(db, context.service.key, head, revision, context.reserve);
+}
+
 /** By default, the current revision's. */
 export async function revisionPart(context: RequestContext, part: "bundle" | "receipt", id: string, revision?: number) {
-  return readWorkflow(context, id, async (db, head) => {
-    if (revision && revision > head.revision) throw noSuchRevision(id, revision);
-    return (await readRevision(db, context.service.key, head, revision, context.reserve))[part];
-  });
+  return readWorkflow(context, id, async (db, head) => (await signedRevision(context, db, head, revision))[part]);
 }
 
 export async function revisionsJson(context: RequestContext, id: string, tool: string | undefined, range: PageRange) {
@@ -64,13 +74,45 @@ interface Presentation {
   format: AnswerFormat;
 }
 
-/** The report on a patch to the current bundle. Nothing is stored. */
-export async function dryRun(context: RequestContext, id: string, body: Uint8Array, { view, format }: Presentation) {
-  const { key, settings } = context.service;
-  const { bundle: current } = await readWorkflow(context, id, (db, head) =>
-    readRevision(db, key, head, head.revision, context.reserve),
-  );
-  return answerTo(context, { step: "dry_run", body, stored: { current }, format, settings: { ...settings, view } });
+/** One revision with its document, by default the current one. */
+export function revisionJson(context: RequestContext, id: string, wanted?: number): Promise<string> {
+  return readWorkflow(context, id, async (db, head) => {
+    const { revision, bundle } = await signedRevision(context, db, head, wanted);
+    return jsonWith({ workflow: id, runtime: head.runtime, revision }, { document: bundle });
+  });
+}
+
+/** A workflow that is not there yet has a standing too, since a proposal could start it. */
+export async function standingOf(context: RequestContext, workflow: string): Promise<Standing> {
+  const { service, caller, reserve } = context;
+  if (!maySee(caller, checkWorkflowId(workflow))) throw noSuchWorkflow(workflow);
+  return context.read(async (db) => {
+    const head = await findWorkflow(db, workflow);
+    const current = head?.revision ?? null;
+    const revisions = { current, approved: head?.approved_revision ?? null, base: current };
+    return {
+      ...(await baselinesOf(service, db, head, { workflow, change: "" }, revisions, reserve)),
+      runtime: head?.runtime,
+      unsettled: head?.unsettled ?? "[]",
+      revisions,
+      role: caller.role,
+      pending: await pendingChanges(db, workflow, caller.name),
+    };
+  });
+}
+
+/** The report on a change to the current revision, with the status that it would get. Nothing is stored. */
+export async function dryRunReport(context: RequestContext, id: string, body: Uint8Array, shownIn: Presentation) {
+  const { revisions, pending, ...stored } = await standingOf(context, id);
+  const settings = { ...context.service.settings, view: shownIn.view };
+  return answerTo(context, {
+    step: "dry_run",
+    body,
+    stored,
+    rest: { revisions, pending },
+    format: shownIn.format,
+    settings,
+  });
 }
 
 function shownAs(row: ProposalWith<"approved_report">, isSinceApproved: boolean): ShownAs {
@@ -105,10 +147,10 @@ export async function proposalReport(
   const showsReasons = format !== "json";
   const columns = showsReasons ? ([...REPORT_COLUMNS, "reasons"] as const) : REPORT_COLUMNS;
   const proposal = await context.read((db) => readProposal(db, id, columns, context.reserve));
-  const { workflow, change, judged_revision: current, approved_revision, report, approved_report } = proposal;
+  const { workflow, judged_revision: current, approved_revision, report, approved_report } = proposal;
   const revisions = { current, approved: isSinceApproved ? approved_revision : null, base: null };
   const stored = await context.read(async (db) => ({
-    ...(await baselinesOf(context.service, db, await findWorkflow(db, workflow), change, revisions, context.reserve)),
+    ...(await baselinesOf(context.service, db, await findWorkflow(db, workflow), proposal, revisions, context.reserve)),
     rules: await rulesWith(db, proposal.rules),
     reasons: showsReasons ? proposal.reasons : "[]",
     brief: (isSinceApproved && approved_report) || report,

@@ -55,13 +55,13 @@ async function amend(context: RequestContext, db: Db, id: string, amending: (was
  */
 async function twinRevisionOf(context: RequestContext, proposal: ProposalWith<"change">): Promise<number | undefined> {
   const { service } = context;
-  const { workflow, change, judged_revision } = proposal;
+  const { workflow, judged_revision } = proposal;
   const candidates = await context.read((db) => nextAndApprovedAfter(db, workflow, judged_revision ?? 0));
   for (const { revision, hash } of candidates) {
     const before = revision - 1 || null;
     const revisions = { current: before, approved: before, base: before };
     const baselines = await context.read(async (db) =>
-      baselinesOf(service, db, await findWorkflow(db, workflow), change, revisions),
+      baselinesOf(service, db, await findWorkflow(db, workflow), proposal, revisions),
     );
     const { judgement } = await evaluate(context, { head: undefined, revisions, baselines });
     if (judgement.summary.hashes?.result === hash) return revision;

@@ -1,21 +1,16 @@
 // The work on a proposal that reads a body or a bundle, and so may run on a worker.
 
-import { idOf } from "../formats/index.js";
 import type { Settings } from "../formats/settings.js";
 import { type Answer, type AnswerFormat, orRefusal, RENDERERS, reviewAnswer, settingsFor } from "../report/answer.js";
 import { verdictViewOf } from "../report/report.js";
 import { type DifferenceContext, type ProposalContext, type ReportContext, resultsOf } from "../report/results.js";
-import { reviewPatchInView } from "../report/review.js";
 import { outcomeOfReport } from "../report/verdict.js";
-import type { Bundle } from "../schema/bundle.js";
 import type { LabelLists } from "../schema/config.js";
 import { read } from "../schema/read.js";
 import type { Report } from "../schema/reports.js";
-import { fault, malformed } from "../util/errors.js";
 import { parseStored } from "../util/json/parse.js";
-import { hashOf, jsonText } from "../util/json/print.js";
-import type { Limits } from "../util/limits.js";
-import { show } from "../util/text.js";
+import { jsonText } from "../util/json/print.js";
+import { dryRun, type Standing } from "./dry-run.js";
 import {
   type Baselines,
   judge,
@@ -24,7 +19,7 @@ import {
   reviewChange,
   reviewSinceApproved,
 } from "./judge.js";
-import { checkLength, checkWorkflowId, LAST_REVISION } from "./limits.js";
+import { readApproval, readRejection, readSubmission } from "./submission.js";
 
 /** What a report is shown for. A proposal's reasons can be large, so they travel as the store has them. */
 export type ShownAs = DifferenceContext | Omit<ProposalContext, "reasons">;
@@ -33,7 +28,7 @@ export type ShownAs = DifferenceContext | Omit<ProposalContext, "reasons">;
 export type ProposalTask = { body: Uint8Array; settings: Settings; format: AnswerFormat } & (
   | { step: keyof typeof READERS }
   | { step: "judge"; stored: Baselines & { unsettled: string }; revisions: RevisionNumbers }
-  | { step: "dry_run"; stored: { current: string } }
+  | { step: "dry_run"; stored: Omit<Standing, "revisions" | "pending">; rest: Pick<Standing, "revisions" | "pending"> }
   | { step: "report"; stored: Baselines & { brief: string; rules: string; reasons: string }; shown: ShownAs }
 );
 
@@ -81,10 +76,14 @@ function perform(task: ProposalTask): Answer {
     case "report":
       return storedReport(task);
     case "dry_run": {
-      const { patch } = read("DryRunRequest", body, settings.limits);
-      const bundle = parseStored<Bundle>(task.stored.current);
-      const review = reviewPatchInView({ bundle, patch }, settingsFor(format, settings));
-      return reviewAnswer(review, format);
+      const request = read("DryRunRequest", body, settings.limits);
+      const { review, context, fields } = dryRun(
+        request,
+        { ...task.stored, ...task.rest },
+        settingsFor(format, settings),
+      );
+      const report = settings.view === "verdict" ? verdictViewOf(review.report) : review.report;
+      return reviewAnswer(review, format, { context, json: { ...report, ...fields } });
     }
     default:
       return asData(READERS[task.step](body, settings.limits));
@@ -92,64 +91,3 @@ function perform(task: ProposalTask): Answer {
 }
 
 export const answerProposalTask = (task: ProposalTask): Answer => orRefusal(() => perform(task));
-
-const CHANGE_KINDS = ["patch", "bundle", "revision"] as const;
-
-/** A request to propose, once it is checked. Its change stays text, so that only whoever judges it has to read it. */
-export interface Submission {
-  workflow: string;
-  kind: (typeof CHANGE_KINDS)[number];
-  change: string;
-  baseRevision: number | null;
-  note: string | null;
-  /** The `request_id` as the store keeps it. */
-  requestKey: string | null;
-  /** Of the whole request. */
-  hash: string;
-  changeHash: string;
-}
-
-export interface ReviewerInput {
-  reason: string | null;
-  /** Only an approval has one. */
-  reviewHash?: string;
-}
-
-const refuse = (path: string[], message: string, hint: string) => malformed([fault(path, message, hint)]);
-
-function readSubmission(body: Uint8Array, limits: Limits): Submission {
-  const request = read("ProposalRequest", body, limits);
-  const { workflow, bundle, note = null, request_id: requestId = null, base_revision: baseRevision = null } = request;
-  checkWorkflowId(workflow);
-  checkLength("note", note);
-  checkLength("request_id", requestId);
-  const [kind, ...others] = CHANGE_KINDS.filter((each) => request[each] != null);
-  if (!kind || others.length > 0) {
-    const message = kind ? `The proposal has both ${kind} and ${others[0]}.` : "The proposal has no change.";
-    throw refuse([], message, "Send exactly one of patch, bundle and revision.");
-  }
-  for (const field of ["revision", "base_revision"] as const) {
-    const number = request[field] ?? 1;
-    if (number < 1 || number > LAST_REVISION) throw refuse([field], `${field} is out of range.`, "Count from 1.");
-  }
-  if (bundle && idOf(bundle) !== workflow) {
-    throw refuse(["bundle", "id"], `The bundle's id is not ${show(workflow)}.`, "Make it the same as workflow.");
-  }
-  const change = { [kind]: request[kind] };
-  const requestKey = requestId === null ? null : JSON.stringify(requestId);
-  const hashes = { hash: hashOf(request), changeHash: hashOf([workflow, change]) };
-  return { workflow, kind, change: jsonText(change), baseRevision, note, requestKey, ...hashes };
-}
-
-function readApproval(body: Uint8Array, limits: Limits): ReviewerInput {
-  const { review_hash, reason = null } = read("ApproveRequest", body, limits);
-  checkLength("reason", reason);
-  return { reason, reviewHash: review_hash };
-}
-
-function readRejection(body: Uint8Array, limits: Limits): ReviewerInput {
-  const { reason } = read("RejectRequest", body, limits);
-  checkLength("reason", reason);
-  if (reason.trim() === "") throw refuse(["reason"], "reason is empty.", "Say why, since the agent reads it.");
-  return { reason };
-}

@@ -26,13 +26,17 @@ export function reviewerKeysOf(reviewers: Record<string, string> = {}): Reviewer
 }
 
 /** One exact change, which two hashes name, and what a reviewer accepts with it. */
-export type ApprovedChange = Pick<ReceiptPredicate, "workflow" | "before" | "result" | "findings">;
+export type ApprovedChange = Pick<ReceiptPredicate, "workflow" | "runtime" | "before" | "result" | "findings">;
 
 /** Where a receipt holds. The same change to another file, or in another repository, was not approved. */
 export type Binding = Required<Pick<ReceiptPredicate, "file" | "repository">>;
 
-export const changeIn = ({ isNewBundle, report: { bundle_id, hashes, capability_delta } }: Review): ApprovedChange => ({
+export const changeIn = ({
+  isNewBundle,
+  report: { bundle_id, runtime, hashes, capability_delta },
+}: Review): ApprovedChange => ({
   workflow: bundle_id,
+  runtime,
   before: isNewBundle ? null : hashes.bundle,
   result: hashes.result ?? "",
   findings: capability_delta.widening.map(({ kind, detail, fingerprint }) => ({ kind, detail, fingerprint })),
@@ -48,6 +52,7 @@ export interface Signing {
 export function predicateFor(change: ApprovedChange, binding: Binding, { by, reason, now }: Signing): ReceiptPredicate {
   return {
     workflow: change.workflow,
+    runtime: change.runtime,
     revision: null,
     before: change.before,
     result: change.result,

@@ -2,15 +2,16 @@
 
 import manifest from "../../package.json" with { type: "json" };
 import type { Change } from "../formats/format.js";
-import type { Bundle } from "../schema/bundle.js";
-import type { Patch } from "../schema/patch.js";
+import { asPatch } from "../formats/patching.js";
+import type { WorkflowDocument } from "../schema/document.js";
+import type { PatchOrList } from "../schema/patch.js";
 import type { Finding, Repair, Report, VerdictReport } from "../schema/reports.js";
 import { hashOf } from "../util/json/print.js";
 import { type Evaluation, type EvaluationInput, evaluate, findingOf, type TracedFinding } from "./verdict.js";
 
 export const VERSION: string = manifest.version;
 
-export const permissionsAndCeiling = ({ ceilings }: EvaluationInput, change: Change<Bundle>) => ({
+export const permissionsAndCeiling = ({ ceilings }: EvaluationInput, change: Change<WorkflowDocument>) => ({
   ...change.permissions(),
   parent: ceilings.described(),
 });
@@ -18,9 +19,10 @@ export const permissionsAndCeiling = ({ ceilings }: EvaluationInput, change: Cha
 /** A change, and what the rules made of it. */
 export interface JudgedChange {
   input: EvaluationInput;
-  change: Change<Bundle>;
+  change: Change<WorkflowDocument>;
   evaluation: Evaluation;
-  patch?: Patch;
+  /** As it was sent. */
+  patch?: PatchOrList;
 }
 
 function repairOf({ input, change, evaluation }: JudgedChange): Repair | null {
@@ -39,7 +41,8 @@ export function reportOf(judged: JudgedChange): Report {
   const isFull = settings.view === "full";
   const report: Report = {
     schema_version: 1,
-    patch_id: patch ? (patch.id ?? "") : null,
+    runtime: input.format.runtime,
+    patch_id: patch ? (asPatch(patch).id ?? "") : null,
     bundle_id: validation.bundle_id,
     valid: verdict === "accepted",
     verdict,
@@ -55,7 +58,7 @@ export function reportOf(judged: JudgedChange): Report {
       bundle: hashOf(before),
       patch: patch ? hashOf(patch) : null,
       parent_ceiling: ceilings.hash(),
-      result: verdict === "not_applied" ? null : hashOf(change.result),
+      result: change.hasResult ? hashOf(change.result) : null,
     },
     apply_errors: change.applyErrors,
     bundle_validation: validation,
@@ -65,7 +68,7 @@ export function reportOf(judged: JudgedChange): Report {
       widening: withWitnesses(evaluation.widening),
       allowed: withWitnesses(evaluation.allowed),
       waived: withWitnesses(evaluation.waived),
-      narrowing: change.losses().map((fact) => findingOf(format.idOf(before), fact)),
+      narrowing: change.losses().map((fact) => findingOf(format.idOf(before, settings.origin), fact)),
     }),
     notices: evaluation.notices.map(({ finding }) => finding),
     repair: repairOf(judged),
@@ -79,9 +82,10 @@ const withWitnesses = (list: readonly TracedFinding[]): Finding[] =>
 
 /** The verdict view of a report that has more. */
 export function verdictViewOf(report: VerdictReport): VerdictReport {
-  const { schema_version, patch_id, bundle_id, valid, verdict, apply_errors, bundle_validation } = report;
+  const { schema_version, runtime, patch_id, bundle_id, valid, verdict, apply_errors, bundle_validation } = report;
   return {
     schema_version,
+    runtime,
     patch_id,
     bundle_id,
     valid,
@@ -98,8 +102,9 @@ export function verdictReportOf({ input, change, evaluation, patch }: JudgedChan
   const { verdict, widening, notices } = evaluation;
   return verdictViewOf({
     schema_version: 1,
-    patch_id: patch ? (patch.id ?? "") : null,
-    bundle_id: input.format.idOf(change.result) ?? "",
+    runtime: input.format.runtime,
+    patch_id: patch ? (asPatch(patch).id ?? "") : null,
+    bundle_id: change.validation.id,
     valid: verdict === "accepted",
     verdict,
     apply_errors: change.applyErrors,

@@ -3,19 +3,26 @@
 import type { Locator } from "../formats/files.js";
 import type { View } from "../schema/orders.js";
 import type { ProposalItem } from "../schema/proposals.js";
-import type { CheckReport, Report, SignedApproval } from "../schema/reports.js";
+import type { CheckReport, Diagnostic, Finding, Report, SignedApproval } from "../schema/reports.js";
 import type { Problem } from "../util/errors.js";
 import { jsonText } from "../util/json/print.js";
 import { verdictViewOf } from "./report.js";
 import type { Review } from "./review.js";
 import { type Outcome, outcomeOfAll, outcomeOfBundle, outcomeOfRemark } from "./verdict.js";
 
-/** A proposal, shown with its report against the current bundle. */
-export interface ProposalContext
-  extends Pick<ProposalItem, "status" | "headline" | "reasons" | "author" | "note" | "decision" | "review_hash"> {
-  kind: "proposal";
+/** What a change to a stored workflow comes to, shown with its report against the current bundle. */
+interface Standing extends Pick<ProposalItem, "status" | "headline" | "reasons" | "review_hash"> {
   /** The revision that it was judged against. Null for a new workflow. */
   revision: number | null;
+}
+
+export interface ProposalContext extends Standing, Pick<ProposalItem, "author" | "note" | "decision"> {
+  kind: "proposal";
+}
+
+/** A change that is only tried. Its status is the one that it would get. */
+export interface DryRunContext extends Standing {
+  kind: "dry_run";
 }
 
 /** All that differs from one revision. */
@@ -28,7 +35,10 @@ export interface DifferenceContext {
 }
 
 /** Why a review is shown, where that is not for its verdict: a person decides, so nothing is rejected or waived. */
-export type ReportContext = ProposalContext | DifferenceContext;
+export type ReportContext = ProposalContext | DryRunContext | DifferenceContext;
+
+export const standingIn = (context: ReportContext | undefined): Standing | undefined =>
+  context?.kind === "difference" ? undefined : context;
 
 /** What became of one bundle: a review, a problem, or neither if there was nothing to compare. */
 export interface CheckedBundle {
@@ -40,6 +50,8 @@ export interface CheckedBundle {
   locate?: Locator;
   context?: ReportContext;
   approval?: SignedApproval;
+  /** Warnings that the reader has been given in another way. */
+  warned?: readonly Diagnostic[];
 }
 
 export interface BundleResult extends CheckedBundle {
@@ -61,8 +73,15 @@ export interface Results {
   check?: CheckSummary;
 }
 
+/** Where there is no file, a finding may still know its own line. */
+const OWN_LOCATIONS: Locator = (items) => items.map(({ location }) => location);
+
 export function resultsOf(checked: readonly CheckedBundle[], check?: CheckSummary): Results {
-  const bundles = checked.map((each) => ({ ...each, outcome: outcomeOfBundle(each.review?.report, each.problem) }));
+  const bundles = checked.map((each) => ({
+    ...each,
+    locate: each.locate ?? OWN_LOCATIONS,
+    outcome: outcomeOfBundle(each.review?.report, each.problem),
+  }));
   const outcomes = [...bundles.map(({ outcome }) => outcome), ...(check?.remarks ?? []).map(outcomeOfRemark)];
   return { outcome: outcomeOfAll(outcomes), bundles, check };
 }
@@ -77,15 +96,25 @@ export function notable({ bundles }: Results): BundleResult[] {
     .sort((left, right) => urgencyOf(left) - urgencyOf(right));
 }
 
+/** `check` has each file's text, so every finding can have its line. */
+function withLocations(report: Report, locate = OWN_LOCATIONS): Report {
+  const located = (findings: Finding[]) =>
+    locate(findings).map((location, index) => ({ ...(findings[index] as Finding), location }));
+  const { widening, allowed, waived, narrowing } = report.capability_delta;
+  const lists = Object.entries({ widening, allowed, waived, narrowing }).map(([name, list]) => [name, located(list)]);
+  const capability_delta = { ...report.capability_delta, ...Object.fromEntries(lists) };
+  return { ...report, capability_delta, notices: located(report.notices) };
+}
+
 export function renderJson(results: Results, indent = ""): string {
   const { bundles, check } = results;
   if (!check) return bundles.map(({ review }) => jsonText(review?.report, indent)).join("");
   const inView = (report: Report) => (check.view === "verdict" ? verdictViewOf(report) : report);
-  const files = bundles.map(({ file = "", oldFile, status = "modified", review, problem, approval }) => ({
+  const files = bundles.map(({ file = "", oldFile, status = "modified", review, problem, approval, locate }) => ({
     path: file,
     old_path: oldFile ?? null,
     status,
-    report: review ? inView(review.report) : null,
+    report: review ? inView(withLocations(review.report, locate)) : null,
     problem: problem ?? null,
     approval: approval ?? null,
   }));

@@ -1,10 +1,11 @@
 // `report/` turns what a format found into a verdict, a report and text for people. Every way in calls the functions of
 // this file, which pick the format, set the step budget, and ask for as much as the view shows.
 
-import type { Change, EditedPart, FileHistory, Policy } from "../formats/format.js";
+import type { Change, EditedPart, FileHistory, Outline, Policy } from "../formats/format.js";
 import { formatFor, idOf } from "../formats/index.js";
+import { asPatch } from "../formats/patching.js";
 import { type Ceilings, ceilingsOf, isLive, ParentCeiling, type Settings, ToolLabels } from "../formats/settings.js";
-import type { Bundle } from "../schema/bundle.js";
+import type { WorkflowDocument } from "../schema/document.js";
 import type { Patch } from "../schema/patch.js";
 import type {
   CeilingReport,
@@ -16,7 +17,8 @@ import type {
   VerdictReport,
 } from "../schema/reports.js";
 import type { BundleRequest, CeilingRequest, CompareRequest, DecideRequest, PatchRequest } from "../schema/requests.js";
-import { problem } from "../util/errors.js";
+import { runtimeOf } from "../schema/runtime-of.js";
+import { fault, malformed, problem } from "../util/errors.js";
 import { hashOf } from "../util/json/print.js";
 import { withBudget } from "../util/limits.js";
 import { type Diagram, diagramAround, diagramOfChange, type Extent } from "./diagram.js";
@@ -34,7 +36,7 @@ import {
 } from "./verdict.js";
 
 /** A judged change, with only the verdict view of its report. */
-export interface BareReview extends Pick<Change<Bundle>, "result" | "newKeyOf"> {
+export interface BareReview extends Pick<Change<WorkflowDocument>, "result" | "newKeyOf"> {
   outcome: Outcome;
   report: VerdictReport;
 }
@@ -57,7 +59,11 @@ export interface Review extends BareReview {
 /** Makes an answer from a change that every rule has seen. */
 type Reviewer<Made> = (judged: JudgedChange, history: FileHistory) => Made;
 
-function inputOf(before: Bundle, request: PatchRequest | CompareRequest, settings: Settings): EvaluationInput {
+function inputOf(
+  before: WorkflowDocument,
+  request: PatchRequest | CompareRequest,
+  settings: Settings,
+): EvaluationInput {
   const waivers = new Map<string, Finding["waiver"]>(request.waive?.map((fingerprint) => [fingerprint, undefined]));
   for (const waiver of settings.waivers ?? []) {
     const { fingerprint, reason, by = null, expires = null } = waiver;
@@ -67,9 +73,10 @@ function inputOf(before: Bundle, request: PatchRequest | CompareRequest, setting
   return { format: formatFor(before), before, ceilings, waivers, settings };
 }
 
-function policyOf({ limits, labels, view, failOn }: Settings, ceilings?: Ceilings): Policy {
+function policyOf({ limits, labels, origin, view, failOn }: Settings, ceilings?: Ceilings): Policy {
   return {
     limits,
+    origin,
     labels: ToolLabels.of(labels),
     ceiling: ceilings?.parent ?? ParentCeiling.NONE,
     wantsWarnings: view !== "verdict",
@@ -90,6 +97,11 @@ function judgePatch<Made>(request: PatchRequest, settings: Settings, review: Rev
 }
 
 function judgeEdit<T>(request: CompareRequest, settings: Settings, history: FileHistory, review: Reviewer<T>): T {
+  const [was, is] = [request.before, request.after].map(runtimeOf);
+  if (was !== is) {
+    const message = `The earlier document is ${was}'s and the later one ${is}'s, so they cannot be compared.`;
+    throw malformed([fault(["after"], message, "Compare two versions for one runtime.")]);
+  }
   return withBudget(settings.limits, () => {
     const input = inputOf(request.before, request, settings);
     const change = input.format.compare(request.before, request.after, policyOf(settings, input.ceilings), history);
@@ -115,7 +127,7 @@ const reviewOf: Reviewer<Review> = (judged, { isNewBundle = false }) => {
     result: change.result,
     newKeyOf: change.newKeyOf,
     isNewBundle,
-    patch,
+    patch: patch && asPatch(patch),
     unheld: new Map(unheld),
     newlyHeld: () => change.newlyHeld(),
     permissions: () => permissionsAndCeiling(input, change),
@@ -197,12 +209,14 @@ export function decisionOf({ bundle, call }: DecideRequest, settings: Settings):
 export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, settings: Settings): Judged<CeilingReport> {
   const ceilings = ceilingsOf(parent_ceiling, settings);
   const found = withBudget(settings.limits, () => formatFor(bundle).describe(bundle, policyOf(settings, ceilings)));
+  const id = idOf(bundle, settings.origin);
   const answer: CeilingReport = {
     target_kind: "workflow_bundle",
-    target_label: idOf(bundle) ?? "",
+    target_label: id ?? "",
+    runtime: runtimeOf(bundle),
     parent: ceilings.described(),
     requested: found.requested,
-    violations: found.violations.map((fact) => findingOf(idOf(bundle), fact)),
+    violations: found.violations.map((fact) => findingOf(id, fact)),
     bundle_hash: hashOf(bundle),
     nodes: found.nodes,
     flows: found.flows,
@@ -211,6 +225,9 @@ export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, sett
   return { outcome: outcomeOfCeiling(answer), answer };
 }
 
+export const outlineOfBundle = ({ bundle }: BundleRequest, settings: Settings): Outline =>
+  withBudget(settings.limits, () => formatFor(bundle).outline(bundle, policyOf(settings)));
+
 /** Its graph, round the node at this place in the ceiling report's list, or else round the entry. */
-export const diagramOfBundle = ({ bundle }: BundleRequest, around: number, settings: Settings): Diagram =>
-  withBudget(settings.limits, () => diagramAround(formatFor(bundle).outline(bundle, policyOf(settings)), around));
+export const diagramOfBundle = (request: BundleRequest, around: number, settings: Settings): Diagram =>
+  withBudget(settings.limits, () => diagramAround(outlineOfBundle(request, settings), around));

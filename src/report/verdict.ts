@@ -3,7 +3,7 @@
 
 import type { Fact, Facts, Format } from "../formats/format.js";
 import { type Ceilings, noticeRejects, type Settings } from "../formats/settings.js";
-import type { Bundle } from "../schema/bundle.js";
+import type { WorkflowDocument } from "../schema/document.js";
 import type {
   CeilingReport,
   Decision,
@@ -18,8 +18,8 @@ import { canonical, sha256 } from "../util/json/print.js";
 
 /** All that a verdict depends on, beside the change itself. */
 export interface EvaluationInput {
-  format: Format<Bundle>;
-  before: Bundle;
+  format: Format<WorkflowDocument>;
+  before: WorkflowDocument;
   ceilings: Ceilings;
   /** By fingerprint. One that the request names comes with no words. */
   waivers: ReadonlyMap<string, Finding["waiver"]>;
@@ -41,7 +41,7 @@ export interface Evaluation<Own extends Fact = Fact>
 /** A gain or a risk rejects unless it is allowed, and another notice only on request. A waiver excuses any. */
 export function evaluate<Own extends Fact>(input: EvaluationInput, facts: Facts<Own>): Evaluation<Own> {
   const { format, before, waivers, settings } = input;
-  const id = format.idOf(before);
+  const id = format.idOf(before, settings.origin);
   const lists: Omit<Evaluation<Own>, "verdict"> = { widening: [], allowed: [], waived: [], notices: [] };
 
   function rejectUnlessWaived(finding: Finding, fact: Own): void {
@@ -71,11 +71,12 @@ function verdictOf({ applyErrors, validation }: Facts, widenings: number): Repor
 
 /** A fact as a report lists it, as yet without its witness. `documentId` is that of the earlier version. */
 export function findingOf(documentId: string | undefined, fact: Fact): Finding {
-  const { kind, detail, from, to, node_id, pointer, op_index, preexisting, risky, waivable, hint, source } = fact;
+  const { kind, detail, from, to, node_id, pointer, op_index, preexisting, risky, waivable, hint, source, location } =
+    fact;
   const fingerprint = fingerprintOf(documentId, fact);
   const place = { node_id, pointer, op_index };
   const finding = { kind, detail, from, to, ...place, preexisting, risky, waivable, hint, fingerprint };
-  return { ...finding, witness: null, ...(source && { source }) };
+  return { ...finding, witness: null, ...(source && { source }), ...(location && { location }) };
 }
 
 /**

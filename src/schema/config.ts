@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { mapOf, text, texts } from "./fields.js";
+import { importedRuntime, mapOf, text, texts } from "./fields.js";
 import { ALLOW_WORDS, FAIL_ON_WORDS } from "./kinds.js";
 
 const Waiver = z
@@ -28,42 +28,39 @@ const MarkedTools = z
   .partial()
   .meta({ id: "MarkedTools", description: "What a bundle cannot say about its tools." });
 
-const bundleEntryFor = (runtimes: readonly string[]) =>
-  z
-    .strictObject({ pattern: text, from: z.enum(runtimes).optional() })
-    .meta({ id: "BundleEntry", description: "Files of another runtime, to import before comparing." });
+const BundleEntry = z
+  .strictObject({ pattern: text, from: importedRuntime.optional() })
+  .meta({ id: "BundleEntry", description: "Files of another runtime." });
 
-/** The runtimes' names come from their descriptors, when the schemas are generated. */
-export const configFor = (runtimes: readonly string[]) =>
-  z
-    .strictObject({
-      $schema: text,
-      bundles: z
-        .array(z.union([text, bundleEntryFor(runtimes)]))
-        .describe("For `patchgate check`: glob patterns, from the repository's root."),
-      ceiling: text.describe("The path of the operator's ceiling, from this file's folder."),
-      allow_within_ceiling: z
-        .boolean()
-        .describe("The operator's ceiling also allows what it names. Else it only bounds."),
-      allow: z.array(z.enum(ALLOW_WORDS)).describe("Kinds of risk that do not reject."),
-      fail_on: z
-        .array(z.enum(FAIL_ON_WORDS))
-        .describe("Kinds of notice that reject, even if allowed. risky stands for every risk."),
-      waivers: z.array(Waiver).describe("Findings that a person has accepted."),
-      tools: MarkedTools,
-      protect: mapOf(texts).describe("By a bundle's id: the nodes that no change may edit, or lead a route round."),
-      reviewers: mapOf(text).describe("For `patchgate check`: the public keys that may approve a change, by name."),
-    })
-    .partial()
-    .meta({ id: "Config", description: "patchgate.config.json: what the operator decides, for every way in." });
+export const Config = z
+  .strictObject({
+    $schema: text,
+    bundles: z
+      .array(z.union([text, BundleEntry]))
+      .describe("For `patchgate check`: glob patterns, from the repository's root."),
+    ceiling: text.describe("The path of the operator's ceiling, from this file's folder."),
+    allow_within_ceiling: z
+      .boolean()
+      .describe("The operator's ceiling also allows what it names. Else it only bounds."),
+    allow: z.array(z.enum(ALLOW_WORDS)).describe("Kinds of risk that do not reject."),
+    fail_on: z
+      .array(z.enum(FAIL_ON_WORDS))
+      .describe("Kinds of notice that reject, even if allowed. risky stands for every risk."),
+    waivers: z.array(Waiver).describe("Findings that a person has accepted."),
+    tools: MarkedTools,
+    protect: mapOf(texts).describe("By a bundle's id: the nodes that no change may edit, or lead a route round."),
+    reviewers: mapOf(text).describe("For `patchgate check`: the public keys that may approve a change, by name."),
+  })
+  .partial()
+  .meta({ id: "Config", description: "patchgate.config.json: what the operator decides, for every way in." });
 
-export type Config = z.input<ReturnType<typeof configFor>>;
+export type Config = z.input<typeof Config>;
 export type Waiver = z.input<typeof Waiver>;
 
 /** One of `bundles`, in its longer form. */
 export interface PatternEntry {
   pattern: string;
-  /** The runtime to import its files from. */
+  /** The runtime whose files it takes in. */
   from?: string;
 }
 

@@ -5,6 +5,8 @@ export const texts = z.array(text);
 export const flag = z.boolean();
 export const count = z.int().min(0);
 export const json = z.unknown();
+/** The name of a runtime that is imported. The choices come from the descriptors, when the schemas are generated. */
+export const importedRuntime = text.meta({ enum: [] });
 export const mapOf = <T extends z.ZodType>(value: T) => z.record(text, value);
 
 /** Text whose usual values an editor offers. Any other is read too, and is left for validation to judge. */

@@ -1,3 +1,5 @@
+export const ONE_FIELD_HINT = "To change one field, use a JSON Patch replace with its pointer.";
+
 // The registry of the kinds of finding. `npm run generate` writes the docs' table from it.
 
 interface Kind {
@@ -160,7 +162,7 @@ export const NOTICES = {
   },
   cap_removed: {
     summary: "A node loses its cap on iterations, tokens or nudges.",
-    remedy: "Keep the cap, or raise it. An update replaces the whole model_policy.",
+    remedy: `Keep the cap, or raise it. ${ONE_FIELD_HINT} An update replaces the whole model_policy.`,
   },
   gate_changed: {
     summary: "An approver is asked something else, or nothing.",

@@ -19,8 +19,20 @@ const operation = <Op extends string, Fields extends z.ZodRawShape>(op: Op, desc
 
 const { autonomy_tier, tool_policy, approval_required, retry, catchup } = inPatch.bundleFields;
 
+const pointer = text.regex(/^(\/|$)/).describe("Use a JSON Pointer, such as /workflow/nodes/plan/prompt.");
+
+/** As RFC 6902 says, unknown keys are ignored. */
+const jsonPatch = <Op extends string, Fields extends z.ZodRawShape>(op: Op, description: string, fields: Fields) =>
+  z.object({ op: z.literal(op), path: pointer, ...fields }).meta({ id: op, description });
+
 const Operation = z
   .discriminatedUnion("op", [
+    jsonPatch("replace", "Sets a value that exists, and leaves all round it as it is.", { value: json }),
+    jsonPatch("add", "Sets a key, or inserts an item. The index - appends.", { value: json }),
+    jsonPatch("remove", "Removes a key or an item.", {}),
+    jsonPatch("move", "Moves the value at from.", { from: pointer }),
+    jsonPatch("copy", "Copies the value at from.", { from: pointer }),
+    jsonPatch("test", "Fails the patch unless the value is this.", { value: json }),
     operation("insert_node", "Adds a node. Kind approval makes a gate.", {
       node_id: text,
       node: z.strictObject({ kind: text.nullish(), ...nodeFields, metadata: mapOf(json).nullish() }).nullish(),
@@ -65,14 +77,21 @@ const Operation = z
 export const Patch = z
   .strictObject({
     $schema: text,
-    schema_version: count.describe("1, or 2 to use remove_edge, remove_node or rename_node."),
+    schema_version: count.describe("3 has every operation. 2 lacks those of JSON Patch, and 1 has only Harn's."),
     id: text.describe("Any name that is not blank."),
     summary: text.nullable(),
     operations: z.array(Operation).describe("Applied in order, all or none."),
   })
   .partial()
-  .meta({ id: "Patch", description: "A Harn workflow patch." });
+  .meta({ id: "Patch", description: "Edits to a workflow's document." });
+
+export const PatchOrList = z
+  .union([Patch, z.array(Operation)])
+  .meta({ id: "PatchOrList", description: "A patch, or a bare RFC 6902 list, which is taken as one of version 3." });
 
 export type Patch = z.input<typeof Patch>;
+export type PatchOrList = z.input<typeof PatchOrList>;
 export type Operation = z.input<typeof Operation>;
+/** An operation that only a Harn bundle takes. */
+export type NamedOperation = Exclude<Operation, { path: string }>;
 export type OperationOf<Op extends Operation["op"]> = Extract<Operation, { op: Op }>;

@@ -1,11 +1,11 @@
 // What the routes that need a store answer.
 
 import { z } from "zod";
-import { Bundle } from "./bundle.js";
+import { WorkflowDocument } from "./document.js";
 import { count, named, text, texts } from "./fields.js";
 import { PROPOSAL_STATUSES, TOKEN_ROLES } from "./orders.js";
-import { Patch } from "./patch.js";
-import { Finding, HolderChange, ProblemSchema, Report } from "./reports.js";
+import { PatchOrList } from "./patch.js";
+import { AnyReport, Finding, HolderChange, ProblemSchema, Report } from "./reports.js";
 
 const listOf = <Item extends z.ZodType>(id: string, item: Item) =>
   z.object({ items: z.array(item), next: text.nullable().describe("The next page's cursor.") }).meta({ id });
@@ -16,7 +16,14 @@ export const Caller = named("Caller", {
   workflows: texts.nullable().describe("Null unless confined."),
 });
 
-const WorkflowItem = named("WorkflowItem", { id: text, revision: count, hash: text, updated_at: text, pending: count });
+const WorkflowItem = named("WorkflowItem", {
+  id: text,
+  runtime: text,
+  revision: count,
+  hash: text,
+  updated_at: text,
+  pending: count,
+});
 
 export const StoredWorkflow = WorkflowItem.extend({
   approved_revision: count.describe("The last revision that a person approved."),
@@ -56,12 +63,20 @@ const ProposalItem = named("ProposalItem", {
 
 export const Proposal = ProposalItem.extend({
   change: z
-    .object({ patch: Patch, bundle: Bundle, revision: count })
+    .object({ patch: PatchOrList, bundle: WorkflowDocument, revision: count })
     .partial()
     .nullable()
     .describe("Null if the proposal ended as it arrived, and this was too large to keep."),
   report: Report.describe("The brief view, against the current bundle."),
 }).meta({ id: "Proposal" });
+
+const dryRunFields = {
+  would_be: z.enum(PROPOSAL_STATUSES).describe("The status that the caller's proposal would get now."),
+  earlier_reasons: z.array(Reason).describe("What would also hold it: findings against earlier revisions."),
+};
+
+export const DryRunReport = Report.extend(dryRunFields).meta({ id: "DryRunReport" });
+export const AnyDryRunReport = AnyReport.extend(dryRunFields).meta({ id: "AnyDryRunReport" });
 
 export const ProposalProblem = ProblemSchema.extend({ proposal: Proposal.optional() }).meta({ id: "ProposalProblem" });
 
@@ -76,5 +91,6 @@ export type RevisionItem = z.output<typeof RevisionItem>;
 export type Reason = z.output<typeof Reason>;
 export type ProposalItem = z.output<typeof ProposalItem>;
 export type Proposal = z.output<typeof Proposal>;
+export type DryRunReport = z.output<typeof DryRunReport>;
 export type WorkflowList = z.output<typeof WorkflowList>;
 export type KeyList = z.output<typeof KeyList>;

@@ -6,19 +6,20 @@ import { type Position, parseJson, positionsInJson } from "../util/json/parse.js
 import { checkLimit, type Limits, MAX_FAULTS } from "../util/limits.js";
 import { chooseFrom, didYouMean, nearestName, show } from "../util/text.js";
 import { isObject, type Path, pathOf, pointerTo, valueAt } from "../util/values.js";
-import type { Bundle } from "./bundle.js";
 import type { Config } from "./config.js";
+import type { WorkflowDocument } from "./document.js";
 import type { JsonSchema } from "./json-schema.js";
-import type { Patch } from "./patch.js";
+import type { PatchOrList } from "./patch.js";
 import type { Ceiling } from "./policies.js";
 import type { Receipt, ReceiptStatement } from "./receipt.js";
 import type * as requests from "./requests.js";
 import type { TrialRequest } from "./requests.js";
+import { isRuntimeFiles } from "./runtime-of.js";
 import { type SchemaError, VALIDATORS, type Validator } from "./validators.js";
 
 export interface Inputs {
-  Bundle: Bundle;
-  Patch: Patch;
+  WorkflowDocument: WorkflowDocument;
+  PatchOrList: PatchOrList;
   Ceiling: Ceiling;
   Config: Config;
   Receipt: Receipt;
@@ -28,7 +29,7 @@ export interface Inputs {
   CeilingRequest: requests.CeilingRequest;
   CompareRequest: requests.CompareRequest;
   DecideRequest: requests.DecideRequest;
-  ImportRequest: requests.RuntimeFiles;
+  ImportRequest: requests.ImportRequest;
   ProposalRequest: requests.ProposalRequest;
   DryRunRequest: requests.DryRunRequest;
   ApproveRequest: requests.ApproveRequest;
@@ -44,8 +45,8 @@ const CEILING: DocumentSlot = [["parent_ceiling"], "ceiling"];
 
 /** Where each format holds a bundle, a patch or a ceiling. */
 const SLOTS: Partial<Record<InputFormat, DocumentSlot[]>> = {
-  Bundle: [[[], "bundle"]],
-  Patch: [[[], "patch"]],
+  WorkflowDocument: [[[], "bundle"]],
+  PatchOrList: [[[], "patch"]],
   Ceiling: [[[], "ceiling"]],
   PatchRequest: [BUNDLE, PATCH, CEILING],
   BundleRequest: [BUNDLE],
@@ -53,7 +54,7 @@ const SLOTS: Partial<Record<InputFormat, DocumentSlot[]>> = {
   CompareRequest: [[["before"], "bundle"], [["after"], "bundle"], CEILING],
   DecideRequest: [BUNDLE],
   ProposalRequest: [BUNDLE, PATCH],
-  DryRunRequest: [PATCH],
+  DryRunRequest: [BUNDLE, PATCH],
 };
 
 /** The parts that may arrive as a string of JSON, outermost first. */
@@ -145,9 +146,11 @@ const HINTS: Record<DocumentKind, string> = {
 
 /** What a value plainly is. No valid bundle lacks a workflow, and no patch has one. */
 export function documentKindOf(value: unknown): "bundle" | "patch" | undefined {
+  if (Array.isArray(value)) return isObject(value[0]) && "op" in value[0] ? "patch" : undefined;
   if (!isObject(value)) return undefined;
-  if (isObject(value.workflow)) return "bundle";
-  return value.workflow === undefined && value.operations !== undefined ? "patch" : undefined;
+  const { workflow, operations, files } = value;
+  if (isObject(workflow) || (isRuntimeFiles(value) && isObject(files))) return "bundle";
+  return workflow === undefined && operations !== undefined ? "patch" : undefined;
 }
 
 /** The fault, if a bundle or patch was sent as the whole request. */
@@ -213,7 +216,8 @@ function explain({ keyword, instancePath, params, parentSchema: schema, data }: 
       const isMisspelt = strangers.slice(0, MAX_FAULTS).some((given) => nearestName(given, keys) === key);
       if (isMisspelt && isObject(schema.additionalProperties)) return undefined;
       const wanted = schema.properties?.[key] ?? {};
-      const hint = wanted.enum ? chooseFrom(null, choices(wanted)) : `Add "${key}", as ${expected(wanted)}.`;
+      const asWhat = wanted.type || wanted.$ref ? `, as ${expected(wanted)}` : "";
+      const hint = wanted.enum ? chooseFrom(null, choices(wanted)) : `Add "${key}"${asWhat}.`;
       return fault([...path, key], `${key} is missing.`, hint);
     }
     default:

@@ -11,6 +11,7 @@ export const Receipt = z
 
 const ReceiptPredicate = named("ReceiptPredicate", {
   workflow: text,
+  runtime: text.optional().describe("Absent for a config. An older release left it out, and signed only Harn bundles."),
   revision: count.nullable(),
   before: text.nullable().describe("The hash of the bundle that was replaced. Null for a new workflow."),
   result: text.describe("The bundle's hash."),

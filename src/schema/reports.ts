@@ -3,11 +3,20 @@
 import { z } from "zod";
 import { PROBLEM_CODES } from "../util/errors.js";
 import { Bundle, Connector, Environment, Trigger } from "./bundle.js";
+import { WorkflowDocument } from "./document.js";
 import { count, flag, json, mapOf, named, text, texts } from "./fields.js";
 import { ALLOW_WORDS, FAIL_ON_WORDS, type FindingKind, KINDS } from "./kinds.js";
 import { DECISIONS, VERDICTS } from "./orders.js";
 import { Patch } from "./patch.js";
 import { Call } from "./requests.js";
+
+const NOT_IN_OLDER = "A report that an older release stored has none.";
+
+const runtime = text.describe("Whose document it is, such as harn.");
+
+const Location = z
+  .object({ file: text, line: count.describe("Counted from 1.") })
+  .meta({ id: "Location", description: "A line of the user's later text." });
 
 export const Diagnostic = named("Diagnostic", {
   severity: z.enum(["error", "warning"]),
@@ -17,10 +26,13 @@ export const Diagnostic = named("Diagnostic", {
   message: text,
   node_id: text.nullable(),
   hint: text.nullable(),
+  op_index: count.nullish().describe("The JSON Patch operation that caused it."),
+  location: Location.optional(),
 });
 
 export const ValidationReport = named("ValidationReport", {
   valid: flag,
+  runtime: runtime.optional().describe(`Whose document it is. ${NOT_IN_OLDER}`),
   bundle_id: text,
   workflow_id: text,
   graph_digest: text,
@@ -89,6 +101,7 @@ export const Preview = named("Preview", {
 
 export const Imported = named("Imported", { bundle: Bundle, warnings: z.array(Diagnostic) });
 
+export type Location = z.output<typeof Location>;
 export type Diagnostic = z.output<typeof Diagnostic>;
 export type ValidationReport = z.output<typeof ValidationReport>;
 export type FullEdge = z.output<typeof FullEdge>;
@@ -136,7 +149,8 @@ export const Finding = named("Finding", {
     .object({ reason: text, by: text.nullable(), expires: text.nullable() })
     .optional()
     .describe("Only under waived, and only for a waiver in the config."),
-  source: z.object({ file: text, key: text }).optional().describe("The setting in an imported runtime's own file."),
+  source: z.object({ file: text, key: text }).optional().describe("The setting in another runtime's own file."),
+  location: Location.optional(),
 });
 
 export const PooledCeiling = z
@@ -187,6 +201,7 @@ const DataFlow = named("DataFlow", {
 export const CeilingReport = named("CeilingReport", {
   target_kind: z.literal("workflow_bundle"),
   target_label: text,
+  runtime,
   parent: PooledCeiling.nullable(),
   requested: PooledCeiling,
   violations: z.array(Finding),
@@ -207,7 +222,6 @@ export type DataFlow = z.output<typeof DataFlow>;
 export type CeilingReport = z.output<typeof CeilingReport>;
 
 const NOT_IN_BRIEF = "Left out of the brief view.";
-const NOT_IN_OLDER = "A report that an older release stored has none.";
 const findings = z.array(Finding);
 const raised = z.object({ from: text, to: text }).nullable();
 
@@ -229,7 +243,7 @@ const GraphDiff = named("GraphDiff", {
   renamed_nodes: z.array(z.object({ from: text, to: text })).describe("Each is also a removed and an added node."),
   removed_edges: z.array(FullEdge),
   removed_capsules: texts,
-  changes: z.array(JsonPatchStep).optional().describe(`RFC 6902, from the old bundle to the new. ${NOT_IN_BRIEF}`),
+  changes: z.array(JsonPatchStep).optional().describe(`RFC 6902, from the old document to the new. ${NOT_IN_BRIEF}`),
 });
 
 export const HolderChange = named("HolderChange", { tool: text, node_id: text, change: z.enum(["gained", "lost"]) });
@@ -259,6 +273,7 @@ const Repair = z
 
 export const Report = named("Report", {
   schema_version: z.literal(1),
+  runtime,
   patch_id: text.nullable(),
   bundle_id: text,
   valid: flag,
@@ -288,6 +303,7 @@ export const Report = named("Report", {
 
 export const VerdictReport = Report.pick({
   schema_version: true,
+  runtime: true,
   patch_id: true,
   bundle_id: true,
   valid: true,
@@ -313,7 +329,7 @@ export const AnyReport = Report.partial()
   })
   .meta({ id: "AnyReport", description: "A Report, or with view=verdict only the fields that are required here." });
 
-export const Applied = named("Applied", { report: reportInAnyView, bundle: Bundle });
+export const Applied = named("Applied", { report: reportInAnyView, bundle: WorkflowDocument });
 
 const FaultSchema = z.object({
   pointer: text,
@@ -379,7 +395,7 @@ export type CapabilityDelta = z.output<typeof CapabilityDelta>;
 export type Repair = z.output<typeof Repair>;
 export type Report = z.output<typeof Report>;
 export type VerdictReport = z.output<typeof VerdictReport>;
-export type Applied<Shown extends VerdictReport = Report> = { report: Shown; bundle: Bundle };
+export type Applied<Shown extends VerdictReport = Report, Doc = Bundle> = { report: Shown; bundle: Doc };
 
 export type SignedApproval = z.output<typeof SignedApproval>;
 export type Remark = CheckReport["remarks"][number];

@@ -2,10 +2,10 @@
 // and the build compiles those to the validators that `read.ts` uses. This file has the requests.
 
 import { z } from "zod";
-import { Bundle } from "./bundle.js";
+import { RuntimeFiles, WorkflowDocument } from "./document.js";
 import { count, flag, json, mapOf, text, texts } from "./fields.js";
 import { LEVELS } from "./orders.js";
-import { Patch } from "./patch.js";
+import { PatchOrList } from "./patch.js";
 import { Ceiling } from "./policies.js";
 
 const request = <Fields extends z.ZodRawShape>(id: string, fields: Fields) =>
@@ -30,53 +30,54 @@ export const Call = z
   .meta({ id: "Call", description: "One tool call. What it leaves out is not checked." });
 
 export const PatchRequest = request("PatchRequest", {
-  bundle: Bundle,
-  patch: Patch,
+  bundle: WorkflowDocument,
+  patch: PatchOrList,
   parent_ceiling,
   expect_bundle_hash: text.nullish().describe("Refuse the request unless hashes.bundle is this."),
   waive,
 });
-export const BundleRequest = request("BundleRequest", { bundle: Bundle });
-export const CeilingRequest = request("CeilingRequest", { bundle: Bundle, parent_ceiling });
-export const CompareRequest = request("CompareRequest", { before: Bundle, after: Bundle, parent_ceiling, waive });
-export const DecideRequest = request("DecideRequest", { bundle: Bundle, call: Call });
+export const BundleRequest = request("BundleRequest", { bundle: WorkflowDocument });
+export const CeilingRequest = request("CeilingRequest", { bundle: WorkflowDocument, parent_ceiling });
+export const CompareRequest = request("CompareRequest", {
+  before: WorkflowDocument,
+  after: WorkflowDocument,
+  parent_ceiling,
+  waive,
+});
+export const DecideRequest = request("DecideRequest", { bundle: WorkflowDocument, call: Call });
 
 export const ProposalRequest = request("ProposalRequest", {
-  workflow: text.describe("The bundle's id."),
-  patch: Patch.nullish().describe("Send exactly one of patch, bundle and revision."),
-  bundle: Bundle.nullish().describe("Replaces the whole bundle, or starts a workflow."),
+  workflow: text.describe("The workflow's id. A Harn bundle must have the same one."),
+  patch: PatchOrList.nullish().describe("Send exactly one of patch, bundle and revision."),
+  bundle: WorkflowDocument.nullish().describe("Replaces the whole document, or starts a workflow."),
   revision: count.nullish().describe("Rolls back to this revision."),
   base_revision: count.nullish().describe("The revision that the author read."),
   note: text.nullish().describe("For the reviewer. Up to 4,000 characters."),
   request_id: text.nullish().describe("Makes the request safe to repeat. Up to 200 characters."),
 });
-export const DryRunRequest = request("DryRunRequest", { patch: Patch });
+export const DryRunRequest = request("DryRunRequest", {
+  patch: PatchOrList.nullish().describe("Send exactly one of patch and bundle."),
+  bundle: WorkflowDocument.nullish(),
+});
 export const ApproveRequest = request("ApproveRequest", {
   review_hash: text.describe("From the proposal, as it was shown."),
   reason: text.nullish().describe("Up to 4,000 characters."),
 });
 export const RejectRequest = request("RejectRequest", { reason: text.describe("Up to 4,000 characters.") });
 
-/** The runtimes' names come from their descriptors, when the schemas are generated. */
-export const importRequestFor = (runtimes: readonly string[]) =>
-  request("ImportRequest", {
-    runtime: z.enum(runtimes),
-    files: mapOf(text).describe("The text of each file, by its name."),
-  });
+export const ImportRequest = request("ImportRequest", RuntimeFiles.shape);
 
 export type Call = z.input<typeof Call>;
 export type PatchRequest = z.input<typeof PatchRequest>;
 export type BundleRequest = z.input<typeof BundleRequest>;
 export type CeilingRequest = z.input<typeof CeilingRequest>;
 export type CompareRequest = z.input<typeof CompareRequest>;
+export type ImportRequest = z.input<typeof ImportRequest>;
 export type DecideRequest = z.input<typeof DecideRequest>;
 export type ProposalRequest = z.input<typeof ProposalRequest>;
 export type DryRunRequest = z.input<typeof DryRunRequest>;
 export type ApproveRequest = z.input<typeof ApproveRequest>;
 export type RejectRequest = z.input<typeof RejectRequest>;
-/** An import request, whose runtime may be any name. */
-export type RuntimeFiles = z.input<ReturnType<typeof importRequestFor>>;
-
 // What the review app sends for a trial. It is the app's own, so it is in neither schemas/ nor openapi.yaml.
 
 const TypedFile = z.strictObject({ name: text.describe("Empty for a paste."), text }).meta({ id: "TypedFile" });

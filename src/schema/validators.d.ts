@@ -16,7 +16,8 @@ export interface Validator {
 
 export declare const VALIDATORS: Record<
   | "Bundle"
-  | "Patch"
+  | "WorkflowDocument"
+  | "PatchOrList"
   | "Ceiling"
   | "Config"
   | "Receipt"

@@ -4,7 +4,7 @@ import { hash, timingSafeEqual } from "node:crypto";
 import type { HonoRequest } from "hono";
 import { idOf } from "../formats/index.js";
 import type { Settings } from "../formats/settings.js";
-import type { Bundle } from "../schema/bundle.js";
+import type { WorkflowDocument } from "../schema/document.js";
 import type { TokenRole } from "../schema/orders.js";
 import type { Caller } from "../schema/proposals.js";
 import { type InputFormat, type Inputs, read } from "../schema/read.js";
@@ -106,17 +106,27 @@ export function authenticator({ isFirstRun, findStored, ...tokens }: AccessOptio
   };
 }
 
+/** A document with no id of its own is taken for the first workflow, so that its files' names pick nothing. */
+export const confined = (settings: Settings, workflows: readonly string[]): Settings => ({
+  ...settings,
+  confinedTo: workflows,
+  origin: { id: workflows[0] ?? "" },
+});
+
 /** A bundle's id picks what the config says of it, so a made-up one would show another workflow's protected steps. */
-export function refuseOtherWorkflows(bundles: (Bundle | undefined)[], { confinedTo }: Settings): void {
-  const other =
-    confinedTo && bundles.map((bundle) => bundle && idOf(bundle)).find((id) => id && !confinedTo.includes(id));
+export function refuseOtherWorkflows(
+  documents: (WorkflowDocument | undefined)[],
+  { confinedTo, origin }: Settings,
+): void {
+  const ids = confinedTo ? documents.map((document) => document && idOf(document, origin)) : [];
+  const other = ids.find((id) => id && !confinedTo?.includes(id));
   if (other) throw problem("not_found", `This token is for other workflows than ${show(other)}.`);
 }
 
 /** A request that brings its own bundles, if the caller may ask about them. */
 export function readRequest<F extends InputFormat>(format: F, body: Uint8Array, settings: Settings): Inputs[F] {
   const request = read(format, body, settings.limits);
-  const { bundle, before, after } = request as Partial<Record<"bundle" | "before" | "after", Bundle>>;
+  const { bundle, before, after } = request as Partial<Record<"bundle" | "before" | "after", WorkflowDocument>>;
   refuseOtherWorkflows([bundle, before, after], settings);
   return request;
 }

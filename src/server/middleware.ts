@@ -5,7 +5,7 @@ import type { MiddlewareHandler } from "hono";
 import { lazy } from "../util/collections.js";
 import { fault, malformed } from "../util/errors.js";
 import { chooseFrom, show } from "../util/text.js";
-import { type Access, authenticator } from "./auth.js";
+import { type Access, authenticator, confined } from "./auth.js";
 import type { Env, Service } from "./context.js";
 import { readBody } from "./request.js";
 
@@ -35,7 +35,7 @@ export function authentication(service: Service): (access: Access) => Middleware
     const caller = await authenticate(c.req, access);
     c.set("caller", caller);
     c.set("client", { ended: lazy(() => watchClient(c)), name: hasSeveralCallers ? (caller?.name ?? "") : undefined });
-    c.set("settings", caller?.workflows ? { ...settings, confinedTo: caller.workflows } : settings);
+    c.set("settings", caller?.workflows ? confined(settings, caller.workflows) : settings);
     return next();
   };
 }

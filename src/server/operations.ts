@@ -1,4 +1,4 @@
-import { importOf } from "../formats/import.js";
+import { importOf } from "../formats/index.js";
 import { asOfToday, type Settings } from "../formats/settings.js";
 import {
   ANSWER_FORMATS,

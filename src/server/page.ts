@@ -5,6 +5,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { MiddlewareHandler } from "hono";
+import { RUNTIMES } from "../formats/runtimes.js";
 import { REPORT_STYLE } from "../report/render/html/style.js";
 import { lazy } from "../util/collections.js";
 import { waiverRefusalFor } from "./auth.js";
@@ -75,7 +76,8 @@ export const pageHandler: MiddlewareHandler<Env> = async (c) => {
 
 export function sessionHandler({ store, token, reviewerToken }: Service): MiddlewareHandler<Env> {
   const headers = { "content-type": "application/json", "cache-control": "no-store" };
-  const ofService = { hasStore: store !== undefined, takesTokens: Boolean(store || token || reviewerToken) };
+  const takesTokens = Boolean(store || token || reviewerToken);
+  const ofService = { hasStore: store !== undefined, takesTokens, runtimes: RUNTIMES };
   return async (c) => {
     const session: Session = { caller: c.get("caller") ?? null, ...ofService };
     return send(c, { status: 200, headers, body: JSON.stringify(session) });
@@ -86,7 +88,9 @@ export function questionHandler({ runner }: Service, question: PageTask["questio
   return async (c) => {
     const { body, caller, client, settings } = c.var;
     const asked = { question, body, query: c.req.query(), waiverRefusal: waiverRefusalFor(caller) };
-    const task: PageTask = { ...asked, settings: { ...settings, view: "brief" } };
+    // A stored document may have no id of its own.
+    const origin = asked.query.workflow ? { id: asked.query.workflow } : settings.origin;
+    const task: PageTask = { ...asked, settings: { ...settings, origin, view: "brief" } };
     return send(c, await runner.run(task, client));
   };
 }

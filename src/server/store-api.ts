@@ -1,6 +1,7 @@
 import { Callers, checkMayWrite } from "../proposals/access.js";
+import { LAST_REVISION } from "../proposals/limits.js";
 import { propose } from "../proposals/propose.js";
-import { proposalJson, revisionPart, workflowsJson } from "../proposals/read.js";
+import { proposalJson, revisionJson, standingOf, workflowsJson } from "../proposals/read.js";
 import { awaitProposal, sweep } from "../proposals/reevaluate.js";
 import { backgroundContext, contextOf, type ProposalService, type RequestContext } from "../proposals/service.js";
 import { type FirstToken, makeFirstTokens, openService, type StartOptions } from "../proposals/start.js";
@@ -13,7 +14,7 @@ import type { Caller, KeyList } from "../schema/proposals.js";
 import { problem } from "../util/errors.js";
 import type { Client } from "../util/runner.js";
 import type { StoreCall } from "./mcp/tools.js";
-import { rangeIn, waitIn } from "./request.js";
+import { numberIn, rangeIn, waitIn } from "./request.js";
 
 export interface StoreApiOptions extends StartOptions {
   /** A folder, or a `postgres://` URL. */
@@ -95,13 +96,16 @@ export class StoreApi {
     return contextOf(this.#service, caller, client, onReport);
   }
 
-  /** What an MCP tool asks for, as the JSON that the route of that name would give. */
+  /** What an MCP tool asks for, as JSON. */
   async answer(
     context: RequestContext,
     call: StoreCall,
   ): Promise<{ json: string; status?: ProposalStatus; isNew?: boolean }> {
     if (call.route === "listWorkflows") return { json: await workflowsJson(context, rangeIn(call.query)) };
-    if (call.route === "bundle") return { json: await revisionPart(context, "bundle", call.id) };
+    if (call.route === "standing") return { json: JSON.stringify(await standingOf(context, call.id)) };
+    if (call.route === "revision") {
+      return { json: await revisionJson(context, call.id, numberIn(call.query, "revision", 1, LAST_REVISION)) };
+    }
     const { proposal, isNew } =
       call.route === "propose"
         ? await propose(context, Buffer.from(call.body))

@@ -102,7 +102,7 @@ export function storeHandlers(store: StoreApi): Record<StoreRouteName, Middlewar
 
     dryRun: asCaller(async (context, c) => {
       const presentation = readQuery("validatePatch", c.req);
-      return ok(await reads.dryRun(context, idIn(c), c.get("body"), presentation), presentation.format);
+      return ok(await reads.dryRunReport(context, idIn(c), c.get("body"), presentation), presentation.format);
     }),
 
     propose: asCaller(async (context, c) => {

@@ -2,17 +2,26 @@
 // written as the command line does files.
 
 import * as files from "../formats/files.js";
-import { idOf } from "../formats/index.js";
+import { formatFor, idOf } from "../formats/index.js";
 import { asOfToday, type Settings } from "../formats/settings.js";
 import { type Answer, refusalOf } from "../report/answer.js";
 import { workflowFigure } from "../report/render/html/drawing.js";
 import { renderHtml } from "../report/render/html/page.js";
 import { resultsOf } from "../report/results.js";
-import { diagramOfBundle, type Review, reviewEdit, reviewPatch } from "../report/review.js";
-import type { Bundle } from "../schema/bundle.js";
+import {
+  ceilingReportOf,
+  diagramOfBundle,
+  outlineOfBundle,
+  type Review,
+  reviewEdit,
+  reviewPatch,
+} from "../report/review.js";
+import type { WorkflowDocument } from "../schema/document.js";
 import type { Caller } from "../schema/proposals.js";
 import { documentKindOf, type InputFormat, type Inputs, read, unfenced } from "../schema/read.js";
+import type { NodeAuthority } from "../schema/reports.js";
 import type { TrialRequest, TypedFile } from "../schema/requests.js";
+import { isRuntimeFiles } from "../schema/runtime-of.js";
 import { type Fault, PatchgateError, problem } from "../util/errors.js";
 import { jsonText } from "../util/json/print.js";
 import type { Limits } from "../util/limits.js";
@@ -24,6 +33,8 @@ export interface Session {
   hasStore: boolean;
   /** There is some token to sign in with. */
   takesTokens: boolean;
+  /** Those whose own files make a document. */
+  runtimes: string[];
 }
 
 /** One input of a trial. */
@@ -46,9 +57,21 @@ export interface JudgedTrial {
 export type TrialAnswer = UnreadTrial | JudgedTrial;
 
 export interface OpenedBundle {
-  id: string;
+  /** Null for a document that has none of its own. */
+  id: string | null;
   /** With numbers and keys as the file has them. */
   json: string;
+  /** What its runtime would silently drop. */
+  warnings: string[];
+}
+
+export interface Steps {
+  nodes: NodeAuthority[];
+  /** The ids, in the order that the document has them. */
+  asWritten: readonly string[];
+  entry: string | undefined;
+  /** The user's own text, where the steps are made from files. */
+  files: Record<string, string>;
 }
 
 export interface WorkflowDrawing {
@@ -76,8 +99,18 @@ const ANSWERERS = {
 
   /** The body is a file, in any syntax that the command line reads. */
   async bundle({ body, query, settings }: PageTask): Promise<OpenedBundle> {
-    const { value } = await files.parseDocument("Bundle", query.name ?? "", body, settings.limits);
-    return { id: idOf(value) ?? "", json: jsonText(value) };
+    const { value } = await files.parseDocument("WorkflowDocument", query.name ?? "", body, settings.limits);
+    const warnings = formatFor(value)
+      .open(value, settings)
+      .map(({ message }) => message);
+    return { id: isRuntimeFiles(value) ? null : (idOf(value) ?? ""), json: jsonText(value), warnings };
+  },
+
+  steps({ body, settings }: PageTask): Steps {
+    const request = readRequest("BundleRequest", body, settings);
+    const { asWritten, entry } = outlineOfBundle(request, settings);
+    const own = isRuntimeFiles(request.bundle) ? request.bundle.files : {};
+    return { nodes: ceilingReportOf(request, settings).answer.nodes, asWritten, entry, files: own };
   },
 
   graph({ body, query, settings }: PageTask): WorkflowDrawing {
@@ -132,7 +165,7 @@ function readBox<Format extends InputFormat>(
   });
 }
 
-async function resultOf(bundle: files.ParsedFile<Bundle>, review: Review, limits: Limits) {
+async function resultOf(bundle: files.ParsedFile<WorkflowDocument>, review: Review, limits: Limits) {
   if (!review.patch || review.outcome !== "accepted") return null;
   try {
     const text = Buffer.from(await files.contentOf(bundle, review, bundle.name, limits)).toString();
@@ -143,15 +176,20 @@ async function resultOf(bundle: files.ParsedFile<Bundle>, review: Review, limits
   }
 }
 
-const isBundle = (value: unknown): value is Bundle => documentKindOf(value) === "bundle";
+const isBundle = (value: unknown): value is WorkflowDocument => documentKindOf(value) === "bundle";
 
 /** The app finds a box by the name that the report gives it, and two files may have the same one. */
 const called = (name: string, { linesOf }: files.ParsedFile<unknown>) => ({ name, linesOf });
 
 async function tryChange(request: TrialRequest, settings: Settings): Promise<TrialAnswer> {
   const { limits } = settings;
-  const bundle = await readBox("bundle", request.bundle, () => "Bundle", limits);
-  const change = await readBox("change", request.change, (value) => (isBundle(value) ? "Bundle" : "Patch"), limits);
+  const bundle = await readBox("bundle", request.bundle, () => "WorkflowDocument", limits);
+  const change = await readBox(
+    "change",
+    request.change,
+    (value) => (isBundle(value) ? "WorkflowDocument" : "PatchOrList"),
+    limits,
+  );
   const ceiling: ReadBox<"Ceiling"> = request.ceiling.text.trim()
     ? await readBox("ceiling", request.ceiling, () => "Ceiling", limits)
     : { faults: [] };
@@ -168,9 +206,12 @@ async function tryChange(request: TrialRequest, settings: Settings): Promise<Tri
   const review = isBundle(changed)
     ? reviewEdit({ ...common, before: bundle.document.value, after: changed }, settings)
     : reviewPatch({ ...common, bundle: bundle.document.value, patch: changed }, settings);
-  const locate: files.Locator = review.patch
-    ? files.locateIn(called("bundle", bundle.document), called("patch", change.document))
-    : files.locateIn(called("second-bundle", change.document));
+  const locate = isBundle(changed)
+    ? files.locateIn(called("second-bundle", change.document))
+    : files.locateInPatch(
+        { ...called("patch", change.document), value: changed },
+        files.locateIn(called("bundle", bundle.document)),
+      );
   const { repair } = review.report;
   return {
     page: renderHtml(resultsOf([{ review, locate }])),

@@ -16,3 +16,9 @@ export function decode(bytes: Uint8Array): string {
     throw refusal("The text looks like UTF-32, or UTF-16 without a byte order mark.");
   return text;
 }
+
+/** A file's text with its UTF-8 byte order mark, if it has one, so that writing it out gives the same bytes. */
+export const exactText = (bytes: Uint8Array): string =>
+  (getBOMEncoding(bytes) === "utf-8" ? "\uFEFF" : "") + decode(bytes);
+
+export const isUtf16 = (bytes: Uint8Array): boolean => getBOMEncoding(bytes)?.startsWith("utf-16") ?? false;

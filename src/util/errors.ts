@@ -64,7 +64,7 @@ export function problem(code: Problem["code"], detail: string, more?: Partial<Pr
 
 export function fault(path: Path, message: string, hint: string): Fault {
   const pointer = pointerTo(path);
-  const operation = /^(?:\/patch)?\/operations\/(\d+)/.exec(pointer);
+  const operation = /^(?:\/patch)?(?:\/operations)?\/(\d+)/.exec(pointer);
   return { pointer, op_index: operation ? Number(operation[1]) : null, message, hint };
 }
 

@@ -96,6 +96,8 @@ export const COST = {
   importedCharacter: 200,
   /** One edge that an importer draws. */
   importedEdge: 1000,
+  /** One character of a value that JSON Patch copies. */
+  copiedCharacter: 10,
   /** One byte of YAML, with its aliases unfolded. */
   unfoldedByte: 10,
 } as const;

@@ -44,7 +44,7 @@ export const checklist = {
     gains: gainsOf(before, after),
     notices: [],
     applyErrors: [],
-    validation: { valid: true, errors: [] },
+    validation: { id: after.title, valid: true, errors: [] },
     result: after,
   }),
 };

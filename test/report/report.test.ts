@@ -157,7 +157,7 @@ test("the hint of a lost limit says that updates replace, and what to put back",
       from: "process_exec",
       to: null,
       pointer: "/workflow/nodes/deploy/capability_policy",
-      hint: "An update replaces the whole capability_policy: put back side_effect_level: process_exec.",
+      hint: "To change one field, use a JSON Patch replace with its pointer. An update replaces the whole capability_policy: put back side_effect_level: process_exec.",
     },
   ]);
 });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { compareBundles } from "../../src/index.js";
+import { ONE_FIELD_HINT } from "../../src/schema/kinds.js";
 import { show } from "../../src/util/text.js";
 import {
   edge,
@@ -80,7 +81,7 @@ test.each([
   [{ approval_required: [] }, "approval_required: put back the entry github.merge"],
   [{ tool_policy: { list_issues: true } }, "tool_policy: put back shell: false"],
 ])("only an update's finding speaks of updates (%j)", (fields, hint) => {
-  expect(firstOf(judge(release, policy(fields))).hint).toBe(`An update replaces the whole ${hint}.`);
+  expect(firstOf(judge(release, policy(fields))).hint).toBe(`${ONE_FIELD_HINT} An update replaces the whole ${hint}.`);
   const after = { ...release, policy: { ...release.policy, ...fields } };
   expect(firstOf(compareBundles({ before: release, after })).hint).toMatch(/^Put back/);
 });

@@ -15,6 +15,7 @@ test("of the notices, only the risks are told", () => {
   expect(validatePatch(harmless).notices).not.toEqual([]);
   expect(validatePatch(harmless, VERDICT)).toEqual({
     schema_version: 1,
+    runtime: "harn",
     patch_id: harmless.patch.id,
     bundle_id: "release",
     valid: true,
@@ -78,7 +79,11 @@ test("check shows it for each bundle", async () => {
   const repo = repository({ "release.bundle.json": release });
   repo.write({ "release.bundle.json": wider });
   const { status, json } = await repo.call(["check", "--json", "--view", "verdict"]);
-  expect([status, json().files[0].report]).toEqual([1, verdictIn(compareBundles({ before: release, after: wider }))]);
+  const expected = verdictIn(compareBundles({ before: release, after: wider }));
+  for (const finding of expected.capability_delta.widening) {
+    finding.location = { file: "release.bundle.json", line: expect.any(Number) };
+  }
+  expect([status, json().files[0].report]).toEqual([1, expected]);
 });
 
 test.each(["text", "markdown", "html"])("it does not shorten %s", async (format) => {

@@ -22,13 +22,14 @@ test("they need the service's token", async () => {
   const { send, post } = client({ token: "agent" });
   const answers = await Promise.all([
     send("/page/session"),
-    ...["trial", "bundle", "graph", "difference"].map((question) => post(`/page/${question}`, {})),
+    ...["trial", "bundle", "graph", "steps", "difference"].map((question) => post(`/page/${question}`, {})),
   ]);
-  expect(answers.map(({ status }) => status)).toEqual([401, 401, 401, 401, 401]);
+  expect(answers.map(({ status }) => status)).toEqual([401, 401, 401, 401, 401, 401]);
   expect((await send("/page/session", { headers: bearing("agent") })).json).toEqual({
     caller: { name: "env:agent", role: "agent", workflows: null },
     hasStore: false,
     takesTokens: true,
+    runtimes: ["smooth-operator", "salvor", "okbot", "litany"],
   });
 });
 

@@ -21,6 +21,11 @@ export const capsule = (capsule_id, node_id, prompt) => ({
   capsule_id,
   capsule: { node_id, prompt },
 });
+export const add = (path, value) => ({ op: "add", path, value });
+export const replace = (path, value) => ({ op: "replace", path, value });
+export const erase = (path) => ({ op: "remove", path });
+export const move = (from, path) => ({ op: "move", from, path });
+export const copy = (from, path) => ({ op: "copy", from, path });
 export const patchOf = (...operations) => ({ schema_version: 2, id: "test", operations: operations.flat() });
 
 /** RFC 7386: objects merge, null deletes, all else replaces. */
@@ -104,6 +109,7 @@ export function heavyChain(length, edit = {}) {
 /** The verdict view as the manual defines it, from a full report. */
 export const verdictIn = (report) => ({
   schema_version: report.schema_version,
+  runtime: report.runtime,
   patch_id: report.patch_id,
   bundle_id: report.bundle_id,
   valid: report.valid,

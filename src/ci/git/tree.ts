@@ -31,6 +31,11 @@ export abstract class Tree {
     throw problem("not_found", `${showAsSpelt(path)} is a Git LFS pointer whose content was not fetched. ${remedy}`);
   }
 
+  /** The same, with the line ends and the encoding that git stores, whatever this machine has on its disk. */
+  readAsStored(path: string): Uint8Array {
+    return this.read(path);
+  }
+
   /** Makes these quick to read, by asking git about all of them at once. */
   prepare(paths: readonly string[]): void {
     this.prepareFiles(

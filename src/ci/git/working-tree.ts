@@ -1,5 +1,6 @@
 import { lstatSync, readFileSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join, relative, sep } from "node:path";
+import { exactText } from "../../util/decode.js";
 import { diskProblem, PatchgateError, problem, unlessProblem } from "../../util/errors.js";
 import { checkLimit, type Limits } from "../../util/limits.js";
 import { show, showAsSpelt } from "../../util/text.js";
@@ -61,6 +62,17 @@ export class WorkingTree extends Tree {
     const storedIds = idsOnceStored(this.#repository.git, realPaths);
     for (const [index, [path]] of converted.entries()) if (storedIds[index] === ids.get(path)) same.add(path);
     return same;
+  }
+
+  /** Git gives only the id of what it would store, so that picks among the forms that its conversions can give. */
+  override readAsStored(path: string): Uint8Array {
+    const bytes = this.read(path);
+    const real = this.listing.realPathOf(path) ?? "";
+    if (hasId(bytes, this.#indexIds.get(real))) return bytes;
+    const id = this.#isLeftOut(real) ? this.#indexIds.get(real) : idsOnceStored(this.#repository.git, [real])[0];
+    const text = exactText(bytes);
+    const forms = [text, text.replaceAll("\r\n", "\n")].map((form) => Buffer.from(form));
+    return forms.find((form) => hasId(form, id)) ?? bytes;
   }
 
   conversionsOf(real: string): Conversions {

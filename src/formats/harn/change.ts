@@ -1,13 +1,16 @@
 // Runs every rule on two bundles, and offers what was found as a `Change`.
 
 import type { Bundle } from "../../schema/bundle.js";
-import type { Operation, Patch } from "../../schema/patch.js";
+import type { Operation, PatchOrList } from "../../schema/patch.js";
 import type { GraphDiff } from "../../schema/reports.js";
 import { lazy } from "../../util/collections.js";
+import { isJsonPatch } from "../../util/json/patch.js";
 import type { NewKeyOf } from "../../util/json/rewrite.js";
 import { sameJson } from "../../util/json/spelling.js";
-import type { Change, Facts, FileHistory, Policy, Validation } from "../format.js";
+import type { Change, FileHistory, Policy, Validation } from "../format.js";
+import { operationsOf, withUnreadResult } from "../patching.js";
 import { describeAsPolicy } from "../permissions.js";
+import type { Patched } from "../repair.js";
 import { causesOf, lossesOf } from "./causes.js";
 import { Comparison } from "./comparison.js";
 import { holderChanges, newlyHeldIn, outlineOf } from "./describe.js";
@@ -19,26 +22,26 @@ import { changedKeys, SHAPES } from "./model/shapes.js";
 import { resultNotices } from "./notices/bundle.js";
 import { isRisk, noticesOf } from "./notices/index.js";
 import { type Application, apply, asItIs } from "./patch/apply.js";
-import type { Authors } from "./patch/draft.js";
 import { gainsOf } from "./rules/index.js";
 import { protectedStepGains } from "./rules/protected-steps.js";
 import { validate } from "./validate/bundle.js";
 
 /** A change, with what a repair's search needs beside. */
-export interface BundleChange extends Change<Bundle>, Facts<BundleFact> {
+export interface BundleChange extends Change<Bundle>, Patched {
   gains: BundleFact[];
   notices: BundleFact[];
   comparison: Comparison;
-  authors: Authors;
-  hasEffect: boolean;
 }
 
-export function patchedBy(patch: Patch, before: BundleModel, policy: Policy): BundleChange {
+export function patchedBy(patch: PatchOrList, before: BundleModel, policy: Policy): BundleChange {
   const application = apply(before, patch, policy.limits);
-  const { spec } = application.after;
-  const breaksSignature = spec.signature && !sameJson(before.spec, spec);
-  const result = breaksSignature ? { ...spec, signature: null } : spec;
-  return changeOf(before, { ...application, result, operations: patch.operations }, policy, {});
+  const { after, faults, authors } = application;
+  const operations = operationsOf(patch);
+  // Harn drops the signature of a bundle that its operations change. JSON Patch does only what it says.
+  const breaksSignature = after.spec.signature && !operations.every(isJsonPatch) && !sameJson(before.spec, after.spec);
+  const result = breaksSignature ? { ...after.spec, signature: null } : after.spec;
+  const change = changeOf(before, { ...application, result, operations }, policy, {});
+  return faults.length > 0 ? withUnreadResult(change, faults, authors) : change;
 }
 
 export const editedTo = (result: Bundle, before: BundleModel, policy: Policy, history: FileHistory): BundleChange =>
@@ -56,6 +59,7 @@ function changeOf(before: BundleModel, edit: Edit, policy: Policy, history: File
   const comparison = new Comparison(before, after, { ...history, parent: policy.ceiling, labels: policy.labels });
   const writer = new FactWriter(comparison, authors, edit.operations);
   const validation = validate(after, { unknownSteps: comparison.unknownSteps, wantsWarnings: policy.wantsWarnings });
+  for (const error of validation.errors) writer.blame(error);
   const diff = lazy(() => graphDiff(before, after, comparison.earlierIds));
   // What is deleted can do nothing. But it could come back without a step that it had to keep.
   const found = isDeleted ? protectedStepGains(comparison) : gainsOf(comparison);
@@ -74,13 +78,15 @@ function changeOf(before: BundleModel, edit: Edit, policy: Policy, history: File
     gains,
     notices: [...notices, ...gains.flatMap(riskOfAllowing)],
     result,
+    hasResult: errors.length === 0,
     comparison,
     authors,
+    writes: edit.writes,
     hasEffect,
     diff,
     newKeyOf: keysOfRenamedNodes(result, edit.newIds),
     losses: () => lossesOf(comparison, causes).map((cause) => writer.ofLoss(cause)),
-    jsonPatch: () => changesBetween(before.spec, result),
+    jsonPatch: () => changesBetween(before.spec, result, policy.limits),
     editedParts: () => editedParts(isNewBundle ? {} : before.spec, result, comparison.earlierIds),
     permissions: () => ({ before: describeAsPolicy(before.requested), after: describeAsPolicy(after.requested) }),
     additions: () => additions(before, after),
@@ -96,8 +102,8 @@ function changeOf(before: BundleModel, edit: Edit, policy: Policy, history: File
 }
 
 /** A deleted bundle's stand-in is never run, so nothing in it is a fault. */
-function asValid({ report }: Validation): Validation {
-  return { valid: true, errors: [], report: () => ({ ...report(), valid: true, errors: [], warnings: [] }) };
+function asValid({ id, report }: Validation): Validation {
+  return { id, valid: true, errors: [], report: () => ({ ...report(), valid: true, errors: [], warnings: [] }) };
 }
 
 function differs(before: Bundle, result: Bundle, diff: GraphDiff): boolean {

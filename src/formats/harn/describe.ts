@@ -5,6 +5,7 @@ import type { Graph, Vertex } from "../../graph/graph.js";
 import { Guards } from "../../graph/guards.js";
 import type { HolderChange, NodeAuthority } from "../../schema/reports.js";
 import { byCodePoint, sortedUnique } from "../../util/collections.js";
+import { keysInOrder } from "../../util/json/spelling.js";
 import { spendOnText } from "../../util/limits.js";
 import { pointerTo } from "../../util/values.js";
 import type { Description, Outline } from "../format.js";
@@ -37,7 +38,7 @@ export function outlineOf({ graph, edges, entry, spec }: BundleModel, { protecte
     const { id = "", kind = "", node_id } = definition;
     return { id, kind, to: node_id ?? entry, pointer: pointerTo(["triggers", index]), definition };
   });
-  return { graph, edges, triggers, protectedSteps };
+  return { graph, asWritten: keysInOrder(spec.workflow?.nodes ?? {}), entry, edges, triggers, protectedSteps };
 }
 
 /** An exemption stands for a gate and passes none, so a gate that one goes round is in neither list. */

@@ -8,13 +8,15 @@ import type { GraphDiff, JsonPatchStep } from "../../schema/reports.js";
 import { byCodePoint, difference, groupBy, keysOfBoth, matchItems, sortedUnique } from "../../util/collections.js";
 import { canonical } from "../../util/json/print.js";
 import {
-  copySpelling,
   isSpeltWithin,
   keysInOrder,
   memberAsWritten,
+  recordNumber,
   sameMember,
   stringifyAsWritten,
+  writtenAt,
 } from "../../util/json/spelling.js";
+import type { Limits } from "../../util/limits.js";
 import { isObject, type JsonObject, member, pointerStep, setMember } from "../../util/values.js";
 import type { Additions, EditedPart } from "../format.js";
 import { orElse, type Permission, permissionsOf, spellsOut } from "../permissions.js";
@@ -70,8 +72,9 @@ export function graphDiff(before: BundleModel, after: BundleModel, earlierIds: E
 const OUTER_LEVELS = 3;
 
 function write(op: "add" | "replace", path: string, container: object, key: string | number): JsonPatchStep {
-  const change = { op, path, value: member(container, key) };
-  copySpelling(container, key, change, "value");
+  const { value, digits } = writtenAt(container, key);
+  const change = { op, path, value };
+  if (digits) recordNumber(change, "value", digits);
   return change;
 }
 
@@ -112,11 +115,11 @@ function diffObjects(before: JsonObject, after: JsonObject, path: string, level:
   }
 }
 
-/** An RFC 6902 patch that turns one bundle into the other. */
-export function changesBetween(before: Bundle, after: Bundle): JsonPatchStep[] {
+/** An RFC 6902 patch that turns one document into the other. It has no more operations than a patch may. */
+export function changesBetween(before: JsonObject, after: JsonObject, limits: Limits): JsonPatchStep[] {
   const changes: JsonPatchStep[] = [];
   diffObjects(before, after, "", 1, changes);
-  return changes;
+  return changes.length > limits.maxOperations ? [{ op: "replace", path: "", value: after }] : changes;
 }
 
 const textAt = (container: object, key: string) =>

@@ -4,6 +4,7 @@ import { byAllFields, fullEdge } from "../../graph/graph.js";
 import type { Connector, Trigger } from "../../schema/bundle.js";
 import { CATCHUP_MODES, TRIGGER_KINDS } from "../../schema/orders.js";
 import type {
+  Diagnostic,
   EditableField,
   ExportNode,
   FullEdge,
@@ -203,6 +204,9 @@ function edgesOf(model: BundleModel): FullEdge[] {
   return edges.sort(byAllFields);
 }
 
+export const diagnosticsInGraph = (diagnostics: Diagnostic[]): GraphExport["diagnostics"] =>
+  diagnostics.map((each) => ({ ...each, graph_node_id: each.node_id === null ? null : `node/${each.node_id}` }));
+
 /** The graph as Harn exports it for editors: the workflow with its triggers, connectors and run policy. */
 export function exportGraph(model: BundleModel, validation: ValidationReport): GraphExport {
   const editable = new EditableFields();
@@ -214,10 +218,7 @@ export function exportGraph(model: BundleModel, validation: ValidationReport): G
     graph_digest: validation.graph_digest,
     nodes,
     edges,
-    diagnostics: [...validation.errors, ...validation.warnings].map((diagnostic) => ({
-      ...diagnostic,
-      graph_node_id: diagnostic.node_id === null ? null : `node/${diagnostic.node_id}`,
-    })),
+    diagnostics: diagnosticsInGraph([...validation.errors, ...validation.warnings]),
     editable_fields: editable.all(),
     mermaid: mermaidOf(nodes, edges),
   };

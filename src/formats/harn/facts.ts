@@ -1,14 +1,16 @@
 // Turns causes and notices into facts, each with its sentence, hint and proof.
 
 import { exampleOf } from "../../graph/patterns.js";
-import { type FindingKind, NOTICES, WIDENINGS } from "../../schema/kinds.js";
+import { type FindingKind, NOTICES, ONE_FIELD_HINT, WIDENINGS } from "../../schema/kinds.js";
 import { DECISIONS, rank } from "../../schema/orders.js";
 import type { Operation } from "../../schema/patch.js";
-import type { Finding, Witness } from "../../schema/reports.js";
+import type { Diagnostic, Finding, Witness } from "../../schema/reports.js";
 import type { Call } from "../../schema/requests.js";
+import { Authors } from "../../util/json/draft.js";
+import { isJsonPatch } from "../../util/json/patch.js";
 import { COST, spend, spendOnText } from "../../util/limits.js";
 import { show, showAll, showAsSpelt } from "../../util/text.js";
-import { nearest, type Path, pointerTo } from "../../util/values.js";
+import { nearest, type Path, pathOf, pointerTo } from "../../util/values.js";
 import type { Fact } from "../format.js";
 import { orElse } from "../permissions.js";
 import { allowanceOf, type Cause, routineToolOf } from "./causes.js";
@@ -18,7 +20,7 @@ import type { BundleModel } from "./model/bundle.js";
 import { type NodeModel, POLICY_FIELDS } from "./model/node.js";
 import { type Source, sourceOf } from "./model/runtime-settings.js";
 import { explainNotice, isRisk, type Notice } from "./notices/index.js";
-import { type Authors, authorOf } from "./patch/draft.js";
+import { lostNode } from "./patch/draft.js";
 import { permissionOf } from "./rules/index.js";
 import { byWayOf, type Explanation, pathIn } from "./rules/rule.js";
 
@@ -41,7 +43,7 @@ export class FactWriter {
   readonly #authors: Authors;
   readonly #operations: readonly Operation[];
 
-  constructor(comparison: Comparison, authors: Authors = new Map(), operations: readonly Operation[] = []) {
+  constructor(comparison: Comparison, authors = Authors.NONE, operations: readonly Operation[] = []) {
     this.#operations = operations;
     this.#comparison = comparison;
     this.#authors = authors;
@@ -90,6 +92,14 @@ export class FactWriter {
     return fact;
   }
 
+  /** Names the JSON Patch operation behind an error, since its pointer may be far from the error's. */
+  blame(error: Diagnostic): void {
+    const lost = error.node_id === null ? undefined : this.#authors.at(lostNode(error.node_id));
+    const author = this.#authors.of(pathOf(error.pointer)) ?? lost;
+    const operation = this.#operations[author ?? -1];
+    if (operation && isJsonPatch(operation)) error.op_index = author;
+  }
+
   #fact(statement: Statement, placeNow = statement.path): BundleFact {
     const { kind, sentence, identity, node, path, from, to } = statement;
     spendOnText([node, placeNow, from, to]);
@@ -116,12 +126,12 @@ export class FactWriter {
    * The operation that wrote the first of these: a suspect, the finding's own place, its node's policies, or the edge
    * that made it reachable.
    */
-  #operationBehind({ suspects = [], node }: Statement, path: Path): number | null {
-    if (this.#authors.size === 0) return null;
+  #operationBehind({ suspects = [], node, from, to }: Statement, path: Path): number | null {
+    if (this.#authors.all.size === 0) return null;
     const policies = node === undefined ? [] : POLICY_FIELDS.map((field) => pathIn({ node }, field));
     const reachedBy = node === undefined ? undefined : this.#comparison.reachedBy(node);
-    for (const place of [...suspects, path, ...policies, reachedBy ?? []]) {
-      const author = authorOf(this.#authors, place);
+    for (const place of [...suspects, path, ...policies, ...(reachedBy ? [reachedBy] : [])]) {
+      const author = this.#authors.behind(place, [to, from]);
       if (author !== undefined) return author;
     }
     return null;
@@ -200,7 +210,7 @@ function hintOf(cause: Cause, comparison: Comparison, source: Finding["source"],
   const isWithinBound = comparison.parent.onlyBounds && permissionOf(gain) !== undefined && kind !== "autonomy_tier";
   if (!earlier || explanation.hint === undefined) return isWithinBound ? WITHIN_BOUND_HINT : WIDENINGS[kind].remedy;
   if (!operation?.startsWith("update")) return `Put back ${earlier.setting}.`;
-  return `An update replaces the whole ${earlier.policy}: put back ${earlier.setting}.`;
+  return `${ONE_FIELD_HINT} An update replaces the whole ${earlier.policy}: put back ${earlier.setting}.`;
 }
 
 /** The field of a policy in which the gain lies, with the value that it had. */

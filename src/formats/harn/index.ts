@@ -3,6 +3,7 @@
 
 import type { Bundle } from "../../schema/bundle.js";
 import type { Format, Judge, Policy } from "../format.js";
+import { repair } from "../repair.js";
 import { editedTo, patchedBy } from "./change.js";
 import { Comparison } from "./comparison.js";
 import { decide } from "./decide.js";
@@ -10,14 +11,17 @@ import { describeBundle, outlineOf } from "./describe.js";
 import { preview } from "./export.js";
 import { BundleModel } from "./model/bundle.js";
 import { overwrites } from "./patch/operations.js";
-import { repair } from "./patch/repair.js";
+import { repairerOf } from "./patch/repair.js";
 import { validate } from "./validate/bundle.js";
 
 export const harn: Format<Bundle> = {
   runtime: "harn",
-  recognizes: (document) => "schema_version" in document || "workflow" in document,
+
   idOf: ({ id }) => id,
   emptied: ({ schema_version, id }) => ({ schema_version, id, policy: { autonomy_tier: "shadow" } }),
+
+  // Harn loads any bundle that fits the schema, and ignores nothing that validation does not warn of.
+  open: () => [],
 
   validate(bundle, { limits, labels }) {
     const model = new BundleModel(bundle, limits);
@@ -34,8 +38,10 @@ export const harn: Format<Bundle> = {
   compare: (before, after, policy, history) => editedTo(after, new BundleModel(before, policy.limits), policy, history),
 
   patch(before, patch, policy) {
-    const change = patchedBy(patch, new BundleModel(before, policy.limits), policy);
-    return Object.assign(change, { repair: (judge: Judge) => repair(patch, change, policy, judge) });
+    const model = new BundleModel(before, policy.limits);
+    const change = patchedBy(patch, model, policy);
+    const search = (judge: Judge) => repair(patch, change, repairerOf(model, policy), judge, policy.limits);
+    return Object.assign(change, { repair: search });
   },
 
   overwrites,

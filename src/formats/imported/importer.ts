@@ -32,14 +32,23 @@ export interface Side<Files> {
   isTakenIn(path: string, matchesPattern: (path: string) => boolean): boolean;
   /** The side that a file belongs to. */
   around(path: string): { name: string; paths: string[] };
+  /** What a side with these files is called. */
+  nameOf(sent: readonly string[]): string;
+  /** The file of another version that plays the same part as this one. */
+  counterpartOf(name: string, others: readonly string[]): string | undefined;
   /** Opens the files that make the side, among those that were sent. */
   open(runtime: string, sent: readonly string[], openFile: (name: string) => Section): Files;
 }
+
+/** A name may have been written on Windows. */
+export const baseNameOf = (path: string): string => path.split(/[\\/]/).at(-1) ?? "";
 
 /** A side is one file, of any name. */
 export const ONE_FILE: Side<Section> = {
   isTakenIn: (path, matchesPattern) => matchesPattern(path),
   around: (path) => ({ name: path, paths: [path] }),
+  nameOf: ([name = ""]) => name,
+  counterpartOf: (_name, [other]) => other,
   open(runtime, sent, openFile) {
     const [name] = sent;
     if (name !== undefined && sent.length === 1) return openFile(name);
@@ -58,9 +67,14 @@ export function folderOf(names: readonly string[]): Side<(Section | undefined)[]
       const folder = posix.dirname(path);
       return { name: folder, paths: names.map((name) => posix.join(folder, name)) };
     },
+    nameOf(sent) {
+      const [first = ""] = names.flatMap((name) => sent.filter((path) => baseNameOf(path) === name));
+      return first.replace(/[^/]*$/, "");
+    },
+    counterpartOf: (name, others) => others.find((other) => baseNameOf(other) === baseNameOf(name)),
     open(runtime, sent, openFile) {
       const files = names.map((wanted) => {
-        const [name, twin] = sent.filter((path) => path.split(/[\\/]/).at(-1) === wanted);
+        const [name, twin] = sent.filter((path) => baseNameOf(path) === wanted);
         if (twin) throw malformed([fault(["files", twin], `There are two files named ${wanted}.`, "Send one.")]);
         return name === undefined ? undefined : openFile(name);
       });
@@ -86,6 +100,7 @@ export class Translation {
   readonly edges: Edge[] = [];
   readonly extras: Pick<Bundle, "triggers" | "metadata" | "policy"> = {};
   readonly #runtime: string;
+  readonly #id: string;
   readonly #nodes: Record<string, Node> = {};
   readonly #toolPolicy: JsonObject = {};
   readonly #settings: JsonObject = {};
@@ -94,7 +109,8 @@ export class Translation {
   readonly #sources: ImportedFrom["sources"] = {};
   readonly #warnings: Diagnostic[] = [];
 
-  constructor(runtime: string) {
+  constructor(runtime: string, id: string) {
+    this.#id = id;
     this.#runtime = runtime;
   }
 
@@ -170,16 +186,16 @@ export class Translation {
     return section;
   }
 
-  finish(name: string, entry: string): Imported {
+  finish(entry: string): Imported {
     const tools = Object.values(this.#nodes).flatMap((node) => [
       ...new Tools(node.tools).list.map((tool) => tool.name),
       ...(node.capability_policy?.tools ?? []),
     ]);
     const { metadata, policy, triggers = [{ id: "start", kind: "manual" }] } = this.extras;
-    const id = `${this.#runtime}:${name}`;
+
     const bundle: Bundle = {
       schema_version: 1,
-      id,
+      id: this.#id,
       version: "imported",
       triggers,
       workflow: { id: this.#runtime, entry, nodes: this.#nodes, edges: this.edges, capability_policy: only(tools) },

@@ -49,8 +49,7 @@ function importLitany(out: Translation, given: (Section | undefined)[]): Importe
   out.trace(["policy", "retry"], retry.source());
   out.keepRest(providers, "providers");
   out.keepRest(workflow, "workflow");
-  const folder = (given[0] ?? workflow).file.replace(/[^/]*$/, "");
-  return out.finish(folder, ENTRY);
+  return out.finish(ENTRY);
 }
 
 function readRole(out: Translation, name: string, roles: Section, control: Section): void {

@@ -32,7 +32,7 @@ function importOkbot(out: Translation, file: Section): Imported {
   budget("max_tokens", limits, "tokens_per_day");
   for (const server of file.sections("mcp")) readServer(out, server);
   out.keepRest(file);
-  return out.finish(file.file, AGENT);
+  return out.finish(AGENT);
 }
 
 function readBackends(out: Translation, agent: Section): void {

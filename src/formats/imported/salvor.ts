@@ -56,7 +56,7 @@ function importSalvor(out: Translation, file: Section): Imported {
     out.extras.metadata = { agent_def_hash: serdeHash(definition) };
   }
   out.keepRest(file);
-  return out.finish(file.file, AGENT);
+  return out.finish(AGENT);
 }
 
 function atMostOne(section: Section, key: string, other: string): void {

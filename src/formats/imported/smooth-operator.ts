@@ -66,7 +66,7 @@ function importSmoothOperator(out: Translation, row: Section): Imported {
   out.setting("budgets/max_steps", readIterations(out, row) ?? DEFAULT_ITERATIONS, row.source("max_iterations"));
   readSteps(out, table("conversation_workflow", ["goal", "steps"]));
   out.keepRest(row);
-  return out.finish(row.file, AGENT);
+  return out.finish(AGENT);
 }
 
 /** Warns of a value that the runtime cannot read. It is not taken, so it stays opaque. */

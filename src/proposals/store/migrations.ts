@@ -111,7 +111,16 @@ async function inferNewestStart(db: Db): Promise<void> {
   await db.insertInto("newest_start").values(start).execute();
 }
 
-const MIGRATIONS = [toSchema1, toSchema2];
+/** Until this one, every document was a Harn bundle. A translation that was stored as one stays one. */
+const toSchema3: Migration = (db) => {
+  const withRuntime = (column: string) => `${column} = '{"runtime":"harn",' || substr(${column}, 2)`;
+  return executeAll(db, [
+    "alter table workflows add column runtime text not null default 'harn'",
+    `update proposals set ${withRuntime("report")}, ${withRuntime("approved_report")}`,
+  ]);
+};
+
+const MIGRATIONS = [toSchema1, toSchema2, toSchema3];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

@@ -128,6 +128,13 @@ export async function findRepeated(
   return rows[0]?.id;
 }
 
+/** The hashes of the changes to a workflow that an author has pending. */
+export async function pendingChanges(db: Db, workflow: string, author: string): Promise<string[]> {
+  const own = db.selectFrom("proposals").where("author", "=", author).where("status", "=", "pending");
+  const rows = await own.where("workflow", "=", workflow).select("change_hash").execute();
+  return rows.map(({ change_hash }) => change_hash);
+}
+
 export async function addProposal(db: Db, row: ProposalRow): Promise<void> {
   await db.insertInto("proposals").values(row).execute();
 }

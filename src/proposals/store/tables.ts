@@ -17,6 +17,7 @@ interface TokenTable {
 interface WorkflowTable {
   seq: Generated<number>;
   id: string;
+  runtime: string;
   revision: number;
   hash: string;
   approved_revision: number;

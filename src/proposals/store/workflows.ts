@@ -15,7 +15,7 @@ export const findWorkflow = (db: Db, id: string): Promise<WorkflowRow | undefine
 export async function listWorkflows(db: Db, only: string[] | null, range: PageRange): Promise<PageOf<StoredWorkflow>> {
   let query = db
     .selectFrom("workflows")
-    .select(["seq", "id", "revision", "hash", "updated_at", "approved_revision"])
+    .select(["seq", "id", "runtime", "revision", "hash", "updated_at", "approved_revision"])
     .select(({ selectFrom }) =>
       selectFrom("proposals")
         .select(({ fn }) => fn.countAll<number>().as("count"))

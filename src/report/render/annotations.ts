@@ -1,9 +1,9 @@
 // Findings at their lines, as GitHub's workflow commands and as SARIF.
 
 import type { Log, Notification, Result } from "sarif";
-import type { Locatable, Location } from "../../formats/files.js";
+import type { Locatable } from "../../formats/files.js";
 import { KINDS } from "../../schema/kinds.js";
-import type { Finding } from "../../schema/reports.js";
+import type { Finding, Location } from "../../schema/reports.js";
 import { jsonText } from "../../util/json/print.js";
 import { plural, visible } from "../../util/text.js";
 import { VERSION } from "../report.js";

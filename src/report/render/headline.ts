@@ -11,7 +11,16 @@ import { plural, show, showAll, showAsSpelt } from "../../util/text.js";
 import { type BundleResult, notable, type ReportContext, type Results } from "../results.js";
 import type { Outcome } from "../verdict.js";
 import { approvalText, baseText, permissionsOfNewBundle } from "./check.js";
-import { allowedBy, errorsOf, findingText, type Headline, risksOf, STATUS_WORDS, sentence } from "./phrases.js";
+import {
+  allowedBy,
+  errorsOf,
+  findingText,
+  type Headline,
+  risksOf,
+  STATUS_WORDS,
+  sentence,
+  wouldBeWords,
+} from "./phrases.js";
 
 const VERDICTS = { accepted: "Accepted", widened: "Rejected", invalid: "Invalid", not_applied: "Not applied" };
 
@@ -83,6 +92,7 @@ function acceptanceOf(report: Report): string {
 
 function contextHeadline(context: ReportContext, report: Report): Headline {
   if (context.kind === "proposal") return { verdict: STATUS_WORDS[context.status], reason: context.headline };
+  if (context.kind === "dry_run") return { verdict: wouldBeWords(context.status), reason: context.headline };
   const { revision, upTo } = context;
   const isSame = report.hashes.bundle === report.hashes.result;
   return {
@@ -228,3 +238,6 @@ export function proposalHeadline(
 }
 
 export const twinHeadline = (revision: number): string => `The same change was applied as revision ${revision}.`;
+
+export const lostIdHeadline = (workflow: string): string =>
+  `A stored bundle must keep its id, which is ${show(workflow)}.`;

@@ -1,6 +1,7 @@
 // The sentences that every format for people shares. Text from a bundle reaches them only through `show`.
 
 import type { ProposalStatus } from "../../schema/orders.js";
+import type { Reason } from "../../schema/proposals.js";
 import type {
   CeilingReport,
   Diagnostic,
@@ -42,10 +43,16 @@ export type Hinted = { text: string; hint: string | null };
 export const withItsHint = (finding: Finding): Hinted => ({ text: kindAndText(finding), hint: finding.hint });
 
 /** Harn's path for every fault of the graph is `workflow`, which does not say where to look. */
-export const diagnosed = ({ message, path, pointer, hint }: Diagnostic) => ({
-  text: `${message} (at ${showAsSpelt(path === "workflow" && pointer ? pointer : path)})`,
-  hint,
-});
+export function diagnosed({ message, path, pointer, hint, op_index, location }: Diagnostic): Hinted {
+  const place = location ? `${location.file}:${location.line}` : path === "workflow" && pointer ? pointer : path;
+  const places = [place && `at ${showAsSpelt(place)}`, op_index != null && `operation ${op_index}`].filter(Boolean);
+  return { text: places.length > 0 ? `${message} (${places.join(", ")})` : message, hint };
+}
+
+export function warningsToShow({ bundle_validation }: Report, { warned = [] }: BundleResult): Diagnostic[] {
+  const told = new Set(warned.map(({ message }) => message));
+  return bundle_validation.warnings.filter(({ message }) => !told.has(message));
+}
 
 export const errorsOf = ({ apply_errors, bundle_validation }: Report) => [
   ...apply_errors.map(({ message, op_index, hint }) => ({ text: sentence(message, op_index), hint })),
@@ -89,8 +96,8 @@ export const hintOf = ({ hint, waivable }: Finding, { review }: BundleResult): s
 export const EARLIER_REASONS_TITLE = "Also held for, from earlier revisions";
 
 /** A proposal's reasons that its report against the current bundle does not have. */
-export function earlierReasons({ context }: BundleResult): Finding[] {
-  if (context?.kind !== "proposal") return [];
+export function earlierReasons({ context }: Pick<BundleResult, "context">): Reason[] {
+  if (!context || context.kind === "difference") return [];
   return context.reasons.filter(({ since_revision }) => since_revision !== context.revision);
 }
 
@@ -186,6 +193,10 @@ export const STATUS_WORDS: Record<ProposalStatus, string> = {
   conflict: "In conflict",
   unchanged: "Unchanged",
 };
+
+/** The status that a change would get, if it were proposed. */
+export const wouldBeWords = (status: ProposalStatus): string =>
+  status === "unchanged" ? "It would change nothing" : `It would be ${STATUS_WORDS[status].toLowerCase()}`;
 
 /** The class that colours a verdict or a status. */
 export type Tone = "good" | "warn" | "bad" | "plain";

@@ -69,7 +69,7 @@ function reportLines(report: Report, bundle: BundleResult): Line[] {
     ...list("What changed", changesOf(report.graph_diff)),
     ...list(phrases.HOLDERS_TITLE, phrases.holderLines(report.capability_delta.holders)),
     ...phrases.sideLists(report).flatMap(([title, findings]) => list(title, findings.map(phrases.kindAndText))),
-    ...section("Warnings", faultLines(report.bundle_validation.warnings.map(phrases.diagnosed))),
+    ...section("Warnings", faultLines(phrases.warningsToShow(report, bundle).map(phrases.diagnosed))),
   ];
 }
 

@@ -2,6 +2,8 @@
 
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Settings } from "../../formats/settings.js";
+import type { Standing } from "../../proposals/dry-run.js";
+import { noSuchWorkflow } from "../../proposals/limits.js";
 import { type Answer, orRefusal, type ReportSummary, summaryOf } from "../../report/answer.js";
 import type { VerdictReport } from "../../schema/reports.js";
 import { decode } from "../../util/decode.js";
@@ -86,7 +88,7 @@ function storeCallOf(tool: OfferedTool, given: JsonObject, limits: Limits): Stor
   nodeIdsOf(sent.node_ids);
   if (sent.workflow == null || !tool.optional.includes("workflow")) return undefined;
   if (sent.bundle != null) throw malformed([fault(["bundle"], "Both bundle and workflow are sent.", "Send one.")]);
-  return { route: "bundle", id: textArgument(sent, "workflow") };
+  return { route: "standing", id: textArgument(sent, "workflow") };
 }
 
 /** What the store said to a call: its JSON, or that of its problem. */
@@ -98,14 +100,18 @@ function answer(tool: OfferedTool, given: JsonObject, context: ToolContext, stor
   if (refusal !== undefined) throw new PatchgateError(JSON.parse(refusal));
   // The store was not asked, which may be because the arguments are wrong.
   if (json === undefined && storeCallOf(tool, given, limits)) throw new Error("The store's answer is missing.");
-  if ("present" in tool) return tool.present(json ?? "");
   const sent = argumentsOf(tool, given, limits);
+  if ("present" in tool) return tool.present(json ?? "", sent);
   const request = omit(sent, "node_ids");
-  const run = (body: JsonObject, settings: Settings) =>
-    tool.answer(Buffer.from(stringifyAsWritten(body)), nodeIdsOf(sent.node_ids), { ...context, settings });
-  if (json === undefined) return run(request, context.settings);
+  const run = (body: JsonObject, within: ToolContext) =>
+    tool.answer(Buffer.from(stringifyAsWritten(body)), nodeIdsOf(sent.node_ids), within);
+  if (json === undefined) return run(request, context);
+  const standing: Standing = JSON.parse(json);
+  const { workflow, current } = standing;
+  if (current === undefined) throw noSuchWorkflow(workflow);
   // The config's waivers do not hold for a proposal, so they would mislead here.
-  return run({ ...omit(request, "workflow"), bundle: parseStored(json) }, { ...context.settings, waivers: [] });
+  const settings = { ...context.settings, waivers: [], origin: { id: workflow } };
+  return run({ ...omit(request, "workflow"), bundle: parseStored(current) }, { ...context, settings, standing });
 }
 
 export function refusalResult(error: unknown, tool: OfferedTool, given: JsonObject): CallToolResult {

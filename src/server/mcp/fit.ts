@@ -15,7 +15,7 @@ export interface ToolAnswer {
 }
 
 // Some clients refuse an answer of over 25,000 tokens. Text and structured content stay under 40,000 characters.
-const ROOM = 36_000;
+export const ROOM = 36_000;
 const ROOM_FOR_CUTS = 2000;
 
 const ONLY_PART = "All that is about other nodes than node_ids.";

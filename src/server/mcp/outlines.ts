@@ -1,6 +1,7 @@
 // Some clients show a model only the text, so it holds all that the next call needs.
 // Each takes its first line from the whole answer, and its lists from the part that was asked for.
 
+import type { DryRun } from "../../proposals/dry-run.js";
 import { changesOf } from "../../report/render/changes.js";
 import { headlineOf, problemHeadline } from "../../report/render/headline.js";
 import * as phrases from "../../report/render/phrases.js";
@@ -60,6 +61,23 @@ export function reportOutline(whole: Report, part: Report): TextOutline {
   };
 }
 
+const BEFORE_PROPOSING: Partial<Record<ProposalStatus, string>> = {
+  applied: "Propose it with workflow_patch_propose.",
+  pending: "Propose it with a note, and a person decides. Or take the repair, if there is one.",
+  refused: "No one could approve it. Change the patch.",
+};
+
+/** A report's outline, led by what a proposal would come to. */
+export function dryRunOutline({ context, fields, review }: DryRun, { sections }: TextOutline): TextOutline {
+  const { status, headline, revision } = context;
+  const next = BEFORE_PROPOSING[status] ?? AFTER_STATUS[status];
+  const facts = [`would_be: ${status}`, `revision: ${revision}`, `bundle_hash: ${review.report.hashes.bundle}`];
+  return {
+    lead: [firstLine({ verdict: phrases.wouldBeWords(status), reason: headline }), next, ...facts],
+    sections: [findings(phrases.EARLIER_REASONS_TITLE, fields.earlier_reasons), ...sections],
+  };
+}
+
 export function validationOutline(whole: ValidationReport, part: ValidationReport): TextOutline {
   return {
     lead: [firstLine(phrases.validationHeadline(whole)), `Graph digest: ${whole.graph_digest}`],
@@ -115,7 +133,9 @@ export function ceilingOutline(whole: CeilingReport, part: CeilingReport): TextO
 
 export function workflowsOutline({ items, next }: WorkflowList): TextOutline {
   const more = next ? [`For more, pass the cursor ${jsonText(next)}.`] : [];
-  const lines = items.map(({ id, revision, pending }) => `${jsonText(id)}: revision ${revision}, ${pending} pending`);
+  const lines = items.map(
+    ({ id, runtime, revision, pending }) => `${jsonText(id)}: revision ${revision}, ${pending} pending, for ${runtime}`,
+  );
   return { lead: [`${plural(items.length, "workflow")}.`, ...more], sections: [listed("Workflows", lines)] };
 }
 
@@ -153,7 +173,7 @@ export function problemOutline(problem: Problem): TextOutline {
 export type NodeIds = ReadonlySet<string>;
 
 /** What is about one of these nodes, or about no node. */
-const about = <T extends { node_id?: string | null }>(ids: NodeIds, list: T[]): T[] =>
+export const about = <T extends { node_id?: string | null }>(ids: NodeIds, list: T[]): T[] =>
   ids.size === 0 ? list : list.filter(({ node_id }) => node_id == null || ids.has(node_id));
 
 const touching = (ids: NodeIds, edges: FullEdge[]) => edges.filter(({ from, to }) => ids.has(from) || ids.has(to));

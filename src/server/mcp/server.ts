@@ -35,17 +35,15 @@ export function createMcpServer(host: McpHost): Server {
   return server;
 }
 
-const INSTRUCTIONS = `patchgate judges patches to workflow bundles. It rejects any that widens tools, side effects or autonomy.
-
-1. Call workflow_bundle_capability_ceiling for each node's tools and limits, and the bundle_hash.
-2. Write a patch that repeats every limit that it keeps, and call workflow_patch_validate.
+const INSTRUCTIONS = `patchgate judges patches to workflows. It rejects any that widens tools, side effects or autonomy.
+1. Read what you mean to change. workflow_bundle_capability_ceiling has each node's tools and limits, and the bundle_hash.
+2. Change one field with JSON Patch, which keeps all round it: [{"op": "replace", "path": "/workflow/nodes/plan/prompt", "value": "..."}]. Try it with workflow_patch_validate.
 3. If it is rejected, follow the hints or take the repair. If the task needs what was rejected, ask a person.
-
 A long answer is cut short, and says what is left out. Pass node_ids to ask about a few nodes.`;
 
 const WITHOUT_STORE = "These tools change nothing.";
 
-const WITH_STORE = `Workflows are stored here: workflow_list names them, and each tool takes workflow in place of bundle. Only workflow_patch_propose changes one. If its answer is pending, give the url to a person, and wait with workflow_proposal_status.`;
+const WITH_STORE = `Workflows are stored here: workflow_list names them, workflow_get reads any part of one, and each tool takes workflow in place of bundle. Validating then gives would_be, the status that a proposal would get. Only workflow_patch_propose changes one. If its answer is pending, give the url to a person, and wait with workflow_proposal_status.`;
 
 const MOST_TOOLS_NAMED = 30;
 /** Some clients cut what is longer. */
@@ -74,13 +72,17 @@ function instructionsNaming(most: number, { tools = {}, protect }: LabelLists, h
   return [INSTRUCTIONS, hasStore ? WITH_STORE : WITHOUT_STORE, ...advice.filter(Boolean)].join("\n\n");
 }
 
-const PATCH_EXAMPLES = `A patch is {"schema_version": 1, "id": "any-name", "operations": [...]}. Operations apply in order:
-- {"op": "insert_node", "node_id": "check", "node": {"kind": "agent", "task_label": "Check the result"}}
+const PATCH_EXAMPLES = `A patch is {"schema_version": 3, "id": "any-name", "operations": [...]}, or only that list. JSON Patch (RFC 6902) edits one field of any runtime's document:
+- {"op": "replace", "path": "/workflow/nodes/edit/model_policy/model", "value": "large"}
+- also add, remove, move, copy and test
+A Harn bundle's graph has operations of its own:
+- {"op": "insert_node", "node_id": "check", "node": {"kind": "agent", "task_label": "Check it"}}
 - {"op": "add_edge", "from": "edit", "to": "check", "branch": "success"} (branch is optional)
-- {"op": "remove_edge", "from": "edit", "to": "ship"} (needs schema_version 2)
-- {"op": "remove_node", "node_id": "lint"} (needs schema_version 2)
-- {"op": "rename_node", "node_id": "edit", "new_id": "fix"} (needs schema_version 2)
-- {"op": "upsert_prompt_capsule", "capsule_id": "check", "capsule": {"node_id": "check", "prompt": "..."}}
+- {"op": "remove_edge", "from": "edit", "to": "ship"}
+- {"op": "remove_node", "node_id": "lint"}
+- {"op": "rename_node", "node_id": "edit", "new_id": "fix"}
+- {"op": "upsert_prompt_capsule", "capsule_id": "c", "capsule": {"node_id": "check", "prompt": "..."}}
+These replace each given field whole:
 - {"op": "update_node_policy", "node_id": "edit", "policy": {"prompt": "..."}}
 - {"op": "update_bundle_policy", "policy": {"retry": {"max_attempts": 2}}}`;
 
@@ -98,20 +100,27 @@ function withoutReferences(schema: unknown): unknown {
 
 export function listTools(tools: Record<string, ToolSignature>, takesPaths: boolean): Tool[] {
   const { $schema: _dialect, $defs: _definitions, ...patch } = patchSchema;
-  const fileArgument = (schema: object, description: string) => {
+  const fileArgument = (description: string, ...forms: object[]) => {
     const path = { type: "string", description: "The path of a file inside the working directory." };
-    return { ...(takesPaths ? { anyOf: [schema, path] } : schema), description };
+    const anyOf = takesPaths ? [...forms, path] : forms;
+    return { ...(anyOf.length > 1 ? { anyOf } : anyOf[0]), description };
   };
+  const list = { type: "array", items: { type: "object" }, description: "Only the operations." };
   const properties: Record<ArgumentName, object> = {
-    bundle: fileArgument({ type: "object" }, "The whole workflow bundle, as it is now."),
-    patch: fileArgument(withoutReferences(patch) as object, PATCH_EXAMPLES),
+    bundle: fileArgument('A whole Harn bundle as it is now, or {"runtime", "files"} for another runtime.', {
+      type: "object",
+    }),
+    patch: fileArgument(PATCH_EXAMPLES, withoutReferences(patch) as object, list),
     parent_ceiling: {
       type: "object",
       description: "A capability policy that the result must fit. It never allows a gain.",
     },
     expect_bundle_hash: { type: "string", description: "Refuse unless the bundle has this bundle_hash." },
     node_ids: { type: "array", items: { type: "string" }, description: "List only what is about these nodes." },
-    workflow: { type: "string", description: "The id of a stored workflow. It stands for its current bundle." },
+    workflow: { type: "string", description: "The id of a stored workflow. It stands for its current document." },
+    revision: { type: "integer", description: "By default the current one." },
+    pointer: { type: "string", description: "A JSON Pointer, such as /workflow/nodes/plan. By default, all of it." },
+    offset: { type: "integer", description: "The next_offset of the answer before, if it had one." },
     cursor: { type: "string", description: "The next of the page before." },
     base_revision: {
       type: "integer",

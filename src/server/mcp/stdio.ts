@@ -53,7 +53,7 @@ function answeringBadLines(output: NodeJS.WritableStream): Transform {
   });
 }
 
-const FILE_ARGUMENTS = { bundle: "Bundle", patch: "Patch" } as const;
+const FILE_ARGUMENTS = { bundle: "WorkflowDocument", patch: "PatchOrList" } as const;
 
 export function serveOverStdio(settings: Settings, readFile: (path: string) => Promise<Uint8Array>): void {
   const { limits } = settings;
@@ -63,8 +63,9 @@ export function serveOverStdio(settings: Settings, readFile: (path: string) => P
     try {
       for (const [key, format] of Object.entries(FILE_ARGUMENTS)) {
         const path = given[key];
-        if (typeof path !== "string" || !/^\s*[^\s{`]/.test(path)) continue;
-        given[key] = (await parseDocument(format, path, await readFile(insideWorkingDirectory(path)), limits)).value;
+        if (typeof path !== "string" || !/^\s*[^\s{[`]/.test(path)) continue;
+        const bytes = await readFile(insideWorkingDirectory(path));
+        given[key] = (await parseDocument(format, path, bytes, limits)).value;
       }
     } catch (error) {
       return refusalResult(error, tool, given);

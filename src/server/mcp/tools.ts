@@ -1,8 +1,11 @@
 import { asOfToday, type Settings } from "../../formats/settings.js";
+import { dryRun, type Standing } from "../../proposals/dry-run.js";
 import { reviewPatch } from "../../report/review.js";
 import type { Proposal, WorkflowList } from "../../schema/proposals.js";
 import type { InputFormat } from "../../schema/read.js";
 import type { VerdictReport } from "../../schema/reports.js";
+import type { PatchRequest } from "../../schema/requests.js";
+import { decode } from "../../util/decode.js";
 import { fault, malformed } from "../../util/errors.js";
 import { parseStored } from "../../util/json/parse.js";
 import { stringifyAsWritten } from "../../util/json/spelling.js";
@@ -10,15 +13,19 @@ import { type JsonObject, omit } from "../../util/values.js";
 import { readRequest } from "../auth.js";
 import { OPERATIONS, type ServiceOperation } from "../operations.js";
 import type { TextOutline, ToolAnswer } from "./fit.js";
+import { getAnswer } from "./get.js";
 import * as outlines from "./outlines.js";
 import { ceilingPart, type NodeIds, previewPart, reportPart, validationPart } from "./outlines.js";
 
 type RequestArgument = "bundle" | "patch" | "parent_ceiling" | "expect_bundle_hash" | "node_ids";
-type StoreArgument = "workflow" | "cursor" | "base_revision" | "note" | "request_id" | "id" | "wait";
+type StoreArgument =
+  "workflow" | "revision" | "pointer" | "offset" | "cursor" | "base_revision" | "note" | "request_id" | "id" | "wait";
 export type ArgumentName = RequestArgument | StoreArgument;
 
 export interface ToolContext {
   settings: Settings;
+  /** If the call names a stored workflow. */
+  standing?: Standing;
   /** Hears of each report, for the log. */
   onReport?: (report: VerdictReport) => void;
 }
@@ -53,15 +60,30 @@ function answering<Takes extends InputFormat, Result, Whole extends JsonObject>(
   };
 }
 
-const PATCH_RULES = `Checks a patch to a workflow bundle, without changing anything. A patch is accepted only if the result is valid and nothing gains authority.
-
+const PATCH_RULES = `Checks a patch to a workflow, without changing anything. A patch is accepted only if the result is valid and nothing gains authority.
 To be accepted:
-- An update replaces a whole field, and an empty or absent limit means unlimited. Repeat every limit that you keep.
+- Change one field at a time, with replace or add. An update_* operation replaces a whole policy, and a limit that it leaves out is lifted.
 - Give an existing node no new tool. A new node may take a tool only with the limits and approvals of a node that has it.
 - Add no route that skips an approval node.
 New nodes without tools, new wording and tighter limits always pass.
+A rejection lists each widening with a hint, and often a repair: a patch that passes. Only a person can approve a widening. For a stored workflow, would_be is the status that your proposal would get.`;
 
-A rejection lists each widening with a hint, and often a repair: a patch that passes. Only a person can approve a widening.`;
+/** For a stored workflow, it also says what proposing the patch would come to. That takes no ceiling of the agent's. */
+const validatePatch: McpTool["answer"] = (request, nodeIds, context) => {
+  const { standing, settings } = context;
+  const { outline, content, ...rest } = reportOnPatch(request, nodeIds, context);
+  if (!standing) return { outline, content, ...rest };
+  const { patch } = parseStored<PatchRequest>(decode(request));
+  const tried = dryRun({ patch }, standing, { ...settings, view: "brief" });
+  return { outline: outlines.dryRunOutline(tried, outline), content: { ...content, ...tried.fields }, ...rest };
+};
+
+const reportOnPatch = answering(
+  { takes: "PatchRequest", run: reviewPatch, reviewIn: (review) => review },
+  ({ report }) => report,
+  reportPart,
+  outlines.reportOutline,
+);
 
 /** Harn's names, so that prompts written for Harn carry over. */
 export const TOOLS: Record<string, McpTool> = {
@@ -69,12 +91,7 @@ export const TOOLS: Record<string, McpTool> = {
     description: PATCH_RULES,
     required: ["bundle", "patch"],
     optional: ["parent_ceiling", "expect_bundle_hash", "node_ids"],
-    answer: answering(
-      { takes: "PatchRequest", run: reviewPatch, reviewIn: (review) => review },
-      ({ report }) => report,
-      reportPart,
-      outlines.reportOutline,
-    ),
+    answer: validatePatch,
   },
   workflow_bundle_validate: {
     description: "Lists a workflow bundle's errors and warnings, each with its place.",
@@ -91,24 +108,25 @@ export const TOOLS: Record<string, McpTool> = {
   },
   workflow_bundle_capability_ceiling: {
     description:
-      "What a bundle may do, and each node's tools, limits and the gates before it. Ask before writing a patch, to copy limits from.",
+      "What a bundle may do, and each node's tools, limits and the gates before it. Ask before adding a node, to copy limits from.",
     required: ["bundle"],
     optional: ["parent_ceiling", "node_ids"],
     answer: answering(OPERATIONS.bundleCeiling, ({ answer }) => answer, ceilingPart, outlines.ceilingOutline),
   },
 };
 
-/** What a tool asks of the store. It gets what the route of that name would give. */
+/** What a tool asks of the store. */
 export type StoreCall =
   | { route: "listWorkflows"; query: Record<string, string> }
-  | { route: "bundle"; id: string }
+  | { route: "standing"; id: string }
+  | { route: "revision"; id: string; query: Record<string, string> }
   | { route: "propose"; body: string }
   | { route: "proposal"; id: string; query: Record<string, string> };
 
 export interface StoreTool extends ToolSignature {
   storeCall: (given: JsonObject) => StoreCall;
   /** From the JSON that the store gave. */
-  present: (json: string) => ToolAnswer;
+  present: (json: string, given: JsonObject) => ToolAnswer;
 }
 
 export function textArgument(given: JsonObject, name: string): string {
@@ -127,6 +145,9 @@ function proposalAnswer(json: string): ToolAnswer {
   return { outline: outlines.proposalOutline(proposal), content };
 }
 
+const GET = `Reads a stored workflow's document, or the part of it at a JSON Pointer. Read a field before you change it. The same pointer is the path of the JSON Patch operation that changes it.
+A value is never cut. One that is too large has parts in its place: the pointers of its children, to ask for in turn.`;
+
 const PROPOSE = `Proposes a patch to a stored workflow. A harmless one is applied at once. One that widens or carries a risk is pending: give its url to a person, and wait with workflow_proposal_status. No tool can approve.
 
 The rules are those of workflow_patch_validate, which tries a patch without proposing it. If you can do without what is held, propose the repair.`;
@@ -142,6 +163,17 @@ const STORE_TOOLS: Record<string, StoreTool> = {
       const list = parseStored<WorkflowList>(json);
       return { outline: outlines.workflowsOutline(list), content: list };
     },
+  },
+  workflow_get: {
+    description: GET,
+    required: ["workflow"],
+    optional: ["revision", "pointer", "offset"],
+    storeCall: (given) => ({
+      route: "revision",
+      id: textArgument(given, "workflow"),
+      query: queryOf(given, "revision"),
+    }),
+    present: getAnswer,
   },
   workflow_patch_propose: {
     description: PROPOSE,

@@ -24,6 +24,22 @@ export function rewriteJson(text: string, before: unknown, after: unknown, newKe
   return text.slice(0, root.offset) + rewritten + text.slice(root.offset + root.length);
 }
 
+/** New items that stand where as many others stood are edits of those, and so keep their layout. */
+function withEditedItems(matches: number[], oldLength: number): number[] {
+  const kept = new Set(matches);
+  const paired = [...matches];
+  let start = 0;
+  for (const [end, match] of [...matches, oldLength].entries()) {
+    if (match < 0) continue;
+    const first = (matches[start - 1] ?? -1) + 1;
+    const gap = Array.from({ length: end - start }, (_, at) => first + at);
+    const isEdit = first + gap.length === match && !gap.some((old) => kept.has(old));
+    if (isEdit) for (const [at, old] of gap.entries()) paired[start + at] = old;
+    start = end + 1;
+  }
+  return paired;
+}
+
 const endOf = ({ offset, length }: Node) => offset + length;
 
 class Rewriter {
@@ -45,9 +61,9 @@ class Rewriter {
     return this.#newline + (/^[ \t]*/.exec(this.#text.slice(start, Math.min(offset, start + 400)))?.[0] ?? "");
   }
 
-  value(node: Node, oldParent: object, parent: object, key: string): string {
-    if (sameMember(oldParent, parent, key)) return this.#text.slice(node.offset, endOf(node));
-    const was = member(oldParent, key);
+  value(node: Node, oldParent: object, parent: object, key: string, oldKey = key): string {
+    if (sameMember(oldParent, parent, oldKey, key)) return this.#text.slice(node.offset, endOf(node));
+    const was = member(oldParent, oldKey);
     const is = member(parent, key);
     const canEdit =
       isContainer(was) && isContainer(is) && Array.isArray(was) === Array.isArray(is) && node.children?.length;
@@ -84,10 +100,11 @@ class Rewriter {
 
   #items(children: Node[], was: unknown[], is: unknown[], fresh: (index: number) => string): Member[] {
     const textsOf = (list: unknown[]) => list.map((item, index) => canonical(item, list, index));
-    const matches = matchItems(textsOf(was), textsOf(is), String);
+    const matches = withEditedItems(matchItems(textsOf(was), textsOf(is), String), was.length);
     return matches.map((oldIndex, index) => {
       const child = children[oldIndex];
-      return child ? { text: this.#text.slice(child.offset, endOf(child)), oldIndex } : { text: fresh(index) };
+      if (!child) return { text: fresh(index) };
+      return { text: this.value(child, was, is, String(index), String(oldIndex)), oldIndex };
     });
   }
 
@@ -100,8 +117,7 @@ class Rewriter {
       const isRenamed = key !== name.value;
       const label =
         (isRenamed ? JSON.stringify(key) : "") + this.#text.slice(isRenamed ? endOf(name) : name.offset, value.offset);
-      const oldParent = isRenamed ? Object.fromEntries([[key, member(was, name.value)]]) : was;
-      return [{ text: label + this.value(value, oldParent, is, key), oldIndex }];
+      return [{ text: label + this.value(value, was, is, key, name.value), oldIndex }];
     });
     const added = [...unwritten];
     return [...kept, ...added.map((key) => ({ text: `${JSON.stringify(key)}:${this.#indent && " "}${fresh(key)}` }))];

@@ -1,23 +1,26 @@
-import { isContainer, type JsonObject, member } from "../values.js";
+import { isContainer, type JsonObject, member, shallowCopy } from "../values.js";
 
 // JSON.parse forgets two things that we must not: how a number was written (1.0, 9007199254740993), and the order of
 // keys that look like integers. A container remembers them under a symbol, which `{ ...copy }` keeps and JSON ignores.
 const SPELLING = Symbol("spelling");
 
+/** By key. A list has a list of them, which can be spliced along with it. */
+type Numbers = Record<string | number, string | undefined>;
+
 interface Spelling {
-  numbers: Map<string, string>;
+  numbers: Numbers;
   keys?: string[];
 }
 
 type Spelt = { [SPELLING]?: Spelling };
 
 function spellingFor(container: Spelt): Spelling {
-  container[SPELLING] ??= { numbers: new Map() };
+  container[SPELLING] ??= { numbers: Array.isArray(container) ? [] : Object.create(null) };
   return container[SPELLING];
 }
 
 export function recordNumber(container: object, key: string | number, written: string): void {
-  if (written !== String(Number(written))) spellingFor(container).numbers.set(String(key), written);
+  if (written !== String(Number(written))) spellingFor(container).numbers[key] = written;
 }
 
 export function recordKeyOrder(container: object, keys: string[]): void {
@@ -28,7 +31,7 @@ export const hasSpelling = (container: object): boolean => SPELLING in container
 
 /** The number at `key` as its source wrote it. */
 export function numberText(container: object | undefined, key: string | number, value: number): string {
-  const written = (container as Spelt | undefined)?.[SPELLING]?.numbers.get(String(key));
+  const written = (container as Spelt | undefined)?.[SPELLING]?.numbers[key];
   return written !== undefined && Number(written) === value ? written : String(value);
 }
 
@@ -48,14 +51,33 @@ export function keysInOrder(object: object): string[] {
   return [...new Set([...written.filter((key) => Object.hasOwn(object, key)), ...Object.keys(object)])];
 }
 
-/** Gives `target[key]` the spelling that `source[sourceKey]` has. */
-export function copySpelling(source: object, sourceKey: string | number, target: object, key: string | number): void {
-  const value = member(source, sourceKey);
-  if (typeof value !== "number" || !(hasSpelling(source) || hasSpelling(target))) return;
-  // A copy shares its original's table, so it gets its own before it is written to.
-  const { numbers, keys } = spellingFor(target);
-  const text = numberText(source, sourceKey, value);
-  (target as Spelt)[SPELLING] = { keys, numbers: new Map(numbers).set(String(key), text) };
+/** A value out of its container. A number that JavaScript would write otherwise brings its digits along. */
+export interface Written {
+  value?: unknown;
+  digits?: string;
+}
+
+export function writtenAt(container: object, key: string | number): Written {
+  const value = member(container, key);
+  const digits = typeof value === "number" ? numberText(container, key, value) : undefined;
+  return digits === undefined || digits === String(value) ? { value } : { value, digits };
+}
+
+/** A shallow copy with spellings of its own. A plain one would share its original's. */
+export function editableCopy(container: object): object {
+  const copy: Spelt = Array.isArray(container) ? (container.slice() as object) : shallowCopy(container);
+  const { numbers, keys } = (container as Spelt)[SPELLING] ?? {};
+  if (!numbers) return copy;
+  const own = Array.isArray(copy) ? copy.map((_, at) => numbers[at]) : Object.assign(Object.create(null), numbers);
+  copy[SPELLING] = { numbers: own, keys };
+  return copy;
+}
+
+/** The spellings of an `editableCopy`, which take each write that it takes. */
+export function numberSpellingsOf(container: object): Numbers {
+  const { numbers } = spellingFor(container);
+  if (Array.isArray(numbers) && Array.isArray(container)) numbers.length = container.length;
+  return numbers;
 }
 
 export function isSpeltWithin(value: unknown): boolean {
@@ -74,11 +96,11 @@ export function sameJson(left: unknown, right: unknown): boolean {
   return keys.length === Object.keys(right).length && keys.every((key) => sameMember(left, right, key));
 }
 
-export function sameMember(left: object | undefined, right: object | undefined, key: string): boolean {
+export function sameMember(left: object | undefined, right: object | undefined, key: string, rightKey = key): boolean {
   const was = member(left, key);
-  const is = member(right, key);
+  const is = member(right, rightKey);
   if (typeof was !== "number" || was !== is) return sameJson(was, is);
-  return canonicalNumber(left, key, was) === canonicalNumber(right, key, was);
+  return canonicalNumber(left, key, was) === canonicalNumber(right, rightKey, was);
 }
 
 /** JSON.stringify, with numbers and keys as their source wrote them. */

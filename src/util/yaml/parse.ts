@@ -1,4 +1,4 @@
-import * as YAML from "yaml";
+import type * as YAML from "yaml";
 import { remember } from "../collections.js";
 import { malformed } from "../errors.js";
 import { FIRST_LINE, type Position } from "../json/parse.js";
@@ -6,7 +6,7 @@ import { numberText, recordKeyOrder, recordNumber } from "../json/spelling.js";
 import { COST, checkLimit, type Limits, spend } from "../limits.js";
 import { show } from "../text.js";
 import { isObject, type JsonObject, pathOf, setMember } from "../values.js";
-import { YamlTree } from "./tree.js";
+import { YamlTree, yaml } from "./tree.js";
 
 type ParsedPair = YAML.Pair<YAML.ParsedNode, YAML.ParsedNode | null>;
 
@@ -14,10 +14,10 @@ export const MERGE_KEY = "<<";
 const MERGE_TAG = "tag:yaml.org,2002:merge";
 
 /** A key is its text, so `1.0` and `no` are the keys that they look like. */
-export const keyText = (key: YAML.ParsedNode): string | undefined => (YAML.isScalar(key) ? key.source : undefined);
+export const keyText = (key: YAML.ParsedNode): string | undefined => (yaml().isScalar(key) ? key.source : undefined);
 
 export const isMergeKey = (key: YAML.ParsedNode): boolean =>
-  YAML.isScalar(key) && key.source === MERGE_KEY && key.type === "PLAIN" && (key.tag ?? MERGE_TAG) === MERGE_TAG;
+  yaml().isScalar(key) && key.source === MERGE_KEY && key.type === "PLAIN" && (key.tag ?? MERGE_TAG) === MERGE_TAG;
 
 const isJsonScalar = (value: unknown) =>
   typeof value === "number" || typeof value === "bigint"
@@ -74,16 +74,16 @@ export class YamlFile {
   }
 
   #store(container: object, key: string, written: YAML.ParsedNode | null): void {
-    const value = this.#read(YAML.isAlias(written) ? (this.targets.get(written) ?? null) : written);
+    const value = this.#read(yaml().isAlias(written) ? (this.targets.get(written) ?? null) : written);
     setMember(container as JsonObject, key, typeof value === "bigint" ? Number(value) : value);
     if (typeof value === "bigint") recordNumber(container, key, String(value));
     else if (Number.isSafeInteger(value)) recordNumber(container, key, `${value}.0`);
   }
 
   #read(node: YAML.ParsedNode | null): unknown {
-    if (YAML.isSeq(node)) return this.#list(node);
-    if (YAML.isMap(node)) return this.#object(node);
-    if (!YAML.isScalar(node)) return null;
+    if (yaml().isSeq(node)) return this.#list(node);
+    if (yaml().isMap(node)) return this.#object(node);
+    if (!yaml().isScalar(node)) return null;
     if (isJsonScalar(node.value)) return node.value;
     throw this.#refusal(node, "a value that JSON cannot hold", "Put it in quotes.");
   }
@@ -113,7 +113,7 @@ export class YamlFile {
     const key = keyText(pair.key);
     if (key === undefined) throw this.#refusal(pair.key, "a key is not text", "Use plain keys.");
     // The library reads a stray colon, as in `a: [1]: 2`, as a key of its own.
-    if (key === "" && YAML.isScalar(pair.key) && pair.key.type === "PLAIN")
+    if (key === "" && yaml().isScalar(pair.key) && pair.key.type === "PLAIN")
       throw this.#refusal(pair.key, "a colon has no key before it", "Remove the colon, or name the key.");
     // Other readers would merge it.
     if (pair.key.tag === MERGE_TAG && !isMergeKey(pair.key))
@@ -135,8 +135,8 @@ export class YamlFile {
     let node = this.tree.root;
     let nearest: YAML.ParsedNode | undefined;
     for (const key of pathOf(pointer)) {
-      const pair = YAML.isMap(node) ? this.#pairAt(node, key) : undefined;
-      const marked = YAML.isSeq(node) ? node.items[Number(key)] : pair?.key;
+      const pair = yaml().isMap(node) ? this.#pairAt(node, key) : undefined;
+      const marked = yaml().isSeq(node) ? node.items[Number(key)] : pair?.key;
       if (!marked) break;
       nearest = marked;
       node = pair ? pair.value : marked;
@@ -156,9 +156,9 @@ const ENDLESS: Size = { bytes: 0, depth: Infinity };
 
 /** The keys and values of a collection, in the order of the text. */
 export function childrenOf(node: YAML.ParsedNode): YAML.ParsedNode[] {
-  if (YAML.isScalar(node) || YAML.isAlias(node)) return [];
+  if (yaml().isScalar(node) || yaml().isAlias(node)) return [];
   return node.items.flatMap(
-    (item) => (YAML.isPair(item) ? [item.key, item.value ?? []].flat() : item) as YAML.ParsedNode[],
+    (item) => (yaml().isPair(item) ? [item.key, item.value ?? []].flat() : item) as YAML.ParsedNode[],
   );
 }
 
@@ -180,15 +180,15 @@ function resolveAliases(tree: YamlTree, limits: Limits): Map<YAML.Alias, YAML.Pa
   }
 
   function measure(node: YAML.ParsedNode): Size {
-    if (YAML.isAlias(node)) return follow(node);
+    if (yaml().isAlias(node)) return follow(node);
     const anchor = { node, size: ENDLESS };
     if (node.anchor) anchors.set(node.anchor, anchor);
-    const size = { bytes: YAML.isScalar(node) ? Buffer.byteLength(JSON.stringify(node.source ?? "")) : 2, depth: 0 };
+    const size = { bytes: yaml().isScalar(node) ? Buffer.byteLength(JSON.stringify(node.source ?? "")) : 2, depth: 0 };
     for (const { bytes, depth } of childrenOf(node).map(measure)) {
       size.bytes += bytes + 1;
       size.depth = Math.max(size.depth, depth);
     }
-    if (!YAML.isScalar(node)) size.depth++;
+    if (!yaml().isScalar(node)) size.depth++;
     checkLimit("maxDepth", size.depth, limits);
     if (targets.size > 0) checkLimit("maxBytes", size.bytes, limits, "With its aliases written out, the input");
     anchor.size = size;

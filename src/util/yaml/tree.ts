@@ -1,9 +1,14 @@
-import * as YAML from "yaml";
+import { createRequire } from "node:module";
+import type * as YAML from "yaml";
+import { lazy } from "../collections.js";
 import { type Fault, fault, malformed } from "../errors.js";
 import type { Position } from "../json/parse.js";
 import { checkLimit, type Limits, MAX_FAULTS } from "../limits.js";
 import { shorten, visible } from "../text.js";
 import type { Path } from "../values.js";
+
+/** The library, loaded on first use. It would otherwise add to the start of every command. */
+export const yaml = lazy<typeof YAML>(() => createRequire(import.meta.url)("yaml"));
 
 const LISTS_OF_PAIRS = ["omap", "pairs"].map(
   (name): YAML.CollectionTag => ({
@@ -55,14 +60,14 @@ export class YamlTree {
   readonly root: YAML.ParsedNode | null;
   /** Each comment, by its offset. */
   readonly comments = new Map<number, string>();
-  readonly #lines = new YAML.LineCounter();
+  readonly #lines = new (yaml().LineCounter)();
   readonly #faults: Fault[] = [];
 
   constructor(original: string, limits: Limits) {
     checkLimit("maxYamlBytes", Buffer.byteLength(original), limits);
     this.text = original.replace(/\r(?!\n)/g, "\n");
     const onError = (place: ErrorPlace, code: string, message: string) => this.#report(offsetOf(place), message, code);
-    const composer = new YAML.Composer(OPTIONS);
+    const composer = new (yaml().Composer)(OPTIONS);
     Object.assign(composer, { onError });
     const [document] = [...composer.compose(this.#tokens(limits), true, original.length)];
     for (const { pos, message } of document?.errors ?? []) this.#report(pos[0], message);
@@ -85,11 +90,11 @@ export class YamlTree {
   }
 
   *#parse(limits: Limits): Iterable<YAML.CST.Token> {
-    const parser = new YAML.Parser(this.#lines.addNewLine);
+    const parser = new (yaml().Parser)(this.#lines.addNewLine);
     this.#lines.addNewLine(0);
     let previous = "";
-    for (const lexeme of new YAML.Lexer().lex(this.text)) {
-      if (lexeme.startsWith("#") && previous !== YAML.CST.SCALAR) this.comments.set(parser.offset, lexeme);
+    for (const lexeme of new (yaml().Lexer)().lex(this.text)) {
+      if (lexeme.startsWith("#") && previous !== yaml().CST.SCALAR) this.comments.set(parser.offset, lexeme);
       previous = lexeme;
       yield* parser.next(lexeme);
       checkLimit("maxDepth", parser.stack.length - OTHERS_ON_STACK, limits);

@@ -33,20 +33,25 @@ export function DownloadButton({ name, load, what }: DownloadProps) {
   );
 }
 
+type OnFiles = (first: File, ...others: File[]) => void;
+
 interface FileButtonProps {
   label: string;
-  onFile: (file: File) => void;
+  onFile: OnFiles;
+  multiple?: boolean;
   children: ComponentChildren;
 }
 
-export const FileButton = ({ label, onFile, children }: FileButtonProps) => (
+export const FileButton = ({ label, onFile, multiple, children }: FileButtonProps) => (
   <label class="button file">
     {children}
     <input
       type="file"
+      multiple={multiple}
       aria-label={label}
       onChange={({ currentTarget: input }) => {
-        if (input.files?.[0]) onFile(input.files[0]);
+        const [first, ...others] = input.files ?? [];
+        if (first) onFile(first, ...others);
         // Otherwise choosing the same file again would do nothing.
         input.value = "";
       }}
@@ -55,15 +60,15 @@ export const FileButton = ({ label, onFile, children }: FileButtonProps) => (
 );
 
 /** Props for an element that takes a dropped file before anything inside it does. */
-export const takingDrops = (onFile: (file: File) => void) => ({
+export const takingDrops = (onFile: OnFiles) => ({
   onDragOver(event: DragEvent) {
     if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
   },
   onDropCapture(event: DragEvent) {
-    const file = event.dataTransfer?.files[0];
+    const [file, ...others] = event.dataTransfer?.files ?? [];
     if (!file) return;
     event.preventDefault();
     event.stopPropagation();
-    onFile(file);
+    onFile(file, ...others);
   },
 });

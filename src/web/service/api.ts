@@ -188,7 +188,7 @@ interface Visitor extends Session {
   isLockedOut?: boolean;
 }
 
-const LOCKED_OUT: Visitor = { caller: null, hasStore: true, takesTokens: true, isLockedOut: true };
+const LOCKED_OUT: Visitor = { caller: null, hasStore: true, takesTokens: true, runtimes: [], isLockedOut: true };
 
 export async function loadVisitor(asking: Asking): Promise<Visitor> {
   const visitor = await ask<Session>("page/session", asking).catch((error) => {

@@ -1,5 +1,5 @@
 import type { StoredWorkflow } from "../../schema/proposals.js";
-import { goTo, hrefTo } from "../address.js";
+import { goTo, hrefTo, queryText } from "../address.js";
 import { Empty, Loaded, submitting } from "../parts/layout.js";
 import { ReportView, reportIn } from "../parts/report.js";
 import { ask, bodyOf, revisionText, useFixed, useIsReviewer } from "../service/api.js";
@@ -35,7 +35,9 @@ async function loadDifference(id: string, from: number, to: number, signal: Abor
   const bundleAt = (revision: number) => revisionText(id, "bundle", revision, signal);
   const [before, after] = await Promise.all([bundleAt(from), bundleAt(to)]);
   const body = bodyOf({ before, after });
-  return reportIn((await ask<{ page: string }>(`page/difference?from=${from}&to=${to}`, { body, signal })).page);
+  return reportIn(
+    (await ask<{ page: string }>(`page/difference${queryText({ workflow: id, from, to })}`, { body, signal })).page,
+  );
 }
 
 interface DifferenceProps {

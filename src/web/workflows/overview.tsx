@@ -1,10 +1,9 @@
 import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Bundle } from "../../schema/bundle.js";
 import type { StoredWorkflow } from "../../schema/proposals.js";
-import type { CeilingReport } from "../../schema/reports.js";
-import type { WorkflowDrawing } from "../../server/trial.js";
-import { goTo, hrefTo } from "../address.js";
+import type { Steps, WorkflowDrawing } from "../../server/trial.js";
+import { showAsSpelt, visible } from "../../util/text.js";
+import { goTo, hrefTo, queryText } from "../address.js";
 import { Loaded } from "../parts/layout.js";
 import { centreInCanvas } from "../parts/report.js";
 import { ask, bodyOf, revisionText, useFixed } from "../service/api.js";
@@ -17,15 +16,33 @@ interface OverviewProps {
   step?: string;
 }
 
-async function loadSteps(id: string, revision: number, signal: AbortSignal) {
-  const bundle = await revisionText(id, "bundle", revision, signal);
-  const { nodes } = await ask<CeilingReport>("v1/bundles/ceiling", { body: bodyOf({ bundle }), signal });
-  const { workflow }: Bundle = JSON.parse(bundle);
+async function loadSteps(workflow: string, revision: number, signal: AbortSignal) {
+  const bundle = await revisionText(workflow, "bundle", revision, signal);
+  const steps = await ask<Steps>(`page/steps${queryText({ workflow })}`, { body: bodyOf({ bundle }), signal });
   // People write steps in the order that they run, which reads better than that of the alphabet.
-  const places = new Map(Object.keys(workflow?.nodes ?? {}).map((node, place) => [node, place]));
-  const asWritten = nodes.toSorted((one, other) => (places.get(one.id) ?? 0) - (places.get(other.id) ?? 0));
-  return { bundle, nodes, asWritten, entry: workflow?.entry };
+  const places = new Map(steps.asWritten.map((node, place) => [node, place]));
+  const asWritten = steps.nodes.toSorted((one, other) => (places.get(one.id) ?? 0) - (places.get(other.id) ?? 0));
+  return { ...steps, bundle, asWritten };
 }
+
+const OwnFiles = ({ files }: Pick<Steps, "files">) => (
+  <>
+    {Object.entries(files).map(([name, text]) => (
+      <details key={name} open>
+        <summary>
+          <code>{showAsSpelt(name)}</code>
+        </summary>
+        <pre class="lines">
+          {text
+            .replace(/^\uFEFF/, "")
+            .split(/\r?\n/)
+            .map(visible)
+            .join("\n")}
+        </pre>
+      </details>
+    ))}
+  </>
+);
 
 export function Overview({ workflow, revision: asked, step }: OverviewProps) {
   const { id } = workflow;
@@ -39,7 +56,7 @@ export function Overview({ workflow, revision: asked, step }: OverviewProps) {
 
   return (
     <Loaded query={steps} doing="load this revision">
-      {({ bundle, nodes, asWritten, entry }) => {
+      {({ bundle, nodes, asWritten, entry, files }) => {
         const chosen = nodes.find((node) => node.id === (step ?? entry)) ?? nodes[0];
         return (
           <>
@@ -70,6 +87,7 @@ export function Overview({ workflow, revision: asked, step }: OverviewProps) {
               </div>
             )}
             <StepTable nodes={asWritten} hrefOfStep={hrefOfStep} />
+            <OwnFiles files={files} />
           </>
         );
       }}
@@ -92,7 +110,11 @@ function WorkflowGraph({ source, bundle, around, chosen, onChoose }: GraphProps)
   const element = useRef<HTMLDivElement>(null);
   const drawing = useQuery({
     queryKey: ["graph", ...source, around],
-    queryFn: ({ signal }) => ask<WorkflowDrawing>(`page/graph?around=${around}`, { body: bodyOf({ bundle }), signal }),
+    queryFn: ({ signal }) =>
+      ask<WorkflowDrawing>(`page/graph${queryText({ workflow: source[0], around: String(around) })}`, {
+        body: bodyOf({ bundle }),
+        signal,
+      }),
     placeholderData: keepPreviousData,
     staleTime: Number.POSITIVE_INFINITY,
   });

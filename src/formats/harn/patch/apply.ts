@@ -1,85 +1,142 @@
 // Applies a patch to a copy of a bundle, and notes which operation wrote each part of the result.
 
-import type { Operation, Patch } from "../../../schema/patch.js";
+import { ledToFrom } from "../../../graph/graph.js";
+import type { Operation, PatchOrList } from "../../../schema/patch.js";
 import type { ApplyError } from "../../../schema/reports.js";
-import { checkLimit, type Limits } from "../../../util/limits.js";
+import { VALIDATORS } from "../../../schema/validators.js";
+import type { Fault } from "../../../util/errors.js";
+import { Authors, type Write } from "../../../util/json/draft.js";
+import { isJsonPatch, JsonPatcher, type JsonPatchOperation, pointersIn } from "../../../util/json/patch.js";
+import { checkLimit, type Limits, spendOnText } from "../../../util/limits.js";
 import { show } from "../../../util/text.js";
-import { isBlank, type Path, pointerTo } from "../../../util/values.js";
+import { listOr, pathOf, pointerTo, valueAt } from "../../../util/values.js";
+import {
+  type Applier,
+  applyAll,
+  applyError,
+  asPatch,
+  type Failure,
+  faultsOfResult,
+  operationsOf,
+} from "../../patching.js";
 import type { BundleModel } from "../model/bundle.js";
-import type { NewIds } from "../renames.js";
-import { type Authors, Draft } from "./draft.js";
-import { type Failure, Operations } from "./operations.js";
+import { Draft, EDGES, lostEdges, NODES } from "./draft.js";
+import { Operations } from "./operations.js";
 
 export interface Application {
-  /** The bundle as it was, if there is any error. */
+  /** The bundle as it was, if there is any error or fault. */
   after: BundleModel;
   errors: ApplyError[];
+  /** Why the result cannot be read. */
+  faults: Fault[];
   authors: Authors;
+  writes: readonly Write[];
   /** The new id of each node that an operation renamed. No rule reads it: they pair nodes from the bundles alone. */
   newIds: ReadonlyMap<string, string>;
 }
 
 /** A bundle that no operation made. */
 export function asItIs(after: BundleModel, errors: ApplyError[] = []): Application {
-  return { after, errors, authors: new Map(), newIds: new Map() };
+  return { after, errors, faults: [], authors: Authors.NONE, writes: [], newIds: new Map() };
 }
 
-function applyError(failure: Failure, op_index: number | null = null, op: string | null = null): ApplyError {
-  const { code, path, field, message, node = null, hint = null } = failure;
-  const place: Path = op_index === null ? field : ["operations", op_index, ...field];
-  return { severity: "error", code, op_index, op, path, pointer: pointerTo(place), message, node_id: node, hint };
+/** Applies the operations in order to a copy, all or none, and reports every one that fails. */
+export function apply(before: BundleModel, patch: PatchOrList, limits: Limits): Application {
+  const draft = new Draft(before.spec);
+  const errors = applyAll(patch, draft, applierFor(draft, before, asPatch(patch).schema_version, limits), limits);
+  if (errors.length > 0) return asItIs(before, errors);
+
+  const { authors, newIds } = draft.finish();
+  const faults = operationsOf(patch).some(isJsonPatch) ? faultsOfResult(draft.current, "harn", limits) : [];
+  if (faults.length > 0) return { ...asItIs(before), faults, authors };
+  const applied = { after: before.revised(draft.current), errors, faults, authors, writes: draft.writes, newIds };
+  const stranded = strandingErrors(before, applied, patch);
+  return stranded.length > 0 ? asItIs(before, stranded) : applied;
 }
 
-function envelopeErrors({ schema_version, id, operations = [] }: Patch): ApplyError[] {
-  const errors: ApplyError[] = [];
-  const fail = (code: string, field: string, message: string, hint: string) =>
-    errors.push(applyError({ code, path: "patch", field: [field], message, hint }));
-  if (schema_version !== 1 && schema_version !== 2) {
-    const message = `The patch's schema_version is ${schema_version ?? "missing"}.`;
-    fail("unknown_version", "schema_version", message, "Use 1, or 2 to remove or rename.");
-  }
-  if (isBlank(id)) fail("blank", "id", "The patch's id is blank.", "Give it any name.");
-  if (operations.length === 0) fail("missing", "operations", "The patch has no operations.", "Add at least one.");
-  return errors;
+const UNREADABLE: Failure = {
+  code: "unreadable",
+  path: "",
+  field: [],
+  message: "An earlier operation left something that is no bundle, and a named operation needs one.",
+  hint: "Mend that operation, or put this one before it.",
+};
+
+function applierFor(draft: Draft, before: BundleModel, version: number | undefined, limits: Limits): Applier {
+  const patcher = new JsonPatcher(draft, limits);
+  const operations = new Operations(draft, before, version);
+  /** What JSON Patch has written since the draft was last known to be a bundle, or not to be one. */
+  let unchecked: Write[] = [];
+  let isBundle = true;
+
+  return {
+    jsonPatch(operation) {
+      const written = draft.writes.length;
+      const failure = applyByPointer(operation, draft, patcher);
+      unchecked.push(...draft.writes.slice(written));
+      checkLimit("maxNodes", draft.nodeCount, limits, patcher.subject);
+      checkLimit("maxEdges", listOr(valueAt(draft.current, EDGES)).length, limits, patcher.subject);
+      return failure;
+    },
+    named(operation) {
+      if (unchecked.length > 0) isBundle = (isBundle && unchecked.every(fitsItsPlace)) || fitsSchema(draft.current);
+      unchecked = [];
+      return isBundle ? operations.apply(operation) : UNREADABLE;
+    },
+  };
 }
 
-/** A removal may not cut a node off: the next patch would find it unprotected. */
+function applyByPointer(operation: JsonPatchOperation, draft: Draft, patcher: JsonPatcher): Failure | undefined {
+  const edges = `${pointerTo(EDGES)}/`;
+  const seesEdges = (pointer: string) => edges.startsWith(`${pointer}/`) || pointer.startsWith(edges);
+  if (pointersIn(operation).some(seesEdges)) draft.writeEdges();
+
+  const [id, newId] = operation.op === "move" ? pointersIn(operation).map(nodeIdIn) : [];
+  if (id === undefined || newId === undefined) return patcher.apply(operation);
+  return draft.noteRename(id, newId, () => patcher.apply(operation));
+}
+
+function nodeIdIn(pointer: string): string | undefined {
+  const path = pathOf(pointer);
+  return pointerTo(path.slice(0, -1)) === pointerTo(NODES) ? path.at(-1) : undefined;
+}
+
+function fitsSchema(value: unknown): boolean {
+  spendOnText(value);
+  return VALIDATORS.Bundle(value);
+}
+
+/** Checks one write, as a bundle that holds nothing else. The whole would be too slow to check after each. */
+function fitsItsPlace({ path, is }: Write): boolean {
+  if (path.length === 0) return false;
+  if (is === undefined) return true;
+  const alone = path.reduceRight((inner: unknown, key) => (typeof key === "number" ? [inner] : { [key]: inner }), is);
+  return fitsSchema({ schema_version: 1, ...(alone as object) });
+}
+
+const isNamedRemoval = (operation: Operation | undefined) =>
+  operation?.op === "remove_edge" || operation?.op === "remove_node";
+
+/** A named removal may not cut a node off, which is seldom meant. What JSON Patch cuts off is judged as an edit is. */
 function strandingErrors(
   before: BundleModel,
-  after: BundleModel,
-  operations: Operation[],
-  newIds: NewIds,
+  { after, authors, newIds }: Application,
+  patch: PatchOrList,
 ): ApplyError[] {
-  const lastRemoval = operations.findLastIndex(({ op }) => op === "remove_edge" || op === "remove_node");
+  const operations = operationsOf(patch);
+  const lastRemoval = operations.findLastIndex(isNamedRemoval);
   if (lastRemoval < 0) return [];
   const was = before.graph.search();
   const is = after.graph.search();
+  const isCutByName = (id: string) => isNamedRemoval(operations[authors.at(lostEdges("to", id)) ?? -1]);
+  const cutOff = ledToFrom(after.graph.vertices.filter(({ id, index }) => !is[index] && isCutByName(id)));
   return before.graph.vertices
     .flatMap(({ id, index }) => (was[index] && after.graph.byId.get(newIds.get(id) ?? id)) || [])
-    .filter(({ index }) => !is[index])
+    .filter((vertex) => !is[vertex.index] && cutOff.has(vertex))
     .map(({ id }) => {
       const message = `No start leads to ${show(id)} any more.`;
       const hint = "Add another edge to it, keep the old one, or remove the node too.";
       const failure = { code: "unreachable", path: `workflow.nodes.${id}`, field: [], node: id, message, hint };
-      return applyError(failure, lastRemoval, operations[lastRemoval]?.op);
+      return applyError(failure, patch, lastRemoval);
     });
-}
-
-/** Applies the operations in order to a copy, all or none, and reports every one that fails. */
-export function apply(before: BundleModel, patch: Patch, limits: Limits): Application {
-  const { operations = [] } = patch;
-  checkLimit("maxOperations", operations.length, limits);
-  const draft = new Draft(before.spec);
-  const applier = new Operations(draft, before, patch.schema_version);
-  const errors = envelopeErrors(patch);
-  for (const [index, operation] of operations.entries()) {
-    draft.author = index;
-    const failure = applier.apply(operation);
-    if (failure) errors.push(applyError(failure, index, operation.op));
-  }
-  if (errors.length > 0) return asItIs(before, errors);
-  const { bundle, authors, newIds } = draft.finish();
-  const after = before.revised(bundle);
-  const stranded = strandingErrors(before, after, operations, newIds);
-  return stranded.length > 0 ? asItIs(before, stranded) : { after, errors, authors, newIds };
 }

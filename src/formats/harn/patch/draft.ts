@@ -1,182 +1,241 @@
+// A bundle under edit. Named operations look up a node's edges and capsules by its id, so the draft keeps indexes of
+// them, and keeps those true when JSON Patch writes there in between.
+
 import type { Bundle, Capsule, Edge, Node, Trigger } from "../../../schema/bundle.js";
 import { addTo, groupBy, remember } from "../../../util/collections.js";
-import { copySpelling, keysInOrder, recordKeyOrder, sameMember } from "../../../util/json/spelling.js";
+import { type Authors, type Credit, JsonDraft, type Write } from "../../../util/json/draft.js";
+import { keysInOrder, recordKeyOrder, sameMember, type Written, writtenAt } from "../../../util/json/spelling.js";
 import { COST, spend } from "../../../util/limits.js";
-import {
-  type JsonObject,
-  member,
-  type Path,
-  pointerStep,
-  pointerTo,
-  setMember,
-  shallowCopy,
-} from "../../../util/values.js";
+import { isObject, listOr, member, type Path, valueAt } from "../../../util/values.js";
 
-/** Which operation last wrote each place of the result. */
-export type Authors = ReadonlyMap<string, number>;
-
-/** The operation that wrote a place, or the nearest place above it. */
-export function authorOf(authors: Authors, path: Path): number | undefined {
-  let pointer = "";
-  let author: number | undefined;
-  for (const key of path) {
-    pointer += pointerStep(key);
-    author = authors.get(pointer) ?? author;
-  }
-  return author;
-}
+export const NODES = ["workflow", "nodes"];
+export const EDGES = ["workflow", "edges"];
+const CAPSULES = ["prompt_capsules"];
 
 // These are no places in any bundle: an operation signs there for what it took away.
-export const lostEdges = (end: "from" | "to", id: string): Path => ["removed edges", end, id];
+export const lostEdges = (end: End, id: string): Path => ["removed edges", end, id];
 export const ANY_LOST_EDGE: Path = ["any removed edge"];
 export const lostNode = (id: string): Path => ["removed nodes", id];
 
-/** In `workflow.nodes.ID` and in `lostEdges`, this is where the node's id stands. */
-const ID_AT = 2;
+/** Whether a write at `path` replaces the whole of `place`. */
+const covers = (path: Path, place: Path) => path.every((key, depth) => key === place[depth]);
 
-const nodeOf = (path: Path) => (path[1] === "nodes" || path[0] === "removed edges" ? path[ID_AT] : undefined);
+/** The key of the member of `place` in which `path` lies. */
+const keyBelow = (place: Path, path: Path) => (covers(place, path) ? path[place.length] : undefined);
 
-/** Notes who wrote what. What was written on a node follows it through a rename. */
-class AuthorLog {
-  readonly #byNode = new Map<unknown, [path: Path, author: number][]>();
-
-  credit(path: Path, author: number): void {
-    addTo(this.#byNode, nodeOf(path), [path, author]);
-  }
-
-  forgetNode(id: string): void {
-    this.#byNode.delete(id);
-  }
-
-  renameNode(id: string, newId: string): void {
-    this.#byNode.set(newId, this.#byNode.get(id) ?? []);
-    this.#byNode.delete(id);
-  }
-
-  finish(): Map<string, number> {
-    const authors = new Map<string, number>();
-    for (const [node, credits] of this.#byNode) {
-      for (const [path, author] of credits) {
-        authors.set(pointerTo(typeof node === "string" ? path.with(ID_AT, node) : path), author);
-      }
-    }
-    return authors;
-  }
-}
-
-export const NODES = ["workflow", "nodes"];
-
-/** A bundle under edit. It copies only the objects on the way to a change, so the original stays as it was. */
-export class Draft {
-  /** The index of the operation in hand. */
-  author = 0;
+export class Draft extends JsonDraft<Bundle> {
   readonly #original: Bundle;
-  readonly #root: Bundle;
-  readonly #copies = new Set<object>();
-  readonly #log = new AuthorLog();
+  /** Who last removed an edge at each end of a node. It follows the node through a rename. */
+  readonly #edgeRemovers = new Map<string, Partial<Record<End, number>>>();
+  readonly #otherCredits: [Path, Credit][] = [];
   /** The original id of each node that was renamed, by its current one. Null for one that was inserted. */
   readonly #firstIds = new Map<string, string | null>();
   #edges?: EdgeList;
+  /** The keys of the capsules that each node has had. */
+  #capsuleKeys?: Map<unknown, Set<string>>;
+  #nodeCount?: number;
 
   constructor(original: Bundle) {
+    super(original);
     this.#original = original;
-    this.#root = shallowCopy(original);
   }
 
-  /** All but its edges, which are written at the end. */
-  get current(): Bundle {
-    return this.#root;
-  }
-
+  /** Until `writeEdges`, the bundle's own list has neither the removals nor the renames that are made here. */
   get edges(): EdgeList {
-    this.#edges ??= new EdgeList(this.#root.workflow?.edges ?? []);
+    this.#edges ??= new EdgeList(listOr(valueAt(this.current, EDGES)));
     return this.#edges;
   }
 
-  /** The object at `path`, to be changed in a way that is no finding's cause. */
-  writable(path: readonly string[]): JsonObject {
-    let object: JsonObject = this.#root;
-    for (const key of path) {
-      let inner = member(object, key) as JsonObject | undefined;
-      if (!inner || !this.#copies.has(inner)) {
-        inner = shallowCopy(inner ?? {});
-        this.#copies.add(inner);
-        setMember(object, key, inner);
-      }
-      object = inner;
+  writeEdges(): void {
+    if (this.#edges?.hasUnwritten) this.writable(["workflow"]).edges = this.#edges.settle();
+  }
+
+  get nodeCount(): number {
+    const nodes = valueAt(this.current, NODES);
+    if (this.#nodeCount !== undefined || !isObject(nodes)) return this.#nodeCount ?? 0;
+    this.#nodeCount = Object.keys(nodes).length;
+    spend(this.#nodeCount);
+    return this.#nodeCount;
+  }
+
+  override write(op: Write["op"], path: Path, written?: Written, credit?: Credit): void {
+    const position = keyBelow(EDGES, path);
+    // The index is made first, so that it sees the edge as it was.
+    const edges = typeof position === "number" ? this.edges : undefined;
+    super.write(op, path, written, credit);
+    const write = this.writes.at(-1) as Write;
+    if (edges) this.#followEdge(edges, Number(position), write);
+    else if (covers(path, EDGES)) this.#forgetEdges();
+    this.#followNode(write);
+    const capsule = keyBelow(CAPSULES, path);
+    if (covers(path, CAPSULES)) this.#capsuleKeys = undefined;
+    else if (capsule !== undefined) this.#indexCapsule(String(capsule));
+  }
+
+  #followEdge(edges: EdgeList, position: number, { op, path }: Write): void {
+    const field = path[EDGES.length + 1];
+    const edge = valueAt(this.current, [...EDGES, position]);
+    if (field !== undefined && !["from", "to", "branch"].includes(String(field))) {
+      edges.update(position, edge);
+      return;
     }
-    return object;
+    if (field !== undefined || op !== "add") this.#creditLoss(edges.takeOut(position));
+    if (field !== undefined || op !== "remove") edges.insert(position, edge, this.author);
+  }
+
+  #forgetEdges(): void {
+    this.#edges = undefined;
+    this.#sign(ANY_LOST_EDGE);
+  }
+
+  #followNode({ path, was, is }: Write): void {
+    const id = keyBelow(NODES, path);
+    if (covers(path, NODES)) {
+      this.#nodeCount = undefined;
+      this.#firstIds.clear();
+    }
+    if (typeof id !== "string" || path.length > NODES.length + 1 || (was === undefined) === (is === undefined)) return;
+    if (this.#nodeCount !== undefined) this.#nodeCount += is === undefined ? -1 : 1;
+    if (is !== undefined) return void this.#firstIds.set(id, null);
+    this.#firstIds.delete(id);
+    this.#sign(lostNode(id));
+  }
+
+  #sign(place: Path): void {
+    this.#otherCredits.push([place, { author: this.author }]);
+  }
+
+  #creditLoss(edge: unknown): void {
+    for (const end of ENDS) remember(this.#edgeRemovers, endOf(edge, end), () => ({}))[end] = this.author;
+    this.#sign(ANY_LOST_EDGE);
   }
 
   set(path: readonly string[], key: string, value: unknown): void {
-    setMember(this.writable(path), key, value);
-    this.credit([...path, key]);
+    this.write("add", [...path, key], { value });
   }
 
   /** Replaces the fields at `path` with those that `fields` gives. Null means "not given". */
   replaceFields(path: readonly string[], fields: object): void {
     for (const [key, value] of Object.entries(fields)) {
-      const target = value === null ? undefined : this.writable(path);
-      if (!target || sameMember(target, fields, key)) continue;
-      this.set(path, key, value);
-      copySpelling(fields, key, target, key);
+      if (value === null || sameMember(this.writable(path), fields, key)) continue;
+      this.write("add", [...path, key], writtenAt(fields, key));
     }
   }
 
-  credit(path: Path): void {
-    this.#log.credit(path, this.author);
+  addEdge(edge: Edge): void {
+    this.writable(["workflow"]).edges ??= [];
+    this.write("add", [...EDGES, this.current.workflow?.edges?.length ?? 0], { value: edge });
   }
 
   removeEdges(slots: readonly EdgeSlot[]): void {
     for (const slot of slots) {
-      const { from = "", to = "" } = slot.edge;
       this.edges.remove(slot);
-      for (const place of [lostEdges("from", from), lostEdges("to", to), ANY_LOST_EDGE]) this.credit(place);
+      this.#creditLoss(slot.edge);
     }
-  }
-
-  insertNode(id: string, node: Node): void {
-    this.set(NODES, id, node);
-    this.#firstIds.set(id, null);
   }
 
   /** The node and its edges. */
   removeNode(id: string): void {
-    delete this.writable(NODES)[id];
-    this.#firstIds.delete(id);
-    this.#log.forgetNode(id);
+    this.#edgeRemovers.delete(id);
     this.removeEdges([...this.edges.at("from", id), ...this.edges.at("to", id)]);
-    this.credit([...NODES, id]);
-    this.credit(lostNode(id));
+    this.write("remove", [...NODES, id]);
   }
 
   /** The node and its edges. */
   renameNode(id: string, newId: string): void {
-    const nodes = this.writable(NODES);
-    const node = member(nodes, id) as Node;
-    delete nodes[id];
-    setMember(nodes, newId, node.id == null ? node : { ...node, id: newId });
-    this.#firstIds.set(newId, this.#firstIds.has(id) ? (this.#firstIds.get(id) ?? null) : id);
-    this.#firstIds.delete(id);
-    this.#log.renameNode(id, newId);
-    this.edges.renameNode(id, newId);
+    this.noteRename(id, newId, () => this.rename([...NODES, id], newId));
+    const node = this.writable([...NODES, newId]) as Node;
+    if (node.id != null) node.id = newId;
     this.credit([...NODES, newId, "id"]);
+    this.#edgeRemovers.set(newId, this.#edgeRemovers.get(id) ?? {});
+    this.#edgeRemovers.delete(id);
+    this.edges.renameNode(id, newId);
+  }
+
+  /** Lets the node keep its place in a file, unless `move` gives a reason why it cannot have the new id. */
+  noteRename<Refusal>(id: string, newId: string, move: () => Refusal | undefined): Refusal | undefined {
+    const firstId = this.#firstIds.has(id) ? (this.#firstIds.get(id) ?? null) : id;
+    const refusal = move();
+    if (refusal || !isObject(valueAt(this.current, NODES))) return refusal;
+    this.#firstIds.delete(id);
+    this.#firstIds.set(newId, firstId);
+    return undefined;
+  }
+
+  #capsuleOwner(key: string): unknown {
+    return valueAt(this.current, [...CAPSULES, key, "node_id"]) ?? "";
+  }
+
+  #indexCapsule(key: string): void {
+    if (this.#capsuleKeys) remember(this.#capsuleKeys, this.#capsuleOwner(key), () => new Set()).add(key);
+  }
+
+  /** The keys of a node's capsules. */
+  capsulesOf(node: string): string[] {
+    if (!this.#capsuleKeys) {
+      this.#capsuleKeys = new Map();
+      const keys = Object.keys(this.current.prompt_capsules ?? {});
+      spend(keys.length);
+      for (const key of keys) this.#indexCapsule(key);
+    }
+    const keys = [...(this.#capsuleKeys.get(node) ?? [])];
+    spend(keys.length);
+    return keys.filter((key) => member(this.current.prompt_capsules, key) && this.#capsuleOwner(key) === node);
+  }
+
+  setCapsule(key: string, capsule: Capsule): void {
+    this.set(CAPSULES, key, capsule);
+  }
+
+  triggerOf(node: string): Trigger | undefined {
+    const { triggers = [] } = this.current;
+    spend(triggers.length);
+    return triggers.find(({ node_id }) => node_id === node);
+  }
+
+  /** What names the node outside the graph: its capsules and its entry in `approval_required`. */
+  removeReferences(node: string): void {
+    for (const key of this.capsulesOf(node)) this.write("remove", [...CAPSULES, key]);
+    this.#replaceEntry(node, () => []);
+  }
+
+  /** `namesTool` keeps an `approval_required` entry beside the new id, since it is about more than the node. */
+  renameReferences(node: string, newId: string, namesTool: (entry: string) => boolean): void {
+    for (const key of this.capsulesOf(node)) {
+      this.writable([...CAPSULES, key]).node_id = newId;
+      this.#indexCapsule(key);
+    }
+    for (const [index, { node_id }] of (this.triggerOf(node) && this.current.triggers?.entries()) ?? []) {
+      if (node_id === node) this.writable(["triggers", index]).node_id = newId;
+    }
+    this.#replaceEntry(node, () => (namesTool(node) ? [node, newId] : [newId]));
+  }
+
+  #replaceEntry(entry: string, replacements: () => string[]): void {
+    const entries = this.current.policy?.approval_required ?? [];
+    spend(entries.length);
+    const index = entries.indexOf(entry);
+    if (index < 0) return;
+    const others = entries.filter((each) => each !== entry);
+    const added = replacements().filter((each) => !others.includes(each));
+    this.writable(["policy"]).approval_required = others.toSpliced(index, 0, ...added);
   }
 
   /** `newIds` has the last id of each renamed node, by its first. */
-  finish(): { bundle: Bundle; authors: Authors; newIds: ReadonlyMap<string, string> } {
-    const authors = this.#log.finish();
-    if (this.#edges?.isChanged) {
-      const { slots } = this.#edges;
-      this.writable(["workflow"]).edges = slots.map(({ edge }) => edge);
-      slots.forEach(({ author }, index) => {
-        if (author !== undefined) authors.set(`/workflow/edges/${index}`, author);
-      });
+  finish(): { authors: Authors; newIds: ReadonlyMap<string, string> } {
+    this.writeEdges();
+    const credits = [...this.#otherCredits];
+    for (const [id, removers] of this.#edgeRemovers) {
+      for (const [end, author] of Object.entries(removers)) credits.push([lostEdges(end as End, id), { author }]);
     }
+    for (const [index, { author }] of this.#edges?.slots.entries() ?? []) {
+      if (author !== undefined) credits.push([[...EDGES, index], { author }]);
+    }
+    const authors = this.authors(credits);
     const newIds = new Map<string, string>();
     for (const [id, first] of this.#firstIds) if (first !== null) newIds.set(first, id);
     if (newIds.size > 0) this.#putRenamedInPlace(newIds);
-    return { bundle: this.#root, authors, newIds };
+    return { authors, newIds };
   }
 
   #putRenamedInPlace(newIds: ReadonlyMap<string, string>): void {
@@ -193,30 +252,34 @@ type End = "from" | "to";
 
 const ENDS: End[] = ["from", "to"];
 
+/** JSON Patch may have put anything in an edge's place. */
+export function endOf(edge: unknown, end: End): string {
+  const id = valueAt(edge, [end]);
+  return typeof id === "string" ? id : "";
+}
+
 /** An edge's place in the list. */
 interface EdgeSlot {
   edge: Edge;
-  /** The operation that added it. */
+  /** The operation that added it, or gave it another end or branch. */
   author?: number;
   isRemoved?: boolean;
 }
 
-/** A workflow's edges under edit. No operation reads more than the edges of the nodes that it names. */
+/** A workflow's edges, by position and by node. No operation reads more than the edges of the nodes that it names. */
 class EdgeList {
-  readonly #slots: EdgeSlot[];
+  /** One for each item of the bundle's list. */
+  slots: EdgeSlot[];
+  hasUnwritten = false;
   readonly #byEnd: Partial<Record<End, Map<string, EdgeSlot[]>>> = {};
-  isChanged = false;
 
-  constructor(edges: readonly Edge[]) {
-    this.#slots = edges.map((edge) => ({ edge }));
-  }
-
-  get slots(): EdgeSlot[] {
-    return this.#slots.filter(({ isRemoved }) => !isRemoved);
+  constructor(edges: readonly unknown[]) {
+    spend(edges.length);
+    this.slots = edges.map((edge) => ({ edge: edge as Edge }));
   }
 
   #index(end: End): Map<string, EdgeSlot[]> {
-    this.#byEnd[end] ??= groupBy(this.#slots, ({ edge }) => edge[end] ?? "");
+    this.#byEnd[end] ??= groupBy(this.slots, ({ edge }) => endOf(edge, end));
     return this.#byEnd[end];
   }
 
@@ -227,19 +290,31 @@ class EdgeList {
     return slots.filter(({ isRemoved }) => !isRemoved);
   }
 
-  add(edge: Edge, author: number): void {
-    const slot = { edge, author };
-    this.#slots.push(slot);
+  // These three follow a write to the bundle's list.
+
+  insert(position: number, edge: unknown, author: number): void {
+    const slot = { edge: edge as Edge, author };
+    this.slots.splice(position, 0, slot);
     for (const end of ENDS) {
       const index = this.#byEnd[end];
-      if (index) addTo(index, edge[end] ?? "", slot);
+      if (index) addTo(index, endOf(edge, end), slot);
     }
-    this.isChanged = true;
   }
+
+  takeOut(position: number): unknown {
+    const [slot] = this.slots.splice(position, 1);
+    return slot && Object.assign(slot, { isRemoved: true }).edge;
+  }
+
+  update(position: number, edge: unknown): void {
+    Object.assign(this.slots[position] ?? {}, { edge });
+  }
+
+  // These two are written later, since each would have to look for its position.
 
   remove(slot: EdgeSlot): void {
     slot.isRemoved = true;
-    this.isChanged = true;
+    this.hasUnwritten = true;
   }
 
   renameNode(id: string, newId: string): void {
@@ -249,75 +324,15 @@ class EdgeList {
       for (const slot of slots) slot.edge = { ...slot.edge, [end]: newId };
       this.#index(end).set(newId, [...this.at(end, newId), ...slots]);
       this.#index(end).delete(id);
-      this.isChanged ||= slots.length > 0;
+      this.hasUnwritten ||= slots.length > 0;
     }
   }
-}
 
-/** The places outside the graph that name a draft's nodes: capsules, triggers and `approval_required`. */
-export class References {
-  readonly #draft: Draft;
-  #capsulesByNode?: Map<string, Set<string>>;
-
-  constructor(draft: Draft) {
-    this.#draft = draft;
-  }
-
-  /** The keys of a node's capsules. */
-  capsulesOf(node: string): Set<string> {
-    if (!this.#capsulesByNode) {
-      this.#capsulesByNode = new Map();
-      for (const [key, { node_id = "" }] of Object.entries(this.#draft.current.prompt_capsules ?? {})) {
-        this.capsulesOf(node_id).add(key);
-      }
-    }
-    return remember(this.#capsulesByNode, node, () => new Set());
-  }
-
-  triggerOf(node: string): Trigger | undefined {
-    const { triggers = [] } = this.#draft.current;
-    spend(triggers.length);
-    return triggers.find(({ node_id }) => node_id === node);
-  }
-
-  setCapsule(key: string, capsule: Capsule): void {
-    const earlier = member(this.#draft.current.prompt_capsules, key);
-    if (earlier) this.capsulesOf(earlier.node_id ?? "").delete(key);
-    this.capsulesOf(capsule.node_id ?? "").add(key);
-    this.#draft.set(["prompt_capsules"], key, capsule);
-  }
-
-  remove(node: string): void {
-    for (const key of this.capsulesOf(node)) {
-      delete this.#draft.writable(["prompt_capsules"])[key];
-      this.#draft.credit(["prompt_capsules", key]);
-    }
-    this.capsulesOf(node).clear();
-    this.#replaceEntry(node, () => []);
-  }
-
-  /** `namesTool` keeps an `approval_required` entry beside the new id, since it is about more than the node. */
-  rename(node: string, newId: string, namesTool: (entry: string) => boolean): void {
-    const draft = this.#draft;
-    for (const key of this.capsulesOf(node)) {
-      draft.writable(["prompt_capsules", key]).node_id = newId;
-      this.capsulesOf(newId).add(key);
-    }
-    this.capsulesOf(node).clear();
-    if (this.triggerOf(node)) {
-      const aimed = (trigger: Trigger) => (trigger.node_id === node ? { ...trigger, node_id: newId } : trigger);
-      draft.current.triggers = draft.current.triggers?.map(aimed);
-    }
-    this.#replaceEntry(node, () => (namesTool(node) ? [node, newId] : [newId]));
-  }
-
-  #replaceEntry(entry: string, replacements: () => string[]): void {
-    const entries = this.#draft.current.policy?.approval_required ?? [];
-    spend(entries.length);
-    const index = entries.indexOf(entry);
-    if (index < 0) return;
-    const others = entries.filter((each) => each !== entry);
-    const added = replacements().filter((each) => !others.includes(each));
-    this.#draft.writable(["policy"]).approval_required = others.toSpliced(index, 0, ...added);
+  /** The list as it now is. */
+  settle(): Edge[] {
+    spend(this.slots.length);
+    this.slots = this.slots.filter(({ isRemoved }) => !isRemoved);
+    this.hasUnwritten = false;
+    return this.slots.map(({ edge }) => edge);
   }
 }

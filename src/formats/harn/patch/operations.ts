@@ -1,22 +1,14 @@
-// What each of a patch's operations does to a draft, and when it is refused.
+// What each named operation does to a draft, and when it is refused.
 
 import type { Bundle, Node } from "../../../schema/bundle.js";
-import type { Operation, OperationOf, Patch } from "../../../schema/patch.js";
+import type { NamedOperation, OperationOf, PatchOrList } from "../../../schema/patch.js";
+import { isJsonPatch, isOutdated } from "../../../util/json/patch.js";
 import { sameMember } from "../../../util/json/spelling.js";
 import { show, suggester } from "../../../util/text.js";
 import { isBlank, isObject, type JsonObject, member, pick, valueAt } from "../../../util/values.js";
+import { type Failure, operationsOf } from "../../patching.js";
 import type { BundleModel } from "../model/bundle.js";
-import { type Draft, NODES, References } from "./draft.js";
-
-/** Why an operation failed. `path` and `node` are Harn's; `field` is the operation's own. */
-export interface Failure {
-  code: string;
-  path: string;
-  field: string[];
-  message: string;
-  node?: string;
-  hint?: string;
-}
+import { type Draft, NODES } from "./draft.js";
 
 /** The fields that are given: null means that one is not. */
 const given = (fields: object | null | undefined): JsonObject =>
@@ -26,18 +18,18 @@ const given = (fields: object | null | undefined): JsonObject =>
 export class Operations {
   readonly #draft: Draft;
   readonly #before: BundleModel;
-  readonly #references: References;
+
   readonly #patchVersion: number | undefined;
   readonly #suggestNode = suggester(() => Object.keys(this.#draft.current.workflow?.nodes ?? {}));
 
   constructor(draft: Draft, before: BundleModel, patchVersion: number | undefined) {
     this.#draft = draft;
     this.#before = before;
-    this.#references = new References(draft);
+
     this.#patchVersion = patchVersion;
   }
 
-  apply(operation: Operation): Failure | undefined {
+  apply(operation: NamedOperation): Failure | undefined {
     switch (operation.op) {
       case "insert_node":
         return this.#insertNode(operation);
@@ -88,11 +80,11 @@ export class Operations {
 
   #insertNode({ node_id: id, node }: OperationOf<"insert_node">): Failure | undefined {
     if (isBlank(id)) return { code: "blank", path: "operations", field: ["node_id"], message: "node_id is blank." };
-    const failure = this.#takenId(id, "node_id", "Pick another id, or use update_node_policy.");
+    const failure = this.#takenId(id, "node_id", "Pick another id, or edit the node with a JSON Patch operation.");
     if (failure) return failure;
     const inserted = { id, kind: "", ...given(node) };
     if (isBlank(inserted.kind)) inserted.kind = "stage";
-    this.#draft.insertNode(id, inserted);
+    this.#draft.set(NODES, id, inserted);
     if (!this.#draft.current.workflow?.entry) this.#draft.set(["workflow"], "entry", id);
     return undefined;
   }
@@ -101,14 +93,14 @@ export class Operations {
     const path = `workflow.nodes.${id}`;
     const failure = this.#needsVersion2("remove a node", path, id) ?? this.#unknownNode(id, path, "node_id");
     if (failure) return failure;
-    const trigger = this.#references.triggerOf(id);
+    const trigger = this.#draft.triggerOf(id);
     if (trigger || id === this.#entry) {
       const start = id === this.#entry ? "is the entry" : `is where the trigger ${show(trigger?.id)} starts`;
-      const hint = "Keep it. Only a direct edit can move a start.";
+      const hint = "Keep it, or move the start first, with a JSON Patch operation.";
       return { code: "is_start", path, field: ["node_id"], node: id, message: `${show(id)} ${start}.`, hint };
     }
     this.#draft.removeNode(id);
-    this.#references.remove(id);
+    this.#draft.removeReferences(id);
     return undefined;
   }
 
@@ -127,7 +119,7 @@ export class Operations {
     const entry = this.#entry;
     this.#draft.writable(["workflow"]).entry = entry === id ? newId : entry;
     this.#draft.renameNode(id, newId);
-    this.#references.rename(id, newId, (name) => this.#before.namesTool(name));
+    this.#draft.renameReferences(id, newId, (name) => this.#before.namesTool(name));
     return undefined;
   }
 
@@ -151,7 +143,7 @@ export class Operations {
       return { code: "duplicate", path: "edges", field: [], node: from, message, hint: "Leave this operation out." };
     }
     const edge = { from, to, ...(branch != null && { branch }), ...(label !== null && { label }) };
-    this.#draft.edges.add(edge, this.#draft.author);
+    this.#draft.addEdge(edge);
     return undefined;
   }
 
@@ -178,12 +170,12 @@ export class Operations {
     const field = ["capsule", "node_id"];
     const failure = this.#unknownNode(node, path, ...field);
     if (failure) return failure;
-    for (const other of this.#references.capsulesOf(node)) {
+    for (const other of this.#draft.capsulesOf(node)) {
       if (other === id) continue;
       const message = `${show(node)} already has the capsule ${show(other)}.`;
       return { code: "duplicate", path, field, node, message, hint: `Use capsule_id ${show(other)} to replace it.` };
     }
-    this.#references.setCapsule(id, { id, ...given(capsule) });
+    this.#draft.setCapsule(id, { id, ...given(capsule) });
     return undefined;
   }
 }
@@ -193,7 +185,7 @@ type MemberPath = [parent: string[], key: string];
 const fieldsSetBy = (policy: object, parent: string[]): MemberPath[] =>
   Object.entries(policy).flatMap(([field, value]): MemberPath[] => (value == null ? [] : [[parent, field]]));
 
-function replacedBy(operation: Operation): MemberPath[] {
+function replacedBy(operation: NamedOperation): MemberPath[] {
   switch (operation.op) {
     case "update_node_policy":
       return fieldsSetBy(operation.policy, [...NODES, operation.node_id]);
@@ -216,8 +208,16 @@ function objectAt(bundle: Bundle, path: string[]): object | undefined {
   return isObject(value) ? value : undefined;
 }
 
+/** The lists whose items a named operation may add or remove. */
+export const SHIFTED_BY_NAME = ["/workflow/edges", "/policy/approval_required"];
+
 /** True if and only if the patch sets, renames or removes something that differs between the two bundles. */
-export const overwrites = (patch: Patch, base: Bundle, current: Bundle): boolean =>
-  (patch.operations ?? [])
-    .flatMap(replacedBy)
-    .some(([parent, key]) => !sameMember(objectAt(base, parent), objectAt(current, parent), key));
+export function overwrites(patch: PatchOrList, base: Bundle, current: Bundle): boolean {
+  const operations = operationsOf(patch);
+  const named = operations.filter((operation) => !isJsonPatch(operation)) as NamedOperation[];
+  const shifted = named.some(({ op }) => op.startsWith("remove_")) ? SHIFTED_BY_NAME : [];
+  const hasChanged = ([parent, key]: MemberPath) => !sameMember(objectAt(base, parent), objectAt(current, parent), key);
+  return (
+    named.flatMap(replacedBy).some(hasChanged) || isOutdated(operations.filter(isJsonPatch), base, current, shifted)
+  );
+}

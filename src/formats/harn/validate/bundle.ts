@@ -47,8 +47,13 @@ export function validate(model: BundleModel, options: ValidationOptions = {}): V
   for (const id of new Set(unknownSteps)) found.unknownStep(id);
   const { errors, warnings } = found;
   const valid = errors.length === 0;
-  const ids = { bundle_id: spec.id ?? "", workflow_id: workflow.id ?? "" };
-  return { valid, errors, report: () => ({ valid, ...ids, graph_digest: digest(), errors, warnings }) };
+  const ids = { runtime: "harn", bundle_id: spec.id ?? "", workflow_id: workflow.id ?? "" };
+  return {
+    valid,
+    errors,
+    id: ids.bundle_id,
+    report: () => ({ valid, ...ids, graph_digest: digest(), errors, warnings }),
+  };
 }
 
 function validateTriggers({ triggers = [], connectors = [] }: Bundle, found: Diagnostics): void {

@@ -17,10 +17,18 @@ const isTooLong = ({ was, is }: EditedPart) => [was, is].some((side) => side && 
 
 const signed = (sign: string, text: string) => (text === "" ? [] : text.split("\n").map((line) => sign + line));
 
+/** A file whose line ends have changed would otherwise differ in every line, and hide the one that matters. */
+const asLines = (text = "") => text.replace(/^\uFEFF|\r?\n$/g, "").replaceAll("\r\n", "\n");
+
+const ONLY_CHANGE: Partial<Record<EditedPart["what"], string>> = {
+  edges: "Only their order",
+  file: "Only its line ends or its byte order mark",
+};
+
 /** Lines that start with "+", "-" or a space, and "…" between stretches. */
 function linesOf({ was, is }: EditedPart): string[] {
-  const before = was?.("  ") ?? "";
-  const after = is?.("  ") ?? "";
+  const before = asLines(was?.("  "));
+  const after = asLines(is?.("  "));
   const options = { context: 4, maxEditLength: MOST_LINE_EDITS };
   const patch = before && after && structuredPatch("", "", `${before}\n`, `${after}\n`, "", "", options);
   if (!patch) return [...signed("-", before), ...signed("+", after)];
@@ -50,8 +58,7 @@ export function diffSection(parts: EditedPart[]): Markup | "" {
   function bodyOf(part: EditedPart): Markup {
     if (room <= 0 || isTooLong(part)) return LEFT_OUT;
     const whole = linesOf(part).join("\n");
-    if (whole === "")
-      return html`<p class="soft">${part.what === "edges" ? "Only their order" : "Nothing else"} changed.</p>`;
+    if (whole === "") return html`<p class="soft">${ONLY_CHANGE[part.what] ?? "Nothing else"} changed.</p>`;
     const text = shorten(whole, 2 * LONGEST_JSON);
     room -= text.length;
     return html`<pre class="lines">${marked(text)}</pre>${text !== whole && LEFT_OUT}`;

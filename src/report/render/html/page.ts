@@ -33,7 +33,7 @@ const lead = ({ verdict, reason }: phrases.Headline) => html`<strong>${verdict}:
 
 function toneOf({ outcome, bundles, check }: Results): phrases.Tone {
   const context = bundles[0]?.context;
-  if (context) return context.kind === "proposal" ? phrases.STATUS_TONES[context.status] : "plain";
+  if (context) return context.kind === "difference" ? "plain" : phrases.STATUS_TONES[context.status];
   if (outcome !== "accepted") return "bad";
   const needsALook = check?.nothing_compared || check?.remarks.some(isLeading) || bundles.some(hasRisk);
   return needsALook ? "warn" : "good";
@@ -88,7 +88,7 @@ const statusLines = (proposal: ProposalContext) =>
   html`<p class="standing">${statusText(proposal)}</p>${proposal.decision?.reason && html`<blockquote class="ruling">${lines(proposal.decision.reason)}</blockquote>`}`;
 
 function subjectOf({ bundle_id, patch_id }: Report, { context }: BundleResult): Markup {
-  if (context?.kind === "difference") return html`<p class="soft byline">Workflow ${show(bundle_id)}.</p>`;
+  if (context && context.kind !== "proposal") return html`<p class="soft byline">Workflow ${show(bundle_id)}.</p>`;
   if (context)
     return html`<p class="soft byline">A proposal by ${show(context.author)} to ${show(bundle_id)}.</p>${statusLines(context)}`;
   return html`<p class="soft">Bundle ${show(bundle_id)}${patch_id !== null && `, patch ${show(patch_id)}`}.</p>`;
@@ -100,7 +100,7 @@ function reviewBody(review: Review, bundle: BundleResult, index: number): Markup
   const { context } = bundle;
   const findings = leadingFindings(report, bundle);
   const isProposal = context?.kind === "proposal";
-  const warnings = report.bundle_validation.warnings.map(({ message, hint }) => ({ text: message, hint }));
+  const warnings = phrases.warningsToShow(report, bundle).map(({ message, hint }) => ({ text: message, hint }));
   const holders = phrases.holderLines(report.capability_delta.holders);
   return html`${subjectOf(report, bundle)}
 <div class="columns"><div>${errorSection(report, bundle)}${findingCards(findings, bundle, `${context?.kind ?? "findings"}${index}`)}${!isProposal && [repairSection(report), riskSection(report, bundle)]}</div>
