@@ -4,6 +4,7 @@ import type { Bundle } from "../../schema/bundle.js";
 import type { Operation, PatchOrList } from "../../schema/patch.js";
 import type { GraphDiff } from "../../schema/reports.js";
 import { lazy } from "../../util/collections.js";
+import { changesBetween } from "../../util/json/changes.js";
 import { isJsonPatch } from "../../util/json/patch.js";
 import type { NewKeyOf } from "../../util/json/rewrite.js";
 import { sameJson } from "../../util/json/spelling.js";
@@ -14,7 +15,7 @@ import type { Patched } from "../repair.js";
 import { causesOf, lossesOf } from "./causes.js";
 import { Comparison } from "./comparison.js";
 import { holderChanges, newlyHeldIn, outlineOf } from "./describe.js";
-import { additions, changesBetween, editedParts, graphDiff } from "./diff.js";
+import { additions, editedParts, graphDiff } from "./diff.js";
 import { exportGraph } from "./export.js";
 import { type BundleFact, FactWriter, riskOfAllowing } from "./facts.js";
 import type { BundleModel } from "./model/bundle.js";
@@ -86,7 +87,7 @@ function changeOf(before: BundleModel, edit: Edit, policy: Policy, history: File
     diff,
     newKeyOf: keysOfRenamedNodes(result, edit.newIds),
     losses: () => lossesOf(comparison, causes).map((cause) => writer.ofLoss(cause)),
-    jsonPatch: () => changesBetween(before.spec, result, policy.limits),
+    jsonPatch: () => changesBetween(before.spec, result, policy.limits, ["/workflow/edges"]),
     editedParts: () => editedParts(isNewBundle ? {} : before.spec, result, comparison.earlierIds),
     permissions: () => ({ before: describeAsPolicy(before.requested), after: describeAsPolicy(after.requested) }),
     additions: () => additions(before, after),

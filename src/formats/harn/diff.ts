@@ -1,23 +1,12 @@
 // What differs between two bundles, for a report to show. No rule reads it.
 
-import jsonPatch from "fast-json-patch";
 import { byEnds, edgeKey, fullEdge } from "../../graph/graph.js";
 import type { Bundle } from "../../schema/bundle.js";
 import { LEVELS, rank, TIERS } from "../../schema/orders.js";
-import type { GraphDiff, JsonPatchStep } from "../../schema/reports.js";
-import { byCodePoint, difference, groupBy, keysOfBoth, matchItems, sortedUnique } from "../../util/collections.js";
-import { canonical } from "../../util/json/print.js";
-import {
-  isSpeltWithin,
-  keysInOrder,
-  memberAsWritten,
-  recordNumber,
-  sameMember,
-  stringifyAsWritten,
-  writtenAt,
-} from "../../util/json/spelling.js";
-import type { Limits } from "../../util/limits.js";
-import { isObject, type JsonObject, member, pointerStep, setMember } from "../../util/values.js";
+import type { GraphDiff } from "../../schema/reports.js";
+import { byCodePoint, difference, groupBy, keysOfBoth, sortedUnique } from "../../util/collections.js";
+import { keysInOrder, memberAsWritten, sameMember, stringifyAsWritten } from "../../util/json/spelling.js";
+import { member, setMember } from "../../util/values.js";
 import type { Additions, EditedPart } from "../format.js";
 import { orElse, type Permission, permissionsOf, spellsOut } from "../permissions.js";
 import type { BundleModel } from "./model/bundle.js";
@@ -63,63 +52,6 @@ export function graphDiff(before: BundleModel, after: BundleModel, earlierIds: E
     removed_edges: edges.removed.map(fullEdge).sort(byEnds),
     removed_capsules: capsules.filter((id) => !member(is, id)),
   };
-}
-
-// fast-json-patch compares the members that changed. It is not handed more than that, because it pairs list items by
-// position (removing the first edge would rewrite all the others) and rounds the large integers that it copies.
-
-/** Below the bundle, the workflow and its map of nodes, members are small enough to compare whole. */
-const OUTER_LEVELS = 3;
-
-function write(op: "add" | "replace", path: string, container: object, key: string | number): JsonPatchStep {
-  const { value, digits } = writtenAt(container, key);
-  const change = { op, path, value };
-  if (digits) recordNumber(change, "value", digits);
-  return change;
-}
-
-function diffLists(before: unknown[], after: unknown[], path: string, changes: JsonPatchStep[]): void {
-  let lastKept = -1;
-  const kept = new Set<number>();
-  const added: number[] = [];
-  for (const [index, match] of matchItems(before, after, (item) => canonical(item)).entries()) {
-    if (match <= lastKept) added.push(index);
-    else kept.add(match);
-    lastKept = Math.max(lastKept, match);
-  }
-  for (let index = before.length - 1; index >= 0; index--) {
-    if (!kept.has(index)) changes.push({ op: "remove", path: `${path}/${index}` });
-  }
-  for (const index of added) changes.push(write("add", `${path}/${index}`, after, index));
-}
-
-function diffObjects(before: JsonObject, after: JsonObject, path: string, level: number, changes: JsonPatchStep[]) {
-  for (const key of Object.keys(before)) {
-    if (!Object.hasOwn(after, key)) changes.push({ op: "remove", path: path + pointerStep(key) });
-  }
-  for (const key of Object.keys(after)) {
-    if (sameMember(before, after, key)) continue;
-    const was = member(before, key);
-    const is = after[key];
-    const inner = path + pointerStep(key);
-    if (was === undefined) changes.push(write("add", inner, after, key));
-    else if (isObject(was) && isObject(is) && level < OUTER_LEVELS) diffObjects(was, is, inner, level + 1, changes);
-    else if (inner === "/workflow/edges" && Array.isArray(was) && Array.isArray(is)) diffLists(was, is, inner, changes);
-    else if (isSpeltWithin(was) || isSpeltWithin(is) || typeof is === "number")
-      changes.push(write("replace", inner, after, key));
-    else {
-      for (const change of jsonPatch.compare([was], [is])) {
-        changes.push({ ...change, path: inner + change.path.slice("/0".length) } as JsonPatchStep);
-      }
-    }
-  }
-}
-
-/** An RFC 6902 patch that turns one document into the other. It has no more operations than a patch may. */
-export function changesBetween(before: JsonObject, after: JsonObject, limits: Limits): JsonPatchStep[] {
-  const changes: JsonPatchStep[] = [];
-  diffObjects(before, after, "", 1, changes);
-  return changes.length > limits.maxOperations ? [{ op: "replace", path: "", value: after }] : changes;
 }
 
 const textAt = (container: object, key: string) =>
