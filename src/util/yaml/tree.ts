@@ -106,7 +106,9 @@ export class YamlTree {
     const { line } = this.positionAt(offset);
     const hint = hintFor(this.text.slice(this.#lines.lineStarts[line - 1], this.#lines.lineStarts[line]), code);
     if (this.#faults.length >= MAX_FAULTS) throw malformed(this.#faults);
-    this.#faults.push(this.faultAt(offset, [], visible(shorten(message, 200)), hint));
+    const found = this.faultAt(offset, [], visible(shorten(message, 200)), hint);
+    // The parser reports each bracket that is left open, all at the end of the text.
+    if (found.message !== this.#faults.at(-1)?.message) this.#faults.push(found);
   }
 
   positionAt(offset: number): Position {

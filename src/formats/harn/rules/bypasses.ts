@@ -197,10 +197,12 @@ function hintForBypassOf({ node, skip }: { node: string; skip: Skip }, compariso
   return comparison.after.node(node)?.holds.isEmpty ? NO_TOOL_HINT : WIDENINGS.approval_bypass.remedy;
 }
 
-/** The added link nearest to the node is to blame. With none, an edge that was removed is. */
+/** The added link nearest to the node is to blame. With none, an edge that was removed is, or a gate's new kind. */
 export function suspectsOfSkip(node: string, gates: string[], addedLinks: Link[]): Path[] {
-  const fromGates = gates.slice(0, GATES_TO_SUSPECT).map((gate) => lostEdges("from", gate));
-  return [...addedLinks.slice(0, 1).map(pathOfLink), lostEdges("to", node), ...fromGates, ANY_LOST_EDGE];
+  const atGates = gates
+    .slice(0, GATES_TO_SUSPECT)
+    .flatMap((gate) => [lostEdges("from", gate), pathIn({ node: gate }, "kind")]);
+  return [...addedLinks.slice(0, 1).map(pathOfLink), lostEdges("to", node), ...atGates, ANY_LOST_EDGE];
 }
 
 function bypassOfNode(

@@ -190,6 +190,7 @@ export const RUNTIME_RULES: Rules<RuntimeGain> = {
     explain: ({ backend: { name, position } }) => ({
       sentence: { can: `run on ${show(name)}, which does not enforce its tool policy` },
       identity: ["backend", name],
+      suspects: [inSettings("backends", position), inSettings("allow_unenforced_tools"), inSettings("tool_access")],
       path: inSettings("backends", position),
       to: name,
     }),
