@@ -96,6 +96,11 @@ export class StoreApi {
     return contextOf(this.#service, caller, client, onReport);
   }
 
+  /** An agent asks for all the parts of a large document at once. They wait here, so as not to overflow its queue. */
+  readInTurn<T>({ name }: Caller, read: () => Promise<T>): Promise<T> {
+    return this.#service.mutex.run(`parts for ${name}`, read, { atOnce: 4 });
+  }
+
   /** What an MCP tool asks for, as JSON. */
   async answer(
     context: RequestContext,

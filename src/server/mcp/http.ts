@@ -71,11 +71,16 @@ export async function answerMcp(c: Context<Env>, { runner, store }: Service): Pr
     return JSON.parse(textOfBody(reply.body));
   }
 
+  const callInTurn = (tool: string, sealed: SealedArguments) =>
+    hasStore && sealed.storeCall?.route === "revision"
+      ? store.readInTurn(caller, () => callOne(tool, sealed))
+      : callOne(tool, sealed);
+
   // The calls of a batch go in turn, so that one message holds no more than one worker.
   let last: Promise<unknown> = Promise.resolve();
   const call: McpHost["call"] = (tool, sealed) => {
     const result = last.then(() =>
-      failures.length > 0 ? Promise.reject(failures[0]) : callOne(tool, sealed as SealedArguments),
+      failures.length > 0 ? Promise.reject(failures[0]) : callInTurn(tool, sealed as SealedArguments),
     );
     last = result.catch((error) => failures.push(error));
     return result;
