@@ -6,6 +6,7 @@ import { hashBundle } from "../../src/index.js";
 import { newKey, signingKeyOf } from "../../src/receipts/keys.js";
 import { signReceipt } from "../../src/receipts/receipt.js";
 import { fixtureText, merge, onNode, release } from "../support/cases.js";
+import { sample } from "../support/documents.js";
 import { HOSTILE } from "../support/hostile.js";
 import { CLI, cleanEnv, scratch } from "../support/processes.js";
 import {
@@ -120,15 +121,34 @@ describe("approve", () => {
     expect(await (await approved(repo, "--fail-on", "text")).status(["--fail-on", "text"])).toBe(0);
   });
 
-  test("binds another runtime's folder by its imported bundle", async () => {
+  test("binds the exact text of another runtime's file, as git stores it", async () => {
+    const { file, text, raised } = sample("salvor");
+    const config = { bundles: [{ pattern: file, from: "salvor" }] };
+    const repo = reviewed({ [file]: raised.files[file] }, config, { [file]: text });
+    const onWindows = repo
+      .do("config", "core.autocrlf", "true")
+      .write({ [file]: null })
+      .do("checkout", "--", file);
+    expect(readFileSync(repo.path(file), "utf8")).toContain("\r\n");
+    expect(await (await approved(onWindows)).status()).toBe(0);
+    const { predicate } = statementIn(repo, `${file}.receipt.json`);
+    expect(predicate).toMatchObject({ runtime: "salvor", result: hashBundle(raised) });
+
+    const inJob = repo.inJob("work");
+    expect(await inJob.status(["--base", "origin/main"])).toBe(0);
+    expect(await repo.commit({ [file]: `# Later\n${raised.files[file]}` }).status()).toBe(1);
+  });
+
+  test("binds all the files of another runtime's folder", async () => {
     const [providers, workflow] = ["providers", "workflow"].map((name) => fixtureText(`runtimes/litany/${name}.yaml`));
     const files = { "agent/providers.yaml": providers, "agent/workflow.yaml": workflow };
     const repo = await approved(
       reviewed({ "agent/workflow.yaml": null }, { bundles: [{ pattern: "agent", from: "litany" }] }, files),
     );
-    expect(await repo.commit({ "agent/providers.yaml": `# A comment\n${providers}` }).status()).toBe(0);
-    const imported = (await repo.call(["import", "litany", "agent"])).stdout;
-    expect(statementIn(repo, "agent.receipt.json").subject[0].digest.sha256).toBe(hash("sha256", imported));
+    const document = { runtime: "litany", files: { "providers.yaml": providers } };
+    expect(statementIn(repo, "agent.receipt.json").predicate.result).toBe(hashBundle(document));
+    expect(await repo.status()).toBe(0);
+    expect(await repo.commit({ "agent/providers.yaml": `# A comment\n${providers}` }).status()).toBe(1);
   });
 
   test.each([

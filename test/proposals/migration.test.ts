@@ -3,12 +3,13 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } 
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { newKey } from "../../src/receipts/keys.js";
+import { replace } from "../support/cases.js";
 import { patchgate, scratch } from "../support/processes.js";
 import { at, describeStores, refusalOf, relabel, serving, verifiedHistory, widening } from "../support/store.js";
 
 // The stores in `stored/` were written by released builds. Each but `schema-1` ran with a config, under the key whose
 // seed is all zeros, and holds two revisions of `release` and a pending widening. `schema-1-killed` was ended by
-// kill -9, so its second revision is only in its journal.
+// kill -9, so its second revision is only in its journal. `schema-3` also holds `writer`, a salvor agent.
 
 const STORED = "test/proposals/stored";
 const TOKENS = { PATCHGATE_TOKEN: "agent", PATCHGATE_REVIEWER_TOKEN: "person" };
@@ -78,6 +79,7 @@ describeStores((site, engine) => {
   test.each([
     ["schema-1-killed", "1"],
     ["schema-2", "2"],
+    ["schema-3", "3"],
   ])("%s remembers its config, its requests and its pending change", async (name, version) => {
     const location = await restored(name);
     const args = ["--store", location, "--signing-key", join(site.folder, "kept.pem")];
@@ -91,6 +93,9 @@ describeStores((site, engine) => {
     const [agent, person] = [service.as("agent"), service.as("person")];
     expect((await agent.get(at("release", "/receipt"))).text).toBe(receipt);
     const [held, applied] = await agent.list("/v1/proposals");
+    for (const route of [at("release"), `/v1/proposals/${applied.id}/report`, `/v1/proposals/${held.id}/report`]) {
+      expect((await agent.read(route)).runtime).toBe("harn");
+    }
     const repeats = [
       [withKeptId(widening), held],
       [withKeptId(relabel("Say no")), applied],
@@ -100,6 +105,20 @@ describeStores((site, engine) => {
       expect(await agent.post("/v1/proposals", body)).toMatchObject({ status: 200, json: { id } });
     expect((await person.approve(held)).status).toBe(200);
     expect(await verifiedHistory(agent, "release")).toHaveLength(3);
+  });
+
+  test("schema-3 serves another runtime's files as they were stored, and judges a change to them", async () => {
+    const key = join(site.folder, "kept.pem");
+    writeFileSync(key, KEY);
+    const args = ["--store", await restored("schema-3"), "--signing-key", key, "--config", site.save(CONFIG)];
+    const agent = (await serving(args, TOKENS)).as("agent");
+    const [{ text, predicate }] = await verifiedHistory(agent, "writer");
+    expect(predicate.runtime).toBe("salvor");
+    const patch = [replace("/files/salvor.toml", JSON.parse(text).files["salvor.toml"].replace("steps = 20", ""))];
+    expect(await agent.propose("writer", { patch })).toMatchObject({
+      status: "pending",
+      reasons: [{ kind: "budget" }],
+    });
   });
 
   test.each([

@@ -6,6 +6,7 @@ import { hashBundle, verifyReceipt } from "../../src/index.js";
 import { newKey, signingKeyOf } from "../../src/receipts/keys.js";
 import { signReceipt } from "../../src/receipts/receipt.js";
 import { problemOf, release } from "../support/cases.js";
+import { sample } from "../support/documents.js";
 import { scratch } from "../support/processes.js";
 
 const { pem, publicLine } = newKey();
@@ -75,6 +76,18 @@ test("verify takes files as people save them, and keeps a reason on one line", a
   });
   expect((await verify("--key", "key.txt", "--receipt", "cut.json")).status).toBe(1);
   expect((await verify("--key", "absent.pem")).status).toBe(2);
+});
+
+test("verify --from checks a runtime's files where they lie, to the last comment", async () => {
+  const { document, commented } = sample("litany");
+  const signed = signReceipt(JSON.stringify(document), { ...predicate, result: hashBundle(document) }, key);
+  for (const [{ files }, status] of [
+    [document, 0],
+    [commented, 1],
+  ]) {
+    const { call } = scratch({ ...files, "r.json": signed, key: publicLine });
+    expect((await call("verify --from litany --bundle . --receipt r.json --key key".split(" "))).status).toBe(status);
+  }
 });
 
 test("keygen writes a private file, prints its public half, and never overwrites", async () => {

@@ -15,6 +15,7 @@ import {
   verdict,
 } from "../support/browser.js";
 import { release } from "../support/cases.js";
+import { sample } from "../support/documents.js";
 import { startProxy } from "../support/proxy.js";
 import { at, describeStores, relabel, tightening, unique, widening } from "../support/store.js";
 
@@ -64,6 +65,37 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
         expect(await page.getByRole("alert").count()).toBe(0);
         await press(page, "Propose the replacement");
         await seen(page, "Nothing is newly possible");
+      });
+
+      test("one is added from another runtime's files, and a change to it shows the changed lines", async () => {
+        const { document, raised, withText, file } = sample("litany");
+        const asSaved = withText(`\uFEFF${document.files[file].replaceAll("\n", "\r\n")}`);
+        const id = unique("from-files");
+        const page = await visit("#/add");
+        const files = Object.entries(asSaved.files).map(([name, text]) => {
+          return { name, mimeType: "text/plain", buffer: Buffer.from(text) };
+        });
+        await page.getByLabel("Its runtime").selectOption("litany");
+        await page.setInputFiles("main input[type=file]", [...files, { ...files[0], name: "hook.sh" }]);
+        expect(await alertText(page)).toContain("hook.sh would not be read");
+        await page.setInputFiles("main input[type=file]", files);
+        await page.getByLabel("The workflow's name").fill(id);
+        await press(page, "Use this name");
+        await seen(page, "hold the workflow");
+        await press(page, "Propose the workflow");
+        await press(page, "Approve");
+        await follow(page, "See revision 1");
+        await seen(page, "providers.yaml");
+        expect(await site.agent.read(at(id, "/bundle"))).toEqual(asSaved);
+
+        await site.agent.propose(id, { bundle: document, base_revision: 1 });
+        const held = await site.agent.propose(id, { bundle: raised, base_revision: 2 });
+        await page.goto(`${site.replicas[0].url}/#/proposals/${held.id}`);
+        await seen(page, "workflow.yaml, line 11");
+        const lines = async (tag) =>
+          (await page.locator(`pre ${tag}:visible`).allInnerTexts()).map((text) => text.trim());
+        await expect.poll(() => lines("ins")).toEqual([expect.stringMatching(/max_depth: 20$/)]);
+        expect(await lines("del")).toEqual([expect.stringMatching(/max_depth: 2$/)]);
       });
 
       test("its graph is drawn, and each step says what it may do", async () => {
