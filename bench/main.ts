@@ -2,6 +2,7 @@ import { app } from "./app.js";
 import { commands } from "./commands.js";
 import { http, serveEcho } from "./http.js";
 import { largest } from "./largest.js";
+import { operations } from "./operations.js";
 import { ratios, takeTurns } from "./ratios.js";
 import { memoryOf, scaling } from "./scaling.js";
 import { soak } from "./soak.js";
@@ -10,6 +11,7 @@ import { store } from "./store.js";
 const PARTS: Record<string, () => unknown> = {
   ratios,
   scaling,
+  operations,
   commands,
   http,
   store,

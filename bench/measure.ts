@@ -1,5 +1,4 @@
-import { DEFAULT_SETTINGS } from "../src/formats/settings.js";
-import type { LabelLists } from "../src/schema/config.js";
+import { DEFAULT_SETTINGS, type Settings } from "../src/formats/settings.js";
 import type { View } from "../src/schema/orders.js";
 import { answerTo } from "../src/server/operations.js";
 
@@ -41,8 +40,8 @@ export async function timed(work: () => Promise<unknown>): Promise<number> {
 }
 
 /** The whole path of a request, from its bytes to the text of its answer. */
-export function respond(body: Uint8Array, view: View, labels?: LabelLists): string {
-  const settings = { ...DEFAULT_SETTINGS, view, ...(labels && { labels }) };
+export function respond(body: Uint8Array, view: View, more: Partial<Settings> = {}): string {
+  const settings = { ...DEFAULT_SETTINGS, view, ...more };
   const { parts, refusal } = answerTo({ operation: "validatePatch", body, settings, format: "json" });
   if (refusal) throw new Error(refusal.detail);
   return flat([...parts].join(""));

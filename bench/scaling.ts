@@ -8,7 +8,7 @@ const SIZES = [1000, 10_000];
 
 function responderTo({ labels, ...request }: Sample): (view: View) => string {
   const body = Buffer.from(JSON.stringify(request));
-  return (view) => respond(body, view, labels);
+  return (view) => respond(body, view, labels && { labels });
 }
 
 /** Run in a process of its own: how far one request raises the peak of resident memory, in MiB. */
