@@ -105,8 +105,12 @@ export class JsonDraft<Doc = unknown> {
     credits.members[key] = { author: this.author };
   }
 
-  /** `others` are credits that the draft's containers do not hold. */
-  authors(others: readonly [Path, Credit][] = []): Authors {
+  /** Ask once the last write is made. */
+  authors(): Authors {
+    return new Authors(() => this.allCredits());
+  }
+
+  protected allCredits(): [Path, Credit][] {
     const found: [Path, Credit][] = [];
     const visit = (container: unknown, pathTo: (key: string) => Path) => {
       const { members = {}, removed = [] } = this.#credits.get(container) ?? {};
@@ -117,7 +121,7 @@ export class JsonDraft<Doc = unknown> {
       }
     };
     visit(this.#holder, () => []);
-    return new Authors([...found, ...others]);
+    return found;
   }
 }
 
@@ -130,33 +134,38 @@ interface Below {
   byValue: Map<string, number>;
 }
 
-/** Which operation wrote each place of a result. */
+/** Which operation wrote each place of a result. It is worked out when first asked, as most patches have no finding. */
 export class Authors {
-  static readonly NONE = new Authors([]);
+  static readonly NONE = new Authors(() => []);
 
-  /** The operations of which something is left. */
-  readonly all: ReadonlySet<number>;
-  readonly #byPointer: ReadonlyMap<string, number>;
+  readonly #all: () => ReadonlySet<number>;
+  readonly #byPointer: () => ReadonlyMap<string, number>;
   readonly #below: () => ReadonlyMap<string, Below>;
 
-  constructor(credits: readonly [Path, Credit][]) {
-    this.#byPointer = new Map(credits.map(([path, { author }]) => [pointerTo(path), author]));
-    this.all = new Set(this.#byPointer.values());
-    this.#below = lazy(() => indexBelow(credits));
+  constructor(findCredits: () => readonly [Path, Credit][]) {
+    const credits = lazy(findCredits);
+    this.#byPointer = lazy(() => new Map(credits().map(([path, { author }]) => [pointerTo(path), author])));
+    this.#all = lazy(() => new Set(this.#byPointer().values()));
+    this.#below = lazy(() => indexBelow(credits()));
+  }
+
+  /** The operations of which something is left. */
+  get all(): ReadonlySet<number> {
+    return this.#all();
   }
 
   /** The operation that wrote this very place. */
   at(path: Path): number | undefined {
-    return this.#byPointer.get(pointerTo(path));
+    return this.#byPointer().get(pointerTo(path));
   }
 
   /** The operation that wrote a place, or the nearest place above it. */
   of(path: Path): number | undefined {
     let pointer = "";
-    let author = this.#byPointer.get(pointer);
+    let author = this.#byPointer().get(pointer);
     for (const key of path) {
       pointer += pointerStep(key);
-      author = this.#byPointer.get(pointer) ?? author;
+      author = this.#byPointer().get(pointer) ?? author;
     }
     return author;
   }

@@ -46,10 +46,11 @@ export function apply(before: BundleModel, patch: PatchOrList, limits: Limits): 
   const errors = applyAll(patch, draft, applierFor(draft, before, asPatch(patch).schema_version, limits), limits);
   if (errors.length > 0) return asItIs(before, errors);
 
-  const { authors, newIds } = draft.finish();
-  const faults = operationsOf(patch).some(isJsonPatch) ? faultsOfResult(draft.current, "harn", limits) : [];
+  const { result, newIds } = draft.finish();
+  const authors = draft.authors();
+  const faults = operationsOf(patch).some(isJsonPatch) ? faultsOfResult(result, "harn", limits) : [];
   if (faults.length > 0) return { ...asItIs(before), faults, authors };
-  const applied = { after: before.revised(draft.current), errors, faults, authors, writes: draft.writes, newIds };
+  const applied = { after: before.revised(result), errors, faults, authors, writes: draft.writes, newIds };
   const stranded = strandingErrors(before, applied, patch);
   return stranded.length > 0 ? asItIs(before, stranded) : applied;
 }

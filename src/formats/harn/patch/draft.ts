@@ -3,7 +3,7 @@
 
 import type { Bundle, Capsule, Edge, Node, Trigger } from "../../../schema/bundle.js";
 import { addTo, groupBy, remember } from "../../../util/collections.js";
-import { type Authors, type Credit, JsonDraft, type Write } from "../../../util/json/draft.js";
+import { type Credit, JsonDraft, type Write } from "../../../util/json/draft.js";
 import { keysInOrder, recordKeyOrder, sameMember, type Written, writtenAt } from "../../../util/json/spelling.js";
 import { COST, spend } from "../../../util/limits.js";
 import { isObject, listOr, member, type Path, valueAt } from "../../../util/values.js";
@@ -222,29 +222,32 @@ export class Draft extends JsonDraft<Bundle> {
   }
 
   /** `newIds` has the last id of each renamed node, by its first. */
-  finish(): { authors: Authors; newIds: ReadonlyMap<string, string> } {
+  finish(): { result: Bundle; newIds: ReadonlyMap<string, string> } {
     this.writeEdges();
-    const credits = [...this.#otherCredits];
+    const newIds = new Map<string, string>();
+    for (const [id, first] of this.#firstIds) if (first !== null) newIds.set(first, id);
+    return { result: newIds.size > 0 ? this.#withRenamedInPlace(newIds) : this.current, newIds };
+  }
+
+  protected override allCredits(): [Path, Credit][] {
+    const credits = [...super.allCredits(), ...this.#otherCredits];
     for (const [id, removers] of this.#edgeRemovers) {
       for (const [end, author] of Object.entries(removers)) credits.push([lostEdges(end as End, id), { author }]);
     }
     for (const [index, { author }] of this.#edges?.slots.entries() ?? []) {
       if (author !== undefined) credits.push([[...EDGES, index], { author }]);
     }
-    const authors = this.authors(credits);
-    const newIds = new Map<string, string>();
-    for (const [id, first] of this.#firstIds) if (first !== null) newIds.set(first, id);
-    if (newIds.size > 0) this.#putRenamedInPlace(newIds);
-    return { authors, newIds };
+    return credits;
   }
 
-  #putRenamedInPlace(newIds: ReadonlyMap<string, string>): void {
-    const nodes = this.writable(NODES);
+  #withRenamedInPlace(newIds: ReadonlyMap<string, string>): Bundle {
+    const { workflow = {} } = this.current;
+    const { nodes = {} } = workflow;
     const inPlace = keysInOrder(this.#original.workflow?.nodes ?? {}).map((id) => newIds.get(id) ?? id);
     const ids = [...new Set([...inPlace, ...Object.keys(nodes)])].filter((id) => Object.hasOwn(nodes, id));
-    const ordered = Object.fromEntries(ids.map((id) => [id, nodes[id]]));
+    const ordered = Object.fromEntries(ids.map((id) => [id, nodes[id] as Node]));
     if (Object.keys(ordered).some((id, index) => id !== ids[index])) recordKeyOrder(ordered, ids);
-    this.writable(["workflow"]).nodes = ordered;
+    return { ...this.current, workflow: { ...workflow, nodes: ordered } };
   }
 }
 
