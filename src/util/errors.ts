@@ -68,6 +68,13 @@ export function fault(path: Path, message: string, hint: string): Fault {
   return { pointer, op_index: operation ? Number(operation[1]) : null, message, hint };
 }
 
+/** A parser's own words miss the usual causes of a broken line, which come of pasting from a chat or a web page. */
+export function hintForPasted(line: string, syntax: string): string | undefined {
+  if (line.startsWith("```")) return `Keep only the ${syntax} between the two \`\`\` lines.`;
+  if (line.includes("\u00a0")) return "The line has a no-break space (U+00A0). Use an ordinary one.";
+  return /\r(?!\n|$)/.test(line) ? "A carriage return alone ends no line. Save it with LF or CRLF." : undefined;
+}
+
 export function malformed(errors: Fault[]): PatchgateError {
   const others = errors.length > 1 ? ` See errors for ${plural(errors.length - 1, "more fault")}.` : "";
   return problem("malformed", `${errors[0]?.message}${others}`, { errors });

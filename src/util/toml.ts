@@ -1,6 +1,6 @@
 import { parse, TomlError } from "smol-toml";
 import { type AST, getStaticTOMLValue, ParseError, parseTOML } from "toml-eslint-parser";
-import { fault, malformed } from "./errors.js";
+import { fault, hintForPasted, malformed } from "./errors.js";
 import { recordNumber } from "./json/spelling.js";
 import { checkLimit, type Limits, pastLimit } from "./limits.js";
 import { shorten, visible } from "./text.js";
@@ -37,7 +37,8 @@ export function parseToml(text: string, limits: Limits): unknown {
     if (message.startsWith(TOO_DEEP)) throw pastLimit("maxDepth", limits);
     const cause = visible(shorten(message.split("\n")[0]?.replace("Invalid TOML document: ", "") ?? "", 200));
     const told = `Not valid TOML at line ${line}, column ${column}: ${cause}.`;
-    throw malformed([{ ...fault([], told, "Fix the TOML there."), line, column }]);
+    const hint = hintForPasted(text.split("\n", line).at(-1) ?? "", "TOML") ?? "Fix the TOML there.";
+    throw malformed([{ ...fault([], told, hint), line, column }]);
   }
 }
 

@@ -44,3 +44,13 @@ test("an integer too large for any number is refused", () => {
   const files = { "agent.toml": `model = "m"\nseed = ${"9".repeat(400)}` };
   expect(problemOf(() => importBundle({ runtime: "salvor", files })).detail).toContain("too large");
 });
+
+test.each([
+  ['```toml\nmodel = "m"\n```', "between the two ``` lines"],
+  ['name = "a"\r\nmodel\u00a0= "m"', "no-break space"],
+  ['name = "a"\rmodel = "m"\r', "LF or CRLF"],
+  ['name = "a"\r\nmodel = \r\n', "Fix the TOML"],
+])("the cause of a fault in %j is named", (text, hint) => {
+  const { errors } = problemOf(() => importBundle({ runtime: "salvor", files: { "agent.toml": text } }));
+  expect(errors).toMatchObject([{ hint: expect.stringContaining(hint) }]);
+});

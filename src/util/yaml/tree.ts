@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type * as YAML from "yaml";
 import { lazy } from "../collections.js";
-import { type Fault, fault, malformed } from "../errors.js";
+import { type Fault, fault, hintForPasted, malformed } from "../errors.js";
 import type { Position } from "../json/parse.js";
 import { checkLimit, type Limits, MAX_FAULTS } from "../limits.js";
 import { shorten, visible } from "../text.js";
@@ -42,12 +42,9 @@ type ErrorPlace = number | [number, ...number[]] | { offset: number };
 const offsetOf = (place: ErrorPlace) =>
   typeof place === "number" ? place : "offset" in place ? place.offset : place[0];
 
-/** The parser's own words miss the usual causes, which come of pasting from a chat or a web page. */
 function hintFor(line: string, code?: string): string {
   if (code === "TAB_AS_INDENT") return "Indent with spaces.";
-  if (line.startsWith("```")) return "Keep only the YAML between the two ``` lines.";
-  if (line.includes("\u00a0")) return "The line has a no-break space (U+00A0). Use an ordinary one.";
-  return "Fix the YAML there. A file holds one document, with no custom tags.";
+  return hintForPasted(line, "YAML") ?? "Fix the YAML there. A file holds one document, with no custom tags.";
 }
 
 /**
