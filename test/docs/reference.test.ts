@@ -111,8 +111,13 @@ describe("the page on judging, on the blog", () => {
   });
 });
 
-test("the patch on its page passes on the blog", () => {
-  expectAccepted(validatePatch({ bundle: blog, patch: blocks("docs/patches.md", "json")[0] }));
+test.each(blocks("docs/patches.md", "json"))("each patch on its page passes on the blog (%#)", (patch) => {
+  expectAccepted(validatePatch({ bundle: blog, patch }));
+});
+
+test("the patch on the page of runtimes passes on its document", () => {
+  const [bundle, patch] = blocks("docs/reference/runtimes.md", "json");
+  expectAccepted(validatePatch({ bundle, patch }));
 });
 
 test("the page on security has all that is not judged", () => {
