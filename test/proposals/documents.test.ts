@@ -122,6 +122,15 @@ describeStores((site) => {
       expect((await site.agent.post(route, relabel("Say no"))).status).toBe(404);
     });
 
+    test("reads a patch that an MCP client sent as text", async () => {
+      const workflow = await site.workflow();
+      const { patch } = relabel("Say no");
+      for (const sent of [JSON.stringify(patch), { ...patch, operations: JSON.stringify(patch.operations) }]) {
+        const { structuredContent } = await site.agent.tool("workflow_patch_validate", { workflow, patch: sent });
+        expect(structuredContent.would_be).toBe("applied");
+      }
+    });
+
     test("says that a widening would be held, over HTTP and MCP", async () => {
       const id = await site.workflow();
       const { content, structuredContent } = await site.agent.tool("workflow_patch_validate", {

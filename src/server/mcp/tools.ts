@@ -4,8 +4,6 @@ import { reviewPatch } from "../../report/review.js";
 import type { Proposal, WorkflowList } from "../../schema/proposals.js";
 import type { InputFormat } from "../../schema/read.js";
 import type { VerdictReport } from "../../schema/reports.js";
-import type { PatchRequest } from "../../schema/requests.js";
-import { decode } from "../../util/decode.js";
 import { fault, malformed } from "../../util/errors.js";
 import { parseStored } from "../../util/json/parse.js";
 import { stringifyAsWritten } from "../../util/json/spelling.js";
@@ -73,7 +71,7 @@ const validatePatch: McpTool["answer"] = (request, nodeIds, context) => {
   const { standing, settings } = context;
   const { outline, content, ...rest } = reportOnPatch(request, nodeIds, context);
   if (!standing) return { outline, content, ...rest };
-  const { patch } = parseStored<PatchRequest>(decode(request));
+  const { patch } = readRequest("PatchRequest", request, settings);
   const tried = dryRun({ patch }, standing, { ...settings, view: "brief" });
   return { outline: outlines.dryRunOutline(tried, outline), content: { ...content, ...tried.fields }, ...rest };
 };
