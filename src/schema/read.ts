@@ -167,7 +167,11 @@ export function misplacedIn(input: unknown, slots: readonly DocumentSlot[]): Fau
   const unwrapped = sentAlone(input, slots);
   if (unwrapped) return [unwrapped];
   return slots.flatMap(([path, wanted]) => {
-    const kind = documentKindOf(valueAt(input, path));
+    const value = valueAt(input, path);
+    if (wanted === "patch" && isObject(value) && "op" in value && !("operations" in value)) {
+      return fault(path, "This is one operation, where a patch belongs.", "Put it in a list: [{…}].");
+    }
+    const kind = documentKindOf(value);
     return kind && kind !== wanted ? fault(path, `This is a ${kind}, where a ${wanted} belongs.`, HINTS[wanted]) : [];
   });
 }

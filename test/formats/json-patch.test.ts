@@ -98,14 +98,18 @@ describe("each operation", () => {
     expect([status, errors.map((each) => each.pointer)]).toEqual([400, [pointer]]);
   });
 
-  test("a slip in a key gets the right one, and a missing key the right operation", () => {
+  test("a pointer that leads nowhere gets a hint for its slip", () => {
     const { apply_errors } = judge([
       replace("/workflow/nodes/plan/promt", ""),
       replace("/workflow/nodes/edit/prompt", ""),
+      replace("/workflow/steps/plan", {}),
+      add("/workflow/nodes/plan/prompt/-", ""),
     ]);
     expect(apply_errors.map(({ hint }) => hint)).toEqual([
       expect.stringContaining("prompt"),
       "Use add to set a key that is not there yet.",
+      "The keys there are id, entry, nodes and edges.",
+      "It is read and set whole, so end the pointer at /workflow/nodes/plan/prompt.",
     ]);
   });
 });

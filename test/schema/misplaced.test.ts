@@ -27,6 +27,12 @@ test("a patch is not taken for either side of a comparison, nor for a ceiling", 
   );
 });
 
+test("one operation alone is told to go in a list", () => {
+  expect(faultsOf(() => validatePatch({ bundle: release, patch: patch.operations[0] }))).toEqual([
+    ["/patch", "This is one operation, where a patch belongs."],
+  ]);
+});
+
 test("a bundle may keep a key called operations, and one with no workflow is still only invalid", () => {
   expectAccepted(validatePatch({ bundle: { ...release, operations: [] }, patch }));
   expect(validateBundle({ bundle: { schema_version: 1 } }).valid).toBe(false);

@@ -3,7 +3,7 @@
 
 import { lazy, remember } from "../collections.js";
 import { COST, checkLimit, type Limits, spend } from "../limits.js";
-import { didYouMean, showAsSpelt } from "../text.js";
+import { didYouMean, showAll, showAsSpelt } from "../text.js";
 import { isContainer, isObject, member, type Path, pathOf, pointerStep, pointerTo, valueAt } from "../values.js";
 import type { JsonDraft, Write } from "./draft.js";
 import { parseStored } from "./parse.js";
@@ -186,7 +186,8 @@ function follow(document: unknown, pointer: string, { field, op, suggests }: Pur
     const isLast = path.length === keys.length - 1;
     const mayBeNew = isLast && op === "add";
     if (!isContainer(value)) {
-      return failure("unknown_path", `Nothing is inside ${placeOf(path)}: it is no object or list.`, "Name it whole.");
+      const hint = `It is read and set whole, so end the pointer at ${placeOf(path)}.`;
+      return failure("unknown_path", `Nothing is inside ${placeOf(path)}: it is no object or list.`, hint);
     }
     const key = Array.isArray(value) ? indexIn(value, written) : written;
     if (Array.isArray(value) && !(Number(key) < value.length + Number(mayBeNew))) {
@@ -195,17 +196,19 @@ function follow(document: unknown, pointer: string, { field, op, suggests }: Pur
     }
     path.push(key);
     if (!mayBeNew && !Object.hasOwn(value, key)) {
-      const nearMiss = suggests() ? didYouMean(written, Object.keys(value)) : undefined;
-      return failure("unknown_path", `There is no ${placeOf(path)}.`, nearMiss ?? hintForMissing(op, isLast));
+      const known = suggests() ? Object.keys(value) : [];
+      const hint = didYouMean(written, known) ?? hintForMissing(op, isLast, known);
+      return failure("unknown_path", `There is no ${placeOf(path)}.`, hint);
     }
     value = member(value, key);
   }
   return path;
 }
 
-function hintForMissing(op: Op, isLast: boolean): string {
-  if (op !== "add" && op !== "replace") return "Name a place that exists.";
-  return isLast ? "Use add to set a key that is not there yet." : "Add it, as an object with your value inside.";
+function hintForMissing(op: Op, isLast: boolean, known: string[]): string {
+  if (op === "replace" && isLast) return "Use add to set a key that is not there yet.";
+  const choices = known.length > 0 ? `The keys there are ${showAll(known, 12)}.` : "Name a place that exists.";
+  return op === "add" ? `${choices} A new one must be added first, as an object.` : choices;
 }
 
 const placeOf = (path: Path) => (path.length === 0 ? "the document" : showAsSpelt(pointerTo(path)));
