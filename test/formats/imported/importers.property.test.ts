@@ -1,8 +1,9 @@
 import * as toml from "smol-toml";
 import { expect, test } from "vitest";
 import * as yaml from "yaml";
-import { compareBundles, importBundle, PatchgateError } from "../../../src/index.js";
+import { compareBundles, PatchgateError } from "../../../src/index.js";
 import { fixtureText } from "../../support/cases.js";
+import { SCALE, scaled } from "../../support/property.js";
 
 const lower = (from, to) => typeof to === "number" && to <= from;
 const removed = (_from, to) => to === undefined;
@@ -131,7 +132,7 @@ test.each(Object.entries(RUNTIMES))(
   "%s: no change to one setting passes silently, unless it is listed",
   (runtime, { files, quiet }) => {
     const texts = Object.fromEntries(Object.keys(files).map((name) => [name, fixtureText(`runtimes/${name}`)]));
-    const before = importBundle({ runtime, files: texts }).bundle;
+    const before = { runtime, files: texts };
     const changes = Object.entries(files).flatMap(([name, syntax]) => {
       const config = syntax.parse(texts[name]);
       return settingsOf(config).flatMap(({ path, from }) =>
@@ -142,13 +143,10 @@ test.each(Object.entries(RUNTIMES))(
     });
     let rejected = 0;
     let silent = 0;
-    for (const { name, path, from, to, text } of changes) {
+    for (const { name, path, from, to, text } of changes.filter((_change, index) => SCALE >= 1 || index % 7 === 0)) {
       let report: ReturnType<typeof compareBundles>;
       try {
-        report = compareBundles(
-          { before, after: importBundle({ runtime, files: { ...texts, [name]: text() } }).bundle },
-          { view: "brief" },
-        );
+        report = compareBundles({ before, after: { runtime, files: { ...texts, [name]: text() } } }, { view: "brief" });
       } catch (error) {
         if (error instanceof PatchgateError && error.problem.status === 400) continue;
         throw error;
@@ -160,6 +158,6 @@ test.each(Object.entries(RUNTIMES))(
         new RegExp(`^${pattern.replace(".**", "(\\..+)?").replaceAll(".*", "\\.[^.]+")}$`).test(path.join("."));
       expect(Object.entries(quiet).some(([pattern, mayPass]) => isAbout(pattern) && mayPass(from, to))).toBe(true);
     }
-    expect(Math.min(rejected, silent)).toBeGreaterThan(5);
+    expect(Math.min(rejected, silent)).toBeGreaterThan(scaled(5));
   },
 );
