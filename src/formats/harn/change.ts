@@ -41,24 +41,26 @@ export function patchedBy(patch: PatchOrList, before: BundleModel, policy: Polic
   // Harn drops the signature of a bundle that its operations change. JSON Patch does only what it says.
   const breaksSignature = after.spec.signature && !operations.every(isJsonPatch) && !sameJson(before.spec, after.spec);
   const result = breaksSignature ? { ...after.spec, signature: null } : after.spec;
-  const change = changeOf(before, { ...application, result, operations }, policy, {});
+  const change = changeOf(before, { application, result, operations }, policy, {});
   return faults.length > 0 ? withUnreadResult(change, faults, authors) : change;
 }
 
 export const editedTo = (result: Bundle, before: BundleModel, policy: Policy, history: FileHistory): BundleChange =>
-  changeOf(before, { ...asItIs(before.revised(result)), result }, policy, history);
+  changeOf(before, { application: asItIs(before.revised(result)), result }, policy, history);
 
-interface Edit extends Application {
+interface Edit {
+  application: Application;
   /** The later bundle, without a signature that no longer holds. */
   result: Bundle;
   operations?: Operation[];
 }
 
 function changeOf(before: BundleModel, edit: Edit, policy: Policy, history: FileHistory): BundleChange {
-  const { after, result, errors, authors } = edit;
+  const { application, result, operations } = edit;
+  const { after, errors, authors, writes, newIds } = application;
   const { isDeleted, isNewBundle } = history;
   const comparison = new Comparison(before, after, { ...history, parent: policy.ceiling, labels: policy.labels });
-  const writer = new FactWriter(comparison, authors, edit.operations);
+  const writer = new FactWriter(comparison, authors, operations);
   const validation = validate(after, { unknownSteps: comparison.unknownSteps, wantsWarnings: policy.wantsWarnings });
   for (const error of validation.errors) writer.blame(error);
   const diff = lazy(() => graphDiff(before, after, comparison.earlierIds));
@@ -82,10 +84,10 @@ function changeOf(before: BundleModel, edit: Edit, policy: Policy, history: File
     hasResult: errors.length === 0,
     comparison,
     authors,
-    writes: edit.writes,
+    writes,
     hasEffect,
     diff,
-    newKeyOf: keysOfRenamedNodes(result, edit.newIds),
+    newKeyOf: keysOfRenamedNodes(result, newIds),
     losses: () => lossesOf(comparison, causes).map((cause) => writer.ofLoss(cause)),
     jsonPatch: () => changesBetween(before.spec, result, policy.limits, ["/workflow/edges"]),
     editedParts: () => editedParts(isNewBundle ? {} : before.spec, result, comparison.earlierIds),
