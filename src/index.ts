@@ -21,7 +21,7 @@ import type {
   ValidationReport,
   VerdictReport,
 } from "./schema/reports.js";
-import type { BundleRequest, CeilingRequest, CompareRequest, DecideRequest, PatchRequest } from "./schema/requests.js";
+import type * as requests from "./schema/requests.js";
 import { problem } from "./util/errors.js";
 import { copyJson } from "./util/json/parse.js";
 import { hashOf } from "./util/json/print.js";
@@ -45,17 +45,19 @@ export type {
   ValidationReport,
   VerdictReport,
 } from "./schema/reports.js";
-export type {
-  BundleRequest,
-  Call,
-  CeilingRequest,
-  CompareRequest,
-  DecideRequest,
-  PatchRequest,
-} from "./schema/requests.js";
+export type { Call } from "./schema/requests.js";
 export { type AppOptions, createApp } from "./server/create-app.js";
 export { PatchgateError, type Problem } from "./util/errors.js";
 export type { Limits } from "./util/limits.js";
+
+/** A request about one sort of document: `PatchRequest<RuntimeFiles>`, or by default a Harn bundle. */
+type About<Request, Doc> = { [Key in keyof Request]: Key extends "bundle" | "before" | "after" ? Doc : Request[Key] };
+
+export type PatchRequest<Doc extends WorkflowDocument = Bundle> = About<requests.PatchRequest, Doc>;
+export type CompareRequest<Doc extends WorkflowDocument = Bundle> = About<requests.CompareRequest, Doc>;
+export type BundleRequest<Doc extends WorkflowDocument = Bundle> = About<requests.BundleRequest, Doc>;
+export type CeilingRequest<Doc extends WorkflowDocument = Bundle> = About<requests.CeilingRequest, Doc>;
+export type DecideRequest = About<requests.DecideRequest, Bundle>;
 
 function run<F extends InputFormat, T>(
   format: F,
@@ -75,9 +77,9 @@ function run<F extends InputFormat, T>(
  * const report = validatePatch({ bundle, patch: { schema_version: 1, id: "shortcut", operations } });
  * report.capability_delta.widening[0].kind; // "approval_bypass"
  */
-export function validatePatch(request: PatchRequest, options?: Options): Report;
-export function validatePatch(request: PatchRequest, options?: VerdictOptions): VerdictReport;
-export function validatePatch(request: PatchRequest, options?: VerdictOptions): VerdictReport {
+export function validatePatch(request: PatchRequest<WorkflowDocument>, options?: Options): Report;
+export function validatePatch(request: PatchRequest<WorkflowDocument>, options?: VerdictOptions): VerdictReport;
+export function validatePatch(request: PatchRequest<WorkflowDocument>, options?: VerdictOptions): VerdictReport {
   return run("PatchRequest", request, options, reviews.reviewPatchInView).report;
 }
 
@@ -92,15 +94,18 @@ type SameKind<Doc> = [Doc] extends [Bundle] ? Bundle : [Doc] extends [RuntimeFil
  * const applied = applyPatch({ bundle, patch });
  * applied.bundle.workflow.nodes.draft.prompt; // "Keep it short."
  */
-export function applyPatch<Doc extends WorkflowDocument>(
-  request: PatchRequest & { bundle: Doc },
+export function applyPatch<Doc extends WorkflowDocument = Bundle>(
+  request: PatchRequest<Doc>,
   options?: Options,
 ): Applied<Report, SameKind<Doc>>;
-export function applyPatch<Doc extends WorkflowDocument>(
-  request: PatchRequest & { bundle: Doc },
+export function applyPatch<Doc extends WorkflowDocument = Bundle>(
+  request: PatchRequest<Doc>,
   options?: VerdictOptions,
 ): Applied<VerdictReport, SameKind<Doc>>;
-export function applyPatch(request: PatchRequest, options?: VerdictOptions): Applied<VerdictReport, WorkflowDocument> {
+export function applyPatch(
+  request: PatchRequest<WorkflowDocument>,
+  options?: VerdictOptions,
+): Applied<VerdictReport, WorkflowDocument> {
   const { report, result } = reviews.accepted(run("PatchRequest", request, options, reviews.reviewPatchInView));
   return { report, bundle: result };
 }
@@ -112,9 +117,9 @@ export function applyPatch(request: PatchRequest, options?: VerdictOptions): App
  * const after = { ...bundle, policy: { ...bundle.policy, autonomy_tier: "act_auto" } };
  * compareBundles({ before: bundle, after }).verdict; // "widened"
  */
-export function compareBundles(request: CompareRequest, options?: Options): Report;
-export function compareBundles(request: CompareRequest, options?: VerdictOptions): VerdictReport;
-export function compareBundles(request: CompareRequest, options?: VerdictOptions): VerdictReport {
+export function compareBundles(request: CompareRequest<WorkflowDocument>, options?: Options): Report;
+export function compareBundles(request: CompareRequest<WorkflowDocument>, options?: VerdictOptions): VerdictReport;
+export function compareBundles(request: CompareRequest<WorkflowDocument>, options?: VerdictOptions): VerdictReport {
   return run("CompareRequest", request, options, reviews.reviewEditInView).report;
 }
 
@@ -124,7 +129,7 @@ export function compareBundles(request: CompareRequest, options?: VerdictOptions
  * @example
  * validateBundle({ bundle: { ...bundle, version: "" } }).errors[0].message; // "version is blank."
  */
-export function validateBundle(request: BundleRequest, options?: Options): ValidationReport {
+export function validateBundle(request: BundleRequest<WorkflowDocument>, options?: Options): ValidationReport {
   return run("BundleRequest", request, options, reviews.validationOf).answer;
 }
 
@@ -134,7 +139,7 @@ export function validateBundle(request: BundleRequest, options?: Options): Valid
  * @example
  * previewBundle({ bundle }).nodes.map(({ id }) => id); // ["draft", "publish", "review"]
  */
-export function previewBundle(request: BundleRequest, options?: Options): Preview {
+export function previewBundle(request: BundleRequest<WorkflowDocument>, options?: Options): Preview {
   return run("BundleRequest", request, options, reviews.previewOf).answer;
 }
 
@@ -145,7 +150,7 @@ export function previewBundle(request: BundleRequest, options?: Options): Previe
  * const { violations } = bundleCeiling({ bundle, parent_ceiling: { tools: ["read_file"] } });
  * violations.map(({ to }) => to); // ["publish_post"]
  */
-export function bundleCeiling(request: CeilingRequest, options?: Options): CeilingReport {
+export function bundleCeiling(request: CeilingRequest<WorkflowDocument>, options?: Options): CeilingReport {
   return run("CeilingRequest", request, options, reviews.ceilingReportOf).answer;
 }
 

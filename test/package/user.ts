@@ -4,6 +4,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import {
+  applyPatch,
   type Bundle,
   createApp,
   type Options,
@@ -36,6 +37,17 @@ assert.equal((await createApp(labels).request("/v1/patches/validate", { method: 
 // An editor offers the tiers, and any string still compiles.
 const withTier = (autonomy_tier: string): Bundle => ({ ...request.bundle, policy: { autonomy_tier } });
 assert.equal(validateBundle({ bundle: withTier("auto") }).errors[0]?.code, "unknown_value");
+
+// A patched document has the type of the one that was sent.
+const rename: PatchRequest = { bundle: request.bundle, patch: [{ op: "add", path: "/name", value: "Other" }] };
+assert.equal(applyPatch(rename).bundle.name, "Other");
+assert.equal(applyPatch(JSON.parse(JSON.stringify(rename))).bundle.name, "Other");
+const agent = { runtime: "salvor", files: { "agent.toml": 'model = "small"' } };
+const edited = applyPatch({
+  bundle: agent,
+  patch: [{ op: "replace", path: "/files/agent.toml", value: 'model = "m"' }],
+});
+assert.equal(edited.bundle.files["agent.toml"], 'model = "m"');
 
 const judge = (patch: string) =>
   spawnSync(COMMAND, ["patch", "validate", "--bundle", "fixtures/release.bundle.json", "--patch", patch]).status;
