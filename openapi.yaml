@@ -2115,91 +2115,10 @@ components:
         - patch
       additionalProperties: false
     WorkflowDocument:
-      type: object
+      anyOf:
+        - $ref: "#/components/schemas/Bundle"
+        - $ref: "#/components/schemas/RuntimeFiles"
       description: A Harn bundle, or another runtime's files.
-      properties:
-        $schema:
-          type: string
-        id:
-          type: string
-        name:
-          type:
-            - string
-            - "null"
-        version:
-          type: string
-        triggers:
-          type: array
-          items:
-            $ref: "#/components/schemas/Trigger"
-        workflow:
-          $ref: "#/components/schemas/Workflow"
-        prompt_capsules:
-          type: object
-          additionalProperties:
-            $ref: "#/components/schemas/Capsule"
-        policy:
-          $ref: "#/components/schemas/Policy"
-        connectors:
-          type: array
-          items:
-            $ref: "#/components/schemas/Connector"
-        environment:
-          $ref: "#/components/schemas/Environment"
-        receipts:
-          $ref: "#/components/schemas/Receipts"
-        metadata:
-          type: object
-          additionalProperties: {}
-        entrypoint:
-          type: string
-        transitive_modules:
-          type: array
-          items:
-            $ref: "#/components/schemas/Module"
-        stdlib_version:
-          type:
-            - string
-            - "null"
-        harn_version:
-          type:
-            - string
-            - "null"
-        provider_catalog_hash:
-          type: string
-        tool_manifest:
-          type: array
-          items:
-            $ref: "#/components/schemas/ToolEntry"
-        sbom:
-          $ref: "#/components/schemas/Sbom"
-        signature:
-          anyOf:
-            - $ref: "#/components/schemas/Signature"
-            - type: "null"
-        parent_trust_record_id:
-          type:
-            - string
-            - "null"
-        execution_artifact:
-          anyOf:
-            - $ref: "#/components/schemas/ExecutionArtifact"
-            - type: "null"
-        schema_version:
-          type: integer
-          minimum: 0
-        runtime:
-          type: string
-          enum:
-            - smooth-operator
-            - salvor
-            - okbot
-            - litany
-        files:
-          type: object
-          additionalProperties:
-            type: string
-          description: The exact text of each file, by its name.
     Bundle:
       type: object
       properties:
@@ -3205,6 +3124,97 @@ components:
         fallback:
           type: string
         link_report: {}
+    RuntimeFiles:
+      type: object
+      properties:
+        runtime:
+          type: string
+          enum:
+            - smooth-operator
+            - salvor
+            - okbot
+            - litany
+        files:
+          type: object
+          additionalProperties:
+            type: string
+          description: The exact text of each file, by its name.
+        $schema:
+          type: string
+        id:
+          type: string
+        name:
+          type:
+            - string
+            - "null"
+        version:
+          type: string
+        triggers:
+          type: array
+          items:
+            $ref: "#/components/schemas/Trigger"
+        workflow:
+          $ref: "#/components/schemas/Workflow"
+        prompt_capsules:
+          type: object
+          additionalProperties:
+            $ref: "#/components/schemas/Capsule"
+        policy:
+          $ref: "#/components/schemas/Policy"
+        connectors:
+          type: array
+          items:
+            $ref: "#/components/schemas/Connector"
+        environment:
+          $ref: "#/components/schemas/Environment"
+        receipts:
+          $ref: "#/components/schemas/Receipts"
+        metadata:
+          type: object
+          additionalProperties: {}
+        entrypoint:
+          type: string
+        transitive_modules:
+          type: array
+          items:
+            $ref: "#/components/schemas/Module"
+        stdlib_version:
+          type:
+            - string
+            - "null"
+        harn_version:
+          type:
+            - string
+            - "null"
+        provider_catalog_hash:
+          type: string
+        tool_manifest:
+          type: array
+          items:
+            $ref: "#/components/schemas/ToolEntry"
+        sbom:
+          $ref: "#/components/schemas/Sbom"
+        signature:
+          anyOf:
+            - $ref: "#/components/schemas/Signature"
+            - type: "null"
+        parent_trust_record_id:
+          type:
+            - string
+            - "null"
+        execution_artifact:
+          anyOf:
+            - $ref: "#/components/schemas/ExecutionArtifact"
+            - type: "null"
+        schema_version:
+          type: integer
+          minimum: 0
+      required:
+        - runtime
+        - files
+      additionalProperties: false
+      description: The files of an agent that another runtime runs.
+      maxProperties: 2
     PatchOrList:
       anyOf:
         - $ref: "#/components/schemas/Patch"

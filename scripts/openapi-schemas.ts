@@ -29,12 +29,13 @@ function withComponents(original: JsonSchema): JsonSchema {
 /** `components.schemas`, for the named formats and for errors. */
 export function componentSchemas(names: string[]): Record<string, JsonSchema> {
   const all = definitionsOf([...names, "AnyReport", "AnyDryRunReport", "Problem", "ProposalProblem"]);
-  const { ProposalProblem, VerdictReport: _partOfAnyReport, DryRunReport: _partOfAny, RuntimeFiles, ...others } = all;
+  const { ProposalProblem, VerdictReport: _partOfAnyReport, DryRunReport: _partOfAny, ...others } = all;
   // With one type for every error, a client reads `error.proposal` whatever the status.
   const Problem = { ...others.Problem, ...ProposalProblem };
-  // A client can read only those fields of a union that each member has.
-  const properties = { ...others.Bundle?.properties, ...RuntimeFiles?.properties };
-  const WorkflowDocument = { type: "object", description: others.WorkflowDocument?.description, properties };
-  const definitions = { ...others, Problem, WorkflowDocument };
+  // A client can read only those fields of a union that each member names. So the files name a bundle's too, and have
+  // no room for one beside their own two. (openapi-fetch drops a field whose schema is `false`.)
+  const properties = { ...others.RuntimeFiles?.properties, ...others.Bundle?.properties };
+  const RuntimeFiles = { ...others.RuntimeFiles, properties, maxProperties: 2 };
+  const definitions = { ...others, Problem, RuntimeFiles };
   return rewrite(definitions, (each) => withComponents(withClosedOrders(withDefaultInWords(each))));
 }

@@ -64,12 +64,19 @@ assert.match(ok(text), /^Rejected/);
 assert.equal((await client.POST("/v1/patches/apply", { body })).error?.report?.repair?.changes.length, 1);
 const applied = ok(await client.POST("/v1/patches/apply", { body: { bundle, patch: report.repair.patch } }));
 assert.ok(ok(await client.POST("/v1/bundles/compare", { body: { before: bundle, after: applied.bundle } })).valid);
+assert.equal(applied.bundle.workflow?.nodes?.plan?.prompt, "Plan.");
+assert.equal(hashBundle(applied.bundle), applied.report.hashes?.result);
 assert.ok(ok(await client.POST("/v1/bundles/validate", { body: { bundle } })).valid);
 assert.equal(ok(await client.POST("/v1/bundles/preview", { body: { bundle } })).nodes[0]?.id, "plan");
 const ceiling = ok(await client.POST("/v1/bundles/ceiling", { body: { bundle, parent_ceiling: { tools: ["x"] } } }));
 assert.equal(ceiling.violations[0]?.kind, "tool");
 const files = { "agent.toml": 'model = "small"' };
 assert.ok(ok(await client.POST("/v1/bundles/import", { body: { runtime: "salvor", files } })).bundle.workflow);
+const edit = [{ op: "replace", path: "/files/agent.toml", value: 'model = "large"' }] satisfies Schemas["Operation"][];
+const edited = ok(
+  await client.POST("/v1/patches/apply", { body: { bundle: { runtime: "salvor", files }, patch: edit } }),
+);
+assert.equal("files" in edited.bundle && edited.bundle.files["agent.toml"], 'model = "large"');
 const call = { node_id: "plan", tool: "shell" };
 assert.equal(ok(await client.POST("/v1/calls/decide", { body: { bundle, call } })).decision, "deny");
 
@@ -96,7 +103,8 @@ const workflow = at("typed");
 assert.equal(ok(await client.GET("/v1/workflows")).items[0]?.id, "typed");
 assert.equal(ok(await client.GET("/v1/workflows/{id}", workflow)).approved_revision, 1);
 assert.equal(ok(await client.GET("/v1/workflows/{id}/revisions", workflow)).items[0]?.revision, 1);
-assert.ok(ok(await client.POST("/v1/workflows/{id}/validate", { ...workflow, body: { patch } })).repair);
+const tried = ok(await client.POST("/v1/workflows/{id}/validate", { ...workflow, body: { patch } }));
+assert.deepEqual([tried.would_be, tried.repair?.changes.length], ["pending", 1]);
 const proof = {
   bundle: ok(await client.GET("/v1/workflows/{id}/bundle", workflow)),
   receipt: ok(await client.GET("/v1/workflows/{id}/receipt", workflow)),
