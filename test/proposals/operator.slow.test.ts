@@ -154,6 +154,7 @@ describeStores(
       ]);
       expect(await namesFor(site.reviewer)).toEqual([
         "workflow_list",
+        "workflow_get",
         "workflow_patch_propose",
         "workflow_proposal_status",
       ]);

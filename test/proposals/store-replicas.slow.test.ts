@@ -54,7 +54,11 @@ describeStores(
       const bundle = (await site.agent.get(at(id, "/bundle"))).text;
       for (const view of ["verdict", "full", "brief", "verdict"] as const) {
         for (const body of [widening, tightening, widening]) {
-          expect(await dryRun(0, id, body, view)).toEqual(validatePatch({ bundle, ...body }, { view }));
+          expect(await dryRun(0, id, body, view)).toEqual({
+            ...validatePatch({ bundle, ...body }, { view }),
+            would_be: body === widening ? "pending" : "applied",
+            earlier_reasons: [],
+          });
         }
       }
     });

@@ -170,7 +170,7 @@ describe.skipIf(!CHROMIUM)("when things go wrong", () => {
   test("proposing again after a lost answer makes one proposal", async () => {
     const { proxy, page } = await behindProxy("#/add");
     await choose(page, "main", "once.json", { ...release, id: "once" });
-    await seen(page, "holds the bundle");
+    await seen(page, "holds the workflow");
     proxy.trouble = losingAnswers;
     await press(page, "Propose the workflow");
     await seen(page, "Could not propose it");

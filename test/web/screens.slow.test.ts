@@ -80,7 +80,7 @@ describe.skipIf(!CHROMIUM).each([
     await visit("workflows-empty", "workflows", "no workflow yet");
     await page.goto(`${url}/#/add`);
     await choose(page, "main", "release.bundle.json", release);
-    await inspect(page, "add", "holds the bundle");
+    await inspect(page, "add", "holds the workflow");
     await press(page, "Propose the workflow");
     await inspect(page, "proposal-new", "it starts a workflow");
     await page.fill("#reason", "The first version, as it runs today.");
