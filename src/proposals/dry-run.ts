@@ -8,12 +8,12 @@ import type { TokenRole } from "../schema/orders.js";
 import type { DryRunReport } from "../schema/proposals.js";
 import type { DryRunRequest } from "../schema/requests.js";
 import { runtimeOf } from "../schema/runtime-of.js";
-import { assess, type Baselines, type RevisionNumbers } from "./judge.js";
+import { alwaysWaits, assess, type Baselines, type RevisionNumbers } from "./judge.js";
 import { noSuchWorkflow } from "./limits.js";
 import { changeHashOf, changeIn, refuseOtherRuntime } from "./submission.js";
 
 /** All from the store that decides the status of one caller's next proposal to a workflow. */
-export interface Standing extends Omit<Baselines, "change"> {
+export interface WorkflowState extends Omit<Baselines, "change"> {
   /** Absent for a new workflow. */
   runtime?: string;
   unsettled: string;
@@ -31,21 +31,21 @@ export interface DryRun {
 }
 
 /** Why a harmless change would wait all the same. */
-function heldFor({ role, pending }: Standing, changeHash: () => string): string | undefined {
-  if (role === "reviewer") return "A reviewer's proposal always waits for approval.";
+function heldFor({ role, pending }: WorkflowState, changeHash: () => string): string | undefined {
+  if (alwaysWaits(role)) return "A reviewer's proposal always waits for approval.";
   return pending.length > 0 && pending.includes(changeHash())
     ? "You proposed it before, and it still waits."
     : undefined;
 }
 
-export function dryRun(request: DryRunRequest, standing: Standing, settings: Settings): DryRun {
-  const { workflow, revisions } = standing;
+export function dryRun(request: DryRunRequest, state: WorkflowState, settings: Settings): DryRun {
+  const { workflow, revisions } = state;
   const change = changeIn(request, ["patch", "bundle"], workflow, settings.limits);
   if (revisions.current === null && !change.bundle) throw noSuchWorkflow(workflow);
-  refuseOtherRuntime(workflow, standing.runtime, change.bundle ? runtimeOf(change.bundle) : null);
-  const { now: review, status: onItsOwn, reasons, headline } = assess(change, standing, revisions, settings);
+  refuseOtherRuntime(workflow, state.runtime, change.bundle ? runtimeOf(change.bundle) : null);
+  const { now: review, status: onItsOwn, reasons, headline } = assess(change, state, revisions, settings);
 
-  const held = onItsOwn === "harmless" ? heldFor(standing, () => changeHashOf(workflow, change)) : undefined;
+  const held = onItsOwn === "harmless" ? heldFor(state, () => changeHashOf(workflow, change)) : undefined;
   const status = onItsOwn !== "harmless" ? onItsOwn : held ? "pending" : "applied";
   const context: DryRunContext = {
     kind: "dry_run",

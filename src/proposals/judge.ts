@@ -8,6 +8,7 @@ import { type ReportSummary, summaryOf } from "../report/answer.js";
 import { lostIdHeadline, proposalHeadline } from "../report/render/headline.js";
 import { type Review, reviewEdit, reviewNewBundle, reviewPatch } from "../report/review.js";
 import type { WorkflowDocument } from "../schema/document.js";
+import type { TokenRole } from "../schema/orders.js";
 import type { Proposal, Reason } from "../schema/proposals.js";
 import type { Report } from "../schema/reports.js";
 import { runtimeOf } from "../schema/runtime-of.js";
@@ -58,6 +59,9 @@ function statusOf(reports: [now: Report, ...Report[]], reasons: Reason[], isNew:
   if (!isNew && hashes.result === hashes.bundle) return "unchanged";
   return isNew || reasons.length > 0 ? "pending" : "harmless";
 }
+
+/** A reviewer's change waits even if it is harmless: what a person tightens must become the approved bundle. */
+export const alwaysWaits = (role: TokenRole): boolean => role !== "agent";
 
 /** A change's reviews and status, whether it is proposed or only tried. */
 export function assess(

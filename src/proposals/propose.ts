@@ -7,6 +7,7 @@ import { show } from "../util/text.js";
 import { maySee, oneAtATime, writeTo } from "./access.js";
 import { applyResult, columnsOf, currentInput, type Evaluation, evaluate, withEvaluation } from "./evaluation.js";
 import type { Judgement } from "./judge.js";
+import { alwaysWaits } from "./judge.js";
 import { bytesOfTexts, MOST_KEPT, MOST_PENDING, noSuchRevision, noSuchWorkflow } from "./limits.js";
 import { awaitProposal, sweep } from "./reevaluate.js";
 import { dataFrom, type RequestContext } from "./service.js";
@@ -70,8 +71,7 @@ async function record(context: RequestContext, submission: Submission, evaluatio
   };
   // Before the commit, so that no proposal is stored whose answer there is no room for.
   context.reserve(judged.change.length + judged.reasons.length + judged.report.length);
-  // A reviewer's change waits even if it is harmless: what a person tightens must become the approved bundle.
-  const needsNoPerson = judgement.status === "harmless" && caller.role === "agent";
+  const needsNoPerson = judgement.status === "harmless" && !alwaysWaits(caller.role);
   const kept = keptOf(judged, judgement);
   await charge(db, context, [...Object.values(kept), ...(needsNoPerson ? Object.values(judgement.result ?? {}) : [])]);
   if (judged.status === "pending" && !needsNoPerson) await checkRoomForPending(db, caller.name);

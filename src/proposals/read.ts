@@ -5,7 +5,7 @@ import type { ProposalStatus, View } from "../schema/orders.js";
 import type { ProposalItem } from "../schema/proposals.js";
 import { jsonText, jsonWith } from "../util/json/print.js";
 import { maySee, readWorkflow } from "./access.js";
-import type { Standing } from "./dry-run.js";
+import type { WorkflowState } from "./dry-run.js";
 import { baselinesOf } from "./evaluation.js";
 import { checkWorkflowId, noSuchRevision, noSuchWorkflow } from "./limits.js";
 import { refreshed, sweep } from "./reevaluate.js";
@@ -82,8 +82,8 @@ export function revisionJson(context: RequestContext, id: string, wanted?: numbe
   });
 }
 
-/** A workflow that is not there yet has a standing too, since a proposal could start it. */
-export async function standingOf(context: RequestContext, workflow: string): Promise<Standing> {
+/** A workflow that is not there yet has one too, since a proposal could start it. */
+export async function stateOf(context: RequestContext, workflow: string): Promise<WorkflowState> {
   const { service, caller, reserve } = context;
   if (!maySee(caller, checkWorkflowId(workflow))) throw noSuchWorkflow(workflow);
   return context.read(async (db) => {
@@ -103,7 +103,7 @@ export async function standingOf(context: RequestContext, workflow: string): Pro
 
 /** The report on a change to the current revision, with the status that it would get. Nothing is stored. */
 export async function dryRunReport(context: RequestContext, id: string, body: Uint8Array, shownIn: Presentation) {
-  const { revisions, pending, ...stored } = await standingOf(context, id);
+  const { revisions, pending, ...stored } = await stateOf(context, id);
   const settings = { ...context.service.settings, view: shownIn.view };
   return answerTo(context, {
     step: "dry_run",

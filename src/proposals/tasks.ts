@@ -10,7 +10,7 @@ import { read } from "../schema/read.js";
 import type { Report } from "../schema/reports.js";
 import { parseStored } from "../util/json/parse.js";
 import { jsonText } from "../util/json/print.js";
-import { dryRun, type Standing } from "./dry-run.js";
+import { dryRun, type WorkflowState } from "./dry-run.js";
 import {
   type Baselines,
   judge,
@@ -28,7 +28,11 @@ export type ShownAs = DifferenceContext | Omit<ProposalContext, "reasons">;
 export type ProposalTask = { body: Uint8Array; settings: Settings; format: AnswerFormat } & (
   | { step: keyof typeof READERS }
   | { step: "judge"; stored: Baselines & { unsettled: string }; revisions: RevisionNumbers }
-  | { step: "dry_run"; stored: Omit<Standing, "revisions" | "pending">; rest: Pick<Standing, "revisions" | "pending"> }
+  | {
+      step: "dry_run";
+      stored: Omit<WorkflowState, "revisions" | "pending">;
+      rest: Pick<WorkflowState, "revisions" | "pending">;
+    }
   | { step: "report"; stored: Baselines & { brief: string; rules: string; reasons: string }; shown: ShownAs }
 );
 

@@ -11,17 +11,17 @@ import type { Review } from "./review.js";
 import { type Outcome, outcomeOfAll, outcomeOfBundle, outcomeOfRemark } from "./verdict.js";
 
 /** What a change to a stored workflow comes to, shown with its report against the current bundle. */
-interface Standing extends Pick<ProposalItem, "status" | "headline" | "reasons" | "review_hash"> {
+interface StatusContext extends Pick<ProposalItem, "status" | "headline" | "reasons" | "review_hash"> {
   /** The revision that it was judged against. Null for a new workflow. */
   revision: number | null;
 }
 
-export interface ProposalContext extends Standing, Pick<ProposalItem, "author" | "note" | "decision"> {
+export interface ProposalContext extends StatusContext, Pick<ProposalItem, "author" | "note" | "decision"> {
   kind: "proposal";
 }
 
 /** A change that is only tried. Its status is the one that it would get. */
-export interface DryRunContext extends Standing {
+export interface DryRunContext extends StatusContext {
   kind: "dry_run";
 }
 
@@ -37,7 +37,7 @@ export interface DifferenceContext {
 /** Why a review is shown, where that is not for its verdict: a person decides, so nothing is rejected or waived. */
 export type ReportContext = ProposalContext | DryRunContext | DifferenceContext;
 
-export const standingIn = (context: ReportContext | undefined): Standing | undefined =>
+export const statusContextOf = (context: ReportContext | undefined): StatusContext | undefined =>
   context?.kind === "difference" ? undefined : context;
 
 /** What became of one bundle: a review, a problem, or neither if there was nothing to compare. */

@@ -1,7 +1,7 @@
 import { Callers, checkMayWrite } from "../proposals/access.js";
 import { LAST_REVISION } from "../proposals/limits.js";
 import { propose } from "../proposals/propose.js";
-import { proposalJson, revisionJson, standingOf, workflowsJson } from "../proposals/read.js";
+import { proposalJson, revisionJson, stateOf, workflowsJson } from "../proposals/read.js";
 import { awaitProposal, sweep } from "../proposals/reevaluate.js";
 import { backgroundContext, contextOf, type ProposalService, type RequestContext } from "../proposals/service.js";
 import { type FirstToken, makeFirstTokens, openService, type StartOptions } from "../proposals/start.js";
@@ -107,7 +107,7 @@ export class StoreApi {
     call: StoreCall,
   ): Promise<{ json: string; status?: ProposalStatus; isNew?: boolean }> {
     if (call.route === "listWorkflows") return { json: await workflowsJson(context, rangeIn(call.query)) };
-    if (call.route === "standing") return { json: JSON.stringify(await standingOf(context, call.id)) };
+    if (call.route === "state") return { json: JSON.stringify(await stateOf(context, call.id)) };
     if (call.route === "revision") {
       return { json: await revisionJson(context, call.id, numberIn(call.query, "revision", 1, LAST_REVISION)) };
     }

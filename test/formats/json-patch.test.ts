@@ -157,7 +157,7 @@ describe("in a patch", () => {
     ],
     ["trigger", add("/triggers/0/events/-", "issues.opened"), erase("/triggers/0/events/1")],
     ["autonomy_tier", replace("/policy/autonomy_tier", "act_auto"), replace("/policy/autonomy_tier", "suggest")],
-  ])("what no named operation reaches is judged: %s", (kind, wider, narrower) => {
+  ])("a retry, a trigger and a tier are judged both ways: %s", (kind, wider, narrower) => {
     expect(widenings(judge([wider]))).toContain(kind);
     expectAccepted(judge([narrower]));
   });

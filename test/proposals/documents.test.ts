@@ -105,7 +105,7 @@ describeStores((site) => {
       ["unchanged", { patch: [] }],
     ];
 
-    test.each(["agent", "reviewer"])("tells an %s what its proposal then gets, and stores nothing", async (role) => {
+    test.each(["agent", "reviewer"])("tells the %s what its proposal then gets, and stores nothing", async (role) => {
       for (const index of rows("").keys()) {
         const id = await site.workflow();
         const [forAnAgent, body] = rows(id)[index];

@@ -150,10 +150,8 @@ function renamedFiles(before: RuntimeFiles, after: RuntimeFiles): Fact[] {
     if (from === to) return [];
     const detail = `The file ${showAsSpelt(from)} is now ${showAsSpelt(to)}, and what that allows cannot be ranked.`;
     const place = { node_id: null, pointer: pointerTo(["files", to]), op_index: null, location: { file: to, line: 1 } };
-    const standing = { preexisting: false, risky: false, waivable: true };
-    return [
-      { kind: "unranked", detail, from, to, ...place, ...standing, hint: "Keep its name.", identity: ["file", to] },
-    ];
+    const flags = { preexisting: false, risky: false, waivable: true };
+    return [{ kind: "unranked", detail, from, to, ...place, ...flags, hint: "Keep its name.", identity: ["file", to] }];
   });
 }
 

@@ -2,7 +2,7 @@
 
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Settings } from "../../formats/settings.js";
-import type { Standing } from "../../proposals/dry-run.js";
+import type { WorkflowState } from "../../proposals/dry-run.js";
 import { noSuchWorkflow } from "../../proposals/limits.js";
 import { type Answer, orRefusal, type ReportSummary, summaryOf } from "../../report/answer.js";
 import type { VerdictReport } from "../../schema/reports.js";
@@ -88,7 +88,7 @@ function storeCallOf(tool: OfferedTool, given: JsonObject, limits: Limits): Stor
   nodeIdsOf(sent.node_ids);
   if (sent.workflow == null || !tool.optional.includes("workflow")) return undefined;
   if (sent.bundle != null) throw malformed([fault(["bundle"], "Both bundle and workflow are sent.", "Send one.")]);
-  return { route: "standing", id: textArgument(sent, "workflow") };
+  return { route: "state", id: textArgument(sent, "workflow") };
 }
 
 /** What the store said to a call: its JSON, or that of its problem. */
@@ -106,12 +106,12 @@ function answer(tool: OfferedTool, given: JsonObject, context: ToolContext, stor
   const run = (body: JsonObject, within: ToolContext) =>
     tool.answer(Buffer.from(stringifyAsWritten(body)), nodeIdsOf(sent.node_ids), within);
   if (json === undefined) return run(request, context);
-  const standing: Standing = JSON.parse(json);
-  const { workflow, current } = standing;
+  const state: WorkflowState = JSON.parse(json);
+  const { workflow, current } = state;
   if (current === undefined) throw noSuchWorkflow(workflow);
   // The config's waivers do not hold for a proposal, so they would mislead here.
   const settings = { ...context.settings, waivers: [], origin: { id: workflow } };
-  return run({ ...omit(request, "workflow"), bundle: parseStored(current) }, { ...context, settings, standing });
+  return run({ ...omit(request, "workflow"), bundle: parseStored(current) }, { ...context, settings, state });
 }
 
 export function refusalResult(error: unknown, tool: OfferedTool, given: JsonObject): CallToolResult {

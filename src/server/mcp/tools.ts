@@ -1,5 +1,5 @@
 import { asOfToday, type Settings } from "../../formats/settings.js";
-import { dryRun, type Standing } from "../../proposals/dry-run.js";
+import { dryRun, type WorkflowState } from "../../proposals/dry-run.js";
 import { reviewPatch } from "../../report/review.js";
 import type { Proposal, WorkflowList } from "../../schema/proposals.js";
 import type { InputFormat } from "../../schema/read.js";
@@ -23,7 +23,7 @@ export type ArgumentName = RequestArgument | StoreArgument;
 export interface ToolContext {
   settings: Settings;
   /** If the call names a stored workflow. */
-  standing?: Standing;
+  state?: WorkflowState;
   /** Hears of each report, for the log. */
   onReport?: (report: VerdictReport) => void;
 }
@@ -68,11 +68,11 @@ A rejection lists each widening with a hint, and often a repair: a patch that pa
 
 /** For a stored workflow, it also says what proposing the patch would come to. That takes no ceiling of the agent's. */
 const validatePatch: McpTool["answer"] = (request, nodeIds, context) => {
-  const { standing, settings } = context;
+  const { state, settings } = context;
   const { outline, content, ...rest } = reportOnPatch(request, nodeIds, context);
-  if (!standing) return { outline, content, ...rest };
+  if (!state) return { outline, content, ...rest };
   const { patch } = readRequest("PatchRequest", request, settings);
-  const tried = dryRun({ patch }, standing, { ...settings, view: "brief" });
+  const tried = dryRun({ patch }, state, { ...settings, view: "brief" });
   return { outline: outlines.dryRunOutline(tried, outline), content: { ...content, ...tried.fields }, ...rest };
 };
 
@@ -116,7 +116,7 @@ export const TOOLS: Record<string, McpTool> = {
 /** What a tool asks of the store. */
 export type StoreCall =
   | { route: "listWorkflows"; query: Record<string, string> }
-  | { route: "standing"; id: string }
+  | { route: "state"; id: string }
   | { route: "revision"; id: string; query: Record<string, string> }
   | { route: "propose"; body: string }
   | { route: "proposal"; id: string; query: Record<string, string> };

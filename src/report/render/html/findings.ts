@@ -5,7 +5,7 @@ import type { Reason } from "../../../schema/proposals.js";
 import type { Finding, Location, Report } from "../../../schema/reports.js";
 import { plural, shortNames, showAsSpelt } from "../../../util/text.js";
 import { MOST_FINDINGS, proofOf } from "../../diagram.js";
-import { type BundleResult, standingIn } from "../../results.js";
+import { type BundleResult, statusContextOf } from "../../results.js";
 import { errorsOf, findingText, type Hinted, risksOf, witnessText } from "../phrases.js";
 import { textDiff } from "./diffs.js";
 import { foldedList, html, type ListStyle, type Markup, section } from "./markup.js";
@@ -72,7 +72,7 @@ const waiverOf = ({ fingerprint }: Finding) =>
   html`<p class="soft">To waive: <code>${fingerprint}</code> <span class="slot" data-fingerprint="${fingerprint}"></span></p>`;
 
 function ageOf({ since_revision }: Partial<Reason>, { context }: BundleResult): string | false {
-  if (!standingIn(context) || since_revision === context?.revision) return false;
+  if (!statusContextOf(context) || since_revision === context?.revision) return false;
   return since_revision == null
     ? "It dates from the workflow's first revision."
     : `This is new against revision ${since_revision}, with what was applied after it.`;
@@ -80,7 +80,7 @@ function ageOf({ since_revision }: Partial<Reason>, { context }: BundleResult): 
 
 /** What a report leads with, and its graph marks. */
 export const leadingFindings = (report: Report, { context }: BundleResult): Finding[] =>
-  standingIn(context)?.reasons ?? report.capability_delta.widening;
+  statusContextOf(context)?.reasons ?? report.capability_delta.widening;
 
 export function findingCards(findings: Finding[], bundle: BundleResult, group: string): Markup | "" {
   if (findings.length === 0) return "";
@@ -97,6 +97,6 @@ export function findingCards(findings: Finding[], bundle: BundleResult, group: s
 ${aside(ageOf(finding, bundle))}${aside(proof && `Proof: ${proof}.`)}${aside(hasHints && finding.hint && `Hint: ${finding.hint}`)}${isDrawn && wholeRoute(finding)}${placeOf(locations?.[index])}${howToWaive}</div>`;
   }
   const style = { draw: card, drawBriefly: sentenceOf, shownAtFirst: CARDS_AT_FIRST, className: "cards" };
-  const title = plural(findings.length, standingIn(context) ? "reason" : "widening");
+  const title = plural(findings.length, statusContextOf(context) ? "reason" : "widening");
   return html`<section><h2>${title} <span class="soft">Choose one to see it in the graph.</span></h2>${foldedList(findings, style)}</section>`;
 }
