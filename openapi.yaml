@@ -4029,6 +4029,9 @@ components:
               type:
                 - string
                 - "null"
+            hold_all:
+              description: Only where the config holds every change to this workflow.
+              type: boolean
           required:
             - version
             - ceiling_source
@@ -4521,6 +4524,7 @@ components:
             - composition
             - budget
             - enforcement
+            - held_by_policy
             - unranked
             - text
             - model
@@ -5514,6 +5518,7 @@ components:
             - composition
             - budget
             - enforcement
+            - held_by_policy
             - unranked
             - text
             - model
@@ -5996,6 +6001,9 @@ components:
               type:
                 - string
                 - "null"
+            hold_all:
+              description: Only where the config holds every change to this workflow.
+              type: boolean
           required:
             - version
             - ceiling_source
@@ -6259,6 +6267,9 @@ components:
               type:
                 - string
                 - "null"
+            hold_all:
+              description: Only where the config holds every change to this workflow.
+              type: boolean
           required:
             - version
             - ceiling_source

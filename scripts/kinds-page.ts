@@ -32,6 +32,7 @@ const EXAMPLES: Record<FindingKind, string> = {
   composition: "`policy.tool_policy.read.composes`: `true` → `false`",
   budget: "`settings.budgets.max_steps`: `20` → `200`",
   enforcement: '`settings.tool_access`: `"mcp-only"` → `"web"`',
+  held_by_policy: "Any change to a workflow that the config gives `hold_all`",
   unranked: '`node.kind`: `"agent"` → `"subagent"`',
   text: '`node.prompt`: `"Plan"` → `"Plan well"`',
   model: '`node.model_policy.model`: `"small"` → `"large"`',

@@ -49,7 +49,7 @@ export async function check(options: CheckOptions, given: Settings): Promise<Che
 
   const today = dayOf(now);
   const receipts = new ReceiptReader(checkout, reviewers, now);
-  const settings = { ...withConfig(given, atTip.config, atTip.ceiling), today };
+  const settings = { ...withConfig(given, atTip.config, atTip.ceilings), today };
   const context = { checkout, settings, waive, receipts, namesakesOf: namesakesIn(checkout, patterns) };
   const { bundles, ofBundles } = await judgeAll(context, subjects, changed);
 

@@ -1,6 +1,8 @@
 // Reads the config that judges a change, which is the base's, and looks at any edit that the change makes to it.
 
+import { posix } from "node:path";
 import { naming, parseDocument } from "../formats/files.js";
+import { ceilingsNamedIn } from "../formats/settings.js";
 import { type ApprovedChange, type ReviewerKeys, reviewerKeysOf } from "../receipts/approval.js";
 import { looseningSentence, looseningsOf } from "../report/loosening.js";
 import { approvalText, approveCommand } from "../report/render/check.js";
@@ -19,24 +21,24 @@ import type { Tree } from "./git/tree.js";
 import {
   type BundlePattern,
   CONFIG_FILE,
-  ceilingPathOf,
+  ceilingPathsOf,
   patternEntriesOf,
   patternFor,
   patternsOf,
 } from "./patterns.js";
 import type { ReceiptReader } from "./receipts.js";
 
-/** The config and its ceiling, as far as they could be read. What is missing or unreadable counts as empty. */
+/** The config and its ceilings, as far as they could be read. What is missing or unreadable counts as empty. */
 export interface ConfigReading {
   config: Config;
-  ceiling?: Ceiling;
+  ceilings: Map<string, Ceiling>;
   linesOf: (pointers: readonly string[]) => number[];
   fault?: { file: string; line: number; text: string };
 }
 
-const noConfig = (): ConfigReading => ({ config: {}, linesOf: () => [] });
+const noConfig = (): ConfigReading => ({ config: {}, ceilings: new Map(), linesOf: () => [] });
 
-/** Each of the two files may come from another tree. */
+/** Each of the files may come from another tree. */
 async function readConfig(treeOf: (path: string) => Tree, limits: Limits): Promise<ConfigReading> {
   const reading = noConfig();
   const bytesOf = (path: string) => naming(path, async () => treeOf(path).read(path));
@@ -45,11 +47,12 @@ async function readConfig(treeOf: (path: string) => Tree, limits: Limits): Promi
   try {
     const { value, linesOf } = await parseDocument("Config", file, await bytesOf(file), limits);
     Object.assign(reading, { config: value, linesOf });
-    const ceilingPath = ceilingPathOf(value);
-    if (ceilingPath === undefined) return reading;
-    file = ceilingPath;
-    if (!treeOf(file).has(file)) throw problem("not_found", `The ceiling ${showAsSpelt(file)} does not exist.`);
-    return { ...reading, ceiling: (await parseDocument("Ceiling", file, await bytesOf(file), limits)).value };
+    for (const named of ceilingsNamedIn(value)) {
+      file = posix.normalize(named);
+      if (!treeOf(file).has(file)) throw problem("not_found", `The ceiling ${showAsSpelt(file)} does not exist.`);
+      reading.ceilings.set(named, (await parseDocument("Ceiling", file, await bytesOf(file), limits)).value);
+    }
+    return reading;
   } catch (error) {
     return { ...reading, fault: { file, ...firstFaultOf(problemIn(error)) } };
   }
@@ -95,7 +98,7 @@ export async function configsOf(checkout: Checkout): Promise<Configs> {
 
   const atTip = await readConfig(() => tip, limits);
   const merged = await withEditsFrom(after);
-  const files = new Set([CONFIG_FILE, ...[atTip, merged].flatMap(({ config }) => ceilingPathOf(config) ?? [])]);
+  const files = new Set([CONFIG_FILE, ...[atTip, merged].flatMap(({ config }) => ceilingPathsOf(config))]);
   const edited = [...files].filter(isEdited);
   const [firstEdited] = edited;
   const patterns = patternsOf(atTip.config);
@@ -159,7 +162,8 @@ export interface LooserConfig {
   change: ApprovedChange;
 }
 
-const hashOfRules = ({ config, ceiling }: ConfigReading) => hashOf([config, ceiling ?? null]);
+export const hashOfRules = ({ config, ceilings }: ConfigReading): string =>
+  hashOf([config, ...(ceilings.size > 0 ? [...ceilings.keys()].sort().map((path) => ceilings.get(path)) : [null])]);
 
 /** Two more edits need a reviewer, if there is one: removing the last, and replacing an unreadable ceiling. */
 function lossesOfOversight(was: ConfigReading, is: ConfigReading, reviewers: ReviewerKeys): string[] {

@@ -3,6 +3,7 @@
 import { idOf } from "../formats/index.js";
 import { asVersionOf, type SavedDocument } from "../formats/saved.js";
 import type { Settings } from "../formats/settings.js";
+import { keysFor } from "../formats/workflow-policy.js";
 import { changeIn } from "../receipts/approval.js";
 import { approvalText } from "../report/render/check.js";
 import type { CheckedBundle } from "../report/results.js";
@@ -11,6 +12,7 @@ import type { WorkflowDocument } from "../schema/document.js";
 import type { Remark } from "../schema/reports.js";
 import { groupBy, lazy, sortedUnique } from "../util/collections.js";
 import { ignoreProblem, problemIn } from "../util/errors.js";
+import { sameJson } from "../util/json/spelling.js";
 import { show, showAsSpelt } from "../util/text.js";
 import { isBlank } from "../util/values.js";
 import { bundleIdAt, type Checkout, contentsIn, openBundle } from "./checkout.js";
@@ -54,9 +56,10 @@ async function judge(context: JudgingContext, subject: Subject): Promise<Subject
   const { value: after, origin, locate } = before ? asVersionOf(before, opened) : opened;
   const settings = { ...context.settings, origin };
   const movedOutTo = isMovedOut ? name : undefined;
+  const idWithOtherPolicy = before && newIdWithOtherPolicy(before, opened, settings);
   const { remarks, ...reviewed } = withApproval(context, subject, (waive) =>
     before
-      ? reviewEdit({ before: before.value, after, waive }, settings, { movedOutTo })
+      ? reviewEdit({ before: before.value, after, waive }, settings, { movedOutTo, idWithOtherPolicy })
       : reviewNewBundle({ after, waive }, settings, movedOutTo),
   );
   const ofReading = opened.warnings.map(({ code, message, location }) => ({
@@ -71,10 +74,17 @@ async function judge(context: JudgingContext, subject: Subject): Promise<Subject
   };
 }
 
-/** There is nothing to say of a deleted bundle, unless it has a protected step and the base still holds it. */
+/** A file that takes its id from its path could otherwise leave its policy behind, by a move that changes nothing. */
+function newIdWithOtherPolicy(before: SavedDocument, { origin }: SavedDocument, settings: Settings) {
+  const isSame = sameJson(keysFor(settings, before.origin.id), keysFor(settings, origin.id));
+  return origin.paths && !isSame ? origin.id : undefined;
+}
+
+/** There is nothing to say of a deleted bundle, unless the config guards it and the base still holds it. */
 async function judgeDeletion(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
   const { settings, checkout } = context;
-  const mayMatter = settings.labels?.protect && subject.oldFiles.some((file) => checkout.tip.has(file));
+  const mayMatter =
+    (settings.labels?.protect || settings.workflows) && subject.oldFiles.some((file) => checkout.tip.has(file));
   const before = mayMatter && (await oldSelfOf(context, subject)).saved;
   if (!before) return { remarks: [] };
   const { value, origin } = before;

@@ -3,6 +3,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { sideOf } from "../formats/runtimes.js";
+import { ceilingsNamedIn } from "../formats/settings.js";
 import type { Config, PatternEntry } from "../schema/config.js";
 import { lazy } from "../util/collections.js";
 import type { PatternProgress } from "./git/listing.js";
@@ -56,8 +57,7 @@ export interface BundlePattern extends PatternEntry, PatternProgress {
 
 export const isReceiptName = (path: string): boolean => path.endsWith(RECEIPT_SUFFIX);
 
-export const ceilingPathOf = ({ ceiling }: Config): string | undefined =>
-  ceiling === undefined ? undefined : posix.normalize(ceiling);
+export const ceilingPathsOf = (config: Config): string[] => ceilingsNamedIn(config).map(posix.normalize);
 
 export const patternEntriesOf = ({ bundles = [DEFAULT_PATTERN] }: Config): PatternEntry[] =>
   bundles.map((entry) => (typeof entry === "string" ? { pattern: entry } : entry));
@@ -65,7 +65,7 @@ export const patternEntriesOf = ({ bundles = [DEFAULT_PATTERN] }: Config): Patte
 /** The patterns that take files in. None takes what another excludes, a receipt, or the config's own files. */
 export function patternsOf(config: Config): BundlePattern[] {
   const entries = patternEntriesOf(config);
-  const ownFiles = [CONFIG_FILE, ceilingPathOf(config)];
+  const ownFiles = [CONFIG_FILE, ...ceilingPathsOf(config)];
   const excluded = entries.flatMap(({ pattern }) => (pattern.startsWith("!") ? pattern.slice(1) : []));
   const exclusions = excluded.map(matcherOf);
   const isLeftOut = (path: string) =>

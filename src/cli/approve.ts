@@ -2,6 +2,7 @@ import { relative, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { type Approvable, approvablesOf, reviewerOf, writeReceipt } from "../ci/approve.js";
 import type { CheckRun } from "../ci/check.js";
+import { hashOfRules } from "../ci/config.js";
 import { findingsText } from "../report/render/text.js";
 import { problem, problemIn } from "../util/errors.js";
 import { plural, show, showAsSpelt } from "../util/text.js";
@@ -44,7 +45,7 @@ async function askAndSign(runCheck: () => Promise<CheckRun>, request: ApprovalRe
     return finish("Not approved: nothing was written.\n", "rejected", process.stderr);
   }
   const { root } = run.checkout.repository;
-  const signing = { by, reason: request.reason, now: new Date() };
+  const signing = { by, reason: request.reason, now: new Date(), rules: hashOfRules(run.configs.atTip) };
   for (const approvable of approvables) writeReceipt(root, approvable, key, signing);
   const paths = approvables.map(({ receiptPath }) => `  ${showAsSpelt(relative(".", resolve(root, receiptPath)))}\n`);
   await finish(`\nApproved as ${show(by)}. Commit with the change:\n${paths.join("")}`, "accepted");

@@ -63,7 +63,8 @@ function reviewOf({ settings, shown, bundle, parent_ceiling }: Awaited<ReturnTyp
 async function validate(flags: BundleFlags): Promise<void> {
   const loaded = await load(flags);
   // A bundle beyond the config's ceiling is still valid.
-  const { review, results } = reviewOf({ ...loaded, settings: { ...loaded.settings, pinnedCeiling: undefined } });
+  const settings = { ...loaded.settings, pinnedCeiling: undefined, workflows: undefined };
+  const { review, results } = reviewOf({ ...loaded, settings });
   if (showsReport(flags)) return printResults(results, formatOf(flags));
   const { outcome, report } = review;
   await finish(textOf({ outcome, answer: report.bundle_validation }, flags, validationText), outcome);

@@ -2,10 +2,12 @@ import { dirname, isAbsolute, join } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { naming, parseDocument } from "../formats/files.js";
 import { RUNTIMES, type Runtime, sideOf } from "../formats/runtimes.js";
-import { asOfToday, isLive, type Settings, withConfig } from "../formats/settings.js";
+import { asOfToday, ceilingsNamedIn, isLive, type Settings, withConfig } from "../formats/settings.js";
+import { isPlain } from "../graph/patterns.js";
 import type { Config } from "../schema/config.js";
 import { ALLOW_WORDS, FAIL_ON_WORDS, type FailOn, type RiskKind } from "../schema/kinds.js";
 import { OUTPUT_FORMATS, type OutputFormat, VIEWS, type View } from "../schema/orders.js";
+import type { Ceiling } from "../schema/policies.js";
 import { DEEPEST, DEFAULT_LIMITS, flagOf, LIMIT_UNITS, type Limits } from "../util/limits.js";
 import { chooseFrom, show, showAsSpelt } from "../util/text.js";
 import { loadDocument, readBytes } from "./files.js";
@@ -133,28 +135,32 @@ export async function configuredSettings(flags: Flags, warn = printWarning): Pro
   const given = settingsFrom(flags);
   if (flags.config === undefined) return given;
   const { value: config } = await loadDocument("Config", flags.config, given.limits);
-  const ceiling = await ceilingOf(config, dirname(flags.config), given.limits);
-  const settings = asOfToday(withConfig(given, config, ceiling));
+  const ceilings = new Map<string, Ceiling>();
+  for (const path of ceilingsNamedIn(config)) ceilings.set(path, await ceilingAt(path, flags.config, given.limits));
+  const settings = asOfToday(withConfig(given, config, ceilings));
   for (const warning of idlePartsOf(config, settings)) {
     await warn(`Warning: in ${showAsSpelt(flags.config)}, ${warning}.`);
   }
   return settings;
 }
 
-async function ceilingOf({ ceiling }: Config, folder: string, limits: Limits) {
-  if (ceiling === undefined) return undefined;
-  const path = isAbsolute(ceiling) ? ceiling : join(folder, ceiling);
+async function ceilingAt(named: string, configFile: string, limits: Limits) {
+  const path = isAbsolute(named) ? named : join(dirname(configFile), named);
   const bytes = await naming(path, () => readBytes(path, limits));
   return (await parseDocument("Ceiling", path, bytes, limits)).value;
 }
 
+const NO_FLOW = "no flow is checked until both tools.private and tools.outward name a tool";
+
 /** What is valid, and does nothing. */
-function idlePartsOf({ tools, waivers = [] }: Config, { today }: Settings): string[] {
+function idlePartsOf({ tools, waivers = [], workflows = {} }: Config, { today }: Settings): string[] {
   const expired = waivers
     .filter((waiver) => !isLive(waiver, today))
     .map(({ fingerprint, expires }) => `the waiver ${show(fingerprint)} expired on ${expires}, and waives nothing`);
-  const hasOneEnd = Boolean(tools?.private?.length) !== Boolean(tools?.outward?.length);
-  return hasOneEnd
-    ? ["no flow is checked until both tools.private and tools.outward name a tool", ...expired]
-    : expired;
+  const labels = [tools, ...Object.values(workflows).map((entry) => entry.tools)];
+  const hasOneEnd = labels.some((each) => each?.private?.length) !== labels.some((each) => each?.outward?.length);
+  const doubtful = Object.entries(workflows)
+    .filter(([key, entry]) => !isPlain(key) && (entry.allow?.length || entry.tools?.routine?.length))
+    .map(([key]) => `${show(key)} allows nothing, since it is no id, prefix* or *suffix`);
+  return [...(hasOneEnd ? [NO_FLOW] : []), ...doubtful, ...expired];
 }

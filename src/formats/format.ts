@@ -70,6 +70,8 @@ export interface FileHistory {
   isDeleted?: boolean;
   /** Its new path, if no later change to it would be checked there. */
   movedOutTo?: string;
+  /** It has no id of its own, and takes this one from its new path, of which the config says something else. */
+  idWithOtherPolicy?: string;
 }
 
 /** A finding as a format states it, before it has a fingerprint or a place in a report's lists. */

@@ -2,7 +2,7 @@
 
 import type { Step } from "../graph/graph.js";
 import { Patterns } from "../graph/patterns.js";
-import type { Config, LabelLists, Waiver } from "../schema/config.js";
+import type { Config, LabelLists, Waiver, WorkflowEntry } from "../schema/config.js";
 import type { FailOn, FindingKind, RiskKind } from "../schema/kinds.js";
 import { isOneOf, type View } from "../schema/orders.js";
 import type { Ceiling } from "../schema/policies.js";
@@ -25,6 +25,13 @@ export interface Settings {
   /** The operator's ceiling allows what it names. Without this it only bounds. */
   allowWithinCeiling?: boolean;
   labels?: LabelLists;
+  /** By a pattern over a workflow's id. `settingsOfWorkflow` folds those that match into the rest. */
+  workflows?: Readonly<Record<string, WorkflowPolicy>>;
+  /** From the entries of `workflows` that match: further ceilings of the operator's, and whether any change widens. */
+  ownCeilings?: readonly Ceiling[];
+  holdsAll?: boolean;
+  /** A reviewer may approve their own widening, though another could. */
+  selfApproval?: boolean;
   /** The config's waivers, expired or not. */
   waivers?: readonly Waiver[];
   /** As YYYY-MM-DD, in UTC. The core reads no clock, and without this no waiver holds that has a last day. */
@@ -36,6 +43,9 @@ export interface Settings {
   origin?: Origin;
 }
 
+/** An entry of the config's `workflows`, with its ceiling in place of that file's path. */
+export type WorkflowPolicy = Omit<WorkflowEntry, "ceiling"> & { ceiling?: Ceiling };
+
 /** Where a document is kept, which its content cannot say. */
 export interface Origin {
   /** For a document with no id of its own: its stored workflow's, or one that is made from its path. */
@@ -46,16 +56,28 @@ export interface Origin {
 
 export const DEFAULT_SETTINGS: Settings = { limits: DEFAULT_LIMITS, view: "full", failOn: [] };
 
-/** The settings under a config, and the ceiling that it names. Its `allow` and `fail_on` add to theirs. */
-export function withConfig(settings: Settings, config: Config, ceiling?: Ceiling): Settings {
-  const { allow = [], fail_on = [], allow_within_ceiling, waivers, tools, protect } = config;
+/** The paths of a config's ceilings, as it spells them. */
+export const ceilingsNamedIn = (config: Config): string[] => [
+  ...new Set([config, ...Object.values(config.workflows ?? {})].flatMap(({ ceiling }) => ceiling ?? [])),
+];
+
+/** What the files at those paths hold. */
+export type NamedCeilings = ReadonlyMap<string, Ceiling>;
+
+/** The settings under a config, and the ceilings that it names. Its `allow` and `fail_on` add to theirs. */
+export function withConfig(settings: Settings, config: Config, ceilings?: NamedCeilings): Settings {
+  const { allow = [], fail_on = [], allow_within_ceiling, waivers, tools, protect, workflows } = config;
+  const ceilingOf = ({ ceiling }: WorkflowEntry) => (ceiling === undefined ? undefined : ceilings?.get(ceiling));
+  const entries = Object.entries(workflows ?? {}).map(([key, entry]) => [key, { ...entry, ceiling: ceilingOf(entry) }]);
   return {
     ...settings,
     allow: [...allow, ...(settings.allow ?? [])],
     failOn: [...fail_on, ...settings.failOn],
-    pinnedCeiling: ceiling,
+    pinnedCeiling: ceilingOf(config),
     allowWithinCeiling: allow_within_ceiling,
     labels: tools || protect ? { ...(tools && { tools }), ...(protect && { protect }) } : undefined,
+    workflows: entries.length > 0 ? Object.fromEntries(entries) : undefined,
+    selfApproval: config.self_approval || undefined,
     waivers,
   };
 }
@@ -144,15 +166,19 @@ export interface Ceilings {
   parent: ParentCeiling;
   source: Report["checked"]["ceiling_source"];
   hash: () => string | null;
-  /** The operator's, if there is one: it is the most that can be allowed. */
+  /** The operator's, if there is one, and by choice the workflow's own: it is the most that can be allowed. */
   described: () => PooledCeiling | null;
 }
 
+export const operatorsCeilings = ({ pinnedCeiling, ownCeilings = [] }: Settings): readonly Ceiling[] =>
+  pinnedCeiling ? [pinnedCeiling, ...ownCeilings] : ownCeilings;
+
 export function ceilingsOf(request: Ceiling | null | undefined, settings: Settings): Ceilings {
-  const { pinnedCeiling: operator, allowWithinCeiling, callerIsAgent } = settings;
-  const shown = operator ?? request;
+  const { allowWithinCeiling, callerIsAgent } = settings;
+  const pinned = operatorsCeilings(settings);
+  const shown = pinned.at(-1) ?? request;
   if (!shown) return { parent: ParentCeiling.NONE, source: null, hash: () => null, described: () => null };
-  const pinned = operator ? [operator] : [];
+  const operator = pinned.length > 1 ? pinned : pinned[0];
   const sent = request ? [request] : [];
   // An operator lists what a workflow may ever hold, which is no leave for any step to take it.
   const onlyBounds = operator && !allowWithinCeiling;
@@ -160,7 +186,7 @@ export function ceilingsOf(request: Ceiling | null | undefined, settings: Settin
   return {
     parent: new ParentCeiling(allowing, [...pinned, ...sent]),
     source: operator && request ? "both" : operator ? "operator" : "request",
-    hash: () => hashOf(operator && request ? { operator, request } : shown),
+    hash: () => hashOf(operator && request ? { operator, request } : (operator ?? request)),
     described: () => describeAsPolicy(ceilingScopeOf(shown)),
   };
 }

@@ -15,8 +15,23 @@ function suffixOf(pattern: string): string | undefined {
   return pattern.startsWith("*") && isExact(pattern.slice(1)) ? pattern.slice(1) : undefined;
 }
 
+/** It means the same in every release. */
+export const isPlain = (pattern: string): boolean =>
+  isExact(pattern) || (prefixOf(pattern) ?? suffixOf(pattern)) !== undefined;
+
+/**
+ * One name for each set of prefixes and suffixes among these that can match together. For `a*` and `*z` the names are
+ * `*`, `*z`, `a*` and `a*z`: the star in one keeps any longer prefix or suffix from matching it.
+ */
+export function samplesOf(patterns: readonly string[]): string[] {
+  const prefixes = new Set(["", ...patterns.flatMap((pattern) => prefixOf(pattern) ?? [])]);
+  const suffixes = new Set(["", ...patterns.flatMap((pattern) => suffixOf(pattern) ?? [])]);
+  spend(COST.match * prefixes.size * suffixes.size);
+  return [...prefixes].flatMap((prefix) => [...suffixes].map((suffix) => `${prefix}*${suffix}`));
+}
+
 /** Whether `pattern` matches `name` in every Harn release. */
-function matches(pattern: string, name: string): boolean {
+export function surelyMatches(pattern: string, name: string): boolean {
   spend(COST.match + (pattern.length >> 4));
   if (pattern === name) return true;
   const prefix = prefixOf(pattern);
@@ -27,13 +42,13 @@ function matches(pattern: string, name: string): boolean {
 
 /** Whether `pattern` matches `name` in any Harn release. */
 export function mayMatch(pattern: string, name: string): boolean {
-  if (matches(pattern, name)) return true;
+  if (surelyMatches(pattern, name)) return true;
   return !isExact(pattern) && prefixOf(pattern) === undefined && globMayMatch(pattern, name);
 }
 
 /** Whether `limit` surely matches all that `wanted` may match. */
 export function covers(limit: string, wanted: string): boolean {
-  if (!matches(limit, wanted)) return coversSubtree(limit, wanted);
+  if (!surelyMatches(limit, wanted)) return coversSubtree(limit, wanted);
   return limit === wanted || prefixOf(limit) !== undefined || isExact(wanted) || suffixOf(wanted) !== undefined;
 }
 
@@ -98,7 +113,7 @@ export class Patterns {
   }
 
   matches(name: string): boolean {
-    return this.#near(name).some((pattern) => matches(pattern, name));
+    return this.#near(name).some((pattern) => surelyMatches(pattern, name));
   }
 
   mayMatch(name: string): boolean {
@@ -137,7 +152,6 @@ export function partAmong(pattern: string, tools: Patterns | undefined): string[
 function indexOf(all: readonly string[]) {
   const members = new Set(all);
   const wild = [...members].filter((pattern) => !isExact(pattern));
-  const isPlain = (pattern: string) => (prefixOf(pattern) ?? suffixOf(pattern)) !== undefined;
   const lengths = [...new Set(wild.filter(isPlain).map((pattern) => pattern.length - 1))];
   return { members, lengths, odd: wild.filter((pattern) => !isPlain(pattern)) };
 }

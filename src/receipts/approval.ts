@@ -46,10 +46,13 @@ export interface Signing {
   by: string;
   reason: string;
   now: Date;
+  /** The hash of the base's config and its ceilings. */
+  rules: string;
 }
 
 /** What a reviewer signs to approve a change. */
-export function predicateFor(change: ApprovedChange, binding: Binding, { by, reason, now }: Signing): ReceiptPredicate {
+export function predicateFor(change: ApprovedChange, binding: Binding, signing: Signing): ReceiptPredicate {
+  const { by, reason, now, rules } = signing;
   return {
     workflow: change.workflow,
     runtime: change.runtime,
@@ -64,6 +67,7 @@ export function predicateFor(change: ApprovedChange, binding: Binding, { by, rea
     issued_at: now.toISOString(),
     expires_at: new Date(now.getTime() + DAYS_VALID * DAY).toISOString(),
     version: VERSION,
+    rules,
     ...binding,
   };
 }

@@ -8,34 +8,81 @@ import {
   type Permission,
   permissionsOf,
   permissionValue,
+  type Scope,
   spellsOut,
 } from "../formats/permissions.js";
-import { noticeRejects, ToolLabels } from "../formats/settings.js";
-import type { Patterns } from "../graph/patterns.js";
+import {
+  DEFAULT_SETTINGS,
+  type NamedCeilings,
+  noticeRejects,
+  operatorsCeilings,
+  type Settings,
+  ToolLabels,
+  withConfig,
+} from "../formats/settings.js";
+import { settingsOfWorkflow } from "../formats/workflow-policy.js";
+import { isExact, isPlain, type Patterns, samplesOf } from "../graph/patterns.js";
 import type { Config, PatternEntry, Waiver } from "../schema/config.js";
 import { type FailOn, type FindingKind, RISK_KINDS } from "../schema/kinds.js";
 import { isOneOf } from "../schema/orders.js";
-import type { Ceiling } from "../schema/policies.js";
-import { groupBy } from "../util/collections.js";
-import { plural, showAll } from "../util/text.js";
-import { member } from "../util/values.js";
+import { groupBy, keysOfEither } from "../util/collections.js";
+import { sameMember } from "../util/json/spelling.js";
+import { plural, show, showAll } from "../util/text.js";
+import { member, pick } from "../util/values.js";
 
-/** A config with the ceiling that it names, and its patterns with the default written out. */
+/** A config with the ceilings that it names, and its patterns with the default written out. */
 interface OperatorsRules {
   config: Config;
-  ceiling?: Ceiling;
+  ceilings: NamedCeilings;
   patterns: readonly PatternEntry[];
 }
 
 /** Each way in which the later config lets more through, in words. With none, it is at least as strict. */
-export const looseningsOf = (was: OperatorsRules, is: OperatorsRules): string[] => [
-  ...looserWaivers(was.config, is.config),
-  ...told(newReviewers(was.config, is.config), (names) => `adds ${listed("reviewer", names)}`),
-  ...looserLabels(was.config, is.config),
-  ...fewerRejections(was.config, is.config),
-  ...fewerBundles(was.patterns, is.patterns),
-  ...looserCeiling(was, is),
+export function looseningsOf(was: OperatorsRules, is: OperatorsRules): string[] {
+  const earlier = withConfig(DEFAULT_SETTINGS, was.config, was.ceilings);
+  const later = withConfig(DEFAULT_SETTINGS, is.config, is.ceilings);
+  return [
+    ...looserWaivers(was.config, is.config),
+    ...told(newReviewers(was.config, is.config), (names) => `adds ${listed("reviewer", names)}`),
+    ...looserWorkflows(earlier, later),
+    ...fewerBundles(was.patterns, is.patterns),
+    ...(later.selfApproval && !earlier.selfApproval ? ["lets reviewers approve their own proposals"] : []),
+  ];
+}
+
+const looserSettings = (was: Settings, is: Settings): string[] => [
+  ...looserLabels(was, is),
+  ...fewerRejections(was, is),
+  ...looserCeilings(was, is),
+  ...(was.holdsAll && !is.holdsAll ? ["drops hold_all"] : []),
 ];
+
+/**
+ * Entries add up, so an edit can loosen a workflow that two of them match, and neither alone. One id is tried for each
+ * set of plain keys that can match together. Any other key has to stay as it was.
+ */
+function looserWorkflows(was: Settings, is: Settings): string[] {
+  const keys = keysOfEither(was.workflows, is.workflows);
+  function looserFor(id: string, isWanted: (key: string) => boolean) {
+    const of = (settings: Settings) =>
+      settingsOfWorkflow({ ...settings, workflows: pick(settings.workflows ?? {}, isWanted) }, id);
+    return looserSettings(of(was), of(is));
+  }
+  const ofAll = looserFor("*", isPlain);
+  const ownTo = (id: string, isWanted: (key: string) => boolean) =>
+    looserFor(id, isWanted).flatMap((each) => (ofAll.includes(each) ? [] : `${each}, for ${show(id)}`));
+  const ids = keys.filter((key) => isExact(key) || !isPlain(key));
+  const edited = Object.keys(was.workflows ?? {}).filter(
+    (key) => !isPlain(key) && !sameMember(was.workflows, is.workflows, key),
+  );
+  return [
+    ...ofAll,
+    // Another key may match a sample, and not all that it stands for.
+    ...samplesOf(keys).flatMap((sample) => ownTo(sample, isPlain)),
+    ...ids.flatMap((id) => ownTo(id, () => true)),
+    ...told(edited, (names) => `edits or drops the policy for ${showAll(names)}`),
+  ];
+}
 
 export const looseningSentence = (loosenings: readonly string[]): string =>
   `This change loosens the config: it ${loosenings.join("; it ")}.`;
@@ -45,12 +92,11 @@ const told = (names: string[], phrase: (names: string[]) => string) =>
 const listed = (noun: string, names: string[]) => `the ${noun}${names.length === 1 ? "" : "s"} ${showAll(names)}`;
 
 /** A risk rejects without `fail_on`, so dropping one from it loosens only if it is then allowed. */
-function fewerRejections(was: Config, is: Config) {
-  const rejects = ({ allow, fail_on: failOn = [] }: Config, kind: FindingKind, risky: boolean) =>
-    noticeRejects({ kind, risky }, { allow, failOn });
-  const freedRisks = (is.allow ?? []).filter((kind) => rejects(was, kind, true) && !rejects(is, kind, true));
+function fewerRejections(was: Settings, is: Settings) {
+  const rejects = (settings: Settings, kind: FindingKind) => noticeRejects({ kind, risky: true }, settings);
+  const freedRisks = (is.allow ?? []).filter((kind) => rejects(was, kind) && !rejects(is, kind));
   const isAlwaysRisky = (kind: FailOn) => isOneOf(RISK_KINDS, kind) && kind !== "unguarded_node";
-  const dropped = (was.fail_on ?? []).filter((kind) => !is.fail_on?.includes(kind));
+  const dropped = was.failOn.filter((kind) => !is.failOn.includes(kind));
   const freed = dropped.filter((kind) => kind !== "risky" && !isAlwaysRisky(kind));
   return [
     ...told(freedRisks, (names) => `allows ${listed("risk", names)}`),
@@ -76,11 +122,11 @@ function newReviewers(was: Config, { reviewers = {} }: Config): string[] {
   return Object.entries(reviewers).flatMap(([name, key]) => (member(was.reviewers, name) === key ? [] : name));
 }
 
-function looserLabels(was: Config, is: Config) {
-  const earlier = ToolLabels.of(was);
-  const later = ToolLabels.of(is);
+function looserLabels(was: Settings, is: Settings) {
+  const earlier = ToolLabels.of(was.labels);
+  const later = ToolLabels.of(is.labels);
   const beyond = (these: Patterns, others: Patterns) => these.all.filter((tool) => !others.covers(tool));
-  const unprotected = Object.entries(was.protect ?? {}).flatMap(([bundle, steps]) =>
+  const unprotected = Object.entries(was.labels?.protect ?? {}).flatMap(([bundle, steps]) =>
     steps.filter((step) => !later.protectedIn(bundle).includes(step)),
   );
   return [
@@ -117,19 +163,28 @@ function fewerBundles(was: readonly PatternEntry[], is: readonly PatternEntry[])
   ];
 }
 
-/** A ceiling bounds what it sets, and may allow what it names. So both a longer list and no list can be looser. */
-function looserCeiling(was: OperatorsRules, is: OperatorsRules): string[] {
-  const earlier = ceilingScopeOf(was.ceiling ?? {});
-  const later = ceilingScopeOf(is.ceiling ?? {});
-  const named = PERMISSION_KINDS.flatMap((kind) => permissionsOf(later, kind));
-  const wasAllowed = (permission: Permission) => was.config.allow_within_ceiling && spellsOut(earlier, permission);
-  const wasBeyond = (permission: Permission) => hasLimit(earlier, permission.kind) && !spellsOut(earlier, permission);
-  const allows = is.config.allow_within_ceiling;
-  const permissions = named.filter((permission) => (allows ? !wasAllowed(permission) : wasBeyond(permission)));
-  const kinds = PERMISSION_KINDS.filter((kind) => hasLimit(earlier, kind) && !hasLimit(later, kind));
+/**
+ * A ceiling bounds what it sets, and may allow what it names. So both a longer list and no list can be looser. Of
+ * several, each earlier one must be matched by a later one that is as tight.
+ */
+function looserCeilings(was: Settings, is: Settings): string[] {
+  const earlier = operatorsCeilings(was).map(ceilingScopeOf);
+  const later = operatorsCeilings(is).map(ceilingScopeOf);
+  const beyond = (bound: Scope, kind: Permission["kind"], scopes: Scope[]) =>
+    scopes
+      .map((scope) => permissionsOf(scope, kind).filter((permission) => !spellsOut(bound, permission)))
+      .sort((one, other) => one.length - other.length)[0] ?? [];
+  const limiting = (scopes: Scope[], kind: Permission["kind"]) => scopes.filter((scope) => hasLimit(scope, kind));
+  const allowedBefore = was.allowWithinCeiling && earlier.length > 0 ? earlier : [ceilingScopeOf({})];
+  const allows = is.allowWithinCeiling;
+  const permissions = PERMISSION_KINDS.flatMap((kind) => [
+    ...(allows ? allowedBefore.flatMap((bound) => beyond(bound, kind, later)) : []),
+    ...limiting(earlier, kind).flatMap((bound) => beyond(bound, kind, limiting(later, kind))),
+  ]);
+  const kinds = PERMISSION_KINDS.filter((kind) => limiting(earlier, kind)[0] && !limiting(later, kind)[0]);
   const names = permissions.map((permission) => String(permissionValue(permission)));
   return [
-    ...told(names, () => `${allows ? "lets the ceiling allow" : "raises the ceiling to cover"} ${showAll(names)}`),
+    ...told(names, (all) => `${allows ? "lets the ceiling allow" : "raises the ceiling to cover"} ${showAll(all)}`),
     ...told(kinds, () => `lifts the ceiling's bound on ${showAll(kinds.map((kind) => FIELD_OF[kind]))}`),
   ];
 }

@@ -26,7 +26,7 @@ export interface JudgedChange {
 }
 
 function repairOf({ input, change, evaluation }: JudgedChange): Repair | null {
-  if (evaluation.verdict !== "widened" || !change.repair) return null;
+  if (evaluation.verdict !== "widened" || !change.repair || input.settings.holdsAll) return null;
   return change.repair((facts) => {
     const { verdict, widening } = evaluate(input, facts);
     return { verdict, rejecting: widening.map(({ fact }) => fact) };
@@ -53,6 +53,7 @@ export function reportOf(judged: JudgedChange): Report {
       allow: [...new Set(settings.allow)].sort(),
       fail_on: [...new Set(settings.failOn)].sort(),
       config: settings.labels ? hashOf(settings.labels) : null,
+      ...(settings.holdsAll && { hold_all: true }),
     },
     hashes: {
       bundle: hashOf(before),

@@ -5,6 +5,7 @@ import type { Change, EditedPart, FileHistory, Outline, Policy } from "../format
 import { formatFor, idOf } from "../formats/index.js";
 import { asPatch } from "../formats/patching.js";
 import { type Ceilings, ceilingsOf, isLive, ParentCeiling, type Settings, ToolLabels } from "../formats/settings.js";
+import { settingsOfWorkflow } from "../formats/workflow-policy.js";
 import type { WorkflowDocument } from "../schema/document.js";
 import type { Patch } from "../schema/patch.js";
 import type {
@@ -22,6 +23,7 @@ import { fault, malformed, problem } from "../util/errors.js";
 import { hashOf } from "../util/json/print.js";
 import { withBudget } from "../util/limits.js";
 import { type Diagram, diagramAround, diagramOfChange, type Extent } from "./diagram.js";
+import { withPolicyHolds } from "./policy-holds.js";
 import { type JudgedChange, permissionsAndCeiling, reportOf, verdictReportOf } from "./report.js";
 import {
   type EvaluationInput,
@@ -59,11 +61,12 @@ export interface Review extends BareReview {
 /** Makes an answer from a change that every rule has seen. */
 type Reviewer<Made> = (judged: JudgedChange, history: FileHistory) => Made;
 
-function inputOf(
-  before: WorkflowDocument,
-  request: PatchRequest | CompareRequest,
-  settings: Settings,
-): EvaluationInput {
+/** A change is judged by the policy for its earlier version's id, so it cannot pick another by changing that. */
+const settingsOfDocument = (document: WorkflowDocument, settings: Settings): Settings =>
+  settings.workflows ? settingsOfWorkflow(settings, idOf(document, settings.origin)) : settings;
+
+function inputOf(before: WorkflowDocument, request: PatchRequest | CompareRequest, given: Settings): EvaluationInput {
+  const settings = settingsOfDocument(before, given);
   const waivers = new Map<string, Finding["waiver"]>(request.waive?.map((fingerprint) => [fingerprint, undefined]));
   for (const waiver of settings.waivers ?? []) {
     const { fingerprint, reason, by = null, expires = null } = waiver;
@@ -91,8 +94,8 @@ function judgePatch<Made>(request: PatchRequest, settings: Settings, review: Rev
   }
   return withBudget(settings.limits, () => {
     const input = inputOf(bundle, request, settings);
-    const change = input.format.patch(bundle, patch, policyOf(settings, input.ceilings));
-    return review({ input, change, evaluation: evaluate(input, change), patch }, {});
+    const change = input.format.patch(bundle, patch, policyOf(input.settings, input.ceilings));
+    return review({ input, change, evaluation: evaluate(input, withPolicyHolds(input, change)), patch }, {});
   });
 }
 
@@ -104,8 +107,9 @@ function judgeEdit<T>(request: CompareRequest, settings: Settings, history: File
   }
   return withBudget(settings.limits, () => {
     const input = inputOf(request.before, request, settings);
-    const change = input.format.compare(request.before, request.after, policyOf(settings, input.ceilings), history);
-    return review({ input, change, evaluation: evaluate(input, change) }, history);
+    const policy = policyOf(input.settings, input.ceilings);
+    const change = input.format.compare(request.before, request.after, policy, history);
+    return review({ input, change, evaluation: evaluate(input, withPolicyHolds(input, change, history)) }, history);
   });
 }
 
@@ -173,7 +177,7 @@ export function reviewDeletion(request: Omit<CompareRequest, "after">, settings:
 /** One bundle compared with itself. It is accepted exactly when it is valid, and within the ceiling. */
 export function reviewAlone({ bundle, parent_ceiling }: CeilingRequest, settings: Settings): Review {
   // That nothing changed is no news here, and no reason to fail.
-  const lenient: Settings = { ...settings, view: "brief", failOn: [] };
+  const lenient: Settings = { ...settingsOfDocument(bundle, settings), view: "brief", failOn: [] };
   const review = reviewEdit({ before: bundle, after: bundle, parent_ceiling }, lenient);
   review.report.notices = [];
   return review;
@@ -191,22 +195,25 @@ export function accepted<Made extends BareReview>(review: Made): Made {
 
 // The answers about one bundle.
 
+const policyFor = (bundle: WorkflowDocument, settings: Settings) => policyOf(settingsOfDocument(bundle, settings));
+
 export function validationOf({ bundle }: BundleRequest, settings: Settings): Judged<ValidationReport> {
-  const answer = withBudget(settings.limits, () => formatFor(bundle).validate(bundle, policyOf(settings)));
+  const answer = withBudget(settings.limits, () => formatFor(bundle).validate(bundle, policyFor(bundle, settings)));
   return { outcome: outcomeOfValidation(answer), answer };
 }
 
 export function previewOf({ bundle }: BundleRequest, settings: Settings): Judged<Preview> {
-  const answer = withBudget(settings.limits, () => formatFor(bundle).preview(bundle, policyOf(settings)));
+  const answer = withBudget(settings.limits, () => formatFor(bundle).preview(bundle, policyFor(bundle, settings)));
   return { outcome: outcomeOfValidation(answer.validation), answer };
 }
 
 export function decisionOf({ bundle, call }: DecideRequest, settings: Settings): Judged<Decision> {
-  const answer = withBudget(settings.limits, () => formatFor(bundle).decide(bundle, call, policyOf(settings)));
+  const answer = withBudget(settings.limits, () => formatFor(bundle).decide(bundle, call, policyFor(bundle, settings)));
   return { outcome: outcomeOfDecision(answer), answer };
 }
 
-export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, settings: Settings): Judged<CeilingReport> {
+export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, given: Settings): Judged<CeilingReport> {
+  const settings = settingsOfDocument(bundle, given);
   const ceilings = ceilingsOf(parent_ceiling, settings);
   const found = withBudget(settings.limits, () => formatFor(bundle).describe(bundle, policyOf(settings, ceilings)));
   const id = idOf(bundle, settings.origin);
@@ -226,7 +233,7 @@ export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, sett
 }
 
 export const outlineOfBundle = ({ bundle }: BundleRequest, settings: Settings): Outline =>
-  withBudget(settings.limits, () => formatFor(bundle).outline(bundle, policyOf(settings)));
+  withBudget(settings.limits, () => formatFor(bundle).outline(bundle, policyFor(bundle, settings)));
 
 /** Its graph, round the node at this place in the ceiling report's list, or else round the entry. */
 export const diagramOfBundle = (request: BundleRequest, around: number, settings: Settings): Diagram =>

@@ -32,6 +32,25 @@ const BundleEntry = z
   .strictObject({ pattern: text, from: importedRuntime.optional() })
   .meta({ id: "BundleEntry", description: "Files of another runtime." });
 
+const allow = z.array(z.enum(ALLOW_WORDS)).describe("Kinds of risk that do not reject.");
+const fail_on = z
+  .array(z.enum(FAIL_ON_WORDS))
+  .describe("Kinds of notice that reject, even if allowed. risky stands for every risk.");
+
+const WorkflowEntry = z
+  .strictObject({
+    ceiling: text.describe("The path of a further ceiling, from this file's folder."),
+    allow,
+    fail_on,
+    tools: MarkedTools,
+    hold_all: z.boolean().describe("Every change needs a person."),
+  })
+  .partial()
+  .meta({
+    id: "WorkflowEntry",
+    description: "What is added to the top level, for the workflows that its key matches.",
+  });
+
 export const Config = z
   .strictObject({
     $schema: text,
@@ -42,13 +61,15 @@ export const Config = z
     allow_within_ceiling: z
       .boolean()
       .describe("The operator's ceiling also allows what it names. Else it only bounds."),
-    allow: z.array(z.enum(ALLOW_WORDS)).describe("Kinds of risk that do not reject."),
-    fail_on: z
-      .array(z.enum(FAIL_ON_WORDS))
-      .describe("Kinds of notice that reject, even if allowed. risky stands for every risk."),
+    allow,
+    fail_on,
     waivers: z.array(Waiver).describe("Findings that a person has accepted."),
     tools: MarkedTools,
     protect: mapOf(texts).describe("By a bundle's id: the nodes that no change may edit, or lead a route round."),
+    workflows: mapOf(WorkflowEntry).describe("By a workflow's id, or a pattern such as prod-*: its own policy."),
+    self_approval: z
+      .boolean()
+      .describe("With a store: a reviewer may approve their own widening, though others could."),
     reviewers: mapOf(text).describe("For `patchgate check`: the public keys that may approve a change, by name."),
   })
   .partial()
@@ -56,6 +77,7 @@ export const Config = z
 
 export type Config = z.input<typeof Config>;
 export type Waiver = z.input<typeof Waiver>;
+export type WorkflowEntry = z.input<typeof WorkflowEntry>;
 
 /** One of `bundles`, in its longer form. */
 export interface PatternEntry {

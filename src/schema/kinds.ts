@@ -111,6 +111,10 @@ export const WIDENINGS = {
     summary: "The tool policy is wider, or a backend that ignores it can run.",
     remedy: "Keep the earlier tool_access, and run only backends that enforce it.",
   },
+  held_by_policy: {
+    summary: "The operator wants a person to see this change, whatever it does.",
+    remedy: "Ask a person to approve the change.",
+  },
   unranked: {
     summary: "Something changed that may carry authority and has no order.",
     remedy: "Leave it as it was, or ask a person to approve the change.",

@@ -23,6 +23,7 @@ const ReceiptPredicate = named("ReceiptPredicate", {
   issued_at: text,
   expires_at: text.nullable(),
   version: text,
+  rules: text.optional().describe("The hash of the operator's rules that were in force. An older release left it out."),
   file: text.optional().describe("From patchgate approve: the path from the repository's root."),
   repository: text.optional().describe("From patchgate approve: the first commit, by first parents."),
 });

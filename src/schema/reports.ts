@@ -285,6 +285,7 @@ export const Report = named("Report", {
     allow: z.array(z.enum(ALLOW_WORDS)).optional().describe(`The kinds of risk that do not reject. ${NOT_IN_OLDER}`),
     fail_on: z.array(z.enum(FAIL_ON_WORDS)),
     config: text.nullable().describe("The hash of the operator's {tools, protect}. Null if neither is set."),
+    hold_all: flag.optional().describe("Only where the config holds every change to this workflow."),
   }),
   hashes: z.object({
     bundle: text.nullable(),

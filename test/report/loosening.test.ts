@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { patternEntriesOf } from "../../src/ci/patterns.js";
 import { looseningSentence, looseningsOf } from "../../src/report/loosening.js";
 
-const rulesOf = ({ ceiling, ...config }) => ({ config, ceiling, patterns: patternEntriesOf(config) });
+// Here a ceiling is written in place of its path, and stands for itself.
+const rulesOf = (config) => ({ config, ceilings: { get: (ceiling) => ceiling }, patterns: patternEntriesOf(config) });
+const entries = (workflows, top = {}) => ({ ...top, workflows });
 const between = (was, is) => looseningsOf(rulesOf(was), rulesOf(is));
 const waiver = (expires?) => ({ waivers: [{ fingerprint: "f", reason: "Agreed", expires }] });
 const bounding = (...tools) => ({ ceiling: { tools } });
@@ -36,6 +38,29 @@ test.each([
     { ceiling: { side_effect_level: "network" } },
   ],
   ["lifts the ceiling's bound on tools", bounding("read"), {}],
+  ["lets reviewers approve their own proposals", {}, { self_approval: true }],
+  ["drops hold_all, for prod-*", entries({ "prod-*": { hold_all: true } }), {}],
+  ["drops hold_all", entries({ "*": { hold_all: true } }), entries({ "*": { hold_all: false } })],
+  ["allows the risk provider, for scratch", {}, entries({ scratch: { allow: ["provider"] } })],
+  ["adds the routine tool search, for *-eu", {}, entries({ "*-eu": { tools: { routine: ["search"] } } })],
+  ["drops text from fail_on, for refunds", entries({ refunds: { fail_on: ["text"] } }), {}],
+  ["lifts the ceiling's bound on tools, for refunds", entries({ refunds: bounding("read") }), {}],
+  [
+    "raises the ceiling to cover shell, for refunds",
+    entries({ refunds: bounding("read") }, bounding("read", "shell")),
+    bounding("read", "shell"),
+  ],
+  [
+    "drops hold_all, for prod-*",
+    entries({ "prod-*": { hold_all: true } }),
+    entries({ "prod-eu*": { hold_all: true } }),
+  ],
+  [
+    "allows the risk provider, for scratch*-eu",
+    entries({ "scratch*": { allow: ["provider"] }, "*-eu": { fail_on: ["provider"] } }),
+    entries({ "scratch*": { allow: ["provider"] } }),
+  ],
+  ["edits or drops the policy for a/*.toml", entries({ "a/*.toml": { fail_on: ["provider"] } }), {}],
   ["lifts the ceiling's bound on tools", { ceiling: { tools_restricted: true } }, {}],
 ])("a config that %s is looser, and the reverse is not", (phrase, tight, loose) => {
   expect(looseningSentence(between(tight, loose))).toBe(`This change loosens the config: it ${phrase}.`);
@@ -49,6 +74,17 @@ test.each([
   ["patterns of two runtimes change places", { bundles: ["a/*", imported] }, { bundles: [imported, "a/*"] }],
 ])("it is looser both ways when %s", (_name, one, other) => {
   expect([between(one, other).length, between(other, one).length]).toEqual([1, 1]);
+});
+
+test("a key that matches only the id that is tried hides nothing", () => {
+  const held = { hold_all: true };
+  expect(between(entries({ "prod-*": held }), entries({ "prod-?": held }))).toEqual(["drops hold_all, for prod-*"]);
+});
+
+test("a rule that moves between the top level and an entry for all, or to a wider key, loosens nothing", () => {
+  const rule = { fail_on: ["text"], tools: { routine: ["search"] } };
+  expect([between(rule, entries({ "*": rule })), between(entries({ "*": rule }), rule)]).toEqual([[], []]);
+  expect(between(entries({ "prod-a": { hold_all: true } }), entries({ "prod-*": { hold_all: true } }))).toEqual([]);
 });
 
 test("a risk that leaves fail_on still rejects, so that loosens nothing", () => {

@@ -177,7 +177,8 @@ export const problemHeadline = ({ errors, detail }: Problem): Headline => ({
 /** Any other kind comes after these. */
 const GRAVEST_FIRST: FindingKind[] = ["approval_bypass", "data_flow", "autonomy_tier", "side_effect_level", "tool"];
 
-const LEAST_GRAVE = GRAVEST_FIRST.length;
+/** That of `held_by_policy`, which says nothing of the change. */
+const LEAST_GRAVE = GRAVEST_FIRST.length + 1;
 
 /** The kinds of which one node often gains many: what it can then do, and with what. */
 const GROUPS: Partial<Record<FindingKind, [verb: string, things: string]>> = {
@@ -192,7 +193,7 @@ const MOST_NAMED = 8;
 /** The gravest has the lowest number. */
 function gravityOf({ kind }: Finding): number {
   const place = GRAVEST_FIRST.indexOf(kind);
-  return place < 0 ? LEAST_GRAVE : place;
+  return place >= 0 ? place : kind === "held_by_policy" ? LEAST_GRAVE : GRAVEST_FIRST.length;
 }
 
 /** The finding adds one named tool or folder, and so can be told with its like. "Any tool" is more than that. */
