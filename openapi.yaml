@@ -1304,6 +1304,15 @@ paths:
       security:
         - token: []
       parameters:
+        - name: state
+          in: query
+          description: By default, all that are not retired.
+          schema:
+            type: string
+            enum:
+              - active
+              - frozen
+              - retired
         - name: limit
           in: query
           description: The most items in a page, by default 50. Large ones end it early.
@@ -1404,6 +1413,8 @@ paths:
           $ref: "#/components/responses/Problem401"
         "404":
           $ref: "#/components/responses/Problem404"
+        "410":
+          $ref: "#/components/responses/Problem410"
         "413":
           $ref: "#/components/responses/Problem413"
         "500":
@@ -1442,6 +1453,8 @@ paths:
           $ref: "#/components/responses/Problem401"
         "404":
           $ref: "#/components/responses/Problem404"
+        "410":
+          $ref: "#/components/responses/Problem410"
         "413":
           $ref: "#/components/responses/Problem413"
         "500":
@@ -1488,6 +1501,45 @@ paths:
           $ref: "#/components/responses/Problem400"
         "401":
           $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/workflows/{id}/state:
+    post:
+      operationId: setState
+      summary: Freeze or retire a workflow, or make it active
+      security:
+        - token: []
+      parameters:
+        - name: id
+          in: path
+          required: true
+          schema:
+            type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/StateRequest"
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/StoredWorkflow"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "403":
+          $ref: "#/components/responses/Problem403"
         "404":
           $ref: "#/components/responses/Problem404"
         "413":
@@ -1565,6 +1617,8 @@ paths:
           $ref: "#/components/responses/Problem400"
         "401":
           $ref: "#/components/responses/Problem401"
+        "403":
+          $ref: "#/components/responses/Problem403"
         "404":
           $ref: "#/components/responses/Problem404"
         "409":
@@ -1598,7 +1652,12 @@ paths:
               - unchanged
         - name: workflow
           in: query
-          description: Only this workflow's proposals.
+          description: Only this workflow's.
+          schema:
+            type: string
+        - name: author
+          in: query
+          description: Only those of the token with this name.
           schema:
             type: string
         - name: limit
@@ -1624,6 +1683,40 @@ paths:
           $ref: "#/components/responses/Problem400"
         "401":
           $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
+        "503":
+          $ref: "#/components/responses/Problem503"
+  /v1/proposals/reject:
+    post:
+      operationId: rejectAll
+      summary: Reject all that one author has pending
+      security:
+        - token: []
+      parameters: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/RejectAllRequest"
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Rejections"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "403":
+          $ref: "#/components/responses/Problem403"
         "404":
           $ref: "#/components/responses/Problem404"
         "413":
@@ -1839,6 +1932,90 @@ paths:
           $ref: "#/components/responses/Problem500"
         "503":
           $ref: "#/components/responses/Problem503"
+  /v1/events:
+    get:
+      operationId: listEvents
+      summary: List all that has changed authority
+      security:
+        - token: []
+      parameters:
+        - name: since
+          in: query
+          description: Only from this ISO time, or from the start of this day in UTC.
+          schema:
+            type: string
+        - name: until
+          in: query
+          description: Only up to this ISO time, or to the end of this day in UTC.
+          schema:
+            type: string
+        - name: workflow
+          in: query
+          description: Only this workflow's.
+          schema:
+            type: string
+        - name: actor
+          in: query
+          description: Only what the token with this name did.
+          schema:
+            type: string
+        - name: type
+          in: query
+          description: Only events of this type.
+          schema:
+            type: string
+            enum:
+              - proposal.held
+              - proposal.rejected
+              - proposal.withdrawn
+              - revision.applied
+              - workflow.frozen
+              - workflow.retired
+              - workflow.active
+              - token.added
+              - token.rotated
+              - token.revoked
+              - rules.changed
+              - key.changed
+        - name: format
+          in: query
+          description: 'With csv, the answer is text/csv, with all that match and no pages. In openapi-fetch, pass parseAs: "text".'
+          schema:
+            type: string
+            enum:
+              - json
+              - csv
+        - name: limit
+          in: query
+          description: The most items in a page, by default 50. Large ones end it early.
+          schema:
+            type: integer
+            minimum: 1
+            maximum: 200
+        - name: cursor
+          in: query
+          description: The `next` of the page before.
+          schema:
+            type: string
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/EventList"
+        "400":
+          $ref: "#/components/responses/Problem400"
+        "401":
+          $ref: "#/components/responses/Problem401"
+        "404":
+          $ref: "#/components/responses/Problem404"
+        "413":
+          $ref: "#/components/responses/Problem413"
+        "500":
+          $ref: "#/components/responses/Problem500"
+        "503":
+          $ref: "#/components/responses/Problem503"
   /mcp:
     post:
       operationId: mcp
@@ -2037,7 +2214,7 @@ components:
           schema:
             $ref: "#/components/schemas/Problem"
     Problem403:
-      description: The token may not do this. Only a reviewer waives, approves or rejects, and only an author withdraws.
+      description: "The token may not do this. Only a reviewer waives, decides or sets a state, only an author withdraws, and a viewer changes nothing. `own_proposal`: another reviewer must approve it."
       content:
         application/problem+json:
           schema:
@@ -2050,6 +2227,12 @@ components:
             $ref: "#/components/schemas/Problem"
     Problem409:
       description: "`expect_bundle_hash` differs from the bundle's hash, or a `request_id` was used for another body."
+      content:
+        application/problem+json:
+          schema:
+            $ref: "#/components/schemas/Problem"
+    Problem410:
+      description: "`retired`: the workflow has no revision in force. Ask for one by its number."
       content:
         application/problem+json:
           schema:
@@ -5302,6 +5485,7 @@ components:
           enum:
             - agent
             - reviewer
+            - viewer
         workflows:
           type:
             - array
@@ -5357,6 +5541,12 @@ components:
           minimum: 0
         hash:
           type: string
+        state:
+          type: string
+          enum:
+            - active
+            - frozen
+            - retired
         updated_at:
           type: string
         pending:
@@ -5367,6 +5557,7 @@ components:
         - runtime
         - revision
         - hash
+        - state
         - updated_at
         - pending
     StoredWorkflow:
@@ -5381,6 +5572,12 @@ components:
           minimum: 0
         hash:
           type: string
+        state:
+          type: string
+          enum:
+            - active
+            - frozen
+            - retired
         updated_at:
           type: string
         pending:
@@ -5395,6 +5592,7 @@ components:
         - runtime
         - revision
         - hash
+        - state
         - updated_at
         - pending
         - approved_revision
@@ -5463,6 +5661,20 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/HolderChange"
+        summary:
+          type: string
+          description: What was approved, or else what changed.
+        note:
+          description: The author's claim. It was not checked.
+          type:
+            - string
+            - "null"
+        rollback_to:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+          description: The revision that it went back to.
       required:
         - revision
         - hash
@@ -5472,6 +5684,27 @@ components:
         - approved_by
         - reason
         - holders
+        - summary
+        - note
+        - rollback_to
+    StateRequest:
+      type: object
+      properties:
+        $schema:
+          type: string
+        state:
+          type: string
+          enum:
+            - active
+            - frozen
+            - retired
+        reason:
+          type: string
+          description: Up to 4,000 characters.
+      required:
+        - state
+        - reason
+      additionalProperties: false
     DryRunRequest:
       type: object
       properties:
@@ -5749,6 +5982,27 @@ components:
             - by
             - reason
             - at
+        seen_before:
+          type:
+            - object
+            - "null"
+          properties:
+            proposal:
+              type: string
+            by:
+              type: string
+            reason:
+              type:
+                - string
+                - "null"
+            at:
+              type: string
+          required:
+            - proposal
+            - by
+            - reason
+            - at
+          description: An earlier proposal of the same change, and the decision that rejected or undid it.
         url:
           type: string
         change:
@@ -5781,6 +6035,7 @@ components:
         - revision
         - review_hash
         - decision
+        - seen_before
         - url
         - change
         - report
@@ -5796,9 +6051,14 @@ components:
           type:
             - string
             - "null"
+        total:
+          type: integer
+          minimum: 0
+          description: How many match, over all pages.
       required:
         - items
         - next
+        - total
     ProposalItem:
       type: object
       properties:
@@ -5870,6 +6130,27 @@ components:
             - by
             - reason
             - at
+        seen_before:
+          type:
+            - object
+            - "null"
+          properties:
+            proposal:
+              type: string
+            by:
+              type: string
+            reason:
+              type:
+                - string
+                - "null"
+            at:
+              type: string
+          required:
+            - proposal
+            - by
+            - reason
+            - at
+          description: An earlier proposal of the same change, and the decision that rejected or undid it.
         url:
           type: string
       required:
@@ -5886,7 +6167,37 @@ components:
         - revision
         - review_hash
         - decision
+        - seen_before
         - url
+    RejectAllRequest:
+      type: object
+      properties:
+        $schema:
+          type: string
+        author:
+          type: string
+          description: A token's name.
+        workflow:
+          description: By default, every workflow that you can see.
+          type:
+            - string
+            - "null"
+        reason:
+          type: string
+          description: Up to 4,000 characters.
+      required:
+        - author
+        - reason
+      additionalProperties: false
+    Rejections:
+      type: object
+      properties:
+        rejected:
+          type: integer
+          minimum: 0
+          description: How many proposals were rejected.
+      required:
+        - rejected
     ApproveRequest:
       type: object
       properties:
@@ -5914,6 +6225,111 @@ components:
       required:
         - reason
       additionalProperties: false
+    EventList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: "#/components/schemas/AuditEvent"
+        next:
+          description: The next page's cursor.
+          type:
+            - string
+            - "null"
+      required:
+        - items
+        - next
+    AuditEvent:
+      type: object
+      properties:
+        id:
+          type: integer
+          minimum: 0
+          description: It rises in the order of commits.
+        at:
+          type: string
+        type:
+          type: string
+          enum:
+            - proposal.held
+            - proposal.rejected
+            - proposal.withdrawn
+            - revision.applied
+            - workflow.frozen
+            - workflow.retired
+            - workflow.active
+            - token.added
+            - token.rotated
+            - token.revoked
+            - rules.changed
+            - key.changed
+        actor:
+          description: The token that did it. For a revision, that is its author.
+          type:
+            - string
+            - "null"
+        workflow:
+          type:
+            - string
+            - "null"
+        proposal:
+          type:
+            - string
+            - "null"
+        revision:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+        summary:
+          type: string
+          description: In patchgate's words. It never quotes a note.
+        url:
+          description: The proposal's.
+          type:
+            - string
+            - "null"
+        approved_by:
+          type:
+            - string
+            - "null"
+        reason:
+          description: The reviewer's words.
+          type:
+            - string
+            - "null"
+        findings:
+          type:
+            - array
+            - "null"
+          items:
+            type: object
+            properties:
+              kind:
+                type: string
+              detail:
+                type: string
+              fingerprint:
+                type: string
+            required:
+              - kind
+              - detail
+              - fingerprint
+          description: "For a revision: what was approved, as its receipt has it."
+      required:
+        - id
+        - at
+        - type
+        - actor
+        - workflow
+        - proposal
+        - revision
+        - summary
+        - url
+        - approved_by
+        - reason
+        - findings
     AnyReport:
       type: object
       properties:
@@ -6493,6 +6909,8 @@ components:
             - too_many_pending
             - quota_exceeded
             - store_damaged
+            - own_proposal
+            - retired
         detail:
           type: string
         errors:

@@ -44,7 +44,8 @@ const loadKey = <Key>(path: string, keyOf: (text: string) => Key): Promise<Key> 
   naming(path, async () => keyOf(decode(await readInput(path, DEFAULT_LIMITS))));
 
 export const loadSigningKey = (path: string): Promise<SigningKey> => loadKey(path, signingKeyOf);
-export const loadPublicKeys = (path: string): Promise<KeyObject[]> => loadKey(path, publicKeysIn);
+export const loadPublicKeys = async (paths: string[]): Promise<KeyObject[]> =>
+  (await Promise.all(paths.map((path) => loadKey(path, publicKeysIn)))).flat();
 
 /** Where a runtime's files are in a folder, that folder stands for them. */
 export async function readFilesOf(

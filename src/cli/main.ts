@@ -6,12 +6,15 @@ import { problemText } from "../report/render/text.js";
 import { VERSION } from "../report/report.js";
 import { PatchgateError } from "../util/errors.js";
 import { visible } from "../util/text.js";
+import { addAuditCommand } from "./audit.js";
 import { addBundleCommands } from "./bundle.js";
 import { addCheckCommands } from "./check.js";
 import { addCompareCommands } from "./compare.js";
 import type { Flags } from "./options.js";
 import { EXIT, hasReaderLeft, paintFor, printProblem } from "./output.js";
 import { addPatchCommands } from "./patch.js";
+import { addProposeCommand } from "./propose.js";
+import { addPullCommand } from "./pull.js";
 import { addReceiptCommands } from "./receipts.js";
 import { addServerCommands } from "./serve.js";
 import { addTokenCommands } from "./tokens.js";
@@ -37,6 +40,7 @@ function program(): Command {
     .exitOverride();
   for (const add of [addPatchCommands, addCompareCommands, addCheckCommands, addBundleCommands]) add(made);
   for (const add of [addServerCommands, addTokenCommands, addReceiptCommands]) add(made);
+  for (const add of [addProposeCommand, addPullCommand, addAuditCommand]) add(made);
   addExamples(made);
   return made;
 }
@@ -77,9 +81,13 @@ const EXAMPLES: Record<string, string> = {
   mcp: "--config patchgate.config.json",
   "token add": "blog-bot --role agent --workflow blog --store .patchgate",
   "token list": "--store .patchgate",
+  "token rotate": "blog-bot --store .patchgate",
   "token revoke": "blog-bot --store .patchgate",
   keygen: "signing.pem",
   verify: "--bundle blog.bundle.json --receipt receipt.json --key signing.pub",
+  propose: "blog --patch reword.json --token-file .patchgate/agent.token",
+  pull: "blog --key signing.pub --out blog.bundle.json --token-file host.token",
+  audit: "--since 2027-01-01 --key signing.pub --token-file auditor.token",
 };
 
 /** What the program's own help shows, since all of them would be too many. */

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { constants, createReadStream, existsSync, lstatSync, realpathSync, type Stats, statSync } from "node:fs";
 import { access, chown, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
@@ -17,9 +17,9 @@ process.on("SIGXFSZ", () => {});
 /** Undefined where there is no ordinary file. */
 async function contentHashOf(path: string): Promise<string | undefined> {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
-  const hash = createHash("sha256");
-  for await (const chunk of createReadStream(path)) hash.update(chunk);
-  return hash.digest("hex");
+  const hashing = createHash("sha256");
+  for await (const chunk of createReadStream(path)) hashing.update(chunk);
+  return hashing.digest("hex");
 }
 
 /** A file that is replaced whole or not at all, and only if it is still as it was when first seen. */
@@ -40,6 +40,11 @@ export class OutFile {
 
   get exists(): boolean {
     return this.#seen !== undefined;
+  }
+
+  /** Whether it had this content when it was seen. */
+  holds(content: Uint8Array): boolean {
+    return this.#seen === hash("sha256", content);
   }
 
   /** Throws what `replace` would, as far as that can be told beforehand. */
@@ -70,7 +75,7 @@ export class OutFile {
 
   async #checkUnchanged(target: string): Promise<void> {
     if ((await contentHashOf(target)) === this.#seen) return;
-    throw problem("stale_bundle", `${show(this.#path)} changed while the patch was judged. Apply it again.`);
+    throw problem("stale_bundle", `${show(this.#path)} changed while this command ran. Run it again.`);
   }
 
   #refusal(cause: string): PatchgateError {

@@ -5,7 +5,7 @@ import { PatchgateError, problem } from "../util/errors.js";
 import { hashOf } from "../util/json/print.js";
 import { showAsSpelt } from "../util/text.js";
 import { loadDocument, loadPublicKeys, loadWorkflow } from "./files.js";
-import { type Flags, fromOption, settingsFrom, wholeNumber, withLimits } from "./options.js";
+import { type Flags, fromOption, keysOption, settingsFrom, wholeNumber, withLimits } from "./options.js";
 import { finish } from "./output.js";
 
 interface VerifyFlags extends Flags {
@@ -26,7 +26,7 @@ async function keygen(file: string): Promise<void> {
 async function verify(flags: VerifyFlags): Promise<void> {
   const { limits } = settingsFrom(flags);
   const bundle = await loadWorkflow(flags.bundle, flags.from, limits);
-  const keys = (await Promise.all(flags.key.map(loadPublicKeys))).flat();
+  const keys = await loadPublicKeys(flags.key);
   const demands = { bundleHash: hashOf(bundle.value), keys, minRevision: flags.minRevision };
   try {
     const receipt = await loadDocument("Receipt", flags.receipt, limits);
@@ -50,7 +50,7 @@ export function addReceiptCommands(program: Command): void {
     .requiredOption("--bundle <file>", "the bundle")
     .addOption(fromOption())
     .requiredOption("--receipt <file>", "its receipt")
-    .requiredOption("--key <file...>", "the public keys that you trust (may be repeated)")
+    .addOption(keysOption().makeOptionMandatory())
     .option("--min-revision <n>", "refuse a receipt for an earlier revision", wholeNumber(1));
   withLimits(command).action(verify);
 }

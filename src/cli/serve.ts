@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Settings } from "../formats/settings.js";
 import { problem } from "../util/errors.js";
+import { baseUrl } from "./client.js";
 import { loadSigningKey, readBytes } from "./files.js";
 import * as options from "./options.js";
 
@@ -19,6 +20,8 @@ interface ServeFlags extends OperatorFlags {
   store?: string;
   signingKey?: string;
   publicUrl?: string;
+  webhook?: string[];
+  slackWebhook?: string[];
   dailyQuota: number;
   noConfig?: boolean;
 }
@@ -39,15 +42,17 @@ function origins(text: string, earlier?: string[]): string[] {
   });
 }
 
-function baseOfLinks(text: string): string {
-  if (/^https?:\/\/[^\s?#]+$/.test(text) && URL.canParse(text)) return text.replace(/\/+$/, "");
-  throw new InvalidArgumentError("Use a scheme, a host and any path, such as https://gate.example.com.");
-}
+/** A variable holds several with white space between. They are checked later, since an error here would quote one. */
+const urlList = (text: string, earlier: string[] = []) => [...earlier, ...text.trim().split(/\s+/)];
 
 async function serve(flags: ServeFlags): Promise<void> {
   const { config, ceiling, noConfig = false } = flags;
   // Tokens have no flag, because other users of a machine can read a command line.
   const { PATCHGATE_TOKEN: token, PATCHGATE_REVIEWER_TOKEN: reviewerToken } = process.env;
+  const { webhook: urls = [], slackWebhook: slackUrls = [] } = flags;
+  if (!flags.store && urls.length + slackUrls.length > 0) {
+    throw problem("malformed", "A webhook sends the events of a store, and there is none. Add --store.");
+  }
   const warnings: string[] = [];
   const settings = await pinnedSettings(flags, (warning) => warnings.push(warning));
   await (await import("../server/serve.js")).serve({
@@ -58,6 +63,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     reviewerToken,
     settings,
     warnings,
+    webhooks: { urls, slackUrls, secret: process.env.PATCHGATE_WEBHOOK_SECRET },
     flags: { config: config !== undefined, ceiling: ceiling !== undefined, noConfig },
     dailyQuota: flags.dailyQuota * 2 ** 20,
     key: flags.store && flags.signingKey ? await loadSigningKey(flags.signingKey) : undefined,
@@ -103,7 +109,9 @@ export function addServerCommands(program: Command): void {
     new Option("--signing-key <file>", "the key that signs receipts, from patchgate keygen").argParser(
       options.notEmpty,
     ),
-    new Option("--public-url <url>", "the base of links; by default the listening address").argParser(baseOfLinks),
+    new Option("--public-url <url>", "the base of links; by default the listening address").argParser(baseUrl),
+    new Option("--webhook <url>", "send every event here, signed (may be repeated)").argParser(urlList),
+    new Option("--slack-webhook <url>", "tell Slack of each held proposal (may be repeated)").argParser(urlList),
     number("--daily-quota", "MiB that one token may add to the store in a day", 256, 1),
     number("--workers", "processes for large requests", 2, 1, 256),
     number("--queue", "large requests that may wait for a worker", 16, 0),

@@ -1,11 +1,17 @@
-import type { Proposal } from "../schema/proposals.js";
+import type { ProposalDecision } from "../schema/proposals.js";
 import { type Problem, problem } from "../util/errors.js";
-import { proposalFor } from "./access.js";
-import { applyResult } from "./evaluation.js";
-import { type Act, actOn, shownProposal } from "./reevaluate.js";
+import { maySee, proposalFor, visibleAmong, writeTo } from "./access.js";
+import { applyResult, type Evaluation } from "./evaluation.js";
+import { closedEvent } from "./events.js";
+import { type Act, actOn, shownProposal, sweep } from "./reevaluate.js";
 import { dataFrom, type RequestContext, urgently } from "./service.js";
-import type { ProposalHead, ShownProposal } from "./store/proposals.js";
-import type { ReviewerInput } from "./submission.js";
+import { addEvents } from "./store/events.js";
+import { addObjections, liftObjections, objectToRevisions } from "./store/objections.js";
+import { type ProposalHead, pendingOf, rollbackIn, type ShownProposal, updateProposals } from "./store/proposals.js";
+import type { Db } from "./store/tables.js";
+import { listReviewers } from "./store/tokens.js";
+import type { BulkInput, ReviewerInput } from "./submission.js";
+import type { ReaderStep } from "./tasks.js";
 
 /** The proposal as it now stands. A refusal is returned and not thrown, since its new judgement is committed too. */
 export interface Decided {
@@ -15,9 +21,11 @@ export interface Decided {
 
 const STALE = "What you were shown has changed. Review the proposal as it now stands, and send its review_hash.";
 
-function decisionBy({ caller }: RequestContext, reason: string | null): Proposal["decision"] {
-  return { by: caller.name, reason, at: new Date().toISOString() };
-}
+export const decisionBy = ({ caller }: RequestContext, reason: string | null): ProposalDecision => ({
+  by: caller.name,
+  reason,
+  at: new Date().toISOString(),
+});
 
 async function decide(context: RequestContext, found: ProposalHead, act: Act): Promise<Decided> {
   const decided = await actOn(context, found, act);
@@ -30,32 +38,91 @@ async function decide(context: RequestContext, found: ProposalHead, act: Act): P
   return { proposal, refusal };
 }
 
-type DecidingStep = "read_approval" | "read_rejection";
-
-async function reviewerInputOn(context: RequestContext, id: string, step: DecidingStep, body: Uint8Array) {
-  const found = await proposalFor(context, id);
-  if (context.caller.role !== "reviewer")
-    throw problem("forbidden", "Only a reviewer can approve or reject a proposal.");
-  const task = { step, body, settings: context.service.settings, format: "json" } as const;
-  return { found, ...(await dataFrom<ReviewerInput>(context, task)) };
+/** Reads the body of a request that is only for reviewers. */
+export async function reviewerInput<Input>(
+  context: RequestContext,
+  step: ReaderStep,
+  body: Uint8Array,
+): Promise<Input> {
+  if (context.caller.role !== "reviewer") {
+    throw problem("forbidden", "Only a reviewer can approve or reject a proposal, or set a workflow's state.");
+  }
+  return dataFrom<Input>(context, { step, body, settings: context.service.settings, format: "json" });
 }
+
+const closedBy = (status: "rejected" | "withdrawn", decision: ProposalDecision) => ({
+  status,
+  review_hash: null,
+  decision: JSON.stringify(decision),
+});
 
 const closing =
   (context: RequestContext, status: "rejected" | "withdrawn", reason: string | null): Act =>
-  async () => ({ status, review_hash: null, decision: JSON.stringify(decisionBy(context, reason)) });
+  async (proposal, _evaluation, db) => {
+    const decision = decisionBy(context, reason);
+    if (status === "rejected") await addObjections(db, [proposal], decision);
+    return { changes: closedBy(status, decision), event: closedEvent(proposal, status, decision) };
+  };
+
+const OWN =
+  "This is your own proposal, and it widens the workflow or carries a risk. Ask another reviewer to approve it.";
+
+/** A second pair of eyes. One who is alone is not stopped, or the workflow could never change. */
+async function refuseOwnProposal(context: RequestContext, db: Db, proposal: ProposalHead, { judgement }: Evaluation) {
+  const { service, caller } = context;
+  if (proposal.author !== caller.name || judgement.reasons === "[]" || service.settings.selfApproval) return;
+  const reviewers = [...service.reviewersOutsideStore, ...(await listReviewers(db))];
+  if (reviewers.some((each) => each.name !== caller.name && maySee(each, proposal.workflow))) {
+    throw problem("own_proposal", OWN);
+  }
+}
 
 export async function approve(context: RequestContext, id: string, body: Uint8Array): Promise<Decided> {
-  const { found, reason, reviewHash } = await reviewerInputOn(context, id, "read_approval", body);
-  return decide(urgently(context), found, async (evaluation, db) =>
-    evaluation.judgement.reviewHash === reviewHash
-      ? applyResult(db, context.service, found, evaluation, decisionBy(context, reason))
-      : undefined,
-  );
+  const found = await proposalFor(context, id);
+  const { reason, reviewHash } = await reviewerInput<ReviewerInput>(context, "read_approval", body);
+  return decide(urgently(context), found, async (proposal, evaluation, db) => {
+    await refuseOwnProposal(context, db, found, evaluation);
+    if (evaluation.judgement.reviewHash !== reviewHash) return undefined;
+    const decision = decisionBy(context, reason);
+    const [after, before] = [rollbackIn(proposal.change), (evaluation.revisions.current ?? 0) + 1];
+    if (after) await objectToRevisions(db, proposal.workflow, { after, before }, decision);
+    await liftObjections(db, proposal);
+    return applyResult(db, context.service, proposal, evaluation, decision);
+  });
 }
 
 export async function reject(context: RequestContext, id: string, body: Uint8Array): Promise<Decided> {
-  const { found, reason } = await reviewerInputOn(context, id, "read_rejection", body);
+  const found = await proposalFor(context, id);
+  const { reason } = await reviewerInput<ReviewerInput>(context, "read_rejection", body);
   return decide(urgently(context), found, closing(context, "rejected", reason));
+}
+
+/** Rejects all that an author has pending where the caller can see it, in one transaction. Gives the count. */
+export async function rejectAll(context: RequestContext, body: Uint8Array): Promise<number> {
+  const { author, workflow, reason } = await reviewerInput<BulkInput>(context, "read_bulk_rejection", body);
+  const visible = visibleAmong(context, workflow);
+  // One that another proposal has made needless must not be taken for unwanted.
+  await sweep(context, visible);
+  const workflows = (await context.read((db) => pendingOf(db, author, visible))).map((each) => each.workflow);
+  if (workflows.length === 0) return 0;
+  const rejected = await writeTo(urgently(context), { workflow: workflows }, async (db) => {
+    const proposals = await pendingOf(db, author, workflows);
+    if (proposals.length === 0) return 0;
+    const decision = decisionBy(context, reason);
+    await updateProposals(
+      db,
+      proposals.map(({ id }) => id),
+      closedBy("rejected", decision),
+    );
+    await addObjections(db, proposals, decision);
+    await addEvents(
+      db,
+      proposals.map((proposal) => closedEvent(proposal, "rejected", decision)),
+    );
+    return proposals.length;
+  });
+  context.service.onStatus("rejected", rejected);
+  return rejected;
 }
 
 export async function withdraw(context: RequestContext, id: string): Promise<Decided> {

@@ -8,15 +8,24 @@ import type { TokenRole } from "../schema/orders.js";
 import type { DryRunReport } from "../schema/proposals.js";
 import type { DryRunRequest } from "../schema/requests.js";
 import { runtimeOf } from "../schema/runtime-of.js";
-import { alwaysWaits, assess, type Baselines, type RevisionNumbers } from "./judge.js";
+import {
+  assess,
+  type Baselines,
+  type HeadFacts,
+  holdOn,
+  operationsHashOf,
+  type ProposedChange,
+  type RevisionNumbers,
+} from "./judge.js";
 import { noSuchWorkflow } from "./limits.js";
 import { changeHashOf, changeIn, refuseOtherRuntime } from "./submission.js";
 
 /** All from the store that decides the status of one caller's next proposal to a workflow. */
-export interface WorkflowState extends Omit<Baselines, "change"> {
+export interface DryRunInput extends Omit<Baselines, "change">, HeadFacts {
   /** Absent for a new workflow. */
   runtime?: string;
-  unsettled: string;
+  /** The hashes of the changes that a reviewer has rejected or undone, as one text, since there can be many. */
+  objected: string;
   revisions: RevisionNumbers;
   role: TokenRole;
   /** The hashes of the caller's changes that are pending. */
@@ -30,22 +39,22 @@ export interface DryRun {
   fields: Pick<DryRunReport, "would_be" | "earlier_reasons">;
 }
 
-/** Why a harmless change would wait all the same. */
-function heldFor({ role, pending }: WorkflowState, changeHash: () => string): string | undefined {
-  if (alwaysWaits(role)) return "A reviewer's proposal always waits for approval.";
-  return pending.length > 0 && pending.includes(changeHash())
-    ? "You proposed it before, and it still waits."
-    : undefined;
+/** Why the change would wait, whatever its reasons. A viewer is told what an agent would be. */
+function heldFor(input: DryRunInput, change: ProposedChange, { report }: Review): string | null {
+  const { workflow, role, state, objected, pending } = input;
+  const isSeenBefore = [operationsHashOf(change), report.hashes.result].some((hash) => hash && objected.includes(hash));
+  const isRepeat = pending.length > 0 && pending.includes(changeHashOf(workflow, change));
+  return holdOn({ role, state, isSeenBefore }) ?? (isRepeat ? "You proposed it before, and it still waits." : null);
 }
 
-export function dryRun(request: DryRunRequest, state: WorkflowState, settings: Settings): DryRun {
+export function dryRun(request: DryRunRequest, state: DryRunInput, settings: Settings): DryRun {
   const { workflow, revisions } = state;
   const change = changeIn(request, ["patch", "bundle"], workflow, settings.limits);
   if (revisions.current === null && !change.bundle) throw noSuchWorkflow(workflow);
   refuseOtherRuntime(workflow, state.runtime, change.bundle ? runtimeOf(change.bundle) : null);
   const { now: review, status: onItsOwn, reasons, headline } = assess(change, state, revisions, settings);
 
-  const held = onItsOwn === "harmless" ? heldFor(state, () => changeHashOf(workflow, change)) : undefined;
+  const held = onItsOwn === "harmless" ? heldFor(state, change, review) : null;
   const status = onItsOwn !== "harmless" ? onItsOwn : held ? "pending" : "applied";
   const context: DryRunContext = {
     kind: "dry_run",

@@ -3,14 +3,17 @@
 
 import { linkTo, signReceipt } from "../receipts/receipt.js";
 import { VERSION } from "../report/report.js";
-import type { Proposal, Reason } from "../schema/proposals.js";
+import type { ProposalDecision, Reason } from "../schema/proposals.js";
 import type { ReceiptPredicate } from "../schema/receipt.js";
+import { jsonText } from "../util/json/print.js";
 import { type Target, writeTo } from "./access.js";
-import type { Baselines, Judgement, RevisionNumbers } from "./judge.js";
+import type { Baselines, HeadFacts, Judgement, RevisionNumbers } from "./judge.js";
 import { noSuchRevision } from "./limits.js";
 import { readRevision } from "./revisions.js";
 import { dataFrom, NO_BODY, type ProposalService, type RequestContext, urgently } from "./service.js";
+import type { NewEvent } from "./store/events.js";
 import type { Reserve } from "./store/pages.js";
+import { rollbackIn } from "./store/proposals.js";
 import type { Db, ProposalRow, WorkflowRow } from "./store/tables.js";
 import { addRevision, findWorkflow, saveWorkflow } from "./store/workflows.js";
 
@@ -22,13 +25,16 @@ export interface Evaluation {
 }
 
 interface Change extends Target {
+  workflow: string;
   change: string;
   /** The revision that the change is based on. It may refuse the change. */
   baseUnder: (head: WorkflowRow | undefined) => number | null;
 }
 
-/** The change is text of our own making, which can be large. A rollback's is known without parsing it. */
-const rollbackIn = (change: string) => Number(/^\{"revision":(\d+)\}$/.exec(change)?.[1]) || null;
+export const factsOf = (head: WorkflowRow | undefined): HeadFacts => ({
+  unsettled: head?.unsettled ?? "[]",
+  state: head?.state ?? "active",
+});
 
 export async function baselinesOf(
   service: ProposalService,
@@ -74,7 +80,7 @@ async function inputOf(
 export async function evaluate(context: RequestContext, input: EvaluationInput): Promise<Evaluation> {
   const { head, revisions, baselines } = input;
   const { settings } = context.service;
-  const stored = { ...baselines, unsettled: head?.unsettled ?? "[]" };
+  const stored = { ...baselines, ...factsOf(head) };
   const task = {
     step: "judge",
     body: NO_BODY,
@@ -102,17 +108,17 @@ export function withEvaluation<T>(
 ): Promise<T> {
   return writeTo(context, proposed, async (db) => {
     const head = await findWorkflow(db, proposed.workflow);
-    const hasMoved = head?.revision !== early.head?.revision || head?.hash !== early.head?.hash;
+    const hasMoved = (["revision", "hash", "state"] as const).some((key) => head?.[key] !== early.head?.[key]);
     const evaluation = hasMoved
       ? await evaluate(urgently(context), await inputOf(context.service, db, proposed, head))
       : early;
-    context.onReport(evaluation.judgement.summary);
+    context.log({ summary: evaluation.judgement.summary });
     return record(evaluation, db);
   });
 }
 
 /** What an evaluation writes in a proposal. Even a harmless change is pending, until something applies it. */
-export function columnsOf({ revisions, judgement }: Evaluation, rules: string) {
+export function columnsOf({ revisions, judgement }: Evaluation, rules: string, hold: string | null) {
   const status = judgement.status === "harmless" ? "pending" : judgement.status;
   return {
     status,
@@ -120,28 +126,33 @@ export function columnsOf({ revisions, judgement }: Evaluation, rules: string) {
     judged_revision: revisions.current,
     approved_revision: revisions.approved,
     review_hash: status === "pending" ? judgement.reviewHash : null,
-    headline: JSON.stringify(judgement.headline),
+    headline: JSON.stringify(hold && status === "pending" ? `${judgement.headline} ${hold}` : judgement.headline),
+    operations_hash: judgement.operationsHash,
+    result_hash: judgement.result?.hash ?? null,
     reasons: judgement.reasons,
     report: judgement.report,
     approved_report: judgement.approvedReport,
   } satisfies Partial<ProposalRow>;
 }
 
-/**
- * Makes the change's result the next revision, with its receipt, and gives what that changes in the proposal. The
- * caller holds the workflow's lock.
- */
+/** How a proposal ends: what that changes in it, and the event to write once that is written. */
+export interface Outcome {
+  changes: Partial<ProposalRow>;
+  event: NewEvent;
+}
+
+/** Makes the change's result the next revision, with its receipt. The caller holds the workflow's lock. */
 export async function applyResult(
   db: Db,
-  { key }: ProposalService,
+  { key, rules }: ProposalService,
   { id, workflow, author }: Pick<ProposalRow, "id" | "workflow" | "author">,
   { head, judgement: { result, reasons } }: Evaluation,
-  approval: Proposal["decision"],
-): Promise<Partial<ProposalRow>> {
+  approval: ProposalDecision | null,
+): Promise<Outcome> {
   const revision = (head?.revision ?? 0) + 1;
   const approved_revision = approval ? revision : head?.approved_revision;
   if (!result || !approved_revision) throw new Error("Only a change that passed, or was approved, can be applied.");
-  const { bundle, runtime, hash, holders, unsettled } = result;
+  const { bundle, runtime, hash, holders, unsettled, summary } = result;
   const findings: Reason[] = JSON.parse(reasons);
   const now = approval?.at ?? new Date().toISOString();
   const predicate: ReceiptPredicate = {
@@ -158,6 +169,7 @@ export async function applyResult(
     issued_at: now,
     expires_at: null,
     version: VERSION,
+    rules,
   };
   await addRevision(db, {
     workflow,
@@ -183,5 +195,10 @@ export async function applyResult(
     unsettled,
     keyid,
   });
-  return { status: "applied", revision, review_hash: null, decision: JSON.stringify(approval) };
+  const { approved_by, reason } = predicate;
+  const signed = { approved_by, reason, findings: jsonText(predicate.findings) };
+  return {
+    changes: { status: "applied", revision, review_hash: null, decision: JSON.stringify(approval) },
+    event: { type: "revision.applied", at: now, actor: author, workflow, proposal: id, revision, summary, ...signed },
+  };
 }

@@ -2,13 +2,16 @@
 // a person approved, so that harmless steps cannot add up to a widening.
 
 import { formatFor, idOf } from "../formats/index.js";
+import { asPatch } from "../formats/patching.js";
 import { noticeRejects, type Settings } from "../formats/settings.js";
+import { settingsOfWorkflow } from "../formats/workflow-policy.js";
 import { Patterns } from "../graph/patterns.js";
 import { type ReportSummary, summaryOf } from "../report/answer.js";
-import { lostIdHeadline, proposalHeadline } from "../report/render/headline.js";
+import { revisionSummary } from "../report/render/changes.js";
+import { lostIdHeadline, proposalHeadline, retiredHeadline } from "../report/render/headline.js";
 import { type Review, reviewEdit, reviewNewBundle, reviewPatch } from "../report/review.js";
 import type { WorkflowDocument } from "../schema/document.js";
-import type { TokenRole } from "../schema/orders.js";
+import type { TokenRole, WorkflowState } from "../schema/orders.js";
 import type { Proposal, Reason } from "../schema/proposals.js";
 import type { Report } from "../schema/reports.js";
 import { runtimeOf } from "../schema/runtime-of.js";
@@ -26,6 +29,12 @@ export interface RevisionNumbers {
   base: number | null;
 }
 
+/** What a judgement needs of the workflow's own row. */
+export type HeadFacts = {
+  unsettled: string;
+  state: WorkflowState;
+};
+
 /** What is found of a change, whoever proposed it. All that is large is JSON, ready for the store. */
 export interface Judgement {
   /** `harmless` is a change that the rules alone would apply. */
@@ -34,6 +43,8 @@ export interface Judgement {
   isBeyondCeiling: boolean;
   headline: string;
   reviewHash: string;
+  /** Only a patch has one. */
+  operationsHash: string | null;
   summary: ReportSummary;
   reasons: string;
   report: string;
@@ -41,7 +52,7 @@ export interface Judgement {
   /** What to keep in their place if they are too large. Only for a status that ends a proposal. */
   abridged: { reasons: string; report: string } | null;
   /** What a revision would be made of. */
-  result: { bundle: string; runtime: string; hash: string; holders: string; unsettled: string } | null;
+  result: { bundle: string; runtime: string; hash: string; holders: string; unsettled: string; summary: string } | null;
 }
 
 function isConflict({ patch }: ProposedChange, { base, current }: Revisions, revisions: RevisionNumbers): boolean {
@@ -60,17 +71,27 @@ function statusOf(reports: [now: Report, ...Report[]], reasons: Reason[], isNew:
   return isNew || reasons.length > 0 ? "pending" : "harmless";
 }
 
-/** A reviewer's change waits even if it is harmless: what a person tightens must become the approved bundle. */
-export const alwaysWaits = (role: TokenRole): boolean => role !== "agent";
+/** Why a change waits even if it is harmless, in words that stay true once it is decided. Null if it does not. */
+export function holdOn(change: { role: TokenRole; state: WorkflowState; isSeenBefore: boolean }): string | null {
+  if (change.isSeenBefore) return "A reviewer has rejected or undone the same change before.";
+  if (change.state === "frozen") return "A frozen workflow holds every change.";
+  // What a person tightens must become the approved bundle.
+  return change.role === "reviewer" ? "A reviewer's proposal always waits for approval." : null;
+}
+
+/** A patch's name and version are no part of what it does. */
+export const operationsHashOf = ({ patch }: ProposedChange): string | null =>
+  patch ? hashOf(asPatch(patch).operations ?? []) : null;
 
 /** A change's reviews and status, whether it is proposed or only tried. */
 export function assess(
   change: ProposedChange,
-  baselines: Revisions & { unsettled: string },
+  baselines: Revisions & HeadFacts,
   revisions: RevisionNumbers,
-  settings: Settings,
+  given: Settings,
 ) {
   const { workflow } = baselines;
+  const settings = settingsOfWorkflow(given, workflow);
   const now = reviewChange(change, baselines, settings);
   const sinceApproved = reviewSinceApproved(now, baselines, settings);
   const earlier = sinceApproved ? [{ review: sinceApproved, revision: revisions.approved }] : [];
@@ -80,6 +101,10 @@ export function assess(
     settings,
   );
   const reports: [Report, ...Report[]] = [now.report, ...earlier.map(({ review }) => review.report)];
+  const reviewed = { now, sinceApproved, reasons, unsettled };
+  if (baselines.state === "retired") {
+    return { ...reviewed, status: "refused" as const, headline: retiredHeadline(workflow), isBeyondCeiling: false };
+  }
   // JSON Patch can reach the id, to which the operator's protected steps are bound.
   const losesId = !isBroken(now.report) && idOf(now.result, { id: workflow }) !== workflow;
   const onItsOwn = losesId ? "refused" : statusOf(reports, reasons, revisions.current === null);
@@ -90,15 +115,12 @@ export function assess(
       ? lostIdHeadline(workflow)
       : proposalHeadline(status, now.report, reasons, revisions.base);
   const isBeyondCeiling = status === "refused" && !losesId && !reports.some(isBroken);
-  return { now, sinceApproved, reasons, unsettled, status, headline, isBeyondCeiling };
+  return { ...reviewed, status, headline, isBeyondCeiling };
 }
 
-export function judge(
-  baselines: Baselines & { unsettled: string },
-  revisions: RevisionNumbers,
-  settings: Settings,
-): Judgement {
-  const assessment = assess(parseStored(baselines.change), baselines, revisions, settings);
+export function judge(baselines: Baselines & HeadFacts, revisions: RevisionNumbers, settings: Settings): Judgement {
+  const change = parseStored<ProposedChange>(baselines.change);
+  const assessment = assess(change, baselines, revisions, settings);
   const { now, sinceApproved, reasons, unsettled, status, headline, isBeyondCeiling } = assessment;
   const { report } = now;
   const { runtime, hashes, checked, capability_delta } = report;
@@ -108,7 +130,9 @@ export function judge(
     const bundle = jsonText(now.result);
     // Otherwise small patches could grow a bundle that no request could carry.
     checkLimit("maxBytes", Buffer.byteLength(bundle), settings.limits, "The result");
-    return { bundle, runtime, hash, holders: jsonText(capability_delta.holders), unsettled: jsonText(unsettled) };
+    const summary = revisionSummary(report, { headline, reasons, rollbackTo: change.revision, isNew: now.isNewBundle });
+    const holders = jsonText(capability_delta.holders);
+    return { bundle, runtime, hash, holders, unsettled: jsonText(unsettled), summary };
   }
 
   const texts = {
@@ -123,6 +147,7 @@ export function judge(
     isBeyondCeiling,
     headline,
     reviewHash: hashOf([hashes.bundle, hashes.result, revisions.approved, hashes.parent_ceiling, checked]),
+    operationsHash: operationsHashOf(change),
     summary: summaryOf(report),
     abridged: isLive ? null : abridge(reasons, report),
     result: hashes.result && isLive ? resultOf(hashes.result) : null,

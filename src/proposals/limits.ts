@@ -39,6 +39,12 @@ export function checkWorkflowId(id: string): string {
   throw malformed([fault(["workflow"], `${show(id)} cannot be a workflow's id.`, hint)]);
 }
 
+/** A token's name as the history has it, which for one from the environment is such as `env:agent`. */
+export function checkTokenName(field: string, name: string): string {
+  if (/^[\w.@:-]{1,64}$/.test(name)) return name;
+  throw malformed([fault([field], `${field} cannot be ${show(name)}.`, "Give a token's name.")]);
+}
+
 export const noSuchWorkflow = (id: string): PatchgateError =>
   problem("not_found", `There is no workflow ${show(id)}. A workflow is there once its first bundle is approved.`);
 

@@ -4,13 +4,23 @@ import { randomUUID } from "node:crypto";
 import { dayOf } from "../formats/settings.js";
 import { fault, malformed, PatchgateError, problem } from "../util/errors.js";
 import { show } from "../util/text.js";
-import { maySee, oneAtATime, writeTo } from "./access.js";
-import { applyResult, columnsOf, currentInput, type Evaluation, evaluate, withEvaluation } from "./evaluation.js";
-import type { Judgement } from "./judge.js";
-import { alwaysWaits } from "./judge.js";
+import { checkSeen, oneAtATime, writeTo } from "./access.js";
+import {
+  applyResult,
+  columnsOf,
+  currentInput,
+  type Evaluation,
+  evaluate,
+  factsOf,
+  withEvaluation,
+} from "./evaluation.js";
+import { heldEvent } from "./events.js";
+import { holdOn, type Judgement } from "./judge.js";
 import { bytesOfTexts, MOST_KEPT, MOST_PENDING, noSuchRevision, noSuchWorkflow } from "./limits.js";
 import { awaitProposal, sweep } from "./reevaluate.js";
 import { dataFrom, type RequestContext } from "./service.js";
+import { addEvents } from "./store/events.js";
+import { findObjection } from "./store/objections.js";
 import {
   addProposal,
   addRepeatedRequest,
@@ -51,9 +61,22 @@ function keptOf(row: ProposalRow, { abridged }: Judgement): ProposalRow {
   return fitting ?? { ...withShortReports, change: "null" };
 }
 
+/** What makes a change wait beside its reasons, and the earlier decision against it if that is one. */
+async function holdsOf(db: Db, { caller }: RequestContext, workflow: string, { head, judgement }: Evaluation) {
+  const { result, operationsHash: operations_hash, status } = judgement;
+  const objection = result && (await findObjection(db, { workflow, operations_hash, result_hash: result.hash }));
+  const seenBefore = objection ? { proposal: objection.proposal, ...JSON.parse(objection.decision) } : null;
+  const { state } = factsOf(head);
+  // Where there are reasons, only an earlier decision adds anything.
+  const hold =
+    (status === "harmless" || seenBefore) && holdOn({ role: caller.role, state, isSeenBefore: !!seenBefore });
+  return { hold: hold || null, seen_before: JSON.stringify(seenBefore) };
+}
+
 async function record(context: RequestContext, submission: Submission, evaluation: Evaluation, db: Db) {
   const { service, caller } = context;
   const { judgement } = evaluation;
+  const holds = await holdsOf(db, context, submission.workflow, evaluation);
   const judged: ProposalRow = {
     id: randomUUID(),
     workflow: submission.workflow,
@@ -67,17 +90,19 @@ async function record(context: RequestContext, submission: Submission, evaluatio
     decision: "null",
     note: JSON.stringify(submission.note),
     change: submission.change,
-    ...columnsOf(evaluation, service.rules),
+    ...holds,
+    ...columnsOf(evaluation, service.rules, holds.hold),
   };
   // Before the commit, so that no proposal is stored whose answer there is no room for.
   context.reserve(judged.change.length + judged.reasons.length + judged.report.length);
-  const needsNoPerson = judgement.status === "harmless" && !alwaysWaits(caller.role);
+  const needsNoPerson = judgement.status === "harmless" && holds.hold === null;
   const kept = keptOf(judged, judgement);
   await charge(db, context, [...Object.values(kept), ...(needsNoPerson ? Object.values(judgement.result ?? {}) : [])]);
   if (judged.status === "pending" && !needsNoPerson) await checkRoomForPending(db, caller.name);
-  const applied = needsNoPerson && (await applyResult(db, service, judged, evaluation, null));
-  await addProposal(db, { ...kept, ...applied });
-  return { ...judged, ...applied };
+  const applied = needsNoPerson ? await applyResult(db, service, judged, evaluation, null) : undefined;
+  await addProposal(db, { ...kept, ...applied?.changes });
+  if (judged.status === "pending") await addEvents(db, [applied?.event ?? heldEvent(judged, judged.created_at)]);
+  return { ...judged, ...applied?.changes };
 }
 
 /** Judges and stores a change, unless an earlier proposal answers it. */
@@ -118,9 +143,11 @@ async function proposeOnce(context: RequestContext, submission: Submission): Pro
 
 export async function propose(context: RequestContext, body: Uint8Array): Promise<Proposed> {
   const { service, caller } = context;
+  if (caller.role === "viewer")
+    throw problem("forbidden", "A viewer's token can read and make a dry run, but not propose.");
   const task = { step: "read_submission", body, settings: service.settings, format: "json" } as const;
   const submission = await dataFrom<Submission>(context, task);
-  if (!maySee(caller, submission.workflow)) throw noSuchWorkflow(submission.workflow);
+  checkSeen(context, submission.workflow);
   return proposeOnce(context, submission).catch(async (error) => {
     if (!(error instanceof PatchgateError) || error.problem.code !== "too_many_pending") throw error;
     // Some that were counted may be pending no longer.

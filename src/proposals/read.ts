@@ -1,21 +1,28 @@
-// Reading workflows, revisions, proposals and reports. Each function gives its answer's text.
+// Reading workflows, revisions, proposals, reports and events. Each function gives its answer's text.
 
 import type { AnswerFormat } from "../report/answer.js";
-import type { ProposalStatus, View } from "../schema/orders.js";
-import type { ProposalItem } from "../schema/proposals.js";
+import { type View, WORKFLOW_STATES, type WorkflowState } from "../schema/orders.js";
+import type { AuditEvent, ProposalItem } from "../schema/proposals.js";
+import { problem } from "../util/errors.js";
 import { jsonText, jsonWith } from "../util/json/print.js";
-import { maySee, readWorkflow } from "./access.js";
-import type { WorkflowState } from "./dry-run.js";
-import { baselinesOf } from "./evaluation.js";
-import { checkWorkflowId, noSuchRevision, noSuchWorkflow } from "./limits.js";
+import { show } from "../util/text.js";
+import { checkSeen, checkToken, readWorkflow, visibleAmong } from "./access.js";
+import type { DryRunInput } from "./dry-run.js";
+import { baselinesOf, factsOf } from "./evaluation.js";
+import { eventJson, eventOf, proposalUrl } from "./events.js";
+import { noSuchRevision, noSuchWorkflow } from "./limits.js";
 import { refreshed, sweep } from "./reevaluate.js";
 import { readRevision } from "./revisions.js";
 import { answerTo, NO_BODY, type ProposalService, type RequestContext } from "./service.js";
+import { type EventFilter, listEvents } from "./store/events.js";
+import { objectedHashes } from "./store/objections.js";
 import type { PageRange } from "./store/pages.js";
 import {
+  countProposals,
   listProposals,
+  type ProposalFilter,
   type ProposalWith,
-  pendingChanges,
+  pendingOf,
   readProposal,
   type ShownProposal,
 } from "./store/proposals.js";
@@ -24,21 +31,29 @@ import type { Db, WorkflowRow } from "./store/tables.js";
 import { findWorkflow, listRevisions, listWorkflows } from "./store/workflows.js";
 import type { ShownAs } from "./tasks.js";
 
-export async function workflowsJson(context: RequestContext, range: PageRange): Promise<string> {
-  await sweep(context, context.caller.workflows);
-  const { rows, next } = await context.read((db) => listWorkflows(db, context.caller.workflows, range));
+/** By default, those that are not retired. */
+export async function workflowsJson(context: RequestContext, range: PageRange, state?: WorkflowState): Promise<string> {
+  const filter = { ids: context.caller.workflows, states: state ? [state] : (["active", "frozen"] as const) };
+  await sweep(context, filter.ids);
+  const { rows, next } = await context.read((db) => listWorkflows(db, filter, range));
   return jsonText({ items: rows.map(({ approved_revision: _approved, ...item }) => item), next });
 }
 
 export async function workflowJson(context: RequestContext, id: string): Promise<string> {
-  if (!maySee(context.caller, checkWorkflowId(id))) throw noSuchWorkflow(id);
+  checkSeen(context, id);
   await sweep(context, [id]);
-  const { rows } = await context.read((db) => listWorkflows(db, [id], { limit: 1 }));
+  const { rows } = await context.read((db) => listWorkflows(db, { ids: [id], states: WORKFLOW_STATES }, { limit: 1 }));
   if (!rows[0]) throw noSuchWorkflow(id);
   return jsonText(rows[0]);
 }
 
 function signedRevision(context: RequestContext, db: Db, head: WorkflowRow, revision?: number) {
+  if (!revision && head.state === "retired") {
+    throw problem(
+      "retired",
+      `${show(head.id)} is retired, so no revision is in force. Each can still be read by its number.`,
+    );
+  }
   if (revision && revision > head.revision) throw noSuchRevision(head.id, revision);
   return readRevision(db, context.service.key, head, revision, context.reserve);
 }
@@ -55,18 +70,49 @@ export async function revisionsJson(context: RequestContext, id: string, tool: s
   return jsonText({ items: rows, next });
 }
 
-/** A workflow that is not there yet may have proposals, so naming one only filters. */
-export async function proposalsJson(
+/** A filter as a caller gives it, before it is confined to what the caller may see. */
+type Asked<Filter> = Omit<Filter, "workflows"> & { workflow?: string };
+
+const listJson = (items: string[], rest: object) => `{"items":[${items.join(",")}],${JSON.stringify(rest).slice(1)}`;
+
+export async function proposalsJson(context: RequestContext, asked: Asked<ProposalFilter>, range: PageRange) {
+  const filter = { ...asked, workflows: visibleAmong(context, asked.workflow) };
+  await sweep(context, filter.workflows);
+  const { rows, ...rest } = await context.read(async (db) => ({
+    ...(await listProposals(db, filter, range, context.reserve)),
+    total: await countProposals(db, filter),
+  }));
+  return listJson(
+    rows.map((row) => proposalItemJson(context.service, row)),
+    rest,
+  );
+}
+
+export async function eventsJson(context: RequestContext, asked: Asked<EventFilter>, range: PageRange) {
+  const filter = { ...asked, workflows: visibleAmong(context, asked.workflow) };
+  const { rows, next } = await context.read((db) => listEvents(db, filter, range, context.reserve));
+  return listJson(
+    rows.map((row) => eventJson(context.service.publicUrl, row)),
+    { next },
+  );
+}
+
+const EVENTS_AT_ONCE = 500;
+
+/** All that match, a page at a time as they are asked for. So a slow reader holds no transaction, and little memory. */
+export async function* eventPages(
   context: RequestContext,
-  { workflow, status }: { workflow?: string; status?: ProposalStatus },
-  range: PageRange,
-): Promise<string> {
-  const { service, caller, reserve } = context;
-  const workflows =
-    workflow === undefined ? caller.workflows : [checkWorkflowId(workflow)].filter((id) => maySee(caller, id));
-  await sweep(context, workflows);
-  const { rows, next } = await context.read((db) => listProposals(db, { workflows, status }, range, reserve));
-  return `{"items":[${rows.map((row) => proposalItemJson(service, row)).join(",")}],"next":${JSON.stringify(next)}}`;
+  asked: Asked<EventFilter>,
+): AsyncGenerator<Omit<AuditEvent, "findings">[]> {
+  const filter = { ...asked, workflows: visibleAmong(context, asked.workflow) };
+  for (let below: number | undefined; below !== 0; ) {
+    const range = { limit: EVENTS_AT_ONCE, below };
+    const { rows, next } = await context.read((db) =>
+      checkToken(db, context.caller).then(() => listEvents(db, filter, range)),
+    );
+    yield rows.map((row) => eventOf(context.service.publicUrl, row));
+    below = Number(next);
+  }
 }
 
 interface Presentation {
@@ -83,9 +129,9 @@ export function revisionJson(context: RequestContext, id: string, wanted?: numbe
 }
 
 /** A workflow that is not there yet has one too, since a proposal could start it. */
-export async function stateOf(context: RequestContext, workflow: string): Promise<WorkflowState> {
+export async function stateOf(context: RequestContext, workflow: string): Promise<DryRunInput> {
   const { service, caller, reserve } = context;
-  if (!maySee(caller, checkWorkflowId(workflow))) throw noSuchWorkflow(workflow);
+  checkSeen(context, workflow);
   return context.read(async (db) => {
     const head = await findWorkflow(db, workflow);
     const current = head?.revision ?? null;
@@ -93,10 +139,11 @@ export async function stateOf(context: RequestContext, workflow: string): Promis
     return {
       ...(await baselinesOf(service, db, head, { workflow, change: "" }, revisions, reserve)),
       runtime: head?.runtime,
-      unsettled: head?.unsettled ?? "[]",
+      ...factsOf(head),
+      objected: (await objectedHashes(db, workflow)).join(),
       revisions,
       role: caller.role,
-      pending: await pendingChanges(db, workflow, caller.name),
+      pending: (await pendingOf(db, caller.name, [workflow])).map(({ change_hash }) => change_hash),
     };
   });
 }
@@ -174,7 +221,8 @@ const fieldsOf = (service: ProposalService, row: ProposalWith<never>): Omit<Prop
   revision: row.revision,
   review_hash: row.review_hash,
   decision: JSON.parse(row.decision),
-  url: `${service.publicUrl}/#/proposals/${row.id}`,
+  seen_before: JSON.parse(row.seen_before),
+  url: proposalUrl(service.publicUrl, row.id),
 });
 
 export const proposalItemJson = (service: ProposalService, row: ProposalWith<"reasons">): string =>

@@ -3,10 +3,20 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { twinHeadline } from "../report/render/headline.js";
-import { PatchgateError, problem } from "../util/errors.js";
-import { oneAtATime, proposalFor, writeTo } from "./access.js";
-import { baselinesOf, columnsOf, currentInput, type Evaluation, evaluate, withEvaluation } from "./evaluation.js";
+import { PatchgateError } from "../util/errors.js";
+import { checkToken, oneAtATime, proposalFor, writeTo } from "./access.js";
+import {
+  baselinesOf,
+  columnsOf,
+  currentInput,
+  type Evaluation,
+  evaluate,
+  type Outcome,
+  withEvaluation,
+} from "./evaluation.js";
+import { heldEvent } from "./events.js";
 import { backgroundContext, type ProposalService, type RequestContext } from "./service.js";
+import { addEvents, type NewEvent } from "./store/events.js";
 import {
   findProposal,
   listStale,
@@ -16,23 +26,22 @@ import {
   SHOWN_COLUMNS,
   type ShownProposal,
   setSuspension,
-  updateProposal,
+  updateProposals,
 } from "./store/proposals.js";
 import type { Db, ProposalRow } from "./store/tables.js";
-import { isRevoked } from "./store/tokens.js";
 import { findWorkflow, nextAndApprovedAfter } from "./store/workflows.js";
 
 type Changes = Partial<ProposalRow>;
 
-/** Acts on a proposal that this evaluation still finds pending, and gives what that changes in it. */
-export type Act = (evaluation: Evaluation, db: Db) => Promise<Changes | undefined>;
+/** Acts on a proposal that this evaluation still finds pending, and gives how it ends, if it does. */
+export type Act = (proposal: ProposalWith<"change">, evaluation: Evaluation, db: Db) => Promise<Outcome | undefined>;
 
 interface Amendment {
   changes: Changes;
   /** The revision at which the rules refuse it. */
   suspendedAt?: number;
-  /** A caller has decided it. */
-  isDecided?: boolean;
+  /** Only if a caller has decided it. */
+  event?: NewEvent;
 }
 
 const isOpen = ({ status, is_stale }: ProposalHead) => status === "pending" || is_stale === 1;
@@ -41,12 +50,14 @@ const isOpen = ({ status, is_stale }: ProposalHead) => status === "pending" || i
 async function amend(context: RequestContext, db: Db, id: string, amending: (was: ProposalHead) => Promise<Amendment>) {
   const was = await findProposal(db, id);
   if (!was || !isOpen(was)) return undefined;
-  const { changes, suspendedAt = null, isDecided } = await amending(was);
-  await updateProposal(db, id, changes);
+  const { changes, suspendedAt = null, event } = await amending(was);
+  await updateProposals(db, [id], changes);
   if (suspendedAt !== null || was.status === "refused") await setSuspension(db, id, suspendedAt);
   // Read before the commit, so that nothing can fail after it.
-  const decided = isDecided ? await readProposal(db, id, SHOWN_COLUMNS, context.reserve) : undefined;
-  return { newStatus: changes.status === was.status ? undefined : changes.status, decided };
+  const decided = event && (await readProposal(db, id, SHOWN_COLUMNS, context.reserve));
+  const newStatus = changes.status === was.status ? undefined : changes.status;
+  await addEvents(db, event ? [event] : newStatus === "pending" ? [heldEvent({ ...was, ...changes })] : []);
+  return { newStatus, decided };
 }
 
 /**
@@ -73,15 +84,22 @@ function endedAs(status: "unchanged" | "refused", headline: string): Changes {
   return { status, review_hash: null, headline: JSON.stringify(headline) };
 }
 
-async function amendmentBy(evaluation: Evaluation, was: ProposalHead, rules: string, act?: () => ReturnType<Act>) {
-  const judged = columnsOf(evaluation, rules);
+async function amendmentBy(
+  evaluation: Evaluation,
+  was: ProposalHead,
+  rules: string,
+  act?: (judged: Changes) => ReturnType<Act>,
+): Promise<Amendment> {
+  const judged = columnsOf(evaluation, rules, was.hold);
   if (evaluation.judgement.isBeyondCeiling) return { changes: judged, suspendedAt: evaluation.revisions.current ?? 0 };
   if (judged.status !== "pending") return { changes: judged };
   // The reports can be large, and writing them takes several times their size in memory.
   const isAsStored = !was.is_stale && was.review_hash === judged.review_hash;
-  const decision = await act?.();
-  const changes = { ...(isAsStored ? { status: judged.status } : judged), ...decision };
-  return { changes, isDecided: Boolean(decision) };
+  const outcome = await act?.(judged);
+  return {
+    changes: { ...(isAsStored ? { status: judged.status } : judged), ...outcome?.changes },
+    event: outcome?.event,
+  };
 }
 
 const mayHaveTwin = ({ judgement: { status } }: Evaluation) => status === "conflict" || status === "refused";
@@ -104,7 +122,7 @@ async function judgeAndAmend(
     // What another replica has just applied may be its twin, and looking for that is too slow to do under the lock.
     if (mayHaveTwin(evaluation) && !mayHaveTwin(early)) return "again";
     return amend(context, db, id, (was) =>
-      amendmentBy(evaluation, was, service.rules, act && (() => act(evaluation, db))),
+      amendmentBy(evaluation, was, service.rules, act && ((judged) => act({ ...proposal, ...judged }, evaluation, db))),
     );
   });
   return amended === "again" ? judgeAndAmend(context, proposal, act) : amended;
@@ -170,8 +188,7 @@ export async function awaitProposal(context: RequestContext, id: string, seconds
     const left = deadline - Date.now();
     if (status !== "pending" || left <= 0 || waiters.isStopped || context.client.ended().aborted) break;
     await waiters.wait(id, left, context.client.ended());
-    const isTokenGone = await context.read((db) => isRevoked(db, context.caller.name));
-    if (isTokenGone) throw problem("unauthorized", "The token is revoked.");
+    await context.read((db) => checkToken(db, context.caller));
   }
   return shownProposal(context, id);
 }

@@ -12,6 +12,7 @@ import { type AnswerBody, type Client, type Runner, textOfBody } from "../util/r
 import type { KeyedMutex } from "./keyed-mutex.js";
 import type { Reserve } from "./store/pages.js";
 import type { Store } from "./store/store.js";
+import type { Bearer } from "./store/tokens.js";
 import type { ProposalTask } from "./tasks.js";
 import type { Waiters } from "./waiters.js";
 
@@ -27,8 +28,10 @@ export interface ProposalService {
   /** The base of links, with no slash at its end. */
   publicUrl: string;
   runner: Runner<ProposalTask, { status: number; summary?: ReportSummary }>;
-  /** Hears of each status that a proposal takes, once it is committed. */
-  onStatus: (status: ProposalStatus) => void;
+  /** Those whose tokens come from the environment. */
+  reviewersOutsideStore: Caller[];
+  /** Hears of each status that a proposal takes, or several at once, once it is committed. */
+  onStatus: (status: ProposalStatus, count?: number) => void;
   /** Hears of each new revision, once it is committed. */
   onRevision: (workflow: string) => void;
   /** Hears of what goes wrong in work that no request waits for. */
@@ -41,33 +44,36 @@ export interface ProposalService {
 /** One request, from someone with a token. */
 export interface RequestContext {
   service: ProposalService;
-  caller: Caller;
+  caller: Bearer;
   client: Client;
   /** Reads the store, in turn with the caller's other reads. */
   read: Store["read"];
   /** Counts bytes from the store as held until the caller has read the answer. */
   reserve: Reserve;
-  /** Hears of each judgement, for the log. */
-  onReport: OnReport;
+  /** Adds to the request's line in the log. */
+  log: (fields: LoggedFields) => void;
 }
 
-type OnReport = (summary: ReportSummary) => void;
+export interface LoggedFields {
+  summary?: ReportSummary;
+  workflow?: string;
+}
 
 /** A caller's further reads, or writes, wait with no connection. That leaves some to others, however many it sends. */
 export const TRANSACTIONS_PER_CALLER = 4;
 
 export function contextOf(
   service: ProposalService,
-  caller: Caller,
+  caller: Bearer,
   client: Client,
-  onReport: OnReport,
+  log: RequestContext["log"],
 ): RequestContext {
   const turn = { atOnce: TRANSACTIONS_PER_CALLER };
   return {
     service,
     caller,
     client,
-    onReport,
+    log,
     read: (work) => service.mutex.run(`reads of ${caller.name}`, () => service.store.read(work), turn),
     reserve: (bytes) => service.runner.reserve(bytes, client),
   };
@@ -80,14 +86,14 @@ export function backgroundContext(service: ProposalService, job: string): Reques
 }
 
 /** The same request, which a full queue can neither refuse nor hold up. */
-export const urgently = ({ service, caller, client, onReport }: RequestContext): RequestContext =>
-  contextOf(service, caller, { ...client, isUrgent: true }, onReport);
+export const urgently = ({ service, caller, client, log }: RequestContext): RequestContext =>
+  contextOf(service, caller, { ...client, isUrgent: true }, log);
 
 /** Does a task in this thread or on a worker. It gives the answer's text, and throws a refusal. */
-export async function answerTo({ service, client, onReport }: RequestContext, task: ProposalTask): Promise<AnswerBody> {
+export async function answerTo({ service, client, log }: RequestContext, task: ProposalTask): Promise<AnswerBody> {
   const { status, body, summary } = await service.runner.run(task, client);
   if (status !== 200) throw new PatchgateError(JSON.parse(textOfBody(body)));
-  if (summary) onReport(summary);
+  if (summary) log({ summary });
   return body;
 }
 

@@ -4,31 +4,43 @@ import { existsSync, rmSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { naming } from "../formats/files.js";
+import { idleKeys } from "../formats/workflow-policy.js";
 import { createPrivateFile, newKey, publicKeyOf, type SigningKey, signingKeyOf } from "../receipts/keys.js";
 import { isSignedBy, withSignature } from "../receipts/receipt.js";
 import { VERSION } from "../report/report.js";
-import { TOKEN_ROLES, type TokenRole } from "../schema/orders.js";
+import type { TokenRole } from "../schema/orders.js";
 import type { Receipt } from "../schema/receipt.js";
+import { sortedUnique } from "../util/collections.js";
 import { decode } from "../util/decode.js";
 import { diskProblem, PatchgateError, problem } from "../util/errors.js";
+import { parseStored } from "../util/json/parse.js";
 import { hashOf, jsonText } from "../util/json/print.js";
-import { showAsSpelt } from "../util/text.js";
+import { show, showAsSpelt, suggester } from "../util/text.js";
+import { keyEvent, rulesEvent } from "./events.js";
 import { KeyedMutex } from "./keyed-mutex.js";
 import { Sweeper } from "./reevaluate.js";
 import { readRevision } from "./revisions.js";
 import type { ProposalService } from "./service.js";
-import { KEY_FILE, tokenFileOf } from "./store/location.js";
+import { addReceivers } from "./store/deliveries.js";
+import { addEvents } from "./store/events.js";
+import { FIRST_ROLES, KEY_FILE, tokenFileOf } from "./store/location.js";
 import { expireSuspensions, movedAmong } from "./store/proposals.js";
-import { findNewestStart, recordStart } from "./store/starts.js";
+import { findNewestStart, recordStart, rulesWith } from "./store/starts.js";
 import type { Store } from "./store/store.js";
 import type { Db, StartRow } from "./store/tables.js";
-import { addToken, listTokens } from "./store/tokens.js";
+import { listTokens } from "./store/tokens.js";
 import * as workflows from "./store/workflows.js";
 import type { Rules } from "./tasks.js";
+import { addToken } from "./tokens.js";
 import { Waiters } from "./waiters.js";
 
 export interface StartOptions
-  extends Pick<ProposalService, "settings" | "dailyQuota" | "publicUrl" | "runner" | "onStatus" | "onError"> {
+  extends Pick<
+    ProposalService,
+    "settings" | "dailyQuota" | "publicUrl" | "runner" | "reviewersOutsideStore" | "onStatus" | "onError"
+  > {
+  /** The hashes of the webhooks' URLs. */
+  receivers: string[];
   /** Without one, the folder's own. */
   key?: SigningKey;
   /** Which of these flags the operator gave. */
@@ -68,18 +80,40 @@ async function ownKeyOf(db: Db, folder: string, last: StartRow | undefined): Pro
 
 /** Makes this replica's rules and key the store's. If it refuses, the store is as it was. */
 export async function openService(store: Store, options: StartOptions): Promise<ProposalService> {
-  const { key: givenKey, flags, ...given } = options;
-  const { limits, allow = [], failOn, pinnedCeiling, allowWithinCeiling, labels } = given.settings;
+  const { key: givenKey, flags, receivers, ...given } = options;
+  const {
+    limits,
+    allow = [],
+    failOn,
+    pinnedCeiling,
+    allowWithinCeiling,
+    labels,
+    workflows: policies,
+    selfApproval,
+  } = given.settings;
   // The config's waivers are left out: they would let through changes that no one saw.
-  const deciding = { allow, failOn, pinnedCeiling, allowWithinCeiling };
-  const rules: Rules = { ...deciding, marks: labels };
-  const hash = hashOf([VERSION, jsonText(rules)]);
+  const deciding = {
+    allow: sortedUnique(allow),
+    failOn: sortedUnique(failOn),
+    pinnedCeiling,
+    allowWithinCeiling: allowWithinCeiling || undefined,
+    workflows: policies,
+    selfApproval,
+  };
+  const rules = jsonText({ ...deciding, marks: labels } satisfies Rules);
+  // The order of a config's keys makes no other rules.
+  const hash = hashOf([VERSION, parseStored(rules)]);
   const key = await store.start(async (db) => {
     const last = await findNewestStart(db);
     await refuseForgottenConfig(db, last, flags);
     const chosen = givenKey ?? (await ownKeyOf(db, store.location, last));
-    await recordStart(db, chosen, { hash, settings: jsonText(rules) }, flags);
+    await recordStart(db, chosen, { hash, settings: rules }, flags);
     await expireSuspensions(db);
+    await addReceivers(db, receivers);
+    await addEvents(db, [
+      ...(last?.rules && last.rules !== hash ? [rulesEvent(hash, await rulesWith(db, last.rules), rules)] : []),
+      ...(last?.keyid && last.keyid !== chosen.keyid ? [keyEvent(chosen.keyid)] : []),
+    ]);
     return chosen;
   });
   const sweeper = new Sweeper();
@@ -98,6 +132,18 @@ export async function openService(store: Store, options: StartOptions): Promise<
   return service;
 }
 
+/** A key that is misspelt would leave its workflow unguarded, and nothing else would say so. */
+export async function idleKeyWarnings({ store, settings }: ProposalService): Promise<string[]> {
+  if (!settings.workflows && !settings.labels?.protect) return [];
+  const ids = await store.read(workflows.workflowIds);
+  const suggest = suggester(() => ids);
+  return Object.entries(idleKeys(settings, ids)).flatMap(([section, keys]) =>
+    keys.map((key) =>
+      `Warning: ${show(key)}, in the config's ${section}, matches no stored workflow. ${suggest(key) ?? ""}`.trim(),
+    ),
+  );
+}
+
 /** Adds the key's signature to a workflow's current receipt, so that verifiers can drop every other key. */
 async function countersign(db: Db, { key }: ProposalService, id: string): Promise<void> {
   const head = await workflows.findWorkflow(db, id);
@@ -106,7 +152,7 @@ async function countersign(db: Db, { key }: ProposalService, id: string): Promis
   const receipt: Receipt = JSON.parse(row.receipt);
   const isSigned = isSignedBy(receipt, publicKeyOf(key.publicKey));
   if (!isSigned) await workflows.replaceReceipt(db, row, JSON.stringify(withSignature(receipt, key)));
-  const { seq: _seq, ...columns } = head;
+  const { seq: _seq, state: _state, ...columns } = head;
   await workflows.saveWorkflow(db, { ...columns, keyid: key.keyid });
 }
 
@@ -136,14 +182,13 @@ export interface FirstToken {
   file: string;
 }
 
-/** One token for each role, unless the store has ever had one. */
+/** An agent's token and a reviewer's, unless the store has ever had one. */
 export const makeFirstTokens = (store: Store): Promise<FirstToken[]> =>
   store.write({}, async (db) => {
     if ((await listTokens(db)).length > 0) return [];
     const made: FirstToken[] = [];
-    for (const role of TOKEN_ROLES) {
+    for (const role of FIRST_ROLES) {
       const token = await addToken(db, { name: role, role, workflows: null });
-      if (!token) continue;
       // The files come before the commit. One that a crash left behind holds a token that never worked.
       const file = join(store.location, tokenFileOf(role));
       rmSync(file, { force: true });

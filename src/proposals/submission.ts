@@ -2,14 +2,14 @@
 
 import { formatFor, idOf } from "../formats/index.js";
 import { read } from "../schema/read.js";
-import type { ProposalRequest } from "../schema/requests.js";
+import type { ProposalRequest, StateRequest } from "../schema/requests.js";
 import { runtimeOf } from "../schema/runtime-of.js";
 import { fault, faultsOf, malformed } from "../util/errors.js";
 import { hashOf, jsonText } from "../util/json/print.js";
 import type { Limits } from "../util/limits.js";
 import { show, showAll } from "../util/text.js";
 import type { ProposedChange } from "./judge.js";
-import { checkLength, checkWorkflowId, LAST_REVISION } from "./limits.js";
+import { checkLength, checkTokenName, checkWorkflowId, LAST_REVISION } from "./limits.js";
 
 const CHANGE_KINDS = ["patch", "bundle", "revision"] as const;
 
@@ -35,6 +35,14 @@ export interface ReviewerInput {
   reason: string | null;
   /** Only an approval has one. */
   reviewHash?: string;
+}
+
+export type StateInput = Pick<StateRequest, "state" | "reason">;
+
+export interface BulkInput {
+  author: string;
+  workflow?: string;
+  reason: string;
 }
 
 const refuse = (path: string[], message: string, hint: string) => malformed([fault(path, message, hint)]);
@@ -100,9 +108,26 @@ export function readApproval(body: Uint8Array, limits: Limits): ReviewerInput {
   return { reason, reviewHash: review_hash };
 }
 
-export function readRejection(body: Uint8Array, limits: Limits): ReviewerInput {
-  const { reason } = read("RejectRequest", body, limits);
+function checkReason(reason: string, readers: string): string {
   checkLength("reason", reason);
-  if (reason.trim() === "") throw refuse(["reason"], "reason is empty.", "Say why, since the agent reads it.");
-  return { reason };
+  if (reason.trim() === "") throw refuse(["reason"], "reason is empty.", `Say why, since ${readers} it.`);
+  return reason;
+}
+
+export const readRejection = (body: Uint8Array, limits: Limits): ReviewerInput => ({
+  reason: checkReason(read("RejectRequest", body, limits).reason, "the agent reads"),
+});
+
+export function readBulkRejection(body: Uint8Array, limits: Limits): BulkInput {
+  const { author, workflow, reason } = read("RejectAllRequest", body, limits);
+  return {
+    author: checkTokenName("author", author),
+    workflow: workflow == null ? undefined : checkWorkflowId(workflow),
+    reason: checkReason(reason, "the agent reads"),
+  };
+}
+
+export function readState(body: Uint8Array, limits: Limits): StateInput {
+  const { state, reason } = read("StateRequest", body, limits);
+  return { state, reason: checkReason(reason, "the audit keeps") };
 }

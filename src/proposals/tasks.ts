@@ -10,38 +10,50 @@ import { read } from "../schema/read.js";
 import type { Report } from "../schema/reports.js";
 import { parseStored } from "../util/json/parse.js";
 import { jsonText } from "../util/json/print.js";
-import { dryRun, type WorkflowState } from "./dry-run.js";
+import { type DryRunInput, dryRun } from "./dry-run.js";
 import {
   type Baselines,
+  type HeadFacts,
   judge,
   type ProposedChange,
   type RevisionNumbers,
   reviewChange,
   reviewSinceApproved,
 } from "./judge.js";
-import { readApproval, readRejection, readSubmission } from "./submission.js";
+import { readApproval, readBulkRejection, readRejection, readState, readSubmission } from "./submission.js";
 
 /** What a report is shown for. A proposal's reasons can be large, so they travel as the store has them. */
 export type ShownAs = DifferenceContext | Omit<ProposalContext, "reasons">;
 
 /** Work on a proposal as plain data, so that this thread or a worker can do it. */
 export type ProposalTask = { body: Uint8Array; settings: Settings; format: AnswerFormat } & (
-  | { step: keyof typeof READERS }
-  | { step: "judge"; stored: Baselines & { unsettled: string }; revisions: RevisionNumbers }
+  | { step: ReaderStep }
+  | { step: "judge"; stored: Baselines & HeadFacts; revisions: RevisionNumbers }
   | {
       step: "dry_run";
-      stored: Omit<WorkflowState, "revisions" | "pending">;
-      rest: Pick<WorkflowState, "revisions" | "pending">;
+      stored: Omit<DryRunInput, "revisions" | "pending">;
+      rest: Pick<DryRunInput, "revisions" | "pending">;
     }
   | { step: "report"; stored: Baselines & { brief: string; rules: string; reasons: string }; shown: ShownAs }
 );
 
 /** The settings that decide a verdict on a proposal. Stores hold these keys, and call the labels `marks`. */
-export type Rules = Pick<Settings, "allow" | "failOn" | "pinnedCeiling" | "allowWithinCeiling"> & {
+export type Rules = Pick<
+  Settings,
+  "allow" | "failOn" | "pinnedCeiling" | "allowWithinCeiling" | "workflows" | "selfApproval"
+> & {
   marks?: LabelLists;
 };
 
-const READERS = { read_submission: readSubmission, read_approval: readApproval, read_rejection: readRejection };
+const READERS = {
+  read_submission: readSubmission,
+  read_approval: readApproval,
+  read_rejection: readRejection,
+  read_bulk_rejection: readBulkRejection,
+  read_state: readState,
+};
+
+export type ReaderStep = keyof typeof READERS;
 
 const asData = (value: unknown): Answer => ({ parts: [JSON.stringify(value)] });
 

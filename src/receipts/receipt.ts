@@ -49,21 +49,28 @@ export function isSignedBy({ payload, signatures }: Receipt, key: KeyObject): bo
   return signatures.some(({ sig }) => verify(null, signed, key, Buffer.from(sig, "base64")));
 }
 
-/** What a receipt says. That proves nothing until its signature is checked. */
-export function predicateOf({ payloadType, payload }: Receipt, limits: Limits): ReceiptPredicate {
+function statementOf({ payloadType, payload }: Receipt, limits: Limits): ReceiptStatement {
   if (payloadType !== PAYLOAD_TYPE) throw unproven(`The payload is of the type ${show(payloadType)}.`);
-  const { _type, predicateType, predicate } = read("ReceiptStatement", Buffer.from(payload, "base64"), limits);
-  if (_type === STATEMENT_TYPE && predicateType === PREDICATE_TYPE) return predicate;
+  const statement = read("ReceiptStatement", Buffer.from(payload, "base64"), limits);
+  const { _type, predicateType } = statement;
+  if (_type === STATEMENT_TYPE && predicateType === PREDICATE_TYPE) return statement;
   throw unproven(`This is a statement of the type ${show(predicateType)}, and not a receipt of patchgate's.`);
+}
+
+/** What a receipt says. That proves nothing until its signature is checked. */
+export const predicateOf = (receipt: Receipt, limits: Limits): ReceiptPredicate =>
+  statementOf(receipt, limits).predicate;
+
+/** What a receipt says, if one of the keys signed it. */
+export function signedStatement(receipt: Receipt, keys: readonly KeyObject[], limits: Limits): ReceiptStatement {
+  if (keys.some((key) => isSignedBy(receipt, key))) return statementOf(receipt, limits);
+  throw unproven("None of the keys signed this receipt, or it was changed after it was signed.");
 }
 
 /** The predicate, if and only if one of the keys signed it, it is about this bundle, and it is recent enough. */
 export function provenBy(receipt: Receipt, demands: ReceiptDemands, limits: Limits): ReceiptPredicate {
   const { bundleHash, keys, minRevision } = demands;
-  if (!keys.some((key) => isSignedBy(receipt, key))) {
-    throw unproven("None of the keys signed this receipt, or it was changed after it was signed.");
-  }
-  const predicate = predicateOf(receipt, limits);
+  const { predicate } = signedStatement(receipt, keys, limits);
   if (predicate.result !== bundleHash) {
     throw unproven(`The receipt is for another bundle: it names ${show(predicate.result)}, and this is ${bundleHash}.`);
   }

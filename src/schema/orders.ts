@@ -48,8 +48,27 @@ export const PROPOSAL_STATUSES = [
 ] as const;
 export type ProposalStatus = (typeof PROPOSAL_STATUSES)[number];
 
-export const TOKEN_ROLES = ["agent", "reviewer"] as const;
+export const TOKEN_ROLES = ["agent", "reviewer", "viewer"] as const;
 export type TokenRole = (typeof TOKEN_ROLES)[number];
+
+export const WORKFLOW_STATES = ["active", "frozen", "retired"] as const;
+export type WorkflowState = (typeof WORKFLOW_STATES)[number];
+
+export const EVENT_TYPES = [
+  "proposal.held",
+  "proposal.rejected",
+  "proposal.withdrawn",
+  "revision.applied",
+  "workflow.frozen",
+  "workflow.retired",
+  "workflow.active",
+  "token.added",
+  "token.rotated",
+  "token.revoked",
+  "rules.changed",
+  "key.changed",
+] as const;
+export type EventType = (typeof EVENT_TYPES)[number];
 
 /** The kinds of node that Harn knows, each with the `node_type` that its export gives it. */
 export const NODE_TYPES: Record<string, string> = {

@@ -3,12 +3,15 @@
 import { z } from "zod";
 import { WorkflowDocument } from "./document.js";
 import { count, named, text, texts } from "./fields.js";
-import { PROPOSAL_STATUSES, TOKEN_ROLES } from "./orders.js";
+import { EVENT_TYPES, PROPOSAL_STATUSES, TOKEN_ROLES, WORKFLOW_STATES } from "./orders.js";
 import { PatchOrList } from "./patch.js";
+import { approvedFindings } from "./receipt.js";
 import { AnyReport, Finding, HolderChange, ProblemSchema, Report } from "./reports.js";
 
 const listOf = <Item extends z.ZodType>(id: string, item: Item) =>
   z.object({ items: z.array(item), next: text.nullable().describe("The next page's cursor.") }).meta({ id });
+
+const decision = z.object({ by: text, reason: text.nullable(), at: text });
 
 export const Caller = named("Caller", {
   name: text,
@@ -21,6 +24,7 @@ const WorkflowItem = named("WorkflowItem", {
   runtime: text,
   revision: count,
   hash: text,
+  state: z.enum(WORKFLOW_STATES),
   updated_at: text,
   pending: count,
 });
@@ -38,6 +42,9 @@ const RevisionItem = named("RevisionItem", {
   approved_by: text.nullable(),
   reason: text.nullable(),
   holders: z.array(HolderChange),
+  summary: text.describe("What was approved, or else what changed."),
+  note: text.nullable().describe("The author's claim. It was not checked."),
+  rollback_to: count.nullable().describe("The revision that it went back to."),
 });
 
 const Reason = Finding.extend({
@@ -57,7 +64,11 @@ const ProposalItem = named("ProposalItem", {
   approved_revision: count.nullable(),
   revision: count.nullable().describe("The revision that it made."),
   review_hash: text.nullable().describe("Send it back to approve. Null unless it is pending."),
-  decision: z.object({ by: text, reason: text.nullable(), at: text }).nullable(),
+  decision: decision.nullable(),
+  seen_before: z
+    .object({ proposal: text, ...decision.shape })
+    .nullable()
+    .describe("An earlier proposal of the same change, and the decision that rejected or undid it."),
   url: text,
 });
 
@@ -80,12 +91,34 @@ export const AnyDryRunReport = AnyReport.extend(dryRunFields).meta({ id: "AnyDry
 
 export const ProposalProblem = ProblemSchema.extend({ proposal: Proposal.optional() }).meta({ id: "ProposalProblem" });
 
+export const AuditEvent = named("AuditEvent", {
+  id: count.describe("It rises in the order of commits."),
+  at: text,
+  type: z.enum(EVENT_TYPES),
+  actor: text.nullable().describe("The token that did it. For a revision, that is its author."),
+  workflow: text.nullable(),
+  proposal: text.nullable(),
+  revision: count.nullable(),
+  summary: text.describe("In patchgate's words. It never quotes a note."),
+  url: text.nullable().describe("The proposal's."),
+  approved_by: text.nullable(),
+  reason: text.nullable().describe("The reviewer's words."),
+  findings: approvedFindings.nullable().describe("For a revision: what was approved, as its receipt has it."),
+});
+
+export const Rejections = named("Rejections", { rejected: count.describe("How many proposals were rejected.") });
+
+export const EventList = listOf("EventList", AuditEvent);
 export const WorkflowList = listOf("WorkflowList", WorkflowItem);
 export const RevisionList = listOf("RevisionList", RevisionItem);
-export const ProposalList = listOf("ProposalList", ProposalItem);
+export const ProposalList = listOf("ProposalList", ProposalItem)
+  .extend({ total: count.describe("How many match, over all pages.") })
+  .meta({ id: "ProposalList" });
 export const KeyList = named("KeyList", { keys: z.array(z.object({ keyid: text, public_key: text })) });
 
 export type Caller = z.output<typeof Caller>;
+export type ProposalDecision = z.output<typeof decision>;
+export type AuditEvent = z.output<typeof AuditEvent>;
 export type StoredWorkflow = z.output<typeof StoredWorkflow>;
 export type RevisionItem = z.output<typeof RevisionItem>;
 export type Reason = z.output<typeof Reason>;

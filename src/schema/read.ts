@@ -34,6 +34,8 @@ export interface Inputs {
   DryRunRequest: requests.DryRunRequest;
   ApproveRequest: requests.ApproveRequest;
   RejectRequest: requests.RejectRequest;
+  RejectAllRequest: requests.RejectAllRequest;
+  StateRequest: requests.StateRequest;
   TrialRequest: TrialRequest;
 }
 

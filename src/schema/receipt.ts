@@ -9,6 +9,8 @@ export const Receipt = z
   })
   .meta({ id: "Receipt", description: "A DSSE envelope, signed with Ed25519." });
 
+export const approvedFindings = z.array(z.object({ kind: text, detail: text, fingerprint: text }));
+
 const ReceiptPredicate = named("ReceiptPredicate", {
   workflow: text,
   runtime: text.optional().describe("Absent for a config. An older release left it out, and signed only Harn bundles."),
@@ -19,7 +21,7 @@ const ReceiptPredicate = named("ReceiptPredicate", {
   author: text.nullable(),
   approved_by: text.nullable().describe("Null for a change that needed no person."),
   reason: text.nullable(),
-  findings: z.array(z.object({ kind: text, detail: text, fingerprint: text })).describe("What was approved."),
+  findings: approvedFindings.describe("What was approved."),
   issued_at: text,
   expires_at: text.nullable(),
   version: text,

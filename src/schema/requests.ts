@@ -4,7 +4,7 @@
 import { z } from "zod";
 import { RuntimeFiles, WorkflowDocument } from "./document.js";
 import { count, flag, json, mapOf, text, texts } from "./fields.js";
-import { LEVELS } from "./orders.js";
+import { LEVELS, WORKFLOW_STATES } from "./orders.js";
 import { PatchOrList } from "./patch.js";
 import { Ceiling } from "./policies.js";
 
@@ -63,7 +63,14 @@ export const ApproveRequest = request("ApproveRequest", {
   review_hash: text.describe("From the proposal, as it was shown."),
   reason: text.nullish().describe("Up to 4,000 characters."),
 });
-export const RejectRequest = request("RejectRequest", { reason: text.describe("Up to 4,000 characters.") });
+const reason = text.describe("Up to 4,000 characters.");
+export const RejectRequest = request("RejectRequest", { reason });
+export const RejectAllRequest = request("RejectAllRequest", {
+  author: text.describe("A token's name."),
+  workflow: text.nullish().describe("By default, every workflow that you can see."),
+  reason,
+});
+export const StateRequest = request("StateRequest", { state: z.enum(WORKFLOW_STATES), reason });
 
 export const ImportRequest = request("ImportRequest", RuntimeFiles.shape);
 
@@ -78,6 +85,9 @@ export type ProposalRequest = z.input<typeof ProposalRequest>;
 export type DryRunRequest = z.input<typeof DryRunRequest>;
 export type ApproveRequest = z.input<typeof ApproveRequest>;
 export type RejectRequest = z.input<typeof RejectRequest>;
+export type RejectAllRequest = z.input<typeof RejectAllRequest>;
+export type StateRequest = z.input<typeof StateRequest>;
+
 // What the review app sends for a trial. It is the app's own, so it is in neither schemas/ nor openapi.yaml.
 
 const TypedFile = z.strictObject({ name: text.describe("Empty for a paste."), text }).meta({ id: "TypedFile" });

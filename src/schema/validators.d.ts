@@ -22,7 +22,7 @@ export declare const VALIDATORS: Record<
   | "Config"
   | "Receipt"
   | "ReceiptStatement"
-  | `${"Proposal" | "DryRun" | "Approve" | "Reject" | "Trial"}Request`
+  | `${"Proposal" | "DryRun" | "Approve" | "Reject" | "RejectAll" | "State" | "Trial"}Request`
   | `${"Patch" | "Bundle" | "Ceiling" | "Compare" | "Decide" | "Import"}Request`,
   Validator
 >;

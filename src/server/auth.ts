@@ -4,6 +4,7 @@ import { hash, timingSafeEqual } from "node:crypto";
 import type { HonoRequest } from "hono";
 import { idOf } from "../formats/index.js";
 import type { Settings } from "../formats/settings.js";
+import type { Bearer } from "../proposals/store/tokens.js";
 import type { WorkflowDocument } from "../schema/document.js";
 import type { TokenRole } from "../schema/orders.js";
 import type { Caller } from "../schema/proposals.js";
@@ -30,11 +31,11 @@ export type Access =
 export interface AccessOptions extends Tokens {
   /** It is on loopback, with no config, ceiling or public URL, so a verdict tells nothing of the operator's. */
   isFirstRun: boolean;
-  findStored?: (token: string) => Promise<Caller | undefined>;
+  findStored?: (token: string) => Promise<Bearer | undefined>;
 }
 
 const SEND_ONE = 'Send a token, as the header "Authorization: Bearer TOKEN".';
-const UNKNOWN_TOKEN = "This service does not know the token. It may be mistyped, revoked, or from another store.";
+const UNKNOWN_TOKEN = "This service does not know the token. It may be mistyped, have ended, or be from another store.";
 const FOREIGN_HOST = `Without a token, this service answers only to the name localhost. ${SEND_ONE}`;
 
 export const noToken = (): PatchgateError => problem("unauthorized", SEND_ONE);
@@ -74,10 +75,10 @@ export function checkTokens(tokens: Tokens): Tokens {
   throw problem("malformed", `${cause} Set different ones.`);
 }
 
-const fromEnvironment = (role: TokenRole): Caller => ({ name: `env:${role}`, role, workflows: null });
+export const fromEnvironment = (role: TokenRole): Caller => ({ name: `env:${role}`, role, workflows: null });
 
 /** Gives whom a request's token names, or undefined if it may go on with none. Otherwise it throws. */
-type Authenticate = (request: HonoRequest, access: Access) => Promise<Caller> | Caller | undefined;
+type Authenticate = (request: HonoRequest, access: Access) => Promise<Bearer> | Bearer | undefined;
 
 export function authenticator({ isFirstRun, findStored, ...tokens }: AccessOptions): Authenticate {
   const { token, reviewerToken } = checkTokens(tokens);
@@ -85,7 +86,7 @@ export function authenticator({ isFirstRun, findStored, ...tokens }: AccessOptio
   const agent = token ? hashOfToken(token) : undefined;
   const reviewer = reviewerToken ? hashOfToken(reviewerToken) : undefined;
 
-  async function storedCallerWith(sent: string): Promise<Caller> {
+  async function storedCallerWith(sent: string): Promise<Bearer> {
     const caller = await findStored?.(sent);
     if (!caller) throw problem("unauthorized", sent === "" ? SEND_ONE : UNKNOWN_TOKEN);
     return caller;

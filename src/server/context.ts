@@ -2,9 +2,9 @@
 
 import type { Context } from "hono";
 import type { Settings } from "../formats/settings.js";
+import type { Bearer } from "../proposals/store/tokens.js";
 import type { ReportSummary } from "../report/answer.js";
 import type { ProposalStatus } from "../schema/orders.js";
-import type { Caller } from "../schema/proposals.js";
 import type { Client, Runner } from "../util/runner.js";
 import type { AccessOptions } from "./auth.js";
 import type { Metrics } from "./metrics.js";
@@ -27,7 +27,9 @@ export interface Env {
   Variables: {
     requestId: string;
     /** Whom its token names, if anyone. */
-    caller: Caller | undefined;
+    caller: Bearer | undefined;
+    /** The stored one that it is about, for the log. */
+    workflow: string | undefined;
     client: Client;
     /** The service's, confined to the caller's workflows. */
     settings: Settings;
@@ -43,6 +45,9 @@ interface LogLine extends Partial<ReportSummary> {
   route: string;
   status: number;
   ms: number;
+  /** The name of its token. */
+  actor?: string;
+  workflow?: string;
   proposal_status?: ProposalStatus;
   /** Where a fault of our own was thrown, or what is damaged. */
   error?: string;

@@ -38,8 +38,8 @@ export class Metrics {
     for (const status of PROPOSAL_STATUSES) this.#statuses.inc({ status }, 0);
   }
 
-  recordStatus(status: ProposalStatus): void {
-    this.#statuses.inc({ status });
+  recordStatus(status: ProposalStatus, count = 1): void {
+    this.#statuses.inc({ status }, count);
   }
 
   /** The number is read from the store at each scrape, and is NaN while that fails. */

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
 import { lazy } from "../util/collections.js";
 import { fault, malformed } from "../util/errors.js";
-import { chooseFrom, show } from "../util/text.js";
+import { chooseFrom, show, visible } from "../util/text.js";
 import { type Access, authenticator, confined } from "./auth.js";
 import type { Env, Service } from "./context.js";
 import { readBody } from "./request.js";
@@ -21,8 +21,19 @@ export function observe({ metrics, log }: Service, route: string): MiddlewareHan
     const { status } = c.res;
     const { summary, proposalStatus: proposal_status, error } = c.get("reply") ?? {};
     metrics.record(route, status, ms / 1000, summary);
-    const { method } = c.req;
-    log?.({ request_id, method, route, status, ms: Math.round(ms * 10) / 10, ...summary, proposal_status, error });
+    const workflow = c.get("workflow");
+    log?.({
+      request_id,
+      method: c.req.method,
+      route,
+      status,
+      ms: Math.round(ms * 10) / 10,
+      actor: c.get("caller")?.name,
+      workflow: workflow && visible(workflow),
+      ...summary,
+      proposal_status,
+      error,
+    });
   };
 }
 

@@ -22,6 +22,9 @@ export type Reply = Finished<ReplyHead>;
 /** A reply whose text is made a part at a time, as it is read. */
 export type PendingReply = Finished<ReplyHead, Iterable<string>>;
 
+/** A reply of no known length. */
+export type StreamedReply = Finished<ReplyHead, ReadableStream<Uint8Array>>;
+
 export const PROBLEM_HEADERS = { "content-type": "application/problem+json" };
 
 export function headersFor(format: AnswerFormat): Record<string, string> {
@@ -88,7 +91,7 @@ export const textReply = (type: string, body: string) => ({ status: 200, headers
  * Makes the response, with the headers that every answer has. Hono's `requestId` and `secureHeaders` would set those
  * through a `Headers` object, which costs a small request about 8% of its time.
  */
-export function send(c: Context, reply: Reply): Response {
+export function send(c: Context, reply: Reply | StreamedReply): Response {
   const { status, body } = reply;
   c.set("reply", reply);
   const headers = {
@@ -97,7 +100,7 @@ export function send(c: Context, reply: Reply): Response {
     "x-request-id": c.get("requestId"),
     ...reply.headers,
   };
-  if (typeof body === "string") return new Response(body, { status, headers });
+  if (!Array.isArray(body)) return new Response(body, { status, headers });
   // The length lets a client tell a whole answer from one that was cut off.
   const length = body.reduce((sum, chunk) => sum + chunk.length, 0);
   const content = length > LARGE_BODY ? streamOf(body) : Buffer.concat(body);

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { HttpBindings } from "@hono/node-server";
 import type { HonoRequest } from "hono";
-import { LARGEST_PAGE, LONGEST_WAIT, PAGE_SIZE } from "../proposals/limits.js";
+import { checkTokenName, LARGEST_PAGE, LONGEST_WAIT, PAGE_SIZE } from "../proposals/limits.js";
 import type { PageRange } from "../proposals/store/pages.js";
 import type { AnswerFormat } from "../report/answer.js";
 import { isOneOf, VIEWS, type View } from "../schema/orders.js";
@@ -9,6 +9,7 @@ import { fault, malformed, problem } from "../util/errors.js";
 import { checkLimit, type Limits } from "../util/limits.js";
 import { LARGE_BODY } from "../util/runner.js";
 import { chooseFrom, show } from "../util/text.js";
+import { TIME_HINT, timeIn } from "../util/time.js";
 import { formatsOf, type OperationName } from "./operations.js";
 import type { QueryName } from "./routes.js";
 
@@ -97,6 +98,16 @@ export function choiceIn<T extends string>(query: QueryValues, name: QueryName, 
   if (text === undefined || isOneOf(valid, text)) return text;
   throw misfit(name, text, chooseFrom(text, valid));
 }
+
+export function momentIn(query: QueryValues, name: "since" | "until"): string | undefined {
+  const text = query[name];
+  const time = text === undefined ? undefined : timeIn(text, name === "since" ? "first" : "last");
+  if (text === undefined || time) return time;
+  throw misfit(name, text, TIME_HINT);
+}
+
+export const tokenNameIn = (query: QueryValues, name: "author" | "actor"): string | undefined =>
+  query[name] === undefined ? undefined : checkTokenName(name, query[name]);
 
 export function rangeIn(query: QueryValues): PageRange {
   const { cursor } = query;

@@ -4,7 +4,21 @@ import type { Access } from "./auth.js";
 import { OPERATIONS, type OperationName } from "./operations.js";
 
 export type QueryName =
-  "limit" | "cursor" | "revision" | "tool" | "status" | "workflow" | "wait" | "since" | "view" | "format";
+  | "limit"
+  | "cursor"
+  | "revision"
+  | "tool"
+  | "state"
+  | "status"
+  | "workflow"
+  | "author"
+  | "actor"
+  | "type"
+  | "wait"
+  | "since"
+  | "until"
+  | "view"
+  | "format";
 
 export interface Route {
   method: "GET" | "POST";
@@ -61,11 +75,17 @@ export const ROUTES = {
 
   me: get("/v1/me", "Who the token stands for", "Caller"),
   keys: { ...get("/v1/keys", "Every key that has signed receipts", "KeyList"), access: "anyone" },
-  listWorkflows: get("/v1/workflows", "List the workflows", "WorkflowList", PAGED),
+  listWorkflows: get("/v1/workflows", "List the workflows", "WorkflowList", ["state", ...PAGED]),
   workflow: get("/v1/workflows/:id", "One workflow", "StoredWorkflow"),
   bundle: get("/v1/workflows/:id/bundle", "A revision's document, as it was stored", "WorkflowDocument", ["revision"]),
   receipt: get("/v1/workflows/:id/receipt", "A revision's receipt", "Receipt", ["revision"]),
   listRevisions: get("/v1/workflows/:id/revisions", "A workflow's history", "RevisionList", ["tool", ...PAGED]),
+  setState: post(
+    "/v1/workflows/:id/state",
+    "Freeze or retire a workflow, or make it active",
+    "StateRequest",
+    "StoredWorkflow",
+  ),
   dryRun: post(
     "/v1/workflows/:id/validate",
     "Tell what a proposal would come to, and store nothing",
@@ -74,12 +94,22 @@ export const ROUTES = {
     SHOWN,
   ),
   propose: post("/v1/proposals", "Propose a change", "ProposalRequest"),
-  listProposals: get("/v1/proposals", "List the proposals", "ProposalList", ["status", "workflow", ...PAGED]),
+  listProposals: get("/v1/proposals", "List the proposals", "ProposalList", ["status", "workflow", "author", ...PAGED]),
+  rejectAll: post("/v1/proposals/reject", "Reject all that one author has pending", "RejectAllRequest", "Rejections"),
   proposal: get("/v1/proposals/:id", "One proposal, or wait for its decision", "Proposal", ["wait"]),
   proposalReport: get("/v1/proposals/:id/report", "A proposal's whole report", "Report", ["since", ...SHOWN]),
   approve: post("/v1/proposals/:id/approve", "Approve a proposal, as it was shown", "ApproveRequest"),
   reject: post("/v1/proposals/:id/reject", "Reject a proposal, with a reason", "RejectRequest"),
   withdraw: post("/v1/proposals/:id/withdraw", "Withdraw your own proposal"),
+  listEvents: get("/v1/events", "List all that has changed authority", "EventList", [
+    "since",
+    "until",
+    "workflow",
+    "actor",
+    "type",
+    "format",
+    ...PAGED,
+  ]),
 } satisfies Record<string, Route>;
 
 export type StoreRouteName = Exclude<keyof typeof ROUTES, OperationName>;

@@ -10,7 +10,7 @@ import { collectDefaultMetrics } from "prom-client";
 import { problem } from "../util/errors.js";
 import { show } from "../util/text.js";
 import { buildApp } from "./app.js";
-import { checkTokens } from "./auth.js";
+import { checkTokens, fromEnvironment } from "./auth.js";
 import type { Service } from "./context.js";
 import { Metrics } from "./metrics.js";
 import { packageFile } from "./page.js";
@@ -22,7 +22,7 @@ import { replyIfQuick, type Task } from "./tasks.js";
 
 interface ServeOptions
   extends Pick<Service, "settings" | "corsOrigins" | "token" | "reviewerToken">,
-    Pick<StoreApiOptions, "key" | "flags" | "dailyQuota">,
+    Pick<StoreApiOptions, "key" | "flags" | "dailyQuota" | "webhooks">,
     PoolOptions {
   host: string;
   port: number;
@@ -73,7 +73,7 @@ const needsStore: MiddlewareHandler = async () => {
 
 /** Opens the store, if there is one, and makes the app that answers at this address. */
 async function open(options: ServeOptions, { address, port }: AddressInfo, pool: Pool, logger: Logger) {
-  const { store: location, key, flags, dailyQuota, settings, token, reviewerToken } = options;
+  const { store: location, key, flags, dailyQuota, webhooks, settings, token, reviewerToken } = options;
   const listeningUrl = `http://${address.includes(":") ? `[${address}]` : address}:${port}`;
   const publicUrl = options.publicUrl ?? listeningUrl;
   const metrics = new Metrics();
@@ -88,9 +88,12 @@ async function open(options: ServeOptions, { address, port }: AddressInfo, pool:
           dailyQuota,
           settings,
           hasToken,
+          reviewersOutsideStore: reviewerToken ? [fromEnvironment("reviewer")] : [],
           publicUrl,
+          webhooks,
           runner: pool,
-          onStatus: (status) => metrics.recordStatus(status),
+          onStatus: (status, count) => metrics.recordStatus(status, count),
+          onUndelivered: (failure) => logger[failure.skipped ? "error" : "warn"](failure),
           onFault: (code) => logger.error({ store_fault: code }),
           onError: (error) => logger.error({ error: logTextOf(error) }),
         });
@@ -109,7 +112,7 @@ async function open(options: ServeOptions, { address, port }: AddressInfo, pool:
   const app = buildApp(service, (name) => handlers?.[name] ?? needsStore);
   logger.info(`patchgate is listening on ${listeningUrl}`);
   if (storeApi) announce(storeApi, publicUrl, logger);
-  for (const warning of options.warnings) logger.warn(warning);
+  for (const warning of [...options.warnings, ...(storeApi?.warnings ?? [])]) logger.warn(warning);
   if (!hasToken && !storeApi && !isLoopback(address)) {
     logger.warn("Warning: listening beyond loopback with no token. Set PATCHGATE_TOKEN.");
   }

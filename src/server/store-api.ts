@@ -1,28 +1,39 @@
+import { setMaxListeners } from "node:events";
 import { Callers, checkMayWrite } from "../proposals/access.js";
+import { Delivery, type DeliveryFailure } from "../proposals/delivery.js";
 import { LAST_REVISION } from "../proposals/limits.js";
 import { propose } from "../proposals/propose.js";
 import { proposalJson, revisionJson, stateOf, workflowsJson } from "../proposals/read.js";
 import { awaitProposal, sweep } from "../proposals/reevaluate.js";
 import { backgroundContext, contextOf, type ProposalService, type RequestContext } from "../proposals/service.js";
-import { type FirstToken, makeFirstTokens, openService, type StartOptions } from "../proposals/start.js";
+import {
+  type FirstToken,
+  idleKeyWarnings,
+  makeFirstTokens,
+  openService,
+  type StartOptions,
+} from "../proposals/start.js";
 import { isPostgresUrl } from "../proposals/store/location.js";
 import { countPending } from "../proposals/store/proposals.js";
 import { listKeys } from "../proposals/store/starts.js";
 import { Store } from "../proposals/store/store.js";
+import type { Bearer } from "../proposals/store/tokens.js";
 import type { ProposalStatus } from "../schema/orders.js";
 import type { Caller, KeyList } from "../schema/proposals.js";
 import { problem } from "../util/errors.js";
 import type { Client } from "../util/runner.js";
 import type { StoreCall } from "./mcp/tools.js";
 import { numberIn, rangeIn, waitIn } from "./request.js";
+import { receiversOf, type WebhookOptions } from "./webhooks.js";
 
-export interface StoreApiOptions extends StartOptions {
+export interface StoreApiOptions extends Omit<StartOptions, "receivers"> {
   /** A folder, or a `postgres://` URL. */
   location: string;
-
+  webhooks: WebhookOptions;
   /** The environment gives a token, so a new folder needs none of its own. */
   hasToken: boolean;
   onFault: Store["onFault"];
+  onUndelivered: (failure: DeliveryFailure) => void;
 }
 
 const NEEDS_KEY =
@@ -35,24 +46,33 @@ export class StoreApi {
   #check: Promise<void> | undefined;
   /** The tokens that this start made. */
   readonly firstTokens: FirstToken[];
+  readonly warnings: string[];
+  readonly #stopping = new AbortController();
+  readonly #deliveries: Promise<void>[];
 
-  private constructor(service: ProposalService, firstTokens: FirstToken[]) {
+  private constructor(service: ProposalService, firstTokens: FirstToken[], warnings: string[], deliveries: Delivery[]) {
     this.#service = service;
     this.#callers = new Callers(service.store);
     this.firstTokens = firstTokens;
+    this.warnings = warnings;
+    setMaxListeners(0, this.#stopping.signal);
+    this.#deliveries = deliveries.map((delivery) => delivery.run(this.#stopping.signal));
   }
 
-  static async open({ location, hasToken, onFault, ...forService }: StoreApiOptions): Promise<StoreApi> {
+  static async open(options: StoreApiOptions): Promise<StoreApi> {
+    const { location, hasToken, webhooks, onFault, onUndelivered, ...forService } = options;
     const isFolder = !isPostgresUrl(location);
     if (!isFolder && !forService.key) throw problem("malformed", NEEDS_KEY);
+    const receivers = receiversOf(webhooks, options.publicUrl);
 
     const store = await Store.open(location, { mayCreate: true });
     store.onFault = onFault;
     try {
-      const service = await openService(store, forService);
+      const service = await openService(store, { ...forService, receivers: receivers.map(({ hash }) => hash) });
       const firstTokens = isFolder && !hasToken ? await makeFirstTokens(store) : [];
       void sweep(backgroundContext(service, "sweep"), null).catch(service.onError);
-      return new StoreApi(service, firstTokens);
+      const deliveries = receivers.map((receiver) => new Delivery(store, receiver, onUndelivered));
+      return new StoreApi(service, firstTokens, await idleKeyWarnings(service), deliveries);
     } catch (error) {
       await store.close();
       throw error;
@@ -64,7 +84,7 @@ export class StoreApi {
     return this.#service.store.isNew;
   }
 
-  callerWith(token: string): Promise<Caller | undefined> {
+  callerWith(token: string): Promise<Bearer | undefined> {
     return this.#callers.with(token);
   }
 
@@ -92,8 +112,8 @@ export class StoreApi {
     return backgroundContext(this.#service, "keys").read(listKeys);
   }
 
-  contextOf(caller: Caller, client: Client, onReport: RequestContext["onReport"]): RequestContext {
-    return contextOf(this.#service, caller, client, onReport);
+  contextOf(caller: Bearer, client: Client, log: RequestContext["log"]): RequestContext {
+    return contextOf(this.#service, caller, client, log);
   }
 
   /** An agent asks for all the parts of a large document at once. They wait here, so as not to overflow its queue. */
@@ -118,12 +138,16 @@ export class StoreApi {
     return { json: proposalJson(this.#service, proposal), status: proposal.status, isNew };
   }
 
-  /** Answers all who wait, and ends the sweeps, so that the service can stop. */
+  /** Answers all who wait, and ends the sweeps and the webhooks, so that the service can stop. */
   stopWaiting(): void {
+    this.#stopping.abort();
     this.#service.waiters.stop();
   }
 
-  close(): Promise<void> {
-    return this.#service.store.close();
+  async close(): Promise<void> {
+    this.stopWaiting();
+    // Each saves how far it got.
+    await Promise.all(this.#deliveries);
+    await this.#service.store.close();
   }
 }

@@ -45,13 +45,13 @@ export function byCodePoint(left: string | null, right: string | null): number {
 }
 
 /** Code point order, in place. The two orders are the same where there is no surrogate. */
-export function sortTexts(texts: string[]): string[] {
+export function sortTexts<Text extends string>(texts: Text[]): Text[] {
   if (texts.length < 2) return texts;
   return texts.some((text) => SURROGATE.test(text)) ? texts.sort(byCodePoint) : texts.sort();
 }
 
 /** Each text once, in sort order. */
-export function sortedUnique(texts: Iterable<string>): string[] {
+export function sortedUnique<Text extends string>(texts: Iterable<Text>): Text[] {
   const all = sortTexts([...texts]);
   return all.length < 2 ? all : all.filter((text, index) => index === 0 || text !== all[index - 1]);
 }

@@ -22,6 +22,8 @@ const STATUSES = {
   too_many_pending: [429, "Too Many Requests"],
   quota_exceeded: [429, "Too Many Requests"],
   store_damaged: [500, "Internal Server Error"],
+  own_proposal: [403, "Forbidden"],
+  retired: [410, "Gone"],
 } as const;
 
 export const PROBLEM_CODES = Object.keys(STATUSES) as Problem["code"][];

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
 import { POSTGRES_BIN, startPostgres } from "../../scripts/postgres.js";
 import { verifyReceipt } from "../../src/index.js";
 import { Store } from "../../src/proposals/store/store.js";
-import { addToken } from "../../src/proposals/store/tokens.js";
+import { addToken } from "../../src/proposals/tokens.js";
 import { newKey } from "../../src/receipts/keys.js";
 import { linkTo } from "../../src/receipts/receipt.js";
 import { edge, insert, merge, patchOf, release, update } from "./cases.js";

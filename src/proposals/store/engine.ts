@@ -15,7 +15,7 @@ export interface Engine {
   name: "sqlite" | "postgres";
   /** Commits if `work` returns, and rolls back if it throws. `work` must start no other, which could wait for it. */
   transaction: <T>(mode: TransactionMode, work: (db: Db) => Promise<T>) => Promise<T>;
-  /** Takes them in order, the shared ones first, until the transaction ends. */
+  /** Takes them until the transaction ends: the shared ones first, and the rest by name, so that no two deadlock. */
   lock: (db: Db, locks: Locks) => Promise<unknown>;
   /** Waits for every transaction that has called `lock`, and keeps out any other until this one ends. */
   lockAll: (db: Db) => Promise<unknown>;

@@ -2,7 +2,6 @@
 
 import { chmodSync, existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { TOKEN_ROLES } from "../../schema/orders.js";
 import { diskProblem, type PatchgateError, problem } from "../../util/errors.js";
 import { showAll, showAsSpelt } from "../../util/text.js";
 
@@ -10,7 +9,10 @@ const DATABASE = "patchgate.db";
 export const KEY_FILE = "signing.pem";
 export const tokenFileOf = (role: string): string => `${role}.token`;
 
-const SECRETS = [KEY_FILE, ...TOKEN_ROLES.map(tokenFileOf)];
+/** A new folder makes a token for each of these. */
+export const FIRST_ROLES = ["agent", "reviewer"] as const;
+
+const SECRETS = [KEY_FILE, ...FIRST_ROLES.map(tokenFileOf)];
 const JOURNALS = ["journal", "wal", "shm"].map((suffix) => `${DATABASE}-${suffix}`);
 /** What a folder may hold before it is set up: nothing, or what was restored from a backup. */
 const OWN_FILE = /^patchgate\.db|\.(pem|token)$|^lost\+found$/;

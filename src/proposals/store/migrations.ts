@@ -3,6 +3,7 @@ import { problem, unlessProblem } from "../../util/errors.js";
 import { parseStored } from "../../util/json/parse.js";
 import { hashOf } from "../../util/json/print.js";
 import type { Engine } from "./engine.js";
+import { replayHistory } from "./replay.js";
 import type { Db } from "./tables.js";
 
 /** Makes one version of the schema from the one before. A released one never changes. */
@@ -120,7 +121,46 @@ const toSchema3: Migration = (db) => {
   ]);
 };
 
-const MIGRATIONS = [toSchema1, toSchema2, toSchema3];
+const toSchema4: Migration = async (db, engine) => {
+  await executeAll(db, [
+    "alter table tokens add column expires_at text",
+    "alter table workflows add column state text not null default 'active'",
+    "alter table proposals add column operations_hash text",
+    "alter table proposals add column result_hash text",
+    "alter table proposals add column seen_before text not null default 'null'",
+    "alter table proposals add column hold text",
+    "create index proposals_by_author_in_order on proposals (author, seq)",
+    `create table events (
+      id ${engine.name === "sqlite" ? "integer" : "bigint"} primary key, at text not null, is_late integer not null, type text not null, actor text, workflow text,
+      proposal text, revision integer, approved_by text, summary text not null, reason text not null,
+      findings text not null)`,
+    "create table last_event (id bigint not null, at text not null)",
+    `create table deliveries (
+      receiver text primary key, last_event bigint not null, failing_since text, lease text not null)`,
+    `create table objections (
+      proposal text primary key, workflow text not null, operations_hash text, result_hash text, at text not null,
+      decision text not null)`,
+    "create index objections_by_operations on objections (workflow, operations_hash)",
+    "create index objections_by_result on objections (workflow, result_hash)",
+  ]);
+  await replayHistory(db);
+  await executeAll(db, [
+    "create index events_by_time on events (is_late, at, id)",
+    "create index events_by_type on events (type, id)",
+    "create index events_by_actor on events (actor, id)",
+    "create index events_by_actor_and_type on events (actor, type, id)",
+    "create index events_by_workflow on events (workflow, id)",
+    "create index events_by_workflow_and_type on events (workflow, type, id)",
+    "create index events_by_workflow_and_actor on events (workflow, actor, id)",
+    "create index events_by_revision on events (workflow, revision)",
+  ]);
+};
+
+const MIGRATIONS = [toSchema1, toSchema2, toSchema3, toSchema4];
+
+/** Whether the schema is one of those that have events, viewers and tokens that expire. */
+export const hasEventLog = async (db: Db): Promise<boolean> =>
+  (await db.selectFrom("schema_version").select("version").where("version", "=", 4).execute()).length > 0;
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

@@ -32,7 +32,7 @@ const WHOLE_STORE = "schema";
 function lock(db: Db, { shared = [], exclusive = [] }: Locks): Promise<unknown> {
   const calls = [
     ...shared.map((name) => sql`pg_advisory_xact_lock_shared(hashtextextended(${name}, 0))`),
-    ...exclusive.map((name) => sql`pg_advisory_xact_lock(hashtextextended(${name}, 0))`),
+    ...exclusive.toSorted().map((name) => sql`pg_advisory_xact_lock(hashtextextended(${name}, 0))`),
   ];
   return sql`select ${sql.join(calls)}`.execute(db);
 }

@@ -18,6 +18,10 @@ const SMALL_COLUMNS = [
   "rules",
   "review_hash",
   "decision",
+  "operations_hash",
+  "result_hash",
+  "seen_before",
+  "hold",
 ] as const;
 
 type LargeColumn = "reasons" | "change" | "report" | "approved_report";
@@ -30,6 +34,12 @@ export interface ProposalHead extends ProposalWith<never> {
   /** 1 if what it was last judged by has moved, and that could change its status. */
   is_stale: number;
 }
+
+/** A change is text of our own making, which can be large. A rollback's is known without parsing it. */
+export const rollbackIn = (change: string): number | null => Number(/^\{"revision":(\d+)\}$/.exec(change)?.[1]) || null;
+
+/** A change, if it is short enough to be a rollback. */
+export const ROLLBACK = sql<string>`case when octet_length(change) < 30 then change else '' end`;
 
 const IDS_AT_ONCE = 1000;
 
@@ -113,7 +123,7 @@ export async function addRepeatedRequest(db: Db, row: Tables["repeated_requests"
   await db.insertInto("repeated_requests").values(row).execute();
 }
 
-/** The id of the author's proposal with this change that made the current revision, or is or may be pending. */
+/** The id of the author's proposal with this change that made the revision in force, or is or may be pending. */
 export async function findRepeated(
   db: Db,
   { workflow, author, change_hash }: Pick<ProposalRow, "workflow" | "author" | "change_hash">,
@@ -122,50 +132,84 @@ export async function findRepeated(
   const { rows } = await sql<{ id: string }>`
     select id from proposals where ${isSame} and id = (
       select proposal from revisions
-      where workflow = ${workflow} and revision = (select revision from workflows where id = ${workflow}))
+      where workflow = ${workflow} and revision = (
+        select revision from workflows where id = ${workflow} and state <> 'retired'))
     union all select id from proposals where ${isSame} and status = 'pending'
     union all select id from (${STALE_AND_SUSPENDED}) stale where ${isSame}`.execute(db);
   return rows[0]?.id;
 }
 
-/** The hashes of the changes to a workflow that an author has pending. */
-export async function pendingChanges(db: Db, workflow: string, author: string): Promise<string[]> {
+/** What an author has pending, oldest first. With `workflows`, those of these ids. */
+export async function pendingOf(db: Db, author: string, workflows: string[] | null) {
   const own = db.selectFrom("proposals").where("author", "=", author).where("status", "=", "pending");
-  const rows = await own.where("workflow", "=", workflow).select("change_hash").execute();
-  return rows.map(({ change_hash }) => change_hash);
+  const rows = await own
+    .select([...SMALL_COLUMNS, "change_hash"])
+    .orderBy("seq")
+    .execute();
+  return rows.filter(({ workflow }) => workflows?.includes(workflow) ?? true);
 }
 
 export async function addProposal(db: Db, row: ProposalRow): Promise<void> {
   await db.insertInto("proposals").values(row).execute();
 }
 
-export async function updateProposal(db: Db, id: string, changes: Partial<ProposalRow>): Promise<void> {
-  await db.updateTable("proposals").set(changes).where("id", "=", id).execute();
+export async function updateProposals(db: Db, ids: string[], changes: Partial<ProposalRow>): Promise<void> {
+  await db.updateTable("proposals").set(changes).where("id", "in", ids).execute();
+}
+
+/** Refuses for good all of a workflow's proposals that are pending or suspended. Gives how many were pending. */
+export async function refuseAllOpen(db: Db, workflow: string, headline: string): Promise<number> {
+  const ofWorkflow = sql<string>`(select workflow from proposals where proposals.id = suspended_proposals.id)`;
+  await db.deleteFrom("suspended_proposals").where(ofWorkflow, "=", workflow).execute();
+  const { numUpdatedRows } = await db
+    .updateTable("proposals")
+    .set({ status: "refused", review_hash: null, headline: JSON.stringify(headline) })
+    .where("workflow", "=", workflow)
+    .where("status", "=", "pending")
+    .executeTakeFirst();
+  return Number(numUpdatedRows);
 }
 
 /** Those of one author, or else of all. */
-export async function countPending(db: Db, author?: string): Promise<number> {
-  let query = db
-    .selectFrom("proposals")
-    .select(({ fn }) => fn.countAll<number>().as("count"))
-    .where("status", "=", "pending");
-  if (author !== undefined) query = query.where("author", "=", author);
-  return (await query.executeTakeFirstOrThrow()).count;
+export const countPending = (db: Db, author?: string): Promise<number> =>
+  countProposals(db, { workflows: null, status: "pending", author });
+
+export interface ProposalFilter {
+  /** Null for all. */
+  workflows: string[] | null;
+  status?: ProposalStatus;
+  author?: string;
 }
 
-/** With `workflows`, those of these ids. Each has its own query, which an index answers in order. */
+function matching(db: Db, { status, author }: ProposalFilter) {
+  let query = db.selectFrom("proposals");
+  if (status) query = query.where("status", "=", status);
+  return author === undefined ? query : query.where("author", "=", author);
+}
+
+export async function countProposals(db: Db, filter: ProposalFilter): Promise<number> {
+  const { workflows } = filter;
+  if (workflows?.length === 0) return 0;
+  const query = workflows ? matching(db, filter).where("workflow", "in", workflows) : matching(db, filter);
+  return (await query.select(({ fn }) => fn.countAll<number>().as("count")).executeTakeFirstOrThrow()).count;
+}
+
+/** Each of the workflows has its own query, which an index answers in order. */
 export async function listProposals(
   db: Db,
-  { workflows, status }: { workflows: string[] | null; status?: ProposalStatus },
+  filter: ProposalFilter,
   range: PageRange,
   reserve: Reserve,
 ): Promise<PageOf<ProposalWith<"reasons">>> {
-  let query = db.selectFrom("proposals").orderBy("seq", "desc");
-  if (status) query = query.where("status", "=", status);
+  const { workflows } = filter;
+  let query = matching(db, filter).orderBy("seq", "desc");
   if (range.below) query = query.where("seq", "<", range.below);
   const sizes: RowSize[] = [];
   for (const each of workflows?.map((id) => query.where("workflow", "=", id)) ?? [query]) {
-    const measuring = each.select(["seq as number", bytesIn(["headline", "note", "decision", "reasons"]).as("bytes")]);
+    const measuring = each.select([
+      "seq as number",
+      bytesIn(["headline", "note", "decision", "seen_before", "reasons"]).as("bytes"),
+    ]);
     sizes.push(...(await measuring.limit(range.limit + 1).execute()));
   }
   const { rows: numbers, next } = numbersOfPage(sizes, range, reserve);

@@ -4,6 +4,7 @@ import { sql } from "kysely";
 import type { SigningKey } from "../../receipts/keys.js";
 import type { KeyList } from "../../schema/proposals.js";
 import { type Db, keepEarlier, type StartRow, type Tables } from "./tables.js";
+import { type Bearer, stillHolds } from "./tokens.js";
 
 export const findNewestStart = (db: Db): Promise<StartRow | undefined> =>
   db.selectFrom("newest_start").selectAll().executeTakeFirst();
@@ -22,15 +23,15 @@ export async function recordStart(
   await db.insertInto("newest_start").values(start).execute();
 }
 
-/** All that says whether a replica may write for this author, in one query. */
-export const findWriteConditions = (db: Db, author: string) =>
+/** All that says whether a replica may write for this caller, in one query. */
+export const findWriteConditions = (db: Db, caller: Pick<Bearer, "tokenHash">) =>
   db
     .selectFrom("newest_start")
     .select([
       "keyid",
       "rules",
       sql<number>`(select max(version) from schema_version)`.as("schema"),
-      sql<string | null>`(select revoked_at from tokens where name = ${author})`.as("revoked_at"),
+      stillHolds(caller).as("token_holds"),
     ])
     .executeTakeFirst();
 

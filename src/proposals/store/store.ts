@@ -50,8 +50,7 @@ export class Store {
   }
 
   /**
-   * From a folder or a `postgres://` URL. An older schema is left as it is, since a service may be running on it. The
-   * tokens' table is the same in all.
+   * From a folder or a `postgres://` URL. An older schema is left as it is, since a service may be running on it.
    */
   static async open(location: string, { mayCreate = false } = {}): Promise<Store> {
     let engine: Engine | undefined;

@@ -1,5 +1,5 @@
 import type { Generated, Kysely, OnConflictBuilder, Selectable } from "kysely";
-import type { ProposalStatus, TokenRole } from "../../schema/orders.js";
+import type { EventType, ProposalStatus, TokenRole, WorkflowState } from "../../schema/orders.js";
 
 // Times are ISO text. JSON is text, since `jsonb` would reorder keys and respell numbers. Free text is JSON too,
 // since neither database takes a NUL.
@@ -11,6 +11,7 @@ interface TokenTable {
   role: TokenRole;
   workflows: JsonText;
   created_at: string;
+  expires_at: string | null;
   revoked_at: string | null;
 }
 
@@ -18,6 +19,7 @@ interface WorkflowTable {
   seq: Generated<number>;
   id: string;
   runtime: string;
+  state: Generated<WorkflowState>;
   revision: number;
   hash: string;
   approved_revision: number;
@@ -54,6 +56,12 @@ interface ProposalTable {
   request_hash: string;
   /** Of the workflow's id and the change, to know a repeat by. */
   change_hash: string;
+  /** Of a patch's operations alone, and of the result when it was last judged, to know an unwanted change by. */
+  operations_hash: string | null;
+  result_hash: string | null;
+  seen_before: JsonText;
+  /** Why it waited as it arrived, whatever its reasons. The sentence ends its headline. */
+  hold: string | null;
   base_revision: number | null;
   /** The revision that was current when it was last judged. */
   judged_revision: number | null;
@@ -71,6 +79,31 @@ interface ProposalTable {
   /** The brief views. The second is null when the approved revision is the current one. */
   report: JsonText;
   approved_report: JsonText | null;
+}
+
+export interface EventRow {
+  id: number;
+  at: string;
+  type: EventType;
+  actor: string | null;
+  workflow: string | null;
+  proposal: string | null;
+  revision: number | null;
+  summary: JsonText;
+  approved_by: string | null;
+  reason: JsonText;
+  findings: JsonText;
+}
+
+export interface DeliveryRow {
+  /** The hash of its URL, which is a secret. */
+  receiver: string;
+  /** It has taken all up to this one. */
+  last_event: number;
+  /** When the next one was first refused. */
+  failing_since: string | null;
+  /** Empty unless a replica is sending. That one gives it a new value every few seconds. */
+  lease: string;
 }
 
 export interface StartRow {
@@ -101,6 +134,15 @@ export interface Tables {
   repeated_requests: { author: string; request_id: JsonText; request_hash: string; proposal: string };
   /** Those that were pending until the operator's rules refused them, and the workflow's revision then, or 0. */
   suspended_proposals: { id: string; revision: number };
+  /** `is_late` is 1 if an event with a lower id has a later time. */
+  events: EventRow & { is_late: number };
+  /** One row: the highest id, and the latest time. */
+  last_event: { id: number; at: string };
+  deliveries: DeliveryRow;
+  objections: Pick<ProposalTable, "workflow" | "operations_hash" | "result_hash" | "decision"> & {
+    proposal: string;
+    at: string;
+  };
   /** What each author has added on the last day, in UTC, that it added anything. */
   daily_usage: { author: string; day: string; bytes: number };
 }

@@ -1,8 +1,10 @@
 import { isExact, mayMatch } from "../../graph/patterns.js";
+import type { WorkflowState } from "../../schema/orders.js";
 import type { RevisionItem, StoredWorkflow } from "../../schema/proposals.js";
 import type { HolderChange } from "../../schema/reports.js";
 import { sha256 } from "../../util/json/print.js";
 import { bytesIn, numbersOfPage, type PageOf, type PageRange, pageOf, type Reserve } from "./pages.js";
+import { ROLLBACK, rollbackIn } from "./proposals.js";
 import { type Db, keepEarlier, type RevisionRow, type WorkflowRow } from "./tables.js";
 
 /** It is by the id, since a first revision has no row to lock. */
@@ -11,11 +13,16 @@ export const lockOfWorkflow = (id: string): string => `workflow ${id}`;
 export const findWorkflow = (db: Db, id: string): Promise<WorkflowRow | undefined> =>
   db.selectFrom("workflows").selectAll().where("id", "=", id).executeTakeFirst();
 
-/** With `only`, those of these ids. */
-export async function listWorkflows(db: Db, only: string[] | null, range: PageRange): Promise<PageOf<StoredWorkflow>> {
+/** With `ids`, only those. */
+export async function listWorkflows(
+  db: Db,
+  { ids, states }: { ids: string[] | null; states: readonly WorkflowState[] },
+  range: PageRange,
+): Promise<PageOf<StoredWorkflow>> {
   let query = db
     .selectFrom("workflows")
-    .select(["seq", "id", "runtime", "revision", "hash", "updated_at", "approved_revision"])
+    .select(["seq", "id", "runtime", "revision", "hash", "state", "updated_at", "approved_revision"])
+    .where("state", "in", states)
     .select(({ selectFrom }) =>
       selectFrom("proposals")
         .select(({ fn }) => fn.countAll<number>().as("count"))
@@ -23,7 +30,7 @@ export async function listWorkflows(db: Db, only: string[] | null, range: PageRa
         .where("status", "=", "pending")
         .as("pending"),
     );
-  if (only) query = query.where("id", "in", only);
+  if (ids) query = query.where("id", "in", ids);
   if (range.below) query = query.where("seq", "<", range.below);
   const found = await query
     .orderBy("seq", "desc")
@@ -33,13 +40,20 @@ export async function listWorkflows(db: Db, only: string[] | null, range: PageRa
   return { rows: rows.map(({ seq: _seq, pending, ...row }) => ({ ...row, pending: pending ?? 0 })), next };
 }
 
-export async function saveWorkflow(db: Db, { id, ...head }: Omit<WorkflowRow, "seq">): Promise<void> {
+export async function saveWorkflow(db: Db, { id, ...head }: Omit<WorkflowRow, "seq" | "state">): Promise<void> {
   await db
     .insertInto("workflows")
     .values({ id, ...head })
     .onConflict((conflict) => conflict.column("id").doUpdateSet(head))
     .execute();
 }
+
+export async function setWorkflowState(db: Db, id: string, state: WorkflowState): Promise<void> {
+  await db.updateTable("workflows").set({ state }).where("id", "=", id).execute();
+}
+
+export const workflowIds = async (db: Db): Promise<string[]> =>
+  (await db.selectFrom("workflows").select("id").execute()).map(({ id }) => id);
 
 export const hasWorkflows = async (db: Db): Promise<boolean> =>
   (await db.selectFrom("workflows").select("id").limit(1).executeTakeFirst()) !== undefined;
@@ -139,13 +153,25 @@ export async function listRevisions(
       : await revisionsChanging(db, head.id, tool, { ...range, below: newest + 1 });
   if (numbers.length === 0) return { rows: [], next: null };
   const among = (wanted: number[]) =>
-    db.selectFrom("revisions").where("workflow", "=", head.id).where("revision", "in", wanted);
+    db.selectFrom("revisions as r").where("r.workflow", "=", head.id).where("r.revision", "in", wanted);
   const measuring = among(numbers).select(["revision as number", bytesIn(["reason", "holders"]).as("bytes")]);
   const page = numbersOfPage(await measuring.execute(), range, reserve);
   const rows = await among(page.rows)
-    .select(["revision", "hash", "created_at", "proposal", "author", "approved_by", "reason", "holders"])
-    .orderBy("revision", "desc")
+    .leftJoin("proposals as p", "p.id", "r.proposal")
+    .leftJoin("events as e", (join) =>
+      join.onRef("e.workflow", "=", "r.workflow").onRef("e.revision", "=", "r.revision"),
+    )
+    .select(["r.revision", "hash", "r.created_at", "r.proposal", "r.author", "r.approved_by", "r.reason", "holders"])
+    .select(["summary", "note", ROLLBACK.as("rollback")])
+    .orderBy("r.revision", "desc")
     .execute();
-  const items = rows.map((row) => ({ ...row, reason: JSON.parse(row.reason), holders: JSON.parse(row.holders) }));
+  const items = rows.map(({ rollback, ...row }) => ({
+    ...row,
+    reason: JSON.parse(row.reason),
+    holders: JSON.parse(row.holders),
+    summary: JSON.parse(row.summary ?? '""'),
+    note: JSON.parse(row.note ?? "null"),
+    rollback_to: rollbackIn(rollback),
+  }));
   return { rows: items, next: page.next };
 }

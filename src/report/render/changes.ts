@@ -1,9 +1,9 @@
 // What changed, in the lines that every format for people shares.
 
-import type { GraphDiff } from "../../schema/reports.js";
+import type { Finding, GraphDiff, Report } from "../../schema/reports.js";
 import { show, showAll } from "../../util/text.js";
 import { withoutRenames } from "../diagram.js";
-import { edgeText, MOST_IN_A_LINE } from "./phrases.js";
+import { edgeText, holderLines, MOST_IN_A_LINE } from "./phrases.js";
 
 function line<Item>(what: string, items: readonly Item[], textOf: (item: Item) => string): string[] {
   if (items.length === 0) return [];
@@ -12,6 +12,33 @@ function line<Item>(what: string, items: readonly Item[], textOf: (item: Item) =
 }
 
 const idLine = (what: string, ids: string[]) => (ids.length > 0 ? [`${what}: ${showAll(ids, MOST_IN_A_LINE)}`] : []);
+
+interface AppliedChange {
+  headline: string;
+  reasons: readonly Pick<Finding, "kind">[];
+  isNew: boolean;
+  rollbackTo?: number | null;
+}
+
+const MOST_IN_A_SUMMARY = 3;
+
+/** What a revision was: what a person approved in it, or else what changed. */
+export function revisionSummary(
+  report: Pick<Report, "graph_diff" | "capability_delta">,
+  change: AppliedChange,
+): string {
+  const { headline, reasons, isNew, rollbackTo } = change;
+  // That policy held it says nothing of what it does.
+  const hasFindings = isNew || reasons.some(({ kind }) => kind !== "held_by_policy");
+  const summary = hasFindings ? headline : whatChanged(report);
+  return rollbackTo ? `Back to revision ${rollbackTo}: ${summary}` : summary;
+}
+
+function whatChanged({ graph_diff, capability_delta }: Pick<Report, "graph_diff" | "capability_delta">): string {
+  const parts = [...changesOf(graph_diff), ...holderLines(capability_delta.holders)];
+  const more = parts.length > MOST_IN_A_SUMMARY ? `; and ${parts.length - MOST_IN_A_SUMMARY} more` : "";
+  return `${parts.slice(0, MOST_IN_A_SUMMARY).join("; ") || "Only what lies outside the graph changed"}${more}.`;
+}
 
 export function changesOf(written: GraphDiff): string[] {
   const diff = withoutRenames(written);

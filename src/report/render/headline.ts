@@ -240,5 +240,7 @@ export function proposalHeadline(
 
 export const twinHeadline = (revision: number): string => `The same change was applied as revision ${revision}.`;
 
+export const retiredHeadline = (workflow: string): string => `${show(workflow)} was retired, so no change is taken.`;
+
 export const lostIdHeadline = (workflow: string): string =>
   `A stored bundle must keep its id, which is ${show(workflow)}.`;

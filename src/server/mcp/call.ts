@@ -2,7 +2,7 @@
 
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Settings } from "../../formats/settings.js";
-import type { WorkflowState } from "../../proposals/dry-run.js";
+import type { DryRunInput } from "../../proposals/dry-run.js";
 import { noSuchWorkflow } from "../../proposals/limits.js";
 import { type Answer, orRefusal, type ReportSummary, summaryOf } from "../../report/answer.js";
 import type { VerdictReport } from "../../schema/reports.js";
@@ -106,7 +106,7 @@ function answer(tool: OfferedTool, given: JsonObject, context: ToolContext, stor
   const run = (body: JsonObject, within: ToolContext) =>
     tool.answer(Buffer.from(stringifyAsWritten(body)), nodeIdsOf(sent.node_ids), within);
   if (json === undefined) return run(request, context);
-  const state: WorkflowState = JSON.parse(json);
+  const state: DryRunInput = JSON.parse(json);
   const { workflow, current } = state;
   if (current === undefined) throw noSuchWorkflow(workflow);
   // The config's waivers do not hold for a proposal, so they would mislead here.

@@ -51,7 +51,10 @@ export async function answerMcp(c: Context<Env>, { runner, store }: Service): Pr
 
   async function ask(storeCall: StoreCall | undefined): Promise<StoreAnswer> {
     if (!storeCall || !store || !caller) return {};
-    const context = store.contextOf(caller, client, (summary) => Object.assign(logged, { summary }));
+    const context = store.contextOf(caller, client, ({ summary, workflow }) => {
+      logged.summary = summary ?? logged.summary;
+      if (workflow) c.set("workflow", workflow);
+    });
     try {
       const { json, status, isNew = false } = await store.answer(context, storeCall);
       logged.proposalStatus = status;

@@ -134,7 +134,8 @@ export function ceilingOutline(whole: CeilingReport, part: CeilingReport): TextO
 export function workflowsOutline({ items, next }: WorkflowList): TextOutline {
   const more = next ? [`For more, pass the cursor ${jsonText(next)}.`] : [];
   const lines = items.map(
-    ({ id, runtime, revision, pending }) => `${jsonText(id)}: revision ${revision}, ${pending} pending, for ${runtime}`,
+    ({ id, runtime, revision, pending, state }) =>
+      `${jsonText(id)}: revision ${revision}, ${pending} pending, for ${runtime}${state === "active" ? "" : `, ${state}`}`,
   );
   return { lead: [`${plural(items.length, "workflow")}.`, ...more], sections: [listed("Workflows", lines)] };
 }
@@ -150,12 +151,16 @@ const AFTER_STATUS: Record<ProposalStatus, string> = {
 };
 
 export function proposalOutline(proposal: Proposal): TextOutline {
-  const { id, status, headline, revision, decision, url, reasons, report } = proposal;
+  const { id, status, headline, revision, decision, seen_before, url, reasons, report } = proposal;
   const made = revision === null ? [] : [`revision: ${revision}`];
   return {
     lead: [`${status}: ${headline}`, AFTER_STATUS[status], `id: ${id}`, `url: ${url}`, ...made],
     sections: [
       listed("The reviewer's reason", decision?.reason ? [`${decision.by}: ${jsonText(decision.reason)}`] : []),
+      listed(
+        "Why it was turned down before",
+        seen_before?.reason ? [`${seen_before.by}: ${jsonText(seen_before.reason)}`] : [],
+      ),
       hinted("Errors", phrases.errorsOf(report)),
       findings("Reasons", reasons),
       ...(status === "applied" ? [] : repairSections(report)),

@@ -1,5 +1,5 @@
 import { asOfToday, type Settings } from "../../formats/settings.js";
-import { dryRun, type WorkflowState } from "../../proposals/dry-run.js";
+import { type DryRunInput, dryRun } from "../../proposals/dry-run.js";
 import { reviewPatch } from "../../report/review.js";
 import type { Proposal, WorkflowList } from "../../schema/proposals.js";
 import type { InputFormat } from "../../schema/read.js";
@@ -23,7 +23,7 @@ export type ArgumentName = RequestArgument | StoreArgument;
 export interface ToolContext {
   settings: Settings;
   /** If the call names a stored workflow. */
-  state?: WorkflowState;
+  state?: DryRunInput;
   /** Hears of each report, for the log. */
   onReport?: (report: VerdictReport) => void;
 }
