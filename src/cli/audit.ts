@@ -11,7 +11,7 @@ import { plural, show } from "../util/text.js";
 import { TIME_HINT, timeIn } from "../util/time.js";
 import { type ClientFlags, clientCommand, ServiceClient, workflowRoute } from "./client.js";
 import { loadPublicKeys } from "./files.js";
-import { type Flags, keysOption, settingsFrom } from "./options.js";
+import { type Flags, KEYS_HELP, repeated, settingsFrom } from "./options.js";
 import { EXIT, write } from "./output.js";
 
 const FORMATS = ["text", "csv", "json"] as const;
@@ -131,6 +131,6 @@ export function addAuditCommand(program: Command): void {
     .option("--until <day>", "only up to this day or time", time("last"))
     .addOption(new Option("--format <format>", "how to print them (default: text)").choices(FORMATS))
     .addOption(new Option("--json", "short for --format json").conflicts("format"))
-    .addOption(keysOption())
+    .option("--key <file>", KEYS_HELP, repeated)
     .action(audit);
 }

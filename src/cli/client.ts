@@ -36,22 +36,22 @@ const tokenIn = (file: string): Promise<string> =>
     throw problem("malformed", "It holds no token. Put the token there, alone on one line.");
   });
 
-function parsed(bytes: Uint8Array): unknown {
+function parsed(bytes: Uint8Array, reviver?: (key: string, value: unknown) => unknown): unknown {
   try {
-    return JSON.parse(decode(bytes));
+    return JSON.parse(decode(bytes), reviver);
   } catch {
     return undefined;
   }
 }
 
 const notTheService = (url: string, what: string) =>
-  problem("not_found", `${url} answered with ${what}, which patchgate would not. Check --url.`);
+  problem("malformed", `${url} answered with ${what}, which patchgate would not. Check --url.`);
 
 /** The service's own problem, or else what is known of a proxy's page. */
 function refusalIn(url: string, status: number, bytes: Uint8Array): PatchgateError {
-  const answer = parsed(bytes);
-  if (isObject(answer) && typeof answer.detail === "string" && typeof answer.code === "string") {
-    return new PatchgateError({ ...(answer as unknown as Problem), detail: visible(answer.detail) });
+  const answer = parsed(bytes, (_key, value) => (typeof value === "string" ? visible(value) : value));
+  if (isObject(answer) && typeof answer.detail === "string" && answer.status === status && "code" in answer) {
+    return new PatchgateError(answer as unknown as Problem);
   }
   if (status >= 500) return problem("busy", `${url} answered with status ${status}.`);
   return notTheService(url, status >= 300 && status < 400 ? "a redirect" : `status ${status}`);

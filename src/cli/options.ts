@@ -70,8 +70,9 @@ export const storeOption = (): Option =>
     notEmpty,
   );
 
-export const keysOption = (): Option =>
-  new Option("--key <file...>", "the public keys that you trust (may be repeated)");
+export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
+export const KEYS_HELP = "the public keys that you trust (may be repeated)";
 
 export const allowOption = (): Option =>
   new Option("--allow <kinds>", "let these kinds of risk through, as notices").argParser(listFrom(ALLOW_WORDS));

@@ -12,7 +12,7 @@ import type { Limits } from "../util/limits.js";
 import { showAsSpelt } from "../util/text.js";
 import { type ClientFlags, clientCommand, ServiceClient, workflowRoute } from "./client.js";
 import { loadDocument, loadPublicKeys } from "./files.js";
-import { type Flags, keysOption, settingsFrom } from "./options.js";
+import { type Flags, KEYS_HELP, repeated, settingsFrom } from "./options.js";
 import { OutFile } from "./out-file.js";
 import { finish, jsonLine, write } from "./output.js";
 
@@ -77,7 +77,7 @@ async function watch(client: ServiceClient, workflow: string, flags: PullFlags):
   let told = "";
   for (;;) {
     try {
-      const { answer } = await client.json<StoredWorkflow>(workflowRoute(workflow), "revision", { seconds: 4 });
+      const { answer } = await client.json<StoredWorkflow>(workflowRoute(workflow), "revision", { seconds: 10 });
       const current = `${answer.revision} ${answer.hash} ${answer.state === "retired"}`;
       if (current !== pulled) {
         pulled = "";
@@ -109,7 +109,7 @@ async function pull(workflow: string, flags: PullFlags): Promise<void> {
 export function addPullCommand(program: Command): void {
   clientCommand(program, "pull", "fetch a workflow's current revision, and write it once it verifies")
     .argument("<workflow>", "its id")
-    .addOption(keysOption().makeOptionMandatory())
+    .requiredOption("--key <file>", KEYS_HELP, repeated)
     .requiredOption("--out <file>", "where to write it; its receipt goes beside it")
     .option("--watch", "go on, and pull each new revision")
     .option("--json", "print the receipt's predicate as JSON")

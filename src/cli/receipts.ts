@@ -5,7 +5,7 @@ import { PatchgateError, problem } from "../util/errors.js";
 import { hashOf } from "../util/json/print.js";
 import { showAsSpelt } from "../util/text.js";
 import { loadDocument, loadPublicKeys, loadWorkflow } from "./files.js";
-import { type Flags, fromOption, keysOption, settingsFrom, wholeNumber, withLimits } from "./options.js";
+import { type Flags, fromOption, KEYS_HELP, settingsFrom, wholeNumber, withLimits } from "./options.js";
 import { finish } from "./output.js";
 
 interface VerifyFlags extends Flags {
@@ -50,7 +50,7 @@ export function addReceiptCommands(program: Command): void {
     .requiredOption("--bundle <file>", "the bundle")
     .addOption(fromOption())
     .requiredOption("--receipt <file>", "its receipt")
-    .addOption(keysOption().makeOptionMandatory())
+    .requiredOption("--key <file...>", KEYS_HELP)
     .option("--min-revision <n>", "refuse a receipt for an earlier revision", wholeNumber(1));
   withLimits(command).action(verify);
 }

@@ -5,7 +5,7 @@ import type { TokenEntry } from "../proposals/store/tokens.js";
 import { TOKEN_ROLES, type TokenRole } from "../schema/orders.js";
 import { show } from "../util/text.js";
 import { endIn } from "../util/time.js";
-import { storeOption, withVariable } from "./options.js";
+import { repeated, storeOption, withVariable } from "./options.js";
 import { finish, write } from "./output.js";
 
 type Tokens = typeof import("../proposals/tokens.js");
@@ -79,7 +79,6 @@ export function addTokenCommands(program: Command): void {
   const group = program.command("token").description("add, list, rotate and revoke a store's tokens");
   const command = (name: string, description: string) =>
     group.command(name).description(description).addOption(withVariable(storeOption()).makeOptionMandatory());
-  const repeated = (id: string, earlier: string[] = []) => [...earlier, id];
   command("add", "make a token, and print it once")
     .argument("<name>", "who holds it, as the history will say", tokenName)
     .addOption(new Option("--role <role>", "what it may do").choices(TOKEN_ROLES).makeOptionMandatory())

@@ -7,6 +7,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { EventType } from "../schema/orders.js";
+import { PatchgateError } from "../util/errors.js";
 import { findDelivery, replaceDelivery } from "./store/deliveries.js";
 import { eventsAfter } from "./store/events.js";
 import type { Store } from "./store/store.js";
@@ -60,10 +61,14 @@ export class Delivery {
     this.#onFailure = onFailure;
   }
 
-  /** Until the signal aborts. The store logs its own faults, and this outlives them. */
-  async run(stopped: AbortSignal): Promise<void> {
+  /** Until the signal aborts, whatever goes wrong. */
+  async run(stopped: AbortSignal, onError: (error: unknown) => void): Promise<void> {
     while (!stopped.aborted) {
-      const wait = await this.#sendNext(stopped).catch(() => POLL_AFTER_FAULT);
+      const wait = await this.#sendNext(stopped).catch((error) => {
+        // The store logs its own faults.
+        if (!(error instanceof PatchgateError)) onError(error);
+        return POLL_AFTER_FAULT;
+      });
       await pause(wait, stopped);
     }
   }

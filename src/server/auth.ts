@@ -75,6 +75,9 @@ export function checkTokens(tokens: Tokens): Tokens {
   throw problem("malformed", `${cause} Set different ones.`);
 }
 
+/** What a caller is told of itself. */
+export const callerOf = ({ name, role, workflows }: Bearer): Caller => ({ name, role, workflows });
+
 export const fromEnvironment = (role: TokenRole): Caller => ({ name: `env:${role}`, role, workflows: null });
 
 /** Gives whom a request's token names, or undefined if it may go on with none. Otherwise it throws. */

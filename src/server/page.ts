@@ -8,7 +8,7 @@ import type { MiddlewareHandler } from "hono";
 import { RUNTIMES } from "../formats/runtimes.js";
 import { REPORT_STYLE } from "../report/render/html/style.js";
 import { lazy } from "../util/collections.js";
-import { waiverRefusalFor } from "./auth.js";
+import { callerOf, waiverRefusalFor } from "./auth.js";
 import type { Env, Service } from "./context.js";
 import { send } from "./reply.js";
 import type { PageTask, Session } from "./trial.js";
@@ -79,7 +79,8 @@ export function sessionHandler({ store, token, reviewerToken }: Service): Middle
   const takesTokens = Boolean(store || token || reviewerToken);
   const ofService = { hasStore: store !== undefined, takesTokens, runtimes: RUNTIMES };
   return async (c) => {
-    const session: Session = { caller: c.get("caller") ?? null, ...ofService };
+    const caller = c.get("caller");
+    const session: Session = { caller: caller ? callerOf(caller) : null, ...ofService };
     return send(c, { status: 200, headers, body: JSON.stringify(session) });
   };
 }

@@ -56,7 +56,7 @@ export class StoreApi {
     this.firstTokens = firstTokens;
     this.warnings = warnings;
     setMaxListeners(0, this.#stopping.signal);
-    this.#deliveries = deliveries.map((delivery) => delivery.run(this.#stopping.signal));
+    this.#deliveries = deliveries.map((delivery) => delivery.run(this.#stopping.signal, service.onError));
   }
 
   static async open(options: StoreApiOptions): Promise<StoreApi> {

@@ -17,7 +17,7 @@ import { EVENT_TYPES, PROPOSAL_STATUSES, WORKFLOW_STATES } from "../schema/order
 import { problem } from "../util/errors.js";
 import { jsonText, jsonWith, sha256 } from "../util/json/print.js";
 import { type AnswerBody, LARGE_BODY } from "../util/runner.js";
-import { noToken } from "./auth.js";
+import { callerOf, noToken } from "./auth.js";
 import type { Env } from "./context.js";
 import { headersFor, PROBLEM_HEADERS, type Reply, type StreamedReply, send } from "./reply.js";
 import { choiceIn, momentIn, numberIn, rangeIn, readQuery, tokenNameIn, waitIn } from "./request.js";
@@ -111,7 +111,7 @@ export function storeHandlers(store: StoreApi): Record<StoreRouteName, Middlewar
   }
 
   const handlers: Record<StoreRouteName, MiddlewareHandler<Env>> = {
-    me: asCaller(async ({ caller: { name, role, workflows } }) => ok(jsonText({ name, role, workflows }))),
+    me: asCaller(async ({ caller }) => ok(jsonText(callerOf(caller)))),
 
     keys: async (c) => send(c, ok(jsonText({ keys: await store.keys() }))),
 

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { newKey } from "../../src/receipts/keys.js";
 import { fixtureText } from "../support/cases.js";
 import { repository, scratch, startService } from "../support/processes.js";
+import { serving } from "../support/store.js";
 
 /** The example at the end of each command's help, by command. */
 async function examplesUnder(call, command = []) {
@@ -14,6 +15,17 @@ async function examplesUnder(call, command = []) {
   const examples = [];
   for (const name of names) examples.push(...(await examplesUnder(call, [...command, name])));
   return examples;
+}
+
+/** A service with the blog in it, whose receipts `signing.pub` verifies. */
+async function serveBlog({ path, write }) {
+  const tokens = { PATCHGATE_TOKEN: "agent", PATCHGATE_REVIEWER_TOKEN: "person" };
+  const { url, as } = await serving(["--store", path("served"), "--signing-key", path("release-owner.pem")], tokens);
+  await as("person").approve(
+    await as("agent").propose("blog", { bundle: readFileSync(path("old.bundle.json"), "utf8") }),
+  );
+  write({ ".patchgate/agent.token": "agent", "host.token": "agent", "auditor.token": "agent" });
+  return url;
 }
 
 test("each command's help ends with an example that runs", async () => {
@@ -33,6 +45,7 @@ test("each command's help ends with an example that runs", async () => {
   repo.git("update-ref", "refs/remotes/origin/main", "main");
   const examples = await examplesUnder(repo.call);
   expect(examples.length).toBeGreaterThan(15);
+  const env = {};
   for (const [command, example] of examples) {
     expect(example, command).toMatch(new RegExp(`^${command} (?!undefined)`));
     const args = example.match(/"[^"]*"|\S+/g).map((word) => word.replace(/^~\/|"/g, ""));
@@ -41,7 +54,8 @@ test("each command's help ends with an example that runs", async () => {
       expect(await service.stop()).toBe(0);
       continue;
     }
-    const { status, stderr } = command === "mcp" ? repo.run(args, { input: "" }) : await repo.call(args);
+    if (command === "propose") env.PATCHGATE_URL = await serveBlog(repo);
+    const { status, stderr } = command === "mcp" ? repo.run(args, { input: "" }) : await repo.call(args, { env });
     // The kept receipt is another key's, so that is the one verdict that is no.
     expect(status, `${example}: ${stderr}`).toBe(command === "verify" ? 1 : 0);
   }

@@ -33,7 +33,11 @@ test.each([EVERY_ROUTE, "examples/host.ts"])("%s has no cast", (file) => {
 describeStores(
   (site) => {
     test("the typed host calls every route, and reads what its types promise", async () => {
-      const env = { PATCHGATE_URL: site.replicas[0].url, REVIEWER_TOKEN: site.reviewer.token };
+      const env = {
+        PATCHGATE_URL: site.replicas[0].url,
+        REVIEWER_TOKEN: site.reviewer.token,
+        AGENT_TOKEN: site.agent.token,
+      };
       const { status, stdout, stderr } = await runScript(EVERY_ROUTE, [], env);
       expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
       const routes = Object.entries(parse(readFileSync("openapi.yaml", "utf8")).paths).flatMap(([path, methods]) =>

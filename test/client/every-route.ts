@@ -6,7 +6,8 @@ import { hashBundle, verifyReceipt } from "../../src/index.js";
 
 type Schemas = components["schemas"];
 
-const { PATCHGATE_URL: baseUrl, REVIEWER_TOKEN } = process.env;
+const { PATCHGATE_URL: baseUrl, REVIEWER_TOKEN, AGENT_TOKEN } = process.env;
+const asAgent = { authorization: `Bearer ${AGENT_TOKEN}` };
 const client = createClient<paths>({ baseUrl, headers: { authorization: `Bearer ${REVIEWER_TOKEN}` } });
 client.use({ onRequest: ({ request, schemaPath }) => console.log(request.method, schemaPath) });
 
@@ -82,7 +83,7 @@ assert.equal(ok(await client.POST("/v1/calls/decide", { body: { bundle, call } }
 
 assert.equal(ok(await client.GET("/v1/me")).role, "reviewer");
 const propose = async (change: Omit<Schemas["ProposalRequest"], "workflow">) =>
-  ok(await client.POST("/v1/proposals", { body: { workflow: "typed", ...change } }));
+  ok(await client.POST("/v1/proposals", { body: { workflow: "typed", ...change }, headers: asAgent }));
 const at = (id: string) => ({ params: { path: { id } } });
 const { id, review_hash } = await propose({ bundle });
 assert.ok(review_hash);
@@ -97,7 +98,12 @@ assert.equal(ok(await client.GET("/v1/proposals", { params: { query: { status: "
 const rejected = ok(await client.POST("/v1/proposals/{id}/reject", { ...at(held.id), body: { reason: "No" } }));
 assert.equal(rejected.decision?.reason, "No");
 const again = await propose({ patch });
-assert.equal(ok(await client.POST("/v1/proposals/{id}/withdraw", at(again.id))).status, "withdrawn");
+assert.equal(again.seen_before?.proposal, held.id);
+const withdrawn = ok(await client.POST("/v1/proposals/{id}/withdraw", { ...at(again.id), headers: asAgent }));
+assert.equal(withdrawn.status, "withdrawn");
+const { author } = await propose({ patch });
+assert.equal(ok(await client.POST("/v1/proposals/reject", { body: { author, reason: "No" } })).rejected, 1);
+assert.equal(ok(await client.GET("/v1/proposals", { params: { query: { author } } })).total, 4);
 
 const workflow = at("typed");
 assert.equal(ok(await client.GET("/v1/workflows")).items[0]?.id, "typed");
@@ -111,6 +117,20 @@ const proof = {
   keys: ok(await client.GET("/v1/keys")).keys.map(({ public_key }) => public_key),
 };
 assert.equal(verifyReceipt(proof).revision, 1);
+
+const [made] = ok(
+  await client.GET("/v1/events", { params: { query: { type: "revision.applied", since: "2020-01-01" } } }),
+).items;
+assert.deepEqual([made?.revision, made?.findings?.[0]?.kind], [1, "tool"]);
+const csv = await client.GET("/v1/events", { params: { query: { format: "csv" } }, parseAs: "text" });
+assert.match(ok(csv), /^id,at,type/);
+const retired = await client.POST("/v1/workflows/{id}/state", {
+  ...workflow,
+  body: { state: "retired", reason: "Done" },
+});
+assert.equal(ok(retired).state, "retired");
+assert.equal(ok(await client.GET("/v1/workflows", { params: { query: { state: "retired" } } })).items[0]?.id, "typed");
+assert.equal((await client.GET("/v1/workflows/{id}/bundle", workflow)).error?.code, "retired");
 
 const listTools = { jsonrpc: "2.0", id: 1, method: "tools/list" };
 const headers = { accept: "application/json, text/event-stream" };

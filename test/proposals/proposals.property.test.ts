@@ -13,6 +13,11 @@ class Model {
   revisions = [{ tools: ["read_file", "search_code"], label: release.workflow.nodes.decline.task_label }];
   approved = 1;
   proposals = [];
+  isFrozen = false;
+  /** The proposals that were rejected or undone. */
+  unwanted = [];
+
+  isLike = (one) => (other) => same(one.result, other.result) || (!one.edit.revision && same(one.edit, other.edit));
 
   judge({ edit, base }) {
     const current = this.revisions.at(-1);
@@ -34,7 +39,9 @@ class Model {
     );
     if (earlier) return earlier;
     const proposal = { edit, base, isReviewer, ...this.judge({ edit, base }) };
-    if (proposal.status === "pending" && !proposal.gains && !isReviewer) this.apply(proposal, this.approved);
+    proposal.isSeen = proposal.status === "pending" && this.unwanted.some(this.isLike(proposal));
+    const waits = proposal.gains || isReviewer || this.isFrozen || proposal.isSeen;
+    if (proposal.status === "pending" && !waits) this.apply(proposal, this.approved);
     this.proposals.push(proposal);
     return proposal;
   }
@@ -50,9 +57,17 @@ class Model {
   /** The problem's code, if there is one. */
   decide(proposal, action) {
     if (proposal.status !== "pending") return "already_decided";
+    if (action === "reject") this.unwanted.push(proposal);
     if (action !== "approve") proposal.status = action === "reject" ? "rejected" : "withdrawn";
-    else if (same(proposal.seen, proposal.shown)) this.apply(proposal, this.revisions.length + 1);
+    else if (proposal.isReviewer && proposal.gains) return "own_proposal";
+    else if (same(proposal.seen, proposal.shown)) this.approve(proposal);
     else return "stale_review";
+  }
+
+  approve(proposal) {
+    const undone = this.proposals.filter(({ revision }) => revision > proposal.edit.revision);
+    this.unwanted = [...this.unwanted, ...undone].filter((other) => !this.isLike(proposal)(other));
+    this.apply(proposal, this.revisions.length + 1);
   }
 }
 
@@ -69,6 +84,13 @@ const deciding = fc.record({
   action: fc.constantFrom("approve", "approve", "approve", "reject", "withdraw", "read"),
   back: fc.constantFrom(0, 0, 1, 2, 3),
 });
+
+const freezing = fc.record({ isFrozen: fc.constantFrom(true, false, false) });
+const anyStep = fc.oneof(
+  { arbitrary: proposing, weight: 6 },
+  { arbitrary: deciding, weight: 6 },
+  { arbitrary: freezing, weight: 1 },
+);
 
 function bodyOf({ tools, label, revision }) {
   if (revision) return { revision };
@@ -96,7 +118,13 @@ describeStores(
         (proposal.real ?? json).id,
         proposal.status,
       ]);
+      expect(json.seen_before !== null).toBe(proposal.isSeen);
       proposal.real = json;
+    }
+
+    async function freeze(model, id, { isFrozen }) {
+      model.isFrozen = isFrozen;
+      await site.reviewer.setState(id, isFrozen ? "frozen" : "active");
     }
 
     async function decide(model, { action, back }) {
@@ -108,6 +136,7 @@ describeStores(
         const decider = action === "withdraw" ? authorOf(proposal) : site.reviewer;
         const { json } = await decider[action]({ id: proposal.real.id, review_hash: proposal.real.review_hash ?? "" });
         expect(json.code).toBe(model.decide(proposal, action));
+        if (json.code === "own_proposal") return;
         proposal.real = json.proposal ?? json;
       }
       proposal.seen = proposal.shown;
@@ -115,11 +144,15 @@ describeStores(
     }
 
     test("random proposals and decisions go as a plain model says", () =>
-      forAllAsync(fc.array(fc.oneof(proposing, deciding), { minLength: 30, maxLength: 40 }), 40, async (steps) => {
+      forAllAsync(fc.array(anyStep, { minLength: 30, maxLength: 40 }), 40, async (steps) => {
         const id = await site.workflow();
         const model = new Model();
         for (const step of steps) {
-          await ("edit" in step ? propose(model, id, step) : decide(model, step));
+          await ("edit" in step
+            ? propose(model, id, step)
+            : "action" in step
+              ? decide(model, step)
+              : freeze(model, id, step));
           expect((await site.agent.read(at(id))).pending).toBe(model.pending().length);
         }
         const stored = (await verifiedHistory(site.agent, id)).map(({ text }) => JSON.parse(text).workflow.nodes);
@@ -127,6 +160,8 @@ describeStores(
           stored.map(({ plan, decline }) => ({ tools: plan.capability_policy.tools, label: decline.task_label })),
         ).toEqual(model.revisions);
         expect((await site.agent.read(at(id))).approved_revision).toBe(model.approved);
+        const applied = await site.agent.list(`/v1/events?workflow=${id}&type=revision.applied`);
+        expect(applied.map(({ revision }) => revision).reverse()).toEqual(model.revisions.map((_, index) => index + 1));
         for (const proposal of model.pending()) await authorOf(proposal).withdraw(proposal.real);
       }));
   },

@@ -29,6 +29,8 @@ async function watchedStore(isWorkerLost = (_task) => false) {
   const store = await StoreApi.open({
     location: scratch().path("store"),
     hasToken: true,
+    webhooks: { urls: [], slackUrls: [] },
+    reviewersOutsideStore: [],
     settings,
     publicUrl: "",
     flags: { config: false, ceiling: false, noConfig: false },

@@ -71,19 +71,21 @@ describeStores(
   (site) => {
     test("a real answer of each of the store's routes fits the contract", async () => {
       const id = await site.workflow();
-      const held = await site.reviewer.propose(id, widening);
+      const held = await site.agent.propose(id, widening);
       const bodies = {
         dryRun: tightening,
         propose: { workflow: id, ...tightening },
         approve: { review_hash: held.review_hash },
         reject: { reason: "Too late" },
+        rejectAll: { author: "nobody", reason: "It ran away" },
+        setState: { state: "frozen", reason: "An incident" },
         withdraw: {},
       };
       for (const name of STORE_ROUTE_NAMES) {
         const { method, path } = ROUTES[name];
         const route = path.replace("/v1/workflows/:id", at(id)).replace(":id", held.id);
         const answer = await (method === "GET" ? site.reviewer.get(route) : site.reviewer.post(route, bodies[name]));
-        expect(answer.status).toBe({ propose: 201, reject: 409, withdraw: 409 }[name] ?? 200);
+        expect(answer.status).toBe({ propose: 201, reject: 409, withdraw: 403 }[name] ?? 200);
         expectDeclared(method.toLowerCase(), path.replace(":id", "{id}"), {
           ...answer,
           type: answer.headers.get("content-type"),

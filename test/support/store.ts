@@ -77,6 +77,9 @@ export function callerAt(nextUrl, token) {
     approve: ({ id, review_hash }, reason?) => post(`/v1/proposals/${id}/approve`, { review_hash, reason }),
     reject: ({ id }, reason = "Not now") => post(`/v1/proposals/${id}/reject`, { reason }),
     withdraw: ({ id }) => post(`/v1/proposals/${id}/withdraw`),
+    setState: (id, state, reason = "An incident") => post(at(id, "/state"), { state, reason }),
+    /** Oldest first. */
+    events: async (filter = "", limit?) => (await list(`/v1/events${filter && `?${filter}`}`, limit)).reverse(),
   };
 }
 
@@ -99,6 +102,8 @@ export async function verifiedHistory(reader, id) {
 
 /** It needs no store to be known. */
 export const SITE_TOKEN = "from-the-environment";
+
+export const WEBHOOK_SECRET = `whsec_${Buffer.alloc(32, "for the tests").toString("base64")}`;
 
 /** A store, and replicas of the built service that take requests in turn. */
 export class Site {
@@ -135,7 +140,8 @@ export class Site {
   startCopy(flags = [], nodeArgs = []) {
     const config = flags.some((flag) => /^--(config|ceiling)$/.test(flag)) ? [] : ["--no-config"];
     const args = ["--store", this.location, "--signing-key", this.keyFile, "--public-url", "https://gate.example.com"];
-    return startService([...args, ...config, ...flags], { PATCHGATE_REVIEWER_TOKEN: SITE_TOKEN }, nodeArgs);
+    const env = { PATCHGATE_REVIEWER_TOKEN: SITE_TOKEN, PATCHGATE_WEBHOOK_SECRET: WEBHOOK_SECRET };
+    return startService([...args, ...config, ...flags], env, nodeArgs);
   }
 
   /** Where another store can be made, on the same kind of database. */

@@ -52,7 +52,8 @@ test("the rows cover every rule, and every kind in the registry", () => {
   // One needs a ceiling and one a repository, and each is tested with the others that do.
   const rules = new Set([...ROWS.map(([rule]) => rule), "still_beyond_ceiling", "moved_out_of_patterns"]);
   expect([...rules].sort()).toEqual(Object.keys(RULES).sort());
-  expect([...new Set(ROWS.map(([, kind]) => kind))].sort()).toEqual(Object.keys(WIDENINGS).sort());
+  // No format's rule finds held_by_policy.
+  expect([...new Set(ROWS.map(([, kind]) => kind)), "held_by_policy"].sort()).toEqual(Object.keys(WIDENINGS).sort());
 });
 
 // Users keep fingerprints in their configs. The stored file may gain lines, and may never change one.
