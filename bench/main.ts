@@ -1,5 +1,6 @@
 import { app } from "./app.js";
 import { commands } from "./commands.js";
+import { events } from "./events.js";
 import { http, serveEcho } from "./http.js";
 import { largest } from "./largest.js";
 import { operations } from "./operations.js";
@@ -15,6 +16,7 @@ const PARTS: Record<string, () => unknown> = {
   commands,
   http,
   store,
+  events,
   app,
   largest,
   soak,

@@ -1,8 +1,12 @@
 import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { type IncomingMessage, request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { POSTGRES_BIN, startPostgres } from "../scripts/postgres.js";
+import { text } from "node:stream/consumers";
+import { freePort, POSTGRES_BIN, startPostgres } from "../scripts/postgres.js";
 import type { Proposal } from "../src/schema/proposals.js";
 import { CLI } from "./commands.js";
 import { start } from "./servers.js";
@@ -12,23 +16,24 @@ const RELEASE: object = JSON.parse(readFileSync("fixtures/release.bundle.json", 
 const patchgate = (...args: string[]) =>
   execFileSync(process.execPath, [CLI, ...args], { encoding: "utf8", stdio: "pipe" }).trim();
 
-/** A service on a store, with an agent and a reviewer. */
+/** A service on a store, with an agent, a reviewer, and a webhook that is down. */
 async function openSite(store: string, keyFile: string) {
   const tokenFor = (role: string) => patchgate("token", "add", role, "--role", role, "--store", store);
   const agent = tokenFor("agent");
   const reviewer = tokenFor("reviewer");
-  const flags = ["--store", store, "--signing-key", keyFile];
+  process.env.PATCHGATE_WEBHOOK_SECRET = `whsec_${randomBytes(32).toString("base64")}`;
+  const flags = ["--store", store, "--signing-key", keyFile, "--webhook", `http://127.0.0.1:${await freePort()}/`];
   const service = await start((port) => [process.execPath, CLI, "serve", "--port", `${port}`, ...flags]);
   let labels = 0;
 
   async function send<Answer = Proposal>(route: string, body?: object, token = agent): Promise<Answer> {
     const headers = { authorization: `Bearer ${token}` };
-    const response = await fetch(`${service.url}/v1/${route}`, {
-      headers,
-      ...(body && { method: "POST", body: JSON.stringify(body) }),
-    });
-    if (!response.ok) throw new Error(await response.text());
-    return (await response.json()) as Answer;
+    // `fetch` would take much of the cores that the service and the database need.
+    const sent = request(`${service.url}/v1/${route}`, { method: body ? "POST" : "GET", headers });
+    const [response] = (await once(sent.end(body && JSON.stringify(body)), "response")) as [IncomingMessage];
+    const answer = await text(response);
+    if (Number(response.statusCode) >= 300) throw new Error(answer);
+    return JSON.parse(answer);
   }
 
   async function newWorkflow(id: string, bundle: object = RELEASE): Promise<string> {
@@ -46,7 +51,7 @@ async function openSite(store: string, keyFile: string) {
     if (status !== "applied") throw new Error(`A harmless proposal was ${status}.`);
   }
 
-  return { ...service, agent, reviewer, send, newWorkflow, relabel };
+  return { ...service, store, agent, reviewer, send, newWorkflow, relabel };
 }
 
 export type BenchSite = Awaited<ReturnType<typeof openSite>>;

@@ -9,7 +9,8 @@ import { at, describeStores, refusalOf, relabel, serving, verifiedHistory, widen
 
 // The stores in `stored/` were written by released builds. Each but `schema-1` ran with a config, under the key whose
 // seed is all zeros, and holds two revisions of `release` and a pending widening. `schema-1-killed` was ended by
-// kill -9, so its second revision is only in its journal. `schema-3` also holds `writer`, a salvor agent.
+// kill -9, so its second revision is only in its journal. `schema-3` also holds `writer`, a salvor agent, and
+// `schema-4` holds `notes`, which is frozen and has a rejected change.
 
 const STORED = "test/proposals/stored";
 const TOKENS = { PATCHGATE_TOKEN: "agent", PATCHGATE_REVIEWER_TOKEN: "person" };
@@ -28,6 +29,64 @@ function copyOf(name) {
   return folder;
 }
 
+/** The migration has made one event for each turn of each proposal, in the order of their times. */
+async function expectEventsOfHistory(reader, proposals) {
+  const events = await reader.events();
+  expect(events.map(({ id }) => id)).toEqual(events.map((_, index) => index + 1));
+  expect(events.map((event) => event.at)).toEqual(events.map((event) => event.at).sort());
+  for (const { id, workflow, status, author, decision, revision, created_at, url } of proposals) {
+    const held =
+      status === "pending" || decision ? [{ type: "proposal.held", actor: author, at: created_at, url }] : [];
+    const { predicate } = revision ? (await verifiedHistory(reader, workflow))[revision - 1] : {};
+    const { approved_by, reason, findings, issued_at } = predicate ?? {};
+    const ending = predicate
+      ? [{ type: "revision.applied", actor: author, revision, approved_by, reason, findings, at: issued_at }]
+      : decision
+        ? [{ type: `proposal.${status}`, actor: decision.by, reason: decision.reason, at: decision.at }]
+        : [];
+    expect(events.filter(({ proposal }) => proposal === id)).toMatchObject([...held, ...ending]);
+  }
+}
+
+test("a store of schema 1 remembers what was rejected, and a rollback knows what it undoes", async () => {
+  const { path } = copyOf("schema-1");
+  const service = await serving(["--store", path("store"), "--signing-key", path("new.pem")], TOKENS);
+  const [agent, person] = [service.as("agent"), service.as("person")];
+  const [, rejected, ...applied] = await agent.list("/v1/proposals");
+  async function sentAgain({ id }) {
+    const { change } = await agent.read(`/v1/proposals/${id}`);
+    const base_revision = (await agent.read(at("release"))).revision;
+    return (await agent.propose("release", { ...change, base_revision })).seen_before;
+  }
+  expect(await sentAgain(rejected)).toEqual({ proposal: rejected.id, ...rejected.decision });
+  await person.approve(await person.propose("release", { revision: 1, base_revision: 3 }));
+  expect(await sentAgain(applied[1])).toMatchObject({ proposal: applied[1].id });
+  expect((await agent.list(at("release", "/revisions"))).filter(({ summary }) => !summary)).toEqual([]);
+  expect((await agent.events("type=token.revoked")).map(({ summary }) => summary)).toEqual([
+    "The agent's token old-bot was revoked.",
+  ]);
+});
+
+test("until it is migrated, a store takes no token that its service would misread", () => {
+  const token = (...args) => patchgate(["token", ...args, "--store", store]);
+  const store = copyOf("schema-3").path("store");
+  expect(token("add", "bot", "--role", "agent").status).toBe(0);
+  for (const args of [
+    ["add", "host", "--role", "viewer"],
+    ["add", "temp", "--role", "agent", "--expires", "1h"],
+    ["rotate", "bot"],
+  ]) {
+    expect(token(...args)).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("Start this version of the service"),
+    });
+  }
+  expect([token("revoke", "bot").status, token("list").stdout]).toEqual([
+    0,
+    expect.stringMatching(/^bot\tagent\trevoked [^\n]*\n$/),
+  ]);
+});
+
 test("a store of schema 1 opens whole under a new key, and its history goes on", async () => {
   const { path } = copyOf("schema-1");
   const service = await serving(["--store", path("store"), "--signing-key", path("new.pem")], TOKENS);
@@ -43,6 +102,7 @@ test("a store of schema 1 opens whole under a new key, and its history goes on",
   for (const { id } of proposals) {
     expect(await person.read(`/v1/proposals/${id}/report?since=approved`)).toHaveProperty("graph_export");
   }
+  await expectEventsOfHistory(person, proposals);
   expect((await person.approve(await person.read(`/v1/proposals/${proposals[0].id}`))).status).toBe(200);
   expect(await verifiedHistory(person, "release")).toHaveLength(4);
   expect(patchgate(["token", "list", "--store", path("store")]).stdout).toMatch(/^old-bot\tagent\trevoked/m);
@@ -80,6 +140,7 @@ describeStores((site, engine) => {
     ["schema-1-killed", "1"],
     ["schema-2", "2"],
     ["schema-3", "3"],
+    ["schema-4", "4"],
   ])("%s remembers its config, its requests and its pending change", async (name, version) => {
     const location = await restored(name);
     const args = ["--store", location, "--signing-key", join(site.folder, "kept.pem")];
@@ -92,6 +153,8 @@ describeStores((site, engine) => {
     const service = await serving([...args, "--config", site.save(CONFIG)], TOKENS);
     const [agent, person] = [service.as("agent"), service.as("person")];
     expect((await agent.get(at("release", "/receipt"))).text).toBe(receipt);
+    await expectEventsOfHistory(agent, await agent.list("/v1/proposals"));
+    expect((await agent.events("type=token.added")).at(-1).summary).toContain(" bot ");
     const [held, applied] = await agent.list("/v1/proposals");
     for (const route of [at("release"), `/v1/proposals/${applied.id}/report`, `/v1/proposals/${held.id}/report`]) {
       expect((await agent.read(route)).runtime).toBe("harn");
@@ -119,6 +182,15 @@ describeStores((site, engine) => {
       status: "pending",
       reasons: [{ kind: "budget" }],
     });
+  });
+
+  test("schema-4 keeps a workflow frozen, and knows its rejected change", async () => {
+    const key = join(site.folder, "kept.pem");
+    writeFileSync(key, KEY);
+    const args = ["--store", await restored("schema-4"), "--signing-key", key, "--config", site.save(CONFIG)];
+    const agent = (await serving(args, TOKENS)).as("agent");
+    expect((await agent.read(at("notes"))).state).toBe("frozen");
+    expect((await agent.propose("notes", relabel("Spam", "tell"))).seen_before).toMatchObject({ reason: "Not that" });
   });
 
   test.each([

@@ -34,6 +34,19 @@ export function patchgate(args, { env, ...options } = {}) {
   return { status, stdout, stderr, json: () => JSON.parse(stdout) };
 }
 
+/** Starts Node for the rest of a test. `said` grows as it runs. */
+export function startNode(args, { env, cwd }) {
+  const child = spawn(process.execPath, args, { cwd, env: cleanEnv(env), stdio: ["ignore", "pipe", "pipe"] });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const said = { stdout: "", stderr: "" };
+  for (const name of Object.keys(said)) {
+    child[name].setEncoding("utf8").on("data", (text) => {
+      said[name] += text;
+    });
+  }
+  return { child, said, ended: once(child, "close").then(([status]) => ({ status, ...said })) };
+}
+
 /** Runs a TypeScript program of the project's, as `npx tsx` does. */
 export function runScript(file, args, env) {
   return new Promise((resolve) => {
