@@ -4,7 +4,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sideOf } from "../formats/runtimes.js";
 import { type ApprovedChange, type Binding, changeIn, predicateFor, type Signing } from "../receipts/approval.js";
-import { publicKeyOf, type SigningKey } from "../receipts/keys.js";
+import type { SigningKey } from "../receipts/keys.js";
 import { signReceipt } from "../receipts/receipt.js";
 import type { BundleResult } from "../report/results.js";
 import type { Review } from "../report/review.js";
@@ -35,8 +35,7 @@ export interface Approvable {
 
 /** The name under which the base lists a key. */
 export function reviewerOf({ configs, checkout }: CheckRun, key: SigningKey): string {
-  const publicKey = publicKeyOf(key.publicKey);
-  const [name] = [...configs.reviewers].find(([, other]) => other.equals(publicKey)) ?? [];
+  const [name] = [...configs.reviewers].find(([, other]) => other.equals(key.verifyingKey)) ?? [];
   if (name !== undefined) return name;
   const where = `${CONFIG_FILE} of ${showAsSpelt(checkout.base.name)}`;
   throw problem("forbidden", `This key is not under "reviewers" in the ${where}. Merge its public half there first.`);

@@ -8,8 +8,7 @@ import type { ReceiptPredicate } from "../schema/receipt.js";
 import { jsonText } from "../util/json/print.js";
 import { type Target, writeTo } from "./access.js";
 import type { Baselines, HeadFacts, Judgement, RevisionNumbers } from "./judge.js";
-import { noSuchRevision } from "./limits.js";
-import { readRevision } from "./revisions.js";
+import { readRevisions } from "./revisions.js";
 import { dataFrom, NO_BODY, type ProposalService, type RequestContext, urgently } from "./service.js";
 import type { NewEvent } from "./store/events.js";
 import type { Reserve } from "./store/pages.js";
@@ -21,6 +20,8 @@ import { addRevision, findWorkflow, saveWorkflow } from "./store/workflows.js";
 export interface Evaluation {
   head: WorkflowRow | undefined;
   revisions: RevisionNumbers;
+  /** What the next receipt names the current one by. Null for a new workflow. */
+  link: string | null;
   judgement: Judgement;
 }
 
@@ -43,30 +44,31 @@ export async function baselinesOf(
   { workflow, change }: Pick<Baselines, "workflow" | "change">,
   revisions: RevisionNumbers,
   reserve?: Reserve,
-): Promise<Baselines> {
+): Promise<Baselines & { link?: string }> {
   if (!head) return { workflow, change };
-  const bundleAt = async (revision: number | null) => {
-    if (revision === null) return undefined;
-    if (revision > head.revision) throw noSuchRevision(head.id, revision);
-    return (await readRevision(db, service.key, head, revision, reserve)).bundle;
-  };
-  const unlessCurrent = (revision: number | null) => bundleAt(revision === revisions.current ? null : revision);
+  const { current, approved, base } = revisions;
+  const target = rollbackIn(change);
+  const numbers = [current, approved, base, target].filter((revision) => revision !== null);
+  const rows = await readRevisions(db, service.key, head, numbers, reserve);
+  const unlessCurrent = (revision: number | null) => (revision === current ? undefined : rows.get(revision)?.bundle);
+  const receipt = rows.get(current)?.receipt;
   return {
     workflow,
     change,
-    current: await bundleAt(revisions.current),
-    approved: await unlessCurrent(revisions.approved),
-    base: await unlessCurrent(revisions.base),
-    target: await bundleAt(rollbackIn(change)),
+    current: rows.get(current)?.bundle,
+    approved: unlessCurrent(approved),
+    base: unlessCurrent(base),
+    target: rows.get(target)?.bundle,
+    link: receipt && linkTo(JSON.parse(receipt)),
   };
 }
 
 /** All from the store that a judgement needs. */
-interface EvaluationInput extends Omit<Evaluation, "judgement"> {
-  baselines: Baselines;
+interface EvaluationInput extends Pick<Evaluation, "head" | "revisions"> {
+  baselines: Baselines & { link?: string };
 }
 
-async function inputOf(
+export async function inputOf(
   service: ProposalService,
   db: Db,
   proposed: Change,
@@ -89,7 +91,7 @@ export async function evaluate(context: RequestContext, input: EvaluationInput):
     stored,
     revisions,
   } as const;
-  return { head, revisions, judgement: await dataFrom<Judgement>(context, task) };
+  return { head, revisions, link: baselines.link ?? null, judgement: await dataFrom<Judgement>(context, task) };
 }
 
 /** For a judgement against the current revision, to be made with no lock held. */
@@ -146,7 +148,7 @@ export async function applyResult(
   db: Db,
   { key, rules }: ProposalService,
   { id, workflow, author }: Pick<ProposalRow, "id" | "workflow" | "author">,
-  { head, judgement: { result, reasons } }: Evaluation,
+  { head, link, judgement: { result, reasons } }: Evaluation,
   approval: ProposalDecision | null,
 ): Promise<Outcome> {
   const revision = (head?.revision ?? 0) + 1;
@@ -161,7 +163,7 @@ export async function applyResult(
     revision,
     before: head?.hash ?? null,
     result: hash,
-    previous_receipt: head ? linkTo(JSON.parse((await readRevision(db, key, head)).receipt)) : null,
+    previous_receipt: link,
     author,
     approved_by: approval?.by ?? null,
     reason: approval?.reason ?? null,

@@ -5,15 +5,7 @@ import { dayOf } from "../formats/settings.js";
 import { fault, malformed, PatchgateError, problem } from "../util/errors.js";
 import { show } from "../util/text.js";
 import { checkSeen, oneAtATime, writeTo } from "./access.js";
-import {
-  applyResult,
-  columnsOf,
-  currentInput,
-  type Evaluation,
-  evaluate,
-  factsOf,
-  withEvaluation,
-} from "./evaluation.js";
+import { applyResult, columnsOf, type Evaluation, evaluate, factsOf, inputOf, withEvaluation } from "./evaluation.js";
 import { heldEvent } from "./events.js";
 import { holdOn, type Judgement } from "./judge.js";
 import { bytesOfTexts, MOST_KEPT, MOST_PENDING, noSuchRevision, noSuchWorkflow } from "./limits.js";
@@ -110,17 +102,20 @@ function submit(context: RequestContext, submission: Submission): Promise<Propos
   const { service, caller } = context;
   const { workflow, requestKey, change } = submission;
   const proposed = { workflow, requestKey, change, baseUnder: (head?: WorkflowRow) => baseOf(submission, head) };
-  async function repeatIn(db: Db) {
-    const repeat = await repeatOf(db, caller.name, submission);
+  async function repeatIn(db: Db, head: WorkflowRow | undefined) {
+    const repeat = await repeatOf(db, caller.name, submission, head);
     // A request with a bad base is refused, whatever it repeats.
-    if (repeat && !repeat.isKnownRequest) baseOf(submission, await findWorkflow(db, workflow));
+    if (repeat && !repeat.isKnownRequest) baseOf(submission, head);
     return repeat;
   }
   // Under the lock it looks again, since another replica may have got the same request.
   const recordOnce = async (evaluation: Evaluation, db: Db) =>
-    (await repeatIn(db)) ?? record(context, submission, evaluation, db);
+    (await repeatIn(db, evaluation.head)) ?? record(context, submission, evaluation, db);
   return oneAtATime(context, workflow, async () => {
-    const found = await context.read(async (db) => (await repeatIn(db)) ?? currentInput(service, db, proposed));
+    const found = await context.read(async (db) => {
+      const head = await findWorkflow(db, workflow);
+      return (await repeatIn(db, head)) ?? inputOf(service, db, proposed, head);
+    });
     return "earlierId" in found ? found : withEvaluation(context, proposed, await evaluate(context, found), recordOnce);
   });
 }
@@ -165,12 +160,17 @@ interface Repeat {
   isKnownRequest: boolean;
 }
 
-async function repeatOf(db: Db, author: string, submission: Submission): Promise<Repeat | undefined> {
+async function repeatOf(
+  db: Db,
+  author: string,
+  submission: Submission,
+  head?: WorkflowRow,
+): Promise<Repeat | undefined> {
   const { workflow, requestKey, hash, changeHash } = submission;
   const known = requestKey === null ? undefined : await findRequest(db, author, requestKey);
   if (known?.request_hash === hash) return { earlierId: known.id, isKnownRequest: true };
   if (known) throw problem("request_id_reused", REUSED);
-  const earlierId = await findRepeated(db, { workflow, author, change_hash: changeHash });
+  const earlierId = await findRepeated(db, { workflow, author, change_hash: changeHash }, head);
   return earlierId === undefined ? undefined : { earlierId, isKnownRequest: false };
 }
 

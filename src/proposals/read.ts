@@ -10,7 +10,7 @@ import { checkSeen, checkToken, readWorkflow, visibleAmong } from "./access.js";
 import type { DryRunInput } from "./dry-run.js";
 import { baselinesOf, factsOf } from "./evaluation.js";
 import { eventJson, eventOf, proposalUrl } from "./events.js";
-import { noSuchRevision, noSuchWorkflow } from "./limits.js";
+import { noSuchWorkflow } from "./limits.js";
 import { refreshed, sweep } from "./reevaluate.js";
 import { readRevision } from "./revisions.js";
 import { answerTo, NO_BODY, type ProposalService, type RequestContext } from "./service.js";
@@ -54,7 +54,6 @@ function signedRevision(context: RequestContext, db: Db, head: WorkflowRow, revi
       `${show(head.id)} is retired, so no revision is in force. Each can still be read by its number.`,
     );
   }
-  if (revision && revision > head.revision) throw noSuchRevision(head.id, revision);
   return readRevision(db, context.service.key, head, revision, context.reserve);
 }
 

@@ -101,7 +101,7 @@ export async function answerTo({ service, client, log }: RequestContext, task: P
 export async function dataFrom<T>(context: RequestContext, task: ProposalTask): Promise<T> {
   const done = new AbortController();
   const client = { ...context.client, ended: lazy(() => AbortSignal.any([context.client.ended(), done.signal])) };
-  return JSON.parse(textOfBody(await answerTo({ ...context, client }, task).finally(() => done.abort())));
+  return JSON.parse(textOfBody(await answerTo({ ...context, client }, task).finally(() => done.abort("done"))));
 }
 
 export const NO_BODY = new Uint8Array();

@@ -5,7 +5,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { naming } from "../formats/files.js";
 import { idleKeys } from "../formats/workflow-policy.js";
-import { createPrivateFile, newKey, publicKeyOf, type SigningKey, signingKeyOf } from "../receipts/keys.js";
+import { createPrivateFile, newKey, type SigningKey, signingKeyOf } from "../receipts/keys.js";
 import { isSignedBy, withSignature } from "../receipts/receipt.js";
 import { VERSION } from "../report/report.js";
 import type { TokenRole } from "../schema/orders.js";
@@ -150,7 +150,7 @@ async function countersign(db: Db, { key }: ProposalService, id: string): Promis
   if (!head || head.keyid === key.keyid) return;
   const row = await readRevision(db, key, head);
   const receipt: Receipt = JSON.parse(row.receipt);
-  const isSigned = isSignedBy(receipt, publicKeyOf(key.publicKey));
+  const isSigned = isSignedBy(receipt, key.verifyingKey);
   if (!isSigned) await workflows.replaceReceipt(db, row, JSON.stringify(withSignature(receipt, key)));
   const { seq: _seq, state: _state, ...columns } = head;
   await workflows.saveWorkflow(db, { ...columns, keyid: key.keyid });

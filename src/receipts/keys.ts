@@ -4,8 +4,9 @@ import { diskProblem, problem } from "../util/errors.js";
 
 export interface SigningKey {
   privateKey: KeyObject;
+  verifyingKey: KeyObject;
   keyid: string;
-  /** As PEM. */
+  /** The same, as PEM. */
   publicKey: string;
 }
 
@@ -35,6 +36,7 @@ export function signingKeyOf(pem: string): SigningKey {
   const publicKey = createPublicKey(privateKey);
   return {
     privateKey,
+    verifyingKey: publicKey,
     keyid: hash("sha256", spkiOf(publicKey)),
     publicKey: String(publicKey.export({ type: "spki", format: "pem" })),
   };

@@ -64,6 +64,8 @@ test("a store of schema 1 remembers what was rejected, and a rollback knows what
   expect((await agent.list(at("release", "/revisions"))).filter(({ summary }) => !summary)).toEqual([]);
   expect((await agent.events("type=token.revoked")).map(({ summary }) => summary)).toEqual([
     "The agent's token old-bot was revoked.",
+    "The agent's token agent was revoked.",
+    "The reviewer's token reviewer was revoked.",
   ]);
 });
 

@@ -1,6 +1,6 @@
 // The log of all that changes authority. The audit, webhooks and a workflow's history all read it, and nothing alters it.
 
-import { type SqlBool, sql } from "kysely";
+import { type RawBuilder, type SqlBool, sql } from "kysely";
 import type { EventType } from "../../schema/orders.js";
 import { bytesIn, numbersOfPage, type PageOf, type PageRange, type Reserve, type RowSize } from "./pages.js";
 import type { Db, EventRow } from "./tables.js";
@@ -60,6 +60,12 @@ export interface EventFilter {
   until?: string;
 }
 
+/**
+ * The id as each filter's index has it. Given the plain one, PostgreSQL may walk the primary key instead, through all
+ * that has happened since a workflow was last busy.
+ */
+const idUnder = (isFiltered: unknown) => sql.raw<number>(isFiltered ? "(id + 0)" : "id");
+
 /** The first id from a time on, or the last up to it. But for the late events, times rise with ids. */
 function boundOf(time: string, side: "first" | "last") {
   const [within, pick, order] = (side === "first" ? [">=", "min", "asc"] : ["<=", "max", "desc"]).map(sql.raw);
@@ -72,11 +78,13 @@ function boundOf(time: string, side: "first" | "last") {
 }
 
 /** A test on times alone would make the database read every event on one side of them. */
-async function isWithin(db: Db, time: string | undefined, side: "first" | "last") {
+async function isWithin(db: Db, id: RawBuilder<number>, time: string | undefined, side: "first" | "last") {
   if (time === undefined) return sql<SqlBool>`true`;
-  const id = (await boundOf(time, side).execute(db)).rows[0]?.id;
-  if (!id) return sql<SqlBool>`false`;
-  return side === "first" ? sql<SqlBool>`id >= ${id} and at >= ${time}` : sql<SqlBool>`id <= ${id} and at <= ${time}`;
+  const bound = (await boundOf(time, side).execute(db)).rows[0]?.id;
+  if (!bound) return sql<SqlBool>`false`;
+  return side === "first"
+    ? sql<SqlBool>`${id} >= ${bound} and at >= ${time}`
+    : sql<SqlBool>`${id} <= ${bound} and at <= ${time}`;
 }
 
 const SMALL_COLUMNS = [
@@ -99,19 +107,20 @@ export async function listEvents(
   range: PageRange,
   reserve?: Reserve,
 ): Promise<PageOf<EventRow>> {
+  const id = idUnder(workflows || actor || type);
   let query = db
     .selectFrom("events")
-    .where(await isWithin(db, since, "first"))
-    .where(await isWithin(db, until, "last"));
+    .where(await isWithin(db, id, since, "first"))
+    .where(await isWithin(db, id, until, "last"));
   if (actor !== undefined) query = query.where("actor", "=", actor);
   if (type) query = query.where("type", "=", type);
-  if (range.below) query = query.where("id", "<", range.below);
+  if (range.below) query = query.where(id, "<", range.below);
   const sizes: RowSize[] = [];
-  for (const each of workflows?.map((id) => query.where("workflow", "=", id)) ?? [query]) {
+  for (const each of workflows?.map((workflow) => query.where("workflow", "=", workflow)) ?? [query]) {
     const measuring = each.select(["id as number", bytesIn(reserve ? ["reason", "findings"] : ["reason"]).as("bytes")]);
     sizes.push(
       ...(await measuring
-        .orderBy("id", "desc")
+        .orderBy(id, "desc")
         .limit(range.limit + 1)
         .execute()),
     );
@@ -126,8 +135,9 @@ export async function listEvents(
 const NEXT_EVENTS = { count: 200, bytes: 2 ** 20 };
 
 /** Some of the events after this one, oldest first. Large ones end the list early. */
-export async function eventsAfter(db: Db, id: number, type?: EventType): Promise<EventRow[]> {
-  let query = db.selectFrom("events").where("id", ">", id).orderBy("id");
+export async function eventsAfter(db: Db, after: number, type?: EventType): Promise<EventRow[]> {
+  const id = idUnder(type);
+  let query = db.selectFrom("events").where(id, ">", after).orderBy(id);
   if (type) query = query.where("type", "=", type);
   const sizes = await query
     .select(["id", bytesIn(["reason", "findings"]).as("bytes")])
@@ -143,7 +153,7 @@ export async function eventsAfter(db: Db, id: number, type?: EventType): Promise
   return last
     ? query
         .select([...SMALL_COLUMNS, "findings"])
-        .where("id", "<=", last)
+        .where(id, "<=", last)
         .execute()
     : [];
 }

@@ -146,12 +146,12 @@ const toSchema4: Migration = async (db, engine) => {
   await replayHistory(db);
   await executeAll(db, [
     "create index events_by_time on events (is_late, at, id)",
-    "create index events_by_type on events (type, id)",
-    "create index events_by_actor on events (actor, id)",
-    "create index events_by_actor_and_type on events (actor, type, id)",
-    "create index events_by_workflow on events (workflow, id)",
-    "create index events_by_workflow_and_type on events (workflow, type, id)",
-    "create index events_by_workflow_and_actor on events (workflow, actor, id)",
+    "create index events_by_type on events (type, (id + 0))",
+    "create index events_by_actor on events (actor, (id + 0))",
+    "create index events_by_actor_and_type on events (actor, type, (id + 0))",
+    "create index events_by_workflow on events (workflow, (id + 0))",
+    "create index events_by_workflow_and_type on events (workflow, type, (id + 0))",
+    "create index events_by_workflow_and_actor on events (workflow, actor, (id + 0))",
     "create index events_by_revision on events (workflow, revision)",
   ]);
 };

@@ -7,10 +7,10 @@ import { type Db, keepEarlier, type ProposalRow, type Tables } from "./tables.js
 /** Two changes to a workflow are the same if they have either hash in common. */
 export type ChangeHashes = Pick<ProposalRow, "workflow" | "operations_hash" | "result_hash">;
 
-/** With a query for each hash, both databases use its index. */
-const sameAs = ({ workflow, operations_hash, result_hash }: ChangeHashes) => sql<string>`(
-  select proposal from objections where workflow = ${workflow} and operations_hash = ${operations_hash}
-  union all select proposal from objections where workflow = ${workflow} and result_hash = ${result_hash})`;
+/** Each half names the workflow, so that SQLite uses an index for it. */
+const isSameAs = ({ workflow, operations_hash, result_hash }: ChangeHashes) => sql<boolean>`(
+  (workflow = ${workflow} and operations_hash = ${operations_hash})
+  or (workflow = ${workflow} and result_hash = ${result_hash}))`;
 
 /** The latest objection to the same change. */
 export const findObjection = (
@@ -20,7 +20,7 @@ export const findObjection = (
   db
     .selectFrom("objections")
     .select(["proposal", "decision"])
-    .where("proposal", "in", sameAs(change))
+    .where(isSameAs(change))
     .orderBy("at", "desc")
     .limit(1)
     .executeTakeFirst();
@@ -73,5 +73,5 @@ export async function objectToRevisions(
 }
 
 export async function liftObjections(db: Db, change: ChangeHashes): Promise<void> {
-  await db.deleteFrom("objections").where("proposal", "in", sameAs(change)).execute();
+  await db.deleteFrom("objections").where(isSameAs(change)).execute();
 }

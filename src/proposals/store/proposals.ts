@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { ProposalStatus } from "../../schema/orders.js";
 import { bytesIn, numbersOfPage, type PageOf, type PageRange, type Reserve, type RowSize } from "./pages.js";
-import type { Db, ProposalRow, Tables } from "./tables.js";
+import type { Db, ProposalRow, Tables, WorkflowRow } from "./tables.js";
 
 const SMALL_COLUMNS = [
   "id",
@@ -50,7 +50,7 @@ const IS_STALE_AND_PENDING = sql<boolean>`proposals.status = 'pending' and (
 
 /** The rules may allow these by now. With `cross join`, SQLite starts from the small table. */
 const STALE_AND_SUSPENDED = sql`
-  select proposals.id, workflow, author, change_hash from suspended_proposals suspended
+  select proposals.id, workflow from suspended_proposals suspended
   cross join proposals where proposals.id = suspended.id and suspended.revision <> ${CURRENT_REVISION}`;
 
 const IS_STALE = sql<number>`case when (${IS_STALE_AND_PENDING})
@@ -127,15 +127,18 @@ export async function addRepeatedRequest(db: Db, row: Tables["repeated_requests"
 export async function findRepeated(
   db: Db,
   { workflow, author, change_hash }: Pick<ProposalRow, "workflow" | "author" | "change_hash">,
+  head: WorkflowRow | undefined,
 ): Promise<string | undefined> {
+  if (head?.state === "retired") return undefined;
+  const revision = head?.revision ?? 0;
   const isSame = sql`change_hash = ${change_hash} and author = ${author}`;
   const { rows } = await sql<{ id: string }>`
     select id from proposals where ${isSame} and id = (
-      select proposal from revisions
-      where workflow = ${workflow} and revision = (
-        select revision from workflows where id = ${workflow} and state <> 'retired'))
+      select proposal from revisions where workflow = ${workflow} and revision = ${revision})
     union all select id from proposals where ${isSame} and status = 'pending'
-    union all select id from (${STALE_AND_SUSPENDED}) stale where ${isSame}`.execute(db);
+    union all select proposals.id from suspended_proposals suspended
+      cross join proposals where proposals.id = suspended.id and suspended.revision <> ${revision} and ${isSame}
+  `.execute(db);
   return rows[0]?.id;
 }
 

@@ -77,10 +77,14 @@ type RevisionStamp = Pick<RevisionRow, (typeof STAMP)[number]>;
 /** A revision's bundle and receipt, which nothing has checked yet. */
 export type SignedRevision = RevisionStamp & Pick<RevisionRow, "bundle" | "receipt">;
 
-export async function findRevision(db: Db, workflow: string, revision: number, reserve?: Reserve) {
-  const row = db.selectFrom("revisions").where("workflow", "=", workflow).where("revision", "=", revision);
-  if (reserve) reserve((await row.select(bytesIn(["bundle", "receipt"]).as("bytes")).executeTakeFirst())?.bytes ?? 0);
-  return row.select([...STAMP, "bundle", "receipt"]).executeTakeFirst();
+export async function findRevisions(db: Db, workflow: string, numbers: number[], reserve?: Reserve) {
+  if (numbers.length === 0) return [];
+  const rows = db.selectFrom("revisions").where("workflow", "=", workflow).where("revision", "in", numbers);
+  if (reserve) {
+    const sizes = await rows.select(bytesIn(["bundle", "receipt"]).as("bytes")).execute();
+    reserve(sizes.reduce((sum, { bytes }) => sum + bytes, 0));
+  }
+  return rows.select([...STAMP, "bundle", "receipt"]).execute();
 }
 
 /** Only to add a signature. What is signed never changes. */
