@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { addEvents, type NewEvent } from "../src/proposals/store/events.js";
 import { Store } from "../src/proposals/store/store.js";
 import { send } from "./client.js";
@@ -12,11 +13,12 @@ const START = Date.now();
 const range = (length: number) => Array.from({ length }, (_, index) => index);
 const timeOf = (batch: number) => new Date(START + (batch + 1) * 60_000).toISOString();
 
-/** The first hundred are unlike all the rest, so that a filter has to find them at the far end of the log. */
+/** The first hundred are unlike the rest, and so is the first half. A filter has to find them far back in the log. */
 function eventOf(batch: number, index: number): NewEvent {
   const common = { at: timeOf(batch), summary: "Nodes changed: decline.", proposal: `${batch}-${index}` };
   if (batch === 0) return { ...common, type: "proposal.held", workflow: "early", actor: "early-bot" };
   const revision = batch * AT_ONCE + index;
+  if (revision < MANY / 2) return { ...common, type: "revision.applied", workflow: "old", actor: "old-bot", revision };
   return { ...common, type: "revision.applied", workflow: `many-${index % 4}`, actor: `bot-${index % 2}`, revision };
 }
 
@@ -24,6 +26,8 @@ const FILTERS = {
   "The newest": () => "",
   "From the middle": (count: number) => `cursor=${count / 2 + 51}`,
   "One workflow's": () => "workflow=early",
+  "One that was busy long ago": (count: number) => `workflow=${count > FEW ? "old" : "early"}`,
+  "The same, from its middle": (count: number) => `workflow=${count > FEW ? "old" : "early"}&cursor=${count / 4 + 51}`,
   "One actor's": () => "actor=early-bot",
   "One type": () => "type=proposal.held",
   "Up to an early time": () => `until=${timeOf(0)}`,
@@ -46,6 +50,8 @@ async function measure(site: BenchSite, database: string): Promise<void> {
         ),
       );
     }
+    // A database that has run for a while has statistics, and may plan otherwise by them.
+    if (database === "PostgreSQL") await store.write({}, (db) => sql`analyze events`.execute(db));
     const times = Object.values(FILTERS).map((): number[] => []);
     for (const _ of range(301)) {
       for (const [index, filter] of Object.values(FILTERS).entries())

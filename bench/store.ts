@@ -3,6 +3,7 @@ import { type BenchSite, onEachDatabase } from "./site.js";
 
 const AGENTS = 16;
 const PROPOSALS = 1000;
+const WARM_UP = 3000;
 const LONG_HISTORY = 10_000;
 
 const range = (length: number) => Array.from({ length }, (_, index) => index);
@@ -43,7 +44,7 @@ async function costsOf(site: BenchSite, id: string): Promise<Record<string, numb
 async function measure(site: BenchSite, name: string): Promise<void> {
   const one = await site.newWorkflow("one");
   const many = await Promise.all(range(AGENTS).map((index) => site.newWorkflow(`many-${index}`)));
-  await applyMany(site, many, PROPOSALS / 2);
+  await applyMany(site, many, WARM_UP);
   await applyMany(site, [one], 99);
   const early = await costsOf(site, one);
   const rates = [
