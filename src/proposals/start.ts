@@ -23,7 +23,7 @@ import { readRevision } from "./revisions.js";
 import type { ProposalService } from "./service.js";
 import { addReceivers } from "./store/deliveries.js";
 import { addEvents } from "./store/events.js";
-import { FIRST_ROLES, KEY_FILE, tokenFileOf } from "./store/location.js";
+import { FIRST_ROLES, KEY_FILE, PUBLIC_KEY_FILE, tokenFileOf } from "./store/location.js";
 import { expireSuspensions, movedAmong } from "./store/proposals.js";
 import { findNewestStart, recordStart, rulesWith } from "./store/starts.js";
 import type { Store } from "./store/store.js";
@@ -72,7 +72,11 @@ async function ownKeyOf(db: Db, folder: string, last: StartRow | undefined): Pro
   const hasSigned = await workflows.hasWorkflows(db);
   if (!hasSigned) createPrivateFile(file, newKey().pem);
   const key = existsSync(file) ? await readOwnKey(file) : undefined;
-  if (key && (!hasSigned || key.keyid === last?.keyid)) return key;
+  if (key && (!hasSigned || key.keyid === last?.keyid)) {
+    // For whoever pulls, who should never be handed the private half.
+    createPrivateFile(join(folder, PUBLIC_KEY_FILE), key.publicKey);
+    return key;
+  }
   const cause = `This store has signed receipts, and ${showAsSpelt(file)} is ${key ? "not known to be the key last in use" : "not there"}.`;
   const remedy = "Give that key with --signing-key. If it is lost, give a new one from patchgate keygen.";
   throw problem("malformed", `${cause} ${remedy}`);

@@ -7,6 +7,7 @@ import { showAll, showAsSpelt } from "../../util/text.js";
 
 const DATABASE = "patchgate.db";
 export const KEY_FILE = "signing.pem";
+export const PUBLIC_KEY_FILE = "signing.pub";
 export const tokenFileOf = (role: string): string => `${role}.token`;
 
 /** A new folder makes a token for each of these. */
@@ -15,7 +16,7 @@ export const FIRST_ROLES = ["agent", "reviewer"] as const;
 const SECRETS = [KEY_FILE, ...FIRST_ROLES.map(tokenFileOf)];
 const JOURNALS = ["journal", "wal", "shm"].map((suffix) => `${DATABASE}-${suffix}`);
 /** What a folder may hold before it is set up: nothing, or what was restored from a backup. */
-const OWN_FILE = /^patchgate\.db|\.(pem|token)$|^lost\+found$/;
+const OWN_FILE = /^patchgate\.db|\.(pem|pub|token)$|^lost\+found$/;
 
 export const isPostgresUrl = (location: string): boolean => /^postgres(ql)?:\/\//i.test(location);
 
