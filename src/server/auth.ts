@@ -35,7 +35,8 @@ export interface AccessOptions extends Tokens {
 }
 
 const SEND_ONE = 'Send a token, as the header "Authorization: Bearer TOKEN".';
-const UNKNOWN_TOKEN = "This service does not know the token. It may be mistyped, have ended, or be from another store.";
+const UNKNOWN_TOKEN =
+  "This service does not know the token. It may be mistyped, revoked, rotated, expired, or from another store.";
 const FOREIGN_HOST = `Without a token, this service answers only to the name localhost. ${SEND_ONE}`;
 
 export const noToken = (): PatchgateError => problem("unauthorized", SEND_ONE);

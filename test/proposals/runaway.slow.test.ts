@@ -84,7 +84,8 @@ describeStores((site) => {
   ])("the twin of %s that is approved is unchanged", async (_name, changeTo) => {
     const id = await site.workflow();
     await site.agent.propose(id, tightening);
-    const [first, twin] = [await site.reviewer.propose(id, changeTo(id)), await site.agent.propose(id, changeTo(id))];
+    const otherAgent = await site.caller("agent");
+    const [first, twin] = [await otherAgent.propose(id, changeTo(id)), await site.agent.propose(id, changeTo(id))];
     const other = await site.agent.propose(id, { bundle: merge(release, { id, name: "Other" }), base_revision: 2 });
     await site.reviewer.approve(first);
     expect([(await standing(twin)).status, (await standing(other)).status]).toEqual(["unchanged", "conflict"]);

@@ -84,9 +84,10 @@ describeStores(
 
     test("of twins that are approved at once, one is applied and the other is unchanged", async () => {
       const body = change(...newStep("log").patch.operations, ...widening.patch.operations);
+      const otherAgent = await site.caller("agent");
       for (const _ of range(20)) {
         const id = await site.workflow();
-        const twins = [await site.agent.propose(id, body), await site.reviewer.propose(id, body)];
+        const twins = [await site.agent.propose(id, body), await otherAgent.propose(id, body)];
         const answers = await Promise.all(twins.map((each) => site.reviewer.approve(each)));
         expect(answers.map(({ json }) => (json.proposal ?? json).status).sort()).toEqual(["applied", "unchanged"]);
       }

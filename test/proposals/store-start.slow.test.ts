@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { newKey } from "../../src/receipts/keys.js";
 import { release } from "../support/cases.js";
 import { patchgate, scratch } from "../support/processes.js";
-import { at, callerAt, describeStores, refusalOf, relabel, serving, widening } from "../support/store.js";
+import { at, callerAt, describeStores, refusalOf, relabel, SITE_TOKEN, serving, widening } from "../support/store.js";
 
 const PERSON = { PATCHGATE_REVIEWER_TOKEN: "person" };
 const ADD_TOKEN = ["token", "add", "bot", "--role", "agent", "--store"];
@@ -223,7 +223,7 @@ describeStores((site, engine) => {
       const newest = await site.startCopy(flags());
       onTestFinished(newest.kill);
       const there = callerAt(() => newest.url, site.reviewer.token);
-      await there.approve(await there.propose(workflow, relabel("Newest")));
+      await there.approve(await callerAt(() => newest.url, SITE_TOKEN).propose(workflow, relabel("Newest")));
       await there.read(at(workflow));
       const writes = [
         site.agent.post("/v1/proposals", { workflow, ...relabel("Old") }),

@@ -136,6 +136,9 @@ export class Site {
     this.replicas = await Promise.all(range(count).map(() => this.startCopy(flags, nodeArgs)));
   }
 
+  /** For a test in which one reviewer both proposes and approves. */
+  allowSelfApproval = () => this.restart(["--config", this.save({ self_approval: true })]);
+
   /** One more replica, which takes no requests but those that a test sends to it. */
   startCopy(flags = [], nodeArgs = []) {
     const config = flags.some((flag) => /^--(config|ceiling)$/.test(flag)) ? [] : ["--no-config"];

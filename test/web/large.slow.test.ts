@@ -19,7 +19,7 @@ describe.skipIf(!CHROMIUM)("a workflow of 1,000 nodes", () => {
   const open = useChromium();
   const site = new Site();
   const bundle = heavyChain(1000, { id: "large" });
-  beforeAll(() => site.open("SQLite", 1));
+  beforeAll(() => site.open("SQLite", 1).then(site.allowSelfApproval));
   afterAll(() => site.close());
   const visit = (address) => signedIn(open, site.replicas[0].url, site.reviewer.token, address);
 

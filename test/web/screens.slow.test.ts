@@ -43,7 +43,7 @@ describe.skipIf(!CHROMIUM).each([
   const open = useChromium();
   const site = new Site();
   const options = { viewport, colorScheme, hasTouch: device === "phone" };
-  beforeAll(() => site.open("SQLite", 1));
+  beforeAll(() => site.open("SQLite", 1).then(site.allowSelfApproval));
   afterAll(() => site.close());
 
   async function inspect(page, name, text) {

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { verifyReceipt } from "../../src/index.js";
 import {
@@ -25,6 +25,8 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
   describeStores(
     (site) => {
       const visit = (address) => signedIn(open, site.replicas[0].url, site.reviewer.token, address);
+
+      beforeAll(site.allowSelfApproval);
 
       /** Four revisions, of which the third gives deploy a tool. */
       async function withHistory(name?) {
@@ -196,6 +198,19 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
           await seen(page, text);
         }
         expect(await page.locator(".waiting").count()).toBe(0);
+      });
+
+      test("a reviewer is told why their own widening was not approved, and a retired workflow still opens", async () => {
+        await site.restart();
+        const id = await site.workflow();
+        const page = await visit(`#/proposals/${(await site.reviewer.propose(id, widening)).id}`);
+        await press(page, "Approve");
+        expect(await alertText(page)).toContain("Ask another reviewer");
+        await site.reviewer.setState(id, "retired");
+        await page.reload();
+        await seen(page, "was retired");
+        await page.goto(`${site.replicas[0].url}/#/workflows/${id}`);
+        await seen(page, "5 steps");
       });
     },
     { engines: ["SQLite"] },

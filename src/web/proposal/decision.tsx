@@ -72,7 +72,7 @@ export function DecisionForm({ proposal, coversMore, isStale, onSettled }: Decis
           </p>
         </>
       ) : (
-        <p>Your token is an agent's, so it cannot approve or reject.</p>
+        <p>Your token is not a reviewer's, so it cannot approve or reject.</p>
       )}
       {isStale && isReviewer && (
         <p class="notice warn" role="status">
