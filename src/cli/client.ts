@@ -2,6 +2,7 @@
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { naming } from "../formats/files.js";
+import { checkWorkflowId } from "../proposals/limits.js";
 import { decode } from "../util/decode.js";
 import { PatchgateError, type Problem, problem } from "../util/errors.js";
 import { DEFAULT_LIMITS } from "../util/limits.js";
@@ -26,7 +27,8 @@ interface Asking {
   seconds?: number;
 }
 
-export const workflowRoute = (id: string, part = ""): string => `workflows/${encodeURIComponent(id)}${part}`;
+export const workflowRoute = (id: string, part = ""): string =>
+  `workflows/${encodeURIComponent(checkWorkflowId(id))}${part}`;
 
 /** The file is read for each request, so a command that runs for long takes up a rotated token. */
 const tokenIn = (file: string): Promise<string> =>

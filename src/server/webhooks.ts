@@ -38,6 +38,8 @@ async function post(url: URL, { body, headers }: Message, signal: AbortSignal): 
   try {
     const [answer] = (await once(sending.end(body), "response")) as [IncomingMessage];
     const { statusCode = 0 } = answer.resume();
+    // Only the status counts, and a body that never ends would keep a socket for each event.
+    setImmediate(() => answer.complete || sending.destroy());
     return statusCode >= 200 && statusCode < 300 ? undefined : `status ${statusCode}`;
   } catch (error) {
     // Its message may name the host.

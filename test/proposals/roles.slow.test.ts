@@ -1,5 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { addEvents } from "../../src/proposals/store/events.js";
+import { Store } from "../../src/proposals/store/store.js";
 import { newKey } from "../../src/receipts/keys.js";
 import { release } from "../support/cases.js";
 import { patchgate } from "../support/processes.js";
@@ -121,6 +123,19 @@ describeStores(
       await writer.close();
       await site.reviewer.reject(held);
       expect([(await proposing).status, (await waiting).status]).toEqual([401, 401]);
+    });
+
+    test("a CSV whose token ends midway is cut off, and does not look whole", async () => {
+      const [workflow, auditor] = [unique("long"), await site.caller("viewer")];
+      const store = await Store.open(site.location);
+      const event = { type: "workflow.active", workflow, summary: "", reason: "x".repeat(4000) };
+      for (const _ of range(20)) await store.write({}, (db) => addEvents(db, Array(500).fill(event)));
+      await store.close();
+      const headers = { authorization: `Bearer ${auditor.token}` };
+      const response = await fetch(`${site.replicas[0].url}/v1/events?format=csv&workflow=${workflow}`, { headers });
+      await expire(auditor.name);
+      await expect(response.text()).rejects.toThrow("terminated");
+      await site.sql(`delete from events where workflow = '${workflow}'`);
     });
 
     test("a reviewer's own widening needs another reviewer, if one whose token holds can see the workflow", async () => {
