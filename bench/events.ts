@@ -39,7 +39,7 @@ const FILTERS = {
 
 async function measure(site: BenchSite, database: string): Promise<void> {
   const store = await Store.open(site.store);
-  const get = (query: string) => send(`${site.url}/v1/events?${query}`, undefined, site.agent);
+  const get = (route: string) => send(`${site.url}/v1/${route}`, undefined, site.agent);
   let batches = 0;
   async function costsAt(count: number): Promise<number[]> {
     for (; batches < count / AT_ONCE; batches++) {
@@ -52,17 +52,27 @@ async function measure(site: BenchSite, database: string): Promise<void> {
     }
     // A database that has run for a while has statistics, and may plan otherwise by them.
     if (database === "PostgreSQL") await store.write({}, (db) => sql`analyze events`.execute(db));
-    const times = Object.values(FILTERS).map((): number[] => []);
+    // The machine's speed drifts, so each takes turns with a request that the log has no part in.
+    const routes = ["workflows", ...Object.values(FILTERS).map((filter) => `events?${filter(count)}`)];
+    const times = routes.map((): number[] => []);
     for (const _ of range(301)) {
-      for (const [index, filter] of Object.values(FILTERS).entries())
-        times[index]?.push(await timed(() => get(filter(count))));
+      for (const [index, route] of routes.entries()) times[index]?.push(await timed(() => get(route)));
     }
-    return times.map((each) => median(each.slice(200)));
+    const [control = 1, ...costs] = times.map((each) => median(each.slice(200)));
+    return [control, ...costs.map((ms) => ms / control)];
   }
   const [few, many] = [await costsAt(FEW), await costsAt(MANY)];
   await store.close();
-  const rows = Object.keys(FILTERS).map((name, index) => [name, few[index] ?? 0, many[index] ?? 0]);
-  printTable(`${database}: a page of 50 events, median ms`, ["Filter", "100 events", "100,000 events"], rows);
+  const rows = ["An empty list of workflows, ms", ...Object.keys(FILTERS)].map((name, index) => [
+    name,
+    few[index] ?? 0,
+    many[index] ?? 0,
+  ]);
+  printTable(
+    `${database}: a page of 50 events, as a multiple of the first row`,
+    ["Filter", "100 events", "100,000 events"],
+    rows,
+  );
 
   const started = performance.now();
   const response = await fetch(`${site.url}/v1/events?format=csv`, {
