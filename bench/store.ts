@@ -20,6 +20,12 @@ async function applyMany(site: BenchSite, workflows: string[], count: number): P
   return [(1000 * count) / total, median(times), times[Math.floor(0.99 * count)] ?? 0];
 }
 
+/** By the first figure, since the machine's speed drifts. */
+async function middleOfThree(run: () => Promise<number[]>): Promise<number[]> {
+  const runs = [await run(), await run(), await run()];
+  return runs.sort(([one = 0], [other = 0]) => one - other)[1] ?? [];
+}
+
 async function costsOf(site: BenchSite, id: string): Promise<Record<string, number>> {
   const requests = {
     "Read a workflow": () => site.send(`workflows/${id}`),
@@ -49,7 +55,7 @@ async function measure(site: BenchSite, name: string): Promise<void> {
   const early = await costsOf(site, one);
   const rates = [
     [1, ...(await applyMany(site, [one], PROPOSALS))],
-    [AGENTS, ...(await applyMany(site, many, PROPOSALS))],
+    [AGENTS, ...(await middleOfThree(() => applyMany(site, many, PROPOSALS)))],
   ];
   printTable(`${name}: ${AGENTS} agents propose`, ["Workflows", "Applied a second", "Median, ms", "p99, ms"], rates);
   await applyMany(site, [one], LONG_HISTORY - PROPOSALS - 201);

@@ -4,8 +4,9 @@
 import { existsSync, statSync } from "node:fs";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { Kysely, type SqliteDatabase, SqliteDialect, sql } from "kysely";
+import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement, sql } from "kysely";
 import Database from "libsql";
+import { remember } from "../../util/collections.js";
 import { corruptDatabase, type Engine, isLockTimeout, PATIENCE, type TransactionMode } from "./engine.js";
 import type { Tables } from "./tables.js";
 
@@ -44,6 +45,18 @@ async function refuseIfCorrupt(database: Database.Database): Promise<void> {
   });
 }
 
+const MOST_STATEMENTS = 200;
+
+/** Kysely prepares each statement anew, which takes a good part of a small write's time. */
+function reusingStatements(database: Database.Database): SqliteDatabase {
+  const prepared = new Map<string, SqliteStatement>();
+  function prepare(text: string) {
+    if (prepared.size >= MOST_STATEMENTS) prepared.clear();
+    return remember(prepared, text, () => database.prepare(text) as SqliteStatement);
+  }
+  return { prepare, close: () => database.close() };
+}
+
 export async function openSqlite(file: string): Promise<Engine> {
   // A store of schema 1 is in WAL mode. Closing it for writing would fold the journal in, even into a corrupt file.
   if (existsSync(`${file}-wal`)) {
@@ -54,7 +67,7 @@ export async function openSqlite(file: string): Promise<Engine> {
   const exec = (statements: string) => whenFree(() => database.exec(statements));
   await exec(DURABLE);
   if (statSync(file).size === 0) await exec(WRITE_HEADER);
-  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: database as SqliteDatabase }) });
+  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: reusingStatements(database) }) });
 
   // A transaction that finds the database locked gives up the one connection while it waits.
   const transaction: Engine["transaction"] = (mode, work) =>
