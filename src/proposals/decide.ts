@@ -1,5 +1,6 @@
 import type { ProposalDecision } from "../schema/proposals.js";
 import { type Problem, problem } from "../util/errors.js";
+import { showAll } from "../util/text.js";
 import { maySee, proposalFor, visibleAmong, writeTo } from "./access.js";
 import { applyResult, type Evaluation } from "./evaluation.js";
 import { closedEvent } from "./events.js";
@@ -64,17 +65,17 @@ const closing =
     return { changes: closedBy(status, decision), event: closedEvent(proposal, status, decision) };
   };
 
-const OWN =
-  "This is your own proposal, and it widens the workflow or carries a risk. Ask another reviewer to approve it.";
+const OWN = "This is your own proposal, and it widens the workflow or carries a risk.";
 
 /** A second pair of eyes. One who is alone is not stopped, or the workflow could never change. */
 async function refuseOwnProposal(context: RequestContext, db: Db, proposal: ProposalHead, { judgement }: Evaluation) {
   const { service, caller } = context;
   if (proposal.author !== caller.name || judgement.reasons === "[]" || service.settings.selfApproval) return;
   const reviewers = [...service.reviewersOutsideStore, ...(await listReviewers(db))];
-  if (reviewers.some((each) => each.name !== caller.name && maySee(each, proposal.workflow))) {
-    throw problem("own_proposal", OWN);
-  }
+  const others = reviewers.filter((each) => each.name !== caller.name && maySee(each, proposal.workflow));
+  if (others.length === 0) return;
+  const names = showAll(others.map(({ name }) => name));
+  throw problem("own_proposal", `${OWN} Ask another reviewer to approve it. Who can: ${names}.`);
 }
 
 export async function approve(context: RequestContext, id: string, body: Uint8Array): Promise<Decided> {

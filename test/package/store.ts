@@ -16,6 +16,8 @@ const service = spawn(COMMAND, ["serve", "--port", "0", "--store", "store", "--s
 try {
   const [url] = /http:[^"]+/.exec(String(await once(service.stderr, "data"))) ?? [];
   const token = patchgate("token", "add", "release-owner", "--role", "reviewer", "--store", "store").trim();
+  // Otherwise the folder's first reviewer would have to approve what this one adds.
+  patchgate("token", "revoke", "reviewer", "--store", "store");
   const page = await browser.newPage();
   const press = (name: string) => page.getByRole("button", { name, exact: true }).click();
   async function approve() {

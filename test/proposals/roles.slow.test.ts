@@ -158,7 +158,11 @@ describeStores(
 
       const second = as(add("second", "reviewer", "--workflow", "release"));
       const held = await own.propose("release", widening);
-      expect((await own.approve(held)).json).toMatchObject({ status: 403, code: "own_proposal" });
+      expect((await own.approve(held)).json).toMatchObject({
+        status: 403,
+        code: "own_proposal",
+        detail: expect.stringContaining("Who can: second."),
+      });
       expect((await second.approve(held)).json.status).toBe("applied");
       expect(await approveOwn(tightening)).toMatchObject({ status: "applied", reasons: [] });
     });
