@@ -1,8 +1,15 @@
 // `patchgate audit`: prints a service's events, and checks its history against the keys.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { checkBundle, checkFollows, revisionIn, type SignedRevision, type Trust } from "../receipts/chain.js";
-import { unproven } from "../receipts/receipt.js";
+import {
+  type Claim,
+  checkBundle,
+  checkClaim,
+  checkFollows,
+  revisionIn,
+  type SignedRevision,
+  type Trust,
+} from "../receipts/chain.js";
 import type { AuditEvent, StoredWorkflow } from "../schema/proposals.js";
 import { remember } from "../util/collections.js";
 import { problemIn } from "../util/errors.js";
@@ -37,18 +44,14 @@ async function* rendered(pages: Pages, format: AuditFlags["format"]): AsyncGener
   if (format === "json") yield "]}\n";
 }
 
-/** Who made and who allowed a revision. No key signs an event, so this must be what its receipt says too. */
-const claimOf = (author: string | null, approver: string | null, reason: string | null) =>
-  JSON.stringify([author, approver, reason]);
-
 /** What the printed events say of each revision, by workflow. */
-type Claims = Map<string, Map<number, string>>;
+type Claims = Map<string, Map<number, Claim>>;
 
 async function* noting(claims: Claims, pages: Pages): Pages {
   for await (const page of pages) {
     for (const { workflow, revision, actor, approved_by, reason } of page) {
       if (workflow === null || revision === null) continue;
-      remember(claims, workflow, () => new Map()).set(revision, claimOf(actor, approved_by, reason));
+      remember(claims, workflow, () => new Map()).set(revision, { author: actor, approved_by, reason });
     }
     yield page;
   }
@@ -69,7 +72,7 @@ async function lastRevisions(client: ServiceClient, claims: Claims, only?: strin
 }
 
 /** The first revision that does not hold, and why. Undefined if the chain is whole. */
-async function breakIn(client: ServiceClient, trust: Trust, last: number, claims?: Map<number, string>) {
+async function breakIn(client: ServiceClient, trust: Trust, last: number, claims?: Map<number, Claim>) {
   let previous: SignedRevision | undefined;
   for (let revision = 1; revision <= last; revision++) {
     const partOf = (part: string) => client.bytes(workflowRoute(trust.workflow, part), { query: { revision } });
@@ -78,11 +81,8 @@ async function breakIn(client: ServiceClient, trust: Trust, last: number, claims
       const signed = revisionIn(receipt, trust);
       checkFollows(signed, previous);
       checkBundle(bundle, signed);
-      const { author, approved_by, reason } = signed.predicate;
       const claim = claims?.get(revision);
-      if (claim && claim !== claimOf(author, approved_by, reason)) {
-        throw unproven("Its event names another author, reviewer or reason than its receipt.");
-      }
+      if (claim) checkClaim(signed, claim);
       previous = signed;
     } catch (error) {
       const { code, detail } = problemIn(error);

@@ -4,12 +4,11 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { naming, STANDARD_INPUT } from "../formats/files.js";
-import { checkBundle, revisionIn, type SignedRevision, type Trust } from "../receipts/chain.js";
-import { predicateOf, receiptText, unproven } from "../receipts/receipt.js";
+import { checkBundle, checkNotBehind, revisionIn, type SignedRevision, type Trust } from "../receipts/chain.js";
+import { predicateOf, receiptText } from "../receipts/receipt.js";
 import type { StoredWorkflow } from "../schema/proposals.js";
 import { type Problem, problem, problemIn } from "../util/errors.js";
 import type { Limits } from "../util/limits.js";
-import { showAsSpelt } from "../util/text.js";
 import { type ClientFlags, clientCommand, ServiceClient, workflowRoute } from "./client.js";
 import { loadDocument, loadPublicKeys } from "./files.js";
 import { type Flags, KEYS_HELP, repeated, settingsFrom } from "./options.js";
@@ -47,11 +46,7 @@ async function pullOnce(client: ServiceClient, workflow: string, flags: PullFlag
   const receipt = await client.bytes(workflowRoute(workflow, "/receipt"));
   const signed = revisionIn(receipt, trust);
   const { revision } = signed.predicate;
-  if (revision < floor) {
-    throw unproven(
-      `The service offers revision ${revision}, and ${showAsSpelt(receiptPath)} is for revision ${floor}.`,
-    );
-  }
+  checkNotBehind(signed, floor);
   // By its number, since another may have been made meanwhile.
   const bundle = await client.bytes(workflowRoute(workflow, "/bundle"), { query: { revision } });
   checkBundle(bundle, signed);

@@ -17,7 +17,7 @@ import { findWorkflow, lockOfWorkflow } from "./store/workflows.js";
 export const maySee = ({ workflows }: Caller, workflow: string): boolean => workflows?.includes(workflow) ?? true;
 
 /** Throws unless the caller may see the workflow that its request is about. */
-export function checkSeen({ caller, log }: RequestContext, id: string): void {
+export function checkVisible({ caller, log }: RequestContext, id: string): void {
   log({ workflow: checkWorkflowId(id) });
   if (!maySee(caller, id)) throw noSuchWorkflow(id);
 }
@@ -33,7 +33,7 @@ type FromHead<T> = (db: Db, head: WorkflowRow) => Promise<T>;
 
 /** Reads from a workflow, as it stands. */
 export async function readWorkflow<T>(context: RequestContext, id: string, work: FromHead<T>): Promise<T> {
-  checkSeen(context, id);
+  checkVisible(context, id);
   return context.read(async (db) => {
     const head = await findWorkflow(db, id);
     if (!head) throw noSuchWorkflow(id);

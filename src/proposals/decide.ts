@@ -85,8 +85,10 @@ export async function approve(context: RequestContext, id: string, body: Uint8Ar
     await refuseOwnProposal(context, db, found, evaluation);
     if (evaluation.judgement.reviewHash !== reviewHash) return undefined;
     const decision = decisionBy(context, reason);
-    const [after, before] = [rollbackIn(proposal.change), (evaluation.revisions.current ?? 0) + 1];
-    if (after) await objectToRevisions(db, proposal.workflow, { after, before }, decision);
+    const rollbackTo = rollbackIn(proposal.change);
+    const next = (evaluation.revisions.current ?? 0) + 1;
+    if (rollbackTo) await objectToRevisions(db, proposal.workflow, { after: rollbackTo, before: next }, decision);
+    // Second, since a rollback may undo a revision whose result is the very one that it brings back.
     await liftObjections(db, proposal);
     return applyResult(db, context.service, proposal, evaluation, decision);
   });

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { dayOf } from "../formats/settings.js";
 import { fault, malformed, PatchgateError, problem } from "../util/errors.js";
 import { show } from "../util/text.js";
-import { checkSeen, oneAtATime, writeTo } from "./access.js";
+import { checkVisible, oneAtATime, writeTo } from "./access.js";
 import { applyResult, columnsOf, type Evaluation, evaluate, factsOf, inputOf, withEvaluation } from "./evaluation.js";
 import { heldEvent } from "./events.js";
 import { holdOn, type Judgement } from "./judge.js";
@@ -142,7 +142,7 @@ export async function propose(context: RequestContext, body: Uint8Array): Promis
     throw problem("forbidden", "A viewer's token can read and make a dry run, but not propose.");
   const task = { step: "read_submission", body, settings: service.settings, format: "json" } as const;
   const submission = await dataFrom<Submission>(context, task);
-  checkSeen(context, submission.workflow);
+  checkVisible(context, submission.workflow);
   return proposeOnce(context, submission).catch(async (error) => {
     if (!(error instanceof PatchgateError) || error.problem.code !== "too_many_pending") throw error;
     // Some that were counted may be pending no longer.

@@ -6,7 +6,7 @@ import type { AuditEvent, ProposalItem } from "../schema/proposals.js";
 import { problem } from "../util/errors.js";
 import { jsonText, jsonWith } from "../util/json/print.js";
 import { show } from "../util/text.js";
-import { checkSeen, checkToken, readWorkflow, visibleAmong } from "./access.js";
+import { checkToken, checkVisible, readWorkflow, visibleAmong } from "./access.js";
 import type { DryRunInput } from "./dry-run.js";
 import { baselinesOf, factsOf } from "./evaluation.js";
 import { eventJson, eventOf, proposalUrl } from "./events.js";
@@ -40,7 +40,7 @@ export async function workflowsJson(context: RequestContext, range: PageRange, s
 }
 
 export async function workflowJson(context: RequestContext, id: string): Promise<string> {
-  checkSeen(context, id);
+  checkVisible(context, id);
   await sweep(context, [id]);
   const { rows } = await context.read((db) => listWorkflows(db, { ids: [id], states: WORKFLOW_STATES }, { limit: 1 }));
   if (!rows[0]) throw noSuchWorkflow(id);
@@ -130,7 +130,7 @@ export function revisionJson(context: RequestContext, id: string, wanted?: numbe
 /** A workflow that is not there yet has one too, since a proposal could start it. */
 export async function stateOf(context: RequestContext, workflow: string): Promise<DryRunInput> {
   const { service, caller, reserve } = context;
-  checkSeen(context, workflow);
+  checkVisible(context, workflow);
   return context.read(async (db) => {
     const head = await findWorkflow(db, workflow);
     const current = head?.revision ?? null;

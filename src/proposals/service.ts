@@ -54,7 +54,7 @@ export interface RequestContext {
   log: (fields: LoggedFields) => void;
 }
 
-export interface LoggedFields {
+interface LoggedFields {
   summary?: ReportSummary;
   workflow?: string;
 }

@@ -2,7 +2,7 @@
 
 import { retiredHeadline } from "../report/render/headline.js";
 import type { StoredWorkflow } from "../schema/proposals.js";
-import { checkSeen, writeTo } from "./access.js";
+import { checkVisible, writeTo } from "./access.js";
 import { decisionBy, reviewerInput } from "./decide.js";
 import { stateEvent } from "./events.js";
 import { noSuchWorkflow } from "./limits.js";
@@ -14,7 +14,7 @@ import type { StateInput } from "./submission.js";
 
 /** No state applies anything: what waited in a frozen workflow still waits once it is active. */
 export async function setState(context: RequestContext, id: string, body: Uint8Array): Promise<StoredWorkflow> {
-  checkSeen(context, id);
+  checkVisible(context, id);
   const { state, reason } = await reviewerInput<StateInput>(context, "read_state", body);
   const { workflow, refused } = await writeTo(urgently(context), { workflow: id }, async (db) => {
     const head = await findWorkflow(db, id);

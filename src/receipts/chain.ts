@@ -44,6 +44,21 @@ export function revisionIn(bytes: Uint8Array, { workflow, keys, limits }: Trust)
   return { predicate: { ...predicate, revision }, digest: subject[0]?.digest.sha256, link: linkTo(receipt) };
 }
 
+/** An old receipt stays signed for good, so only one who knows of a later revision can refuse it. */
+export function checkNotBehind({ predicate: { revision } }: SignedRevision, known: number): void {
+  if (revision < known)
+    throw unproven(`The service offers revision ${revision}, and revision ${known} was pulled before.`);
+}
+
+/** Who made and who allowed a revision, as its event says. */
+export type Claim = Pick<ReceiptPredicate, "author" | "approved_by" | "reason">;
+
+/** No key signs an event, so it counts only if its receipt says the same. */
+export function checkClaim({ predicate }: SignedRevision, claim: Claim): void {
+  if ((["author", "approved_by", "reason"] as const).every((field) => claim[field] === predicate[field])) return;
+  throw unproven("Its event names another author, reviewer or reason than its receipt.");
+}
+
 /** A store serves the very bytes that it signed. */
 export function checkBundle(bytes: Uint8Array, { digest }: SignedRevision): void {
   if (hash("sha256", bytes) !== digest) throw unproven("The bundle is not the one that its receipt is for.");

@@ -146,6 +146,7 @@ const toSchema4: Migration = async (db, engine) => {
   await replayHistory(db);
   await executeAll(db, [
     "create index events_by_time on events (is_late, at, id)",
+    // `idUnder` in events.ts says why these do not have the plain id.
     "create index events_by_type on events (type, (id + 0))",
     "create index events_by_actor on events (actor, (id + 0))",
     "create index events_by_actor_and_type on events (actor, type, (id + 0))",

@@ -5,7 +5,7 @@ import type { ProposalDecision } from "../../schema/proposals.js";
 import { type Db, keepEarlier, type ProposalRow, type Tables } from "./tables.js";
 
 /** Two changes to a workflow are the same if they have either hash in common. */
-export type ChangeHashes = Pick<ProposalRow, "workflow" | "operations_hash" | "result_hash">;
+type ChangeHashes = Pick<ProposalRow, "workflow" | "operations_hash" | "result_hash">;
 
 /** Each half names the workflow, so that SQLite uses an index for it. */
 const isSameAs = ({ workflow, operations_hash, result_hash }: ChangeHashes) => sql<boolean>`(

@@ -45,7 +45,7 @@ async function tokenSteps(db: Db): Promise<Step[]> {
   ]);
 }
 
-type Summary = Pick<ProposalRow, "id" | "status" | "created_at" | "decision"> & {
+type Timeline = Pick<ProposalRow, "id" | "status" | "created_at" | "decision"> & {
   /** When its revision was made, if it made one. */
   applied_at: string | null;
   /** 1 if it was judged again, which only happens to one that was pending. */
@@ -53,7 +53,7 @@ type Summary = Pick<ProposalRow, "id" | "status" | "created_at" | "decision"> & 
 };
 
 async function proposalSteps(db: Db): Promise<Step[]> {
-  const { rows } = await sql<Summary>`
+  const { rows } = await sql<Timeline>`
     select p.id, p.status, p.created_at, p.decision, made.created_at as applied_at,
       case when judged.created_at > p.created_at or p.id in (select id from suspended_proposals)
         or p.headline like '"The same change was applied%' then 1 else 0 end as was_judged_again
@@ -75,7 +75,7 @@ async function proposalSteps(db: Db): Promise<Step[]> {
   });
 }
 
-/** Damage to one row must not keep the whole store from opening. */
+/** A damaged change or report must not keep the whole store from opening. */
 function unlessDamaged<T>(read: () => T): T | undefined {
   try {
     return read();
