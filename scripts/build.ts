@@ -21,6 +21,9 @@ await build({
   target: "node20",
 });
 
+// The `imports` of package.json name these, so that they are read only for an n8n workflow.
+for (const table of ["types", "versions"]) cpSync(`src/formats/n8n/table/${table}.json`, `dist/n8n-${table}.json`);
+
 await buildCommand();
 
 const page = await build({
