@@ -2301,7 +2301,8 @@ components:
       anyOf:
         - $ref: "#/components/schemas/Bundle"
         - $ref: "#/components/schemas/RuntimeFiles"
-      description: A Harn bundle, or another runtime's files.
+        - $ref: "#/components/schemas/N8nWorkflow"
+      description: A Harn bundle, an n8n workflow, or another runtime's files.
     Bundle:
       type: object
       properties:
@@ -3398,6 +3399,113 @@ components:
       additionalProperties: false
       description: The files of an agent that another runtime runs.
       maxProperties: 2
+    N8nWorkflow:
+      type: object
+      properties:
+        name:
+          type:
+            - string
+            - "null"
+        nodes:
+          type: array
+          items:
+            $ref: "#/components/schemas/N8nNode"
+        connections:
+          type: object
+          additionalProperties:
+            type: object
+            additionalProperties:
+              type: array
+              items:
+                type:
+                  - array
+                  - "null"
+                items:
+                  $ref: "#/components/schemas/N8nConnection"
+          description: By the source's name, then the kind of connection, then the output.
+        settings:
+          type:
+            - object
+            - "null"
+          additionalProperties: {}
+        active:
+          type:
+            - boolean
+            - "null"
+      required:
+        - nodes
+        - connections
+      description: "An n8n workflow: an export, a clipboard copy or an API's answer. Its other keys are not kept."
+    N8nNode:
+      type: object
+      properties:
+        name:
+          type: string
+          description: Connections and expressions know the node by it.
+        type:
+          type: string
+        typeVersion:
+          type:
+            - number
+            - "null"
+        parameters:
+          type:
+            - object
+            - "null"
+          additionalProperties: {}
+        credentials:
+          type:
+            - object
+            - "null"
+          additionalProperties: {}
+        disabled:
+          type:
+            - boolean
+            - "null"
+        alwaysOutputData:
+          type:
+            - boolean
+            - "null"
+        continueOnFail:
+          type:
+            - boolean
+            - "null"
+        onError:
+          type:
+            - string
+            - "null"
+        retryOnFail:
+          type:
+            - boolean
+            - "null"
+        maxTries:
+          type:
+            - number
+            - "null"
+        executeOnce:
+          type:
+            - boolean
+            - "null"
+      required:
+        - name
+        - type
+      additionalProperties: {}
+    N8nConnection:
+      type: object
+      properties:
+        node:
+          type: string
+        type:
+          type:
+            - string
+            - "null"
+        index:
+          type:
+            - integer
+            - "null"
+          minimum: 0
+      required:
+        - node
     PatchOrList:
       anyOf:
         - $ref: "#/components/schemas/Patch"
@@ -4182,6 +4290,9 @@ components:
                   - cap_removed
                   - gate_changed
                   - unheld_grant
+                  - guard
+                  - steering
+                  - removal
                   - connector_scope
                   - command_gate
             fail_on:
@@ -4203,6 +4314,9 @@ components:
                   - cap_removed
                   - gate_changed
                   - unheld_grant
+                  - guard
+                  - steering
+                  - removal
                   - idle_gate
                   - signature_removed
                   - no_effect
@@ -4575,6 +4689,9 @@ components:
           required:
             - from
             - to
+        overview:
+          description: Only for the first version of an n8n workflow.
+          $ref: "#/components/schemas/Overview"
         holders:
           type: array
           items:
@@ -4660,6 +4777,115 @@ components:
         - tool_arg_constraints
         - tool_annotations
       description: A capability policy with sorted lists.
+    Overview:
+      type: object
+      properties:
+        triggers:
+          type: array
+          items:
+            type: object
+            properties:
+              node_id:
+                type: string
+              type:
+                type: string
+              open:
+                type: boolean
+                description: Anyone who finds its address can start it.
+              callers:
+                type: string
+                description: Who can start it, in words.
+            required:
+              - node_id
+              - type
+              - open
+              - callers
+        tools:
+          type: array
+          items:
+            type: object
+            properties:
+              name:
+                type: string
+              nodes:
+                type: array
+                items:
+                  type: string
+            required:
+              - name
+              - nodes
+        credentials:
+          type: array
+          items:
+            type: object
+            properties:
+              type:
+                type: string
+              id:
+                type:
+                  - string
+                  - "null"
+              name:
+                type: string
+              nodes:
+                type: array
+                items:
+                  type: string
+            required:
+              - type
+              - id
+              - name
+              - nodes
+        hosts:
+          type: array
+          items:
+            type: string
+          description: Those that the workflow's own text names. * is one that is computed.
+        agents:
+          type: array
+          items:
+            type: object
+            properties:
+              node_id:
+                type: string
+              reaches:
+                type: array
+                items:
+                  type: string
+                description: The nodes that it can call.
+            required:
+              - node_id
+              - reaches
+        approvals:
+          type: array
+          items:
+            type: object
+            properties:
+              asks:
+                type: array
+                items:
+                  type: string
+                description: The nodes that ask a person.
+              node_id:
+                type: string
+                description: The node that lets a yes through.
+              guards:
+                type: array
+                items:
+                  type: string
+                description: The tools' nodes for which it is the last approval, and that cannot run without one.
+            required:
+              - asks
+              - node_id
+              - guards
+      required:
+        - triggers
+        - tools
+        - credentials
+        - hosts
+        - agents
+        - approvals
+      description: What the live nodes of an n8n workflow may do.
     HolderChange:
       type: object
       properties:
@@ -4707,6 +4933,10 @@ components:
             - composition
             - budget
             - enforcement
+            - credential
+            - target
+            - code
+            - setting
             - held_by_policy
             - unranked
             - text
@@ -4723,6 +4953,9 @@ components:
             - cap_removed
             - gate_changed
             - unheld_grant
+            - guard
+            - steering
+            - removal
             - idle_gate
             - signature_removed
             - no_effect
@@ -4790,6 +5023,9 @@ components:
             - reason
             - by
             - expires
+        caused_by:
+          description: "Only for n8n: the edit that it comes from, in words. Findings may share one."
+          type: string
         source:
           description: The setting in another runtime's own file.
           type: object
@@ -5263,6 +5499,8 @@ components:
           type: integer
           minimum: 0
           description: How many more there are, if the list would be too long.
+        overview:
+          $ref: "#/components/schemas/Overview"
       required:
         - target_kind
         - target_label
@@ -5751,6 +5989,10 @@ components:
             - composition
             - budget
             - enforcement
+            - credential
+            - target
+            - code
+            - setting
             - held_by_policy
             - unranked
             - text
@@ -5767,6 +6009,9 @@ components:
             - cap_removed
             - gate_changed
             - unheld_grant
+            - guard
+            - steering
+            - removal
             - idle_gate
             - signature_removed
             - no_effect
@@ -5834,6 +6079,9 @@ components:
             - reason
             - by
             - expires
+        caused_by:
+          description: "Only for n8n: the edit that it comes from, in words. Findings may share one."
+          type: string
         source:
           description: The setting in another runtime's own file.
           type: object
@@ -6387,6 +6635,9 @@ components:
                   - cap_removed
                   - gate_changed
                   - unheld_grant
+                  - guard
+                  - steering
+                  - removal
                   - connector_scope
                   - command_gate
             fail_on:
@@ -6408,6 +6659,9 @@ components:
                   - cap_removed
                   - gate_changed
                   - unheld_grant
+                  - guard
+                  - steering
+                  - removal
                   - idle_gate
                   - signature_removed
                   - no_effect
@@ -6546,6 +6800,9 @@ components:
               required:
                 - from
                 - to
+            overview:
+              description: Only for the first version of an n8n workflow.
+              $ref: "#/components/schemas/Overview"
             holders:
               type: array
               items:
@@ -6653,6 +6910,9 @@ components:
                   - cap_removed
                   - gate_changed
                   - unheld_grant
+                  - guard
+                  - steering
+                  - removal
                   - connector_scope
                   - command_gate
             fail_on:
@@ -6674,6 +6934,9 @@ components:
                   - cap_removed
                   - gate_changed
                   - unheld_grant
+                  - guard
+                  - steering
+                  - removal
                   - idle_gate
                   - signature_removed
                   - no_effect
@@ -6812,6 +7075,9 @@ components:
               required:
                 - from
                 - to
+            overview:
+              description: Only for the first version of an n8n workflow.
+              $ref: "#/components/schemas/Overview"
             holders:
               type: array
               items:

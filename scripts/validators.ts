@@ -1,7 +1,7 @@
 import { _, Ajv, type CodeKeywordDefinition } from "ajv";
 import standalone from "ajv/dist/standalone/index.js";
 import { type JsonSchema, nameOfRef } from "../src/schema/json-schema.js";
-import { BUNDLE_KEYS, RUNTIME_FILES_KEYS } from "../src/schema/runtime-of.js";
+import { BUNDLE_KEYS, N8N_KEYS, RUNTIME_FILES_KEYS } from "../src/schema/runtime-of.js";
 import { MAX_FAULTS } from "../src/util/limits.js";
 import { isObject } from "../src/util/values.js";
 import { definitionsOf, INPUT_NAMES, rewrite } from "./schemas.js";
@@ -12,7 +12,7 @@ const definitions = definitionsOf(INPUT_NAMES);
 const THEN = "then";
 
 const hasOneOf = (keys: string[]) => ({ anyOf: keys.map((key) => ({ required: [key] })) });
-const IS_RUNTIME_FILES = { type: "object", not: hasOneOf(BUNDLE_KEYS), ...hasOneOf(RUNTIME_FILES_KEYS) };
+const isNoBundleAndHas = (keys: string[]) => ({ type: "object", not: hasOneOf(BUNDLE_KEYS), ...hasOneOf(keys) });
 
 /** Says the same without `anyOf` and `oneOf`, for which ajv would report the faults of every branch. */
 function withoutBranches(schema: JsonSchema): object {
@@ -23,8 +23,11 @@ function withoutBranches(schema: JsonSchema): object {
     return { ...schema, type: "object", required: ["op"], properties: { op }, discriminator: { propertyName: "op" } };
   }
   if (!anyOf) return schema;
-  const [bundle, files] = anyOf.filter((branch) => branch.$ref);
-  if (files) return { ...rest, if: IS_RUNTIME_FILES, [THEN]: files, else: bundle };
+  const [bundle, files, n8n] = anyOf.filter((branch) => branch.$ref);
+  if (n8n) {
+    const otherwise = { if: isNoBundleAndHas(N8N_KEYS), [THEN]: n8n, else: bundle };
+    return { ...rest, if: isNoBundleAndHas(RUNTIME_FILES_KEYS), [THEN]: files, else: otherwise };
+  }
   const list = anyOf.find((branch) => branch.type === "array");
   if (list) return { ...rest, if: { type: "array" }, [THEN]: list, else: anyOf.find((branch) => branch.$ref) };
   return { ...rest, if: anyOf.find((branch) => !branch.$ref), else: anyOf.find((branch) => branch.$ref) };

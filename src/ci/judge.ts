@@ -3,7 +3,7 @@
 import { idOf } from "../formats/index.js";
 import { asVersionOf, type SavedDocument } from "../formats/saved.js";
 import type { Settings } from "../formats/settings.js";
-import { keysFor } from "../formats/workflow-policy.js";
+import { hasSamePolicy } from "../formats/workflow-policy.js";
 import { changeIn } from "../receipts/approval.js";
 import { approvalText } from "../report/render/check.js";
 import type { CheckedBundle } from "../report/results.js";
@@ -12,7 +12,6 @@ import type { WorkflowDocument } from "../schema/document.js";
 import type { Remark } from "../schema/reports.js";
 import { groupBy, lazy, sortedUnique } from "../util/collections.js";
 import { ignoreProblem, problemIn } from "../util/errors.js";
-import { sameJson } from "../util/json/spelling.js";
 import { show, showAsSpelt } from "../util/text.js";
 import { isBlank } from "../util/values.js";
 import { bundleIdAt, type Checkout, contentsIn, openBundle } from "./checkout.js";
@@ -76,8 +75,7 @@ async function judge(context: JudgingContext, subject: Subject): Promise<Subject
 
 /** A file that takes its id from its path could otherwise leave its policy behind, by a move that changes nothing. */
 function newIdWithOtherPolicy(before: SavedDocument, { origin }: SavedDocument, settings: Settings) {
-  const isSame = sameJson(keysFor(settings, before.origin.id), keysFor(settings, origin.id));
-  return origin.paths && !isSame ? origin.id : undefined;
+  return origin.paths && !hasSamePolicy(settings, before.origin.id, origin.id) ? origin.id : undefined;
 }
 
 /** There is nothing to say of a deleted bundle, unless the config guards it and the base still holds it. */

@@ -5,6 +5,7 @@ import type { WorkflowDocument } from "../schema/document.js";
 import type { PatchOrList } from "../schema/patch.js";
 import { check, type InputFormat, type Inputs, type Locate } from "../schema/read.js";
 import type { Finding, Location } from "../schema/reports.js";
+import { unwrap } from "../schema/runtime-of.js";
 import { decode } from "../util/decode.js";
 import { fault, malformed, PatchgateError, problem } from "../util/errors.js";
 import { parseJson, positionsInJson } from "../util/json/parse.js";
@@ -13,7 +14,7 @@ import { rewriteJson } from "../util/json/rewrite.js";
 import { stringifyAsWritten } from "../util/json/spelling.js";
 import { checkLimit, type Limits } from "../util/limits.js";
 import { showAsSpelt } from "../util/text.js";
-import { pointerTo } from "../util/values.js";
+import { type JsonObject, type Path, pick, pointerTo, valueAt } from "../util/values.js";
 import { YamlFile } from "../util/yaml/parse.js";
 import type { Change } from "./format.js";
 import { pathOfOperation } from "./patching.js";
@@ -38,6 +39,8 @@ export interface ParsedFile<T> {
   text: string;
   value: T;
   linesOf: (pointers: readonly string[]) => number[];
+  /** All that the file holds, if the value is only a part of that, and the path to that part. */
+  whole?: { value: unknown; path: Path };
 }
 
 const isYamlName = (name: string): boolean => /\.ya?ml$/i.test(name);
@@ -92,10 +95,14 @@ type Checked<F extends InputFormat> = ParsedFile<Inputs[F]>;
 
 export function checkDocument<F extends InputFormat>(format: F, opened: OpenedFile, limits: Limits): Checked<F> {
   const { locate, ...file } = opened;
+  const wrapped = format === "WorkflowDocument" ? unwrap(file.value) : undefined;
+  const prefix = pointerTo(wrapped?.path ?? []);
   return {
     ...file,
     value: check(format, file.value, limits, locate),
-    linesOf: (pointers) => (locate ? locate(pointers).map(({ line }) => line) : pointers.map(() => 1)),
+    linesOf: (pointers) =>
+      locate ? locate(pointers.map((each) => prefix + each)).map(({ line }) => line) : pointers.map(() => 1),
+    ...(wrapped && { whole: { value: file.value, path: wrapped.path } }),
   };
 }
 
@@ -141,18 +148,24 @@ export function encodeLike(original: Uint8Array, text: string): Uint8Array {
 
 type Patched = Pick<Change<WorkflowDocument>, "result" | "newKeyOf">;
 
-async function textOf(
-  original: ParsedFile<WorkflowDocument>,
-  { result, newKeyOf }: Patched,
-  syntax: string,
-  limits: Limits,
-) {
+/** The file's value with the result in its document's place. An export keeps its id, its tags and its pinned data. */
+function wholeWith({ whole, value }: ParsedFile<WorkflowDocument>, result: WorkflowDocument): JsonObject {
+  if (!whole) return result;
+  const holder = valueAt(whole.value, whole.path) as JsonObject;
+  const filled = { ...pick(holder, (key) => key in result || !(key in value)), ...result };
+  const [key] = whole.path;
+  return key === undefined ? filled : { ...(whole.value as JsonObject), [key]: filled };
+}
+
+async function textOf(original: ParsedFile<WorkflowDocument>, patched: Patched, syntax: string, limits: Limits) {
+  const { newKeyOf } = patched;
+  const result = wholeWith(original, patched.result);
   const wasYaml = original.syntax === "yaml";
 
   if (syntax === "json")
     return wasYaml
       ? `${stringifyAsWritten(result, "  ")}\n`
-      : rewriteJson(original.text, original.value, result, newKeyOf);
+      : rewriteJson(original.text, original.whole?.value ?? original.value, result, newKeyOf);
   return wasYaml
     ? (await import("../util/yaml/rewrite.js")).rewriteYaml(original.text, result, limits, newKeyOf)
     : (await import("../util/yaml/print.js")).freshYaml(result, limits);

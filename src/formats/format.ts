@@ -30,6 +30,8 @@ import type { Origin, ParentCeiling, ToolLabels } from "./settings.js";
 /** One runtime's workflow documents. No method changes a document, or touches anything outside it. */
 export interface Format<Doc> {
   runtime: string;
+  /** What an accepted verdict says nothing about. */
+  notJudged: readonly string[];
   /** Waivers and protected steps are bound to it. A document that has none of its own takes its origin's. */
   idOf(document: Doc, origin?: Origin): string | undefined;
   /** Throws if the runtime would refuse a document that fits the schema. Gives what it would silently drop. */
@@ -112,6 +114,8 @@ export interface Change<Doc> extends Facts {
   result: Doc;
   /** False after a patch that failed, or made something that cannot be read. */
   hasResult: boolean;
+  /** The id that the result will go by, where a change may give it another with no finding. */
+  newId?: string;
   /** Lets a file keep a renamed node in its place. */
   newKeyOf: NewKeyOf;
   /** What was given up. */
@@ -120,6 +124,8 @@ export interface Change<Doc> extends Facts {
   /** RFC 6902, from the earlier version to the result. */
   jsonPatch(): JsonPatchStep[];
   editedParts(): EditedPart[];
+  /** Those of them that are scripts, queries or prompts, in a format that tells those apart. */
+  editedTexts?(): EditedPart[];
   /** All that each version asks for. */
   permissions(): Record<"before" | "after", PooledCeiling>;
   additions(): Additions;
@@ -135,7 +141,8 @@ export interface Change<Doc> extends Facts {
 /** A summary of what the result newly asks for. It describes, and the facts judge. */
 export type Additions = Omit<CapabilityDelta, "holders" | "widening" | "allowed" | "waived" | "narrowing">;
 
-export interface Description extends Pick<CeilingReport, "requested" | "nodes" | "flows" | "flows_left_out"> {
+export interface Description
+  extends Pick<CeilingReport, "requested" | "nodes" | "flows" | "flows_left_out" | "overview"> {
   /** What it asks for beyond the ceiling. */
   violations: Fact[];
 }
@@ -172,10 +179,12 @@ export interface ChangeOutline {
 
 /** One piece of a document that differs. A side is absent where the piece is. */
 export interface EditedPart {
-  what: "node" | "edges" | "capsule" | "field" | "file";
+  what: "node" | "edges" | "capsule" | "field" | "file" | "text";
   name: string;
+  /** For a script, a query or a prompt: which of its node's it is. */
+  parameter?: string;
   earlierName?: string;
-  /** Each side's JSON, or a file's own text, written only when it is shown. */
+  /** Each side's JSON, or its own text, written only when it is shown. */
   was?: (indent: string) => string;
   is?: (indent: string) => string;
 }

@@ -5,12 +5,13 @@ import { runtimeOf } from "../schema/runtime-of.js";
 import type { Format } from "./format.js";
 import { harn } from "./harn/index.js";
 import { importedFormat } from "./imported/index.js";
+import { n8n } from "./n8n/index.js";
 import { RUNTIMES } from "./runtimes.js";
 import type { Origin } from "./settings.js";
 
 export { importOf } from "./imported/translate.js";
 
-const FORMATS: Format<WorkflowDocument>[] = [harn, ...RUNTIMES.map(importedFormat)];
+const FORMATS: Format<WorkflowDocument>[] = [harn, n8n, ...RUNTIMES.map(importedFormat)];
 
 /** The schema admits no document of a runtime that has no format. */
 export function formatFor(document: WorkflowDocument): Format<WorkflowDocument> {

@@ -1,15 +1,16 @@
 // What applying a patch is for every format: its envelope, its errors, and a result that cannot be read.
 
+import type { WorkflowDocument } from "../schema/document.js";
 import type { NamedOperation, Operation, Patch, PatchOrList } from "../schema/patch.js";
 import { check } from "../schema/read.js";
 import type { ApplyError, Diagnostic } from "../schema/reports.js";
 import { runtimeOf } from "../schema/runtime-of.js";
-import { type Fault, fault, faultsOf } from "../util/errors.js";
-import type { Authors, JsonDraft } from "../util/json/draft.js";
-import { isJsonPatch, type JsonPatchOperation } from "../util/json/patch.js";
+import { type Fault, fault, faultsOf, malformed } from "../util/errors.js";
+import { Authors, JsonDraft } from "../util/json/draft.js";
+import { isJsonPatch, isOutdated, JsonPatcher, type JsonPatchOperation } from "../util/json/patch.js";
 import { checkLimit, type Limits } from "../util/limits.js";
 import { dotted, isBlank, type Path, pathOf, pointerTo } from "../util/values.js";
-import type { Change } from "./format.js";
+import type { Change, Validation } from "./format.js";
 
 const JSON_PATCH_VERSION = 3;
 const VERSIONS: unknown[] = [1, 2, JSON_PATCH_VERSION];
@@ -94,6 +95,37 @@ export function faultsOfResult(result: unknown, runtime: string, limits: Limits)
   return [fault([], `The result is ${found}'s, and the workflow is ${runtime}'s.`, "Start another workflow for it.")];
 }
 
+/** Applies a patch to a document that has no operations of its own. `hint` is for whoever sends one of Harn's. */
+export function applyJsonPatch<Doc extends WorkflowDocument>(
+  patch: PatchOrList,
+  document: Doc,
+  hint: string,
+  limits: Limits,
+) {
+  const runtime = runtimeOf(document);
+  const draft = new JsonDraft(document);
+  const patcher = new JsonPatcher(draft, limits);
+
+  function refuse({ op }: NamedOperation): never {
+    const message = `${op} edits a Harn bundle, and this document is ${runtime}'s.`;
+    throw malformed([fault(["patch", ...pathOfOperation(patch, draft.author), "op"], message, hint)]);
+  }
+
+  const applyErrors = applyAll(patch, draft, { jsonPatch: (each) => patcher.apply(each), named: refuse }, limits);
+  const isApplied = applyErrors.length === 0;
+  return {
+    /** It is a `Doc` only if there are no errors and no misfits. */
+    result: draft.current,
+    applyErrors,
+    misfits: isApplied ? faultsOfResult(draft.current, runtime, limits) : [],
+    authors: isApplied ? draft.authors() : Authors.NONE,
+    writes: draft.writes,
+  };
+}
+
+export const jsonPatchOverwrites = (patch: PatchOrList, base: unknown, current: unknown): boolean =>
+  isOutdated(operationsOf(patch).filter(isJsonPatch), base, current);
+
 /** A result that cannot be read is invalid, and there is nothing to compare. */
 export function withUnreadResult<Unchanged extends Change<unknown>>(
   unchanged: Unchanged,
@@ -113,4 +145,9 @@ export function withUnreadResult<Unchanged extends Change<unknown>>(
     notices: [],
     validation: { ...unchanged.validation, valid: false, errors, report },
   };
+}
+
+/** A deleted document's stand-in is never run, so nothing in it is a fault. */
+export function asValid({ id, report }: Validation): Validation {
+  return { id, valid: true, errors: [], report: () => ({ ...report(), valid: true, errors: [], warnings: [] }) };
 }

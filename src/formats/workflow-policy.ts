@@ -2,6 +2,7 @@
 
 import { mayMatch, surelyMatches } from "../graph/patterns.js";
 import type { LabelLists } from "../schema/config.js";
+import { sameJson } from "../util/json/spelling.js";
 import type { Settings, WorkflowPolicy } from "./settings.js";
 
 /**
@@ -39,10 +40,13 @@ function joined(top: LabelLists | undefined, entries: WorkflowPolicy[], label: "
 }
 
 /** The keys of `workflows` and `protect` that are about this id. */
-export const keysFor = ({ workflows = {}, labels }: Settings, id: string): string[] => [
+const keysFor = ({ workflows = {}, labels }: Settings, id: string): string[] => [
   ...Object.keys(workflows).filter((key) => mayMatch(key, id)),
   ...Object.keys(labels?.protect ?? {}).filter((key) => key === id),
 ];
+
+export const hasSamePolicy = (settings: Settings, id: string, otherId: string): boolean =>
+  sameJson(keysFor(settings, id), keysFor(settings, otherId));
 
 /** The keys that are about none of these ids, which is most often a slip of the pen. */
 export const idleKeys = ({ workflows = {}, labels }: Settings, ids: string[]) => ({

@@ -78,7 +78,7 @@ export interface Search {
 interface GraphSource {
   nodes: readonly Step[];
   edges: readonly GraphEdge[];
-  entry: string;
+  entry?: string;
   /** The other ways in, each with the id of the node that it starts. */
   triggers: readonly { id: string; to: string }[];
 }
@@ -113,7 +113,7 @@ export class Graph {
       if (from) this.#link(from, edge.to ?? "", edge.branch ?? null, undefined, position);
     }
     for (const vertex of this.vertices) vertex.needs = vertex.node.inputsNeeded(vertex.incoming.length);
-    this.entry = this.#link(undefined, entry, null, undefined, 0);
+    this.entry = entry === undefined ? undefined : this.#link(undefined, entry, null, undefined, 0);
     for (const [position, { id, to }] of triggers.entries()) this.#link(undefined, to, null, id, position);
   }
 

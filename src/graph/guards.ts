@@ -11,6 +11,10 @@ const setOfOne = memoized((pass: Pass): Passes => new Set([pass]));
 /** The passes that one graph gives, and which of them each of its nodes needs. */
 export class Guards {
   static readonly of = memoized((graph: Graph) => new Guards(graph, findWaysRound));
+  /** For a runtime whose branches all run at once, where no way round a gate can be taken as meant. */
+  static readonly withNoExemptions = memoized(
+    (graph: Graph) => new Guards(graph, () => ({ all: new Map(), ofChoices: new Map() })),
+  );
   static readonly withEveryChoice = memoized((graph: Graph) => new Guards(graph, everyChoice));
 
   readonly reach: Reach;

@@ -23,7 +23,7 @@ export function withPolicyHolds(
     gains.push(held(`The config holds every change to ${id} for a person.`, result));
   }
   if (idWithOtherPolicy !== undefined) {
-    const detail = `The move makes ${id} into ${show(idWithOtherPolicy)}, for which the config has another policy.`;
+    const detail = `The ${change.newId === idWithOtherPolicy ? "new name" : "move"} makes ${id} into ${show(idWithOtherPolicy)}, for which the config has another policy.`;
     gains.push(held(detail, [idWithOtherPolicy]));
   }
   return { applyErrors, validation, gains, notices };

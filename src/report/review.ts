@@ -5,7 +5,7 @@ import type { Change, EditedPart, FileHistory, Outline, Policy } from "../format
 import { formatFor, idOf } from "../formats/index.js";
 import { asPatch } from "../formats/patching.js";
 import { type Ceilings, ceilingsOf, isLive, ParentCeiling, type Settings, ToolLabels } from "../formats/settings.js";
-import { settingsOfWorkflow } from "../formats/workflow-policy.js";
+import { hasSamePolicy, settingsOfWorkflow } from "../formats/workflow-policy.js";
 import type { WorkflowDocument } from "../schema/document.js";
 import type { Patch } from "../schema/patch.js";
 import type {
@@ -52,10 +52,12 @@ export interface Review extends BareReview {
   patch?: Patch;
   /** The tool of each `unheld_grant` that rejects, by the finding's fingerprint. */
   unheld: Map<string, string>;
+  notJudged: readonly string[];
   newlyHeld: () => string[];
   permissions: () => ReturnType<typeof permissionsAndCeiling>;
   diagram: (extent: Extent, findings: readonly Finding[]) => Diagram;
   editedParts: () => EditedPart[];
+  editedTexts: () => EditedPart[];
 }
 
 /** Makes an answer from a change that every rule has seen. */
@@ -87,6 +89,16 @@ function policyOf({ limits, labels, origin, view, failOn }: Settings, ceilings?:
   };
 }
 
+/** A workflow that goes by its name could otherwise leave its policy behind, by a change that grants nothing. */
+function renamed(
+  { format, before }: EvaluationInput,
+  { newId }: Change<WorkflowDocument>,
+  settings: Settings,
+): FileHistory {
+  const id = format.idOf(before, settings.origin) ?? "";
+  return newId === undefined || hasSamePolicy(settings, id, newId) ? {} : { idWithOtherPolicy: newId };
+}
+
 function judgePatch<Made>(request: PatchRequest, settings: Settings, review: Reviewer<Made>): Made {
   const { bundle, patch, expect_bundle_hash: expected } = request;
   if (expected != null && expected !== hashOf(bundle)) {
@@ -95,7 +107,8 @@ function judgePatch<Made>(request: PatchRequest, settings: Settings, review: Rev
   return withBudget(settings.limits, () => {
     const input = inputOf(bundle, request, settings);
     const change = input.format.patch(bundle, patch, policyOf(input.settings, input.ceilings));
-    return review({ input, change, evaluation: evaluate(input, withPolicyHolds(input, change)), patch }, {});
+    const facts = withPolicyHolds(input, change, renamed(input, change, settings));
+    return review({ input, change, evaluation: evaluate(input, facts), patch }, {});
   });
 }
 
@@ -109,7 +122,8 @@ function judgeEdit<T>(request: CompareRequest, settings: Settings, history: File
     const input = inputOf(request.before, request, settings);
     const policy = policyOf(input.settings, input.ceilings);
     const change = input.format.compare(request.before, request.after, policy, history);
-    return review({ input, change, evaluation: evaluate(input, withPolicyHolds(input, change, history)) }, history);
+    const facts = withPolicyHolds(input, change, { ...history, ...renamed(input, change, settings) });
+    return review({ input, change, evaluation: evaluate(input, facts) }, history);
   });
 }
 
@@ -133,10 +147,12 @@ const reviewOf: Reviewer<Review> = (judged, { isNewBundle = false }) => {
     isNewBundle,
     patch: patch && asPatch(patch),
     unheld: new Map(unheld),
+    notJudged: input.format.notJudged,
     newlyHeld: () => change.newlyHeld(),
     permissions: () => permissionsAndCeiling(input, change),
     diagram: (extent, findings) => diagramOfChange(change.outlines(), report.graph_diff, findings, extent),
     editedParts: () => change.editedParts(),
+    editedTexts: () => change.editedTexts?.() ?? [],
   };
 };
 
@@ -228,6 +244,7 @@ export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, give
     nodes: found.nodes,
     flows: found.flows,
     flows_left_out: found.flows_left_out,
+    ...(found.overview && { overview: found.overview }),
   };
   return { outcome: outcomeOfCeiling(answer), answer };
 }

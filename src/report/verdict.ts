@@ -71,12 +71,18 @@ function verdictOf({ applyErrors, validation }: Facts, widenings: number): Repor
 
 /** A fact as a report lists it, as yet without its witness. `documentId` is that of the earlier version. */
 export function findingOf(documentId: string | undefined, fact: Fact): Finding {
-  const { kind, detail, from, to, node_id, pointer, op_index, preexisting, risky, waivable, hint, source, location } =
-    fact;
+  const { kind, detail, from, to, node_id, pointer, op_index, preexisting, risky, waivable, hint } = fact;
+  const { caused_by, source, location } = fact;
   const fingerprint = fingerprintOf(documentId, fact);
   const place = { node_id, pointer, op_index };
   const finding = { kind, detail, from, to, ...place, preexisting, risky, waivable, hint, fingerprint };
-  return { ...finding, witness: null, ...(source && { source }), ...(location && { location }) };
+  return {
+    ...finding,
+    witness: null,
+    ...(caused_by && { caused_by }),
+    ...(source && { source }),
+    ...(location && { location }),
+  };
 }
 
 /**

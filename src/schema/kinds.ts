@@ -111,6 +111,22 @@ export const WIDENINGS = {
     summary: "The tool policy is wider, or a backend that ignores it can run.",
     remedy: "Keep the earlier tool_access, and run only backends that enforce it.",
   },
+  credential: {
+    summary: "A credential is new to the workflow or to a node, or is used for another operation or host.",
+    remedy: "Keep each credential to what it was used for, or ask a person to approve the change.",
+  },
+  target: {
+    summary: "A node acts on something else: another recipient, address, row or amount.",
+    remedy: "Keep the earlier value, or ask a person to approve this one.",
+  },
+  code: {
+    summary: "SQL, a shell command, or a script that can do more than compute is new or changed.",
+    remedy: "Keep the code as it was, or ask a person to read it. JavaScript that only computes is free to change.",
+  },
+  setting: {
+    summary: "A setting admits more callers, sends failures elsewhere, or records less.",
+    remedy: "Keep the earlier setting, or ask a person to approve this one.",
+  },
   held_by_policy: {
     summary: "The operator wants a person to see this change, whatever it does.",
     remedy: "Ask a person to approve the change.",
@@ -176,6 +192,18 @@ export const NOTICES = {
     summary: "A granted tool has no holder left, so any new node may take it on its own terms.",
     remedy: "Drop the grant from tool_policy as well.",
   },
+  guard: {
+    summary: "A test or a limit ahead of a tool is changed, removed or gone round.",
+    remedy: "Keep the test, its input and its routes as they were. Adding another test is free.",
+  },
+  steering: {
+    summary: "What a tool acts on comes from another node, or is computed in another way.",
+    remedy: "Keep that field as it was, and put new data in another.",
+  },
+  removal: {
+    summary: "A trigger, an action, or most of the workflow no longer runs.",
+    remedy: "Keep it, or ask a person to confirm that it is no longer needed.",
+  },
   idle_gate: {
     summary: "A new gate guards nothing.",
     remedy: "Remove the direct edge with remove_edge, in a patch of schema_version 2.",
@@ -203,6 +231,9 @@ export const RISK_KINDS = [
   "cap_removed",
   "gate_changed",
   "unheld_grant",
+  "guard",
+  "steering",
+  "removal",
 ] as const satisfies NoticeKind[];
 
 /** What an operator can allow. A connector scope or a command gate is a risk only where a ceiling allowed it. */

@@ -4,8 +4,8 @@ import { decode } from "../util/decode.js";
 import { type Fault, fault, faultsOf, malformed } from "../util/errors.js";
 import { type Position, parseJson, positionsInJson } from "../util/json/parse.js";
 import { checkLimit, type Limits, MAX_FAULTS } from "../util/limits.js";
-import { chooseFrom, didYouMean, nearestName, show } from "../util/text.js";
-import { isObject, type Path, pathOf, pointerTo, valueAt } from "../util/values.js";
+import { chooseFrom, didYouMean, nearestName, plural, show } from "../util/text.js";
+import { isObject, type JsonObject, type Path, pathOf, pointerTo, valueAt } from "../util/values.js";
 import type { Config } from "./config.js";
 import type { WorkflowDocument } from "./document.js";
 import type { JsonSchema } from "./json-schema.js";
@@ -14,7 +14,7 @@ import type { Ceiling } from "./policies.js";
 import type { Receipt, ReceiptStatement } from "./receipt.js";
 import type * as requests from "./requests.js";
 import type { TrialRequest } from "./requests.js";
-import { isRuntimeFiles } from "./runtime-of.js";
+import { isRuntimeFiles, listIn, unwrap } from "./runtime-of.js";
 import { type SchemaError, VALIDATORS, type Validator } from "./validators.js";
 
 export interface Inputs {
@@ -119,13 +119,30 @@ export function check<F extends InputFormat>(format: F, value: unknown, limits: 
     else sources.push(source);
   }
   const misplaced = misplacedIn(value, slots);
+  const input = withDocumentsUnwrapped(value, slots, sources);
   const explained = [...unreadable, ...misplaced.map(({ pointer }) => pointer)];
-  const misfits = schemaFaults(VALIDATORS[format], value).filter(
+  const misfits = schemaFaults(VALIDATORS[format], input).filter(
     ({ pointer }) => !explained.some((outer) => isWithin(pointer, outer)),
   );
   faults.push(...misplaced, ...withPositions(misfits, sources));
   if (faults.length > 0) throw malformed(faults.slice(0, MAX_FAULTS));
-  return value as Inputs[F];
+  return input as Inputs[F];
+}
+
+/** Puts each document in the place of the export that holds it, and has the faults in it placed in that export. */
+function withDocumentsUnwrapped(value: unknown, slots: readonly DocumentSlot[], sources: SourceText[]): unknown {
+  for (const [path, kind] of slots) {
+    const wrapped = kind === "bundle" && unwrap(valueAt(value, path));
+    if (!wrapped) continue;
+    const pointer = pointerTo(path);
+    const outer = sources.findLast((source) => isWithin(pointer, source.pointer));
+    const prefix = pointer.slice(outer?.pointer.length) + pointerTo(wrapped.path);
+    if (outer) sources.push({ pointer, locate: (pointers) => outer.locate(pointers.map((each) => prefix + each)) });
+    const [key] = path;
+    if (key === undefined) return wrapped.document;
+    (value as JsonObject)[key] = wrapped.document;
+  }
+  return value;
 }
 
 /** From bytes to a checked value. */
@@ -152,6 +169,7 @@ export function documentKindOf(value: unknown): "bundle" | "patch" | undefined {
   if (!isObject(value)) return undefined;
   const { workflow, operations, files } = value;
   if (isObject(workflow) || (isRuntimeFiles(value) && isObject(files))) return "bundle";
+  if (Array.isArray(unwrap(value)?.document.nodes)) return "bundle";
   return workflow === undefined && operations !== undefined ? "patch" : undefined;
 }
 
@@ -172,6 +190,11 @@ export function misplacedIn(input: unknown, slots: readonly DocumentSlot[]): Fau
     const value = valueAt(input, path);
     if (wanted === "patch" && isObject(value) && "op" in value && !("operations" in value)) {
       return fault(path, "This is one operation, where a patch belongs.", "Put it in a list: [{…}].");
+    }
+    const list = listIn(value);
+    if (list) {
+      const message = `This is a list of ${plural(list.items.length, "workflow")}, where one ${wanted === "bundle" ? "workflow" : wanted} belongs.`;
+      return fault(path, message, "Send one workflow. The commands compare and check also take a list.");
     }
     const kind = documentKindOf(value);
     return kind && kind !== wanted ? fault(path, `This is a ${kind}, where a ${wanted} belongs.`, HINTS[wanted]) : [];

@@ -149,6 +149,7 @@ export const Finding = named("Finding", {
     .object({ reason: text, by: text.nullable(), expires: text.nullable() })
     .optional()
     .describe("Only under waived, and only for a waiver in the config."),
+  caused_by: text.optional().describe("Only for n8n: the edit that it comes from, in words. Findings may share one."),
   source: z.object({ file: text, key: text }).optional().describe("The setting in another runtime's own file."),
   location: Location.optional(),
 });
@@ -198,6 +199,30 @@ const DataFlow = named("DataFlow", {
   route: texts.describe("Node ids, from a holder of the first to a holder of the second."),
 });
 
+const Overview = z
+  .object({
+    triggers: z.array(
+      z.object({
+        node_id: text,
+        type: text,
+        open: flag.describe("Anyone who finds its address can start it."),
+        callers: text.describe("Who can start it, in words."),
+      }),
+    ),
+    tools: z.array(z.object({ name: text, nodes: texts })),
+    credentials: z.array(z.object({ type: text, id: text.nullable(), name: text, nodes: texts })),
+    hosts: texts.describe("Those that the workflow's own text names. * is one that is computed."),
+    agents: z.array(z.object({ node_id: text, reaches: texts.describe("The nodes that it can call.") })),
+    approvals: z.array(
+      z.object({
+        asks: texts.describe("The nodes that ask a person."),
+        node_id: text.describe("The node that lets a yes through."),
+        guards: texts.describe("The tools' nodes for which it is the last approval, and that cannot run without one."),
+      }),
+    ),
+  })
+  .meta({ id: "Overview", description: "What the live nodes of an n8n workflow may do." });
+
 export const CeilingReport = named("CeilingReport", {
   target_kind: z.literal("workflow_bundle"),
   target_label: text,
@@ -211,6 +236,7 @@ export const CeilingReport = named("CeilingReport", {
     .array(DataFlow)
     .describe("How private data can leave unreviewed. Empty unless the operator marks both ends."),
   flows_left_out: count.describe("How many more there are, if the list would be too long."),
+  overview: Overview.optional(),
 });
 
 export type Decision = z.output<typeof Decision>;
@@ -219,6 +245,7 @@ export type Finding = z.output<typeof Finding>;
 export type PooledCeiling = z.output<typeof PooledCeiling>;
 export type NodeAuthority = z.output<typeof NodeAuthority>;
 export type DataFlow = z.output<typeof DataFlow>;
+export type Overview = z.output<typeof Overview>;
 export type CeilingReport = z.output<typeof CeilingReport>;
 
 const NOT_IN_BRIEF = "Left out of the brief view.";
@@ -260,6 +287,7 @@ const CapabilityDelta = named("CapabilityDelta", {
   added_connector_scopes: mapOf(texts),
   added_command_gates: texts,
   raised_autonomy_tier: raised,
+  overview: Overview.optional().describe("Only for the first version of an n8n workflow."),
   holders: z.array(HolderChange).describe("Who gained or lost which tool."),
   widening: findings.describe("The reasons to reject: widenings, and risks that are not allowed."),
   allowed: findings.describe("Routine tools, and gains that the ceiling allows."),

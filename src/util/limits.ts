@@ -96,6 +96,12 @@ export const COST = {
   importedCharacter: 200,
   /** One edge that an importer draws. */
   importedEdge: 1000,
+  /** One character of JavaScript that is parsed. */
+  scriptCharacter: 40,
+  /** Reading one node of a workflow, or one of its parameters. */
+  parameter: 100,
+  /** Following one field back through one node. */
+  traceField: 40,
   /** One character of a value that JSON Patch copies. */
   copiedCharacter: 10,
   /** One byte of YAML, with its aliases unfolded. */

@@ -8,8 +8,8 @@ import { changesBetween } from "../../util/json/changes.js";
 import { isJsonPatch } from "../../util/json/patch.js";
 import type { NewKeyOf } from "../../util/json/rewrite.js";
 import { sameJson } from "../../util/json/spelling.js";
-import type { Change, FileHistory, Policy, Validation } from "../format.js";
-import { operationsOf, withUnreadResult } from "../patching.js";
+import type { Change, FileHistory, Policy } from "../format.js";
+import { asValid, operationsOf, withUnreadResult } from "../patching.js";
 import { describeAsPolicy } from "../permissions.js";
 import type { Patched } from "../repair.js";
 import { causesOf, lossesOf } from "./causes.js";
@@ -102,11 +102,6 @@ function changeOf(before: BundleModel, edit: Edit, policy: Policy, history: File
     }),
     export: (report) => exportGraph(after, report),
   };
-}
-
-/** A deleted bundle's stand-in is never run, so nothing in it is a fault. */
-function asValid({ id, report }: Validation): Validation {
-  return { id, valid: true, errors: [], report: () => ({ ...report(), valid: true, errors: [], warnings: [] }) };
 }
 
 function differs(before: Bundle, result: Bundle, diff: GraphDiff): boolean {

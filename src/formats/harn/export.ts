@@ -4,7 +4,6 @@ import { byAllFields, fullEdge } from "../../graph/graph.js";
 import type { Connector, Trigger } from "../../schema/bundle.js";
 import { CATCHUP_MODES, TRIGGER_KINDS } from "../../schema/orders.js";
 import type {
-  Diagnostic,
   EditableField,
   ExportNode,
   FullEdge,
@@ -12,11 +11,10 @@ import type {
   Preview,
   ValidationReport,
 } from "../../schema/reports.js";
-import { byCodePoint, groupBy, remember, sortedUnique } from "../../util/collections.js";
-import { sha256 } from "../../util/json/print.js";
+import { byCodePoint, groupBy, sortedUnique } from "../../util/collections.js";
 import { COST, spend } from "../../util/limits.js";
-import { escapeLabel } from "../../util/text.js";
 import { type JsonObject, pointerStep } from "../../util/values.js";
+import { diagnosticsInGraph, mermaidOf } from "../graph-export.js";
 import type { BundleModel } from "./model/bundle.js";
 import type { NodeModel } from "./model/node.js";
 import { SHAPES, withDefaults } from "./model/shapes.js";
@@ -204,9 +202,6 @@ function edgesOf(model: BundleModel): FullEdge[] {
   return edges.sort(byAllFields);
 }
 
-export const diagnosticsInGraph = (diagnostics: Diagnostic[]): GraphExport["diagnostics"] =>
-  diagnostics.map((each) => ({ ...each, graph_node_id: each.node_id === null ? null : `node/${each.node_id}` }));
-
 /** The graph as Harn exports it for editors: the workflow with its triggers, connectors and run policy. */
 export function exportGraph(model: BundleModel, validation: ValidationReport): GraphExport {
   const editable = new EditableFields();
@@ -222,36 +217,6 @@ export function exportGraph(model: BundleModel, validation: ValidationReport): G
     editable_fields: editable.all(),
     mermaid: mermaidOf(nodes, edges),
   };
-}
-
-/** Tried first, since each of the patterns below takes milliseconds to compile. */
-const ASCII_WORDS = /^[A-Za-z0-9][\w .,:/-]*$/;
-
-const isPlainInNode = (text: string) =>
-  ASCII_WORDS.test(text) || /^[\p{L}\p{M}\p{N}\p{So}\p{Sm} _.,:/()'?!+@*-]*$/u.test(text);
-const isPlainOnEdge = (text: string) => ASCII_WORDS.test(text) || /^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.,:/-]*$/u.test(text);
-
-/** Mermaid finds these anywhere in a line, even inside quotes. */
-const SYNTAX = /direction\s|fa[a-z]?:fa-|[<>|~=]|[\u115f\u1160\u3164\uffa0]/;
-
-const nodeLabel = (text: string): string =>
-  isPlainInNode(text) && !SYNTAX.test(text) && text.trim() !== "" ? text : escapeLabel(text);
-
-const edgeLabel = (text: string): string =>
-  isPlainOnEdge(text) && !SYNTAX.test(text) ? text : `"${escapeLabel(text)}"`;
-
-const mermaidId = (id: string): string => `n_${sha256(id).slice(0, 8)}_${id.replace(/[^A-Za-z0-9]/gu, "_")}`;
-
-function mermaidOf(nodes: readonly ExportNode[], edges: readonly FullEdge[]): string {
-  const ids = new Map<string, string>();
-  const idOf = (id: string) => remember(ids, id, () => mermaidId(id));
-  const lines = ["flowchart TD"];
-  for (const { id, node_type, label } of nodes) lines.push(`  ${idOf(id)}["${nodeLabel(`${node_type}: ${label}`)}"]`);
-  for (const { from, to, label, branch } of edges) {
-    const text = label ?? branch;
-    lines.push(`  ${idOf(from)} -->${text ? `|${edgeLabel(text)}|` : ""} ${idOf(to)}`);
-  }
-  return lines.join("\n");
 }
 
 export function preview(model: BundleModel): Preview {

@@ -2,6 +2,7 @@
 // finds what a change makes newly possible, and `notices/` what else is worth telling. `change.ts` runs them all.
 
 import type { Bundle } from "../../schema/bundle.js";
+import { NOT_JUDGED } from "../../schema/kinds.js";
 import type { Format, Judge, Policy } from "../format.js";
 import { repair } from "../repair.js";
 import { editedTo, patchedBy } from "./change.js";
@@ -16,6 +17,7 @@ import { validate } from "./validate/bundle.js";
 
 export const harn: Format<Bundle> = {
   runtime: "harn",
+  notJudged: NOT_JUDGED,
 
   idOf: ({ id }) => id,
   emptied: ({ schema_version, id }) => ({ schema_version, id, policy: { autonomy_tier: "shadow" } }),

@@ -2,19 +2,18 @@
 // versions are translated into Harn bundles, and Harn's rules compare those.
 
 import type { RuntimeFiles } from "../../schema/document.js";
-import type { NamedOperation, PatchOrList } from "../../schema/patch.js";
+import type { PatchOrList } from "../../schema/patch.js";
 import { keysOfBoth } from "../../util/collections.js";
 import { fault, malformed } from "../../util/errors.js";
 import { changesBetween } from "../../util/json/changes.js";
-import { Authors, JsonDraft } from "../../util/json/draft.js";
-import { isJsonPatch, isOutdated, JsonPatcher } from "../../util/json/patch.js";
+import { Authors } from "../../util/json/draft.js";
 import { SAME_KEYS } from "../../util/json/rewrite.js";
 import { sameJson } from "../../util/json/spelling.js";
 import { showAsSpelt } from "../../util/text.js";
 import { member, pathOf, pointerTo } from "../../util/values.js";
 import type { Change, EditedPart, Fact, FileHistory, Format, Policy } from "../format.js";
 import { harn } from "../harn/index.js";
-import { applyAll, faultsOfResult, operationsOf, pathOfOperation, withUnreadResult } from "../patching.js";
+import { applyJsonPatch, jsonPatchOverwrites, withUnreadResult } from "../patching.js";
 import { type Patched, repair } from "../repair.js";
 import { descriptorOf } from "../runtimes.js";
 import type { Origin } from "../settings.js";
@@ -33,6 +32,7 @@ const requested = (document: RuntimeFiles, policy: Policy) => versionOf(document
 
 export const importedFormat = (runtime: string): Format<RuntimeFiles> => ({
   runtime,
+  notJudged: harn.notJudged,
   idOf,
   open: (document, settings) => versionOf(document, settings).readable().warnings,
   // An empty file would not do: a runtime's defaults can be its widest settings.
@@ -68,7 +68,7 @@ export const importedFormat = (runtime: string): Format<RuntimeFiles> => ({
     return { ...change, repair: (judge) => repair(patch, change, { apply }, judge, policy.limits) };
   },
 
-  overwrites: (patch, base, current) => isOutdated(operationsOf(patch).filter(isJsonPatch), base, current),
+  overwrites: jsonPatchOverwrites,
 
   preview(document, policy) {
     const version = requested(document, policy);
@@ -85,33 +85,17 @@ export const importedFormat = (runtime: string): Format<RuntimeFiles> => ({
 
 function patchedBy(patch: PatchOrList, earlier: Version, policy: Policy): Change<RuntimeFiles> & Patched {
   const { document } = earlier;
-  const { runtime } = document;
-  const draft = new JsonDraft(document);
-  const patcher = new JsonPatcher(draft, policy.limits);
-
-  function refuse({ op }: NamedOperation): never {
-    const message = `${op} edits a Harn bundle, and this document is ${runtime}'s.`;
-    const hint = `Use JSON Patch: replace the text at ${showAsSpelt(pointerTo(["files", ...Object.keys(document.files).slice(0, 1)]))}.`;
-    throw malformed([fault(["patch", ...pathOfOperation(patch, draft.author), "op"], message, hint)]);
-  }
-
-  const applyErrors = applyAll(
-    patch,
-    draft,
-    { jsonPatch: (each) => patcher.apply(each), named: refuse },
-    policy.limits,
-  );
-  const authors = applyErrors.length > 0 ? Authors.NONE : draft.authors();
+  const hint = `Use JSON Patch: replace the text at ${showAsSpelt(pointerTo(["files", ...Object.keys(document.files).slice(0, 1)]))}.`;
+  const { result, applyErrors, misfits, authors, writes } = applyJsonPatch(patch, document, hint, policy.limits);
   const patched = (later: Version) => ({
     ...changeOf(earlier, later, policy, {}, authors),
     authors,
-    writes: draft.writes,
+    writes,
     hasEffect: !sameJson(document, later.document),
   });
   if (applyErrors.length > 0) return { ...patched(earlier), applyErrors, hasResult: false, notices: [] };
 
-  const misfits = faultsOfResult(draft.current, runtime, policy.limits);
-  const later = misfits.length === 0 ? versionOf(draft.current, policy, document) : undefined;
+  const later = misfits.length === 0 ? versionOf(result, policy, document) : undefined;
   return later?.faults.length === 0
     ? patched(later)
     : withUnreadResult(patched(earlier), later?.faults ?? misfits, authors);

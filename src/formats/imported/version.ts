@@ -10,7 +10,7 @@ import type { Limits } from "../../util/limits.js";
 import { showAsSpelt } from "../../util/text.js";
 import { member, pathOf, pointerTo } from "../../util/values.js";
 import type { Fact } from "../format.js";
-import { diagnosticsInGraph } from "../harn/export.js";
+import { diagnosticsInGraph } from "../graph-export.js";
 import { type Source, sourceOf } from "../harn/model/runtime-settings.js";
 import { descriptorOf } from "../runtimes.js";
 import type { Origin } from "../settings.js";

@@ -5,6 +5,7 @@ import { jsonText } from "../../util/json/print.js";
 import { plural, show, showAll, showAsSpelt, showInCommand, showWords } from "../../util/text.js";
 import type { BundleResult, CheckSummary, Results } from "../results.js";
 import type { Review } from "../review.js";
+import { overviewLines } from "./overview.js";
 import { capabilityNames } from "./phrases.js";
 
 const shortCommit = (commit: string) => commit.slice(0, 7);
@@ -40,12 +41,14 @@ export function titleOf({ file, oldFile, status, review }: BundleResult): string
 export const approvalText = ({ by, issued_at, reason }: SignedApproval): string =>
   `${show(by)} approved this change at ${show(issued_at)}${reason === null ? "" : `: ${showWords(reason)}`}.`;
 
-export const PERMISSIONS_TITLE = "The new bundle asks for";
+export const permissionsTitle = ({ review }: BundleResult): string =>
+  review?.report.capability_delta.overview ? "What the new workflow may do" : "The new bundle asks for";
 
 /** Each thing that a new bundle asks for, as "the tools a and b", with up to `most` names in each. */
 export function permissionsOfNewBundle(review: Pick<Review, "isNewBundle" | "report">, most: number): string[] {
   if (!review.isNewBundle) return [];
   const delta = review.report.capability_delta;
+  if (delta.overview) return overviewLines(delta.overview, most);
   const raisedTo = (raised: { to: string } | null) => (raised ? [raised.to] : []);
   const permissions: [one: string, many: string, names: string[]][] = [
     ["tool", "tools", delta.added_tools],

@@ -11,8 +11,10 @@ import { plural, show, showAll, showAsSpelt } from "../../util/text.js";
 import { type BundleResult, notable, type ReportContext, type Results } from "../results.js";
 import type { Outcome } from "../verdict.js";
 import { approvalText, baseText, permissionsOfNewBundle } from "./check.js";
+import { overviewSummary } from "./overview.js";
 import {
   allowedBy,
+  byCause,
   errorsOf,
   findingText,
   type Headline,
@@ -50,8 +52,11 @@ const MOST_PERMISSIONS_IN_A_HEADLINE = 8;
 
 /** A new bundle has a finding for each thing that it asks for, so the gravest would say little. */
 function newBundleText(report: Report, reasons: readonly Finding[]): string {
+  const { overview } = report.capability_delta;
+  const refusing = reasons.filter(({ waivable }) => !waivable);
+  if (overview) return `a new workflow ${overviewSummary(overview)} ${gravestText(refusing)}`.trim();
   const permissions = permissionsOfNewBundle({ isNewBundle: true, report }, MOST_PERMISSIONS_IN_A_HEADLINE);
-  const untold = permissions.length > 0 ? reasons.filter(({ waivable }) => !waivable) : reasons;
+  const untold = permissions.length > 0 ? refusing : reasons;
   return `a new bundle asks for ${permissions.join("; ") || "no tool or level"}. ${gravestText(untold)}`.trim();
 }
 
@@ -200,8 +205,34 @@ function gravityOf({ kind }: Finding): number {
 const namesOne = ({ kind, to, detail }: Finding) =>
   kind in GROUPS && typeof to === "string" && to !== "*" && detail.includes(" can now ");
 
+const MOST_CAUSES_TOLD = 2;
+const MOST_CAUSES_NAMED = 3;
+
+/** One edit can have eight findings. So the gravest stands for each of the first edits, and the rest are counted. */
+function causesText(findings: readonly Finding[]): string {
+  const groups = byCause(findings);
+  const told = groups.slice(0, MOST_CAUSES_TOLD).map(([first, ...others]) => {
+    const text = findingText(first as Finding);
+    const nodes = new Set(others.flatMap(({ node_id }) => (node_id === first?.node_id ? [] : (node_id ?? []))));
+    const where = nodes.size > 0 ? `, at ${showAll([...nodes])}` : "";
+    return others.length > 0
+      ? `${text} (${plural(others.length, "more finding")} from ${first?.caused_by}${where}.)`
+      : text;
+  });
+  const rest = groups.slice(MOST_CAUSES_TOLD);
+  if (rest.length === 0) return told.join(" ");
+  const causes = rest.slice(0, MOST_CAUSES_NAMED).map(([first]) => first?.caused_by ?? "the config");
+  const more = rest.length > MOST_CAUSES_NAMED ? ` and ${plural(rest.length - MOST_CAUSES_NAMED, "other edit")}` : "";
+  return `${told.join(" ")} And ${rest.flat().length} more, from ${causes.join(", ")}${more}.`;
+}
+
 /** The gravest finding with its like, and how many more there are. An agent cannot bury it under harmless ones. */
 function gravestText(findings: readonly Finding[]): string {
+  // A format that names causes lists its findings gravest first.
+  if (findings.some(({ caused_by }) => caused_by)) {
+    const isPolicy = ({ kind }: Finding) => Number(kind === "held_by_policy");
+    return causesText(findings.toSorted((one, other) => isPolicy(one) - isPolicy(other)));
+  }
   const [first] = findings.toSorted(
     (one, other) => gravityOf(one) - gravityOf(other) || Number(namesOne(one)) - Number(namesOne(other)),
   );

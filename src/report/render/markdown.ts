@@ -3,8 +3,9 @@ import { showAsSpelt } from "../../util/text.js";
 import { type BundleResult, notable, type Results } from "../results.js";
 import type { Review } from "../review.js";
 import { changesOf } from "./changes.js";
-import { PERMISSIONS_TITLE, permissionsOfNewBundle, tally, titleOf, waiverLines, waysToAccept } from "./check.js";
+import { permissionsOfNewBundle, permissionsTitle, tally, titleOf, waiverLines, waysToAccept } from "./check.js";
 import { bundleHeadline, resultsHeadline } from "./headline.js";
+import { type ChangedText, changedTexts } from "./line-diff.js";
 import { mermaidDiagram } from "./mermaid.js";
 import * as phrases from "./phrases.js";
 
@@ -44,7 +45,7 @@ function essentials(bundle: BundleResult): string[] {
   const { review, problem, locate, status } = bundle;
   if (!review) return problem ? titled("Faults", list(phrases.faultsOfProblem(problem), withHint)) : [];
   const { report } = review;
-  const { widening } = report.capability_delta;
+  const widening = phrases.byCause(report.capability_delta.widening).flat();
   const locations = locate?.(widening.slice(0, MOST_ITEMS));
   const widenings = list(widening, (finding, index) => {
     const location = locations?.[index];
@@ -53,7 +54,7 @@ function essentials(bundle: BundleResult): string[] {
     return `\`${finding.kind}\` ${withHint({ text, hint: phrases.hintOf(finding, bundle) })}`;
   });
   return [
-    ...titled(PERMISSIONS_TITLE, list(status ? permissionsOfNewBundle(review, MOST_ITEMS) : [], escapeText)),
+    ...titled(permissionsTitle(bundle), list(status ? permissionsOfNewBundle(review, MOST_ITEMS) : [], escapeText)),
     ...titled("Errors", list(phrases.errorsOf(report), withHint)),
     ...titled("Widenings", widenings),
     ...titled(phrases.EARLIER_REASONS_TITLE, list(phrases.earlierReasons(bundle), kindAndText)),
@@ -67,12 +68,24 @@ function essentials(bundle: BundleResult): string[] {
   ];
 }
 
-function details({ report, diagram }: Review): string[] {
+/** Each line starts with a sign, so none can close the fence but one that starts with a space. */
+const diffBlock = ({ title, lines }: ChangedText) =>
+  titled(
+    escapeText(title),
+    fenced(
+      "diff",
+      lines.map((line) => line.replace(/^ (?=\s*`)/, "\u00a0")),
+    ),
+  );
+
+function details(review: Review): string[] {
+  const { report, diagram } = review;
   const changed = diagram("changed", report.capability_delta.widening);
   const { nodes, total } = changed;
   const part = nodes.length < total ? `\n\nThe changed part: ${nodes.length} of ${total} nodes.` : "";
   return [
     ...titled("What changed", list(changesOf(report.graph_diff), escapeText)),
+    ...changedTexts(review).flatMap(diffBlock),
     ...(changed.nodes.length > 0 ? [fenced("mermaid", [mermaidDiagram(changed)]) + part] : []),
     ...folded("Given up", list(report.capability_delta.narrowing, kindAndText)),
   ];

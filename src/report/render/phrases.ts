@@ -35,6 +35,11 @@ function waiverText({ reason, by, expires }: NonNullable<Finding["waiver"]>): st
 export const findingText = ({ detail, op_index, waiver }: Finding): string =>
   sentence(detail, op_index) + (waiver ? ` ${waiverText(waiver)}` : "");
 
+/** Those with one cause together, and the causes in the order of their first findings. */
+export const byCause = <Each extends Finding>(findings: readonly Each[]): Each[][] => [
+  ...groupBy(findings, (finding) => finding.caused_by ?? finding).values(),
+];
+
 export const kindAndText = (finding: Finding): string => `[${finding.kind}] ${findingText(finding)}`;
 
 /** Something that is wrong, and what to do about it. */

@@ -14,8 +14,10 @@ import { show, showAll, showAsSpelt } from "../../util/text.js";
 import { type BundleResult, notable, type Results } from "../results.js";
 import type { Judged, Outcome } from "../verdict.js";
 import { changesOf } from "./changes.js";
-import { PERMISSIONS_TITLE, permissionsOfNewBundle, tally, titleOf, waysToAccept } from "./check.js";
+import { permissionsOfNewBundle, permissionsTitle, tally, titleOf, waysToAccept } from "./check.js";
 import { bundleHeadline, problemHeadline, resultsHeadline } from "./headline.js";
+import { changedTexts } from "./line-diff.js";
+import { overviewSections } from "./overview.js";
 import * as phrases from "./phrases.js";
 
 type Style = "good" | "bad" | "heading" | "faint";
@@ -46,10 +48,13 @@ const faultLines = (faults: phrases.Hinted[]) =>
 
 function wideningLines(findings: Finding[], bundle: BundleResult): Line[] {
   const { locate, context, status } = bundle;
-  const locations = locate?.(findings);
-  return findings.flatMap((finding, index) => {
+  const inOrder = phrases.byCause(findings).flat();
+  const locations = locate?.(inOrder);
+  return inOrder.flatMap((finding, index) => {
     const location = locations?.[index];
+    const { caused_by } = finding;
     return [
+      ...(caused_by && caused_by !== inOrder[index - 1]?.caused_by ? [`  From ${caused_by}:`] : []),
       item(phrases.kindAndText(finding)),
       ...note("at", location && `${showAsSpelt(location.file)}:${location.line}`),
       ...note("proof", finding.witness && "call" in finding.witness ? phrases.witnessText(finding) : undefined),
@@ -74,13 +79,22 @@ function reportLines(report: Report, bundle: BundleResult): Line[] {
 }
 
 function bundleLines(bundle: BundleResult): Line[] {
-  if (bundle.review) return reportLines(bundle.review.report, bundle);
+  const { review } = bundle;
+  if (review) {
+    const diffs = changedTexts(review).flatMap(({ title, lines }) =>
+      section(
+        title,
+        lines.map((line) => `  | ${line}`),
+      ),
+    );
+    return [...reportLines(review.report, bundle), ...diffs];
+  }
   return bundle.problem ? section("Faults", faultLines(phrases.faultsOfProblem(bundle.problem))) : [];
 }
 
 const checkedBundleLines = (bundle: BundleResult): Line[] => [
   ...section(`== ${titleOf(bundle)}`, [lead(bundleHeadline(bundle), bundle.outcome)]),
-  ...list(PERMISSIONS_TITLE, bundle.review ? permissionsOfNewBundle(bundle.review, Infinity) : []),
+  ...list(permissionsTitle(bundle), bundle.review ? permissionsOfNewBundle(bundle.review, Infinity) : []),
   ...bundleLines(bundle),
 ];
 
@@ -132,10 +146,16 @@ function holderText(node: NodeAuthority): string {
 
 export function ceilingText({ outcome, answer: report }: Judged<CeilingReport>, paint = plain): string {
   const protectedSteps = report.nodes.filter((node) => node.protected).map(({ id }) => show(id));
+  const holders = report.nodes.filter(({ tools }) => tools.length > 0);
+  const sections: [string, string[]][] = report.overview
+    ? overviewSections(report.overview, phrases.MOST_IN_A_LINE)
+    : [
+        ["The bundle asks for", phrases.requestedLines(report)],
+        ["Nodes", holders.map(holderText)],
+      ];
   const lines = [
     ...list("Violations", report.violations.map(phrases.kindAndText)),
-    ...list("The bundle asks for", phrases.requestedLines(report)),
-    ...list("Nodes", report.nodes.filter(({ tools }) => tools.length > 0).map(holderText)),
+    ...sections.flatMap(([title, texts]) => list(title, texts)),
     ...list("Protected steps", protectedSteps),
     ...list(phrases.FLOWS_TITLE, phrases.flowLines(report)),
   ];

@@ -1,11 +1,9 @@
-import { diffWordsWithSpace, structuredPatch } from "diff";
+import { diffWordsWithSpace } from "diff";
 import type { EditedPart } from "../../../formats/format.js";
 import type { Finding } from "../../../schema/reports.js";
 import { shorten, shortNames, show } from "../../../util/text.js";
+import { linesOf } from "../line-diff.js";
 import { foldedList, html, LONGEST_JSON, lines, type Markup } from "./markup.js";
-
-/** Past this many edits, both sides are shown whole. A diff takes time that grows with their square. */
-const MOST_LINE_EDITS = 200;
 
 /** Characters, for all the parts together. */
 const ROOM = 3_000_000;
@@ -15,25 +13,10 @@ const LEFT_OUT = html`<p class="soft">It is too long to show here in full. Read 
 
 const isTooLong = ({ was, is }: EditedPart) => [was, is].some((side) => side && side("").length > LONGEST_JSON);
 
-const signed = (sign: string, text: string) => (text === "" ? [] : text.split("\n").map((line) => sign + line));
-
-/** A file whose line ends have changed would otherwise differ in every line, and hide the one that matters. */
-const asLines = (text = "") => text.replace(/^\uFEFF|\r?\n$/g, "").replaceAll("\r\n", "\n");
-
 const ONLY_CHANGE: Partial<Record<EditedPart["what"], string>> = {
   edges: "Only their order",
   file: "Only its line ends or its byte order mark",
 };
-
-/** Lines that start with "+", "-" or a space, and "…" between stretches. */
-function linesOf({ was, is }: EditedPart): string[] {
-  const before = asLines(was?.("  "));
-  const after = asLines(is?.("  "));
-  const options = { context: 4, maxEditLength: MOST_LINE_EDITS };
-  const patch = before && after && structuredPatch("", "", `${before}\n`, `${after}\n`, "", "", options);
-  if (!patch) return [...signed("-", before), ...signed("+", after)];
-  return patch.hunks.flatMap((hunk) => (hunk.oldStart > 1 ? ["…", ...hunk.lines] : hunk.lines));
-}
 
 /** Each run of lines with one sign is one element. */
 function marked(text: string): Markup[] {
@@ -57,7 +40,7 @@ export function diffSection(parts: EditedPart[]): Markup | "" {
 
   function bodyOf(part: EditedPart): Markup {
     if (room <= 0 || isTooLong(part)) return LEFT_OUT;
-    const whole = linesOf(part).join("\n");
+    const whole = linesOf(part, 4).join("\n");
     if (whole === "") return html`<p class="soft">${ONLY_CHANGE[part.what] ?? "Nothing else"} changed.</p>`;
     const text = shorten(whole, 2 * LONGEST_JSON);
     room -= text.length;
@@ -65,7 +48,8 @@ export function diffSection(parts: EditedPart[]): Markup | "" {
   }
 
   function draw(part: EditedPart, index: number): Markup {
-    const what = part.what === "node" || part.what === "capsule" ? `${part.what}, ` : "";
+    const sort = part.what === "node" || part.what === "capsule" ? part.what : part.parameter;
+    const what = sort ? `${sort}, ` : "";
     return html`<details${index < OPEN_AT_FIRST && " open"}><summary><code>${nameOf(part.name)}</code> <span class="soft">${what}${fateOf(part)}</span></summary>${bodyOf(part)}</details>`;
   }
 
@@ -73,6 +57,8 @@ export function diffSection(parts: EditedPart[]): Markup | "" {
 }
 
 const LONGEST_TEXT = 20_000;
+/** On a card. The section below has all of it. */
+const LONGEST_CODE = 3000;
 /** Past this many edits, the two texts are shown whole. A diff takes time that grows with their square. */
 const MOST_WORD_EDITS = 400;
 
@@ -98,12 +84,18 @@ function wordStretchesOf(before: string, after: string): Stretch[] {
   return stretches;
 }
 
-const textOf = (value: unknown) =>
-  value === null ? "" : shorten(typeof value === "string" ? value : JSON.stringify(value), LONGEST_TEXT);
+const wholeTextOf = (value: unknown) =>
+  value === null ? "" : typeof value === "string" ? value : JSON.stringify(value);
+const textOf = (value: unknown) => shorten(wholeTextOf(value), LONGEST_TEXT);
 
-export function textDiff({ from, to }: Finding): Markup {
-  const marked = wordStretchesOf(textOf(from), textOf(to)).map(({ was, is }) =>
+/** A script or a query is compared by its lines, and anything else by its words. */
+export function textDiff({ kind, from, to }: Finding): Markup {
+  if (kind === "code") {
+    const part = { what: "text", name: "", was: () => wholeTextOf(from), is: () => wholeTextOf(to) } as const;
+    return html`<pre class="lines">${marked(shorten(linesOf(part, 2).join("\n"), LONGEST_CODE))}</pre>`;
+  }
+  const words = wordStretchesOf(textOf(from), textOf(to)).map(({ was, is }) =>
     was === is ? lines(is) : [was && html`<del>${lines(was)}</del>`, is && html`<ins>${lines(is)}</ins>`],
   );
-  return html`<pre class="diff">${marked}</pre>`;
+  return html`<pre class="diff">${words}</pre>`;
 }

@@ -22,6 +22,10 @@ const KINDS_WITH_VALUES: FindingKind[] = [
   "exemption",
   "protected",
   "gate_changed",
+  "target",
+  "code",
+  "guard",
+  "setting",
 ];
 
 const valuesOf = (finding: Finding) =>
@@ -94,7 +98,7 @@ export function findingCards(findings: Finding[], bundle: BundleResult, group: s
     const pick = isDrawn && html`<input type="radio" name="${group}" class="pick${index}" value="${index}">`;
     const howToWaive = finding.waivable ? !context && waiverOf(finding) : aside("No person can accept this.");
     return html`<div class="finding"><label>${pick}<span>${sentenceOf(finding)}</span></label>${valuesOf(finding)}
-${aside(ageOf(finding, bundle))}${aside(proof && `Proof: ${proof}.`)}${aside(hasHints && finding.hint && `Hint: ${finding.hint}`)}${isDrawn && wholeRoute(finding)}${placeOf(locations?.[index])}${howToWaive}</div>`;
+${aside(finding.caused_by && `It comes from ${finding.caused_by}.`)}${aside(ageOf(finding, bundle))}${aside(proof && `Proof: ${proof}.`)}${aside(hasHints && finding.hint && `Hint: ${finding.hint}`)}${isDrawn && wholeRoute(finding)}${placeOf(locations?.[index])}${howToWaive}</div>`;
   }
   const style = { draw: card, drawBriefly: sentenceOf, shownAtFirst: CARDS_AT_FIRST, className: "cards" };
   const title = plural(findings.length, statusContextOf(context) ? "reason" : "widening");

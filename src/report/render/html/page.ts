@@ -2,7 +2,6 @@
 
 import { hash } from "node:crypto";
 import { raw } from "hono/html";
-import { NOT_JUDGED } from "../../../schema/kinds.js";
 import type { Patch } from "../../../schema/patch.js";
 import type { PooledCeiling, Report } from "../../../schema/reports.js";
 import { stringifyAsWritten } from "../../../util/json/spelling.js";
@@ -10,15 +9,9 @@ import { plural, shorten, show, showAll } from "../../../util/text.js";
 import { type BundleResult, notable, type ProposalContext, type ReportContext, type Results } from "../../results.js";
 import type { Review } from "../../review.js";
 import { changesOf } from "../changes.js";
-import {
-  PERMISSIONS_TITLE,
-  permissionsOfNewBundle,
-  tally,
-  titleOf,
-  type WaysToAccept,
-  waysToAccept,
-} from "../check.js";
+import { permissionsOfNewBundle, permissionsTitle, tally, titleOf, type WaysToAccept, waysToAccept } from "../check.js";
 import { bundleHeadline, hasRisk, isLeading, resultsHeadline } from "../headline.js";
+import { overviewSections } from "../overview.js";
 import * as phrases from "../phrases.js";
 import { diffSection } from "./diffs.js";
 import { changeFigure } from "./drawing.js";
@@ -42,8 +35,9 @@ function toneOf({ outcome, bundles, check }: Results): phrases.Tone {
 function bundleSection(bundle: BundleResult, index: number, isOneOfMany: boolean): Markup {
   const { review, problem, outcome } = bundle;
   const heading = html`<h2 class="file">${titleOf(bundle)}</h2><p class="verdict ${toneOf({ outcome, bundles: [bundle] })}">${lead(bundleHeadline(bundle))}</p>`;
-  const permissions = review ? permissionsOfNewBundle(review, Infinity) : [];
-  return html`<article class="entry">${isOneOfMany && [heading, section(PERMISSIONS_TITLE, permissions, AS_TEXT)]}
+  const permissions =
+    review && !review.report.capability_delta.overview ? permissionsOfNewBundle(review, Infinity) : [];
+  return html`<article class="entry">${isOneOfMany && [heading, section(permissionsTitle(bundle), permissions, AS_TEXT)]}
 ${review && reviewBody(review, bundle, index)}${problem?.errors && section("Faults", phrases.faultsOfProblem(problem), AS_FAULT)}</article>`;
 }
 
@@ -52,7 +46,10 @@ function waysSection({ commandTitle, command, waiversTitle, waivers }: WaysToAcc
 <details><summary>${waiversTitle}</summary><pre>${lines(waivers.join("\n"))}</pre></details></section>`;
 }
 
-const FOOTER = html`<p class="soft unjudged"><strong>Not judged:</strong> ${NOT_JUDGED.join("; ")}.</p>`;
+function footer({ bundles }: Results): Markup | false {
+  const lines = [...new Set(bundles.flatMap(({ review }) => review?.notJudged ?? []))];
+  return lines.length > 0 && html`<p class="soft unjudged"><strong>Not judged:</strong> ${lines.join("; ")}.</p>`;
+}
 
 /**
  * One file that holds all that it needs. The review app shows its `main`, and approves only the review whose hash
@@ -70,7 +67,7 @@ export function renderHtml(results: Results): string {
 <body><main class="report" data-review-hash="${context?.review_hash}" data-revision="${context?.revision}"><h1 class="verdict ${toneOf(results)}" tabindex="-1">${lead(headline)}</h1>
 ${check && html`<p>${tally(bundles, check)}</p>`}${section("Mind", remarks, AS_TEXT)}
 ${notable(results).map((bundle, index) => bundleSection(bundle, index, check !== undefined))}
-${ways && waysSection(ways)}${bundles.some(({ review }) => review) && FOOTER}</main></body></html>
+${ways && waysSection(ways)}${footer(results)}</main></body></html>
 `);
 }
 
@@ -102,8 +99,11 @@ function reviewBody(review: Review, bundle: BundleResult, index: number): Markup
   const isProposal = context?.kind === "proposal";
   const warnings = phrases.warningsToShow(report, bundle).map(({ message, hint }) => ({ text: message, hint }));
   const holders = phrases.holderLines(report.capability_delta.holders);
+  const { overview } = report.capability_delta;
+  const overviewLists =
+    overview && overviewSections(overview, Infinity).map(([title, texts]) => section(title, texts, AS_TEXT));
   return html`${subjectOf(report, bundle)}
-<div class="columns"><div>${errorSection(report, bundle)}${findingCards(findings, bundle, `${context?.kind ?? "findings"}${index}`)}${!isProposal && [repairSection(report), riskSection(report, bundle)]}</div>
+<div class="columns"><div>${errorSection(report, bundle)}${overviewLists}${findingCards(findings, bundle, `${context?.kind ?? "findings"}${index}`)}${!isProposal && [repairSection(report), riskSection(report, bundle)]}</div>
 ${changeFigure(review, findings)}
 <div>${authorsWords(patch, context)}${section(phrases.HOLDERS_TITLE, isProposal && holders.length === 0 ? ["No node does."] : holders, AS_TEXT)}
 ${section("What changed", changesOf(report.graph_diff), AS_TEXT)}

@@ -1,0 +1,142 @@
+// Finds a workflow's approvals. An ask has one output for yes and for no, so it stops nothing by itself. An approval is
+// an ask together with the IF, Filter or Switch that tests its answer, or else a human-review tool.
+
+import { groupBy } from "../../../util/collections.js";
+import { memoized, spend } from "../../../util/limits.js";
+import { listOr, type Path } from "../../../util/values.js";
+import { type FieldPath, fieldOf } from "./fields.js";
+import { NOT_KNOWN, type Node } from "./node.js";
+import type { Parameter } from "./parameters.js";
+import type { Read } from "./script.js";
+import { isMain, type StepTraits, type Workflow } from "./workflow.js";
+
+export interface Approval {
+  /** The test, or the human-review tool. */
+  gate: Node;
+  asks: Node[];
+  /** How the test reads the answer. */
+  reads: Read[];
+  /** The outputs that a run takes when the answer is no. */
+  refusals: string[];
+}
+
+export const approvalsOf = memoized((workflow: Workflow): ReadonlyMap<string, Approval> => {
+  const asks = workflow.live.filter(({ kind }) => kind === "ask");
+  const reviews = asks
+    .filter(({ isReview }) => isReview)
+    .map((gate) => ({ gate, asks: [gate], reads: [], refusals: [] }));
+  const guards = asks.length > reviews.length ? workflow.live.filter(({ kind }) => kind === "guard") : [];
+  const approvals = [...reviews, ...guards.flatMap((guard) => approvalAt(guard, workflow) ?? [])];
+  return new Map(approvals.map((approval) => [approval.gate.name, approval]));
+});
+
+function approvalAt(gate: Node, workflow: Workflow): Approval | undefined {
+  const answers = gate.parameters.flatMap((parameter) =>
+    parameter.reads.map((read) => ({ parameter, read, asks: asksBehind(gate, read, workflow) })),
+  );
+  const found = answers.filter(({ asks }) => asks.length > 0);
+  if (found.length === 0) return undefined;
+  const bare = found.map(({ parameter }) => parameter).filter(({ lone }) => lone === "field");
+  const [onNo, onYes] = [false, true].map((answer) => outputsTaken(gate, bare, answer)) as [string[], string[]];
+  if (onNo.length > 0 && onNo.join() === onYes.join()) return undefined;
+  return {
+    gate,
+    asks: [...new Set(found.flatMap(({ asks }) => asks))],
+    reads: found.map(({ read }) => read),
+    refusals: gate.spec.alwaysOutputData ? [...onNo, "0"] : onNo,
+  };
+}
+
+/** The asks whose `data.approved` this read may be. A Merge or a Set may have carried it along. */
+function asksBehind(reader: Node, read: Read, workflow: Workflow): Node[] {
+  const asks: Node[] = [];
+  const pending = new Map<string, { node: Node; path: FieldPath }>();
+  function follow(at: Node, each: Read): void {
+    if (!("path" in each)) return;
+    const names = each.source === "node" ? [each.node] : workflow.inputsOf(at).map(({ from }) => from);
+    for (const node of names.map((name) => workflow.byName.get(name))) {
+      if (workflow.isReached(node)) pending.set(JSON.stringify([node.name, each.path]), { node, path: each.path });
+    }
+  }
+  follow(reader, read);
+  for (const { node, path } of pending.values()) {
+    if (node.kind === "ask" && !node.isDisabled && path[0] === "data" && path[1] === "approved") asks.push(node);
+    const { passes, aliasOf } = fieldOf(node, 0, path);
+    if (passes || node.type === "merge") follow(node, { source: "input", path });
+    if (aliasOf) follow(node, aliasOf);
+  }
+  return asks;
+}
+
+/** The outputs that are surely taken when the answer is this one. It is empty if other data has a say. */
+function outputsTaken(gate: Node, answers: Parameter[], answer: boolean): string[] {
+  const holds = (path: Path) => conditionsHold(gate, path, answers, answer);
+  if (gate.type !== "switch") {
+    const outcome = holds(["conditions"]);
+    return outcome === undefined ? [] : [outcome ? "0" : "1"];
+  }
+  const outcomes = listOr(gate.value("rules", "values")).map((_, index) =>
+    holds(["rules", "values", index, "conditions"]),
+  );
+  const matched = outcomes.flatMap((outcome, index) => (outcome ? [String(index)] : []));
+  return outcomes.length > 0 && outcomes.every((outcome) => outcome === false) ? [String(outcomes.length)] : matched;
+}
+
+function conditionsHold(gate: Node, path: Path, answers: Parameter[], answer: boolean): boolean | undefined {
+  const isOld = gate.version < 2;
+  const lists = isOld ? ["boolean", "string", "number", "dateTime"] : ["conditions"];
+  const conditions = lists.flatMap((list) =>
+    listOr(gate.value(...path, list)).map((_, index) => [...path, list, index]),
+  );
+  const isAnswer = new Set(answers.map(({ id }) => id));
+  spend(conditions.length + answers.length);
+  const outcomes = conditions.map((at) => {
+    if (!isAnswer.has(JSON.stringify([...at, isOld ? "value1" : "leftValue"]))) return undefined;
+    return isOld
+      ? compare(answer, gate.value(...at, "operation") ?? "equal", gate.value(...at, "value2") ?? false)
+      : compare(answer, gate.value(...at, "operator", "operation"), gate.value(...at, "rightValue"));
+  });
+  const needsOne = isOld ? gate.value("combineOperation") === "any" : gate.value(...path, "combinator") === "or";
+  if (outcomes.includes(needsOne)) return needsOne;
+  return outcomes.length === 0 || outcomes.includes(undefined) ? undefined : !needsOne;
+}
+
+function compare(answer: boolean, operation: unknown, other: unknown): boolean | undefined {
+  if (operation === "true" || operation === "false") return answer === (operation === "true");
+  if (operation === "exists" || operation === "notEmpty") return true;
+  if (other === NOT_KNOWN || !/^(true|false)$/.test(String(other))) return undefined;
+  const isEqual = String(answer) === String(other);
+  return /^equals?$/.test(String(operation)) ? isEqual : /^notEquals?$/.test(String(operation)) ? !isEqual : undefined;
+}
+
+/** A gate gives its pass on every output but a refusal's. */
+export const gateTraits = (refusals: readonly string[] = []): StepTraits => ({
+  isGate: true,
+  answerOn: (branch) => (refusals.includes(branch) || branch === NO_PASS ? "no" : "other"),
+});
+
+/** The branch of an edge that an analysis adds. */
+export const NO_PASS = "added";
+
+/**
+ * An ask drops its input, so people merge the yes with the earlier data again. Such a Merge gives nothing until both
+ * have come, unless a second connection into one input starts it.
+ */
+export function waitsForBoth(node: Node, workflow: Workflow): boolean {
+  if (node.type !== "merge" || node.version < 2) return false;
+  const inputs = groupBy(workflow.incoming(node).filter(isMain), ({ input }) => input);
+  if (inputs.size !== 2 || inputs.get(0)?.length !== 1 || inputs.get(1)?.length !== 1) return false;
+  const dropsUnmatched = node.value("joinMode") === "keepMatches" && !node.value("options", "includeUnpaired");
+  const mode = node.value("mode");
+  return mode === "chooseBranch" || (mode === "combine" && dropsUnmatched && !node.spec.alwaysOutputData);
+}
+
+/** The graph in which a run collects a pass for each yes. */
+export const approvalGraphOf = memoized((workflow: Workflow) =>
+  workflow.graphWith((node) => approvalTraits(node, workflow, waitsForBoth(node, workflow))),
+);
+
+export function approvalTraits(node: Node, workflow: Workflow, isJoin: boolean): StepTraits {
+  const approval = approvalsOf(workflow).get(node.name);
+  return approval ? gateTraits(approval.refusals) : isJoin ? { inputsNeeded: () => 2 } : {};
+}

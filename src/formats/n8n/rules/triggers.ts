@@ -1,0 +1,120 @@
+// A run starts in no new way, no trigger leads to more than it did, and no caller is told more.
+
+import { ledToFrom } from "../../../graph/graph.js";
+import { show } from "../../../util/text.js";
+import type { Comparison } from "../comparison.js";
+import { NOT_KNOWN, type Node } from "../model/node.js";
+import { eitherOf } from "../model/parameters.js";
+import type { Workflow } from "../model/workflow.js";
+import { about, appOf, changesText, type Found, identityOf, namesOf, type Rule, valuesOf } from "./finding.js";
+import { changedTargets } from "./narrowing.js";
+
+/** Who can start a trigger. */
+export function callersOf(node: Node): { open: boolean; callers: string } {
+  const { entry, type } = node;
+  const isSet = (...path: string[]) => ![undefined, "", NOT_KNOWN].includes(node.value(...path) as string);
+  const closed = (callers: string) => ({ open: false, callers });
+  if (entry?.caller === "chat") {
+    const isListed = isSet("additionalFields", "chatIds") || isSet("additionalFields", "userIds");
+    return isListed ? closed("the listed users or chats") : { open: true, callers: "anyone who writes to the bot" };
+  }
+  if (entry?.caller === "web") {
+    if (type === "chatTrigger" && !node.value("public")) return closed("n8n's own users");
+    if (isSet("authentication") && node.value("authentication") !== "none") return closed("callers who authenticate");
+    return isSet("options", "ipWhitelist")
+      ? closed("the listed IP addresses")
+      : { open: true, callers: "anyone who has its URL" };
+  }
+  if (type === "executeWorkflowTrigger") return closed("other workflows");
+  if (entry?.caller) return closed(type === "errorTrigger" ? "a run that fails" : "n8n's own users");
+  if (!entry) return closed(`whatever ${show(node.spec.type)} listens to`);
+  return closed(entry.schedule?.includes("rule") ? "a schedule" : `events in ${appOf(node).replace(/ Trigger$/, "")}`);
+}
+
+const reachedFrom = (trigger: Node, workflow: Workflow): Node[] =>
+  [...ledToFrom([workflow.vertexOf(trigger)])].flatMap(({ id }) => workflow.liveNode(id) ?? []);
+
+const isComputed = (node: Node, ...roles: Parameters<Node["withRole"]>) =>
+  node.withRole(...roles).some(({ literal }) => literal === undefined);
+
+function repliesWithData(node: Node): boolean {
+  const form = node.value("respondWith");
+  const isFixed = ["text", "json", "redirect", "noData", "showText"].includes(form as string);
+  return node.entry?.answers === true && (!isFixed || isComputed(node, "setting", "target"));
+}
+
+/** The node by which a trigger's caller gets data from the run, if it gets any. Fixed text is none. */
+function answererOf(trigger: Node, workflow: Workflow): Node | undefined {
+  if (!trigger.entry?.answer) return undefined;
+  const mode = trigger.value("responseMode");
+  const isForm = trigger.type === "formTrigger";
+  const getsResult = mode !== "onReceived" && mode !== "responseNode" && !(isForm && mode === "lastNode");
+  if (isComputed(trigger, "answer") || (getsResult && trigger.value("responseData") !== "noData")) return trigger;
+  return mode === "responseNode" || isForm ? reachedFrom(trigger, workflow).find(repliesWithData) : undefined;
+}
+
+function widerReach(node: Node, was: Node, comparison: Comparison): Found[] {
+  const { before, after } = comparison;
+  const reached = new Set(reachedFrom(was, before));
+  const gained = reachedFrom(node, after).filter((each) => {
+    const selves = comparison.selves(each);
+    const matters = comparison.needsGuarding(each) || each.kind === "model";
+    return matters && selves.length > 0 && !selves.some((old) => reached.has(old));
+  });
+  const [first] = gained;
+  if (!first) return [];
+  const says = `${show(node.name)}, which is started by ${callersOf(node).callers}, now leads to ${namesOf(gained)}.`;
+  const to = gained.map(({ name }) => name).sort();
+  return [
+    { kind: "trigger", node: node.name, cause: comparison.editOnTheWayTo(first), says, to, identity: ["reach", to] },
+  ];
+}
+
+function moreAnswered(node: Node, was: Node, comparison: Comparison): Found[] {
+  const answerer = answererOf(node, comparison.after);
+  if (!answerer || answererOf(was, comparison.before)) return [];
+  const through = answerer === node ? "" : `, through ${show(answerer.name)}`;
+  const says = `${show(node.name)} now answers its caller with data from the run${through}. It gave none, or fixed text.`;
+  const cause = comparison.editAt(comparison.isEdited(node) ? node.name : answerer.name);
+  return [{ kind: "trigger", node: node.name, cause, says, identity: ["answer", answerer.spec.parameters ?? null] }];
+}
+
+function opened(node: Node, was: Node, comparison: Comparison): Found[] {
+  const differences = changedTargets(was, node);
+  const [first] = differences;
+  if (!first) return [];
+  const { open, callers } = callersOf(node);
+  const news = open && !callersOf(was).open ? `can now be started by ${callers}. It ` : "";
+  const says = `${news ? show(node.name) : `The trigger ${show(node.name)}`} ${news}${changesText(differences)}.`;
+  const values = { ...valuesOf(differences), identity: identityOf(differences) };
+  return [{ kind: "trigger", ...about(node, comparison, eitherOf(first)), says, ...values }];
+}
+
+export const widerTriggers: Rule = (comparison) =>
+  comparison.after.triggers.flatMap((node): Found[] => {
+    const was = comparison.wasTrigger(node) && comparison.self(node);
+    if (was) {
+      if (!comparison.hasEdits()) return [];
+      return [opened, widerReach, moreAnswered].flatMap((rule) => rule(node, was, comparison));
+    }
+    const says = `A run can now be started by ${callersOf(node).callers}, through ${show(node.name)}.`;
+    const targets = node.withRole("target", "answer").map((is) => ({ is }));
+    return [
+      {
+        kind: "trigger",
+        ...about(node, comparison),
+        says,
+        to: node.spec.type,
+        identity: [node.spec.type, identityOf(targets)],
+      },
+    ];
+  });
+
+/** n8n imports a workflow that does not say as switched off. */
+export const switchedOn: Rule = ({ before, after }) => {
+  if (before.document.active === true || after.document.active !== true) return [];
+  const listening = after.triggers.filter(({ entry }) => entry?.caller !== "n8n");
+  const says = `The workflow is switched on${listening.length > 0 ? `, so ${namesOf(listening)} can start it with nobody watching` : ""}.`;
+  const cause = { text: "switching the workflow on", path: ["active"] };
+  return [{ kind: "trigger", node: null, cause, says, from: false, to: true, identity: "active" }];
+};
