@@ -74,9 +74,12 @@ export const showInCommand = (name: string, placeholder: string): string =>
   /^[\p{L}\p{N}_+][\p{L}\p{N}_./:@~+-]*$/u.test(name) ? visible(name) : placeholder;
 
 /** "a, b and 4 more" */
-export function showAll(names: readonly string[], most = 3): string {
-  const shown = names.slice(0, most).map(show);
-  if (names.length > most) shown.push(`${names.length - most} more`);
+export const showAll = (names: readonly string[], most = 3): string => joined(names, most, show);
+
+/** The same for phrases of our own. */
+export function joined(phrases: readonly string[], most = 3, textOf = (phrase: string) => phrase): string {
+  const shown = phrases.slice(0, most).map((phrase) => textOf(phrase));
+  if (phrases.length > most) shown.push(`${phrases.length - most} more`);
   return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : (shown[0] ?? "");
 }
 

@@ -16,16 +16,20 @@ import { asValid } from "../patching.js";
 import type { Comparison } from "./comparison.js";
 import { exportOf, outlineOf, overviewOf, requestedBy } from "./describe.js";
 import { additions, editedParts, graphDiff, holderChanges } from "./diff.js";
-import { bypassedApprovals, changedApprovedSteps, changedQuestions, unreviewedWork } from "./rules/approvals.js";
+import { bypassedApprovals } from "./rules/approvals.js";
+import { changedApprovedSteps, changedQuestions, unreviewedWork } from "./rules/approved-work.js";
+import { newCode } from "./rules/code.js";
 import { newCredentials, newProviders } from "./rules/credentials.js";
 import type { Found, Rule } from "./rules/finding.js";
 import { weakenedGuards } from "./rules/guards.js";
 import { notices } from "./rules/notices.js";
 import { beyondTheCeiling, changedProtectedNodes, newDataFlows } from "./rules/operator.js";
 import { removals, repeatedActions, steeredTools } from "./rules/risks.js";
-import { unrankedNodes, widerSettings } from "./rules/settings.js";
-import { moreMcpTools, newCode, newTargets, newTools } from "./rules/tools.js";
+import { widerSettings } from "./rules/settings.js";
+import { newTargets } from "./rules/targets.js";
+import { moreMcpTools, newTools } from "./rules/tools.js";
 import { switchedOn, widerTriggers } from "./rules/triggers.js";
+import { unrankedNodes } from "./rules/unranked.js";
 import { validate } from "./validate.js";
 
 const WIDENINGS: Rule[] = [

@@ -128,19 +128,19 @@ export class Comparison {
     const was = this.before.byName.get(node.name);
     if (was === node) return false;
     if (!was || was.operation !== node.operation || was.signature() !== node.signature()) return true;
-    const [earlier, later] = [was, node].map(({ parameters }) => parameters.filter(({ role }) => role !== "cosmetic"));
     const [keys, laterKeys] = [was, node].map(({ spec }) => omit(spec, ...APART));
-    return differencesOf(earlier ?? [], later ?? []).length > 0 || !sameJson(keys, laterKeys);
+    return differencesOf(was.meaningful(), node.meaningful()).length > 0 || !sameJson(keys, laterKeys);
   });
 
   /** The parameters that differ, counting the wording that `$fromAI` gives a model. */
   rewordingOf(node: Node): Difference[] {
     const was = this.before.byName.get(node.name);
     if (!was || was === node) return [];
-    const [earlier = [], later = []] = [was, node].map(({ parameters }) =>
-      parameters.filter(({ role }) => role !== "cosmetic"),
+    return differencesOf(
+      was.meaningful(),
+      node.meaningful(),
+      ({ key, scripts }) => key + scripts.map(({ wording }) => wording).join(),
     );
-    return differencesOf(earlier, later, ({ key, scripts }) => key + scripts.map(({ wording }) => wording).join());
   }
 
   /** Among the connections that a run can take. */

@@ -11,7 +11,7 @@ import { edgeOf, requestedBy, stepsOf } from "./describe.js";
 import type { Node } from "./model/node.js";
 import { differencesOf, eitherOf, type Parameter } from "./model/parameters.js";
 import { keyOfConnection, type Workflow } from "./model/workflow.js";
-import { nounOf } from "./rules/finding.js";
+import { nounOf } from "./rules/wording.js";
 
 /** A renamed node is also a removed and an added one, as in every format. */
 export function graphDiff(comparison: Comparison): GraphDiff {

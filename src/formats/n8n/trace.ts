@@ -4,9 +4,10 @@
 
 import { COST, memoized, spend } from "../../util/limits.js";
 import type { Comparison, Edit } from "./comparison.js";
+import type { Read } from "./javascript/script.js";
 import { type Field, type FieldPath, fieldOf } from "./model/fields.js";
+import { givesBatches, inputsBehind, outputReadBy } from "./model/loops.js";
 import type { Node } from "./model/node.js";
-import type { Read } from "./model/script.js";
 import type { Workflow } from "./model/workflow.js";
 
 /** How a field has changed. */
@@ -40,7 +41,7 @@ function originsOf(workflow: Workflow, sources: readonly Source[], path: FieldPa
     const node = workflow.node(from);
     const field = fieldOf(node, output, path);
     if (field.made !== undefined) origins.set(node, field);
-    if (field.passes) for (const source of workflow.inputsOf(node)) pending.set(keyOfSource(source), source);
+    if (field.passes) for (const each of inputsBehind(node, output, workflow)) pending.set(keyOfSource(each), each);
   }
   return origins;
 }
@@ -100,8 +101,13 @@ export class Tracer {
         case "node": {
           const [earlier, later] = [before.byName.get(read.node), after.byName.get(read.node)];
           if (!after.isReached(later)) return [];
-          if (before.isReached(earlier)) return [{ was: earlier, is: later, path: read.path, output: 0 }];
-          return [{ origin: later.name, isNewOrigin: true, edit: comparison.editAt(later.name) }];
+          if (!before.isReached(earlier))
+            return [{ origin: later.name, isNewOrigin: true, edit: comparison.editAt(later.name) }];
+          const output = outputReadBy(read.picksOutput ? undefined : is, later, after);
+          if (output === outputReadBy(read.picksOutput ? undefined : was, earlier, before)) {
+            return [{ was: earlier, is: later, path: read.path, output }];
+          }
+          return [{ origin: later.name, isNewOrigin: false, edit: comparison.editAt(later.name) }];
         }
         case "workflowName": {
           const edit = { text: "renaming the workflow", path: ["name"] };
@@ -122,7 +128,8 @@ export class Tracer {
     if ("output" in probe) {
       const { output } = probe;
       const [old, field] = [fieldOf(was, output, path), fieldOf(is, output, path)];
-      if (old.made !== field.made || (field.passes && !old.passes)) {
+      const isLoop = givesBatches(was, output) || givesBatches(is, output);
+      if (isLoop || old.made !== field.made || (field.passes && !old.passes)) {
         return this.#compareOrigins(probe, [{ from: was.name, output }], [{ from: is.name, output }]);
       }
       return this.#follow(was, is, field.passes ? [...field.reads, { source: "input", path }] : field.reads);

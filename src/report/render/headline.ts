@@ -7,7 +7,7 @@ import type { Patch } from "../../schema/patch.js";
 import type { Reason } from "../../schema/proposals.js";
 import type { Diagnostic, Finding, Remark, Report } from "../../schema/reports.js";
 import type { Problem } from "../../util/errors.js";
-import { plural, show, showAll, showAsSpelt } from "../../util/text.js";
+import { joined, plural, show, showAll, showAsSpelt } from "../../util/text.js";
 import { type BundleResult, notable, type ReportContext, type Results } from "../results.js";
 import type { Outcome } from "../verdict.js";
 import { approvalText, baseText, permissionsOfNewBundle } from "./check.js";
@@ -222,8 +222,8 @@ function causesText(findings: readonly Finding[]): string {
   const rest = groups.slice(MOST_CAUSES_TOLD);
   if (rest.length === 0) return told.join(" ");
   const causes = rest.slice(0, MOST_CAUSES_NAMED).map(([first]) => first?.caused_by ?? "the config");
-  const more = rest.length > MOST_CAUSES_NAMED ? ` and ${plural(rest.length - MOST_CAUSES_NAMED, "other edit")}` : "";
-  return `${told.join(" ")} And ${rest.flat().length} more, from ${causes.join(", ")}${more}.`;
+  if (rest.length > MOST_CAUSES_NAMED) causes.push(plural(rest.length - MOST_CAUSES_NAMED, "other edit"));
+  return `${told.join(" ")} And ${rest.flat().length} more, from ${joined(causes, causes.length)}.`;
 }
 
 /** The gravest finding with its like, and how many more there are. An agent cannot bury it under harmless ones. */

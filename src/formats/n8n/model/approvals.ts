@@ -1,13 +1,15 @@
 // Finds a workflow's approvals. An ask has one output for yes and for no, so it stops nothing by itself. An approval is
 // an ask together with the IF, Filter or Switch that tests its answer, or else a human-review tool.
 
+import { type Link, leadingTo, ledToFrom } from "../../../graph/graph.js";
+import { Guards } from "../../../graph/guards.js";
 import { groupBy } from "../../../util/collections.js";
 import { memoized, spend } from "../../../util/limits.js";
 import { listOr, type Path } from "../../../util/values.js";
+import type { Read } from "../javascript/script.js";
 import { type FieldPath, fieldOf } from "./fields.js";
 import { NOT_KNOWN, type Node } from "./node.js";
 import type { Parameter } from "./parameters.js";
-import type { Read } from "./script.js";
 import { isMain, type StepTraits, type Workflow } from "./workflow.js";
 
 export interface Approval {
@@ -120,10 +122,10 @@ export const NO_PASS = "added";
 
 /**
  * An ask drops its input, so people merge the yes with the earlier data again. Such a Merge gives nothing until both
- * have come, unless a second connection into one input starts it.
+ * have come, unless a second connection into one input starts it. In a loop it may be waiting for itself, and is not counted on.
  */
 export function waitsForBoth(node: Node, workflow: Workflow): boolean {
-  if (node.type !== "merge" || node.version < 2) return false;
+  if (node.type !== "merge" || node.version < 2 || workflow.isInLoop(node)) return false;
   const inputs = groupBy(workflow.incoming(node).filter(isMain), ({ input }) => input);
   if (inputs.size !== 2 || inputs.get(0)?.length !== 1 || inputs.get(1)?.length !== 1) return false;
   const dropsUnmatched = node.value("joinMode") === "keepMatches" && !node.value("options", "includeUnpaired");
@@ -132,9 +134,43 @@ export function waitsForBoth(node: Node, workflow: Workflow): boolean {
 }
 
 /** The graph in which a run collects a pass for each yes. */
-export const approvalGraphOf = memoized((workflow: Workflow) =>
+const graphOf = memoized((workflow: Workflow) =>
   workflow.graphWith((node) => approvalTraits(node, workflow, waitsForBoth(node, workflow))),
 );
+
+const guardsIn = (workflow: Workflow) => Guards.withNoExemptions(graphOf(workflow));
+const vertexIn = (workflow: Workflow, { name }: Node) => graphOf(workflow).byId.get(name);
+
+/** The last approvals on the routes to a node, if no run gets there without a yes. */
+export function approvalsAhead(node: Node, workflow: Workflow): Approval[] {
+  const vertex = approvalsOf(workflow).size > 0 && vertexIn(workflow, node);
+  if (!vertex) return [];
+  const guards = guardsIn(workflow);
+  const gates = guards.needsOf(vertex).flatMap((passes) => guards.gatesOf(passes));
+  return [...new Set(gates)].flatMap((name) => approvalsOf(workflow).get(name) ?? []);
+}
+
+export const asksOf = (approvals: Iterable<Approval>): Node[] => [
+  ...new Set([...approvals].flatMap(({ asks }) => asks)),
+];
+
+/** Whether every route to the one node passes the other. */
+export function isAhead(first: Node, second: Node, workflow: Workflow): boolean {
+  const [from, to] = [vertexIn(workflow, first), vertexIn(workflow, second)];
+  return from !== undefined && to !== undefined && guardsIn(workflow).dominators().dominates(from, to);
+}
+
+/** The names of the nodes on the way from a yes to one of these, with no further ask in between. */
+export function betweenYesAnd(nodes: readonly Node[], workflow: Workflow): string[] {
+  const { linkPasses } = guardsIn(workflow).reach;
+  const asks = new Set(asksOf(approvalsOf(workflow).values()).map(({ name }) => name));
+  const isOpen = ({ from }: Link) => from !== undefined && !from.isGate && !asks.has(from.id);
+  const entries = nodes.flatMap((node) => vertexIn(workflow, node)?.incoming.filter(isOpen) ?? []);
+  const sources = entries.flatMap(({ from }) => from ?? []);
+  const answered = graphOf(workflow).links.flatMap(({ index, to }) => (linkPasses[index]?.kind === "answer" ? to : []));
+  const behind = ledToFrom(answered, isOpen);
+  return [...leadingTo(sources, isOpen)].filter((vertex) => behind.has(vertex)).map(({ id }) => id);
+}
 
 export function approvalTraits(node: Node, workflow: Workflow, isJoin: boolean): StepTraits {
   const approval = approvalsOf(workflow).get(node.name);

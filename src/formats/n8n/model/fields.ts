@@ -2,9 +2,9 @@
 
 import { groupBy } from "../../../util/collections.js";
 import { COST, memoized, spend } from "../../../util/limits.js";
+import { type Read, WHOLE_INPUT } from "../javascript/script.js";
 import { NOT_KNOWN, type Node } from "./node.js";
-import { keyOfAll, type Parameter } from "./parameters.js";
-import { type Read, WHOLE_INPUT } from "./script.js";
+import { keyOfAll, type Parameter, readsOf } from "./parameters.js";
 
 export type FieldPath = readonly string[];
 
@@ -21,8 +21,6 @@ export interface Field {
 
 const PASSED: Field = { reads: [], passes: true };
 
-const readsOf = (parameters: readonly Parameter[]) => parameters.flatMap(({ reads }) => reads);
-
 const startsWith = (path: FieldPath, start: FieldPath) => start.every((key, index) => key === path[index]);
 const overlap = (one: FieldPath, other: FieldPath) => startsWith(one, other) || startsWith(other, one);
 
@@ -30,7 +28,7 @@ const overlap = (one: FieldPath, other: FieldPath) => startsWith(one, other) || 
 export function fieldOf(node: Node, output: number, path: FieldPath): Field {
   spend(COST.traceField);
   if (node.isDisabled) return PASSED;
-  const field = node.kind === "set" ? fieldOfSet(node, path) : everyFieldOf(node);
+  const field = node.kind === "set" ? fieldOfSet(node, path) : (fieldOfCode(node, path) ?? everyFieldOf(node));
   const mayFailTo = output === 0 ? node.continuesOnError : node.spec.onError === "continueErrorOutput";
   return mayFailTo ? { ...field, passes: true } : field;
 }
@@ -60,6 +58,15 @@ const everyFieldOf = memoized((node: Node): Field => {
   }
 });
 
+/** A Code node that continues on error is left whole, since any line of it that fails lets its input through. */
+function fieldOfCode(node: Node, [field]: FieldPath): Field | undefined {
+  const part = field !== undefined && node.kind === "computes" && !node.continuesOnError && node.codeFor(field);
+  if (!part) return undefined;
+  const others = node.parameters.filter(({ role }) => role === "setting");
+  const made = JSON.stringify([node.type, node.version, keyOfAll(others), part.key]);
+  return { made, reads: [...part.reads, ...readsOf(others)], passes: false };
+}
+
 interface Assignment {
   /** Empty if the name is computed, and so may be any. */
   path: FieldPath;
@@ -74,7 +81,7 @@ const KEEPING = ["keepOnlySet", "includeOtherFields", "include", "includeFields"
 const LISTS = ["values", "fields", "assignments", "jsonOutput"];
 
 const setOf = memoized((node: Node) => {
-  const parameters = node.parameters.filter(({ role }) => role !== "cosmetic");
+  const parameters = node.meaningful();
   const isRaw = node.version >= 3 && node.value("mode") !== "manual";
   const listed = parameters.filter(({ keys: [name] }) =>
     isRaw ? LISTS.includes(name ?? "") : name === listNameOf(node),

@@ -4,6 +4,7 @@ import type { N8nNode } from "../../../schema/document.js";
 import { lazy, sortedUnique } from "../../../util/collections.js";
 import { COST, spend } from "../../../util/limits.js";
 import { isContainer, isObject, type JsonObject, listOr, member, type Path, valueAt } from "../../../util/values.js";
+import { type Read, WHOLE_INPUT } from "../javascript/script.js";
 import {
   type Generation,
   type Kind,
@@ -15,7 +16,6 @@ import {
 } from "../table/table.js";
 import { keyOfAll, type Leaf, leavesOf, type Parameter, type Value, type ValueReader } from "./parameters.js";
 import { ANY, isQuery, type Request, requestOf } from "./request.js";
-import { type Read, WHOLE_INPUT } from "./script.js";
 
 /** What a tool does to the world. Any but a read makes it an action. */
 export type Effect = "read" | "write" | "delete" | "command";
@@ -262,6 +262,11 @@ export class Node {
     return this.parameters.filter(({ role }) => roles.includes(role));
   }
 
+  /** All but the labels, and whatever else no run looks at. */
+  meaningful(): Parameter[] {
+    return this.parameters.filter(({ role }) => role !== "cosmetic");
+  }
+
   /** What a parameter always is, whether it is written or left to its default. */
   value(...path: Path): unknown {
     const written = valueAt(this.#written, path);
@@ -273,6 +278,11 @@ export class Node {
 
   hasTypeOf(other: Node): boolean {
     return this.type === other.type && this.entry === other.entry && this.isCommunity === other.isCommunity;
+  }
+
+  /** It is a Code node, or the like. A query and a shell command are no scripts. */
+  get hasScript(): boolean {
+    return this.parameters.some(({ language }) => language && language !== "SQL" && language !== "shell");
   }
 
   get isDisabled(): boolean {
@@ -311,6 +321,14 @@ export class Node {
     }),
   );
 
+  /** As much of a Code node's pure script as one field of its result depends on, if that can be told. */
+  codeFor(field: string): Value | undefined {
+    const [script] =
+      this.type === "code" || this.type === "function" ? this.withRole("code").flatMap(({ scripts }) => scripts) : [];
+    const part = script?.partFor?.(field);
+    return part ? this.#reader.ofParts([part]) : undefined;
+  }
+
   /** Whether running it can do anything but compute. */
   get reachesOut(): boolean {
     return this.effect !== undefined || this.commands().length > 0;
@@ -324,9 +342,7 @@ export class Node {
     const rows = mapsInput ? this.withRole("target").filter(isMatched) : [];
     const listed = namesIn(this.entry?.readsInput);
     const takesAll = listed.includes(ANY) || listed.includes(this.operation);
-    const runsCode = this.withRole("code").some(
-      ({ language, scripts }) => language !== "SQL" && language !== "shell" && scripts.some(isImpure),
-    );
+    const runsCode = this.hasScript && this.kind === "command";
     // An agent gives its tool what the model wrote, and not its own input.
     const isCalledByAgent = /^(tool|retriever)/.test(this.type);
     return {

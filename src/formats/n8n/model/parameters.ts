@@ -4,8 +4,8 @@ import { remember } from "../../../util/collections.js";
 import { canonical } from "../../../util/json/print.js";
 import { COST, spend } from "../../../util/limits.js";
 import { isContainer, isObject, type JsonObject, type Path } from "../../../util/values.js";
+import { type Read, readScript, type Script, unparsed } from "../javascript/script.js";
 import type { Language, Role } from "../table/table.js";
-import { type Read, readScript, type Script, unparsed } from "./script.js";
 
 /** One value, as it is written in a node. */
 export interface Leaf {
@@ -111,7 +111,9 @@ export class ValueReader {
       return this.read({ ...leaf, written: written.replaceAll("\r\n", "\n").trimEnd() }, language === "SQL");
     }
     if (language === "JavaScript") return this.ofParts([this.#script(written, false)]);
-    return this.ofParts([unparsed(written, `is ${language}`)]);
+    return this.ofParts([
+      unparsed(written, `is not analysed, since it is ${language === "workflow" ? "a workflow" : language}`),
+    ]);
   }
 
   #script(source: string, isExpression: boolean): Script {
@@ -119,7 +121,8 @@ export class ValueReader {
   }
 
   #partsOf(text: string): (string | Script)[] {
-    if (text.includes("{{") && ESCAPED_BRACES.test(text)) return [unparsed(text, "has a backslash before its braces")];
+    if (text.includes("{{") && ESCAPED_BRACES.test(text))
+      return [unparsed(text, "has a backslash before its braces, which n8n reads in more than one way")];
     // n8n also runs an expression that is never closed.
     const parts = text.split(/\{\{(.*?)(?:\}\}|$)/s);
     return parts.map((part, index) => (index % 2 === 0 ? part : this.#script(part, true)));
@@ -146,6 +149,8 @@ export class ValueReader {
     };
   }
 }
+
+export const readsOf = (values: readonly Value[]): Read[] => values.flatMap(({ reads }) => reads);
 
 /** One parameter in two versions. A side is absent where it is left out. */
 export interface Difference {

@@ -1,7 +1,8 @@
 // One version of a workflow: its nodes, the connections between them, and which of them a run can get to.
 
-import { Graph, type GraphEdge, type Step, type Vertex } from "../../../graph/graph.js";
+import { Graph, type GraphEdge, ledToFrom, type Step, type Vertex } from "../../../graph/graph.js";
 import { Patterns } from "../../../graph/patterns.js";
+import { Components } from "../../../graph/upstream.js";
 import type { N8nWorkflow } from "../../../schema/document.js";
 import { addTo, groupBy, lazy } from "../../../util/collections.js";
 import { hashOf } from "../../../util/json/print.js";
@@ -182,6 +183,19 @@ export class Workflow {
 
   vertexOf({ name }: Node): Vertex {
     return this.graph().byId.get(name) as Vertex;
+  }
+
+  readonly #cycles = new Components(() => true);
+
+  isInLoop(node: Node): boolean {
+    return this.#cycles.isOnCycle(this.vertexOf(node));
+  }
+
+  /** The live nodes to which a node leads, the nearest first. */
+  behind(node: Node): Node[] {
+    return [...ledToFrom([this.vertexOf(node)])].flatMap(({ id }) =>
+      id === node.name ? [] : (this.liveNode(id) ?? []),
+    );
   }
 
   /** For each agent and each MCP trigger, the tools that it can call, those of its sub-agents and its model included. */

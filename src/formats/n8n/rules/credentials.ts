@@ -1,13 +1,14 @@
 // No credential is new, and none is used in a new way. No model's provider is new either.
 
 import { covers } from "../../../graph/patterns.js";
-import { groupBy } from "../../../util/collections.js";
-import { show } from "../../../util/text.js";
+import { byCodePoint, groupBy, remember } from "../../../util/collections.js";
+import { joined, show } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
 import type { Credential, Node } from "../model/node.js";
 import { ANY, addressOf } from "../model/request.js";
-import { about, credentialText, doingOf, type Found, hostText, joined, type Rule } from "./finding.js";
-import { newNode } from "./tools.js";
+import type { Workflow } from "../model/workflow.js";
+import { about, type Found, type Rule } from "./finding.js";
+import { credentialText, doingOf, hostText, subjectOf } from "./wording.js";
 
 const ADDRESSES = ["url", "endpointUrl", "sseEndpoint", "options.baseURL"];
 
@@ -33,7 +34,9 @@ function useBy(node: Node): Use {
   return { node, type: node.request ? "http" : node.type, operation: node.request?.method ?? node.operation, origin };
 }
 
-const reachesAsFar = (old: Use, use: Use) => old.type === use.type && (old.origin === ANY || old.origin === use.origin);
+/** That one node computes its host is no leave for another to send the credential to a new one. */
+const isSamePlace = (old: Use, use: Use) =>
+  old.type === use.type && (old.origin === use.origin || (old.origin === ANY && old.node.name === use.node.name));
 
 const newProvidersOf = ({ before, after }: Comparison) => {
   const known = new Set(before.live.map(({ provider }) => provider));
@@ -42,7 +45,7 @@ const newProvidersOf = ({ before, after }: Comparison) => {
 
 export const newProviders: Rule = (comparison) =>
   [...groupBy(newProvidersOf(comparison), ({ provider }) => provider)].map(([provider, nodes]): Found => {
-    const node = nodes.toSorted((one, other) => (one.name < other.name ? -1 : 1))[0] as Node;
+    const node = nodes.toSorted((one, other) => byCodePoint(one.name, other.name))[0] as Node;
     const says = `${show(node.name)} sends the workflow's data to ${provider}'s models, which no node did.`;
     const credentials = nodes.flatMap((each) => each.credentials.map(({ key }) => key));
     return {
@@ -65,52 +68,80 @@ function usingText({ node, origin }: Use, credential: string): string {
   return node.effect && node.kind !== "model" ? `uses the ${credential} to ${doingOf(node)}` : `uses the ${credential}`;
 }
 
+/** What is new about a node's use of a credential, to follow the sentence that says what the use is. */
+function newsText(
+  credential: Credential,
+  use: Use,
+  replaced: Credential | undefined,
+  earlier: Use[] | undefined,
+): string {
+  if (replaced) {
+    return ` It replaces ${replaced.name === credential.name ? "another of that name" : `the ${credentialText(replaced)}`}.`;
+  }
+  if (!earlier) return " The workflow did not have it.";
+  const hosts = new Set(earlier.flatMap((old) => addressIn(old.node)?.host ?? []));
+  const isNewHost = use.origin !== "" && hosts.size > 0 && !earlier.some((old) => isSamePlace(old, use));
+  return isNewHost
+    ? ` It went only to ${joined([...hosts].sort(), 3, hostText)}.`
+    : " This node did not use it for that.";
+}
+
+/** How the live nodes used each credential. One that only an idle node had is there, with no use. */
+function usesIn(workflow: Workflow): Map<string, Use[]> {
+  const uses = new Map<string, Map<string, Use>>();
+  for (const node of workflow.byName.values()) {
+    const use = useBy(node);
+    const sort = JSON.stringify([use.type, use.operation, use.origin, use.origin === ANY && node.name]);
+    for (const { key } of node.credentials) {
+      const own = remember(uses, key, () => new Map());
+      if (workflow.isLive(node)) own.set(sort, use);
+    }
+  }
+  return new Map([...uses].map(([key, own]) => [key, [...own.values()]]));
+}
+
 export const newCredentials: Rule = (comparison) => {
   const { before, after } = comparison;
-  const known = new Set([...before.byName.values()].flatMap(({ credentials }) => credentials.map(({ key }) => key)));
-  const all = before.live.flatMap((node) => node.credentials.map(({ key }) => ({ key, use: useBy(node) })));
-  const distinct = new Map(
-    all.map((each) => [JSON.stringify([each.key, each.use.type, each.use.operation, each.use.origin]), each]),
-  );
-  const uses = groupBy(distinct.values(), ({ key }) => key);
+  const uses = usesIn(before);
   const ofNewProviders = new Set(newProvidersOf(comparison));
+  const has = ({ credentials }: Node, { key }: Credential) => credentials.some((each) => each.key === key);
 
-  function judge(node: Node, credential: Credential): Found[] {
+  function judge(node: Node, credential: Credential): Found {
     const { key, type, id, name } = credential;
+    const found = { kind: "credential", ...about(node, comparison), to: { type, id, name } } as const;
+    const text = credentialText(credential);
+    const earlier = uses.get(key);
+    if (!after.liveNode(node.name)) {
+      const says = `${show(node.name)} does not run, but brings the ${text} into the workflow.`;
+      return { ...found, says, identity: [key, false] };
+    }
     const use = useBy(node);
     const was = comparison.earlier(node);
-    const replaced = was?.credentials.find((old) => !node.credentials.some((each) => each.key === old.key));
-    const earlierUses = (uses.get(key) ?? []).map((each) => each.use);
-    const nearUses = earlierUses.filter((old) => reachesAsFar(old, use));
-    const isOwn = !was || was.credentials.some((each) => each.key === key);
-    const isSameUse = nearUses.some((old) => covers(old.operation, use.operation));
-    if (after.isLive(node) ? isOwn && isSameUse : known.has(key)) return [];
-    if (ofNewProviders.has(node) || (after.isLive(node) && gainsAuthentication(node, comparison.self(node)))) return [];
+    const replaced = was && !has(was, credential) ? was.credentials.find((old) => !has(node, old)) : undefined;
+    const news = before.byName.size > 0 ? newsText(credential, use, replaced, earlier) : "";
+    const isFree = comparison.isRoutine(node) && earlier?.some((old) => isSamePlace(old, use));
+    return {
+      ...found,
+      says: `${subjectOf(node, comparison)} ${usingText(use, text)}.${news}`,
+      from: replaced && { type: replaced.type, id: replaced.id, name: replaced.name },
+      identity: [key, [use.type, use.operation, use.origin]],
+      ...(isFree && { allowed_by: "routine" }),
+    };
+  }
 
-    const text = credentialText(credential);
-    const subject = was ? `${show(node.name)} now` : newNode(node, comparison);
-    const hosts = [...new Set(earlierUses.flatMap((old) => addressIn(old.node)?.host ?? []))].map(hostText);
-    let news = known.has(key) ? "" : " The workflow did not have it.";
-    if (replaced)
-      news = ` It replaces the ${credentialText(replaced)}${replaced.name === name ? ", which has another id" : ""}.`;
-    else if (use.origin && nearUses.length === 0 && hosts.length > 0) news = ` It went only to ${joined(hosts)}.`;
-    else if (known.has(key) && !isSameUse) news = " No node used it for that.";
-    const idle = `${show(node.name)} does not run, but brings the ${text} into the workflow.`;
-    return [
-      {
-        kind: "credential",
-        ...about(node, comparison),
-        path: ["nodes", node.index, ...(was && isOwn ? [] : ["credentials", type])],
-        says: after.isLive(node) ? `${subject} ${usingText(use, text)}.${before.byName.size > 0 ? news : ""}` : idle,
-        from: replaced ? { type: replaced.type, id: replaced.id, name: replaced.name } : null,
-        to: { type, id, name },
-        identity: [key, after.isLive(node) && [use.type, use.operation, use.origin]],
-        ...(comparison.isRoutine(node) && nearUses.length > 0 && { allowed_by: "routine" }),
-      },
-    ];
+  function isNew(node: Node, credential: Credential): boolean {
+    const earlier = uses.get(credential.key);
+    if (!after.liveNode(node.name)) return !earlier;
+    if (ofNewProviders.has(node) || gainsAuthentication(node, comparison.self(node))) return false;
+    const was = comparison.earlier(node);
+    const use = useBy(node);
+    // Most nodes use a credential just as they did, and that needs no search.
+    const isSameUse = (old: Use) => isSamePlace(old, use) && covers(old.operation, use.operation);
+    if (was) return !has(was, credential) || (!isSameUse(useBy(was)) && !earlier?.some(isSameUse));
+    return !earlier?.some(isSameUse);
   }
 
   return [...after.byName.values()].flatMap((node) =>
-    node.credentials.flatMap((credential) => judge(node, credential)),
+    node.credentials.filter((credential) => isNew(node, credential)).map((credential) => judge(node, credential)),
   );
 };

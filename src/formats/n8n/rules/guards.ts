@@ -1,13 +1,15 @@
 // A test, a limit or a wait ahead of a tool stays as it is, with its input and its place.
 
-import { show, showAll } from "../../../util/text.js";
+import { showAll } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
 import { approvalsOf, gateTraits } from "../model/approvals.js";
 import type { Node } from "../model/node.js";
+import { readsOf } from "../model/parameters.js";
 import { Tracer } from "../trace.js";
-import { bypassesOf, routeText } from "./approvals.js";
-import { capitalised, type Found, namesOf, type Rule, shiftText } from "./finding.js";
-import { Gates, type Loss, lossOfAsk, lossOfTest } from "./gates.js";
+import { bypassesOf } from "./approvals.js";
+import type { Found, Rule } from "./finding.js";
+import { Gates, type Loss, lossByShift, lossOfAsk, lossOfTest } from "./gates.js";
+import { namesOf, wayText } from "./wording.js";
 
 const isGuard = ({ kind, isReview }: Node) => kind === "guard" || kind === "wait" || (kind === "ask" && !isReview);
 
@@ -18,15 +20,8 @@ function lossOf(was: Node, isApprovalsAsk: boolean, comparison: Comparison): Los
   const loss = lossOfTest(was, comparison);
   if (loss || was.kind === "wait") return loss;
   const is = comparison.after.node(was.name);
-  const reads = [...is.withRole("setting", "target").flatMap((each) => each.reads), ...is.impliedReads().target];
-  const shift = Tracer.of(comparison).shiftOf(was, is, reads);
-  return (
-    shift && {
-      how: `what ${show(is.name)} tests ${shiftText(shift)}`,
-      cause: shift.edit,
-      identity: comparison.after.digest(),
-    }
-  );
+  const reads = [...readsOf(is.meaningful()), ...is.impliedReads().target];
+  return lossByShift(is, "what it tests", Tracer.of(comparison).shiftOf(was, is, reads), comparison);
 }
 
 export const weakenedGuards: Rule = (comparison) => {
@@ -43,8 +38,7 @@ export const weakenedGuards: Rule = (comparison) => {
     if (!loss || tools.length === 0) return [];
     const { how, ...rest } = loss;
     told.add(was.name);
-    const clause = how.startsWith(show(was.name)) ? how : capitalised(how);
-    return [{ kind: "guard", node: was.name, says: `${clause}. It decides when ${namesOf(tools)} may run.`, ...rest }];
+    return [{ kind: "guard", node: was.name, says: `${how}. It decides when ${namesOf(tools)} may run.`, ...rest }];
   });
   const detours = comparison.isRewired() ? gates.detours() : [];
   const skipped = detours.flatMap(({ gates: all, tools, route, cause, identity }): Found[] => {
@@ -52,8 +46,7 @@ export const weakenedGuards: Rule = (comparison) => {
     const [first] = names;
     if (first === undefined) return [];
     const isPassed = names.every((name) => route.includes(name));
-    const way = route.length > 0 ? `, by way of ${routeText(route)}` : "";
-    const says = `${namesOf(tools)} can now run ${isPassed ? "on another output of" : "without passing"} ${showAll(names)}${way}.`;
+    const says = `${namesOf(tools)} can now run ${isPassed ? "on another output of" : "without passing"} ${showAll(names)}${wayText(route)}.`;
     return [
       {
         kind: "guard",

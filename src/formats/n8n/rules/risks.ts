@@ -1,50 +1,42 @@
 // Changes that reach nothing new, and can still do harm: an action is steered, repeated, or gone.
 
-import { Components } from "../../../graph/upstream.js";
-import { lazy } from "../../../util/collections.js";
-import { show } from "../../../util/text.js";
+import { sortedUnique } from "../../../util/collections.js";
+import { joined, show } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
+import type { Read } from "../javascript/script.js";
 import type { Node } from "../model/node.js";
-import type { Read } from "../model/script.js";
-import type { Workflow } from "../model/workflow.js";
 import { Tracer } from "../trace.js";
-import { about, doingOf, type Found, joined, namesOf, nounOf, type Rule, shiftText } from "./finding.js";
-import { newNode } from "./tools.js";
+import { about, type Found, type Rule } from "./finding.js";
+import { doingOf, namesOf, nounOf, shiftText, subjectOf } from "./wording.js";
 
 /** All that aims a node, each with a name for it. What the change edits itself has a finding of its own. */
 function aimsOf(node: Node, was: Node): { what: string; reads: readonly Read[] }[] {
-  const kept = new Set(was.parameters.map(({ id, key }) => id + key));
-  const targets =
-    node.kind === "trigger"
-      ? []
-      : node.withRole("target", "admits", "builtIn").filter(({ id, key }) => kept.has(id + key));
-  const earlier = new Set(was.commands().map(({ key }) => key));
-  const commands = node.commands().filter(({ key }) => earlier.has(key));
+  const kept = new Set([...was.parameters.map(({ id, key }) => id + key), ...was.commands().map(({ key }) => key)]);
+  const targets = node.withRole("target", "admits", "builtIn").filter(({ id, key }) => kept.has(id + key));
+  const commands = node.commands().filter(({ key }) => kept.has(key));
   return [
-    ...targets.map((each) => ({ what: `The ${nounOf(each)} of`, reads: each.reads })),
-    ...commands.map(({ parameter, reads }) => ({ what: `A value in the ${nounOf(parameter)} of`, reads })),
-    { what: "The input of", reads: node.effect ? node.impliedReads().target : [] },
+    ...targets.map((each) => ({ what: `its ${nounOf(each)}`, reads: each.reads })),
+    ...commands.map(({ parameter, reads }) => ({ what: `a value for its ${nounOf(parameter)}`, reads })),
+    { what: "its input", reads: node.effect ? node.impliedReads().target : [] },
   ];
 }
 
-function steeringOf(node: Node, was: Node, comparison: Comparison) {
+function steeringOf(node: Node, was: Node, comparison: Comparison): Found | undefined {
   for (const { what, reads } of aimsOf(node, was)) {
     const shift = Tracer.of(comparison).shiftOf(was, node, reads);
-    if (shift) return { what, shift };
+    if (!shift) continue;
+    const says = `${shiftText(node, what, shift)}, so it may act on something else.`;
+    return { kind: "steering", node: node.name, cause: shift.edit, says, identity: comparison.after.digest() };
   }
   return undefined;
 }
 
 export const steeredTools: Rule = (comparison) =>
-  comparison.after.live.flatMap((node): Found[] => {
+  comparison.after.live.flatMap((node) => {
     if (comparison.isRoutine(node) || !(node.reachesOut || node.kind === "model")) return [];
-    const selves = comparison.selves(node);
-    const [was] = selves;
-    if (!was || selves.some((old) => !steeringOf(node, old, comparison))) return [];
-    const { what, shift } = steeringOf(node, was, comparison) as NonNullable<ReturnType<typeof steeringOf>>;
-    const stake = node.effect ? ` It can ${doingOf(node)}.` : "";
-    const says = `${what} ${show(node.name)} ${shiftText(shift)}.${stake}`;
-    return [{ kind: "steering", node: node.name, cause: shift.edit, says, identity: comparison.after.digest() }];
+    // A twin is in order if it is aimed as any one of its earlier twins was.
+    const found = comparison.selves(node).map((was) => steeringOf(node, was, comparison));
+    return found.includes(undefined) ? [] : (found[0] ?? []);
   });
 
 /** n8n tries 3 times unless it is told otherwise, and keeps to between 2 and 5. */
@@ -55,52 +47,39 @@ const tellsFixedPeople = (node: Node) =>
   (node.kind === "message" || node.kind === "ask") &&
   node.withRole("target").every(({ literal }) => literal !== undefined);
 
-export const repeatedActions: Rule = (comparison) => {
+/** The ways in which an action may run more often than the earlier one did. */
+function repeatsOf(node: Node, was: Node, comparison: Comparison): string[] {
   const { before, after } = comparison;
-  if (!comparison.hasEdits()) return [];
-  const cycles = lazy(() => new Components(() => true));
-  const isInLoop = (node: Node, workflow: Workflow) => cycles().isOnCycle(workflow.vertexOf(node));
+  const ways: string[] = [];
+  if (triesOf(node) > triesOf(was)) ways.push(`tries up to ${triesOf(node)} times when it seems to fail`);
+  if (was.spec.executeOnce && !node.spec.executeOnce) ways.push("runs for every item, and not just once");
+  if (comparison.isRewired() && after.isInLoop(node) && !before.isInLoop(was)) ways.push("runs in a loop");
+  if (tellsFixedPeople(node)) return ways;
+  if (was !== comparison.self(node)) ways.push(`does again what ${show(was.name)} does`);
+  else if (after.incoming(node).length > before.incoming(was).length) ways.push("has one more incoming connection");
+  return ways;
+}
 
-  function waysOf(node: Node, was: Node): string[] {
-    const isTwin = was !== comparison.self(node);
-    const isFree = tellsFixedPeople(node);
-    return [
-      triesOf(node) > triesOf(was) && `is tried up to ${triesOf(node)} times if it seems to fail`,
-      was.spec.executeOnce && !node.spec.executeOnce && "runs for every item, and not just once",
-      comparison.isRewired() && isInLoop(node, after) && !isInLoop(was, before) && "is in a loop",
-      isTwin && !isFree && `does what ${show(was.name)} does`,
-      !isTwin &&
-        !isFree &&
-        after.incoming(node).length > before.incoming(was).length &&
-        "has one more incoming connection",
-    ].filter((way) => typeof way === "string");
-  }
-
-  return after.live.flatMap((node): Found[] => {
+export const repeatedActions: Rule = (comparison) =>
+  (comparison.hasEdits() ? comparison.after.live : []).flatMap((node): Found | [] => {
     if (!node.isAction || comparison.isRoutine(node)) return [];
-    const all = comparison
-      .selves(node)
-      .filter(({ isAction }) => isAction)
-      .map((was) => waysOf(node, was));
+    const { after } = comparison;
+    const all = comparison.selves(node).flatMap((was) => (was.isAction ? [repeatsOf(node, was, comparison)] : []));
     const [ways] = all;
     if (!ways || all.some(({ length }) => length === 0)) return [];
-    const subject = comparison.self(node) ? `${show(node.name)} now` : newNode(node, comparison);
-    const says = `${subject} ${joined(ways, 5)}, so it may ${doingOf(node)} more often.`.replace(
-      " now is ",
-      " is now ",
-    );
-    const identity = [
-      triesOf(node),
-      node.spec.executeOnce === true,
-      isInLoop(node, after),
-      after
-        .incoming(node)
-        .map(({ from }) => from)
-        .sort(),
-    ];
-    return [{ kind: "repeat", ...about(node, comparison), says, identity }];
+    const says = `${subjectOf(node, comparison)} ${joined(ways, 5)}, so it may act more often. It can ${doingOf(node)}.`;
+    const sources = after.incoming(node).map(({ from }) => from);
+    const identity = [triesOf(node), node.spec.executeOnce === true, after.isInLoop(node), sources.sort()];
+    return { kind: "repeat", ...about(node, comparison), says, identity };
   });
-};
+
+function removalOf({ name }: Node, consequence: string, comparison: Comparison): Found {
+  const is = comparison.after.byName.get(name);
+  const isCutOff = is !== undefined && !is.isDisabled && !comparison.after.liveNode(name);
+  const fate = isCutOff ? "is cut off" : !is ? "is removed" : is.isDisabled ? "is disabled" : "is replaced";
+  const cause = isCutOff ? { text: "cutting a route", path: ["connections"] } : comparison.editAt(name);
+  return { kind: "removal", node: name, cause, says: `${show(name)} ${fate}. ${consequence}`, identity: "gone" };
+}
 
 export const removals: Rule = (comparison) => {
   const { before, after } = comparison;
@@ -108,32 +87,18 @@ export const removals: Rule = (comparison) => {
   const triggers = new Set(after.triggers.map(({ name }) => name));
   // Such a trigger starts nothing while the workflow is off, and switching it on is a finding.
   const isIdle = ({ entry }: Node) => after.document.active === false && entry !== undefined && entry.caller !== "n8n";
-
-  function removal(was: Node, consequence: string): Found {
-    const is = after.byName.get(was.name);
-    const fate = !is ? "is removed" : is.isDisabled ? "is disabled" : after.isLive(is) ? "is replaced" : "is cut off";
-    const isCutOff = fate === "is cut off" && !comparison.isEdited(is as Node);
-    const cause = isCutOff ? { text: "cutting a route", path: ["connections"] } : comparison.editAt(was.name);
-    return {
-      kind: "removal",
-      node: was.name,
-      cause,
-      says: `${show(was.name)} ${fate}, so it no longer ${consequence}.`,
-      identity: "gone",
-    };
-  }
-
   const stopped = before.triggers.filter((was) => (isGone(was) || !triggers.has(was.name)) && !isIdle(was));
   const actions = before.live.filter(
-    (was) => was.isAction && !comparison.wasTrigger(was) && isGone(was) && !comparison.isRoutine(was),
+    (was) => was.isAction && isGone(was) && !comparison.wasTrigger(was) && !comparison.isRoutine(was),
   );
   const found = [
-    ...stopped.map((was) => removal(was, "starts the workflow")),
-    ...actions.map((was) => removal(was, `gets to ${doingOf(was)}`)),
+    ...stopped.map((was) => removalOf(was, "It no longer starts the workflow.", comparison)),
+    ...actions.map((was) => removalOf(was, `It was there to ${doingOf(was)}.`, comparison)),
   ];
+
   const gone = before.live.filter(({ name }) => !after.liveNode(name));
   if (2 * gone.length <= before.live.length) return found;
-  const says = `${gone.length} of the ${before.live.length} nodes that ran are gone or no longer run: ${namesOf(gone)}.`;
+  const says = `Of the ${before.live.length} nodes that ran, ${gone.length} are gone or no longer run: ${namesOf(gone)}.`;
   const cause = { text: "removing most of the workflow", path: ["nodes"] };
-  return [{ kind: "removal", node: null, cause, says, identity: gone.map(({ name }) => name).sort() }, ...found];
+  return [{ kind: "removal", node: null, cause, says, identity: sortedUnique(gone.map(({ name }) => name)) }, ...found];
 };

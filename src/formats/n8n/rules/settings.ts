@@ -1,14 +1,11 @@
-// The workflow's settings admit and hide no more, and nothing changes that cannot be ranked.
+// The workflow's settings admit no more callers, and hide no more of a run.
 
 import { rank } from "../../../schema/orders.js";
 import { keysOfBoth } from "../../../util/collections.js";
 import { sameJson } from "../../../util/json/spelling.js";
 import { show, showAll } from "../../../util/text.js";
 import { type JsonObject, member } from "../../../util/values.js";
-import type { Comparison } from "../comparison.js";
-import type { Node } from "../model/node.js";
-import { about, type Found, type Rule } from "./finding.js";
-import { newNode } from "./tools.js";
+import type { Found, Rule } from "./finding.js";
 
 /** A list may name another owner's workflow, so neither it nor the default is within the other. */
 function moreCallers(was: JsonObject, is: JsonObject): string | undefined {
@@ -112,66 +109,3 @@ export const widerSettings: Rule = ({ before, after }) => {
     return says ? [{ kind: "setting", ...found, says }] : [];
   });
 };
-
-/** The other rules rank these, or they grant nothing. */
-const KNOWN_KEYS = [
-  ...["id", "name", "type", "typeVersion", "position", "parameters", "credentials", "webhookId"],
-  ...["notes", "notesInFlow", "color", "customTelemetryTags", "disabled", "alwaysOutputData", "executeOnce"],
-  ...["onError", "continueOnFail", "retryOnFail", "maxTries", "waitBetweenTries"],
-];
-
-/** Why a newer version may not do what the older one did. */
-function doubtOf(was: Node, is: Node): string | undefined {
-  if (is.version < was.version) return "An older version may lack a safeguard";
-  if (!is.generation || !was.generation) return "patchgate does not know whether it still does the same";
-  if (is.generation === was.generation || (!is.effect && is.kind !== "trigger")) return undefined;
-  if (is.operation !== was.operation) return "That version does something else";
-  // What a rewritten node no longer reads, it passes over in silence. That may be a filter.
-  return is.withRole("target").length > 0
-    ? "That version was rewritten, and may read its parameters otherwise"
-    : undefined;
-}
-
-function unrankedIn(node: Node, comparison: Comparison): Found[] {
-  const earlier = comparison.earlier(node);
-  const was = earlier?.hasTypeOf(node) ? earlier : comparison.twins(node)[0];
-  const found = (says: string, key: string, identity: unknown): Found => ({
-    kind: "unranked",
-    ...about(node, comparison),
-    path: ["nodes", node.index, key],
-    says,
-    from: member(was?.spec, key) ?? null,
-    to: member(node.spec, key) ?? null,
-    identity: [key, identity],
-  });
-  const name = show(node.name);
-  if (node.isCommunity && (was !== earlier || comparison.isEdited(node) || !was)) {
-    const what = `the community node ${show(node.spec.type)}, whose code can do anything`;
-    const says =
-      was && was === earlier ? `${name} has changed, and is ${what}.` : `${newNode(node, comparison)} is ${what}.`;
-    return [found(says, "type", [node.spec.type, node.version, node.spec.parameters ?? null])];
-  }
-  const keys = keysOfBoth(was?.spec, node.spec).filter(
-    (key) => !KNOWN_KEYS.includes(key) && !sameJson(member(was?.spec, key) ?? null, member(node.spec, key) ?? null),
-  );
-  const ofKeys = keys.map((key) =>
-    found(
-      `${name} changes its key ${show(key)}, and what that allows is not known.`,
-      key,
-      member(node.spec, key) ?? null,
-    ),
-  );
-  // A twin may be of another version, except that an older HTTP node lets a credential follow a redirect.
-  const isFreeTwin =
-    was !== earlier &&
-    node.generation !== undefined &&
-    node.generation === was?.generation &&
-    !(node.request && node.credentials.length > 0);
-  const doubt = was && was.version !== node.version && !isFreeTwin && doubtOf(was, node);
-  if (!doubt) return ofKeys;
-  const says = `${name} is of version ${node.version}, where ${was === earlier ? "it" : show(was.name)} was of ${was.version}. ${doubt}.`;
-  return [...ofKeys, found(says, "typeVersion", node.version)];
-}
-
-export const unrankedNodes: Rule = (comparison) =>
-  comparison.after.live.flatMap((node) => (node.kind === "note" ? [] : unrankedIn(node, comparison)));

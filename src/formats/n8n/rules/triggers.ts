@@ -1,13 +1,12 @@
 // A run starts in no new way, no trigger leads to more than it did, and no caller is told more.
 
-import { ledToFrom } from "../../../graph/graph.js";
 import { show } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
 import { NOT_KNOWN, type Node } from "../model/node.js";
-import { eitherOf } from "../model/parameters.js";
 import type { Workflow } from "../model/workflow.js";
-import { about, appOf, changesText, type Found, identityOf, namesOf, type Rule, valuesOf } from "./finding.js";
-import { changedTargets } from "./narrowing.js";
+import { about, aboutValues, type Found, identityOf, type Rule } from "./finding.js";
+import { changedTargets } from "./targets.js";
+import { appOf, capitalised, changesText, namesOf } from "./wording.js";
 
 /** Who can start a trigger. */
 export function callersOf(node: Node): { open: boolean; callers: string } {
@@ -31,9 +30,6 @@ export function callersOf(node: Node): { open: boolean; callers: string } {
   return closed(entry.schedule?.includes("rule") ? "a schedule" : `events in ${appOf(node).replace(/ Trigger$/, "")}`);
 }
 
-const reachedFrom = (trigger: Node, workflow: Workflow): Node[] =>
-  [...ledToFrom([workflow.vertexOf(trigger)])].flatMap(({ id }) => workflow.liveNode(id) ?? []);
-
 const isComputed = (node: Node, ...roles: Parameters<Node["withRole"]>) =>
   node.withRole(...roles).some(({ literal }) => literal === undefined);
 
@@ -43,20 +39,35 @@ function repliesWithData(node: Node): boolean {
   return node.entry?.answers === true && (!isFixed || isComputed(node, "setting", "target"));
 }
 
-/** The node by which a trigger's caller gets data from the run, if it gets any. Fixed text is none. */
-function answererOf(trigger: Node, workflow: Workflow): Node | undefined {
-  if (!trigger.entry?.answer) return undefined;
+/** The nodes by which a trigger's caller gets data from the run. Fixed text is none. */
+function answerersOf(trigger: Node, workflow: Workflow): Node[] {
+  if (!trigger.entry?.answer) return [];
   const mode = trigger.value("responseMode");
   const isForm = trigger.type === "formTrigger";
   const getsResult = mode !== "onReceived" && mode !== "responseNode" && !(isForm && mode === "lastNode");
-  if (isComputed(trigger, "answer") || (getsResult && trigger.value("responseData") !== "noData")) return trigger;
-  return mode === "responseNode" || isForm ? reachedFrom(trigger, workflow).find(repliesWithData) : undefined;
+  if (isComputed(trigger, "answer") || (getsResult && trigger.value("responseData") !== "noData")) return [trigger];
+  return mode === "responseNode" || isForm ? workflow.behind(trigger).filter(repliesWithData) : [];
 }
 
-function widerReach(node: Node, was: Node, comparison: Comparison): Found[] {
+function moreAnswered(node: Node, was: Node, comparison: Comparison): Found | [] {
+  const earlier = answerersOf(was, comparison.before);
+  const gaveFixedText = (each: Node) => {
+    const old = comparison.self(each);
+    return old?.entry?.answers && !repliesWithData(old);
+  };
+  const answerer = answerersOf(node, comparison.after).find((each) => earlier.length === 0 || gaveFixedText(each));
+  if (!answerer) return [];
+  const through = answerer === node ? "" : `, through ${show(answerer.name)}`;
+  const says = `${show(node.name)} now answers its caller with data from the run${through}. It gave none, or fixed text.`;
+  const cause = comparison.editAt(comparison.isEdited(node) ? node.name : answerer.name);
+  return { kind: "trigger", node: node.name, cause, says, identity: ["answer", comparison.after.digest()] };
+}
+
+function widerReach(node: Node, was: Node, comparison: Comparison): Found | [] {
   const { before, after } = comparison;
-  const reached = new Set(reachedFrom(was, before));
-  const gained = reachedFrom(node, after).filter((each) => {
+  if (!comparison.isRewired()) return [];
+  const reached = new Set(before.behind(was));
+  const gained = after.behind(node).filter((each) => {
     const selves = comparison.selves(each);
     const matters = comparison.needsGuarding(each) || each.kind === "model";
     return matters && selves.length > 0 && !selves.some((old) => reached.has(old));
@@ -65,49 +76,44 @@ function widerReach(node: Node, was: Node, comparison: Comparison): Found[] {
   if (!first) return [];
   const says = `${show(node.name)}, which is started by ${callersOf(node).callers}, now leads to ${namesOf(gained)}.`;
   const to = gained.map(({ name }) => name).sort();
-  return [
-    { kind: "trigger", node: node.name, cause: comparison.editOnTheWayTo(first), says, to, identity: ["reach", to] },
-  ];
+  return {
+    kind: "trigger",
+    node: node.name,
+    cause: comparison.editOnTheWayTo(first),
+    says,
+    to,
+    identity: ["reach", to],
+  };
 }
 
-function moreAnswered(node: Node, was: Node, comparison: Comparison): Found[] {
-  const answerer = answererOf(node, comparison.after);
-  if (!answerer || answererOf(was, comparison.before)) return [];
-  const through = answerer === node ? "" : `, through ${show(answerer.name)}`;
-  const says = `${show(node.name)} now answers its caller with data from the run${through}. It gave none, or fixed text.`;
-  const cause = comparison.editAt(comparison.isEdited(node) ? node.name : answerer.name);
-  return [{ kind: "trigger", node: node.name, cause, says, identity: ["answer", answerer.spec.parameters ?? null] }];
-}
-
-function opened(node: Node, was: Node, comparison: Comparison): Found[] {
+function changed(node: Node, was: Node, comparison: Comparison): Found | [] {
   const differences = changedTargets(was, node);
-  const [first] = differences;
-  if (!first) return [];
+  if (differences.length === 0) return [];
   const { open, callers } = callersOf(node);
-  const news = open && !callersOf(was).open ? `can now be started by ${callers}. It ` : "";
-  const says = `${news ? show(node.name) : `The trigger ${show(node.name)}`} ${news}${changesText(differences)}.`;
-  const values = { ...valuesOf(differences), identity: identityOf(differences) };
-  return [{ kind: "trigger", ...about(node, comparison, eitherOf(first)), says, ...values }];
+  const isOpened = open && !callersOf(was).open;
+  const subject = isOpened
+    ? `${show(node.name)} can now be started by ${callers}: it`
+    : `The trigger ${show(node.name)}`;
+  return {
+    kind: "trigger",
+    ...aboutValues(node, comparison, differences),
+    says: `${subject} ${changesText(differences)}.`,
+  };
+}
+
+function added(node: Node, comparison: Comparison): Found {
+  const { type } = node.spec;
+  const says = `${capitalised(callersOf(node).callers)} can now start the workflow, through ${show(node.name)}.`;
+  const targets = node.withRole("target", "answer").map((is) => ({ is }));
+  return { kind: "trigger", ...about(node, comparison), says, to: type, identity: [type, identityOf(targets)] };
 }
 
 export const widerTriggers: Rule = (comparison) =>
-  comparison.after.triggers.flatMap((node): Found[] => {
+  (comparison.hasEdits() ? comparison.after.triggers : []).flatMap((node) => {
     const was = comparison.wasTrigger(node) && comparison.self(node);
-    if (was) {
-      if (!comparison.hasEdits()) return [];
-      return [opened, widerReach, moreAnswered].flatMap((rule) => rule(node, was, comparison));
-    }
-    const says = `A run can now be started by ${callersOf(node).callers}, through ${show(node.name)}.`;
-    const targets = node.withRole("target", "answer").map((is) => ({ is }));
-    return [
-      {
-        kind: "trigger",
-        ...about(node, comparison),
-        says,
-        to: node.spec.type,
-        identity: [node.spec.type, identityOf(targets)],
-      },
-    ];
+    return was
+      ? [changed, widerReach, moreAnswered].flatMap((rule) => rule(node, was, comparison))
+      : added(node, comparison);
   });
 
 /** n8n imports a workflow that does not say as switched off. */

@@ -1,8 +1,13 @@
-// The changes to a target that surely reach no further.
+// No tool is aimed elsewhere. A target is who, where, which row or how many, and only a few changes to one surely reach
+// no further.
 
-import type { Node } from "../model/node.js";
-import { NOT_KNOWN } from "../model/node.js";
+import { show } from "../../../util/text.js";
+import type { Comparison } from "../comparison.js";
+import { NOT_KNOWN, type Node } from "../model/node.js";
 import { type Difference, differencesOf, eitherOf } from "../model/parameters.js";
+import { about, aboutValues, type Found, identityOf, ifRoutine, type Rule, valuesOf } from "./finding.js";
+import { newToolsOf } from "./tools.js";
+import { canText, changesText, doingOf, subjectOf, targetsText } from "./wording.js";
 
 type Narrows = (old: unknown, now: unknown, was: Node) => boolean;
 
@@ -73,11 +78,51 @@ export const withoutNarrowing = (differences: Difference[], was: Node, is: Node)
 export function changedTargets(was: Node, is: Node): Difference[] {
   const isTarget = (role: string | undefined) => role === "target" || role === "builtIn";
   const differences = differencesOf(was.parameters, is.parameters);
-  // Code that has become pure aims at nothing.
-  const matter = is.effect || is.kind === "trigger" || is.kind === "model";
   return withoutNarrowing(
-    differences.filter((each) => matter && (isTarget(each.was?.role) || isTarget(each.is?.role))),
+    differences.filter((each) => isTarget(each.was?.role) || isTarget(each.is?.role)),
     was,
     is,
   );
 }
+
+/** For a tool that is new, or does something new, and is no twin. */
+function targetsOfNew(node: Node, comparison: Comparison): Found | [] {
+  const targets = node.withRole("target", "admits");
+  const aim = targetsText(targets);
+  // With no target at all, a read has no filter. But then a new tool, or new code, is finding enough.
+  if (!aim && (node.commands().length > 0 || newToolsOf(node, comparison).length > 0)) return [];
+  const written = targets.map((is) => ({ is }));
+  const says = aim
+    ? `${subjectOf(node, comparison)} uses ${aim}.`
+    : `${canText(node, comparison)} ${doingOf(node)}, with settings that no node had.`;
+  return {
+    kind: "target",
+    ...about(node, comparison),
+    says,
+    ...valuesOf(written),
+    identity: [node.tools, identityOf(written)],
+  };
+}
+
+const aimsOf = (model: Node) =>
+  model.withRole("target").map(({ id, key }) => JSON.stringify([model.provider, id, key]));
+
+export const newTargets: Rule = (comparison) => {
+  const { before, after } = comparison;
+  const ofModels = new Set(before.live.filter(({ kind }) => kind === "model").flatMap(aimsOf));
+
+  function judge(node: Node): Found | [] {
+    const was = comparison.earlier(node);
+    const differences = was?.hasTypeOf(node) ? changedTargets(was, node) : [];
+    if (differences.length > 0) {
+      const says = `${show(node.name)} ${changesText(differences)}.`;
+      return { kind: "target", ...aboutValues(node, comparison, differences), says };
+    }
+    const isKnown = comparison.self(node) || (!node.effect && aimsOf(node).every((aim) => ofModels.has(aim)));
+    return isKnown ? [] : targetsOfNew(node, comparison);
+  }
+
+  return after.live
+    .filter((node) => (node.effect || node.kind === "model") && comparison.twins(node).length === 0)
+    .flatMap((node) => [judge(node)].flat().map((found) => ({ ...found, ...ifRoutine(node, comparison) })));
+};
