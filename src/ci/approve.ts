@@ -18,7 +18,7 @@ import type { LooserConfig } from "./config.js";
 import { leadsOutside } from "./git/tree.js";
 import { CONFIG_FILE } from "./patterns.js";
 import { bindingOf, receiptPathOf } from "./receipts.js";
-import type { Subject } from "./subjects.js";
+import { approvedNameOf, type Subject } from "./subjects.js";
 
 /** One rejected change, to a bundle or the config, that a receipt can let through. */
 export interface Approvable {
@@ -50,7 +50,8 @@ export function approvablesOf(run: CheckRun): Approvable[] {
   const subjects = new Map(run.subjects.map((subject) => [subject.name, subject]));
   const ofBundles = bundles.flatMap((bundle) => {
     const subject = subjects.get(bundle.file ?? "");
-    return subject && bundle.outcome !== "accepted" ? ofBundle(run.checkout, subject, approvableReviewOf(bundle)) : [];
+    if (!subject || bundle.outcome === "accepted") return [];
+    return ofBundle(run.checkout, { ...subject, item: bundle.item }, approvableReviewOf(bundle));
   });
   const { looser } = run.configs;
   return looser && rejecting.length > 0 && run.coversConfig
@@ -74,11 +75,12 @@ function placeOf(checkout: Checkout, file: string): Pick<Approvable, "file" | "b
   return { file, binding: bindingOf(checkout, file), receiptPath };
 }
 
-function ofBundle(checkout: Checkout, { name, from, files, oldFiles, earlier }: Subject, review: Review): Approvable {
-  // A folder, or what is deleted, is no one file. Its document is taken as JSON.
-  const hasFile = files.length > 0 && !sideOf(from).namesInFolder;
+function ofBundle(checkout: Checkout, subject: Subject, review: Review): Approvable {
+  const { name, from, files, oldFiles, earlier, item } = subject;
+  // A folder, an item of a list, or what is deleted, is no one file. Its document is taken as JSON.
+  const hasFile = files.length > 0 && !item && !sideOf(from).namesInFolder;
   return {
-    ...placeOf(checkout, name),
+    ...placeOf(checkout, approvedNameOf(subject)),
     change: changeIn(review),
     content: hasFile ? checkout.after.read(name) : `${jsonText(review.result, "  ")}\n`,
     isBehind: oldFiles.some((file) => checkout.tip.idOf(file) !== earlier.idOf(file)),

@@ -84,9 +84,11 @@ async function judgeAll(context: JudgingContext, subjects: Subject[], changed: S
   const ofBundles: Remark[] = [];
   for (const subject of subjects) {
     const isChanged = changed.has(subject);
-    const { remarks = [], ...judgement } = isChanged ? await judgeSubject(context, subject) : {};
-    bundles.push({ file: subject.name, oldFile: subject.oldName, status: statusOf(subject, isChanged), ...judgement });
-    ofBundles.push(...remarks);
+    const file = { file: subject.name, oldFile: subject.oldName, status: statusOf(subject, isChanged) };
+    for (const { remarks, ...judgement } of isChanged ? await judgeSubject(context, subject) : [{ remarks: [] }]) {
+      bundles.push({ ...file, ...judgement });
+      ofBundles.push(...remarks);
+    }
   }
   return { bundles, ofBundles };
 }

@@ -1,6 +1,6 @@
 import { naming } from "../formats/files.js";
 import { idOf } from "../formats/index.js";
-import { type Contents, openSaved, warningsOf } from "../formats/saved.js";
+import { type Contents, openAllSaved, warningsOf } from "../formats/saved.js";
 import { documentKindOf } from "../schema/read.js";
 import { ignoreProblem } from "../util/errors.js";
 import type { Limits } from "../util/limits.js";
@@ -65,15 +65,15 @@ export async function contentsIn(tree: Tree, paths: readonly string[], from?: st
   return contents;
 }
 
-/** One file in Harn's format, or the files of another runtime, if that would take them. */
-export async function openBundle(files: Contents, from: string | undefined, limits: Limits) {
-  const saved = await openSaved(files, from, limits);
-  return { ...saved, warnings: warningsOf(saved, limits) };
+/** One file, or the files of another runtime, if that would take them. */
+export async function openBundles(files: Contents, from: string | undefined, limits: Limits) {
+  const saved = await openAllSaved(files, from, limits);
+  return { ...saved, warnings: saved.documents.flatMap((each) => warningsOf(each, limits)) };
 }
 
 /** Undefined unless the file opens, and reads as a bundle with a workflow. */
 export async function bundleIdAt(tree: Tree, path: string, limits: Limits): Promise<string | undefined> {
-  const opening = contentsIn(tree, [path]).then((contents) => openBundle(contents, undefined, limits));
-  const opened = await opening.catch(ignoreProblem);
-  return opened && documentKindOf(opened.value) === "bundle" ? (idOf(opened.value, { id: "" }) ?? "") : undefined;
+  const opening = contentsIn(tree, [path]).then((contents) => openBundles(contents, undefined, limits));
+  const { documents: [only] = [], isList } = (await opening.catch(ignoreProblem)) ?? {};
+  return only && !isList && documentKindOf(only.value) === "bundle" ? (idOf(only.value, { id: "" }) ?? "") : undefined;
 }

@@ -1,7 +1,7 @@
 // Compares one bundle of a repository with its earlier version, and looks for a receipt that approves the change.
 
 import { idOf } from "../formats/index.js";
-import { asVersionOf, type SavedDocument } from "../formats/saved.js";
+import { asVersionOf, pairsOf, type SavedDocument, type SavedDocuments, type SavedPair } from "../formats/saved.js";
 import type { Settings } from "../formats/settings.js";
 import { hasSamePolicy } from "../formats/workflow-policy.js";
 import { changeIn } from "../receipts/approval.js";
@@ -12,12 +12,13 @@ import type { WorkflowDocument } from "../schema/document.js";
 import type { Remark } from "../schema/reports.js";
 import { groupBy, lazy, sortedUnique } from "../util/collections.js";
 import { ignoreProblem, problemIn } from "../util/errors.js";
+import { sameJson } from "../util/json/spelling.js";
 import { show, showAsSpelt } from "../util/text.js";
 import { isBlank } from "../util/values.js";
-import { bundleIdAt, type Checkout, contentsIn, openBundle } from "./checkout.js";
+import { bundleIdAt, type Checkout, contentsIn, openBundles } from "./checkout.js";
 import { type BundlePatterns, isCheckedAtBase } from "./patterns.js";
 import type { ReceiptReader } from "./receipts.js";
-import type { Subject } from "./subjects.js";
+import { approvedNameOf, type Subject } from "./subjects.js";
 
 export interface JudgingContext {
   checkout: Checkout;
@@ -28,49 +29,83 @@ export interface JudgingContext {
   receipts: ReceiptReader;
 }
 
-/** What a bundle is compared with. It is new if there is no such bundle. */
-interface EarlierVersion {
-  saved?: SavedDocument;
+/** What a file held at the base. Its bundles are new if it held none. */
+interface EarlierVersion extends SavedDocuments {
   remark?: Remark;
 }
 
-type SubjectJudgement = Pick<CheckedBundle, "review" | "locate" | "problem" | "approval" | "warned"> & {
+const NONE: EarlierVersion = { documents: [], isList: false };
+
+type Judgement = Pick<CheckedBundle, "item" | "status" | "review" | "locate" | "problem" | "approval" | "warned"> & {
   remarks: Remark[];
 };
 
-/** A file that cannot be checked gives a problem, so that it does not hide the others. */
-export function judgeSubject(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
-  return judge(context, subject).catch((error) => ({ problem: problemIn(error), remarks: [] }));
+/**
+ * One judgement, or for a list of workflows one for each. A file that cannot be checked gives a problem, so that it does
+ * not hide the others.
+ */
+export const judgeSubject = (context: JudgingContext, subject: Subject): Promise<Judgement[]> =>
+  judge(context, subject).catch((error) => [{ problem: problemIn(error), remarks: [] }]);
+
+async function judge(context: JudgingContext, subject: Subject): Promise<Judgement[]> {
+  const { checkout } = context;
+  const { files, from, oldFiles } = subject;
+  if (files.length === 0 && !isDeletionGuarded(context, subject)) return [{ remarks: [] }];
+  const later =
+    files.length > 0
+      ? await openBundles(await contentsIn(checkout.after, files, from), from, checkout.limits)
+      : undefined;
+  const earlier = oldFiles.length > 0 ? await oldSelfOf(context, subject) : NONE;
+  const remarks = earlier.remark && later ? [earlier.remark] : [];
+  if (earlier.isList || later?.isList) {
+    const pairs = pairsOf(earlier.documents, later?.documents ?? []);
+    return pairs.map((pair, index) => judgeItem(context, subject, pair, index === 0 ? remarks : []));
+  }
+
+  const [[before], [opened] = []] = [earlier.documents, later?.documents];
+  if (!later || !opened) return [before ? judgeDeletion(context, subject, before) : { remarks: [] }];
+  const judgement = judgeEdit(context, subject, before, opened);
+  const ofReading = later.warnings.map(({ code, message, location }) => ({
+    ...remarkOn(subject, code, message),
+    ...(from && location),
+  }));
+  const ofNamesakes = oldFiles.length > 0 ? [] : await namesakeRemarks(context, subject, opened.value);
+  return [
+    { ...judgement, warned: later.warnings, remarks: [...ofReading, ...remarks, ...ofNamesakes, ...judgement.remarks] },
+  ];
 }
 
-async function judge(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
-  if (subject.files.length === 0) return judgeDeletion(context, subject);
-  const { checkout } = context;
-  const { name, files, from, oldFiles, isMovedOut } = subject;
-  const opened = await openBundle(await contentsIn(checkout.after, files, from), from, checkout.limits);
-  const { saved: before, remark }: EarlierVersion =
-    oldFiles.length > 0
-      ? await oldSelfOf(context, subject)
-      : { remark: await namesakeRemark(context, subject, opened.value) };
+function judgeItem(
+  context: JudgingContext,
+  file: Subject,
+  { before, after, ...item }: SavedPair,
+  remarks: Remark[],
+): Judgement {
+  const subject = { ...file, item };
+  const isSame = before && after && !file.isMovedOut && sameJson(before.value, after.value);
+  const status = !before ? "added" : !after ? "deleted" : isSame ? "unchanged" : "modified";
+  const judgement = after
+    ? !isSame && judgeEdit(context, subject, before, after)
+    : before && isDeletionGuarded(context, file) && judgeDeletion(context, subject, before);
+  return { ...judgement, item, status, remarks: [...remarks, ...(judgement ? judgement.remarks : [])] };
+}
+
+function judgeEdit(
+  context: JudgingContext,
+  subject: Subject,
+  before: SavedDocument | undefined,
+  opened: SavedDocument,
+): Judgement {
   const { value: after, origin, locate } = before ? asVersionOf(before, opened) : opened;
   const settings = { ...context.settings, origin };
-  const movedOutTo = isMovedOut ? name : undefined;
+  const movedOutTo = subject.isMovedOut ? subject.name : undefined;
   const idWithOtherPolicy = before && newIdWithOtherPolicy(before, opened, settings);
-  const { remarks, ...reviewed } = withApproval(context, subject, (waive) =>
+  const judgement = withApproval(context, subject, (waive) =>
     before
       ? reviewEdit({ before: before.value, after, waive }, settings, { movedOutTo, idWithOtherPolicy })
       : reviewNewBundle({ after, waive }, settings, movedOutTo),
   );
-  const ofReading = opened.warnings.map(({ code, message, location }) => ({
-    ...remarkOn(subject, code, message),
-    ...(from && location),
-  }));
-  return {
-    ...reviewed,
-    locate,
-    warned: opened.warnings,
-    remarks: [...ofReading, ...(remark ? [remark] : []), ...remarks],
-  };
+  return { ...judgement, locate };
 }
 
 /** A file that takes its id from its path could otherwise leave its policy behind, by a move that changes nothing. */
@@ -79,14 +114,11 @@ function newIdWithOtherPolicy(before: SavedDocument, { origin }: SavedDocument, 
 }
 
 /** There is nothing to say of a deleted bundle, unless the config guards it and the base still holds it. */
-async function judgeDeletion(context: JudgingContext, subject: Subject): Promise<SubjectJudgement> {
-  const { settings, checkout } = context;
-  const mayMatter =
-    (settings.labels?.protect || settings.workflows) && subject.oldFiles.some((file) => checkout.tip.has(file));
-  const before = mayMatter && (await oldSelfOf(context, subject)).saved;
-  if (!before) return { remarks: [] };
-  const { value, origin } = before;
-  const reviewWith = (waive: string[]) => reviewDeletion({ before: value, waive }, { ...settings, origin });
+const isDeletionGuarded = ({ settings, checkout }: JudgingContext, { oldFiles }: Subject) =>
+  Boolean(settings.labels?.protect || settings.workflows) && oldFiles.some((file) => checkout.tip.has(file));
+
+function judgeDeletion(context: JudgingContext, subject: Subject, { value, origin }: SavedDocument): Judgement {
+  const reviewWith = (waive: string[]) => reviewDeletion({ before: value, waive }, { ...context.settings, origin });
   const { widening, waived } = reviewWith([]).report.capability_delta;
   return widening.length + waived.length > 0 ? withApproval(context, subject, reviewWith) : { remarks: [] };
 }
@@ -96,10 +128,10 @@ function withApproval(
   { waive, receipts }: JudgingContext,
   subject: Subject,
   reviewWith: (waive: string[]) => Review,
-): SubjectJudgement {
+): Judgement {
   const review = reviewWith([...waive]);
   const change = changeIn(review);
-  const approval = receipts.approvalOf(subject.name, change, movesIn(subject, review));
+  const approval = receipts.approvalOf(approvedNameOf(subject), change, movesIn(subject, review));
   if (!approval) return { review, remarks: [] };
   const approved = reviewWith([...waive, ...change.findings.map(({ fingerprint }) => fingerprint)]);
   const message = `In ${showAsSpelt(subject.name)}, ${approvalText(approval)} No person can accept what is left.`;
@@ -123,19 +155,19 @@ function remarkOn({ name, files }: Subject, code: string, message: string): Rema
 async function oldSelfOf({ checkout: { limits } }: JudgingContext, subject: Subject): Promise<EarlierVersion> {
   const { name, earlier, oldFiles, from } = subject;
   const contents = oldFiles.every((file) => earlier.idOf(file)) && (await contentsIn(earlier, oldFiles, from));
-  const opened = contents && (await openBundle(contents, from, limits).catch(ignoreProblem));
-  if (opened) return { saved: opened };
+  const opened = contents && (await openBundles(contents, from, limits).catch(ignoreProblem));
+  if (opened) return opened;
   const message = `${showAsSpelt(name)} is unreadable at the base, so it is judged as a new bundle.`;
-  return { remark: remarkOn(subject, "base_unreadable", message) };
+  return { ...NONE, remark: remarkOn(subject, "base_unreadable", message) };
 }
 
 /** A host knows a bundle by its id, so a reader should know of a second one. Other documents have none. */
-async function namesakeRemark({ namesakesOf }: JudgingContext, subject: Subject, document: WorkflowDocument) {
+async function namesakeRemarks({ namesakesOf }: JudgingContext, subject: Subject, document: WorkflowDocument) {
   const id = idOf(document, { id: "" });
   const [path] = await namesakesOf(id);
-  if (path === undefined) return undefined;
+  if (path === undefined) return [];
   const message = `${showAsSpelt(subject.name)} has the id ${show(id)}, as the base's ${showAsSpelt(path)} does. It is judged as a new bundle.`;
-  return remarkOn(subject, "id_taken", message);
+  return [remarkOn(subject, "id_taken", message)];
 }
 
 type NamesakeFinder = (id: string | undefined) => Promise<string[]>;

@@ -24,7 +24,12 @@ export interface Subject {
   oldName?: string;
   /** The config covered it, and will not where it is now. */
   isMovedOut?: boolean;
+  /** Which workflow of the file's list it is. */
+  item?: { key: string };
 }
+
+/** What a receipt is for, and is named after. Each workflow of a list has its own. */
+export const approvedNameOf = ({ name, item }: Subject): string => (item ? `${name}.${item.key}` : name);
 
 /** The bundle that a file belongs to. */
 function subjectAt({ before, tip, after }: Checkout, path: string, from: string | undefined): Subject {

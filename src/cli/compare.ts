@@ -2,13 +2,14 @@ import { Argument, type Command } from "commander";
 import { displayName } from "../formats/files.js";
 import { importOf } from "../formats/index.js";
 import { RUNTIMES, type Runtime } from "../formats/runtimes.js";
-import { asVersionOf, textsOf, warningsOf } from "../formats/saved.js";
-import { reviewEditInView } from "../report/review.js";
+import { asVersionOf, openAllSaved, pairsOf, type SavedDocument, textsOf, warningsOf } from "../formats/saved.js";
+import { type CheckedBundle, resultsOf } from "../report/results.js";
+import { reviewEditInView, reviewPair } from "../report/review.js";
 import type { Diagnostic } from "../schema/reports.js";
 import { jsonText } from "../util/json/print.js";
-import { loadWorkflow, readFilesOf } from "./files.js";
+import { readFilesOf } from "./files.js";
 import * as options from "./options.js";
-import { jsonLine, printReview, write } from "./output.js";
+import { jsonLine, printResults, printReview, write } from "./output.js";
 
 async function printWarnings(warnings: readonly Diagnostic[]): Promise<void> {
   for (const { message, hint } of warnings)
@@ -19,22 +20,32 @@ type CompareFlags = options.Flags & { parentCeiling?: string };
 
 async function compare(beforePath: string, afterPath: string, flags: CompareFlags) {
   const settings = await options.configuredSettings(flags);
+  const { limits } = settings;
   async function load(path: string) {
-    const saved = await loadWorkflow(path, flags.from, settings.limits);
-    const warned = warningsOf(saved, settings.limits);
+    const saved = await openAllSaved(await readFilesOf(flags.from, [path], limits), flags.from, limits);
+    const warned = saved.documents.flatMap((each) => warningsOf(each, limits));
     await printWarnings(warned);
     return { ...saved, warned };
   }
-  const before = await load(beforePath);
+  const earlier = await load(beforePath);
   const later = await load(afterPath);
-  const { value: after, origin, locate } = asVersionOf(before, later);
-  const parent_ceiling = await options.loadCeiling(flags.parentCeiling, settings.limits);
-  const request = { before: before.value, after, parent_ceiling, waive: flags.waive };
-  const review = reviewEditInView(request, { ...settings, origin });
+  const common = { parent_ceiling: await options.loadCeiling(flags.parentCeiling, limits), waive: flags.waive };
+  const file = displayName(afterPath);
   const format = options.formatOf(flags);
+  if (earlier.isList || later.isList) {
+    const bundles = pairsOf(earlier.documents, later.documents).map(({ before, after, ...item }): CheckedBundle => {
+      const review = reviewPair({ before: before?.value, after: after?.value }, common, settings);
+      const status = !before ? "added" : !after ? "deleted" : review ? "modified" : "unchanged";
+      return { file, item, status, review, locate: after?.locate };
+    });
+    return printResults(resultsOf(bundles), format);
+  }
+
+  const [before, saved] = [...earlier.documents, ...later.documents] as [SavedDocument, SavedDocument];
+  const { value: after, origin, locate } = asVersionOf(before, saved);
+  const review = reviewEditInView({ ...common, before: before.value, after }, { ...settings, origin });
   // Only text is read on the screen that shows standard error.
-  const warned = format === "text" ? later.warned : [];
-  await printReview({ file: displayName(afterPath), review, locate, warned }, format);
+  await printReview({ file, review, locate, warned: format === "text" ? later.warned : [] }, format);
 }
 
 async function importCommand(runtime: Runtime, paths: string[], flags: options.Flags) {

@@ -2,11 +2,23 @@
 
 import type { RuntimeFiles, WorkflowDocument } from "../schema/document.js";
 import type { Diagnostic } from "../schema/reports.js";
-import { isRuntimeFiles } from "../schema/runtime-of.js";
+import { isRuntimeFiles, listIn } from "../schema/runtime-of.js";
+import { groupBy } from "../util/collections.js";
 import { exactText } from "../util/decode.js";
+import { sha256 } from "../util/json/print.js";
 import { checkLimit, type Limits } from "../util/limits.js";
-import { member, pathOf } from "../util/values.js";
-import { displayName, type Locator, locateIn, naming, type ParsedFile, parseDocument } from "./files.js";
+import { member, pathOf, pointerTo, valueAt } from "../util/values.js";
+import {
+  checkDocument,
+  displayName,
+  type Locator,
+  locateIn,
+  naming,
+  type OpenedFile,
+  openFile,
+  type ParsedFile,
+  parseDocument,
+} from "./files.js";
 import { baseNameOf } from "./imported/importer.js";
 import { importedIdOf } from "./imported/translate.js";
 import { formatFor, idOf } from "./index.js";
@@ -22,6 +34,14 @@ export interface SavedDocument {
   locate: Locator;
   /** Only if one file holds the whole document. */
   file?: ParsedFile<WorkflowDocument>;
+  /** The id that its export gives it, which is no part of the document. */
+  exportId?: unknown;
+}
+
+/** What is kept in one place: one document, or a dump of several. */
+export interface SavedDocuments {
+  documents: SavedDocument[];
+  isList: boolean;
 }
 
 /** The text of each file, by its path. */
@@ -45,8 +65,75 @@ export async function openSaved(
     return ofFiles(runtime, texts, importedIdOf(runtime, Object.keys(texts)), baseNameOf);
   }
   const [[path, bytes]] = [...contents] as [[string, Uint8Array]];
-  const file = await parseDocument("WorkflowDocument", path, bytes, limits);
-  return { value: file.value, origin: { id: idOf(file.value) ?? "" }, locate: locateIn(file), file };
+  return ofFile(await parseDocument("WorkflowDocument", path, bytes, limits));
+}
+
+/** As `openSaved`, for a command that also takes a list of workflows. */
+export async function openAllSaved(
+  contents: Contents,
+  runtime: string | undefined,
+  limits: Limits,
+): Promise<SavedDocuments> {
+  if (runtime !== undefined) return { documents: [await openSaved(contents, runtime, limits)], isList: false };
+  const [[path, bytes]] = [...contents] as [[string, Uint8Array]];
+  return naming(path, async () => {
+    const opened = await openFile(path, bytes, limits);
+    const list = listIn(opened.value);
+    const items = list?.items.map((value, index): OpenedFile => {
+      const prefix = pointerTo([...list.path, index]);
+      const { locate } = opened;
+      return { ...opened, value, locate: locate && ((pointers) => locate(pointers.map((each) => prefix + each))) };
+    });
+    const documents = (items ?? [opened]).map((each) => ofFile(checkDocument("WorkflowDocument", each, limits)));
+    return { documents, isList: list !== undefined };
+  });
+}
+
+function ofFile(file: ParsedFile<WorkflowDocument>): SavedDocument {
+  const exportId = file.whole && valueAt(file.whole.value, [...file.whole.path, "id"]);
+  return { value: file.value, origin: { id: idOf(file.value) ?? "" }, locate: locateIn(file), file, exportId };
+}
+
+/** One workflow of a list, in both versions. A side is absent where it is new, or gone. */
+export interface SavedPair {
+  before?: SavedDocument;
+  after?: SavedDocument;
+  /** What it is called: its name, or else its place in the list. */
+  name: string;
+  /** Fit for a file's name, and the same for no other pair. */
+  key: string;
+}
+
+const exportIdOf = ({ exportId }: SavedDocument) =>
+  exportId == null || exportId === "" ? undefined : String(exportId);
+
+/** Pairs the workflows of two lists by their ids, and the rest by their names. */
+export function pairsOf(earlier: readonly SavedDocument[], later: readonly SavedDocument[]): SavedPair[] {
+  const unpaired = new Set(earlier);
+  const paired = new Map<SavedDocument, SavedDocument>();
+  for (const keyOf of [exportIdOf, ({ origin }: SavedDocument) => origin.id]) {
+    const candidates = groupBy([...unpaired].reverse(), keyOf);
+    candidates.delete(undefined);
+    for (const after of later.filter((each) => !paired.has(each))) {
+      const before = candidates.get(keyOf(after))?.pop();
+      if (!before) continue;
+      paired.set(after, before);
+      unpaired.delete(before);
+    }
+  }
+  const sides = [
+    ...later.map((after) => ({ before: paired.get(after), after })),
+    ...[...unpaired].map((before) => ({ before })),
+  ];
+  const taken = new Set<string>();
+  return sides.map((side: Pick<SavedPair, "before" | "after">, index) => {
+    const saved = (side.after ?? side.before) as SavedDocument;
+    const id = exportIdOf(saved) ?? saved.origin.id;
+    const plain = /^[\w-]{1,64}$/.test(id) ? id : sha256(id).slice(0, 12);
+    const key = taken.has(plain.toLowerCase()) ? `${plain}.${index}` : plain;
+    taken.add(plain.toLowerCase());
+    return { ...side, name: saved.origin.id || `workflow ${index + 1}`, key };
+  });
 }
 
 function ofFiles(runtime: string, texts: Record<string, string>, id: string, nameOf: (path: string) => string) {

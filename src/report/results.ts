@@ -44,6 +44,8 @@ export const statusContextOf = (context: ReportContext | undefined): StatusConte
 export interface CheckedBundle {
   file?: string;
   oldFile?: string;
+  /** Which workflow it is, where the file holds a list of them. */
+  item?: { name: string; key: string };
   status?: CheckReport["files"][number]["status"];
   review?: Review;
   problem?: Problem;
@@ -86,6 +88,9 @@ export function resultsOf(checked: readonly CheckedBundle[], check?: CheckSummar
   return { outcome: outcomeOfAll(outcomes), bundles, check };
 }
 
+/** Whether each bundle needs a heading of its own. */
+export const isOfMany = ({ check, bundles }: Results): boolean => check !== undefined || bundles[0]?.item !== undefined;
+
 const URGENCY: Record<Outcome, number> = { rejected: 0, unchecked: 1, accepted: 2 };
 
 /** The bundles that there is something to say about: the rejected ones first, and the deleted ones last. */
@@ -108,10 +113,19 @@ function withLocations(report: Report, locate = OWN_LOCATIONS): Report {
 
 export function renderJson(results: Results, indent = ""): string {
   const { bundles, check } = results;
-  if (!check) return bundles.map(({ review }) => jsonText(review?.report, indent)).join("");
+  if (!isOfMany(results)) return jsonText(bundles[0]?.review?.report, indent);
+  if (!check) {
+    const workflows = bundles.map(({ item, status, review }) => ({
+      workflow: item?.name,
+      status,
+      report: review?.report ?? null,
+    }));
+    return jsonText({ valid: results.outcome === "accepted", workflows }, indent);
+  }
   const inView = (report: Report) => (check.view === "verdict" ? verdictViewOf(report) : report);
-  const files = bundles.map(({ file = "", oldFile, status = "modified", review, problem, approval, locate }) => ({
+  const files = bundles.map(({ file = "", item, oldFile, status = "modified", review, problem, approval, locate }) => ({
     path: file,
+    ...(item && { workflow: item.name }),
     old_path: oldFile ?? null,
     status,
     report: review ? inView(withLocations(review.report, locate)) : null,

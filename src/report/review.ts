@@ -21,6 +21,7 @@ import type { BundleRequest, CeilingRequest, CompareRequest, DecideRequest, Patc
 import { runtimeOf } from "../schema/runtime-of.js";
 import { fault, malformed, problem } from "../util/errors.js";
 import { hashOf } from "../util/json/print.js";
+import { sameJson } from "../util/json/spelling.js";
 import { withBudget } from "../util/limits.js";
 import { type Diagram, diagramAround, diagramOfChange, type Extent } from "./diagram.js";
 import { withPolicyHolds } from "./policy-holds.js";
@@ -188,6 +189,18 @@ export function reviewDeletion(request: Omit<CompareRequest, "after">, settings:
   return reviewEdit({ ...request, after }, settings, {
     isDeleted: true,
   });
+}
+
+/** A workflow of a list, which may be new or gone. Undefined if it is as it was. */
+export function reviewPair(
+  { before, after }: Partial<Pick<CompareRequest, "before" | "after">>,
+  request: Omit<CompareRequest, "before" | "after">,
+  settings: Settings,
+): Review | undefined {
+  if (before && after) return sameJson(before, after) ? undefined : reviewEdit({ ...request, before, after }, settings);
+  return before
+    ? reviewDeletion({ ...request, before }, settings)
+    : after && reviewNewBundle({ ...request, after }, settings);
 }
 
 /** One bundle compared with itself. It is accepted exactly when it is valid, and within the ceiling. */

@@ -403,6 +403,7 @@ export const CheckReport = z
     files: z.array(
       z.object({
         path: text.describe("From the repository's root."),
+        workflow: text.optional().describe("Only where the file holds a list of workflows. Each has an entry."),
         old_path: text.nullable().describe("Its path at the base, if it was renamed."),
         status: z.enum(["unchanged", "modified", "renamed", "added", "deleted"]),
         report: reportInAnyView

@@ -30,6 +30,7 @@ import { newTargets } from "./rules/targets.js";
 import { moreMcpTools, newTools } from "./rules/tools.js";
 import { switchedOn, widerTriggers } from "./rules/triggers.js";
 import { unrankedNodes } from "./rules/unranked.js";
+import { credentialText } from "./rules/wording.js";
 import { validate } from "./validate.js";
 
 const WIDENINGS: Rule[] = [
@@ -150,7 +151,11 @@ function lossesOf(comparison: Comparison): Found[] {
     ...[...credentials.values()].flatMap(({ key, type, id, name }) =>
       keys.has(key)
         ? []
-        : loss("credential", `No node uses the ${show(type)} credential ${show(name)} any more.`, { type, id, name }),
+        : loss("credential", `No node uses the ${credentialText({ key, type, id, name })} any more.`, {
+            type,
+            id,
+            name,
+          }),
     ),
     ...(isOff ? [loss("trigger", "The workflow is switched off.", true)] : []),
   ];

@@ -187,7 +187,7 @@ export class Comparison {
       spend(1 + this.after.incoming(each).length);
       for (const connection of this.after.incoming(each).filter(({ from }) => isOnRoute(from))) {
         const source = this.after.node(connection.from);
-        if (!this.#written().has(keyOfConnection(connection))) return this.#editOfConnection(connection, source);
+        if (!this.#written().has(keyOfConnection(connection))) return this.#editOfConnection(connection);
         if (source.isDisabled !== this.before.byName.get(source.name)?.isDisabled) return this.editAt(source.name);
         ahead.add(source);
       }
@@ -197,8 +197,9 @@ export class Comparison {
 
   readonly #written = lazy(() => new Set(this.before.written.map(keyOfConnection)));
 
-  #editOfConnection({ from, to, path }: Connection, source: Node): Edit {
-    if (!this.before.byName.has(from)) return this.editAt(source.name);
+  #editOfConnection({ from, to, path }: Connection): Edit {
+    const added = [from, to].find((name) => !this.before.byName.has(name));
+    if (added !== undefined) return this.editAt(added);
     return { text: `connecting ${show(from)} to ${show(to)}`, path };
   }
 }

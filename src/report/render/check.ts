@@ -18,7 +18,7 @@ export function baseText({ base, base_name, base_reason, base_tip }: CheckSummar
 }
 
 /** "200 bundles against …: 1 rejected, 4 accepted, 195 unchanged." */
-export function tally(bundles: readonly BundleResult[], check: CheckSummary): string {
+export function tally(bundles: readonly BundleResult[], check: CheckSummary | undefined): string {
   const count = (word: string, test: (bundle: BundleResult) => unknown) => {
     const total = bundles.filter(test).length;
     return total > 0 ? [`${total} ${word}`] : [];
@@ -30,12 +30,20 @@ export function tally(bundles: readonly BundleResult[], check: CheckSummary): st
     ...count("deleted", ({ status, review, problem }) => status === "deleted" && !review && !problem),
     ...count("unchanged", ({ status }) => status === "unchanged"),
   ];
-  return `${plural(bundles.length, "bundle")} against ${baseText(check)}${counts.length > 0 ? ": " : ""}${counts.join(", ")}.`;
+  const all = check
+    ? `${plural(bundles.length, "bundle")} against ${baseText(check)}`
+    : plural(bundles.length, "workflow");
+  return `${all}${counts.length > 0 ? ": " : ""}${counts.join(", ")}.`;
 }
 
-export function titleOf({ file, oldFile, status, review }: BundleResult): string {
-  if (oldFile) return `${showAsSpelt(file)} (renamed from ${showAsSpelt(oldFile)})`;
-  return showAsSpelt(file) + (status === "added" ? " (new)" : status === "deleted" && review ? " (deleted)" : "");
+/** "dump.json", or for one workflow of a list, "Refund in dump.json" */
+export const placeText = ({ file, item }: BundleResult): string =>
+  item ? `${show(item.name)} in ${showAsSpelt(file)}` : showAsSpelt(file);
+
+export function titleOf(bundle: BundleResult): string {
+  const { oldFile, status, review } = bundle;
+  if (oldFile) return `${placeText(bundle)} (renamed from ${showAsSpelt(oldFile)})`;
+  return placeText(bundle) + (status === "added" ? " (new)" : status === "deleted" && review ? " (deleted)" : "");
 }
 
 export const approvalText = ({ by, issued_at, reason }: SignedApproval): string =>
@@ -67,8 +75,8 @@ export function permissionsOfNewBundle(review: Pick<Review, "isNewBundle" | "rep
 
 /** For the formats that have no place for a bundle's own headline: the base, and who approved what. */
 export function summaryLines({ bundles, check }: Results): string[] {
-  const approvals = bundles.flatMap(({ file, approval }) =>
-    approval ? `In ${showAsSpelt(file)}, ${approvalText(approval)}` : [],
+  const approvals = bundles.flatMap((bundle) =>
+    bundle.approval ? `In ${placeText(bundle)}, ${approvalText(bundle.approval)}` : [],
   );
   return check ? [tally(bundles, check), ...approvals] : [];
 }

@@ -8,9 +8,9 @@ import type { Reason } from "../../schema/proposals.js";
 import type { Diagnostic, Finding, Remark, Report } from "../../schema/reports.js";
 import type { Problem } from "../../util/errors.js";
 import { joined, plural, show, showAll, showAsSpelt } from "../../util/text.js";
-import { type BundleResult, notable, type ReportContext, type Results } from "../results.js";
+import { type BundleResult, isOfMany, notable, type ReportContext, type Results } from "../results.js";
 import type { Outcome } from "../verdict.js";
-import { approvalText, baseText, permissionsOfNewBundle } from "./check.js";
+import { approvalText, baseText, permissionsOfNewBundle, placeText } from "./check.js";
 import { overviewSummary } from "./overview.js";
 import {
   allowedBy,
@@ -130,7 +130,7 @@ export const isLeading = ({ code }: Remark): boolean =>
 export function resultsHeadline(results: Results): Headline {
   const { outcome, check } = results;
   const bundles = notable(results);
-  if (!check && bundles[0]) return bundleHeadline(bundles[0]);
+  if (!isOfMany(results) && bundles[0]) return bundleHeadline(bundles[0]);
   const alike = bundles.filter((bundle) => bundle.outcome === outcome);
   const news = outcome === "accepted" ? newsAmong(alike) : gravestAmong(alike);
   const ofConfig = check?.remarks.filter(isLeading).map(({ message }) => message) ?? [];
@@ -169,7 +169,7 @@ function gravestAmong(bundles: BundleResult[]): BundleResult | undefined {
 
 /** Most problems name their file already. */
 function reasonWithFile(bundle: BundleResult): string {
-  const file = showAsSpelt(bundle.file);
+  const file = placeText(bundle);
   const { reason } = bundleHeadline(bundle);
   return bundle.problem && reason.includes(file) ? reason : `in ${file}, ${reason}`;
 }

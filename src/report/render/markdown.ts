@@ -1,6 +1,6 @@
 import type { Finding } from "../../schema/reports.js";
 import { showAsSpelt } from "../../util/text.js";
-import { type BundleResult, notable, type Results } from "../results.js";
+import { type BundleResult, isOfMany, notable, type Results } from "../results.js";
 import type { Review } from "../review.js";
 import { changesOf } from "./changes.js";
 import { permissionsOfNewBundle, permissionsTitle, tally, titleOf, waiverLines, waysToAccept } from "./check.js";
@@ -101,8 +101,9 @@ function ownWaivers(results: Results): string[] {
 /** For a pull request comment. When it cannot all fit, diagrams go first and the verdict never. */
 export function renderMarkdown(results: Results): string {
   const head = [`### ${lead(resultsHeadline(results))}`];
-  if (results.check) {
-    const remarks = list(results.check.remarks, ({ message }) => escapeText(message));
+  const isMany = isOfMany(results);
+  if (isMany) {
+    const remarks = list(results.check?.remarks ?? [], ({ message }) => escapeText(message));
     head.push(escapeText(tally(results.bundles, results.check)), ...titled("Mind", remarks));
   }
   let room = ROOM;
@@ -119,11 +120,11 @@ export function renderMarkdown(results: Results): string {
   const ways = waysToAccept(results);
   const ending = fit(ways ? titled(ways.commandTitle, fenced("sh", [ways.command])) : []);
   const heading = (bundle: BundleResult) => `#### ${escapeText(titleOf(bundle))}\n\n${lead(bundleHeadline(bundle))}`;
-  const parts = [fit(head), ...bundles.map((bundle) => fit(results.check ? [heading(bundle)] : []))];
+  const parts = [fit(head), ...bundles.map((bundle) => fit(isMany ? [heading(bundle)] : []))];
   const addToEachBundle = (blocksOf: (bundle: BundleResult) => string[]) => {
     for (const [index, bundle] of bundles.entries()) {
       const part = parts[index + 1] ?? [];
-      if (part.length > 0 || !results.check) part.push(...fit(blocksOf(bundle)));
+      if (part.length > 0 || !isMany) part.push(...fit(blocksOf(bundle)));
     }
   };
   addToEachBundle(essentials);

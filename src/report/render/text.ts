@@ -11,7 +11,7 @@ import type {
 } from "../../schema/reports.js";
 import type { Problem } from "../../util/errors.js";
 import { show, showAll, showAsSpelt } from "../../util/text.js";
-import { type BundleResult, notable, type Results } from "../results.js";
+import { type BundleResult, isOfMany, notable, type Results } from "../results.js";
 import type { Judged, Outcome } from "../verdict.js";
 import { changesOf } from "./changes.js";
 import { permissionsOfNewBundle, permissionsTitle, tally, titleOf, waysToAccept } from "./check.js";
@@ -102,8 +102,8 @@ const checkedBundleLines = (bundle: BundleResult): Line[] => [
 export function findingsText(results: Results, paint = plain): string {
   const { check, outcome, bundles } = results;
   const first = lead(resultsHeadline(results), outcome);
-  if (!check) return joined([first, ...bundles.flatMap(bundleLines)], paint);
-  const remarks = check.remarks.map(({ message }) => message);
+  if (!isOfMany(results)) return joined([first, ...bundles.flatMap(bundleLines)], paint);
+  const remarks = check?.remarks.map(({ message }) => message) ?? [];
   const ofBundles = notable(results).flatMap(checkedBundleLines);
   return joined([first, tally(bundles, check), ...list("Mind", remarks), ...ofBundles], paint);
 }

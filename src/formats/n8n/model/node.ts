@@ -47,6 +47,9 @@ export interface Command extends Pick<Value, "key" | "reads"> {
 /** What `value` gives for an expression, or for a default that the table lacks. */
 export const NOT_KNOWN = Symbol("not known");
 
+/** The name under which a plain GET's origin counts as a parameter. It is all of its URL that is a target. */
+export const ORIGIN = "origin of the URL";
+
 const BASE_PACKAGE = "n8n-nodes-base.";
 const AI_PACKAGE = "@n8n/n8n-nodes-langchain.";
 
@@ -229,10 +232,7 @@ export class Node {
     };
 
     const own = parameters.map((each) => ({ ...each, role: roleOf(each) }));
-    if (this.request?.isPlain) {
-      const renamed = own.map((each) => (each.keys[0] === "url" ? { ...each, id: "whole URL" } : each));
-      return [...renamed, this.#target("url", this.request.origin)];
-    }
+    if (this.request?.isPlain) return [...own, this.#target(ORIGIN, this.request.origin)];
     return this.#isFoundById() ? [...own, this.#target("webhookId", this.spec.webhookId)] : own;
   }
 

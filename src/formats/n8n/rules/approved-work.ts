@@ -46,7 +46,7 @@ export const unreviewedWork: Rule = (comparison) => {
     if (!node || !isWork(node) || (earlier.has(name) && isWork(comparison.self(node)))) return [];
     const own = after.behind(node).filter((each) => actions.has(each));
     const [first = node] = own;
-    const says = `${show(name)} now works between the yes to ${asksText(first, after)} and ${namesOf(own)}, where the approver does not see it.`;
+    const says = `${show(name)} now works after the yes to ${asksText(first, after)} and before ${namesOf(own)}, where the approver does not see it.`;
     return {
       kind: "unreviewed_work",
       ...about(node, comparison),

@@ -76,14 +76,16 @@ function newsText(
   earlier: Use[] | undefined,
 ): string {
   if (replaced) {
-    return ` It replaces ${replaced.name === credential.name ? "another of that name" : `the ${credentialText(replaced)}`}.`;
+    return ` It replaces ${replaced.name === credential.name && replaced.type === credential.type ? "another of that name" : `the ${credentialText(replaced)}`}.`;
   }
   if (!earlier) return " The workflow did not have it.";
   const hosts = new Set(earlier.flatMap((old) => addressIn(old.node)?.host ?? []));
-  const isNewHost = use.origin !== "" && hosts.size > 0 && !earlier.some((old) => isSamePlace(old, use));
-  return isNewHost
-    ? ` It went only to ${joined([...hosts].sort(), 3, hostText)}.`
-    : " This node did not use it for that.";
+  const near = earlier.filter((old) => isSamePlace(old, use));
+  if (use.origin !== "" && hosts.size > 0 && near.length === 0)
+    return ` It went only to ${joined([...hosts].sort(), 3, hostText)}.`;
+  return near.some((old) => covers(old.operation, use.operation))
+    ? " This node did not have it."
+    : " No node used it for that.";
 }
 
 /** How the live nodes used each credential. One that only an idle node had is there, with no use. */

@@ -3,8 +3,8 @@
 
 import { show } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
-import { NOT_KNOWN, type Node } from "../model/node.js";
-import { type Difference, differencesOf, eitherOf } from "../model/parameters.js";
+import { NOT_KNOWN, type Node, ORIGIN } from "../model/node.js";
+import { type Difference, differencesOf, eitherOf, type Parameter } from "../model/parameters.js";
 import { about, aboutValues, type Found, identityOf, ifRoutine, type Rule, valuesOf } from "./finding.js";
 import { newToolsOf } from "./tools.js";
 import { canText, changesText, doingOf, subjectOf, targetsText } from "./wording.js";
@@ -77,7 +77,9 @@ export const withoutNarrowing = (differences: Difference[], was: Node, is: Node)
 /** A parameter counts if it is a target in either version, so that it cannot slip out by changing its role. */
 export function changedTargets(was: Node, is: Node): Difference[] {
   const isTarget = (role: string | undefined) => role === "target" || role === "builtIn";
-  const differences = differencesOf(was.parameters, is.parameters);
+  // Unless both are plain, the whole URL is a target.
+  const isCompared = ({ keys }: Parameter) => keys[0] !== ORIGIN || was.request?.isPlain === is.request?.isPlain;
+  const differences = differencesOf(was.parameters.filter(isCompared), is.parameters.filter(isCompared));
   return withoutNarrowing(
     differences.filter((each) => isTarget(each.was?.role) || isTarget(each.is?.role)),
     was,
@@ -118,7 +120,8 @@ export const newTargets: Rule = (comparison) => {
       const says = `${show(node.name)} ${changesText(differences)}.`;
       return { kind: "target", ...aboutValues(node, comparison, differences), says };
     }
-    const isKnown = comparison.self(node) || (!node.effect && aimsOf(node).every((aim) => ofModels.has(aim)));
+    const isTold = was?.hasTypeOf(node) && newToolsOf(node, comparison).length > 0;
+    const isKnown = comparison.self(node) || isTold || (!node.effect && aimsOf(node).every((aim) => ofModels.has(aim)));
     return isKnown ? [] : targetsOfNew(node, comparison);
   }
 

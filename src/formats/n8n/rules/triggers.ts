@@ -91,13 +91,18 @@ function changed(node: Node, was: Node, comparison: Comparison): Found | [] {
   if (differences.length === 0) return [];
   const { open, callers } = callersOf(node);
   const isOpened = open && !callersOf(was).open;
+  const dropsLogin =
+    differences.length === 1 &&
+    differences[0]?.was?.keys[0] === "authentication" &&
+    node.value("authentication") === "none";
+  const how = dropsLogin ? "no longer asks its callers to authenticate" : changesText(differences);
   const subject = isOpened
     ? `${show(node.name)} can now be started by ${callers}: it`
     : `The trigger ${show(node.name)}`;
   return {
     kind: "trigger",
     ...aboutValues(node, comparison, differences),
-    says: `${subject} ${changesText(differences)}.`,
+    says: `${subject} ${how}.`,
   };
 }
 

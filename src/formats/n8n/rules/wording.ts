@@ -3,7 +3,7 @@
 import { groupBy } from "../../../util/collections.js";
 import { joined, show, showAll, showAsSpelt } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
-import type { Credential, Node } from "../model/node.js";
+import { type Credential, type Node, ORIGIN } from "../model/node.js";
 import { type Difference, eitherOf, type Parameter } from "../model/parameters.js";
 import { ANY } from "../model/request.js";
 import { type Kind, nounFor } from "../table/table.js";
@@ -75,6 +75,7 @@ const CODE_NOUNS: Record<string, string> = { SQL: "SQL", shell: "command", workf
 /** What the editor would call a parameter: "recipient" for `sendTo`. */
 export function nounOf({ keys, language }: Parameter): string {
   if (language) return CODE_NOUNS[language] ?? "script";
+  if (keys[0] === ORIGIN) return "site";
   const [first = "", second] = keys;
   const name = second && /options$|^(additional|update)Fields$/i.test(first) ? second : first;
   return nounFor(keys) ?? (/^[a-z][A-Za-z\d]{0,40}$/.test(name) ? spaced(name).toLowerCase() : show(name));
@@ -90,6 +91,8 @@ const LONGEST_EXPRESSION = 50;
 
 /** Undefined for a value that is better read in the diff. */
 function valueText({ keys, literal, written }: Parameter): string | undefined {
+  // Its noun names all that lies round it.
+  if (keys.length > 2 && nounFor(keys.slice(0, 2)) === nounFor(keys)) return undefined;
   if (typeof literal === "number" || typeof literal === "boolean") return String(literal);
   if (typeof written !== "string" || MAY_BE_SECRET.test(keys.join())) return undefined;
   const text = written.replace(/^=/, "");
@@ -111,9 +114,9 @@ function changeText(all: readonly Difference[]): string {
   const earlier = from ? `, which was ${from}` : "";
   if (differences.length === 0) return `looks up its ${noun} in another way`;
   if (differences.some((each) => each.is?.lone === "fromAI")) return `lets the model pick its ${noun}${earlier}`;
-  if (typeof (is ?? was)?.literal === "boolean") return `turns ${is?.literal ? "on" : "off"} "${noun}"`;
+  if (typeof (is ?? was)?.literal === "boolean" && (to ?? from)) return `turns ${is?.literal ? "on" : "off"} "${noun}"`;
   if (differences.every((each) => !each.is)) return `leaves out its ${noun}${earlier}`;
-  if (to && to !== from) return from ? `changes its ${noun} from ${from} to ${to}` : `sets its ${noun} to ${to}`;
+  if (to && to !== from) return `${was ? "changes" : "sets"} its ${noun} ${from ? `from ${from} ` : ""}to ${to}`;
   if (is && is.literal === undefined) return `computes its ${noun}${was?.scripts.length ? " in another way" : earlier}`;
   return `${differences.every((each) => !each.was) ? "sets" : "changes"} its ${noun}`;
 }
@@ -126,7 +129,7 @@ export function changesText(differences: readonly Difference[]): string {
 }
 
 /** They say how a node works, and nothing of what it is aimed at. */
-const UNTOLD = /^(select|authentication|genericAuthType|nodeCredentialType|method|requestMethod|language|mode)$/;
+const UNTOLD = /^(select|authentication|genericAuthType|nodeCredentialType|method|requestMethod|mode)$/;
 
 /** Of a new node: "the channel C0ALERTS and its own filter". It is empty if none says anything. */
 export function targetsText(targets: readonly Parameter[]): string {

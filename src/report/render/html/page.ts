@@ -6,7 +6,14 @@ import type { Patch } from "../../../schema/patch.js";
 import type { PooledCeiling, Report } from "../../../schema/reports.js";
 import { stringifyAsWritten } from "../../../util/json/spelling.js";
 import { plural, shorten, show, showAll } from "../../../util/text.js";
-import { type BundleResult, notable, type ProposalContext, type ReportContext, type Results } from "../../results.js";
+import {
+  type BundleResult,
+  isOfMany,
+  notable,
+  type ProposalContext,
+  type ReportContext,
+  type Results,
+} from "../../results.js";
 import type { Review } from "../../review.js";
 import { changesOf } from "../changes.js";
 import { permissionsOfNewBundle, permissionsTitle, tally, titleOf, type WaysToAccept, waysToAccept } from "../check.js";
@@ -65,8 +72,8 @@ export function renderHtml(results: Results): string {
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="${REPORT_CSP}"><title>${headline.verdict} · patchgate</title><style>${raw(REPORT_STYLE)}</style></head>
 <body><main class="report" data-review-hash="${context?.review_hash}" data-revision="${context?.revision}"><h1 class="verdict ${toneOf(results)}" tabindex="-1">${lead(headline)}</h1>
-${check && html`<p>${tally(bundles, check)}</p>`}${section("Mind", remarks, AS_TEXT)}
-${notable(results).map((bundle, index) => bundleSection(bundle, index, check !== undefined))}
+${isOfMany(results) && html`<p>${tally(bundles, check)}</p>`}${section("Mind", remarks, AS_TEXT)}
+${notable(results).map((bundle, index) => bundleSection(bundle, index, isOfMany(results)))}
 ${ways && waysSection(ways)}${footer(results)}</main></body></html>
 `);
 }
