@@ -8,7 +8,7 @@ import { provenBy } from "./receipts/receipt.js";
 import { type Options, settingsOf, type VerdictOptions } from "./report/options.js";
 import * as reviews from "./report/review.js";
 import type { Bundle } from "./schema/bundle.js";
-import type { RuntimeFiles, WorkflowDocument } from "./schema/document.js";
+import type { N8nWorkflow, RuntimeFiles, WorkflowDocument } from "./schema/document.js";
 import { check, type InputFormat, type Inputs } from "./schema/read.js";
 import type { Receipt, ReceiptPredicate } from "./schema/receipt.js";
 import type {
@@ -28,7 +28,7 @@ import { hashOf } from "./util/json/print.js";
 
 export type { Options, VerdictOptions } from "./report/options.js";
 export type { Bundle } from "./schema/bundle.js";
-export type { RuntimeFiles, WorkflowDocument } from "./schema/document.js";
+export type { N8nWorkflow, RuntimeFiles, WorkflowDocument } from "./schema/document.js";
 export type { NoticeKind, WideningKind } from "./schema/kinds.js";
 export type { Operation, Patch, PatchOrList } from "./schema/patch.js";
 export type { Ceiling } from "./schema/policies.js";
@@ -83,8 +83,14 @@ export function validatePatch(request: PatchRequest<WorkflowDocument>, options?:
   return run("PatchRequest", request, options, reviews.reviewPatchInView).report;
 }
 
-/** A patch leaves a bundle a bundle, and files files. What has no type is taken for a bundle. */
-type SameKind<Doc> = [Doc] extends [Bundle] ? Bundle : [Doc] extends [RuntimeFiles] ? RuntimeFiles : WorkflowDocument;
+/** A patch leaves a document of the sort that it was. What has no type is taken for a bundle. */
+type SameKind<Doc> = [Doc] extends [Bundle]
+  ? Bundle
+  : [Doc] extends [RuntimeFiles]
+    ? RuntimeFiles
+    : [Doc] extends [N8nWorkflow]
+      ? N8nWorkflow
+      : WorkflowDocument;
 
 /**
  * The patched document. Unless the patch is accepted, it throws an error whose `problem.report` says why.

@@ -77,11 +77,12 @@ async function preview(flags: BundleFlags): Promise<void> {
 }
 
 async function nestedCeiling(flags: BundleFlags): Promise<void> {
-  if (flags.parent === undefined && flags.config === undefined) {
-    throw problem("malformed", "Name a ceiling with --parent, or a config with --config.");
-  }
   const { request, settings, results } = reviewOf(await load(flags));
   const ceiling = ceilingReportOf(request, settings);
+  // A script that forgot its ceiling must not take a bundle to fit it. An overview is worth having by itself.
+  if (flags.parent === undefined && flags.config === undefined && !ceiling.answer.overview) {
+    throw problem("malformed", "Name a ceiling with --parent, or a config with --config.");
+  }
   if (showsReport(flags)) return printResults(results, formatOf(flags));
   const validation = validationOf(request, settings);
   // Harn's ceiling report has no field that could say so.

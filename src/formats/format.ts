@@ -32,6 +32,8 @@ export interface Format<Doc> {
   runtime: string;
   /** What an accepted verdict says nothing about. */
   notJudged: readonly string[];
+  /** Whether a document says which workflow it is. Otherwise it takes the id under which it is stored. */
+  hasOwnId: boolean;
   /** Waivers and protected steps are bound to it. A document that has none of its own takes its origin's. */
   idOf(document: Doc, origin?: Origin): string | undefined;
   /** Throws if the runtime would refuse a document that fits the schema. Gives what it would silently drop. */

@@ -19,7 +19,7 @@ import {
 import type { WorkflowDocument } from "../schema/document.js";
 import type { Caller } from "../schema/proposals.js";
 import { documentKindOf, type InputFormat, type Inputs, read, unfenced } from "../schema/read.js";
-import type { NodeAuthority } from "../schema/reports.js";
+import type { NodeAuthority, Overview } from "../schema/reports.js";
 import type { TrialRequest, TypedFile } from "../schema/requests.js";
 import { isRuntimeFiles } from "../schema/runtime-of.js";
 import { type Fault, PatchgateError, problem } from "../util/errors.js";
@@ -67,6 +67,7 @@ export interface OpenedBundle {
 
 export interface Steps {
   nodes: NodeAuthority[];
+  overview: Overview | undefined;
   /** The ids, in the order that the document has them. */
   asWritten: readonly string[];
   entry: string | undefined;
@@ -103,14 +104,15 @@ const ANSWERERS = {
     const warnings = formatFor(value)
       .open(value, settings)
       .map(({ message }) => message);
-    return { id: isRuntimeFiles(value) ? null : (idOf(value) ?? ""), json: jsonText(value), warnings };
+    return { id: formatFor(value).hasOwnId ? (idOf(value) ?? "") : null, json: jsonText(value), warnings };
   },
 
   steps({ body, settings }: PageTask): Steps {
     const request = readRequest("BundleRequest", body, settings);
     const { asWritten, entry } = outlineOfBundle(request, settings);
     const own = isRuntimeFiles(request.bundle) ? request.bundle.files : {};
-    return { nodes: ceilingReportOf(request, settings).answer.nodes, asWritten, entry, files: own };
+    const { nodes, overview } = ceilingReportOf(request, settings).answer;
+    return { nodes, overview, asWritten, entry, files: own };
   },
 
   graph({ body, query, settings }: PageTask): WorkflowDrawing {

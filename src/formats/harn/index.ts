@@ -19,6 +19,7 @@ export const harn: Format<Bundle> = {
   runtime: "harn",
   notJudged: NOT_JUDGED,
 
+  hasOwnId: true,
   idOf: ({ id }) => id,
   emptied: ({ schema_version, id }) => ({ schema_version, id, policy: { autonomy_tier: "shadow" } }),
 

@@ -33,6 +33,7 @@ const requested = (document: RuntimeFiles, policy: Policy) => versionOf(document
 export const importedFormat = (runtime: string): Format<RuntimeFiles> => ({
   runtime,
   notJudged: harn.notJudged,
+  hasOwnId: false,
   idOf,
   open: (document, settings) => versionOf(document, settings).readable().warnings,
   // An empty file would not do: a runtime's defaults can be its widest settings.

@@ -27,6 +27,7 @@ export const n8n: Format<N8nWorkflow> = {
     "which data a caller gets, once it gets any",
     "escapes from n8n's sandbox",
   ],
+  hasOwnId: false,
   idOf,
   open: () => [],
   emptied: ({ name }) => ({ name: name ?? "", nodes: [], connections: {} }),

@@ -4,6 +4,7 @@
 import type { DryRun } from "../../proposals/dry-run.js";
 import { changesOf } from "../../report/render/changes.js";
 import { headlineOf, problemHeadline } from "../../report/render/headline.js";
+import { overviewSections } from "../../report/render/overview.js";
 import * as phrases from "../../report/render/phrases.js";
 import type { ProposalStatus } from "../../schema/orders.js";
 import type { Proposal, WorkflowList } from "../../schema/proposals.js";
@@ -125,7 +126,9 @@ export function ceilingOutline(whole: CeilingReport, part: CeilingReport): TextO
     sections: [
       findings("Violations", part.violations),
       listed("Nodes (a limit that is not shown is not set)", part.nodes.map(authorityText)),
-      listed("The bundle asks for", phrases.requestedLines(whole)),
+      ...(whole.overview
+        ? overviewSections(whole.overview, phrases.MOST_IN_A_LINE).map(([title, lines]) => listed(title, lines))
+        : [listed("The bundle asks for", phrases.requestedLines(whole))]),
       listed(phrases.FLOWS_TITLE, phrases.flowLines(part)),
     ],
   };

@@ -74,7 +74,7 @@ function instructionsNaming(most: number, { tools = {}, protect }: LabelLists, h
 
 const PATCH_EXAMPLES = `A patch is {"schema_version": 3, "id": "any-name", "operations": [...]}, or only that list. JSON Patch (RFC 6902) edits one field of any runtime's document:
 - {"op": "replace", "path": "/workflow/nodes/edit/model_policy/model", "value": "large"}
-- also add, remove, move, copy and test
+- also add, remove, move, copy and test. In n8n: /nodes/3/parameters/text
 A Harn bundle's graph has operations of its own:
 - {"op": "insert_node", "node_id": "check", "node": {"kind": "agent", "task_label": "Check it"}}
 - {"op": "add_edge", "from": "edit", "to": "check", "branch": "success"} (branch is optional)
@@ -107,9 +107,12 @@ export function listTools(tools: Record<string, ToolSignature>, takesPaths: bool
   };
   const list = { type: "array", items: { type: "object" }, description: "Only the operations." };
   const properties: Record<ArgumentName, object> = {
-    bundle: fileArgument('A whole Harn bundle as it is now, or {"runtime", "files"} for another runtime.', {
-      type: "object",
-    }),
+    bundle: fileArgument(
+      'A whole Harn bundle or n8n workflow as it is now, or {"runtime", "files"} for another runtime.',
+      {
+        type: "object",
+      },
+    ),
     patch: fileArgument(PATCH_EXAMPLES, withoutReferences(patch) as object, list),
     parent_ceiling: {
       type: "object",

@@ -68,7 +68,7 @@ export function AddWorkflow() {
       <label class="row">
         Its runtime
         <select value={runtime} onChange={({ currentTarget }) => chooseRuntime(currentTarget.value)}>
-          <option value="">Harn</option>
+          <option value="">Harn or n8n</option>
           {runtimes.map((name) => (
             <option key={name}>{name}</option>
           ))}
@@ -77,7 +77,7 @@ export function AddWorkflow() {
       <div class="empty" {...takingDrops(take)}>
         <p>
           {runtime === ""
-            ? "Drop its bundle here: JSON, YAML or a .harnpack."
+            ? "Drop its file here: an export from n8n, or a bundle in JSON, YAML or a .harnpack."
             : "Drop its own files here, all at once. They are kept exactly as they are."}
         </p>
         <FileButton label={label} multiple={runtime !== ""} onFile={take}>

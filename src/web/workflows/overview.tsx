@@ -8,7 +8,7 @@ import { Loaded } from "../parts/layout.js";
 import { centreInCanvas } from "../parts/report.js";
 import { ask, bodyOf, revisionText, useFixed } from "../service/api.js";
 import { RevisionDownloads } from "./history.js";
-import { StepFacts, StepTable } from "./steps.js";
+import { StepFacts, StepTable, WhatItMayDo } from "./steps.js";
 
 interface OverviewProps {
   workflow: StoredWorkflow;
@@ -56,7 +56,7 @@ export function Overview({ workflow, revision: asked, step }: OverviewProps) {
 
   return (
     <Loaded query={steps} doing="load this revision">
-      {({ bundle, nodes, asWritten, entry, files }) => {
+      {({ bundle, nodes, overview, asWritten, entry, files }) => {
         const chosen = nodes.find((node) => node.id === (step ?? entry)) ?? nodes[0];
         return (
           <>
@@ -82,10 +82,11 @@ export function Overview({ workflow, revision: asked, step }: OverviewProps) {
                   onChoose={(node) => goTo(hrefOfStep(node))}
                 />
                 <div ref={facts} tabIndex={-1}>
-                  <StepFacts node={chosen} />
+                  <StepFacts node={chosen} overview={overview} />
                 </div>
               </div>
             )}
+            {overview && <WhatItMayDo overview={overview} />}
             <StepTable nodes={asWritten} hrefOfStep={hrefOfStep} />
             <OwnFiles files={files} />
           </>

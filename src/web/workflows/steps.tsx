@@ -1,6 +1,7 @@
 import { useMemo, useState } from "preact/hooks";
-import { capabilityNames, gatesText } from "../../report/render/phrases.js";
-import type { NodeAuthority } from "../../schema/reports.js";
+import { overviewSections } from "../../report/render/overview.js";
+import { capabilityNames, gatesText, MOST_IN_A_LINE } from "../../report/render/phrases.js";
+import type { NodeAuthority, Overview } from "../../schema/reports.js";
 import { plural, shortNames, show, showAll, showWhole, visible } from "../../util/text.js";
 import { Button, Empty } from "../parts/layout.js";
 
@@ -33,6 +34,33 @@ function factsOf({ tools, gates, gates_any, limits }: NodeAuthority): [title: st
   return Object.entries(facts).filter(([, text]) => text !== "");
 }
 
+/** A runtime that has an overview limits a node by its credentials, and by none of the above. */
+function factsIn({ credentials, triggers, agents }: Overview, { id, tools, gates, gates_any }: NodeAuthority) {
+  const facts = {
+    "Is started by": triggers.find(({ node_id }) => node_id === id)?.callers ?? "",
+    Does: names(tools) || "nothing outside the workflow",
+    Credentials: names(credentials.filter(({ nodes }) => nodes.includes(id)).map(({ name }) => name)),
+    "Can call": names(agents.find(({ node_id }) => node_id === id)?.reaches ?? []),
+    "Waits for a yes at": names(gates),
+    "Waits for a yes at one of": names(gates_any),
+  };
+  return Object.entries(facts).filter(([, text]) => text !== "");
+}
+
+export const WhatItMayDo = ({ overview }: { overview: Overview }) => (
+  <section>
+    <h2>What it may do</h2>
+    <dl class="facts">
+      {overviewSections(overview, MOST_IN_A_LINE).map(([title, lines]) => (
+        <div key={title}>
+          <dt>{title}</dt>
+          <dd>{lines.join("\n")}</dd>
+        </div>
+      ))}
+    </dl>
+  </section>
+);
+
 const StepBadges = ({ node }: { node: NodeAuthority }) => (
   <>
     <span class="badge plain">{show(node.kind)}</span> {node.protected && <span class="badge good">protected</span>}{" "}
@@ -40,13 +68,13 @@ const StepBadges = ({ node }: { node: NodeAuthority }) => (
   </>
 );
 
-export const StepFacts = ({ node }: { node: NodeAuthority }) => (
+export const StepFacts = ({ node, overview }: { node: NodeAuthority; overview: Overview | undefined }) => (
   <section>
     <h2>
       What {showWhole(node.id)} may do <StepBadges node={node} />
     </h2>
     <dl class="facts">
-      {factsOf(node).map(([title, text]) => (
+      {(overview ? factsIn(overview, node) : factsOf(node)).map(([title, text]) => (
         <div key={title}>
           <dt>{title}</dt>
           <dd class={text === NO_LIMIT ? "soft" : undefined}>{text}</dd>
