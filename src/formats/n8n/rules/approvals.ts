@@ -60,9 +60,7 @@ export const bypassesOf = memoized((comparison: Comparison): { found: Found[]; t
 
   for (const approval of approvals.values()) {
     const loss = lossOf(approval, comparison);
-    const tools = loss
-      ? gates.toolsBehind(approval.gate).filter(({ name }) => !approval.asks.some((ask) => ask.name === name))
-      : [];
+    const tools = loss ? gates.toolsBehind(approval.gate) : [];
     if (!loss || tools.length === 0) continue;
     const { how, identity, ...rest } = loss;
     lost.add(approval.gate.name);

@@ -97,11 +97,13 @@ export class Gates {
 
   detours(): Detour[] {
     const comparison = this.#comparison;
-    const isRoutine = (id: string) => this.#toolsAt(id).length === 0;
+    const isTool = (id: string) => this.#toolsAt(id).length > 0;
+    // A join gives a pass of its own, so a new way through it shows only there.
+    const isRoutine = (id: string) => !isTool(id) && this.#before.byId.get(id)?.needs === 1;
     const routes = new Routes(this.#before, this.#after(), { guardsOf: Guards.withNoExemptions, isRoutine });
     const bypasses = findBypasses(routes).map((bypass) => {
       const entered = routes.after.byId.get(bypass.node) as Vertex;
-      const behind = [...ledToFrom([entered])].filter((vertex) => routes.earlier(vertex) && !isRoutine(vertex.id));
+      const behind = [...ledToFrom([entered])].filter((vertex) => routes.earlier(vertex) && isTool(vertex.id));
       return { ...bypass, entered, behind };
     });
     if (bypasses.length === 0) return [];
