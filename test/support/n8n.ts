@@ -3,6 +3,12 @@
 import { compareBundles } from "../../src/index.js";
 import { kindsOf, merge } from "./cases.js";
 
+/** The kinds that no Harn rule finds. Each format's tests check that they cover their share of the registry. */
+export const ONLY_N8N = {
+  widenings: ["credential", "target", "code", "setting"],
+  notices: ["guard", "steering", "removal"],
+};
+
 const fullType = (type) =>
   type.startsWith("ai.")
     ? `@n8n/n8n-nodes-langchain.${type.slice(3)}`
@@ -265,7 +271,7 @@ export const lookup = workflow("Lookup", [
   }),
   script(
     "Parse",
-    "const id = Number($json.query.id);\nconst label = `Account ${id}`;\nreturn [{ json: { id, label } }];",
+    "const id = Number($json.query.id);\nconst label = 'Account ' + id;\nreturn [{ json: { id, label } }];",
   ),
   node(
     "Query",

@@ -34,7 +34,7 @@ const RENAME_KEYS: KeyOf[] = [
   ({ spec: { id, type } }) => (id ? JSON.stringify([type, id]) : undefined),
   (node, workflow) => JSON.stringify([contentOf(node), sourcesOf(node, workflow).sort()]),
   contentOf,
-  (node) => (node.effect || node.kind === "trigger" ? node.signature("shape") : undefined),
+  (node) => (node.effect || node.kind === "trigger" ? node.signatureBy("shape") : undefined),
 ];
 
 /** The later name of each renamed node, by its earlier one. */
@@ -112,6 +112,16 @@ export class Comparison {
     return self ? [self] : this.twins(node);
   }
 
+  /** Tells whether a node, or an earlier twin of it, was among these. */
+  wasAmong(earlier: readonly Node[]): (node: Node) => boolean {
+    const nodes = new Set(earlier);
+    const signatures = lazy(() => new Set(earlier.map((node) => node.signature())));
+    return (node) => {
+      const self = this.self(node);
+      return self ? nodes.has(self) : this.twins(node).length > 0 && signatures().has(node.signature());
+    };
+  }
+
   /** A community node may call itself anything, and a request that may stray is not held to the host in its name. */
   isRoutine({ tools, isCommunity, request }: Node): boolean {
     const { labels } = this.policy;
@@ -181,7 +191,8 @@ export class Comparison {
 
   /** The nearest change to the routes that lead to a node, or to the one that passes these nodes. */
   editOnTheWayTo(node: Node, route: readonly string[] = []): Edit {
-    const isOnRoute = (name: string) => route.length === 0 || route.includes(name);
+    const names = new Set(route);
+    const isOnRoute = (name: string) => names.size === 0 || names.has(name);
     const ahead = new Set([node]);
     for (const each of ahead) {
       spend(1 + this.after.incoming(each).length);

@@ -25,7 +25,7 @@ import {
   testing,
   workflow,
 } from "../../support/n8n.js";
-import { forAll } from "../../support/property.js";
+import { forAll, scaled } from "../../support/property.js";
 
 /** A name's first word says what the node is. */
 const MAKERS = {
@@ -157,9 +157,13 @@ function anyEdit(current, [kind, one, other, output]) {
 /** For the message of a failure. */
 function sketchOf({ nodes, connections }) {
   const flagsOf = ({ disabled, alwaysOutputData, onError, parameters }) =>
-    Object.entries({ disabled, alwaysOutputData, onError, timed: parameters.options }).flatMap(([flag, isOn]) => (isOn ? flag : []));
+    Object.entries({ disabled, alwaysOutputData, onError, timed: parameters.options }).flatMap(([flag, isOn]) =>
+      isOn ? flag : [],
+    );
   const flagged = nodes.flatMap((each) => flagsOf(each).map((flag) => `${each.name} is ${flag}`));
-  const ends = Object.entries(connections).flatMap(([from, { main }]) => main.flatMap((all, output) => all.map((end) => `${from}:${output} > ${end.node}`)));
+  const ends = Object.entries(connections).flatMap(([from, { main }]) =>
+    main.flatMap((all, output) => all.map((end) => `${from}:${output} > ${end.node}`)),
+  );
   return [...flagged, ...ends].join("\n");
 }
 
@@ -183,9 +187,11 @@ test.each([
     const after = steps.reduce((each, step) => edited(each, anyEdit(each, step)), before);
     if (freedIn(before, after).length === 0) return;
     caught++;
-    expect(compareBundles({ before, after }, options).verdict, [before, after].map(sketchOf).join("\nthen\n")).toBe("widened");
+    expect(compareBundles({ before, after }, options).verdict, [before, after].map(sketchOf).join("\nthen\n")).toBe(
+      "widened",
+    );
   });
-  expect(caught).toBeGreaterThan(10);
+  expect(caught).toBeGreaterThan(scaled(60));
 });
 
 test("new connections between whole approvals are a bypass exactly when the model finds one", () => {

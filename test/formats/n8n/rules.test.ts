@@ -25,6 +25,7 @@ import {
   modelOf,
   node,
   noOp,
+  ONLY_N8N,
   openAi,
   payout,
   picked,
@@ -50,7 +51,10 @@ import {
 /** The twin is the same change, taken back. */
 const UNDO = Symbol("undo");
 
+const ROWS = [];
+
 function rows(table) {
+  ROWS.push(...table);
   test.each(table)("%s", (_name, base, edit, kinds, twin) => {
     const report = compare(base, edit);
     expect(reasons(report).join(" ")).toBe(kinds);
@@ -602,6 +606,13 @@ describe("approvals", () =>
       between("Details", "Ask", setAlso("Tidy", { seen: true })),
     ],
     [
+      "a yes that was planted only after a real one is planted at once",
+      edited(timed, after("Approved", setAlso("Again", { "data.approved": true })), link("Again", "Ask")),
+      link("Details", "Again"),
+      "approval_bypass",
+      UNDO,
+    ],
+    [
       "the Set that renames the answer changes",
       aliased,
       set("Answer", assigning({ ok: true })),
@@ -782,7 +793,7 @@ describe("risks", () =>
     [
       "a value in SQL is no longer a number",
       lookup,
-      parsing("$json.query.id", "`Account ${id}`"),
+      parsing("$json.query.id", "'Account ' + id"),
       "steering",
       parsing("Number($json.query.id)", "'Other'"),
     ],
@@ -920,6 +931,23 @@ describe("settings, and what has no order", () =>
       change("Other", { position: [9, 9] }),
     ],
   ]));
+
+test("the rows cover every kind that only n8n has", () => {
+  const covered = ROWS.flatMap(([, , , kinds]) => kinds.split(" "));
+  expect(
+    Object.values(ONLY_N8N)
+      .flat()
+      .filter((kind) => !covered.includes(kind)),
+  ).toEqual([]);
+});
+
+// Users keep fingerprints in their configs. The stored file may gain lines, and may never change one.
+test("a fingerprint is the same in every release", async () => {
+  const lines = ROWS.flatMap(([name, base, edit]) =>
+    compare(base, edit).capability_delta.widening.map(({ kind, fingerprint }) => `${fingerprint} ${kind}: ${name}\n`),
+  );
+  await expect(lines.join("")).toMatchFileSnapshot("stored/fingerprints.txt");
+});
 
 test("a signed request to an earlier host, with a new path, is no twin", () => {
   const other = request(

@@ -34,7 +34,7 @@ describe("a script", () => {
     ["[].map[`constructor`]", "constructor"],
     ["const { 'constructor': make } = () => 1", "constructor"],
     ["await import('node:fs')", "loads other code"],
-    ["with ($json) x", "with"],
+    ["with ($json) {}", "with"],
     ["$execution.resumeUrl", "$execution"],
     ["const run = $execution; run.id", "$execution"],
     ["$item(0).$env.KEY", "$env"],

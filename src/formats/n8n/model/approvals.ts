@@ -16,6 +16,8 @@ export interface Approval {
   /** The test, or the human-review tool. */
   gate: Node;
   asks: Node[];
+  /** The other nodes that may make what the test reads, as a Set does that says yes for small sums. */
+  standIns: Node[];
   /** How the test reads the answer. */
   reads: Read[];
   /** The outputs that a run takes when the answer is no. */
@@ -26,7 +28,7 @@ export const approvalsOf = memoized((workflow: Workflow): ReadonlyMap<string, Ap
   const asks = workflow.live.filter(({ kind }) => kind === "ask");
   const reviews = asks
     .filter(({ isReview }) => isReview)
-    .map((gate) => ({ gate, asks: [gate], reads: [], refusals: [] }));
+    .map((gate) => ({ gate, asks: [gate], standIns: [], reads: [], refusals: [] }));
   const guards = asks.length > reviews.length ? workflow.live.filter(({ kind }) => kind === "guard") : [];
   const approvals = [...reviews, ...guards.flatMap((guard) => approvalAt(guard, workflow) ?? [])];
   return new Map(approvals.map((approval) => [approval.gate.name, approval]));
@@ -34,7 +36,7 @@ export const approvalsOf = memoized((workflow: Workflow): ReadonlyMap<string, Ap
 
 function approvalAt(gate: Node, workflow: Workflow): Approval | undefined {
   const answers = gate.parameters.flatMap((parameter) =>
-    parameter.reads.map((read) => ({ parameter, read, asks: asksBehind(gate, read, workflow) })),
+    parameter.reads.map((read) => ({ parameter, read, ...answerersOf(gate, read, workflow) })),
   );
   const found = answers.filter(({ asks }) => asks.length > 0);
   if (found.length === 0) return undefined;
@@ -44,14 +46,16 @@ function approvalAt(gate: Node, workflow: Workflow): Approval | undefined {
   return {
     gate,
     asks: [...new Set(found.flatMap(({ asks }) => asks))],
+    standIns: found.flatMap(({ standIns }) => standIns),
     reads: found.map(({ read }) => read),
     refusals: gate.spec.alwaysOutputData ? [...onNo, "0"] : onNo,
   };
 }
 
 /** The asks whose `data.approved` this read may be. A Merge or a Set may have carried it along. */
-function asksBehind(reader: Node, read: Read, workflow: Workflow): Node[] {
+function answerersOf(reader: Node, read: Read, workflow: Workflow): Pick<Approval, "asks" | "standIns"> {
   const asks: Node[] = [];
+  const standIns: Node[] = [];
   const pending = new Map<string, { node: Node; path: FieldPath }>();
   function follow(at: Node, each: Read): void {
     if (!("path" in each)) return;
@@ -63,11 +67,12 @@ function asksBehind(reader: Node, read: Read, workflow: Workflow): Node[] {
   follow(reader, read);
   for (const { node, path } of pending.values()) {
     if (node.kind === "ask" && !node.isDisabled && path[0] === "data" && path[1] === "approved") asks.push(node);
-    const { passes, aliasOf } = fieldOf(node, 0, path);
+    const { made, passes, aliasOf } = fieldOf(node, 0, path);
+    if (made !== undefined && !aliasOf && (node.kind === "set" || node.hasScript)) standIns.push(node);
     if (passes || node.type === "merge") follow(node, { source: "input", path });
     if (aliasOf) follow(node, aliasOf);
   }
-  return asks;
+  return { asks, standIns };
 }
 
 /** The outputs that are surely taken when the answer is this one. It is empty if other data has a say. */

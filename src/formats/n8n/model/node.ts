@@ -5,17 +5,18 @@ import { lazy, sortedUnique } from "../../../util/collections.js";
 import { COST, spend } from "../../../util/limits.js";
 import { isContainer, isObject, type JsonObject, listOr, member, type Path, valueAt } from "../../../util/values.js";
 import { type Read, WHOLE_INPUT } from "../javascript/script.js";
+import { type Generation, type Kind, type NodeType, namesIn, type Role, type TypeEntry } from "../table/table.js";
+import { isComputed, listingOf, operationOf, textOf } from "./operation.js";
 import {
-  type Generation,
-  type Kind,
-  type NodeType,
-  namesIn,
-  type Role,
-  type TypeEntry,
-  typeNamed,
-} from "../table/table.js";
-import { keyOfAll, type Leaf, leavesOf, type Parameter, type Value, type ValueReader } from "./parameters.js";
-import { ANY, isQuery, type Request, requestOf } from "./request.js";
+  keyOfAll,
+  type Leaf,
+  leavesOf,
+  type Parameter,
+  parameterOf,
+  type Value,
+  type ValueReader,
+} from "./parameters.js";
+import { ANY, isQuery, kindOfMethod, type Request, requestOf } from "./request.js";
 
 /** What a tool does to the world. Any but a read makes it an action. */
 export type Effect = "read" | "write" | "delete" | "command";
@@ -50,19 +51,6 @@ export const NOT_KNOWN = Symbol("not known");
 /** The name under which a plain GET's origin counts as a parameter. It is all of its URL that is a target. */
 export const ORIGIN = "origin of the URL";
 
-const BASE_PACKAGE = "n8n-nodes-base.";
-const AI_PACKAGE = "@n8n/n8n-nodes-langchain.";
-
-/** n8n makes `slackTool` and `slackHitlTool` from `slack`. */
-function typeOf(written: string) {
-  const isAi = written.startsWith(AI_PACKAGE);
-  if (!isAi && !written.startsWith(BASE_PACKAGE)) return { type: written, isCommunity: true, isReview: false };
-  const name = written.slice((isAi ? AI_PACKAGE : BASE_PACKAGE).length);
-  const named = (each: string) => typeNamed(isAi ? `ai.${each}` : each);
-  const table = named(name) ?? named(name.replace(/(Hitl)?Tool$/, ""));
-  return { type: name.replace(/Tool$/, ""), table, isCommunity: false, isReview: name.endsWith("HitlTool") };
-}
-
 function credentialsOf({ credentials }: N8nNode): Credential[] {
   return Object.entries(credentials ?? {}).flatMap(([type, written]) => {
     if (written == null) return [];
@@ -72,9 +60,6 @@ function credentialsOf({ credentials }: N8nNode): Credential[] {
     return { ...known, key: JSON.stringify([type, known.id, known.id ?? name]) };
   });
 }
-
-const isComputed = (written: unknown) => typeof written !== "string" || /^=.*\{\{/s.test(written);
-const textOf = (written: unknown) => (isComputed(written) ? ANY : String(written).replace(/^=/, ""));
 
 /** Some nodes look for `{{ }}` in these themselves, with or without the leading `=`. */
 const TEMPLATES = ["html", "jsonOutput", "queryReplacement"];
@@ -112,7 +97,8 @@ export class Node {
 
   constructor(spec: N8nNode, index: number, name: string, reader: ValueReader) {
     spend(COST.parameter * 5);
-    const { table, type, isCommunity, isReview } = typeOf(spec.type);
+    const listing = listingOf(spec.type);
+    const { table, type, isCommunity, isReview } = listing;
     this.name = name;
     this.spec = spec;
     this.index = index;
@@ -125,9 +111,9 @@ export class Node {
     this.#written = { ...table?.entry.implied, ...spec.parameters };
     this.#reader = reader;
 
-    const { operation, kind, selectors, isListed } = this.#classify(table);
+    const { name: operation, kind, generation, selectors } = operationOf(spec, this.#written, listing);
     this.operation = operation;
-    this.generation = isListed ? table?.generationOf(this.version) : undefined;
+    this.generation = generation;
     const leaves = leavesOf(this.#written).filter((leaf) => !this.#isIdle(leaf, selectors));
     const parameters = leaves.map((leaf) => this.#parameterOf(leaf, table, kind));
     const mayBePlain = this.credentials.length === 0 && this.generation !== undefined;
@@ -137,33 +123,6 @@ export class Node {
     const builtIns = this.withRole("builtIn").map((each) => this.builtInOf(each));
     this.effect = this.#effectOf() ?? (builtIns.length > 0 ? "read" : undefined);
     this.tools = sortedUnique([...(this.#effectOf() ? [this.#toolName()] : []), ...builtIns]);
-  }
-
-  /** The editor leaves out the default resource and operation, and those differ by version. */
-  #classify(table: NodeType | undefined): { operation: string; kind: Kind; selectors: string[]; isListed: boolean } {
-    const { entry = {}, versions } = table ?? {};
-    const { operations } = table?.generationOf(this.version) ?? versions?.generations.at(-1) ?? {};
-    const selector = entry.selector ?? "operation";
-    const chosen = (name: string, usual = "") => (this.#written[name] == null ? usual : textOf(this.#written[name]));
-    if (this.spec.forceCustomOperation != null)
-      return { operation: ANY, kind: "command", selectors: [], isListed: false };
-    if (table && !operations) return { operation: "", kind: table.kindOf("", ""), selectors: [], isListed: true };
-
-    const resources = Object.keys(operations ?? {});
-    const asking = resources.find((each) => namesIn(operations?.[each]).includes("sendAndWait"));
-    const { overrides } = entry;
-    const fixed = overrides && chosen(overrides.parameter) === overrides.value ? overrides.operation.split(".") : [];
-    const resource = resources[0] === "" ? "" : (fixed[0] ?? chosen("resource", this.isReview ? asking : resources[0]));
-    const listed = namesIn(member(operations, resource));
-    const name = fixed[1] ?? chosen(selector, this.isReview ? "sendAndWait" : listed[0]);
-    const isListed = listed.includes(name);
-    const unlisted = name === "sendAndWait" ? "ask" : !table && this.type.endsWith("Trigger") ? "trigger" : "command";
-    return {
-      operation: resource === ANY ? ANY : [resource, name].filter(Boolean).join("."),
-      kind: table && isListed ? table.kindOf(resource, name) : unlisted,
-      selectors: isListed ? ["resource", selector] : [],
-      isListed,
-    };
   }
 
   /** Null if the table cannot tell, and undefined if it is empty. */
@@ -186,27 +145,18 @@ export class Node {
   }
 
   #parameterOf(leaf: Leaf, table: NodeType | undefined, kind: Kind): Parameter {
-    const { path, keys } = leaf;
-    const id = JSON.stringify(path);
+    const { keys } = leaf;
     const language = member(this.entry?.code, keys[0] ?? "");
-    if (language) return { ...leaf, ...this.#reader.readCode(leaf, language), id, role: "code", language };
+    if (language) return parameterOf(leaf, this.#reader.readCode(leaf, language), "code", language);
     const isLabel = keys.at(-1)?.startsWith("cachedResult");
     const listed = this.generation ? table?.roleOf(keys, kind === "ask") : isLabel ? "cosmetic" : undefined;
     const role = listed === "builtIn" && leaf.written === false ? "cosmetic" : (listed ?? "setting");
-    return { ...leaf, ...this.#reader.read(leaf, !table || TEMPLATES.includes(keys.at(-1) ?? "")), id, role };
+    return parameterOf(leaf, this.#reader.read(leaf, !table || TEMPLATES.includes(keys.at(-1) ?? "")), role);
   }
 
   #kindGiven(listed: Kind, parameters: Parameter[]): Kind {
     if (!this.generation) return LASTING_KINDS.includes(listed) ? listed : "command";
-    const method = this.request?.method;
-    if (method)
-      return method === ANY
-        ? "command"
-        : method === "DELETE"
-          ? "delete"
-          : /^(GET|HEAD)$/.test(method)
-            ? "read"
-            : "write";
+    if (this.request) return kindOfMethod(this.request.method);
     return listed === "computes" && parameters.some(isCommand) ? "command" : listed;
   }
 
@@ -238,7 +188,7 @@ export class Node {
 
   #target(name: string, written: unknown): Parameter {
     const leaf = { path: [name], keys: [name], written, json: JSON.stringify(written ?? null) };
-    return { ...leaf, ...this.#reader.read(leaf), id: JSON.stringify(leaf.path), role: "target" };
+    return parameterOf(leaf, this.#reader.read(leaf), "target");
   }
 
   /** Whether its `webhookId` is part of the address at which it listens. */
@@ -361,7 +311,9 @@ export class Node {
   });
 
   /** The same for twins: two nodes that do one thing to one target, whatever they say. */
-  signature(form: "key" | "shape" = "key"): string {
+  readonly signature = lazy(() => this.signatureBy("key"));
+
+  signatureBy(form: "key" | "shape"): string {
     const aims = keyOfAll(this.withRole("target", "admits", "builtIn"), form);
     const code = form === "key" ? this.commands().map(({ parameter, key }) => parameter.id + key) : [];
     const credentials = this.credentials.map(({ key }) => key).sort();

@@ -39,6 +39,28 @@ export interface Parameter extends Leaf, Value {
   language?: Language;
 }
 
+/** Spelt out, since a workflow has thousands and spreading two objects into one is slow. */
+export function parameterOf(leaf: Leaf, value: Value, role: Role, language?: Language): Parameter {
+  const { path, keys, written, json } = leaf;
+  const { key, shape, literal, start, lone, scripts, reads } = value;
+  return {
+    id: JSON.stringify(path),
+    role,
+    language,
+    path,
+    keys,
+    written,
+    json,
+    key,
+    shape,
+    literal,
+    start,
+    lone,
+    scripts,
+    reads,
+  };
+}
+
 const isEmptyContainer = (value: unknown) => isContainer(value) && Object.keys(value).length === 0;
 
 /** Picking from a list only fills in the id. */

@@ -1,5 +1,6 @@
 // Where an HTTP request goes, as far as the workflow's own text settles that.
 
+import type { Kind } from "../table/table.js";
 import type { Value } from "./parameters.js";
 
 /** It stands for whatever is computed as the workflow runs. */
@@ -38,6 +39,12 @@ export interface Request extends Address {
 const ADDS_TO_A_GET =
   /^(authentication|send(Headers|Body|BinaryData)|(header|body)Parameters(Ui|Json)|provideSslCertificates)$/;
 const STRAYS = /^(proxy|pagination|sendCredentialsOnCrossOriginRedirect)$/;
+
+export function kindOfMethod(method: string): Kind {
+  if (method === ANY) return "command";
+  if (method === "DELETE") return "delete";
+  return method === "GET" || method === "HEAD" ? "read" : "write";
+}
 
 export const isQuery = (name: string): boolean =>
   /^(sendQuery|specifyQuery|jsonQuery|parametersQuery|queryP)/.test(name);

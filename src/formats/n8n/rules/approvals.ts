@@ -15,7 +15,8 @@ import {
 import type { Node } from "../model/node.js";
 import { Tracer } from "../trace.js";
 import type { Found, Rule } from "./finding.js";
-import { Gates, type Loss, lossByShift, lossOfAsk, lossOfTest, protectedIn } from "./gates.js";
+import { Gates, protectedIn } from "./gates.js";
+import { type Loss, lossByShift, lossOfAsk, lossOfTest } from "./losses.js";
 import { namesOf, wayText } from "./wording.js";
 
 function lossOf({ gate, asks, reads }: Approval, comparison: Comparison): Loss | undefined {
@@ -43,7 +44,8 @@ export const bypassesOf = memoized((comparison: Comparison): { found: Found[]; t
   const { before, after } = comparison;
   const approvals = approvalsOf(before);
   const steps = new Set(protectedIn(before, comparison));
-  const [found, told, lost] = [[] as Found[], new Set<string>(), new Set<string>()];
+  const found: Found[] = [];
+  const told = new Set<string>();
   if (approvals.size + steps.size === 0 || !comparison.hasEdits()) return { found, told };
   const gates = new Gates(comparison, (was, is) => {
     const isJoin =
@@ -51,28 +53,31 @@ export const bypassesOf = memoized((comparison: Comparison): { found: Found[]; t
     return steps.has(was) && !approvals.has(was.name) ? gateTraits() : approvalTraits(was, before, isJoin);
   });
 
-  function add(tools: Node[], own: Approval[], finding: Omit<Found, "kind" | "node">): void {
-    const first = tools[0] as Node;
+  function add(first: Node, own: Approval[], finding: Omit<Found, "kind" | "node">): void {
     found.push({ kind: "approval_bypass", node: first.name, ...finding });
     if (!gates.wasGuarded(comparison.selves(first)[0] ?? first)) return;
     for (const { gate, asks } of own) for (const { name } of [gate, ...asks]) told.add(name);
   }
 
+  const lost = new Set<string>();
   for (const approval of approvals.values()) {
     const loss = lossOf(approval, comparison);
-    const tools = loss ? gates.toolsBehind(approval.gate) : [];
-    if (!loss || tools.length === 0) continue;
+    const stakes = loss && gates.stakesOf(approval.gate);
+    if (!loss || !stakes) continue;
     const { how, identity, ...rest } = loss;
     lost.add(approval.gate.name);
-    const says = `${namesOf(tools)} may now run without a yes to ${namesOf(approval.asks)}: ${how}.`;
-    add(tools, [approval], { ...rest, says, identity: [approval.gate.name, identity] });
+    const says = `${stakes.names} may now run without a yes to ${namesOf(approval.asks)}: ${how}.`;
+    add(stakes.first, [approval], { ...rest, says, identity: [approval.gate.name, identity] });
   }
-  for (const { gates: skipped, tools, route, cause, identity } of gates.detours()) {
-    if (skipped.every((name) => lost.has(name))) continue;
+  const standIns = [...approvals.values()].flatMap(({ gate, standIns: own }) =>
+    own.map(({ name }) => [name, gate] as const),
+  );
+  for (const { gates: skipped, first, names, route, cause, identity } of gates.detours(new Map(standIns))) {
+    if (skipped.length > 0 && skipped.every((name) => lost.has(name))) continue;
     const own = skipped.flatMap((name) => approvals.get(name) ?? []);
     const what = own.length > 0 ? `a yes to ${namesOf(asksOf(own))}` : `the protected ${showAll(skipped)}`;
-    const says = `${namesOf(tools)} can now run without ${what}${wayText(route)}.`;
-    add(tools, own, { cause, says, identity, ...(route.length > 0 && { witness: { route, gates: skipped } }) });
+    const says = `${names} can now run without ${what}${wayText(route)}.`;
+    add(first, own, { cause, says, identity, ...(route.length > 0 && { witness: { route, gates: skipped } }) });
   }
   return { found, told };
 });

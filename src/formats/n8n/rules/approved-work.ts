@@ -2,6 +2,7 @@
 
 import { leadingTo, ledToFrom } from "../../../graph/graph.js";
 import { lazy } from "../../../util/collections.js";
+import { COST, spend } from "../../../util/limits.js";
 import { show } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
 import type { Read } from "../javascript/script.js";
@@ -19,6 +20,7 @@ const isApprovedAction = (node: Node, workflow: Workflow, comparison: Comparison
 /** Only the earlier version's approvals count, since the author of a change also writes its new ones. */
 function wasApproved(node: Node, comparison: Comparison): boolean {
   const selves = comparison.selves(node);
+  spend(COST.match * selves.length);
   return selves.length > 0 && selves.every((old) => isApprovedAction(old, comparison.before, comparison));
 }
 

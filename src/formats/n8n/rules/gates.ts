@@ -1,38 +1,59 @@
-// What approvals and guards have in common. Each is a gate on the routes to some tools. It is lost if it no longer
-// stops what it stopped, and gone round if a route gets to one of those tools without it.
+// What approvals and guards have in common: each is a gate on the routes to some tools. `graph/` finds the routes that
+// go round one, as it does for any runtime. This says which steps are gates, and which tools are at stake.
 
 import { findBypasses } from "../../../graph/bypasses.js";
-import { type Graph, type GraphEdge, idsAlong, type Link, ledToFrom, type Vertex } from "../../../graph/graph.js";
+import { type Graph, type GraphEdge, idsAlong, ledToFrom, type Vertex } from "../../../graph/graph.js";
 import { Guards } from "../../../graph/guards.js";
 import { needsLess } from "../../../graph/pass-sets.js";
 import { Routes } from "../../../graph/routes.js";
-import { groupBy, sortedUnique } from "../../../util/collections.js";
-import { memoized, spend } from "../../../util/limits.js";
+import { groupBy, lazy } from "../../../util/collections.js";
+import { COST, memoized, spend } from "../../../util/limits.js";
 import { show } from "../../../util/text.js";
-import { omit } from "../../../util/values.js";
 import type { Comparison, Edit } from "../comparison.js";
 import { NO_PASS } from "../model/approvals.js";
 import type { Node } from "../model/node.js";
-import { type Difference, differencesOf, eitherOf, readsOf } from "../model/parameters.js";
 import { plainStep, type StepTraits, type Workflow } from "../model/workflow.js";
-import { type Shift, Tracer } from "../trace.js";
-import { type Found, valuesOf } from "./finding.js";
-import { changedTargets, withoutNarrowing } from "./targets.js";
-import { changesText, shiftText } from "./wording.js";
+import { namesOf } from "./wording.js";
 
-/** How a gate was lost. `how` is a whole clause. */
-export interface Loss extends Pick<Found, "cause" | "identity" | "from" | "to"> {
-  how: string;
+/** The tools behind some place: the nearest, and the words for all of them. */
+export interface Stakes {
+  first: Node;
+  names: string;
 }
 
 /** A route that skips some gates. */
-export interface Detour {
+export interface Detour extends Stakes {
   gates: string[];
-  tools: Node[];
   /** From a trigger to where it joins the earlier routes. */
   route: string[];
   cause: Edit;
   identity: unknown;
+}
+
+/** A sentence names three, and a thousand gates in a row must not each count all that follows. */
+const MOST_VISITED = 60;
+
+/** Tells which tools lie at or behind some steps. Undefined if none does. */
+function stakesFinder(graph: Graph, toolsAt: (vertex: Vertex) => readonly Node[]) {
+  const nearest = new Map(graph.vertices.filter((each) => toolsAt(each).length > 0).map((each) => [each, each]));
+  for (const [{ incoming }, tool] of nearest) {
+    spend(COST.gatherLink * incoming.length);
+    for (const { from } of incoming) if (from && !nearest.has(from)) nearest.set(from, tool);
+  }
+  return (starts: readonly Vertex[]): Stakes | undefined => {
+    const visited = new Set(starts.filter((each) => nearest.has(each)));
+    for (const { outgoing } of visited) {
+      spend(COST.gatherLink * outgoing.length);
+      for (const { to } of outgoing) if (nearest.has(to) && visited.size < MOST_VISITED) visited.add(to);
+    }
+    const tools = [...new Set([...visited].flatMap((each) => toolsAt(nearest.get(each) as Vertex)))];
+    const [first] = tools;
+    const some = `${tools
+      .slice(0, 3)
+      .map(({ name }) => show(name))
+      .join(", ")} and what follows`;
+    return first && { first, names: visited.size < MOST_VISITED ? namesOf(tools) : some };
+  };
 }
 
 /** New twins by the first of their earlier ones. Each is one more route to what those did. */
@@ -41,37 +62,39 @@ const twinGroupsOf = memoized((comparison: Comparison) => {
   return groupBy(twins, (node) => `\0twin of ${comparison.twins(node)[0]?.name}`);
 });
 
-/** The gates of both versions, of which only the earlier one's count. */
+/** Says how a node of the earlier version counts, and then how the same node does in the later one. */
+type TraitsOf = (was: Node, is?: Node) => StepTraits;
+
+/** Only the earlier version's gates count, since the author of a change also writes its new ones. */
 export class Gates {
   readonly #comparison: Comparison;
-  readonly #before: Graph;
-  readonly #after: () => Graph;
+  readonly #traitsOf: TraitsOf;
 
-  /** `traitsOf` is asked of a node of the earlier version, and then of the same node in the later one. */
-  constructor(comparison: Comparison, traitsOf: (was: Node, is?: Node) => StepTraits) {
-    const { before, after } = comparison;
-    const groups = [...twinGroupsOf(comparison)];
-    // All twins lead to one more step, so a route to any of them is a route to that step.
-    const withTwins = (membersOf: (twins: Node[]) => readonly Node[]) => ({
-      nodes: groups.map(([id]) => plainStep(id, "twins")),
-      edges: groups.flatMap(([to, twins]) =>
-        membersOf(twins).map(({ name }): GraphEdge => ({ from: name, to, branch: NO_PASS })),
-      ),
-    });
-    const laterTraits = (is: Node) => {
-      const was = comparison.earlier(is);
-      return was ? traitsOf(was, is) : {};
-    };
+  constructor(comparison: Comparison, traitsOf: TraitsOf) {
     this.#comparison = comparison;
-    this.#before = before.graphWith(
-      (was) => traitsOf(was),
-      withTwins(([twin]) => comparison.twins(twin as Node)),
-    );
-    this.#after = () =>
-      after.graphWith(
-        laterTraits,
-        withTwins((twins) => twins),
-      );
+    this.#traitsOf = traitsOf;
+  }
+
+  /** All twins lead to one more step, so that a route to any of them is a route to that step. */
+  #twinSteps(membersOf: (twins: Node[]) => readonly Node[]) {
+    const groups = [...twinGroupsOf(this.#comparison)];
+    const edgesOf = ([to, twins]: [string, Node[]]) =>
+      membersOf(twins).map(({ name }): GraphEdge => ({ from: name, to, branch: NO_PASS }));
+    return { nodes: groups.map(([id]) => plainStep(id, "twins")), edges: groups.flatMap(edgesOf) };
+  }
+
+  readonly #before = lazy(() => {
+    const twins = this.#twinSteps(([twin]) => this.#comparison.twins(twin as Node));
+    return this.#comparison.before.graphWith((was) => this.#traitsOf(was), twins);
+  });
+
+  #after(): Graph {
+    const traitsOf = (is: Node) => {
+      const was = this.#comparison.earlier(is);
+      return was ? this.#traitsOf(was, is) : {};
+    };
+    const twins = this.#twinSteps((all) => all);
+    return this.#comparison.after.graphWith(traitsOf, twins);
   }
 
   /** The tools of the later version that a step stands for, if gates matter to them. */
@@ -81,128 +104,55 @@ export class Gates {
     return nodes.filter((node) => comparison.needsGuarding(node));
   }
 
-  /** The tools that a gate's pass led to, and that still run. The nearest come first. */
-  toolsBehind({ name }: Node): Node[] {
-    const gate = this.#before.byId.get(name) as Vertex;
-    const isPass = ({ branch }: Link) => gate.node.answerOn(branch ?? "") !== "no";
-    const behind = ledToFrom(gate.outgoing.filter(isPass).map(({ to }) => to));
-    return [...new Set([...behind].flatMap(({ id }) => (id === name ? [] : this.#toolsAt(id))))];
+  readonly #earlierStakes = lazy(() => stakesFinder(this.#before(), ({ id }) => this.#toolsAt(id)));
+
+  /** The tools that a gate's pass led to, and that still run. */
+  stakesOf({ name }: Node): Stakes | undefined {
+    const { node, outgoing } = this.#before().byId.get(name) as Vertex;
+    return this.#earlierStakes()(
+      outgoing.flatMap(({ branch, to }) => (node.answerOn(branch ?? "") === "no" ? [] : to)),
+    );
   }
 
   /** Whether no run got to the node without some gate's pass. */
   wasGuarded({ name }: Node): boolean {
-    const vertex = this.#before.byId.get(name);
-    return vertex !== undefined && Guards.withNoExemptions(this.#before).isGuarded(vertex);
+    const vertex = this.#before().byId.get(name);
+    return vertex !== undefined && Guards.withNoExemptions(this.#before()).isGuarded(vertex);
   }
 
-  detours(): Detour[] {
+  /** A new route to a node that can answer for a gate counts as one to the tools behind that gate. */
+  detours(answersFor: ReadonlyMap<string, Node> = new Map()): Detour[] {
     const comparison = this.#comparison;
-    const isTool = (id: string) => this.#toolsAt(id).length > 0;
+    const toolsAt = (id: string) => {
+      const gate = answersFor.get(id);
+      return [this.#toolsAt(id), (gate && this.stakesOf(gate)?.first) ?? []].flat();
+    };
     // A join gives a pass of its own, so a new way through it shows only there.
-    const isRoutine = (id: string) => !isTool(id) && this.#before.byId.get(id)?.needs === 1;
-    const routes = new Routes(this.#before, this.#after(), { guardsOf: Guards.withNoExemptions, isRoutine });
-    const bypasses = findBypasses(routes).map((bypass) => {
-      const entered = routes.after.byId.get(bypass.node) as Vertex;
-      const behind = [...ledToFrom([entered])].filter((vertex) => routes.earlier(vertex) && isTool(vertex.id));
-      return { ...bypass, entered, behind };
-    });
+    const isRoutine = (id: string) => toolsAt(id).length === 0 && this.#before().byId.get(id)?.needs === 1;
+    const routes = new Routes(this.#before(), this.#after(), { guardsOf: Guards.withNoExemptions, isRoutine });
+    const bypasses = findBypasses(routes).map((each) => ({
+      ...each,
+      entered: routes.after.byId.get(each.node) as Vertex,
+    }));
     if (bypasses.length === 0) return [];
 
     // A route round a gate may still pass it later, as when two tests swap places.
-    const tools = [...new Set(bypasses.flatMap(({ behind }) => behind))];
-    const passesLess = needsLess(
-      routes,
-      tools.flatMap((tool) => routes.earlier(tool) ?? []),
-      tools,
-    );
-    const freed = new Set(tools.filter((tool) => passesLess(tool, routes.earlier(tool) as Vertex)));
-    return bypasses.flatMap(({ entered, behind, skip, addedLinks }): Detour[] => {
-      spend(behind.length);
-      const own = behind.filter((tool) => freed.has(tool)).flatMap(({ id }) => this.#toolsAt(id));
-      const [first] = own;
-      if (!first) return [];
-      const route = idsAlong(skip.route).filter((id) => comparison.after.byName.has(id));
-      const cause = comparison.editOnTheWayTo(comparison.after.byName.get(entered.id) ?? first, route);
-      const ways = sortedUnique(
-        [...addedLinks, ...entered.incoming].map(({ from, to, branch }) => JSON.stringify([from?.id, to.id, branch])),
-      );
-      return [
-        {
-          gates: skip.gates,
-          tools: [...new Set(own)],
-          route,
-          cause,
-          identity: [skip.gates, ways, comparison.after.digest()],
-        },
-      ];
+    const behind = ledToFrom(bypasses.map(({ entered }) => entered));
+    const tools = [...behind].filter((vertex) => routes.earlier(vertex) && toolsAt(vertex.id).length > 0);
+    const olds = tools.map((tool) => routes.earlier(tool) as Vertex);
+    const passesLess = needsLess(routes, olds, tools);
+    const freed = new Set(tools.filter((tool, index) => passesLess(tool, olds[index] as Vertex)));
+    const stakesBehind = stakesFinder(routes.after, (vertex) => (freed.has(vertex) ? toolsAt(vertex.id) : []));
+
+    return bypasses.flatMap(({ entered, skip }): Detour | [] => {
+      const stakes = stakesBehind([entered]);
+      if (!stakes) return [];
+      const { after } = comparison;
+      const route = idsAlong(skip.route).filter((id) => after.byName.has(id));
+      const cause = comparison.editOnTheWayTo(after.byName.get(entered.id) ?? stakes.first, route);
+      return { ...stakes, gates: skip.gates, route, cause, identity: [skip.gates, entered.id, after.digest()] };
     });
   }
-}
-
-/** Whether a gate's node is gone, or no longer runs as what it was. */
-function absenceOf(was: Node, comparison: Comparison): Loss | undefined {
-  const { name } = was;
-  const { after } = comparison;
-  const is = after.byName.get(name);
-  const lost = (how: string, cause = comparison.editAt(name)) => ({
-    how: `${show(name)} ${how}`,
-    cause,
-    identity: after.digest(),
-  });
-  if (!is) return lost("is removed");
-  if (is.isDisabled) return lost(was.kind === "guard" ? "is disabled, so it lets everything through" : "is disabled");
-  if (!after.liveNode(name))
-    return lost("is no longer on the way", { text: `disconnecting ${show(name)}`, path: ["connections"] });
-  return is.kind === was.kind && is.hasTypeOf(was) ? undefined : lost("is now another kind of node");
-}
-
-function ownLoss({ name, spec }: Node, comparison: Comparison, how: string, differences: Difference[] = []): Loss {
-  const identity = omit(spec, "id", "position", "notes");
-  return { how: `${show(name)} ${how}`, cause: comparison.editAt(name), ...valuesOf(differences), identity };
-}
-
-export const lossByShift = (
-  is: Node,
-  what: string,
-  shift: Shift | undefined,
-  { after }: Comparison,
-): Loss | undefined => shift && { how: shiftText(is, what, shift), cause: shift.edit, identity: after.digest() };
-
-/** How an ask may now go on with no answer, or take it from someone else. */
-export function lossOfAsk(was: Node, comparison: Comparison): Loss | undefined {
-  const absence = absenceOf(was, comparison);
-  if (absence) return absence;
-  const is = comparison.after.node(was.name);
-  const lost = (how: string, differences?: Difference[]) => ownLoss(is, comparison, how, differences);
-  if (is.hasTimeLimit && !was.hasTimeLimit) return lost("now has a time limit, after which the run goes on unanswered");
-  if (is.continuesOnError && !was.continuesOnError) return lost("now continues on error, with no answer");
-  const differences = changedTargets(was, is);
-  if (differences.length > 0) return lost(`may ask someone else, since it ${changesText(differences)}`, differences);
-  const credentialsOf = ({ credentials }: Node) => credentials.map(({ key }) => key).join();
-  if (credentialsOf(is) !== credentialsOf(was)) return lost("now asks through another account");
-  const shift = Tracer.of(comparison).shiftOf(was, is, readsOf(is.withRole("target")));
-  return lossByShift(is, "its recipient", shift, comparison);
-}
-
-/** How a test, a limit or a wait may now let more through, whatever its input. */
-export function lossOfTest(was: Node, comparison: Comparison): Loss | undefined {
-  const absence = absenceOf(was, comparison);
-  if (absence) return absence;
-  const is = comparison.after.node(was.name);
-  const lost = (how: string, differences?: Difference[]) => ownLoss(is, comparison, how, differences);
-  if (is.spec.alwaysOutputData && !was.spec.alwaysOutputData)
-    return lost("now always outputs, even when nothing passes");
-  if (is.continuesOnError && !was.continuesOnError) return lost("now lets its input through on an error");
-  if (was.spec.executeOnce && !is.spec.executeOnce) return lost("now takes every item, and not only the first");
-  if (is.definition() === was.definition()) return undefined;
-
-  const differences = withoutNarrowing(differencesOf(was.meaningful(), is.meaningful()), was, is);
-  const isSameSort = is.generation === was.generation && is.operation === was.operation;
-  if (differences.length === 0) return isSameSort ? undefined : lost("now works in another way");
-  // A condition that is added or removed shifts the later ones, and every part of them would be told.
-  const isOneForOne =
-    differences.length <= 3 && differences.every((each) => (each.was && each.is) || eitherOf(each).path.length < 3);
-  return lost(isOneForOne ? changesText(differences) : "has other conditions", differences);
 }
 
 /** The operator names them as the earlier version does. */

@@ -2,14 +2,15 @@
 
 import { showAll } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
-import { approvalsOf, gateTraits } from "../model/approvals.js";
+import { approvalsOf, asksOf, gateTraits } from "../model/approvals.js";
 import type { Node } from "../model/node.js";
 import { readsOf } from "../model/parameters.js";
 import { Tracer } from "../trace.js";
 import { bypassesOf } from "./approvals.js";
 import type { Found, Rule } from "./finding.js";
-import { Gates, type Loss, lossByShift, lossOfAsk, lossOfTest } from "./gates.js";
-import { namesOf, wayText } from "./wording.js";
+import { Gates } from "./gates.js";
+import { type Loss, lossByShift, lossOfAsk, lossOfTest } from "./losses.js";
+import { wayText } from "./wording.js";
 
 const isGuard = ({ kind, isReview }: Node) => kind === "guard" || kind === "wait" || (kind === "ask" && !isReview);
 
@@ -29,34 +30,32 @@ export const weakenedGuards: Rule = (comparison) => {
   const guards = before.live.filter(isGuard);
   if (guards.length === 0 || !comparison.hasEdits()) return [];
   const gates = new Gates(comparison, (was) => (isGuard(was) ? gateTraits() : {}));
-  const asks = new Set([...approvalsOf(before).values()].flatMap((approval) => approval.asks));
+  const asks = new Set(asksOf(approvalsOf(before).values()));
   const told = new Set(bypassesOf(comparison).told);
 
-  const lost = guards.flatMap((was): Found[] => {
+  const lost = guards.flatMap((was): Found | [] => {
     const loss = told.has(was.name) ? undefined : lossOf(was, asks.has(was), comparison);
-    const tools = loss ? gates.toolsBehind(was) : [];
-    if (!loss || tools.length === 0) return [];
+    const stakes = loss && gates.stakesOf(was);
+    if (!loss || !stakes) return [];
     const { how, ...rest } = loss;
     told.add(was.name);
-    return [{ kind: "guard", node: was.name, says: `${how}. It decides when ${namesOf(tools)} may run.`, ...rest }];
+    return { kind: "guard", node: was.name, says: `${how}. It decides when ${stakes.names} may run.`, ...rest };
   });
-  const detours = comparison.isRewired() ? gates.detours() : [];
-  const skipped = detours.flatMap(({ gates: all, tools, route, cause, identity }): Found[] => {
-    const names = all.filter((name) => !told.has(name));
-    const [first] = names;
-    if (first === undefined) return [];
-    const isPassed = names.every((name) => route.includes(name));
-    const says = `${namesOf(tools)} can now run ${isPassed ? "on another output of" : "without passing"} ${showAll(names)}${wayText(route)}.`;
-    return [
-      {
-        kind: "guard",
-        node: first,
-        says,
-        cause,
-        identity,
-        ...(route.length > 0 && { witness: { route, gates: names } }),
-      },
-    ];
+  const skipped = (comparison.isRewired() ? gates.detours() : []).flatMap((detour): Found | [] => {
+    const { names, route, cause, identity } = detour;
+    const untold = detour.gates.filter((name) => !told.has(name));
+    const [node] = untold;
+    if (node === undefined) return [];
+    const how = untold.every((name) => route.includes(name)) ? "on another output of" : "without passing";
+    const says = `${names} can now run ${how} ${showAll(untold)}${wayText(route)}.`;
+    return {
+      kind: "guard",
+      node,
+      says,
+      cause,
+      identity,
+      ...(route.length > 0 && { witness: { route, gates: untold } }),
+    };
   });
   return [...lost, ...skipped];
 };

@@ -1,6 +1,7 @@
 // Changes that reach nothing new, and can still do harm: an action is steered, repeated, or gone.
 
 import { sortedUnique } from "../../../util/collections.js";
+import { COST, spend } from "../../../util/limits.js";
 import { joined, show } from "../../../util/text.js";
 import type { Comparison } from "../comparison.js";
 import type { Read } from "../javascript/script.js";
@@ -21,6 +22,18 @@ function aimsOf(node: Node, was: Node): { what: string; reads: readonly Read[] }
   ];
 }
 
+/** A twin is in order if it is so against any one of its earlier twins. Otherwise this is what the first gave. */
+function againstEach<Result>(selves: readonly Node[], judge: (was: Node) => Result | undefined): Result | undefined {
+  let first: Result | undefined;
+  for (const was of selves) {
+    spend(COST.gain);
+    const result = judge(was);
+    if (result === undefined) return undefined;
+    first ??= result;
+  }
+  return first;
+}
+
 function steeringOf(node: Node, was: Node, comparison: Comparison): Found | undefined {
   for (const { what, reads } of aimsOf(node, was)) {
     const shift = Tracer.of(comparison).shiftOf(was, node, reads);
@@ -34,9 +47,7 @@ function steeringOf(node: Node, was: Node, comparison: Comparison): Found | unde
 export const steeredTools: Rule = (comparison) =>
   comparison.after.live.flatMap((node) => {
     if (comparison.isRoutine(node) || !(node.reachesOut || node.kind === "model")) return [];
-    // A twin is in order if it is aimed as any one of its earlier twins was.
-    const found = comparison.selves(node).map((was) => steeringOf(node, was, comparison));
-    return found.includes(undefined) ? [] : (found[0] ?? []);
+    return againstEach(comparison.selves(node), (was) => steeringOf(node, was, comparison)) ?? [];
   });
 
 /** n8n tries 3 times unless it is told otherwise, and keeps to between 2 and 5. */
@@ -64,9 +75,11 @@ export const repeatedActions: Rule = (comparison) =>
   (comparison.hasEdits() ? comparison.after.live : []).flatMap((node): Found | [] => {
     if (!node.isAction || comparison.isRoutine(node)) return [];
     const { after } = comparison;
-    const all = comparison.selves(node).flatMap((was) => (was.isAction ? [repeatsOf(node, was, comparison)] : []));
-    const [ways] = all;
-    if (!ways || all.some(({ length }) => length === 0)) return [];
+    const ways = againstEach(comparison.selves(node), (was) => {
+      const own = was.isAction ? repeatsOf(node, was, comparison) : [];
+      return own.length > 0 ? own : undefined;
+    });
+    if (!ways) return [];
     const says = `${subjectOf(node, comparison)} ${joined(ways, 5)}, so it may act more often. It can ${doingOf(node)}.`;
     const sources = after.incoming(node).map(({ from }) => from);
     const identity = [triesOf(node), node.spec.executeOnce === true, after.isInLoop(node), sources.sort()];

@@ -2,7 +2,7 @@
 
 import { Patterns } from "../../../graph/patterns.js";
 import { addTo } from "../../../util/collections.js";
-import { memoized, spend } from "../../../util/limits.js";
+import { memoized } from "../../../util/limits.js";
 import { joined, show, showAll } from "../../../util/text.js";
 import { listOr } from "../../../util/values.js";
 import type { Comparison } from "../comparison.js";
@@ -22,17 +22,16 @@ export function newToolsOf(node: Node, comparison: Comparison): string[] {
 /** For each tool, the agents and MCP triggers that can call it, and could call neither it nor a twin before. */
 function newCallers(comparison: Comparison): Map<Node, Node[]> {
   const { before, after } = comparison;
-  const holdsAll = (old: Node, { tools }: Node) => tools.every((tool) => Patterns.of(old.tools).covers(tool));
+  // A request's host is a target, and is judged as one.
+  const holdsMore = (tool: Node) => {
+    const own = Patterns.of(comparison.selves(tool)[0]?.tools);
+    return !tool.request && !tool.tools.every((name) => own.covers(name));
+  };
   const callers = new Map<Node, Node[]>();
   for (const [agent, tools] of after.agents()) {
     const was = comparison.earlier(agent);
-    const reached = new Set(was && before.agents().get(was));
-    for (const tool of tools) {
-      const selves = comparison.selves(tool);
-      spend(selves.length);
-      // A request's host is a target, and is judged as one.
-      if (!selves.some((old) => reached.has(old) && (tool.request || holdsAll(old, tool)))) addTo(callers, tool, agent);
-    }
+    const wasReached = comparison.wasAmong((was && before.agents().get(was)) ?? []);
+    for (const tool of tools) if (!wasReached(tool) || holdsMore(tool)) addTo(callers, tool, agent);
   }
   return callers;
 }

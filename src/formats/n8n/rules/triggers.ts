@@ -66,12 +66,11 @@ function moreAnswered(node: Node, was: Node, comparison: Comparison): Found | []
 function widerReach(node: Node, was: Node, comparison: Comparison): Found | [] {
   const { before, after } = comparison;
   if (!comparison.isRewired()) return [];
-  const reached = new Set(before.behind(was));
-  const gained = after.behind(node).filter((each) => {
-    const selves = comparison.selves(each);
-    const matters = comparison.needsGuarding(each) || each.kind === "model";
-    return matters && selves.length > 0 && !selves.some((old) => reached.has(old));
-  });
+  const wasReached = comparison.wasAmong(before.behind(was));
+  const matters = (each: Node) => comparison.needsGuarding(each) || each.kind === "model";
+  const gained = after
+    .behind(node)
+    .filter((each) => matters(each) && comparison.selves(each).length > 0 && !wasReached(each));
   const [first] = gained;
   if (!first) return [];
   const says = `${show(node.name)}, which is started by ${callersOf(node).callers}, now leads to ${namesOf(gained)}.`;

@@ -113,7 +113,7 @@ function changeText(all: readonly Difference[]): string {
   const [from, to] = [was && valueText(was), is && valueText(is)];
   const earlier = from ? `, which was ${from}` : "";
   if (differences.length === 0) return `looks up its ${noun} in another way`;
-  if (differences.some((each) => each.is?.lone === "fromAI")) return `lets the model pick its ${noun}${earlier}`;
+  if (differences.some((each) => each.is?.lone === "fromAI")) return `now lets the model pick its ${noun}${earlier}`;
   if (typeof (is ?? was)?.literal === "boolean" && (to ?? from)) return `turns ${is?.literal ? "on" : "off"} "${noun}"`;
   if (differences.every((each) => !each.is)) return `leaves out its ${noun}${earlier}`;
   if (to && to !== from) return `${was ? "changes" : "sets"} its ${noun} ${from ? `from ${from} ` : ""}to ${to}`;

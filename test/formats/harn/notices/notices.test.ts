@@ -18,6 +18,7 @@ import {
   rename,
   update,
 } from "../../../support/cases.js";
+import { ONLY_N8N } from "../../../support/n8n.js";
 
 const judge = (bundle, operations) => validatePatch({ bundle, patch: patchOf(operations) }, EVERY_RISK_ALLOWED);
 const judgeEdit = (before, edit) => compareBundles({ before, after: merge(before, edit) }, EVERY_RISK_ALLOWED);
@@ -76,7 +77,7 @@ test("a notice's fingerprint is the same in every release", async () => {
 });
 
 test("the cases cover every notice in the registry", () => {
-  expect([...new Set(CASES.map(([kind]) => kind))].sort()).toEqual(NOTICE_KINDS.toSorted());
+  expect([...new Set(CASES.map(([kind]) => kind)), ...ONLY_N8N.notices].sort()).toEqual(NOTICE_KINDS.toSorted());
 });
 
 test("spending less is not a notice", () => {

@@ -4,6 +4,7 @@ import { compareBundles } from "../../../../src/index.js";
 import { WIDENINGS } from "../../../../src/schema/kinds.js";
 import { EVERY_RISK_ALLOWED, expectAccepted, kindsOf, merge, release, widenings } from "../../../support/cases.js";
 import { gainsBetween } from "../../../support/facts.js";
+import { ONLY_N8N } from "../../../support/n8n.js";
 import { BOTH_WAYS, LABELS, PAIRS, TRIPLES, UNKNOWN_VALUES } from "./rules.js";
 
 const compare = (from, to) =>
@@ -53,7 +54,9 @@ test("the rows cover every rule, and every kind in the registry", () => {
   const rules = new Set([...ROWS.map(([rule]) => rule), "still_beyond_ceiling", "moved_out_of_patterns"]);
   expect([...rules].sort()).toEqual(Object.keys(RULES).sort());
   // No format's rule finds held_by_policy.
-  expect([...new Set(ROWS.map(([, kind]) => kind)), "held_by_policy"].sort()).toEqual(Object.keys(WIDENINGS).sort());
+  expect([...new Set(ROWS.map(([, kind]) => kind)), "held_by_policy", ...ONLY_N8N.widenings].sort()).toEqual(
+    Object.keys(WIDENINGS).sort(),
+  );
 });
 
 // Users keep fingerprints in their configs. The stored file may gain lines, and may never change one.
