@@ -3,6 +3,7 @@ import { commands } from "./commands.js";
 import { events } from "./events.js";
 import { http, serveEcho } from "./http.js";
 import { largest } from "./largest.js";
+import { n8n } from "./n8n.js";
 import { operations } from "./operations.js";
 import { ratios, takeTurns } from "./ratios.js";
 import { memoryOf, scaling } from "./scaling.js";
@@ -12,6 +13,7 @@ import { store } from "./store.js";
 const PARTS: Record<string, () => unknown> = {
   ratios,
   scaling,
+  n8n,
   operations,
   commands,
   http,
