@@ -61,6 +61,12 @@ export const show = (value: unknown): string => (isOrdinaryName(value) ? value :
 /** As `show`, however long the name is. */
 export const showWhole = (name: string): string => visible(unmixed(quotedName(name)));
 
+/** Brackets are left out, since a picture says in brackets what became of a step. */
+const WORDS = /^[^\s"\\()]+( [^\s"\\()]+)*$/;
+
+/** A name that stands alone in a box needs no quotes to set it off, unless its spaces or marks could mislead. */
+export const showAlone = (name: string): string => (WORDS.test(name) ? visible(unmixed(name)) : showWhole(name));
+
 /** With every letter as it is: for files and pointers, which are partly Latin anyway. */
 export const showAsSpelt = (value: unknown): string => visible(quoted(value));
 
@@ -102,9 +108,9 @@ function cut(text: string, shared: number, longest: number): string {
 }
 
 /** Shortens names so that no two read the same. A long one keeps the place where it differs from its nearest. */
-export function shortNames(names: Iterable<string>, longest: number): (name: string) => string {
+export function shortNames(names: Iterable<string>, longest: number, textOf = showWhole): (name: string) => string {
   const inOrder = [...new Set(names)]
-    .map((name) => ({ name, text: showWhole(name) }))
+    .map((name) => ({ name, text: textOf(name) }))
     .sort((one, other) => (one.text < other.text ? -1 : 1));
   const labels = new Map<string, string>();
   const taken = new Set<string>();

@@ -1,4 +1,4 @@
-import { escapeLabel, plural, shortNames } from "../../util/text.js";
+import { escapeLabel, plural, shortNames, showAlone } from "../../util/text.js";
 import type { Diagram, DiagramEdge, DiagramTrigger } from "../diagram.js";
 
 const LONGEST_ID = 72;
@@ -17,7 +17,7 @@ export function wordsIn({ nodes, edges, triggers }: Diagram): DiagramWords {
   const branches = edges.flatMap(({ label }) => label || []);
   const ofBranch = shortNames(branches, LONGEST_BRANCH);
   return {
-    ofId: shortNames(ids, LONGEST_ID),
+    ofId: shortNames(ids, LONGEST_ID, showAlone),
     ofEdge({ label, status, findings, isOnlyOnFlows, skips }) {
       if (skips) return `${plural(skips, "step")} not shown`;
       const fault = isOnlyOnFlows ? "unreviewed" : "bypass";

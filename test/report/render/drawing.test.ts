@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { shortNames } from "../../../src/util/text.js";
+import { shortNames, showAlone } from "../../../src/util/text.js";
 import { client } from "../../support/app.js";
 import { chain, edge, insert, merge, patchOf, release, update } from "../../support/cases.js";
 
@@ -96,4 +96,12 @@ describe("the first drawing", () => {
     const [first] = drawingsIn(await patched("html", chain(22, 20), relabels, edge("s19", "s21"))).map(namesIn);
     expect(first.sort()).toEqual(["gate", "s0", "s19", "s21"]);
   });
+});
+
+test("a name in a box is quoted only if it could pass for another, or for our words", () => {
+  const names = ["Send invoice", "Send  invoice", "Send invoice ", '"Send invoice"', "Pay (removed)"];
+  expect(names.map(shortNames(names, 28, showAlone))).toEqual([
+    names[0],
+    ...names.slice(1).map((name) => JSON.stringify(name)),
+  ]);
 });
