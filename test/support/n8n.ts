@@ -155,6 +155,17 @@ export const workflow = (name, chain, ...edits) =>
     edits,
   );
 
+/** With what n8n puts round a workflow. The pinned item stands for a customer's data. */
+export const exported = (document, id = `id-${document.name}`) => ({
+  id,
+  ...document,
+  pinData: { Claim: [{ json: { mail: "customer@example.test" } }] },
+  staticData: null,
+  meta: { instanceId: "one" },
+  tags: [],
+  versionId: "v1",
+});
+
 export const compare = (before, edits, options?) => compareBundles({ before, after: edited(before, edits) }, options);
 export const reasons = (report) => kindsOf(report.capability_delta.widening);
 

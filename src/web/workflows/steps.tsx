@@ -38,7 +38,7 @@ function factsOf({ tools, gates, gates_any, limits }: NodeAuthority): [title: st
 function factsIn({ credentials, triggers, agents }: Overview, { id, tools, gates, gates_any }: NodeAuthority) {
   const facts = {
     "Is started by": triggers.find(({ node_id }) => node_id === id)?.callers ?? "",
-    Does: names(tools) || "nothing outside the workflow",
+    "Holds the tools": names(tools) || "no tool",
     Credentials: names(credentials.filter(({ nodes }) => nodes.includes(id)).map(({ name }) => name)),
     "Can call": names(agents.find(({ node_id }) => node_id === id)?.reaches ?? []),
     "Waits for a yes at": names(gates),

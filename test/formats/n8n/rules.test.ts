@@ -949,6 +949,15 @@ test("a fingerprint is the same in every release", async () => {
   await expect(lines.join("")).toMatchFileSnapshot("stored/fingerprints.txt");
 });
 
+// This one may change, and shows a reviewer each sentence that does.
+test("each row's findings read as they are stored", async () => {
+  const blocks = ROWS.map(([name, base, edit]) => {
+    const { widening } = compare(base, edit).capability_delta;
+    return [name, ...widening.map(({ kind, detail, caused_by }) => `  [${kind}, from ${caused_by}] ${detail}`)];
+  });
+  await expect(`${blocks.flat().join("\n")}\n`).toMatchFileSnapshot("stored/findings.txt");
+});
+
 test("a signed request to an earlier host, with a new path, is no twin", () => {
   const other = request(
     "Balance",

@@ -80,9 +80,12 @@ function newsText(
   }
   if (!earlier) return " The workflow did not have it.";
   const hosts = new Set(earlier.flatMap((old) => addressIn(old.node)?.host ?? []));
+  if (use.origin !== "" && hosts.size > 0 && !earlier.some((old) => old.origin === use.origin)) {
+    if (!hosts.has(addressIn(use.node)?.host ?? ANY))
+      return ` It went only to ${joined([...hosts].sort(), 3, hostText)}.`;
+    return ` It did not go there over ${use.origin.startsWith("https") ? "HTTPS" : "plain HTTP"}.`;
+  }
   const near = earlier.filter((old) => isSamePlace(old, use));
-  if (use.origin !== "" && hosts.size > 0 && near.length === 0)
-    return ` It went only to ${joined([...hosts].sort(), 3, hostText)}.`;
   return near.some((old) => covers(old.operation, use.operation))
     ? " This node did not have it."
     : " No node used it for that.";

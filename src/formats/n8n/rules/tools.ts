@@ -82,7 +82,7 @@ function moreAdmitted(was: Node, is: Node): string | undefined {
   const more = now.only
     ? now.names.filter((name) => earlier.has(name) !== old.only)
     : old.names.filter((name) => !later.has(name));
-  return more.length > 0 ? `the server's ${showAll(more, 8)}` : undefined;
+  return more.length > 0 ? `the server's ${more.length > 1 ? "tools" : "tool"} ${showAll(more, 8)}` : undefined;
 }
 
 export const moreMcpTools: Rule = (comparison) =>

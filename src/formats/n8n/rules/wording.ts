@@ -37,7 +37,7 @@ const spaced = (name: string) => name.replace(/(?<=[a-z])(?=[A-Z][a-z]|[A-Z]{2})
 
 /** "Google Sheets" */
 export function appOf({ entry, type }: Node): string {
-  return entry?.app ?? (entry ? capitalised(spaced(type)) : show(type));
+  return entry?.app ?? (entry ? capitalised(spaced(type.replace(/Hitl$/, ""))) : show(type));
 }
 
 export const hostText = (host: string): string => (host === ANY ? "a host that is computed as it runs" : show(host));
