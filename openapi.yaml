@@ -3432,6 +3432,72 @@ components:
           type:
             - boolean
             - "null"
+        $schema:
+          type: string
+        id:
+          type: string
+        version:
+          type: string
+        triggers:
+          type: array
+          items:
+            $ref: "#/components/schemas/Trigger"
+        workflow:
+          $ref: "#/components/schemas/Workflow"
+        prompt_capsules:
+          type: object
+          additionalProperties:
+            $ref: "#/components/schemas/Capsule"
+        policy:
+          $ref: "#/components/schemas/Policy"
+        connectors:
+          type: array
+          items:
+            $ref: "#/components/schemas/Connector"
+        environment:
+          $ref: "#/components/schemas/Environment"
+        receipts:
+          $ref: "#/components/schemas/Receipts"
+        metadata:
+          type: object
+          additionalProperties: {}
+        entrypoint:
+          type: string
+        transitive_modules:
+          type: array
+          items:
+            $ref: "#/components/schemas/Module"
+        stdlib_version:
+          type:
+            - string
+            - "null"
+        harn_version:
+          type:
+            - string
+            - "null"
+        provider_catalog_hash:
+          type: string
+        tool_manifest:
+          type: array
+          items:
+            $ref: "#/components/schemas/ToolEntry"
+        sbom:
+          $ref: "#/components/schemas/Sbom"
+        signature:
+          anyOf:
+            - $ref: "#/components/schemas/Signature"
+            - type: "null"
+        parent_trust_record_id:
+          type:
+            - string
+            - "null"
+        execution_artifact:
+          anyOf:
+            - $ref: "#/components/schemas/ExecutionArtifact"
+            - type: "null"
+        schema_version:
+          type: integer
+          minimum: 0
       required:
         - nodes
         - connections

@@ -32,10 +32,13 @@ export function componentSchemas(names: string[]): Record<string, JsonSchema> {
   const { ProposalProblem, VerdictReport: _partOfAnyReport, DryRunReport: _partOfAny, ...others } = all;
   // With one type for every error, a client reads `error.proposal` whatever the status.
   const Problem = { ...others.Problem, ...ProposalProblem };
-  // A client can read only those fields of a union that each member names. So the files name a bundle's too, and have
-  // no room for one beside their own two. (openapi-fetch drops a field whose schema is `false`.)
-  const properties = { ...others.RuntimeFiles?.properties, ...others.Bundle?.properties };
-  const RuntimeFiles = { ...others.RuntimeFiles, properties, maxProperties: 2 };
-  const definitions = { ...others, Problem, RuntimeFiles };
+  // A client can read only those fields of a union that each member names. So every document names a bundle's too, and
+  // the files have no room for one beside their own two. (openapi-fetch drops a field whose schema is `false`.)
+  const withBundleFields = (document?: JsonSchema) => ({
+    ...document,
+    properties: { ...document?.properties, ...others.Bundle?.properties },
+  });
+  const RuntimeFiles = { ...withBundleFields(others.RuntimeFiles), maxProperties: 2 };
+  const definitions = { ...others, Problem, RuntimeFiles, N8nWorkflow: withBundleFields(others.N8nWorkflow) };
   return rewrite(definitions, (each) => withComponents(withClosedOrders(withDefaultInWords(each))));
 }

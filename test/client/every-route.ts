@@ -78,6 +78,11 @@ const edited = ok(
   await client.POST("/v1/patches/apply", { body: { bundle: { runtime: "salvor", files }, patch: edit } }),
 );
 assert.equal("files" in edited.bundle && edited.bundle.files["agent.toml"], 'model = "large"');
+const flow: Schemas["N8nWorkflow"] = { nodes: [{ name: "Hook", type: "n8n-nodes-base.webhook" }], connections: {} };
+assert.equal(
+  ok(await client.POST("/v1/bundles/ceiling", { body: { bundle: flow } })).overview?.triggers[0]?.open,
+  true,
+);
 const call = { node_id: "plan", tool: "shell" };
 assert.equal(ok(await client.POST("/v1/calls/decide", { body: { bundle, call } })).decision, "deny");
 
