@@ -7,6 +7,7 @@ import {
   applyPatch,
   type Bundle,
   createApp,
+  type N8nWorkflow,
   type Options,
   PatchgateError,
   type PatchRequest,
@@ -48,6 +49,14 @@ const edited = applyPatch({
   patch: [{ op: "replace", path: "/files/agent.toml", value: 'model = "m"' }],
 });
 assert.equal(edited.bundle.files["agent.toml"], 'model = "m"');
+
+// Judging it needs the table of node types and the JavaScript parser, which are loaded late.
+const billing: N8nWorkflow = JSON.parse(readFileSync("n8n/billing.json", "utf8"));
+const patchIn = (name: string) => JSON.parse(readFileSync(`n8n/${name}.json`, "utf8"));
+assert.equal(applyPatch({ bundle: billing, patch: patchIn("reword") }).bundle.nodes.length, 6);
+const [picked] = validatePatch({ bundle: billing, patch: patchIn("any-recipient") }).capability_delta.widening;
+assert.equal(picked?.kind, "target");
+assert.equal(spawnSync(COMMAND, ["nested-ceiling", "--bundle", "n8n/billing.json"]).status, 0);
 
 const judge = (patch: string) =>
   spawnSync(COMMAND, ["patch", "validate", "--bundle", "fixtures/release.bundle.json", "--patch", patch]).status;
