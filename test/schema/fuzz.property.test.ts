@@ -11,6 +11,7 @@ import { client } from "../support/app.js";
 import { fixture, fixtureText, release, roomy } from "../support/cases.js";
 import { harnpack } from "../support/harnpack.js";
 import { mutatedBytes, mutatedValues } from "../support/mutate.js";
+import { helpdesk, lookup, payout, stock } from "../support/n8n.js";
 import { forAll, forAllAsync, scaled } from "../support/property.js";
 
 // Time is capped by the test's timeout, and memory by the heap limit in vitest.config.ts.
@@ -56,6 +57,25 @@ test("no mutated request causes a 500", async () => {
     statuses.set(status, (statuses.get(status) ?? 0) + 1);
   });
   expect(Math.min(statuses.get(200), statuses.get(400))).toBeGreaterThan(scaled(300));
+});
+
+test("no mutated n8n workflow causes a 500, on either side of a comparison", async () => {
+  const pairs = [payout, stock, helpdesk, lookup].map((whole) =>
+    fc.tuple(mutatedValues(whole), fc.boolean()).map(([text, isLater]) => {
+      const [before, after] = isLater ? [JSON.stringify(whole), text] : [text, JSON.stringify(whole)];
+      return `{"before": ${before}, "after": ${after}}`;
+    }),
+  );
+  const statuses = new Set();
+  await forAllAsync(
+    fc.tuple(fc.oneof(...pairs), fc.constantFrom("json", "text", "html")),
+    1500,
+    async ([body, format]) => {
+      statuses.add((await post(`/v1/bundles/compare?format=${format}`, body)).status);
+      expect([...statuses].filter((status) => status !== 200 && status !== 400)).toEqual([]);
+    },
+  );
+  expect([...statuses].sort()).toEqual([200, 400]);
 });
 
 test("no mutated file of another runtime causes a 500", async () => {
