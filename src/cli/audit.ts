@@ -1,6 +1,7 @@
 // `patchgate audit`: prints a service's events, and checks its history against the keys.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { ServiceClient, workflowRoute } from "../client/service.js";
 import {
   type Claim,
   checkBundle,
@@ -16,7 +17,7 @@ import { problemIn } from "../util/errors.js";
 import { jsonText } from "../util/json/print.js";
 import { plural, show } from "../util/text.js";
 import { TIME_HINT, timeIn } from "../util/time.js";
-import { type ClientFlags, clientCommand, ServiceClient, workflowRoute } from "./client.js";
+import { type ClientFlags, clientCommand } from "./client.js";
 import { loadPublicKeys } from "./files.js";
 import { type Flags, KEYS_HELP, repeated, settingsFrom } from "./options.js";
 import { EXIT, write } from "./output.js";

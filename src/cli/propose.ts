@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, Option } from "commander";
+import { ServiceClient } from "../client/service.js";
 import { LAST_REVISION, LONGEST_WAIT } from "../proposals/limits.js";
 import type { ProposalStatus } from "../schema/orders.js";
 import type { Proposal } from "../schema/proposals.js";
 import { PatchgateError, problem, problemIn } from "../util/errors.js";
 import { stringifyAsWritten } from "../util/json/spelling.js";
 import { showWords, visible } from "../util/text.js";
-import { type ClientFlags, clientCommand, ServiceClient } from "./client.js";
+import { type ClientFlags, clientCommand } from "./client.js";
 import { loadDocument, loadWorkflow } from "./files.js";
 import { type Flags, fromOption, settingsFrom, someWords, wholeNumber } from "./options.js";
 import { EXIT, write } from "./output.js";

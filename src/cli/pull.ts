@@ -3,13 +3,14 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
+import { ServiceClient, workflowRoute } from "../client/service.js";
 import { naming, STANDARD_INPUT } from "../formats/files.js";
 import { checkBundle, checkNotBehind, revisionIn, type SignedRevision, type Trust } from "../receipts/chain.js";
 import { predicateOf, receiptText } from "../receipts/receipt.js";
 import type { StoredWorkflow } from "../schema/proposals.js";
 import { type Problem, problem, problemIn } from "../util/errors.js";
 import type { Limits } from "../util/limits.js";
-import { type ClientFlags, clientCommand, ServiceClient, workflowRoute } from "./client.js";
+import { type ClientFlags, clientCommand } from "./client.js";
 import { loadDocument, loadPublicKeys } from "./files.js";
 import { type Flags, KEYS_HELP, repeated, settingsFrom } from "./options.js";
 import { OutFile } from "./out-file.js";
