@@ -32,6 +32,8 @@ export interface Format<Doc> {
   runtime: string;
   /** What an accepted verdict says nothing about. */
   notJudged: readonly string[];
+  /** What a reviewer might take an approval to do in the runtime, and it does not. */
+  afterApproval?: string;
   /** Whether a document says which workflow it is. Otherwise it takes the id under which it is stored. */
   hasOwnId: boolean;
   /** Waivers and protected steps are bound to it. A document that has none of its own takes its origin's. */
@@ -49,6 +51,8 @@ export interface Format<Doc> {
   patch(before: Doc, patch: PatchOrList, policy: Policy): Change<Doc>;
   /** Whether a patch that was written for `base` would undo something that has changed in `current`. */
   overwrites(patch: PatchOrList, base: Doc, current: Doc): boolean;
+  /** For a format whose tools make up new ids each time that they send one change: what all those tries share. */
+  withoutMadeUpIds?(document: Doc, before: Doc | undefined): unknown;
   /** The document as its runtime exports it for editors. */
   preview(document: Doc, policy: Policy): Preview;
   /** Whether the document would let one tool call through. */

@@ -42,7 +42,9 @@ export interface DryRun {
 /** Why the change would wait, whatever its reasons. A viewer is told what an agent would be. */
 function heldFor(input: DryRunInput, change: ProposedChange, { report }: Review): string | null {
   const { workflow, role, state, objected, pending } = input;
-  const isSeenBefore = [operationsHashOf(change), report.hashes.result].some((hash) => hash && objected.includes(hash));
+  const isSeenBefore = [operationsHashOf(change, input.current), report.hashes.result].some(
+    (hash) => hash && objected.includes(hash),
+  );
   const isRepeat = pending.length > 0 && pending.includes(changeHashOf(workflow, change));
   return holdOn({ role, state, isSeenBefore }) ?? (isRepeat ? "You proposed it before, and it still waits." : null);
 }

@@ -43,7 +43,7 @@ export interface Judgement {
   isBeyondCeiling: boolean;
   headline: string;
   reviewHash: string;
-  /** Only a patch has one. */
+  /** What every try of this change has in common, if that is more than its result. */
   operationsHash: string | null;
   summary: ReportSummary;
   reasons: string;
@@ -79,9 +79,14 @@ export function holdOn(change: { role: TokenRole; state: WorkflowState; isSeenBe
   return change.role === "reviewer" ? "A reviewer's proposal always waits for approval." : null;
 }
 
-/** A patch's name and version are no part of what it does. */
-export const operationsHashOf = ({ patch }: ProposedChange): string | null =>
-  patch ? hashOf(asPatch(patch).operations ?? []) : null;
+/** A patch's name and version are no part of what it does, and nor are the ids that a document's editor made up. */
+export function operationsHashOf({ patch, bundle }: ProposedChange, current?: string): string | null {
+  if (patch) return hashOf(asPatch(patch).operations ?? []);
+  const format = bundle && formatFor(bundle);
+  if (!bundle || !format?.withoutMadeUpIds) return null;
+  const before = current === undefined ? undefined : parseStored<WorkflowDocument>(current);
+  return hashOf(format.withoutMadeUpIds(bundle, before && formatFor(before) === format ? before : undefined));
+}
 
 /** A change's reviews and status, whether it is proposed or only tried. */
 export function assess(
@@ -147,7 +152,7 @@ export function judge(baselines: Baselines & HeadFacts, revisions: RevisionNumbe
     isBeyondCeiling,
     headline,
     reviewHash: hashOf([hashes.bundle, hashes.result, revisions.approved, hashes.parent_ceiling, checked]),
-    operationsHash: operationsHashOf(change),
+    operationsHash: operationsHashOf(change, baselines.current),
     summary: summaryOf(report),
     abridged: isLive ? null : abridge(reasons, report),
     result: hashes.result && isLive ? resultOf(hashes.result) : null,

@@ -17,6 +17,7 @@ import {
   addProposal,
   addRepeatedRequest,
   countPending,
+  findEarlierTry,
   findRepeated,
   findRequest,
   type ShownProposal,
@@ -69,6 +70,7 @@ async function record(context: RequestContext, submission: Submission, evaluatio
   const { service, caller } = context;
   const { judgement } = evaluation;
   const holds = await holdsOf(db, context, submission.workflow, evaluation);
+  const needsNoPerson = judgement.status === "harmless" && holds.hold === null;
   const judged: ProposalRow = {
     id: randomUUID(),
     workflow: submission.workflow,
@@ -85,12 +87,14 @@ async function record(context: RequestContext, submission: Submission, evaluatio
     ...holds,
     ...columnsOf(evaluation, service.rules, holds.hold),
   };
+  const waits = judged.status === "pending" && !needsNoPerson;
+  const earlierId = waits && submission.kind === "bundle" && (await findEarlierTry(db, judged));
+  if (earlierId) return { earlierId, sameIn: "effect" } satisfies Repeat;
   // Before the commit, so that no proposal is stored whose answer there is no room for.
   context.reserve(judged.change.length + judged.reasons.length + judged.report.length);
-  const needsNoPerson = judgement.status === "harmless" && holds.hold === null;
   const kept = keptOf(judged, judgement);
   await charge(db, context, [...Object.values(kept), ...(needsNoPerson ? Object.values(judgement.result ?? {}) : [])]);
-  if (judged.status === "pending" && !needsNoPerson) await checkRoomForPending(db, caller.name);
+  if (waits) await checkRoomForPending(db, caller.name);
   const applied = needsNoPerson ? await applyResult(db, service, judged, evaluation, null) : undefined;
   await addProposal(db, { ...kept, ...applied?.changes });
   if (judged.status === "pending") await addEvents(db, [applied?.event ?? heldEvent(judged, judged.created_at)]);
@@ -105,7 +109,7 @@ function submit(context: RequestContext, submission: Submission): Promise<Propos
   async function repeatIn(db: Db, head: WorkflowRow | undefined) {
     const repeat = await repeatOf(db, caller.name, submission, head);
     // A request with a bad base is refused, whatever it repeats.
-    if (repeat && !repeat.isKnownRequest) baseOf(submission, head);
+    if (repeat?.sameIn === "change") baseOf(submission, head);
     return repeat;
   }
   // Under the lock it looks again, since another replica may have got the same request.
@@ -129,9 +133,11 @@ async function proposeOnce(context: RequestContext, submission: Submission): Pro
     return { proposal: recorded, isNew: true };
   }
   const proposal = await awaitProposal(context, recorded.earlierId);
-  // Judged again, the earlier one may prove to be over.
-  const isOver = proposal.status !== "pending" && proposal.status !== "applied";
-  if (isOver && !recorded.isKnownRequest) return proposeOnce(context, submission);
+  // Judged again, the earlier one may prove to be over. If it had other ids, its being applied is no answer either.
+  const { sameIn } = recorded;
+  const { status } = proposal;
+  const answers = sameIn === "request" || status === "pending" || (status === "applied" && sameIn === "change");
+  if (!answers) return proposeOnce(context, submission);
   await writeTo(context, submission, (db) => noteRequest(db, context, submission, proposal.id));
   return { proposal, isNew: false };
 }
@@ -156,8 +162,8 @@ const REUSED = "You sent this request_id before, with another body. Give each re
 /** An earlier proposal that answers a request, in place of a new one. */
 interface Repeat {
   earlierId: string;
-  /** It has the request's `request_id`. Otherwise it only has the same change. */
-  isKnownRequest: boolean;
+  /** It has the request's `request_id`, or the very same change, or a document that differs only in made-up ids. */
+  sameIn: "request" | "change" | "effect";
 }
 
 async function repeatOf(
@@ -168,10 +174,10 @@ async function repeatOf(
 ): Promise<Repeat | undefined> {
   const { workflow, requestKey, hash, changeHash } = submission;
   const known = requestKey === null ? undefined : await findRequest(db, author, requestKey);
-  if (known?.request_hash === hash) return { earlierId: known.id, isKnownRequest: true };
+  if (known?.request_hash === hash) return { earlierId: known.id, sameIn: "request" };
   if (known) throw problem("request_id_reused", REUSED);
   const earlierId = await findRepeated(db, { workflow, author, change_hash: changeHash }, head);
-  return earlierId === undefined ? undefined : { earlierId, isKnownRequest: false };
+  return earlierId === undefined ? undefined : { earlierId, sameIn: "change" };
 }
 
 /** Keeps a repeat's new `request_id`. Otherwise a retry of it, after the next revision, would be applied again. */

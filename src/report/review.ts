@@ -54,6 +54,7 @@ export interface Review extends BareReview {
   /** The tool of each `unheld_grant` that rejects, by the finding's fingerprint. */
   unheld: Map<string, string>;
   notJudged: readonly string[];
+  afterApproval?: string;
   newlyHeld: () => string[];
   permissions: () => ReturnType<typeof permissionsAndCeiling>;
   diagram: (extent: Extent, findings: readonly Finding[]) => Diagram;
@@ -149,6 +150,7 @@ const reviewOf: Reviewer<Review> = (judged, { isNewBundle = false }) => {
     patch: patch && asPatch(patch),
     unheld: new Map(unheld),
     notJudged: input.format.notJudged,
+    afterApproval: input.format.afterApproval,
     newlyHeld: () => change.newlyHeld(),
     permissions: () => permissionsAndCeiling(input, change),
     diagram: (extent, findings) => diagramOfChange(change.outlines(), report.graph_diff, findings, extent),

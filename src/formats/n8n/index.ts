@@ -14,6 +14,7 @@ import { type Patched, repair } from "../repair.js";
 import { changeOf, factOf } from "./change.js";
 import { Comparison, idOf } from "./comparison.js";
 import { describe, outlineOf, previewOf } from "./describe.js";
+import { withoutMadeUpIds } from "./made-up-ids.js";
 import { beyondTheCeiling } from "./rules/operator.js";
 import { validate } from "./validate.js";
 
@@ -30,6 +31,8 @@ export const n8n: Format<N8nWorkflow> = {
     "a list that an expression alters with no assignment",
     "escapes from n8n's sandbox",
   ],
+  afterApproval:
+    "Approving does not publish it, and changes nothing in n8n. What n8n stopped goes through when someone publishes or runs it again.",
   hasOwnId: false,
   idOf,
   open: () => [],
@@ -59,6 +62,7 @@ export const n8n: Format<N8nWorkflow> = {
   },
 
   overwrites: jsonPatchOverwrites,
+  withoutMadeUpIds,
 
   preview(document, policy) {
     const comparison = withItself(document, policy);

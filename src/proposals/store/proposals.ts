@@ -142,6 +142,20 @@ export async function findRepeated(
   return rows[0]?.id;
 }
 
+/** The id of the author's pending proposal that is another try of the same change. */
+export async function findEarlierTry(
+  db: Db,
+  { workflow, author, operations_hash }: Pick<ProposalRow, "workflow" | "author" | "operations_hash">,
+): Promise<string | undefined> {
+  if (operations_hash === null) return undefined;
+  const found = await matching(db, { workflows: null, status: "pending", author })
+    .select("id")
+    .where("workflow", "=", workflow)
+    .where("operations_hash", "=", operations_hash)
+    .executeTakeFirst();
+  return found?.id;
+}
+
 /** What an author has pending, oldest first. With `workflows`, those of these ids. */
 export async function pendingOf(db: Db, author: string, workflows: string[] | null) {
   const own = db.selectFrom("proposals").where("author", "=", author).where("status", "=", "pending");

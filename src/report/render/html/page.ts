@@ -91,6 +91,12 @@ function repairSection({ repair }: Report): Markup | "" {
 const statusLines = (proposal: ProposalContext) =>
   html`<p class="standing">${statusText(proposal)}</p>${proposal.decision?.reason && html`<blockquote class="ruling">${lines(proposal.decision.reason)}</blockquote>`}`;
 
+function nextStep({ afterApproval }: Review, { context }: BundleResult): Markup | "" {
+  if (context?.kind !== "proposal" || !afterApproval) return "";
+  const needsApproval = context.status === "pending" || (context.status === "applied" && context.decision !== null);
+  return needsApproval ? html`<p class="next-step">${afterApproval}</p>` : "";
+}
+
 function subjectOf({ bundle_id, patch_id }: Report, { context }: BundleResult): Markup {
   if (context && context.kind !== "proposal") return html`<p class="soft byline">Workflow ${show(bundle_id)}.</p>`;
   if (context)
@@ -109,7 +115,7 @@ function reviewBody(review: Review, bundle: BundleResult, index: number): Markup
   const { overview } = report.capability_delta;
   const overviewLists =
     overview && overviewSections(overview, Infinity).map(([title, texts]) => section(title, texts, AS_TEXT));
-  return html`${subjectOf(report, bundle)}
+  return html`${subjectOf(report, bundle)}${nextStep(review, bundle)}
 <div class="columns"><div>${errorSection(report, bundle)}${overviewLists}${findingCards(findings, bundle, `${context?.kind ?? "findings"}${index}`)}${!isProposal && [repairSection(report), riskSection(report, bundle)]}</div>
 ${changeFigure(review, findings)}
 <div>${authorsWords(patch, context)}${section(phrases.HOLDERS_TITLE, isProposal && holders.length === 0 ? ["No node does."] : holders, AS_TEXT)}

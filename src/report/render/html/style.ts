@@ -68,6 +68,7 @@ const REPORT = `
 .report li+li{margin-top:.25rem}
 .report pre{margin:.4rem 0;padding:.6rem .8rem;background:var(--panel);border-radius:6px;white-space:pre-wrap}
 .report .verdict{margin:0 0 .5rem;padding:.8rem 1rem;overflow:clip;border-left:6px solid var(--tone);border-radius:6px;background:var(--wash);font-size:1.2rem;line-height:1.4;font-weight:500}
+.report .next-step{margin:.6rem 0;padding:.5rem .8rem;border-radius:6px;background:var(--pick-wash)}
 .verdict strong{color:var(--tone)}
 .report h2.file{margin-top:2.2rem;padding-top:1rem;border-top:2px solid var(--line);font-size:1.15rem}
 .columns{display:grid;gap:0 2rem;grid-template-columns:minmax(0,1fr)}
