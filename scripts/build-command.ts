@@ -1,4 +1,4 @@
-import { chmodSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 import { licencesOf } from "./licences.js";
@@ -29,4 +29,13 @@ export async function buildCommand(): Promise<void> {
 
   await build({ ...COMMON_JS, entryPoints: ["src/cli/start.ts"], outfile: "dist/cli.cjs" });
   chmodSync("dist/cli.cjs", 0o755);
+}
+
+/** n8n's hook as one script that needs no other file. Its owner may want to read it, so it is not minified. */
+export async function buildHook(): Promise<void> {
+  const entryPoints = ["src/n8n/hook.ts"];
+  const { outputFiles, metafile } = await build({ ...COMMON_JS, entryPoints, write: false, metafile: true });
+  const licences = [readFileSync("LICENSE", "utf8"), licencesOf(Object.keys(metafile.inputs))].join("\n");
+  const title = `// patchgate ${manifest.version}: the hook for n8n. Name this file in EXTERNAL_HOOK_FILES.`;
+  writeFileSync("dist/n8n-hook.cjs", `${title}\n${outputFiles[0]?.text}\n${licences.replace(/^/gm, "// ")}\n`);
 }

@@ -3,7 +3,7 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
-import { buildCommand } from "./build-command.js";
+import { buildCommand, buildHook } from "./build-command.js";
 import { licencesOf } from "./licences.js";
 import { validatorsSource } from "./validators.js";
 
@@ -25,6 +25,7 @@ await build({
 for (const table of ["types", "versions"]) cpSync(`src/formats/n8n/table/${table}.json`, `dist/n8n-${table}.json`);
 
 await buildCommand();
+await buildHook();
 
 const page = await build({
   entryPoints: [

@@ -10,6 +10,7 @@ import { addAuditCommand } from "./audit.js";
 import { addBundleCommands } from "./bundle.js";
 import { addCheckCommands } from "./check.js";
 import { addCompareCommands } from "./compare.js";
+import { addN8nCommands } from "./n8n.js";
 import type { Flags } from "./options.js";
 import { EXIT, hasReaderLeft, paintFor, printProblem } from "./output.js";
 import { addPatchCommands } from "./patch.js";
@@ -40,7 +41,7 @@ function program(): Command {
     .exitOverride();
   for (const add of [addPatchCommands, addCompareCommands, addCheckCommands, addBundleCommands]) add(made);
   for (const add of [addServerCommands, addTokenCommands, addReceiptCommands]) add(made);
-  for (const add of [addProposeCommand, addPullCommand, addAuditCommand]) add(made);
+  for (const add of [addProposeCommand, addPullCommand, addAuditCommand, addN8nCommands]) add(made);
   addExamples(made);
   return made;
 }
@@ -88,6 +89,8 @@ const EXAMPLES: Record<string, string> = {
   propose: "blog --patch reword.json --token-file .patchgate/agent.token",
   pull: "blog --key signing.pub --out blog.bundle.json --token-file host.token",
   audit: "--since 2027-01-01 --key signing.pub --token-file auditor.token",
+  "n8n adopt": "--n8n-url http://localhost:5678 --n8n-key-file n8n.key --token-file .patchgate/agent.token",
+  "n8n hook": "> patchgate-hook.cjs",
 };
 
 /** What the program's own help shows, since all of them would be too many. */

@@ -31,7 +31,9 @@ export const baseUrlIn = (text: string): string | undefined =>
   /^https?:\/\/[^\s?#]+$/.test(text) && URL.canParse(text) ? text.replace(/\/+$/, "") : undefined;
 
 export async function secretIn(file: string, what: "token" | "key"): Promise<string> {
-  const bytes = await readFile(file).catch((error) => Promise.reject(diskProblem("read", file, error)));
+  // As `not_found`, it could pass for the server's answer.
+  const unread = (error: unknown) => problem("malformed", diskProblem("read", file, error).message);
+  const bytes = await readFile(file).catch((error) => Promise.reject(unread(error)));
   const secret = unlessProblem(() => decode(bytes).trim()) ?? "";
   if (/^[\t\x20-\x7e\xa0-\xff]+$/.test(secret)) return secret;
   throw problem(

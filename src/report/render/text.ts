@@ -17,7 +17,7 @@ import { changesOf } from "./changes.js";
 import { permissionsOfNewBundle, permissionsTitle, tally, titleOf, waysToAccept } from "./check.js";
 import { bundleHeadline, problemHeadline, resultsHeadline } from "./headline.js";
 import { changedTexts } from "./line-diff.js";
-import { overviewSections } from "./overview.js";
+import { overviewSections, type Section } from "./overview.js";
 import * as phrases from "./phrases.js";
 
 type Style = "good" | "bad" | "heading" | "faint";
@@ -147,7 +147,7 @@ function holderText(node: NodeAuthority): string {
 export function ceilingText({ outcome, answer: report }: Judged<CeilingReport>, paint = plain): string {
   const protectedSteps = report.nodes.filter((node) => node.protected).map(({ id }) => show(id));
   const holders = report.nodes.filter(({ tools }) => tools.length > 0);
-  const sections: [string, string[]][] = report.overview
+  const sections: Section[] = report.overview
     ? overviewSections(report.overview, phrases.MOST_IN_A_LINE)
     : [
         ["The bundle asks for", phrases.requestedLines(report)],
@@ -161,6 +161,9 @@ export function ceilingText({ outcome, answer: report }: Judged<CeilingReport>, 
   ];
   return joined([lead(phrases.ceilingHeadline(report), outcome), ...lines], paint);
 }
+
+export const sectionsText = (first: string, sections: Section[], paint = plain): string =>
+  joined([first, ...sections.flatMap(([title, texts]) => list(title, texts))], paint);
 
 export function decisionText({ outcome, answer }: Judged<Decision>, paint = plain): string {
   const { decision, gate, reason } = answer;

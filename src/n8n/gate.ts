@@ -1,0 +1,118 @@
+// Asks patchgate whether a version may go on, and words the answer for whoever is stopped.
+
+import { type ServiceClient, workflowRoute } from "../client/service.js";
+import type { ProposalStatus } from "../schema/orders.js";
+import type { DryRunReport, Proposal } from "../schema/proposals.js";
+import { PatchgateError } from "../util/errors.js";
+import { showAsSpelt, showWords } from "../util/text.js";
+import type { Version } from "./workflows.js";
+
+/** What n8n shows in place of the action. Without the two numbers, its API would hide the message behind a 500. */
+export class Stopped extends Error {
+  readonly httpStatusCode = 409;
+  readonly errorCode = 409;
+
+  constructor(why: string) {
+    super(`patchgate ${why}`);
+    // n8n logs the stack of each error that a hook throws, and this one is no fault.
+    this.stack = this.message;
+  }
+}
+
+/** How a message speaks of each thing that can be stopped. */
+const ACTIONS = {
+  publish: {
+    doing: "Publishing",
+    outcome: "it is not published",
+    again: "publish it again, or send the same change again",
+  },
+  settings: {
+    doing: "Changing the settings of",
+    outcome: "it is not published, and its settings are not saved",
+    again: "save the same settings again, or send the same change again",
+  },
+  run: { doing: "Running a draft of", outcome: "this draft does not run", again: "run it again" },
+};
+
+export interface Attempt extends Version {
+  action: keyof typeof ACTIONS;
+  /** n8n's user, where n8n tells. */
+  user?: string | null;
+  /** When it began to wait. */
+  since: number;
+}
+
+/** For all the requests of one attempt. Someone is watching a spinner, or their client has a limit of its own. */
+const SECONDS = 15;
+
+/** A conflict means that another revision landed between the two requests. */
+const MOST_TRIES = 3;
+
+const isInForce = (status: ProposalStatus) => status === "applied" || status === "unchanged";
+
+/** The editor shows it as plain text, so the link comes last, where it is easy to copy. */
+function whyNot({ status, headline, seen_before, url }: Proposal, { action }: Attempt): string {
+  const { outcome, again } = ACTIONS[action];
+  if (status !== "pending") return `refused this change, so ${outcome}. ${headline} More is at ${url}`;
+  const earlier = seen_before?.reason ? ` ${seen_before.by} said: ${showWords(seen_before.reason)}.` : "";
+  return `held this change for a reviewer, so ${outcome}. ${headline}${earlier} Once it is approved, ${again}. The review is at ${url}`;
+}
+
+const noteOf = ({ action, document, user }: Attempt) =>
+  `${ACTIONS[action].doing} ${showWords(document.name ?? "")} in n8n${user ? `, by ${showAsSpelt(user)}` : ""}.`;
+
+/** Each method returns if the attempt may go on, and otherwise throws. */
+export class Gate {
+  readonly #service: () => ServiceClient;
+
+  /** `service` throws if the hook was not told how to reach it. */
+  constructor(service: () => ServiceClient) {
+    this.#service = service;
+  }
+
+  /** Makes it the revision in force, or leaves it for a reviewer. */
+  async propose(attempt: Attempt): Promise<void> {
+    const proposal = await this.#ask(attempt, async (service, asking) => {
+      const { workflow, document: bundle } = attempt;
+      for (let tries = 1; ; tries++) {
+        const base_revision = (await service.workflow(workflow, asking))?.revision;
+        const body = JSON.stringify({ workflow, bundle, base_revision, note: noteOf(attempt) });
+        const { answer } = await service.json<Proposal>("proposals", "review_hash", { ...asking, body });
+        if (answer.status !== "conflict" || tries === MOST_TRIES) return answer;
+      }
+    });
+    if (!isInForce(proposal.status)) throw new Stopped(whyNot(proposal, attempt));
+  }
+
+  /** A harmless draft leaves no trace. Any other is proposed, since one that n8n cannot publish has no other way in. */
+  async runDraft(attempt: Attempt): Promise<void> {
+    if (!isInForce((await this.#dryRun(attempt)).would_be)) await this.propose(attempt);
+  }
+
+  /** For a graph that n8n does not keep as a draft, so that approving it would lead nowhere. */
+  async runOther(attempt: Attempt): Promise<void> {
+    const { would_be, capability_delta, earlier_reasons } = await this.#dryRun(attempt);
+    if (isInForce(would_be)) return;
+    const [reason] = [...capability_delta.widening, ...earlier_reasons];
+    const what =
+      "stopped this run, which is of neither the published version nor the saved draft, and needs a reviewer.";
+    throw new Stopped([what, reason?.detail, "Run one of those two in its place."].filter(Boolean).join(" "));
+  }
+
+  #dryRun(attempt: Attempt): Promise<DryRunReport> {
+    return this.#ask(attempt, async (service, asking) => {
+      const request = { ...asking, query: { view: "verdict" }, body: JSON.stringify({ bundle: attempt.document }) };
+      return (await service.json<DryRunReport>(workflowRoute(attempt.workflow, "/validate"), "would_be", request))
+        .answer;
+    });
+  }
+
+  async #ask<T>({ action, since }: Attempt, work: (service: ServiceClient, asking: object) => Promise<T>): Promise<T> {
+    try {
+      return await work(this.#service(), { seconds: SECONDS, since });
+    } catch (error) {
+      if (!(error instanceof PatchgateError)) throw error;
+      throw new Stopped(`could not judge this change, so ${ACTIONS[action].outcome}. ${error.message}`);
+    }
+  }
+}

@@ -1,0 +1,67 @@
+// What the hook is told by its variables, and the checks that n8n's log shows at the start. None of them throws, since
+// n8n would then not start, and its published workflows would stop.
+
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { baseUrlIn, URL_HINT } from "../client/http.js";
+import { ServiceClient } from "../client/service.js";
+import type { Caller } from "../schema/proposals.js";
+import { problem } from "../util/errors.js";
+import { show, showAll } from "../util/text.js";
+
+type Variables = Record<string, string | undefined>;
+
+export function serviceOf({ PATCHGATE_URL: given, PATCHGATE_TOKEN_FILE: tokenFile }: Variables): ServiceClient {
+  const url = baseUrlIn(given?.trim() ?? "");
+  if (!url) throw problem("malformed", `PATCHGATE_URL is ${given ? "no URL" : "not set"} in n8n. ${URL_HINT}`);
+  if (!tokenFile)
+    throw problem("malformed", "PATCHGATE_TOKEN_FILE is not set in n8n. Name the file of an agent's token.");
+  return new ServiceClient({ url, tokenFile }, "PATCHGATE_URL");
+}
+
+export const letsDraftsRun = ({ PATCHGATE_N8N_DRAFTS: drafts }: Variables): boolean => drafts?.trim() === "run";
+
+function faultOfToken({ name, role, workflows }: Caller): string | undefined {
+  if (role === "viewer") return `${name} is a viewer's token, which cannot propose. Give n8n an agent's.`;
+  if (role === "reviewer") {
+    return `${name} is a reviewer's token, so every change is held, and whoever reads it in n8n can approve. Give n8n an agent's.`;
+  }
+  return workflows ? `${name} is confined to ${showAll(workflows)}, so no other workflow can be published.` : undefined;
+}
+
+/** The lines for n8n's log: what is wrong with the variables, or else that all is well. */
+export async function checkVariables(variables: Variables): Promise<string[]> {
+  const { PATCHGATE_URL: url, PATCHGATE_N8N_DRAFTS: drafts } = variables;
+  const guarded = letsDraftsRun(variables) ? "publishing, and lets drafts run" : "publishing and drafts";
+  const isMistyped = drafts && !letsDraftsRun(variables) && drafts.trim() !== "hold";
+  const mistyped = isMistyped ? [`takes PATCHGATE_N8N_DRAFTS=${show(drafts)} for hold. It can be run or hold.`] : [];
+  try {
+    const { answer: caller } = await serviceOf(variables).json<Caller>("me", "role");
+    const fault = faultOfToken(caller);
+    return [fault ? `is set up wrongly: ${fault}` : `guards ${guarded}, as ${caller.name} at ${url}`, ...mistyped];
+  } catch (error) {
+    const stopped = `nothing is published${letsDraftsRun(variables) ? "" : ", and no draft runs"}`;
+    const until = `Until that is mended, ${stopped}. Published workflows go on running.`;
+    return [`is set up wrongly: ${(error as Error).message} ${until}`, ...mistyped];
+  }
+}
+
+/** Before this one, n8n stops the published version ahead of `activate`, so a hold would leave nothing running. */
+const OLDEST = [2, 23] as const;
+
+/** Why the n8n whose code is in this folder cannot be guarded, if it cannot. It throws if that is no n8n's folder. */
+export function differenceOfN8n(dist: string, hooks: readonly string[]): string | undefined {
+  const { name, version } = JSON.parse(readFileSync(join(dist, "../package.json"), "utf8"));
+  if (name !== "n8n") throw new Error(`It was loaded by ${show(name)}.`);
+  const [major = 0, minor = 0] = String(version).split(".").map(Number);
+  if ((major - OLDEST[0] || minor - OLDEST[1]) < 0) return `n8n ${version} is older than ${OLDEST.join(".")}`;
+  // n8n takes a hook of any name without a word, and has no list of those that it fires.
+  let missing = hooks;
+  for (const file of readdirSync(dist, { recursive: true, encoding: "utf8" }).filter((each) =>
+    /\.[cm]?js$/.test(each),
+  )) {
+    const code = readFileSync(join(dist, file), "utf8");
+    missing = missing.filter((hook) => !code.includes(`'${hook}'`) && !code.includes(`"${hook}"`));
+  }
+  return missing.length > 0 ? `n8n ${version} does not fire ${showAll(missing, Infinity)}` : undefined;
+}
