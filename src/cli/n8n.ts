@@ -41,7 +41,8 @@ function summaryText(adoptions: Adoption[]): string {
     const { length } = having(status);
     return length > 0 ? `${length} ${words}` : [];
   });
-  const lead = `\n${plural(adoptions.length, "published workflow")}: ${joined(counts, counts.length)}.`;
+  const next = having("pending").length > 0 ? " Approve what is held before you turn the hook on." : "";
+  const lead = `\n${plural(adoptions.length, "published workflow")}: ${joined(counts, counts.length)}.${next}`;
   const described = adoptions.flatMap(({ name, overview }) => (overview ? { name, overview } : []));
   const failures = having("failed").map(({ name, detail }) => `${show(name)}: ${visible(detail)}`);
   return sectionsText(

@@ -7,13 +7,17 @@ import { PatchgateError } from "../util/errors.js";
 import { showAsSpelt, showWords } from "../util/text.js";
 import type { Version } from "./workflows.js";
 
-/** What n8n shows in place of the action. Without the two numbers, its API would hide the message behind a 500. */
+/** The editor shows a message as HTML, where a node's name could plant a link. Its API and its log show it as text. */
+const withoutMarkup = (text: string) => text.replaceAll("<", "\\u003c").replace(/&(?=#|\w+;)/g, "\\u0026");
+
+/** What n8n shows in place of the action. */
 export class Stopped extends Error {
-  readonly httpStatusCode = 409;
-  readonly errorCode = 409;
+  // Without these, n8n's API would hide the message behind a 500. The editor takes a 409 for someone else's edit.
+  readonly httpStatusCode = 400;
+  readonly errorCode = 400;
 
   constructor(why: string) {
-    super(`patchgate ${why}`);
+    super(withoutMarkup(`patchgate ${why}`));
     // n8n logs the stack of each error that a hook throws, and this one is no fault.
     this.stack = this.message;
   }
@@ -21,15 +25,17 @@ export class Stopped extends Error {
 
 /** How a message speaks of each thing that can be stopped. */
 const ACTIONS = {
-  publish: {
+  publish: { doing: "Publishing", outcome: "it is not published", again: "publish it again" },
+  // After a failure, the editor shows the workflow as unpublished until it is reloaded.
+  republish: {
     doing: "Publishing",
-    outcome: "it is not published",
+    outcome: "the version that was published goes on running",
     again: "publish it again, or send the same change again",
   },
   settings: {
     doing: "Changing the settings of",
-    outcome: "it is not published, and its settings are not saved",
-    again: "save the same settings again, or send the same change again",
+    outcome: "the workflow goes on running as it was, and the new settings are not saved",
+    again: "save them again, or send the same change again",
   },
   run: { doing: "Running a draft of", outcome: "this draft does not run", again: "run it again" },
 };
@@ -38,6 +44,8 @@ export interface Attempt extends Version {
   action: keyof typeof ACTIONS;
   /** n8n's user, where n8n tells. */
   user?: string | null;
+  /** n8n's id for the graph. Its history shows the start of it. */
+  versionId?: string;
   /** When it began to wait. */
   since: number;
 }
@@ -50,16 +58,18 @@ const MOST_TRIES = 3;
 
 const isInForce = (status: ProposalStatus) => status === "applied" || status === "unchanged";
 
-/** The editor shows it as plain text, so the link comes last, where it is easy to copy. */
+/** The link cannot be clicked in the editor, so it comes last, where it is easy to copy. */
 function whyNot({ status, headline, seen_before, url }: Proposal, { action }: Attempt): string {
   const { outcome, again } = ACTIONS[action];
   if (status !== "pending") return `refused this change, so ${outcome}. ${headline} More is at ${url}`;
-  const earlier = seen_before?.reason ? ` ${seen_before.by} said: ${showWords(seen_before.reason)}.` : "";
+  const earlier = seen_before?.reason ? ` Their reason was ${showWords(seen_before.reason)}.` : "";
   return `held this change for a reviewer, so ${outcome}. ${headline}${earlier} Once it is approved, ${again}. The review is at ${url}`;
 }
 
-const noteOf = ({ action, document, user }: Attempt) =>
-  `${ACTIONS[action].doing} ${showWords(document.name ?? "")} in n8n${user ? `, by ${showAsSpelt(user)}` : ""}.`;
+function noteOf({ action, document, versionId, user }: Attempt): string {
+  const what = `${ACTIONS[action].doing} ${showWords(document.name ?? "")} in n8n`;
+  return `${[what, versionId && `version ${versionId}`, user && `by ${showAsSpelt(user)}`].filter(Boolean).join(", ")}.`;
+}
 
 /** Each method returns if the attempt may go on, and otherwise throws. */
 export class Gate {

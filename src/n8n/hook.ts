@@ -4,8 +4,8 @@
 import { Database, type Repository } from "./database.js";
 import { Gate, Stopped } from "./gate.js";
 import { Publishing } from "./publishing.js";
-import { isProduction, type Run, SUB_WORKFLOW, unpublishedIn } from "./runs.js";
-import { checkVariables, differenceOfN8n, letsDraftsRun, serviceOf } from "./setup.js";
+import { isProduction, mayBeProduction, type Run, unpublishedIn } from "./runs.js";
+import { checkService, differenceOfN8n, letsDraftsRun, mistakesIn, serviceOf } from "./setup.js";
 import type { WorkflowRow } from "./workflows.js";
 
 /** What n8n gives a hook as `this`. */
@@ -27,9 +27,8 @@ const publishing = new Publishing(gate);
 let unguardable: Stopped | undefined;
 
 function refuseAllChanges(difference: string): void {
-  unguardable = new Stopped(
-    `cannot guard this n8n, so no workflow is saved, published or run by hand: ${difference}. Upgrade n8n or patchgate.`,
-  );
+  const outcome = "so no workflow is saved or published. Published ones go on running";
+  unguardable = new Stopped(`cannot guard this n8n, ${outcome}. The cause: ${difference}. Upgrade n8n or patchgate.`);
   console.error(unguardable.message);
 }
 
@@ -60,8 +59,7 @@ function preExecute(
 
 async function judgeRun(database: Database, run: Run, mode: string): Promise<void> {
   const since = Date.now();
-  // Nothing runs by hand in such an n8n, so a sub-workflow's caller is a published one.
-  if (unguardable && mode === SUB_WORKFLOW) return;
+  if (unguardable && mayBeProduction(mode)) return;
   if (unguardable) throw unguardable;
   try {
     const version = await unpublishedIn(database, run, mode);
@@ -81,10 +79,10 @@ async function checkDatabase(database: Database): Promise<Stopped | undefined> {
 
 /** n8n does not wait for the service's answer. */
 async function ready(this: Host): Promise<void> {
-  void checkVariables(variables).then((lines) => lines.forEach(log));
   const database = databaseOf(this);
   const refusal = await checkDatabase(database);
   if (refusal) database.forbidPublishing(refusal);
+  else void checkService(variables).then(log);
 }
 
 export const n8n = { ready: [ready] };
@@ -96,7 +94,9 @@ export const workflow = {
   preExecute: [preExecute],
 };
 
+// A throw here would keep n8n from starting, and so stop its published workflows.
 try {
+  for (const mistake of mistakesIn(variables, __filename)) log(mistake);
   const hooks = ["n8n.ready", ...Object.keys(workflow).map((name) => `workflow.${name}`)];
   const difference = differenceOfN8n(module.parent?.path ?? "", hooks);
   if (difference) refuseAllChanges(difference);

@@ -60,12 +60,14 @@ export class Publishing {
   /** The candidate's own nodes have their defaults filled in, so what is proposed is read from the database. */
   publish(database: Database, { id, activeVersionId }: WorkflowRow, user?: string | null): Promise<void> {
     const since = Date.now();
+    const versionId = activeVersionId ?? "";
     const waiting = this.#takeSettings(id);
     return this.#inTurn(id, async () => {
-      const [stored, graph] = await Promise.all([database.summary(id), database.graph(id, activeVersionId ?? "")]);
+      const [stored, graph] = await Promise.all([database.summary(id), database.graph(id, versionId)]);
       if (!stored || !graph) throw new Stopped("cannot find the version that is to be published, so it is not.");
       const version = versionOf({ ...stored, activeVersionId, settings: (waiting ?? stored).settings }, graph);
-      await this.#gate.propose({ ...version, action: waiting ? "settings" : "publish", user, since });
+      const action = waiting ? "settings" : stored.activeVersionId ? "republish" : "publish";
+      await this.#gate.propose({ ...version, action, versionId, user, since });
       if (waiting) await database.writeSettings(waiting.row, waiting.settings);
       keepUntilSettled(this.#landing, id, sleep(TIME_TO_LAND, undefined, { ref: false }));
     });

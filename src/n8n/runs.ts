@@ -19,12 +19,15 @@ export interface Run {
 
 type RunClass = new (workflow: Graph & Pick<Run, "id" | "nodeTypes">) => Run;
 
-export const SUB_WORKFLOW = "integrated";
+const SUB_WORKFLOW = "integrated";
 
 const PRODUCTION_MODES = new Set(["webhook", "trigger", "error"]);
 
 /** n8n's AI assistant starts a draft in the mode of its trigger, and then names itself as the source. */
 export const isProduction = (mode: string, source = "user"): boolean => source === "user" && PRODUCTION_MODES.has(mode);
+
+/** The other modes in which a published workflow runs with nobody at the editor. */
+export const mayBeProduction = (mode: string): boolean => mode === SUB_WORKFLOW || mode === "chat";
 
 function graphOf({ nodes, connectionsBySourceNode: connections }: Run): Graph {
   // A node that is named `__proto__` has become the map's prototype, and runs all the same.

@@ -1,7 +1,6 @@
-// What the hook is told by its variables, and the checks that n8n's log shows at the start. None of them throws, since
-// n8n would then not start, and its published workflows would stop.
+// What the hook is told by its variables, and the checks whose results n8n's log shows at the start.
 
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { baseUrlIn, URL_HINT } from "../client/http.js";
 import { ServiceClient } from "../client/service.js";
@@ -14,8 +13,7 @@ type Variables = Record<string, string | undefined>;
 export function serviceOf({ PATCHGATE_URL: given, PATCHGATE_TOKEN_FILE: tokenFile }: Variables): ServiceClient {
   const url = baseUrlIn(given?.trim() ?? "");
   if (!url) throw problem("malformed", `PATCHGATE_URL is ${given ? "no URL" : "not set"} in n8n. ${URL_HINT}`);
-  if (!tokenFile)
-    throw problem("malformed", "PATCHGATE_TOKEN_FILE is not set in n8n. Name the file of an agent's token.");
+  if (!tokenFile) throw problem("malformed", "PATCHGATE_TOKEN_FILE is not set in n8n. It names an agent's token.");
   return new ServiceClient({ url, tokenFile }, "PATCHGATE_URL");
 }
 
@@ -29,21 +27,31 @@ function faultOfToken({ name, role, workflows }: Caller): string | undefined {
   return workflows ? `${name} is confined to ${showAll(workflows)}, so no other workflow can be published.` : undefined;
 }
 
-/** The lines for n8n's log: what is wrong with the variables, or else that all is well. */
-export async function checkVariables(variables: Variables): Promise<string[]> {
-  const { PATCHGATE_URL: url, PATCHGATE_N8N_DRAFTS: drafts } = variables;
+/** Asks the service who the token is, and says what is wrong, or else that all is well. */
+export async function checkService(variables: Variables): Promise<string> {
   const guarded = letsDraftsRun(variables) ? "publishing, and lets drafts run" : "publishing and drafts";
-  const isMistyped = drafts && !letsDraftsRun(variables) && drafts.trim() !== "hold";
-  const mistyped = isMistyped ? [`takes PATCHGATE_N8N_DRAFTS=${show(drafts)} for hold. It can be run or hold.`] : [];
   try {
     const { answer: caller } = await serviceOf(variables).json<Caller>("me", "role");
     const fault = faultOfToken(caller);
-    return [fault ? `is set up wrongly: ${fault}` : `guards ${guarded}, as ${caller.name} at ${url}`, ...mistyped];
+    return fault ? `is set up wrongly: ${fault}` : `guards ${guarded}, as ${caller.name} at ${variables.PATCHGATE_URL}`;
   } catch (error) {
     const stopped = `nothing is published${letsDraftsRun(variables) ? "" : ", and no draft runs"}`;
-    const until = `Until that is mended, ${stopped}. Published workflows go on running.`;
-    return [`is set up wrongly: ${(error as Error).message} ${until}`, ...mistyped];
+    return `cannot judge: ${(error as Error).message} Until it can, ${stopped}. Published workflows go on running.`;
   }
+}
+
+/** What else is wrong with the variables. `ownFile` is the hook's real path. */
+export function mistakesIn(variables: Variables, ownFile: string): string[] {
+  const { PATCHGATE_N8N_DRAFTS: drafts = "", EXTERNAL_HOOK_FILES: files = "" } = variables;
+  const first = files.split(variables.EXTERNAL_HOOK_FILES_SEPARATOR || ":")[0]?.trim() ?? "";
+  const mistakes = [
+    !["", "hold", "run"].includes(drafts.trim()) &&
+      `PATCHGATE_N8N_DRAFTS can be run or hold, so ${show(drafts)} is taken for hold.`,
+    existsSync(first) &&
+      realpathSync(first) !== ownFile &&
+      "Its hook must come first in EXTERNAL_HOOK_FILES, or saves may fail.",
+  ];
+  return mistakes.flatMap((mistake) => (mistake ? `is set up wrongly: ${mistake}` : []));
 }
 
 /** Before this one, n8n stops the published version ahead of `activate`, so a hold would leave nothing running. */
@@ -57,9 +65,8 @@ export function differenceOfN8n(dist: string, hooks: readonly string[]): string 
   if ((major - OLDEST[0] || minor - OLDEST[1]) < 0) return `n8n ${version} is older than ${OLDEST.join(".")}`;
   // n8n takes a hook of any name without a word, and has no list of those that it fires.
   let missing = hooks;
-  for (const file of readdirSync(dist, { recursive: true, encoding: "utf8" }).filter((each) =>
-    /\.[cm]?js$/.test(each),
-  )) {
+  const files = readdirSync(dist, { recursive: true, encoding: "utf8" });
+  for (const file of files.filter((each) => /\.[cm]?js$/.test(each))) {
     const code = readFileSync(join(dist, file), "utf8");
     missing = missing.filter((hook) => !code.includes(`'${hook}'`) && !code.includes(`"${hook}"`));
   }

@@ -3,7 +3,7 @@
 import { byAllFields } from "../../graph/graph.js";
 import type { GraphDiff, HolderChange } from "../../schema/reports.js";
 import { byCodePoint, difference, keysOfBoth, sortedUnique } from "../../util/collections.js";
-import { sameJson, sameMember, stringifyAsWritten } from "../../util/json/spelling.js";
+import { editableCopy, recordKeyOrder, sameJson, sameMember, stringifyAsWritten } from "../../util/json/spelling.js";
 import { isContainer, member, omit, type Path } from "../../util/values.js";
 import type { Additions, EditedPart } from "../format.js";
 import type { Comparison } from "./comparison.js";
@@ -87,13 +87,20 @@ function withValue(container: unknown, [key, ...rest]: Path, value: string): unk
 
 const SHOWN_APART = "(shown apart)";
 
+/** n8n's editor and its API write a node's keys in different orders, which would show as moved lines. */
+function inOneOrder(spec: object): object {
+  const copy = editableCopy(spec);
+  recordKeyOrder(copy, ["type", "typeVersion", ...Object.keys(spec).sort()]);
+  return copy;
+}
+
 function partsOfNode(was: Node | undefined, is: Node | undefined): EditedPart[] {
   const name = (is ?? was)?.name as string;
   const differences = is ? differencesOf(was?.parameters ?? [], is.parameters, ({ written }) => written) : [];
   const texts = differences.filter((each) => isText(each.was) || isText(each.is));
   const [before, after] = [was, is].map((node) => {
     const own = texts.map((each) => (node === is ? each.is : each.was)).filter(isText);
-    const spec = node && omit(node.spec, "id", "position", "name");
+    const spec = node && inOneOrder(omit(node.spec, "id", "position", "name"));
     return own.reduce<unknown>((rest, { path }) => withValue(rest, ["parameters", ...path], SHOWN_APART), spec);
   });
   const jsonOf = (value: unknown) => (value ? (indent: string) => stringifyAsWritten(value, indent) : undefined);

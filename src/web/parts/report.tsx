@@ -11,6 +11,8 @@ export interface RenderedReport {
   reviewHash: string | null;
   /** The stored revision that it compares with, if any. */
   revision: number | null;
+  /** What it says must still be done after an approval, if anything. */
+  nextStep?: string;
 }
 
 const MAIN = /<main class="report" data-review-hash="([^"]*)" data-revision="(\d*)">(.*)<\/main>/s;
@@ -18,7 +20,8 @@ const MAIN = /<main class="report" data-review-hash="([^"]*)" data-revision="(\d
 export function reportIn(page: string): RenderedReport {
   const [, reviewHash, revision, markup] = MAIN.exec(page) ?? [];
   if (markup === undefined) throw notOurAnswer();
-  return { page, markup, reviewHash: reviewHash || null, revision: Number(revision) || null };
+  const nextStep = /<p class="next-step">([^<]*)</.exec(markup)?.[1];
+  return { page, markup, reviewHash: reviewHash || null, revision: Number(revision) || null, nextStep };
 }
 
 /** Scrolls only the drawing, and not the page. */

@@ -19,13 +19,14 @@ interface DecisionProps {
   proposal: Proposal;
   /** Something else was applied after the last approval. */
   coversMore: boolean;
+  nextStep?: string;
   /** The review has moved, and the reviewer has not yet read how. */
   isStale: boolean;
   /** It was decided, or may have been: an answer can be lost after the store has it. */
   onSettled: (isDecided: boolean) => Promise<unknown>;
 }
 
-export function DecisionForm({ proposal, coversMore, isStale, onSettled }: DecisionProps) {
+export function DecisionForm({ proposal, coversMore, nextStep, isStale, onSettled }: DecisionProps) {
   const { id, review_hash, author } = proposal;
   const isReviewer = useIsReviewer();
   const isAuthor = useVisitor().caller?.name === author;
@@ -54,6 +55,7 @@ export function DecisionForm({ proposal, coversMore, isStale, onSettled }: Decis
             {proposal.headline}{" "}
             {coversMore && <strong>Approving also covers what was applied since the last approval.</strong>}
           </p>
+          {nextStep && <p>{nextStep}</p>}
           <label for="reason">Reason</label>
           <textarea
             id="reason"

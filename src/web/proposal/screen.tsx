@@ -46,6 +46,7 @@ function ReviewPage({ now, refresh }: { now: ShownReview; refresh: () => Promise
         <DecisionForm
           proposal={proposal}
           coversMore={now.sinceApproved !== undefined}
+          nextStep={report.nextStep}
           isStale={isStale}
           onSettled={onSettled}
         />
