@@ -4,6 +4,7 @@ import { events } from "./events.js";
 import { http, serveEcho } from "./http.js";
 import { largest } from "./largest.js";
 import { n8n } from "./n8n.js";
+import { hook } from "./n8n-hook.js";
 import { operations } from "./operations.js";
 import { ratios, takeTurns } from "./ratios.js";
 import { memoryOf, scaling } from "./scaling.js";
@@ -14,6 +15,7 @@ const PARTS: Record<string, () => unknown> = {
   ratios,
   scaling,
   n8n,
+  hook,
   operations,
   commands,
   http,

@@ -64,12 +64,12 @@ export class Database {
     return outcomes.some((each) => each.status === "rejected" && /^Entity\w+NotFoundError$/.test(each.reason?.name));
   }
 
-  /** Makes every write that would publish a workflow fail, whichever hooks n8n fires. */
+  /** Makes every write fail that would publish a workflow or set its settings, whichever hooks n8n fires. */
   forbidPublishing(error: Error): void {
     this.#workflows.manager.connection.subscribers.push({
       listenTo: () => this.#workflows.target,
-      beforeUpdate({ entity }: { entity?: { active?: boolean; activeVersionId?: string | null } }) {
-        if (entity?.active || entity?.activeVersionId) throw error;
+      beforeUpdate({ entity }: { entity?: Partial<WorkflowRow> & { active?: boolean } }) {
+        if (entity?.active || entity?.activeVersionId || entity?.settings) throw error;
       },
     });
   }

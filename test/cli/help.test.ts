@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { newKey } from "../../src/receipts/keys.js";
 import { fixtureText } from "../support/cases.js";
+import { API_KEY, Instance } from "../support/n8n-instance.js";
 import { repository, scratch, startService } from "../support/processes.js";
 import { serving } from "../support/store.js";
 
@@ -40,15 +41,18 @@ test("each command's help ends with an example that runs", async () => {
     "patchgate.config.json": { reviewers: { "release-owner": publicLine } },
     "release-owner.pem": pem,
     "signing.pub": publicLine,
+    "n8n.key": API_KEY,
     "receipt.json": readFileSync("test/proposals/stored/schema-1/receipt-1.json"),
   });
   repo.git("update-ref", "refs/remotes/origin/main", "main");
   const examples = await examplesUnder(repo.call);
   expect(examples.length).toBeGreaterThan(15);
   const env = {};
+  const n8nUrl = await new Instance().serveApi();
   for (const [command, example] of examples) {
     expect(example, command).toMatch(new RegExp(`^${command} (?!undefined)`));
-    const args = example.match(/"[^"]*"|\S+/g).map((word) => word.replace(/^~\/|"/g, ""));
+    const typed = example.replace(/ > \S+$/, "").replace("http://localhost:5678", n8nUrl);
+    const args = typed.match(/"[^"]*"|\S+/g).map((word) => word.replace(/^~\/|"/g, ""));
     if (command === "serve") {
       const service = await startService(args.slice(1).map((word) => (word.startsWith("-") ? word : repo.path(word))));
       expect(await service.stop()).toBe(0);

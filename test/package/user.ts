@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import {
   applyPatch,
   type Bundle,
@@ -57,6 +58,12 @@ assert.equal(applyPatch({ bundle: billing, patch: patchIn("reword") }).bundle.no
 const [picked] = validatePatch({ bundle: billing, patch: patchIn("any-recipient") }).capability_delta.widening;
 assert.equal(picked?.kind, "target");
 assert.equal(spawnSync(COMMAND, ["nested-ceiling", "--bundle", "n8n/billing.json"]).status, 0);
+
+// The hook is one file, which the command prints and the package exports.
+const hook = createRequire(import.meta.url).resolve("patchgate/n8n-hook");
+assert.equal(spawnSync(COMMAND, ["n8n", "hook"], { encoding: "utf8" }).stdout, readFileSync(hook, "utf8"));
+const loading = `assert.ok(require(${JSON.stringify(hook)}).workflow.activate[0])`;
+assert.equal(spawnSync(process.execPath, ["-e", loading]).status, 0);
 
 const judge = (patch: string) =>
   spawnSync(COMMAND, ["patch", "validate", "--bundle", "fixtures/release.bundle.json", "--patch", patch]).status;

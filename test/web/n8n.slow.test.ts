@@ -27,6 +27,7 @@ describe.skipIf(!CHROMIUM)("an n8n workflow", () => {
         const bundle = exported(edited(helpdesk, rename("Mail", "Send mail")));
         const page = await visit(`#/proposals/${(await site.agent.propose(id, { bundle })).id}`);
         await seen(page, '"Send mail" waits for a yes to Review');
+        expect(await page.locator("#decision").innerText()).toContain("Approving does not publish it");
         await press(page, "Approve");
         await follow(page, "See revision 1");
         await seen(page, "Chat (chatTrigger) is started by callers who authenticate");
