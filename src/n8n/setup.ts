@@ -54,8 +54,8 @@ export function mistakesIn(variables: Variables, ownFile: string): string[] {
   return mistakes.flatMap((mistake) => (mistake ? `is set up wrongly: ${mistake}` : []));
 }
 
-/** Before this one, n8n stops the published version ahead of `activate`, so a hold would leave nothing running. */
-const OLDEST = [2, 23] as const;
+/** The oldest that was tried. Earlier ones fire the same hooks in other orders: 2.30 publishes before `activate`. */
+const OLDEST = [2, 41] as const;
 
 /** Why the n8n whose code is in this folder cannot be guarded, if it cannot. It throws if that is no n8n's folder. */
 export function differenceOfN8n(dist: string, hooks: readonly string[]): string | undefined {

@@ -355,6 +355,7 @@ describeStores(
       test.each([
         ["n8n 1.123.81 is older than", { version: "1.123.81" }],
         ["n8n 2.9.0 is older than", { version: "2.9.0" }],
+        ["n8n 2.40.7 is older than", { version: "2.40.7" }],
         ...FIRED.slice(1).map((name) => [`does not fire ${name}`, { fired: FIRED.filter((each) => each !== name) }]),
         ["its database has another shape", {}, withoutHistory],
       ])("an n8n that differs publishes nothing, even with no hook: %s", async (cause, options, prepare) => {
