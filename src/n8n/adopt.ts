@@ -38,7 +38,7 @@ const PATIENCE = 120;
 const post = async (service: ServiceClient, route: string, body: object) =>
   (await service.json<Proposal>(route, "review_hash", { body: JSON.stringify(body), seconds: PATIENCE })).answer;
 
-/** Whoever made it. So an agent's token can propose, and any reviewer can then approve, which they may not for their own. */
+/** By any author. So an agent's token can propose for a reviewer, who may not approve proposals of their own. */
 async function pendingWith(service: ServiceClient, workflow: string, hash: string): Promise<Proposal | undefined> {
   for await (const page of service.pages<ProposalItem>("proposals", { workflow, status: "pending" })) {
     for (const { id } of page) {
@@ -89,6 +89,6 @@ export async function adopt(adopter: Adopter, listed: ListedWorkflow): Promise<A
     overview = answer.overview ?? null;
     return { ...named, ...(await outcomeOf(adopter, version, answer.bundle_hash)), overview };
   } catch (error) {
-    return { ...named, status: "failed", detail: problemIn(error).detail, url: null, overview };
+    return { ...named, status: "failed", detail: (error as Error).message, url: null, overview };
   }
 }

@@ -1,5 +1,6 @@
 // Asks patchgate whether a version may go on, and words the answer for whoever is stopped.
 
+import type { Asking } from "../client/http.js";
 import { type ServiceClient, workflowRoute } from "../client/service.js";
 import type { ProposalStatus } from "../schema/orders.js";
 import type { DryRunReport, Proposal } from "../schema/proposals.js";
@@ -104,9 +105,8 @@ export class Gate {
     const { would_be, capability_delta, earlier_reasons } = await this.#dryRun(attempt);
     if (isInForce(would_be)) return;
     const [reason] = [...capability_delta.widening, ...earlier_reasons];
-    const what =
-      "stopped this run, which is of neither the published version nor the saved draft, and needs a reviewer.";
-    throw new Stopped([what, reason?.detail, "Run one of those two in its place."].filter(Boolean).join(" "));
+    const what = "stopped this run. It needs a reviewer, and is of neither the published version nor a saved draft.";
+    throw new Stopped([what, reason?.detail, "Run one of those in its place."].filter(Boolean).join(" "));
   }
 
   #dryRun(attempt: Attempt): Promise<DryRunReport> {
@@ -117,7 +117,7 @@ export class Gate {
     });
   }
 
-  async #ask<T>({ action, since }: Attempt, work: (service: ServiceClient, asking: object) => Promise<T>): Promise<T> {
+  async #ask<T>({ action, since }: Attempt, work: (service: ServiceClient, asking: Asking) => Promise<T>): Promise<T> {
     try {
       return await work(this.#service(), { seconds: SECONDS, since });
     } catch (error) {

@@ -29,11 +29,15 @@ export const isProduction = (mode: string, source = "user"): boolean => source =
 /** The other modes in which a published workflow runs with nobody at the editor. */
 export const mayBeProduction = (mode: string): boolean => mode === SUB_WORKFLOW || mode === "chat";
 
+/** An evaluation adds this key to its trigger. On any other node it is a difference, since it picks the operation. */
+const asStored = (node: N8nNode) =>
+  node.type === "n8n-nodes-base.evaluationTrigger" ? omit(node, "forceCustomOperation") : node;
+
 function graphOf({ nodes, connectionsBySourceNode: connections }: Run): Graph {
   // A node that is named `__proto__` has become the map's prototype, and runs all the same.
   const all: N8nNode[] = [...Object.values(nodes), Object.getPrototypeOf(nodes)].filter((node) => node?.type);
-  // An evaluation adds this key to its trigger. A retry's graph has been JSON, which has no `undefined`.
-  return JSON.parse(JSON.stringify({ nodes: all.map((node) => omit(node, "forceCustomOperation")), connections }));
+  // A retry's graph has been JSON, which has no `undefined`.
+  return JSON.parse(JSON.stringify({ nodes: all.map(asStored), connections }));
 }
 
 /** Gives the test of whether a stored graph is the one that runs. */
@@ -55,7 +59,7 @@ function matcherFor(run: Run): (stored: Graph | null | undefined) => boolean {
   };
 }
 
-/** n8n reads a draft some milliseconds before the hook does. These are far more than can pass, or be saved, meanwhile. */
+/** n8n reads a draft some milliseconds before the hook does. Far less can pass, or be saved, in between. */
 const JUST_SAVED = { milliseconds: 60_000, drafts: 20 };
 
 const isJustSaved = ({ updatedAt }: Pick<WorkflowRow, "updatedAt">) =>

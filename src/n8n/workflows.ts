@@ -34,5 +34,5 @@ type Unversioned = Pick<WorkflowRow, "id" | "name" | "settings" | "activeVersion
 
 export const versionOf = ({ id, name, settings, activeVersionId }: Unversioned, graph: Graph): Version => ({
   workflow: idInStore(id),
-  document: { name, nodes: graph.nodes, connections: graph.connections, settings, active: !!activeVersionId },
+  document: { name, nodes: graph.nodes, connections: graph.connections, settings, active: activeVersionId !== null },
 });

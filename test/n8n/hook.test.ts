@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { after, edited, link, node, rename } from "../support/n8n.js";
+import { add, after, change, edited, node, rename } from "../support/n8n.js";
 import { FIRED, guarded, Instance, OWNER, posting, stopped } from "../support/n8n-instance.js";
 import { startProxy, TROUBLES } from "../support/proxy.js";
 import { at, describeStores } from "../support/store.js";
@@ -183,13 +183,14 @@ describeStores(
         expect((await stopped(n8n.publish(id))).message).toContain("The workflow is switched on");
       });
 
-      test("is known with the key that an evaluation adds", async () => {
-        const { n8n, live, pending } = await guarded(site);
-        const id = await live();
-        await n8n.save(id, WIDER);
-        const nodes = WIDER.nodes.with(0, { ...WIDER.nodes[0], forceCustomOperation: { operation: "getRows" } });
-        await stopped(n8n.run(id, "evaluation", { ...WIDER, nodes }));
-        expect(await pending(id)).toHaveLength(1);
+      test("is known with the key that an evaluation adds to its trigger, which on another node is a change", async () => {
+        const { n8n, live } = await guarded(site);
+        const tested = edited(posting("first"), add(node("Rows", "evaluationTrigger@4.7")));
+        const forcing = (name) => edited(tested, change(name, { forceCustomOperation: { operation: "getRows" } }));
+        const id = await live(tested);
+        await n8n.run(id, "evaluation", forcing("Rows"));
+        await n8n.save(id, forcing("Step"));
+        expect((await stopped(n8n.run(id, "manual"))).message).toContain("from editing Step");
       });
 
       test("cannot pass for the published version by changing only a node named __proto__", async () => {
@@ -255,7 +256,7 @@ describeStores(
 
       test("as a sub-workflow costs one small query, if it has no draft", async () => {
         const { n8n, live } = await guarded(site);
-        const id = await live(edited(posting("first"), link("Web", "Step")));
+        const id = await live();
         n8n.rows.get(id).updatedAt = new Date(0);
         n8n.queries.length = 0;
         await n8n.run(id, "integrated");
