@@ -143,6 +143,14 @@ describeStores(
       expect(await Promise.all(ids.map(statuses))).toEqual([["pending", "rejected"], ["applied"]]);
     });
 
+    test("approves what is published, and not a draft of it that waits", async () => {
+      const { ids, adopt } = await instanceWith([posting("first")]);
+      await adopt(site.agent.token);
+      await site.agent.propose(`n8n-${ids[0]}`, { bundle: { ...posting("draft"), active: true } });
+      expect((await adopt(site.reviewer.token, ["--approve"])).stdout).toContain("1 approved");
+      expect(await site.agent.read(at(`n8n-${ids[0]}`, "/bundle"))).toEqual({ ...posting("first"), active: true });
+    });
+
     test("exits 2 with the cause if it cannot begin, and proposes nothing", async () => {
       const { ids, api, adopt, statuses } = await instanceWith([payout]);
       const answering = async (answerWith) => ({ n8nUrl: (await instanceWith([], answerWith)).api });

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { add, after, change, edited, node, rename } from "../support/n8n.js";
 import { FIRED, guarded, Instance, OWNER, posting, stopped } from "../support/n8n-instance.js";
 import { startProxy, TROUBLES } from "../support/proxy.js";
@@ -139,6 +139,27 @@ describeStores(
         for (const id of ids) expect(n8n.rows.get(id).settings).toEqual({ callerPolicy: "none", timezone: "UTC" });
       });
 
+      test("those of one workflow are not judged with another, which the same request publishes", async () => {
+        const beforeJudging = vi.fn();
+        const { n8n, live } = await guarded(site, { earlierHook: { workflow: { activate: [beforeJudging] } } });
+        const settings = { callerPolicy: "any" };
+        const [id, open] = [await live(), await live({ ...posting("first"), settings })];
+        beforeJudging.mockImplementationOnce(() => n8n.publish(open));
+        await stopped(n8n.save(id, { settings }));
+        expect(n8n.rows.get(id).settings).toEqual({ callerPolicy: "none" });
+      });
+
+      test("a request that publishes twice does not write its own again, over later ones", async () => {
+        const { n8n, live } = await guarded(site);
+        const id = await live();
+        n8n.beforeRecording = vi.fn().mockImplementationOnce(async () => {
+          await n8n.save(id, { settings: { timezone: "Europe/Paris" } });
+          await n8n.publish(id);
+        });
+        await n8n.save(id, { settings: { timezone: "UTC" } });
+        expect(n8n.rows.get(id).settings.timezone).toBe("Europe/Paris");
+      });
+
       test("one that was written past the hooks holds the next publishing", async () => {
         const { n8n, live } = await guarded(site);
         const id = await live();
@@ -223,6 +244,16 @@ describeStores(
         await stopped(n8n.run(forOneRun, "chat"));
         await stopped(n8n.run(undefined, "manual", WIDER));
         expect([await proposals(id), await proposals(forOneRun)]).toMatchObject([{ length: 1 }, []]);
+      });
+
+      test("does not run while n8n's database fails, and is judged again once it is back", async () => {
+        const { n8n, live } = await guarded(site);
+        const id = await live();
+        await n8n.save(id, HARMLESS);
+        const failing = vi.spyOn(n8n.repository, "findOne").mockRejectedValue(new Error("Connection lost"));
+        expect((await stopped(n8n.run(id, "integrated"))).message).toBe("Connection lost");
+        failing.mockRestore();
+        await n8n.run(id, "integrated");
       });
 
       test("runs where PATCHGATE_N8N_DRAFTS=run, and is still not published", async () => {
@@ -366,6 +397,15 @@ describeStores(
           expect((await stopped(action())).message).toBe(n8n.log[0]);
         }
         expect(n8n.published(id)).toEqual(graphIn(posting("first")));
+      });
+
+      test("a worker that learns of another database in its first run lets production go on, and no draft", async () => {
+        const error = Object.assign(new Error("No such column"), { name: "EntityPropertyNotFoundError" });
+        const { n8n, id } = await restarted({ saysReady: false }, ({ repository }) => {
+          repository.findOne = () => Promise.reject(error);
+        });
+        expect(n8n.log).toEqual([expect.stringContaining("its database has another shape")]);
+        expect((await stopped(n8n.run(id, "manual"))).message).toBe(n8n.log[0]);
       });
     });
   },

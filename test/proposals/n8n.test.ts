@@ -83,6 +83,23 @@ describeStores((site) => {
       expect(await site.agent.read(at(id, "/bundle"))).toEqual(last);
     });
 
+    test("is applied, as its dry run says, if only a freeze that is over held the first", async () => {
+      const { id } = await stored(payout);
+      const harmless = () => edited(payout, after("Receipt", node("Done", "noOp", {}, { id: randomUUID() })));
+      await site.reviewer.setState(id, "frozen");
+      expect((await send(id, harmless())).status).toBe("pending");
+      await site.reviewer.setState(id, "active");
+      const bundle = harmless();
+      expect((await site.agent.post(at(id, "/validate"), { bundle })).json.would_be).toBe("applied");
+      expect((await send(id, bundle)).status).toBe("applied");
+    });
+
+    test("is not a patch under another name", async () => {
+      const id = await site.workflow();
+      const named = (name) => site.agent.propose(id, { patch: { ...widening.patch, id: name } });
+      expect((await named("one")).id).not.toBe((await named("other")).id);
+    });
+
     test("is known to have been rejected", async () => {
       const { id } = await stored(payout);
       const first = await send(id, oneTry());

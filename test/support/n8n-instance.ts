@@ -86,8 +86,11 @@ export class Instance {
     },
   };
 
-  /** Loads a copy of the hook, which can find no other file, and waits for its line in the log. */
-  async start({ url, token, env = {}, version = "2.41.1", fired = FIRED, earlierHook }) {
+  /**
+   * Loads a copy of the hook, which can find no other file, and waits for its line in the log.
+   * A worker with no health checks never says that it is ready.
+   */
+  async start({ url, token, env = {}, version = "2.41.1", fired = FIRED, earlierHook, saysReady = true }) {
     const home = scratch({
       "hook.cjs": readFileSync("dist/n8n-hook.cjs"),
       "other.cjs": "",
@@ -114,6 +117,7 @@ export class Instance {
         if (fired.includes(name)) this.#hooks.set(name, [...(this.#hooks.get(name) ?? []), ...functions]);
       }
     }
+    if (!saysReady) return this;
     await this.#fire("n8n.ready");
     await expect.poll(() => this.log.join(), { interval: 5 }).toMatch(/guards|cannot|wrongly: \S+ is (a|confined)/);
     return Object.assign(this, { writeToken: (content) => home.write({ token: content }) });
