@@ -29,9 +29,6 @@ interface Answered {
 const STILL_HELD = 3;
 const EXIT_OF: Partial<Record<ProposalStatus, number>> = { applied: 0, unchanged: 0, pending: STILL_HELD };
 
-/** Seconds for a large change to wait its turn and be judged. */
-const PATIENCE = 120;
-
 async function changeOf(flags: ProposeFlags) {
   const { limits } = settingsFrom(flags);
   if (flags.patch !== undefined) return { patch: (await loadDocument("PatchOrList", flags.patch, limits)).value };
@@ -74,8 +71,7 @@ function inOwnWords(error: unknown): never {
 
 async function propose(workflow: string, flags: ProposeFlags): Promise<void> {
   const client = new ServiceClient(flags);
-  const post = (route: string, body: object) =>
-    client.json<Proposal>(route, "status", { body: stringifyAsWritten(body), seconds: PATIENCE });
+  const post = (route: string, body: object) => client.submit(route, stringifyAsWritten(body));
   const request = { workflow, ...(await changeOf(flags)), base_revision: flags.baseRevision, note: flags.note };
   let latest = await post("proposals", request).catch(inOwnWords);
   const { id, status, review_hash } = latest.answer;

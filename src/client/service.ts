@@ -1,7 +1,7 @@
 // `client/` is how the commands and n8n's hook ask a running service.
 
 import { checkWorkflowId } from "../proposals/limits.js";
-import type { StoredWorkflow } from "../schema/proposals.js";
+import type { Proposal, StoredWorkflow } from "../schema/proposals.js";
 import { decode } from "../util/decode.js";
 import { PatchgateError, type Problem, problem, problemIn } from "../util/errors.js";
 import { visible } from "../util/text.js";
@@ -15,6 +15,9 @@ export interface Connection {
 
 export const workflowRoute = (id: string, part = ""): string =>
   `workflows/${encodeURIComponent(checkWorkflowId(id))}${part}`;
+
+/** Seconds for a large change to wait its turn and be judged. */
+const PATIENCE = 120;
 
 const notTheService = ({ url, setting }: Server, what: string) =>
   problem("malformed", `${url} answered with ${what}, which patchgate would not. Check ${setting}.`);
@@ -54,6 +57,11 @@ export class ServiceClient {
     const answer = jsonIn(bytes);
     if (!isObject(answer) || !(field in answer)) throw notTheService(this.#server, "something else");
     return { answer: answer as Answer, text: decode(bytes) };
+  }
+
+  /** Sends a change or a decision, and gives the proposal as it then stands. */
+  submit(route: string, body: string, asking?: Asking) {
+    return this.json<Proposal>(route, "review_hash", { seconds: PATIENCE, ...asking, body });
   }
 
   async *pages<Item>(route: string, query: Asking["query"] = {}): AsyncGenerator<Item[]> {

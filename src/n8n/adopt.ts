@@ -32,12 +32,6 @@ export interface Adopter {
   approves: boolean;
 }
 
-/** Seconds for a large workflow to wait its turn and be judged. */
-const PATIENCE = 120;
-
-const post = async (service: ServiceClient, route: string, body: object) =>
-  (await service.json<Proposal>(route, "review_hash", { body: JSON.stringify(body), seconds: PATIENCE })).answer;
-
 /** By any author. So an agent's token can propose for a reviewer, who may not approve proposals of their own. */
 async function pendingWith(service: ServiceClient, workflow: string, hash: string): Promise<Proposal | undefined> {
   for await (const page of service.pages<ProposalItem>("proposals", { workflow, status: "pending" })) {
@@ -62,12 +56,12 @@ async function outcomeOf(
   const note = `Adopting ${showWords(document.name ?? "")}, as n8n has published it.`;
   const { id, status, headline, review_hash, seen_before, url } =
     (await pendingWith(service, workflow, hash)) ??
-    (await post(service, "proposals", { workflow, bundle: document, note }));
+    (await service.submit("proposals", JSON.stringify({ workflow, bundle: document, note }))).answer;
   if (status !== "pending") return { status: "failed", detail: headline, url };
   // What a reviewer has said no to is not approved along with the rest.
   if (!approves || seen_before) return { status, detail: headline, url };
-  const approval = { review_hash, reason: "Adopted as n8n had published it." };
-  return post(service, `proposals/${id}/approve`, approval).then(
+  const approval = JSON.stringify({ review_hash, reason: "Adopted as n8n had published it." });
+  return service.submit(`proposals/${id}/approve`, approval).then(
     () => ({ status: "approved", detail: headline, url }),
     (error) => ({ status: "failed", detail: problemIn(error).detail, url }),
   );

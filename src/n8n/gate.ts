@@ -88,7 +88,7 @@ export class Gate {
       for (let tries = 1; ; tries++) {
         const base_revision = (await service.workflow(workflow, asking))?.revision;
         const body = JSON.stringify({ workflow, bundle, base_revision, note: noteOf(attempt) });
-        const { answer } = await service.json<Proposal>("proposals", "review_hash", { ...asking, body });
+        const { answer } = await service.submit("proposals", body, asking);
         if (answer.status !== "conflict" || tries === MOST_TRIES) return answer;
       }
     });
