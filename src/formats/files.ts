@@ -85,7 +85,7 @@ export async function openFile(name: string, bytes: Uint8Array, limits: Limits):
   }
   if (/\.toml$/i.test(name)) {
     const hint = "If it is another runtime's own file, name that runtime, as with --from.";
-    throw malformed([fault([], "A bundle, a patch or a config is JSON or YAML, and this is TOML.", hint)]);
+    throw malformed([fault([], "A workflow, a patch or a config is JSON or YAML, and this is TOML.", hint)]);
   }
   const locate: Locate = (pointers) => (pointers.length > 0 ? positionsInJson(text, pointers) : []);
   return { name, syntax: "json", bytes, text, value: parseJson(text, limits), locate };

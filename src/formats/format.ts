@@ -2,6 +2,7 @@
 // two versions of a document and says what differs. It gives no verdict: `report/` does, in the same way for all.
 
 import type { Graph, GraphEdge } from "../graph/graph.js";
+import type { Patterns } from "../graph/patterns.js";
 import type { NoticeKind } from "../schema/kinds.js";
 import type { PatchOrList } from "../schema/patch.js";
 import type {
@@ -25,6 +26,7 @@ import type {
 import type { Call } from "../schema/requests.js";
 import type { NewKeyOf } from "../util/json/rewrite.js";
 import type { Limits } from "../util/limits.js";
+import type { Profile } from "./profile.js";
 import type { Origin, ParentCeiling, ToolLabels } from "./settings.js";
 
 /** One runtime's workflow documents. No method changes a document, or touches anything outside it. */
@@ -32,6 +34,8 @@ export interface Format<Doc> {
   runtime: string;
   /** What an accepted verdict says nothing about. */
   notJudged: readonly string[];
+  /** What its users call the lines of a graph, and the fields outside it. */
+  terms: { edges: string; policy: string };
   /** What a reviewer might take an approval to do in the runtime, and it does not. */
   afterApproval?: string;
   /** Whether a document says which workflow it is. Otherwise it takes the id under which it is stored. */
@@ -40,11 +44,15 @@ export interface Format<Doc> {
   idOf(document: Doc, origin?: Origin): string | undefined;
   /** Throws if the runtime would refuse a document that fits the schema. Gives what it would silently drop. */
   open(document: Doc, settings: Pick<Policy, "limits" | "origin">): Diagnostic[];
+  /** What people call it, where that is not its id. */
+  nameOf(document: Doc): string | null | undefined;
   /** A document with the same id that may do nothing. It stands for the missing side of a new or a deleted one. */
   emptied(document: Doc): Doc;
   validate(document: Doc, policy: Policy): ValidationReport;
   /** What one document may do, with nothing to compare it to. */
   describe(document: Doc, policy: Policy): Description;
+  /** The same in words, a step at a time. */
+  profile(document: Doc, policy: Policy): Profile;
   outline(document: Doc, policy: Policy): Outline;
   compare(before: Doc, after: Doc, policy: Policy, history: FileHistory): Change<Doc>;
   /** Applies a patch to a copy, and compares. */
@@ -156,13 +164,20 @@ export interface Description
 /** What a picture of a workflow is drawn from. */
 export interface Outline {
   graph: Graph;
-  /** The nodes' ids in the document's own order, which is often the order in which they run. */
-  asWritten: readonly string[];
-  entry: string | undefined;
+  /** The nodes that some run gets to, by id. */
+  running: () => ReadonlyMap<string, RunningStep>;
   /** As they are written, even those that name no node. */
   edges: readonly GraphEdge[];
   triggers: readonly OutlineTrigger[];
   protectedSteps: ReadonlySet<string>;
+}
+
+export interface RunningStep {
+  holds: Patterns;
+  /** It can do more than read. */
+  acts: boolean;
+  /** Its highest level of side effect, in a format that sets one. */
+  level?: string;
 }
 
 export interface OutlineTrigger {

@@ -14,10 +14,10 @@ export { importOf } from "./imported/translate.js";
 const FORMATS: Format<WorkflowDocument>[] = [harn, n8n, ...RUNTIMES.map(importedFormat)];
 
 /** The schema admits no document of a runtime that has no format. */
-export function formatFor(document: WorkflowDocument): Format<WorkflowDocument> {
-  const runtime = runtimeOf(document);
-  return FORMATS.find((format) => format.runtime === runtime) as Format<WorkflowDocument>;
-}
+export const formatOfRuntime = (runtime: string): Format<WorkflowDocument> =>
+  FORMATS.find((format) => format.runtime === runtime) as Format<WorkflowDocument>;
+
+export const formatFor = (document: WorkflowDocument): Format<WorkflowDocument> => formatOfRuntime(runtimeOf(document));
 
 export const idOf = (document: WorkflowDocument, origin?: Origin): string | undefined =>
   formatFor(document).idOf(document, origin);

@@ -5,11 +5,10 @@ import type { Graph, Vertex } from "../../graph/graph.js";
 import { Guards } from "../../graph/guards.js";
 import type { HolderChange, NodeAuthority } from "../../schema/reports.js";
 import { byCodePoint, sortedUnique } from "../../util/collections.js";
-import { keysInOrder } from "../../util/json/spelling.js";
 import { spendOnText } from "../../util/limits.js";
 import { pointerTo } from "../../util/values.js";
-import type { Description, Outline } from "../format.js";
-import { describeAsPolicy } from "../permissions.js";
+import type { Description, Outline, RunningStep } from "../format.js";
+import { describeAsPolicy, orElse } from "../permissions.js";
 import { causesOf } from "./causes.js";
 import { type Comparison, newHoldersOf } from "./comparison.js";
 import { FactWriter } from "./facts.js";
@@ -33,16 +32,21 @@ export function describeBundle(comparison: Comparison): Description {
   };
 }
 
+function runningIn(graph: Graph): Map<string, RunningStep> {
+  const nodes = graph.vertices.filter((vertex) => graph.runs(vertex)).map(nodeAt);
+  return new Map(nodes.map(({ id, holds, acts, level }) => [id, { holds, acts, level: orElse(level, undefined) }]));
+}
+
 export function outlineOf({ graph, edges, entry, spec }: BundleModel, { protectedSteps }: Comparison): Outline {
   const triggers = (spec.triggers ?? []).map((definition, index) => {
     const { id = "", kind = "", node_id } = definition;
     return { id, kind, to: node_id ?? entry, pointer: pointerTo(["triggers", index]), definition };
   });
-  return { graph, asWritten: keysInOrder(spec.workflow?.nodes ?? {}), entry, edges, triggers, protectedSteps };
+  return { graph, running: () => runningIn(graph), edges, triggers, protectedSteps };
 }
 
 /** An exemption stands for a gate and passes none, so a gate that one goes round is in neither list. */
-function gatesBefore(graph: Graph, vertex: Vertex): Pick<NodeAuthority, "gates" | "gates_any"> {
+export function gatesBefore(graph: Graph, vertex: Vertex): Pick<NodeAuthority, "gates" | "gates_any"> {
   const guards = Guards.of(graph);
   const ids = sortedUnique(guards.needsOf(vertex).flatMap((passes) => guards.gatesOf(passes)));
   const nearest = ids.map((id) => graph.byId.get(id) as Vertex);
@@ -84,12 +88,9 @@ export function holderChanges(comparison: Comparison): HolderChange[] {
   return changes.sort((one, other) => byCodePoint(one.tool, other.tool) || byCodePoint(one.node_id, other.node_id));
 }
 
-const reachableHolders = ({ graph }: BundleModel) =>
-  new Map(graph.vertices.filter((vertex) => graph.runs(vertex)).map(({ id, node }) => [id, node.holds]));
-
 export function newlyHeldIn({ before, after }: Comparison): string[] {
-  const earlier = reachableHolders(before);
-  return [...reachableHolders(after)].flatMap(([id, holds]) =>
-    holds.all.filter((tool) => !earlier.get(id)?.covers(tool)),
+  const earlier = runningIn(before.graph);
+  return [...runningIn(after.graph)].flatMap(([id, { holds }]) =>
+    holds.all.filter((tool) => !earlier.get(id)?.holds.covers(tool)),
   );
 }

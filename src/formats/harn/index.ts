@@ -13,14 +13,17 @@ import { preview } from "./export.js";
 import { BundleModel } from "./model/bundle.js";
 import { overwrites } from "./patch/operations.js";
 import { repairerOf } from "./patch/repair.js";
+import { profileOf } from "./profile.js";
 import { validate } from "./validate/bundle.js";
 
 export const harn: Format<Bundle> = {
   runtime: "harn",
   notJudged: NOT_JUDGED,
+  terms: { edges: "Edges", policy: "Policy" },
 
   hasOwnId: true,
   idOf: ({ id }) => id,
+  nameOf: ({ name }) => name,
   emptied: ({ schema_version, id }) => ({ schema_version, id, policy: { autonomy_tier: "shadow" } }),
 
   // Harn loads any bundle that fits the schema, and ignores nothing that validation does not warn of.
@@ -32,6 +35,8 @@ export const harn: Format<Bundle> = {
   },
 
   describe: (bundle, policy) => describeBundle(withItself(bundle, policy)),
+
+  profile: (bundle, policy) => profileOf(withItself(bundle, policy)),
 
   outline(bundle, policy) {
     const comparison = withItself(bundle, policy);

@@ -33,8 +33,10 @@ const requested = (document: RuntimeFiles, policy: Policy) => versionOf(document
 export const importedFormat = (runtime: string): Format<RuntimeFiles> => ({
   runtime,
   notJudged: harn.notJudged,
+  terms: harn.terms,
   hasOwnId: false,
   idOf,
+  nameOf: () => undefined,
   open: (document, settings) => versionOf(document, settings).readable().warnings,
   // An empty file would not do: a runtime's defaults can be its widest settings.
   emptied: () => ({ runtime, files: {} }),
@@ -49,6 +51,8 @@ export const importedFormat = (runtime: string): Format<RuntimeFiles> => ({
     const description = harn.describe(version.bundle, policy);
     return { ...description, violations: version.facts(description.violations) };
   },
+
+  profile: (document, policy) => harn.profile(requested(document, policy).bundle, policy),
 
   outline: (document, policy) => harn.outline(requested(document, policy).bundle, policy),
 

@@ -2,6 +2,7 @@
 
 import { listDataFlows } from "../../graph/data-flows.js";
 import { byAllFields, Graph } from "../../graph/graph.js";
+import { Patterns } from "../../graph/patterns.js";
 import type {
   FullEdge,
   GraphExport,
@@ -140,8 +141,10 @@ export function outlineOf(workflow: Workflow, comparison: Comparison): Outline {
   const [entry, ...others] = workflow.triggers.map(({ name }) => name);
   const graph = new Graph({ nodes, edges, entry, triggers: others.map((name) => ({ id: name, to: name })) });
   const protectedSteps = new Set(protectedIn(workflow, comparison).map(({ name }) => name));
+  const running = () =>
+    new Map(workflow.live.map(({ name, tools, isAction }) => [name, { holds: Patterns.of(tools), acts: isAction }]));
   // A trigger is a node like any other here, so none is drawn beside the graph.
-  return { graph, asWritten: nodes.map(({ id }) => id), entry, edges, triggers: [], protectedSteps };
+  return { graph, running, edges, triggers: [], protectedSteps };
 }
 
 export function exportOf(workflow: Workflow, validation: ValidationReport): GraphExport {

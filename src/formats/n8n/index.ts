@@ -15,6 +15,7 @@ import { changeOf, factOf } from "./change.js";
 import { Comparison, idOf } from "./comparison.js";
 import { describe, outlineOf, previewOf } from "./describe.js";
 import { withoutMadeUpIds } from "./made-up-ids.js";
+import { profileOf } from "./profile.js";
 import { beyondTheCeiling } from "./rules/operator.js";
 import { validate } from "./validate.js";
 
@@ -31,10 +32,12 @@ export const n8n: Format<N8nWorkflow> = {
     "a list that an expression alters with no assignment",
     "escapes from n8n's sandbox",
   ],
+  terms: { edges: "Connections", policy: "Settings" },
   afterApproval:
     "Approving does not publish it, and changes nothing in n8n. What n8n stopped goes through when someone publishes or runs it again.",
   hasOwnId: false,
   idOf,
+  nameOf: ({ name }) => name,
   open: () => [],
   emptied: ({ name }) => ({ name: name ?? "", nodes: [], connections: {} }),
 
@@ -47,6 +50,8 @@ export const n8n: Format<N8nWorkflow> = {
       violations: beyondTheCeiling(comparison).map((each) => factOf(each, comparison)),
     };
   },
+
+  profile: (document, policy) => profileOf(withItself(document, policy)),
 
   outline(document, policy) {
     const comparison = withItself(document, policy);

@@ -50,7 +50,7 @@ const changedKind = (was: NodeModel, is: NodeModel): NodeSettingGain[] =>
     : [{ rule: "kind_changed", from: canonical(was.kind), to: canonical(is.kind) }];
 
 function changedSettings(was: NodeModel, is: NodeModel): NodeSettingGain[] {
-  const metadataKeys = was.isGate ? gateMetadataKeys(was, is) : [...EXECUTION_KEYS, ...GATE_KEYS];
+  const metadataKeys = metadataKeysOf(was, is);
   // Dropping entries that name no tool cannot hand one over.
   const onlyDropsEntries = is.tools.unreadable.every((text) => was.tools.unreadable.includes(text));
   return opaqueChanges(opaqueValuesOf(was, metadataKeys), opaqueValuesOf(is, metadataKeys))
@@ -59,8 +59,13 @@ function changedSettings(was: NodeModel, is: NodeModel): NodeSettingGain[] {
 }
 
 /** A host may read any key of a gate's metadata: `deadline` and `on_timeout` decide what silence means. */
-const gateMetadataKeys = (was: NodeModel, is: NodeModel) =>
-  keysOfBoth(was.spec.metadata, is.spec.metadata).filter((key) => key !== "approval_prompt");
+const metadataKeysOf = (was: NodeModel, is: NodeModel) =>
+  was.isGate
+    ? keysOfBoth(was.spec.metadata, is.spec.metadata).filter((key) => key !== "approval_prompt")
+    : [...EXECUTION_KEYS, ...GATE_KEYS];
+
+/** Those of a node's settings that may not change. */
+export const authoritySettingsOf = (node: NodeModel) => [...opaqueValuesOf(node, metadataKeysOf(node, node)).values()];
 
 /** `branch_semantics` names the branch that each outcome takes, so on a gate it could send a refusal down the yes. */
 function renamedOutcomes(was: NodeModel, is: NodeModel): NodeSettingGain[] {

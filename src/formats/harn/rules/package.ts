@@ -60,7 +60,7 @@ const OF_EXTENSION = ["metadata", "extension", "permissions"];
 const CONTRIBUTIONS = ["metadata", "contributes"];
 
 /** What Harn's packer records that a package may do. */
-const packagePermissionsOf = (bundle: Bundle): PackagePermission[] => [
+export const packagePermissionsOf = (bundle: Bundle): PackagePermission[] => [
   ...entriesAt(OF_EXTENSION, valueAt(bundle, OF_EXTENSION)),
   ...scopesUnder(CONTRIBUTIONS, valueAt(bundle, CONTRIBUTIONS)),
 ];
