@@ -46,7 +46,7 @@ export function checkTokenName(field: string, name: string): string {
 }
 
 export const noSuchWorkflow = (id: string): PatchgateError =>
-  problem("not_found", `There is no workflow ${show(id)}. A workflow is there once its first bundle is approved.`);
+  problem("not_found", `There is no workflow ${show(id)}. A workflow is there once its first version is approved.`);
 
 export const noSuchRevision = (workflow: string, revision: number): PatchgateError =>
   problem("not_found", `${show(workflow)} has no revision ${revision}.`);

@@ -67,6 +67,10 @@ function completed(brief: Report, remade: Report): Report {
   };
 }
 
+/** Such a report needs the approved revision too. */
+export const showsTakenIn = ({ status }: Pick<ProposalContext, "status">, format: AnswerFormat): boolean =>
+  status === "pending" && format === "html";
+
 function storedReport({ stored, shown, format, settings }: ProposalTask & { step: "report" }): Answer {
   const { limits, view } = settingsFor(format, settings);
   if (format === "json" && view === "brief") return { parts: [stored.brief] };
@@ -78,7 +82,9 @@ function storedReport({ stored, shown, format, settings }: ProposalTask & { step
   const { marks: labels, ...rules } = parseStored<Rules>(stored.rules);
   const asThen = { ...rules, labels, limits, view };
   const now = reviewChange(change, stored, asThen);
-  const remade = reviewSinceApproved(now, stored, asThen) ?? now;
+  const sinceApproved = reviewSinceApproved(now, stored, asThen) ?? now;
+  const remade = context.kind === "difference" ? sinceApproved : now;
+  if (context.kind === "proposal" && showsTakenIn(context, format)) context.takenIn = sinceApproved.takenIn();
   const report = completed(parseStored(stored.brief), remade.report);
   const review = { ...remade, report, outcome: outcomeOfReport(report) };
   return { parts: reviewAnswer(review, format, { context }).parts };

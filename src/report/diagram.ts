@@ -21,7 +21,7 @@ export interface DiagramNode extends DiagramPart {
   isGate: boolean;
   isProtected: boolean;
   isStart: boolean;
-  /** How many of its edges lead to nodes that are not drawn. */
+  /** How many of its edges are not drawn. */
   hiddenEdges?: number;
 }
 
@@ -223,8 +223,8 @@ function changedTriggers({ before, after }: ChangeOutline, proofs: DrawnProof[])
   return changed.sort((one, other) => interest(other) - interest(one)).slice(0, MOST_TRIGGERS);
 }
 
-/** Of a graph that is too large to draw whole. */
-const NEIGHBOURS_SHOWN = 9;
+// A workflow's own page can be zoomed, so only the time that a layout takes bounds it.
+const PAGE = { wholeUpTo: 500, nearest: 100, edges: 2000, triggers: 100 };
 
 const neighboursOf = ({ incoming, outgoing }: Vertex): Vertex[] => [
   ...outgoing.map(({ to }) => to),
@@ -234,27 +234,35 @@ const neighboursOf = ({ incoming, outgoing }: Vertex): Vertex[] => [
 function nearest(middle: Vertex | undefined): Set<Vertex> {
   const found = new Set(middle ? [middle] : []);
   for (const vertex of found) {
-    for (const neighbour of neighboursOf(vertex)) if (found.size < NEIGHBOURS_SHOWN) found.add(neighbour);
+    for (const neighbour of neighboursOf(vertex)) if (found.size < PAGE.nearest) found.add(neighbour);
   }
   return found;
 }
 
-/** One bundle: all of it if it is small, or else the nodes nearest to the one at this index. */
-export function diagramAround(outline: Outline, index: number): Diagram {
+/** One bundle: all of it, or if it is too large the nodes nearest to this one. */
+export function diagramAround(outline: Outline, id: string): Diagram {
   const { graph } = outline;
-  const middle = graph.vertices[index] ?? graph.entry?.to ?? graph.vertices[0];
-  const shown = graph.vertices.length <= WHOLE_UP_TO ? new Set(graph.vertices) : nearest(middle);
-  const hiddenEdges = [...shown].map((vertex) => neighboursOf(vertex).filter((each) => !shown.has(each)).length);
+  const middle = graph.byId.get(id) ?? graph.entry?.to ?? graph.vertices[0];
+  const shown = graph.vertices.length <= PAGE.wholeUpTo ? new Set(graph.vertices) : nearest(middle);
+  const among = [...shown].flatMap(({ outgoing }) => outgoing.filter(({ to }) => shown.has(to)));
+  const drawn = new Set(among.slice(0, PAGE.edges));
+  const hiddenEdges = [...shown].map(
+    ({ incoming, outgoing }) => [...incoming, ...outgoing].filter((link) => link.from && !drawn.has(link)).length,
+  );
   const steps = [...shown].map(({ node }) => node);
   const nodes = plainNodes(steps, outline).map((node, place) => ({ ...node, hiddenEdges: hiddenEdges[place] }));
-  const edges = [...shown].flatMap(({ id: from, outgoing }) =>
-    outgoing
-      .filter(({ to }) => shown.has(to))
-      .map(({ to, branch }): DiagramEdge => ({ from, to: to.id, label: branch, status: "same", findings: [] })),
+  const edges = [...drawn].map(
+    ({ from, to, branch }): DiagramEdge => ({
+      from: from?.id ?? "",
+      to: to.id,
+      label: branch,
+      status: "same",
+      findings: [],
+    }),
   );
   const triggers = outline.triggers.map(plainTrigger).filter(({ to }) => nodes.some((node) => node.id === to));
   const total = graph.vertices.length;
-  return { nodes, edges: edges.slice(0, MOST_EDGES), triggers: triggers.slice(0, MOST_TRIGGERS), total };
+  return { nodes, edges, triggers: triggers.slice(0, PAGE.triggers), total };
 }
 
 /** The diff as people read it: a renamed node, and each edge that only follows it, is neither added nor removed. */

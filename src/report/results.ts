@@ -18,6 +18,8 @@ interface StatusContext extends Pick<ProposalItem, "status" | "headline" | "reas
 
 export interface ProposalContext extends StatusContext, Pick<ProposalItem, "author" | "note" | "decision"> {
   kind: "proposal";
+  /** What else approving it would accept, beside its reasons. */
+  takenIn?: string[];
 }
 
 /** A change that is only tried. Its status is the one that it would get. */
@@ -52,6 +54,8 @@ export interface CheckedBundle {
   locate?: Locator;
   context?: ReportContext;
   approval?: SignedApproval;
+  /** The patch is the repair of another, and this is what it left out. */
+  gaveUp?: readonly string[];
   /** Warnings that the reader has been given in another way. */
   warned?: readonly Diagnostic[];
 }

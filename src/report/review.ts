@@ -1,9 +1,10 @@
 // `report/` turns what a format found into a verdict, a report and text for people. Every way in calls the functions of
 // this file, which pick the format, set the step budget, and ask for as much as the view shows.
 
-import type { Change, EditedPart, FileHistory, Outline, Policy } from "../formats/format.js";
+import type { Change, EditedPart, FileHistory, Policy } from "../formats/format.js";
 import { formatFor, idOf } from "../formats/index.js";
 import { asPatch } from "../formats/patching.js";
+import type { Profile } from "../formats/profile.js";
 import { type Ceilings, ceilingsOf, isLive, ParentCeiling, type Settings, ToolLabels } from "../formats/settings.js";
 import { hasSamePolicy, settingsOfWorkflow } from "../formats/workflow-policy.js";
 import type { WorkflowDocument } from "../schema/document.js";
@@ -26,6 +27,7 @@ import { withBudget } from "../util/limits.js";
 import { type Diagram, diagramAround, diagramOfChange, type Extent } from "./diagram.js";
 import { withPolicyHolds } from "./policy-holds.js";
 import { type JudgedChange, permissionsAndCeiling, reportOf, verdictReportOf } from "./report.js";
+import { takenIn } from "./taken-in.js";
 import {
   type EvaluationInput,
   evaluate,
@@ -56,6 +58,7 @@ export interface Review extends BareReview {
   notJudged: readonly string[];
   afterApproval?: string;
   newlyHeld: () => string[];
+  takenIn: () => string[];
   permissions: () => ReturnType<typeof permissionsAndCeiling>;
   diagram: (extent: Extent, findings: readonly Finding[]) => Diagram;
   editedParts: () => EditedPart[];
@@ -152,6 +155,7 @@ const reviewOf: Reviewer<Review> = (judged, { isNewBundle = false }) => {
     notJudged: input.format.notJudged,
     afterApproval: input.format.afterApproval,
     newlyHeld: () => change.newlyHeld(),
+    takenIn: () => (isNewBundle ? [] : takenIn(change.outlines())),
     permissions: () => permissionsAndCeiling(input, change),
     diagram: (extent, findings) => diagramOfChange(change.outlines(), report.graph_diff, findings, extent),
     editedParts: () => change.editedParts(),
@@ -264,9 +268,11 @@ export function ceilingReportOf({ bundle, parent_ceiling }: CeilingRequest, give
   return { outcome: outcomeOfCeiling(answer), answer };
 }
 
-export const outlineOfBundle = ({ bundle }: BundleRequest, settings: Settings): Outline =>
-  withBudget(settings.limits, () => formatFor(bundle).outline(bundle, policyFor(bundle, settings)));
+export const profileOf = ({ bundle }: BundleRequest, settings: Settings): Profile =>
+  withBudget(settings.limits, () => formatFor(bundle).profile(bundle, policyFor(bundle, settings)));
 
-/** Its graph, round the node at this place in the ceiling report's list, or else round the entry. */
-export const diagramOfBundle = (request: BundleRequest, around: number, settings: Settings): Diagram =>
-  withBudget(settings.limits, () => diagramAround(outlineOfBundle(request, settings), around));
+/** Its graph. Of one that is too large to draw, that is the part round this node. */
+export const diagramOfBundle = ({ bundle }: BundleRequest, around: string, settings: Settings): Diagram =>
+  withBudget(settings.limits, () =>
+    diagramAround(formatFor(bundle).outline(bundle, policyFor(bundle, settings)), around),
+  );

@@ -158,8 +158,8 @@ export type DocumentKind = "bundle" | "patch" | "ceiling";
 export type DocumentSlot = [path: Path, wanted: DocumentKind];
 
 const HINTS: Record<DocumentKind, string> = {
-  bundle: "Were two inputs swapped? A bundle has a workflow, and a patch has operations.",
-  patch: "Were two inputs swapped? To judge one bundle against another, compare them.",
+  bundle: "Were two inputs swapped? A workflow has nodes, and a patch has operations.",
+  patch: "Were two inputs swapped? To judge one version against another, compare them.",
   ceiling: "Were two inputs swapped? A ceiling lists tools, capabilities and roots.",
 };
 
@@ -182,6 +182,9 @@ function sentAlone(input: unknown, slots: readonly DocumentSlot[]): Fault | unde
   return fault([], `This is a ${kind} alone, where a request belongs.`, hint);
 }
 
+/** Only Harn calls a workflow a bundle. */
+const nounOf = (kind: DocumentKind) => (kind === "bundle" ? "workflow" : kind);
+
 /** A bundle keeps unknown keys, so a patch in its place would otherwise be judged as an empty bundle. */
 export function misplacedIn(input: unknown, slots: readonly DocumentSlot[]): Fault[] {
   const unwrapped = sentAlone(input, slots);
@@ -193,11 +196,12 @@ export function misplacedIn(input: unknown, slots: readonly DocumentSlot[]): Fau
     }
     const list = listIn(value);
     if (list) {
-      const message = `This is a list of ${plural(list.items.length, "workflow")}, where one ${wanted === "bundle" ? "workflow" : wanted} belongs.`;
+      const message = `This is a list of ${plural(list.items.length, "workflow")}, where one ${nounOf(wanted)} belongs.`;
       return fault(path, message, "Send one workflow. The commands compare and check also take a list.");
     }
     const kind = documentKindOf(value);
-    return kind && kind !== wanted ? fault(path, `This is a ${kind}, where a ${wanted} belongs.`, HINTS[wanted]) : [];
+    if (!kind || kind === wanted) return [];
+    return fault(path, `This is a ${nounOf(kind)}, where a ${nounOf(wanted)} belongs.`, HINTS[wanted]);
   });
 }
 

@@ -93,7 +93,13 @@ export type StateRequest = z.input<typeof StateRequest>;
 const TypedFile = z.strictObject({ name: text.describe("Empty for a paste."), text }).meta({ id: "TypedFile" });
 
 export const TrialRequest = z
-  .strictObject({ bundle: TypedFile, change: TypedFile, ceiling: TypedFile, waive: texts })
+  .strictObject({
+    bundle: TypedFile,
+    change: TypedFile,
+    ceiling: TypedFile,
+    waive: texts,
+    gave_up: texts.optional().describe("Only if the change is the repair of a patch."),
+  })
   .meta({ id: "TrialRequest" });
 
 export type TypedFile = z.input<typeof TypedFile>;

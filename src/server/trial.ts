@@ -3,23 +3,16 @@
 
 import * as files from "../formats/files.js";
 import { formatFor, idOf } from "../formats/index.js";
+import type { Profile } from "../formats/profile.js";
 import { asOfToday, type Settings } from "../formats/settings.js";
 import { type Answer, refusalOf } from "../report/answer.js";
 import { workflowFigure } from "../report/render/html/drawing.js";
 import { renderHtml } from "../report/render/html/page.js";
 import { resultsOf } from "../report/results.js";
-import {
-  ceilingReportOf,
-  diagramOfBundle,
-  outlineOfBundle,
-  type Review,
-  reviewEdit,
-  reviewPatch,
-} from "../report/review.js";
+import { diagramOfBundle, profileOf, type Review, reviewEdit, reviewPatch } from "../report/review.js";
 import type { WorkflowDocument } from "../schema/document.js";
 import type { Caller } from "../schema/proposals.js";
 import { documentKindOf, type InputFormat, type Inputs, read, unfenced } from "../schema/read.js";
-import type { NodeAuthority, Overview } from "../schema/reports.js";
 import type { TrialRequest, TypedFile } from "../schema/requests.js";
 import { isRuntimeFiles } from "../schema/runtime-of.js";
 import { type Fault, PatchgateError, problem } from "../util/errors.js";
@@ -65,12 +58,9 @@ export interface OpenedBundle {
   warnings: string[];
 }
 
-export interface Steps {
-  nodes: NodeAuthority[];
-  overview: Overview | undefined;
-  /** The ids, in the order that the document has them. */
-  asWritten: readonly string[];
-  entry: string | undefined;
+export type OpenedChange = OpenedBundle | { patch: string };
+
+export interface Steps extends Profile {
   /** The user's own text, where the steps are made from files. */
   files: Record<string, string>;
 }
@@ -101,22 +91,24 @@ const ANSWERERS = {
   /** The body is a file, in any syntax that the command line reads. */
   async bundle({ body, query, settings }: PageTask): Promise<OpenedBundle> {
     const { value } = await files.parseDocument("WorkflowDocument", query.name ?? "", body, settings.limits);
-    const warnings = formatFor(value)
-      .open(value, settings)
-      .map(({ message }) => message);
-    return { id: formatFor(value).hasOwnId ? (idOf(value) ?? "") : null, json: jsonText(value), warnings };
+    return openedBundle(value, settings);
   },
+
+  /** The same for a file or a paste that may be a patch. */
+  change: ({ body, query: { name }, settings }: PageTask): Promise<OpenedChange> =>
+    files.naming(name ?? "change", async () => {
+      const opened = await files.openFile(name ?? files.STANDARD_INPUT, body, settings.limits);
+      const { value } = files.checkDocument(formatOfChange(opened.value), opened, settings.limits);
+      return isBundle(value) ? openedBundle(value, settings) : { patch: jsonText(value) };
+    }),
 
   steps({ body, settings }: PageTask): Steps {
     const request = readRequest("BundleRequest", body, settings);
-    const { asWritten, entry } = outlineOfBundle(request, settings);
-    const own = isRuntimeFiles(request.bundle) ? request.bundle.files : {};
-    const { nodes, overview } = ceilingReportOf(request, settings).answer;
-    return { nodes, overview, asWritten, entry, files: own };
+    return { ...profileOf(request, settings), files: isRuntimeFiles(request.bundle) ? request.bundle.files : {} };
   },
 
   graph({ body, query, settings }: PageTask): WorkflowDrawing {
-    const diagram = diagramOfBundle(readRequest("BundleRequest", body, settings), Number(query.around), settings);
+    const diagram = diagramOfBundle(readRequest("BundleRequest", body, settings), query.around ?? "", settings);
     return { figure: String(workflowFigure(diagram)), ids: diagram.nodes.map(({ id }) => id) };
   },
 
@@ -139,6 +131,12 @@ export async function answerPageTask(task: PageTask): Promise<Answer> {
     if (error instanceof PatchgateError) return refusalOf(error.problem);
     throw error;
   }
+}
+
+function openedBundle(document: WorkflowDocument, settings: Settings): OpenedBundle {
+  const format = formatFor(document);
+  const warnings = format.open(document, settings).map(({ message }) => message);
+  return { id: format.hasOwnId ? (idOf(document) ?? "") : null, json: jsonText(document), warnings };
 }
 
 interface ReadBox<Format extends InputFormat> {
@@ -171,7 +169,7 @@ async function resultOf(bundle: files.ParsedFile<WorkflowDocument>, review: Revi
   if (!review.patch || review.outcome !== "accepted") return null;
   try {
     const text = Buffer.from(await files.contentOf(bundle, review, bundle.name, limits)).toString();
-    return { name: bundle.name === files.STANDARD_INPUT ? `patched.bundle.${bundle.syntax}` : bundle.name, text };
+    return { name: bundle.name === files.STANDARD_INPUT ? `patched.${bundle.syntax}` : bundle.name, text };
   } catch (error) {
     if (error instanceof PatchgateError) return { failure: error.problem.detail };
     throw error;
@@ -180,18 +178,15 @@ async function resultOf(bundle: files.ParsedFile<WorkflowDocument>, review: Revi
 
 const isBundle = (value: unknown): value is WorkflowDocument => documentKindOf(value) === "bundle";
 
+const formatOfChange = (value: unknown) => (isBundle(value) ? "WorkflowDocument" : "PatchOrList");
+
 /** The app finds a box by the name that the report gives it, and two files may have the same one. */
 const called = (name: string, { linesOf }: files.ParsedFile<unknown>) => ({ name, linesOf });
 
 async function tryChange(request: TrialRequest, settings: Settings): Promise<TrialAnswer> {
   const { limits } = settings;
   const bundle = await readBox("bundle", request.bundle, () => "WorkflowDocument", limits);
-  const change = await readBox(
-    "change",
-    request.change,
-    (value) => (isBundle(value) ? "WorkflowDocument" : "PatchOrList"),
-    limits,
-  );
+  const change = await readBox("change", request.change, formatOfChange, limits);
   const ceiling: ReadBox<"Ceiling"> = request.ceiling.text.trim()
     ? await readBox("ceiling", request.ceiling, () => "Ceiling", limits)
     : { faults: [] };
@@ -209,14 +204,14 @@ async function tryChange(request: TrialRequest, settings: Settings): Promise<Tri
     ? reviewEdit({ ...common, before: bundle.document.value, after: changed }, settings)
     : reviewPatch({ ...common, bundle: bundle.document.value, patch: changed }, settings);
   const locate = isBundle(changed)
-    ? files.locateIn(called("second-bundle", change.document))
+    ? files.locateIn(called("changed-workflow", change.document))
     : files.locateInPatch(
         { ...called("patch", change.document), value: changed },
-        files.locateIn(called("bundle", bundle.document)),
+        files.locateIn(called("workflow", bundle.document)),
       );
   const { repair } = review.report;
   return {
-    page: renderHtml(resultsOf([{ review, locate }])),
+    page: renderHtml(resultsOf([{ review, locate, gaveUp: request.gave_up }])),
     repair: repair && { text: `${jsonText(repair.patch, "  ")}\n`, changes: repair.changes },
     result: await resultOf(bundle.document, review, limits),
   };

@@ -87,7 +87,7 @@ test.each([
   [["validate", "--bundle", "missing.json"], "no such file"],
   [["validate", "--bundle", "."], "it is a folder"],
   [["patch", "validate", ...bundle, ...bypass, "--fail-on", "spnd"], "Did you mean `spend`?"],
-  [["patch", "validate", ...bundle, "--patch", bundle[1]], "This is a bundle, where a patch belongs"],
+  [["patch", "validate", ...bundle, "--patch", bundle[1]], "This is a workflow, where a patch belongs"],
   [["patch", "validate", "--bundle", "-", "--patch", "-"], "Only one file"],
   [["validate", ...bundle, "--max-nodes", "2"], "--max-nodes"],
 ])("%j could not check: exit 2, with the cause on standard error", (args, cause) => {

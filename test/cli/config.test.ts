@@ -202,7 +202,7 @@ describe("a bad config stops everything", () => {
   test.each([
     ["a misspelt key", { tool: {} }, [], "Did you mean `tools`?"],
     ["a missing ceiling", { ceiling: "gone.json" }, [], "Cannot read gone.json"],
-    ["a bad ceiling", { ceiling: "support.json" }, [], "In support.json: This is a bundle"],
+    ["a bad ceiling", { ceiling: "support.json" }, [], "In support.json: This is a workflow"],
     ["two ceilings", { ceiling: "ceiling.json" }, ["--ceiling", "ceiling.json"], "Keep one"],
   ])("serve and mcp do not start with %s", async (_name, written, flags, message) => {
     const { call } = desk({ "config.json": written, "ceiling.json": {} });

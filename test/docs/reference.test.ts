@@ -31,7 +31,8 @@ describe("the page on findings", () => {
 
   test("has every kind of the registry, as `npm run generate` writes it", () => {
     expect(page).toBe(kindsPage());
-    expect(rows).toMatchObject(Object.entries({ ...WIDENINGS, ...NOTICES }).map(([kind, row]) => ({ kind, ...row })));
+    const kinds = Object.entries({ ...WIDENINGS, ...NOTICES });
+    expect(rows).toMatchObject(kinds.map(([kind, { summary, remedy }]) => ({ kind, summary, remedy })));
   });
 
   const SHORT = {

@@ -4,7 +4,7 @@ import { expectAccepted, patchOf, problemOf, release, update } from "../support/
 import { scratch } from "../support/processes.js";
 
 const patch = patchOf(update("plan", { task_label: "Plan" }));
-const PATCH_FOR_BUNDLE = "This is a patch, where a bundle belongs.";
+const PATCH_FOR_BUNDLE = "This is a patch, where a workflow belongs.";
 const faultsOf = (work) => problemOf(work).errors.map(({ pointer, message }) => [pointer, message]);
 
 test.each([
@@ -13,7 +13,7 @@ test.each([
 ])("a bundle and a patch that are swapped as %s get one fault each", (_name, sent) => {
   expect(faultsOf(() => validatePatch({ bundle: sent(patch), patch: sent(release) }))).toEqual([
     ["/bundle", PATCH_FOR_BUNDLE],
-    ["/patch", "This is a bundle, where a patch belongs."],
+    ["/patch", "This is a workflow, where a patch belongs."],
   ]);
 });
 

@@ -48,7 +48,7 @@ test("a rejected patch has no result, and a ceiling in the box cannot lift the o
     update("deploy", { capability_policy: { tools: ["deploy", "shell2"], side_effect_level: "process_exec" } }),
   );
   const request = trial(typed(release), typed(patch), { ceiling: typed({ tools: ["*"] }) });
-  expect((await client().post("/page/trial", request)).json.result).toMatchObject({ name: "patched.bundle.json" });
+  expect((await client().post("/page/trial", request)).json.result).toMatchObject({ name: "patched.json" });
   const { json } = await client({ ceiling: { tools: ["deploy"] } }).post("/page/trial", request);
   expect([json.result, json.page]).toEqual([null, expect.stringContaining("Rejected:")]);
 });

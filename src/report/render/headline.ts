@@ -1,7 +1,6 @@
 // The first line of every format for people.
 
 import type { Locator } from "../../formats/files.js";
-import type { FindingKind } from "../../schema/kinds.js";
 import type { ProposalStatus } from "../../schema/orders.js";
 import type { Patch } from "../../schema/patch.js";
 import type { Reason } from "../../schema/proposals.js";
@@ -11,6 +10,7 @@ import { joined, plural, show, showAll, showAsSpelt } from "../../util/text.js";
 import { type BundleResult, isOfMany, notable, type ReportContext, type Results } from "../results.js";
 import type { Outcome } from "../verdict.js";
 import { approvalText, baseText, permissionsOfNewBundle, placeText } from "./check.js";
+import { gravestFirst, gravityOf, groupsOf, groupText, LEAST_GRAVE } from "./gains.js";
 import { overviewSummary } from "./overview.js";
 import {
   allowedBy,
@@ -20,7 +20,6 @@ import {
   type Headline,
   risksOf,
   STATUS_WORDS,
-  sentence,
   wouldBeWords,
 } from "./phrases.js";
 
@@ -61,10 +60,10 @@ function newBundleText(report: Report, reasons: readonly Finding[]): string {
 }
 
 /** `aproval` makes no gate and `egdes` no edges, so the bundle that was judged is not the one that was meant. */
-const nearMissesOf = ({ bundle_validation }: Report): Diagnostic[] =>
-  bundle_validation.warnings.filter(
-    ({ code, hint }) => ["unknown_key", "unknown_kind"].includes(code) && hint !== null,
-  );
+export const isNearMiss = ({ code, hint }: Diagnostic): boolean =>
+  ["unknown_key", "unknown_kind"].includes(code) && hint !== null;
+
+const nearMissesOf = ({ bundle_validation }: Report): Diagnostic[] => bundle_validation.warnings.filter(isNearMiss);
 
 function nearMissText(report: Report, { locate, patch }: HeadlineContext): string {
   const [miss, ...others] = nearMissesOf(report);
@@ -102,11 +101,15 @@ function contextHeadline(context: ReportContext, report: Report): Headline {
   const isSame = report.hashes.bundle === report.hashes.result;
   return {
     verdict: upTo ? `From revision ${revision} to ${upTo}` : `Against revision ${revision}`,
-    reason: isSame ? "the bundle is the same." : headlineOf(report).reason,
+    reason: isSame ? "nothing differs." : headlineOf(report).reason,
   };
 }
 
-export function bundleHeadline({ review, problem, context, approval, locate }: BundleResult): Headline {
+export function bundleHeadline({ review, problem, context, approval, locate, gaveUp }: BundleResult): Headline {
+  if (review && gaveUp) {
+    const { verdict, reason } = headlineOf(review.report);
+    return { verdict: `A repair of the patch is ${verdict.toLowerCase()}`, reason };
+  }
   if (review && context) return contextHeadline(context, review.report);
   if (context?.kind === "proposal") {
     return { verdict: STATUS_WORDS[context.status], reason: `${context.headline} The change was too large to keep.` };
@@ -179,32 +182,6 @@ export const problemHeadline = ({ errors, detail }: Problem): Headline => ({
   reason: errors ? `the input has ${plural(errors.length, "fault")}.` : detail,
 });
 
-/** Any other kind comes after these. */
-const GRAVEST_FIRST: FindingKind[] = ["approval_bypass", "data_flow", "autonomy_tier", "side_effect_level", "tool"];
-
-/** That of `held_by_policy`, which says nothing of the change. */
-const LEAST_GRAVE = GRAVEST_FIRST.length + 1;
-
-/** The kinds of which one node often gains many: what it can then do, and with what. */
-const GROUPS: Partial<Record<FindingKind, [verb: string, things: string]>> = {
-  tool: ["use", "tools"],
-  capability: ["use", "capabilities"],
-  workspace_root: ["work in", "folders"],
-  read_only_root: ["read", "folders"],
-};
-
-const MOST_NAMED = 8;
-
-/** The gravest has the lowest number. */
-function gravityOf({ kind }: Finding): number {
-  const place = GRAVEST_FIRST.indexOf(kind);
-  return place >= 0 ? place : kind === "held_by_policy" ? LEAST_GRAVE : GRAVEST_FIRST.length;
-}
-
-/** The finding adds one named tool or folder, and so can be told with its like. "Any tool" is more than that. */
-const namesOne = ({ kind, to, detail }: Finding) =>
-  kind in GROUPS && typeof to === "string" && to !== "*" && detail.includes(" can now ");
-
 const MOST_CAUSES_TOLD = 2;
 const MOST_CAUSES_NAMED = 3;
 
@@ -226,30 +203,15 @@ function causesText(findings: readonly Finding[]): string {
   return `${told.join(" ")} And ${rest.flat().length} more, from ${joined(causes, causes.length)}.`;
 }
 
-/** The gravest finding with its like, and how many more there are. An agent cannot bury it under harmless ones. */
-function gravestText(findings: readonly Finding[]): string {
-  // A format that names causes lists its findings gravest first.
-  if (findings.some(({ caused_by }) => caused_by)) {
-    const isPolicy = ({ kind }: Finding) => Number(kind === "held_by_policy");
-    return causesText(findings.toSorted((one, other) => isPolicy(one) - isPolicy(other)));
-  }
-  const [first] = findings.toSorted(
-    (one, other) => gravityOf(one) - gravityOf(other) || Number(namesOne(one)) - Number(namesOne(other)),
-  );
-  if (!first) return "";
-  const isAlike = (each: Finding) => each.kind === first.kind && each.node_id === first.node_id && namesOne(each);
-  const told = namesOne(first) ? findings.filter(isAlike) : [first];
-  const text = groupText(first, told) ?? findingText(first);
-  return findings.length > told.length ? `${text} And ${findings.length - told.length} more.` : text;
-}
+export const MOST_NAMED = 8;
 
-function groupText({ kind, node_id, op_index }: Finding, alike: readonly Finding[]): string | undefined {
-  const names = [...new Set(alike.map(({ to }) => String(to)))];
-  const group = GROUPS[kind];
-  if (!group || names.length < 2) return undefined;
-  const [verb, things] = group;
-  const text = `${node_id === null ? "The bundle" : show(node_id)} can now ${verb} ${names.length} more ${things}: ${showAll(names, MOST_NAMED)}.`;
-  return sentence(text, alike.every((each) => each.op_index === op_index) ? op_index : null);
+/** The gravest finding with its like, and how many more there are. */
+function gravestText(findings: readonly Finding[]): string {
+  if (findings.some(({ caused_by }) => caused_by)) return causesText(gravestFirst(findings));
+  const [told] = groupsOf(findings);
+  if (!told) return "";
+  const text = groupText(told, MOST_NAMED);
+  return findings.length > told.length ? `${text} And ${findings.length - told.length} more.` : text;
 }
 
 /** It stays true once a person decides, so it does not say who must. It never quotes the author's note. */
@@ -261,7 +223,7 @@ export function proposalHeadline(
 ): string {
   if (status === "conflict" && baseRevision === null) return "Another proposal started this workflow first.";
   if (status === "conflict") return `It would overwrite what has changed since revision ${baseRevision}.`;
-  if (status === "unchanged") return "The result is the current bundle.";
+  if (status === "unchanged") return "The result is the current revision.";
   const refusing = reasons.filter(({ waivable }) => !waivable);
   const context = { isNewBundle: baseRevision === null, reasons: refusing.length > 0 ? refusing : reasons };
   return headlineOf(report, context)

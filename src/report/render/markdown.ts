@@ -84,7 +84,7 @@ function details(review: Review): string[] {
   const { nodes, total } = changed;
   const part = nodes.length < total ? `\n\nThe changed part: ${nodes.length} of ${total} nodes.` : "";
   return [
-    ...titled("What changed", list(changesOf(report.graph_diff), escapeText)),
+    ...titled("What changed", list(changesOf(report), escapeText)),
     ...changedTexts(review).flatMap(diffBlock),
     ...(changed.nodes.length > 0 ? [fenced("mermaid", [mermaidDiagram(changed)]) + part] : []),
     ...folded("Given up", list(report.capability_delta.narrowing, kindAndText)),

@@ -41,16 +41,22 @@ export const overviewLines = (overview: Overview, most: number): string[] =>
 
 const MOST_IN_A_SUMMARY = 5;
 
-/** The same in a few sentences, to follow "a new workflow". */
-export function overviewSummary({ triggers, tools, credentials, agents, approvals }: Overview): string {
+/** Who can start it, with the most open first, to follow "a new workflow". */
+export function startText({ triggers }: Overview): string {
   const starts = triggers.toSorted((one, other) => Number(other.open) - Number(one.open)).map(({ callers }) => callers);
   const callers = [...new Set(starts)].slice(0, MOST_IN_A_SUMMARY).join(", and by ");
+  return callers ? `is started by ${callers}.` : "has no trigger.";
+}
+
+/** That, and what it may do, in a few sentences. */
+export function overviewSummary(overview: Overview): string {
+  const { tools, credentials, agents, approvals } = overview;
   const some = (names: string[]) => showAll([...new Set(names)], MOST_IN_A_SUMMARY);
   const keys = credentials.length > 0 ? `, with ${plural(credentials.length, "credential")}` : "";
   const reached = agents.flatMap(({ reaches }) => reaches);
   const guarded = approvals.flatMap(({ guards }) => guards);
   const sentences = [
-    callers ? `is started by ${callers}.` : "has no trigger.",
+    startText(overview),
     tools.length > 0 ? `It uses ${some(tools.map(({ name }) => name))}${keys}.` : `It uses no tool${keys}.`,
     reached.length > 0 && `An agent can call ${some(reached)}.`,
     tools.length > 0 &&

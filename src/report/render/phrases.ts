@@ -28,6 +28,10 @@ export function sentence(text: string, op_index?: number | null): string {
   return op_index == null ? text : `${text.replace(/\.$/, "")} (operation ${op_index}).`;
 }
 
+/** A stored sentence, for a reader who did not write the patch. What is in quotes is a name, and stays as it is. */
+export const withoutOperations = (text: string): string =>
+  text.replace(/("(?:[^"\\]|\\.)*")| \(operation \d+\)/g, "$1");
+
 function waiverText({ reason, by, expires }: NonNullable<Finding["waiver"]>): string {
   return `The waiver${by === null ? "" : ` by ${show(by)}`}${expires === null ? "" : `, until ${expires},`} says ${showWords(reason)}.`;
 }

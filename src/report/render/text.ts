@@ -71,7 +71,7 @@ function reportLines(report: Report, bundle: BundleResult): Line[] {
     ...section(phrases.EARLIER_REASONS_TITLE, wideningLines(phrases.earlierReasons(bundle), bundle)),
     ...list("A repair passes (the JSON report has it)", report.repair?.changes ?? []),
     ...section("Risks", faultLines(phrases.risksOf(report).map(phrases.withItsHint))),
-    ...list("What changed", changesOf(report.graph_diff)),
+    ...list("What changed", changesOf(report)),
     ...list(phrases.HOLDERS_TITLE, phrases.holderLines(report.capability_delta.holders)),
     ...phrases.sideLists(report).flatMap(([title, findings]) => list(title, findings.map(phrases.kindAndText))),
     ...section("Warnings", faultLines(phrases.warningsToShow(report, bundle).map(phrases.diagnosed))),

@@ -54,7 +54,7 @@ export function reportOutline(whole: Report, part: Report): TextOutline {
       findings("Widenings", part.capability_delta.widening),
       ...repairSections(whole),
       findings("Risks", phrases.risksOf(part)),
-      listed("What changed", changesOf(part.graph_diff)),
+      listed("What changed", changesOf(part)),
       listed(phrases.HOLDERS_TITLE, phrases.holderLines(part.capability_delta.holders)),
       ...phrases.sideLists(part).map(([title, list]) => findings(title, list)),
       diagnostics("Warnings", part.bundle_validation.warnings),

@@ -20,7 +20,7 @@ test("a capability is listed by its operations, and one that has no list has the
 });
 
 test("a name cannot pass for an empty list", async () => {
-  const [empty] = await cellsOf("Read-only", release, release);
+  const [empty] = await cellsOf("Read-only", release, withPolicy({ read_only_roots: ["/docs"] }));
   const named = withPolicy({ read_only_roots: [empty] });
   expect(await cellsOf("Read-only", named, named)).toEqual([`&quot;${empty}&quot;`, "same"]);
 });

@@ -2,6 +2,7 @@ import { diffWordsWithSpace } from "diff";
 import type { EditedPart } from "../../../formats/format.js";
 import type { Finding } from "../../../schema/reports.js";
 import { shorten, shortNames, show } from "../../../util/text.js";
+import { isObject } from "../../../util/values.js";
 import { linesOf } from "../line-diff.js";
 import { foldedList, html, LONGEST_JSON, lines, type Markup } from "./markup.js";
 
@@ -9,7 +10,7 @@ import { foldedList, html, LONGEST_JSON, lines, type Markup } from "./markup.js"
 const ROOM = 3_000_000;
 const OPEN_AT_FIRST = 6;
 
-const LEFT_OUT = html`<p class="soft">It is too long to show here in full. Read it in the bundle or patch itself.</p>`;
+const LEFT_OUT = html`<p class="soft">It is too long to show here in full. Read it in the file itself.</p>`;
 
 const isTooLong = ({ was, is }: EditedPart) => [was, is].some((side) => side && side("").length > LONGEST_JSON);
 
@@ -53,7 +54,7 @@ export function diffSection(parts: EditedPart[]): Markup | "" {
     return html`<details${index < OPEN_AT_FIRST && " open"}><summary><code>${nameOf(part.name)}</code> <span class="soft">${what}${fateOf(part)}</span></summary>${bodyOf(part)}</details>`;
   }
 
-  return html`<section><h2>The diff</h2>${foldedList(parts, { draw, className: "parts" })}</section>`;
+  return html`<section class="diffs"><h2>The diff</h2>${foldedList(parts, { draw, className: "parts" })}</section>`;
 }
 
 const LONGEST_TEXT = 20_000;
@@ -84,8 +85,13 @@ function wordStretchesOf(before: string, after: string): Stretch[] {
   return stretches;
 }
 
-const wholeTextOf = (value: unknown) =>
-  value === null ? "" : typeof value === "string" ? value : JSON.stringify(value);
+/** An object is told a member on each line. */
+function wholeTextOf(value: unknown): string {
+  if (value === null || typeof value === "string") return value ?? "";
+  const members = isObject(value) ? Object.entries(value) : [];
+  return members.map(([key, inner]) => `${key}: ${JSON.stringify(inner)}`).join("\n") || JSON.stringify(value);
+}
+
 const textOf = (value: unknown) => shorten(wholeTextOf(value), LONGEST_TEXT);
 
 /** A script or a query is compared by its lines, and anything else by its words. */

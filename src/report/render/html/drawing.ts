@@ -1,19 +1,14 @@
 // The graph as inline SVG.
 
-import { graphlib, layout } from "@dagrejs/dagre";
 import type { Finding } from "../../../schema/reports.js";
 import { plural, shorten, visible } from "../../../util/text.js";
 import type { Diagram, DiagramEdge, DiagramNode, DiagramStatus, DiagramTrigger, Extent } from "../../diagram.js";
 import type { Review } from "../../review.js";
 import { edgeOfTrigger, wordsIn } from "../mermaid.js";
+import { type Line, layOut, type Point } from "./layout.js";
 import { html, type Markup } from "./markup.js";
 
 const CHARACTER_WIDTH = 7.6;
-
-interface Point {
-  x: number;
-  y: number;
-}
 
 const round = (value: number): number => Math.round(value * 10) / 10;
 
@@ -37,7 +32,10 @@ interface DrawnDiagram extends Drawing {
 
 function legendOf({ nodes, edges, triggers }: Diagram): string {
   const hasRoute = edges.some(({ findings }) => findings.length > 0) || triggers.some(({ isBypass }) => isBypass);
-  return [nodes.some(({ isGate }) => isGate) && "Hexagons are gates.", hasRoute && "A thick red line is the new route."]
+  return [
+    nodes.some(({ isGate }) => isGate) && "Hexagons are approvals.",
+    hasRoute && "A thick red line is the new route.",
+  ]
     .filter(Boolean)
     .join(" ");
 }
@@ -89,32 +87,21 @@ function drawGraph(diagram: Diagram, description: string): Drawing {
     ...nodes.map((node) => boxOfNode(node, ofId(node.id))),
     ...triggers.map((trigger) => boxOfTrigger(trigger, ofId(trigger.id))),
   ];
-  const keyOf = (id: string) => `n${nodes.findIndex((node) => node.id === id)}`;
+  const places = new Map(nodes.map(({ id }, index) => [id, index]));
   const arrows = [
-    ...edges.map((edge) => ({ edge, v: keyOf(edge.from) })),
-    ...triggers.map((trigger, index) => ({ edge: edgeOfTrigger(trigger), v: `n${nodes.length + index}` })),
-  ].map(({ edge, v }, index) => ({ edge, words: ofEdge(edge), ends: { v, w: keyOf(edge.to), name: `e${index}` } }));
-
-  const graph = new graphlib.Graph({ multigraph: true });
-  graph.setGraph({ nodesep: 26, ranksep: 30, edgesep: 16, marginx: 12, marginy: 12 });
-  for (const [index, box] of boxes.entries()) graph.setNode(`n${index}`, sizeOf(box));
-  for (const { ends, words } of arrows) {
-    graph.setEdge(ends, { width: labelWidth(words), height: words ? 16 : 0, labelpos: "c" });
-  }
-  layout(graph);
-
-  const drawnArrows = arrows.map(({ edge, words, ends }) => {
-    const place = graph.edge(ends);
-    const isLoop = ends.v === ends.w;
-    return drawEdge(edge, words, isLoop ? { ...place, points: loopBeside(graph.node(ends.v), place) } : place);
+    ...edges.map((edge) => ({ edge, from: places.get(edge.from) ?? 0 })),
+    ...triggers.map((trigger, index) => ({ edge: edgeOfTrigger(trigger), from: nodes.length + index })),
+  ].map(({ edge, from }) => {
+    const words = ofEdge(edge);
+    return { edge, words, from, to: places.get(edge.to) ?? 0, width: labelWidth(words), height: words ? 16 : 0 };
   });
-  const width = Math.ceil(graph.graph().width ?? 0);
-  const height = Math.ceil(graph.graph().height ?? 0);
+  const { width, height, centres, lines } = layOut(boxes.map(sizeOf), arrows);
+  const drawnArrows = arrows.map(({ edge, words }, index) => drawEdge(edge, words, lines[index] as Line));
   const [fit = "scrolls"] = Object.entries(WIDEST_TO_SHRINK).find(([, widest]) => width < widest) ?? [];
   return {
     isInView: fit !== "scrolls" && height <= TALLEST_IN_VIEW,
     svg: html`<svg class="${fit}" role="img" aria-label="${description}" viewBox="0 0 ${width} ${height}" width="${width}" height="${height}">
-${drawnArrows}${boxes.map((box, index) => drawBox(box, graph.node(`n${index}`), index))}</svg>`,
+<g>${drawnArrows}${boxes.map((box, index) => drawBox(box, centres[index] as Point, index))}</g></svg>`,
   };
 }
 
@@ -150,7 +137,7 @@ function boxOfNode(node: DiagramNode, name: string): GraphBox {
       STATUS_MARKS[status],
       isStart && "start",
       isProtected && "protected",
-      isGate ? "gate" : kindText(node.kind),
+      isGate ? "approval" : kindText(node.kind),
       hiddenEdges > 0 && plural(hiddenEdges, "more edge"),
     ),
     title: visible(shorten(node.label, 300)),
@@ -215,21 +202,7 @@ function drawLabel(words: string, { x, y }: Point): Markup {
   return html`<rect x="${round(x - width / 2)}" y="${round(y - 7)}" width="${width}" height="15"/><text x="${round(x)}" y="${round(y + 4)}">${words}</text>`;
 }
 
-type EdgePlace = Partial<Point> & { points?: Point[] };
-
-function drawEdge(edge: DiagramEdge, words: string, { points = [], x = 0, y = 0 }: EdgePlace): Markup {
-  const classes = `edge ${edge.status}${edge.findings.length > 0 ? " bypass" : ""}${edge.skips ? " gap" : ""}${picks(edge.findings)}`;
-  return html`<g class="${classes}"><path d="${curveThrough(points)}"/>${arrowhead(points)}${words && drawLabel(words, { x, y })}</g>`;
-}
-
-/** The layout leaves room for an edge from a node to itself, and places its label, but its points miss the node. */
-function loopBeside({ x, y, width, height }: Point & { width: number; height: number }, label: Point): Point[] {
-  const side = x + width / 2;
-  const reach = height / 2;
-  return [
-    { x: side, y: y - reach / 2 },
-    { x: label.x, y: y - reach },
-    { x: label.x, y: y + reach },
-    { x: side, y: y + reach / 2 },
-  ];
+function drawEdge(edge: DiagramEdge, words: string, { points, label, isDirect }: Line): Markup {
+  const classes = `edge ${edge.status}${edge.findings.length > 0 ? " bypass" : ""}${edge.skips ? " gap" : ""}${isDirect ? " direct" : ""}${picks(edge.findings)}`;
+  return html`<g class="${classes}"><path d="${curveThrough(points)}"/>${arrowhead(points)}${words && drawLabel(words, label)}</g>`;
 }

@@ -1,14 +1,16 @@
 // The review app puts its buttons in the empty elements of class `slot`.
 
-import type { FindingKind } from "../../../schema/kinds.js";
+import { type FindingKind, KINDS } from "../../../schema/kinds.js";
 import type { Reason } from "../../../schema/proposals.js";
 import type { Finding, Location, Report } from "../../../schema/reports.js";
 import { plural, shortNames, showAsSpelt } from "../../../util/text.js";
 import { MOST_FINDINGS, proofOf } from "../../diagram.js";
 import { type BundleResult, statusContextOf } from "../../results.js";
+import { type Group, groupsOf, groupText } from "../gains.js";
 import { errorsOf, findingText, type Hinted, risksOf, witnessText } from "../phrases.js";
 import { textDiff } from "./diffs.js";
-import { foldedList, html, type ListStyle, type Markup, section } from "./markup.js";
+import { AS_TEXT, foldedList, html, type ListStyle, type Markup, section } from "./markup.js";
+import { isForReviewer } from "./reviewer.js";
 
 const CARDS_AT_FIRST = 5;
 /** A finding's own sentence has all of a shorter route. */
@@ -28,10 +30,19 @@ const KINDS_WITH_VALUES: FindingKind[] = [
   "setting",
 ];
 
+/** A sentence says all that there is to say of a switch. */
 const valuesOf = (finding: Finding) =>
-  KINDS_WITH_VALUES.includes(finding.kind) && (finding.from !== null || finding.to !== null) && textDiff(finding);
+  KINDS_WITH_VALUES.includes(finding.kind) &&
+  [finding.from, finding.to].some((value) => value !== null && typeof value !== "boolean") &&
+  textDiff(finding);
 
-const sentenceOf = (finding: Finding) => html`<code class="kind">${finding.kind}</code> ${findingText(finding)}`;
+/** An author may need the kind's name for the config. */
+const kindOf = ({ kind }: Finding, { context }: BundleResult) =>
+  isForReviewer(context)
+    ? html`<span class="kind">${KINDS[kind].title}</span>`
+    : html`<code class="kind">${kind}</code>`;
+
+const sentenceOf = (finding: Finding, bundle: BundleResult) => html`${kindOf(finding, bundle)} ${findingText(finding)}`;
 
 const aside = (text: string | null | false | undefined) => text && html`<p class="soft">${text}</p>`;
 
@@ -43,10 +54,10 @@ export const AS_FAULT: ListStyle<Hinted> = {
   draw: ({ text, hint }) => html`${text}${aside(hint)}`,
 };
 
-export const AS_FINDING: ListStyle<Finding> = {
-  draw: (finding) => html`${sentenceOf(finding)}${finding.kind === "text" && textDiff(finding)}`,
-  drawBriefly: sentenceOf,
-};
+export const asFinding = (bundle: BundleResult): ListStyle<Finding> => ({
+  draw: (finding) => html`${sentenceOf(finding, bundle)}${finding.kind === "text" && textDiff(finding)}`,
+  drawBriefly: (finding) => sentenceOf(finding, bundle),
+});
 
 export function errorSection(report: Report, { locate }: BundleResult): Markup | "" {
   const inPatch = report.apply_errors.map(({ pointer }) => ({ pointer, inPatch: true }));
@@ -56,12 +67,13 @@ export function errorSection(report: Report, { locate }: BundleResult): Markup |
   });
 }
 
-export function riskSection(report: Report, { locate }: BundleResult): Markup | "" {
+export function riskSection(report: Report, bundle: BundleResult): Markup | "" {
   const risks = risksOf(report);
-  const locations = locate?.(risks);
+  const locations = bundle.locate?.(risks);
   return section("Risks", risks, {
-    draw: (risk, index) => html`${sentenceOf(risk)}${valuesOf(risk)}${aside(risk.hint)}${placeOf(locations?.[index])}`,
-    drawBriefly: sentenceOf,
+    draw: (risk, index) =>
+      html`${sentenceOf(risk, bundle)}${valuesOf(risk)}${aside(risk.hint)}${placeOf(locations?.[index])}`,
+    drawBriefly: (risk) => sentenceOf(risk, bundle),
   });
 }
 
@@ -73,7 +85,7 @@ function wholeRoute(finding: Finding): Markup | false {
 }
 
 const waiverOf = ({ fingerprint }: Finding) =>
-  html`<p class="soft">To waive: <code>${fingerprint}</code> <span class="slot" data-fingerprint="${fingerprint}"></span></p>`;
+  html`<div class="soft">To waive: <code>${fingerprint}</code> <span class="slot" data-fingerprint="${fingerprint}"></span></div>`;
 
 function ageOf({ since_revision }: Partial<Reason>, { context }: BundleResult): string | false {
   if (!statusContextOf(context) || since_revision === context?.revision) return false;
@@ -82,25 +94,41 @@ function ageOf({ since_revision }: Partial<Reason>, { context }: BundleResult): 
     : `This is new against revision ${since_revision}, with what was applied after it.`;
 }
 
-/** What a report leads with, and its graph marks. */
-export const leadingFindings = (report: Report, { context }: BundleResult): Finding[] =>
-  statusContextOf(context)?.reasons ?? report.capability_delta.widening;
+/** What a report leads with, and its graph marks. An author needs each finding apart, to find its line or waive it. */
+export function leadingGroups(report: Report, { context }: BundleResult): Group[] {
+  const findings = statusContextOf(context)?.reasons ?? report.capability_delta.widening;
+  return isForReviewer(context) ? groupsOf(findings) : findings.map((each) => [each]);
+}
 
-export function findingCards(findings: Finding[], bundle: BundleResult, group: string): Markup | "" {
-  if (findings.length === 0) return "";
+const MOST_ON_A_CARD = 60;
+
+/** A group's sentence leaves out what each of its own adds, such as whose limit is exceeded. */
+const eachOf = (group: Group) =>
+  group.length > 1 &&
+  html`<details><summary>Each of them</summary>${foldedList(group.map(findingText), AS_TEXT)}</details>`;
+
+export function findingCards(groups: Group[], bundle: BundleResult, name: string): Markup | "" {
+  if (groups.length === 0) return "";
   const { context, locate } = bundle;
-  const locations = locate?.(findings);
-  // A hint says how to avoid a gain, which is no help with a workflow's first version, or with its history.
-  const hasHints = !context || (context.kind !== "difference" && context.revision !== null);
-  function card(finding: Finding, index: number): Markup {
+  const locations = locate?.(groups.map(([first]) => first));
+  const textOf = (group: Group) => html`${kindOf(group[0], bundle)} ${groupText(group, MOST_ON_A_CARD)}`;
+
+  function forAuthor(finding: Finding): Markup {
     const proof = witnessText(finding);
-    const isDrawn = index < MOST_FINDINGS;
-    const pick = isDrawn && html`<input type="radio" name="${group}" class="pick${index}" value="${index}">`;
-    const howToWaive = finding.waivable ? !context && waiverOf(finding) : aside("No person can accept this.");
-    return html`<div class="finding"><label>${pick}<span>${sentenceOf(finding)}</span></label>${valuesOf(finding)}
-${aside(finding.caused_by && `It comes from ${finding.caused_by}.`)}${aside(ageOf(finding, bundle))}${aside(proof && `Proof: ${proof}.`)}${aside(hasHints && finding.hint && `Hint: ${finding.hint}`)}${isDrawn && wholeRoute(finding)}${placeOf(locations?.[index])}${howToWaive}</div>`;
+    // A hint says how to avoid a gain, which is no help with a workflow's first version.
+    const hint = context?.revision !== null && finding.hint;
+    return html`${aside(finding.caused_by && `It comes from ${finding.caused_by}.`)}${aside(proof && `Proof: ${proof}.`)}${aside(hint && `Hint: ${hint}`)}`;
   }
-  const style = { draw: card, drawBriefly: sentenceOf, shownAtFirst: CARDS_AT_FIRST, className: "cards" };
-  const title = plural(findings.length, statusContextOf(context) ? "reason" : "widening");
-  return html`<section><h2>${title} <span class="soft">Choose one to see it in the graph.</span></h2>${foldedList(findings, style)}</section>`;
+
+  function card(group: Group, index: number): Markup {
+    const [finding] = group;
+    const isDrawn = index < MOST_FINDINGS;
+    const pick = isDrawn && html`<input type="radio" name="${name}" class="pick${index}" value="${index}">`;
+    const howToWaive = finding.waivable ? !context && waiverOf(finding) : aside("No person can accept this.");
+    return html`<div class="finding"><label>${pick}<span>${textOf(group)}</span></label>${valuesOf(finding)}${eachOf(group)}
+${aside(ageOf(finding, bundle))}${!isForReviewer(context) && forAuthor(finding)}${isDrawn && wholeRoute(finding)}${placeOf(locations?.[index])}${howToWaive}</div>`;
+  }
+  const style = { draw: card, drawBriefly: textOf, shownAtFirst: CARDS_AT_FIRST, className: "cards" };
+  const title = plural(groups.length, statusContextOf(context) ? "reason" : "widening");
+  return html`<section><h2>${title} <span class="soft">Choose one to see it in the graph.</span></h2>${foldedList(groups, style)}</section>`;
 }

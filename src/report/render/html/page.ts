@@ -6,14 +6,7 @@ import type { Patch } from "../../../schema/patch.js";
 import type { PooledCeiling, Report } from "../../../schema/reports.js";
 import { stringifyAsWritten } from "../../../util/json/spelling.js";
 import { plural, shorten, show, showAll } from "../../../util/text.js";
-import {
-  type BundleResult,
-  isOfMany,
-  notable,
-  type ProposalContext,
-  type ReportContext,
-  type Results,
-} from "../../results.js";
+import { type BundleResult, isOfMany, notable, type ReportContext, type Results } from "../../results.js";
 import type { Review } from "../../review.js";
 import { changesOf } from "../changes.js";
 import { permissionsOfNewBundle, permissionsTitle, tally, titleOf, type WaysToAccept, waysToAccept } from "../check.js";
@@ -22,8 +15,9 @@ import { overviewSections } from "../overview.js";
 import * as phrases from "../phrases.js";
 import { diffSection } from "./diffs.js";
 import { changeFigure } from "./drawing.js";
-import { AS_FAULT, AS_FINDING, errorSection, findingCards, leadingFindings, riskSection } from "./findings.js";
+import { AS_FAULT, asFinding, errorSection, findingCards, leadingGroups, riskSection } from "./findings.js";
 import { AS_TEXT, foldedList, html, LONGEST_JSON, lines, type Markup, section } from "./markup.js";
+import { forReviewer, isForReviewer, onApproval, standing } from "./reviewer.js";
 import { REPORT_STYLE } from "./style.js";
 
 /** A report runs no script and loads nothing. */
@@ -62,7 +56,8 @@ function footer({ bundles }: Results): Markup | false {
  * One file that holds all that it needs. The review app shows its `main`, and approves only the review whose hash
  * stands there.
  */
-export function renderHtml(results: Results): string {
+export function renderHtml(given: Results): string {
+  const results = { ...given, bundles: given.bundles.map(forReviewer) };
   const headline = resultsHeadline(results);
   const { check, bundles } = results;
   const context = bundles[0]?.context;
@@ -88,72 +83,34 @@ function repairSection({ repair }: Report): Markup | "" {
 <details><summary>The repaired patch</summary><pre>${lines(text)}</pre></details></section>`;
 }
 
-const statusLines = (proposal: ProposalContext) =>
-  html`<p class="standing">${statusText(proposal)}</p>${proposal.decision?.reason && html`<blockquote class="ruling">${lines(proposal.decision.reason)}</blockquote>`}`;
-
-function nextStep({ afterApproval }: Review, { context }: BundleResult): Markup | "" {
-  if (context?.kind !== "proposal" || !afterApproval) return "";
-  const needsApproval = context.status === "pending" || (context.status === "applied" && context.decision !== null);
-  return needsApproval ? html`<p class="next-step">${afterApproval}</p>` : "";
-}
-
-function subjectOf({ bundle_id, patch_id }: Report, { context }: BundleResult): Markup {
-  if (context && context.kind !== "proposal") return html`<p class="soft byline">Workflow ${show(bundle_id)}.</p>`;
-  if (context)
-    return html`<p class="soft byline">A proposal by ${show(context.author)} to ${show(bundle_id)}.</p>${statusLines(context)}`;
-  return html`<p class="soft">Bundle ${show(bundle_id)}${patch_id !== null && `, patch ${show(patch_id)}`}.</p>`;
+function subjectOf({ bundle_id, patch_id }: Report, { context, gaveUp }: BundleResult): Markup {
+  if (context?.kind === "proposal") {
+    return html`<p class="soft byline">A proposal by ${show(context.author)} to ${show(bundle_id)}.</p>${standing(context)}`;
+  }
+  if (context) return html`<p class="soft byline">Workflow ${show(bundle_id)}.</p>`;
+  const subject = html`<p class="soft">Workflow ${show(bundle_id)}${patch_id !== null && `, patch ${show(patch_id)}`}.</p>`;
+  return html`${subject}${section("The patch itself does not pass. To pass, its repair gives up", gaveUp ?? [], AS_TEXT)}`;
 }
 
 /** First what is newly possible, beside the graph. Then who gains what, and the diff. */
 function reviewBody(review: Review, bundle: BundleResult, index: number): Markup {
   const { report, patch } = review;
   const { context } = bundle;
-  const findings = leadingFindings(report, bundle);
+  const groups = leadingGroups(report, bundle);
   const isProposal = context?.kind === "proposal";
   const warnings = phrases.warningsToShow(report, bundle).map(({ message, hint }) => ({ text: message, hint }));
   const holders = phrases.holderLines(report.capability_delta.holders);
   const { overview } = report.capability_delta;
   const overviewLists =
     overview && overviewSections(overview, Infinity).map(([title, texts]) => section(title, texts, AS_TEXT));
-  return html`${subjectOf(report, bundle)}${nextStep(review, bundle)}
-<div class="columns"><div>${errorSection(report, bundle)}${overviewLists}${findingCards(findings, bundle, `${context?.kind ?? "findings"}${index}`)}${!isProposal && [repairSection(report), riskSection(report, bundle)]}</div>
-${changeFigure(review, findings)}
-<div>${authorsWords(patch, context)}${section(phrases.HOLDERS_TITLE, isProposal && holders.length === 0 ? ["No node does."] : holders, AS_TEXT)}
-${section("What changed", changesOf(report.graph_diff), AS_TEXT)}
-${phrases.sideLists(report).map(([title, listed]) => section(title, listed, AS_FINDING))}${section("Warnings", warnings, AS_FAULT)}${isProposal && repairSection(report)}</div></div>
-${diffSection(review.editedParts())}<div class="extras">${patch && operationList(patch)}${permissionsTable(review)}</div>`;
-}
-
-function whyHeld({ reasons, revision }: ProposalContext): string {
-  if (revision === null) return "It waits for a person because it starts a workflow, so all that it may do is new.";
-  if (reasons.length === 0) {
-    return "Nothing is newly possible. It waits because a reviewer proposed it, or because it was held before.";
-  }
-  const risks = reasons.filter(({ risky }) => risky).length;
-  const widenings = reasons.length - risks;
-  const counts = [widenings > 0 && plural(widenings, "widening"), risks > 0 && plural(risks, "risk")];
-  return `It waits for a person because of ${counts.filter(Boolean).join(" and ")}.`;
-}
-
-/** Why a proposal has its status. */
-function statusText(proposal: ProposalContext): string {
-  const by = show(proposal.decision?.by);
-  switch (proposal.status) {
-    case "pending":
-      return whyHeld(proposal);
-    case "applied":
-      return proposal.decision ? `Approved by ${by}.` : "It needed no person, so it was applied at once.";
-    case "rejected":
-      return `Rejected by ${by}. Nothing was changed.`;
-    case "withdrawn":
-      return `Withdrawn by ${by}. Nothing was changed.`;
-    case "refused":
-      return "No person can approve it as it is. Its author can mend it and propose again.";
-    case "conflict":
-      return "The workflow moved on first. Its author can propose again, from the current revision.";
-    case "unchanged":
-      return "There is nothing to decide.";
-  }
+  const drawn = groups.map(([first]) => first);
+  return html`${subjectOf(report, bundle)}
+<div class="columns"><div>${errorSection(report, bundle)}${overviewLists}${findingCards(groups, bundle, `${context?.kind ?? "findings"}${index}`)}${repairSection(report)}${riskSection(report, bundle)}</div>
+${changeFigure(review, drawn)}
+<div>${authorsWords(patch, context)}${section(phrases.HOLDERS_TITLE, holders, AS_TEXT)}
+${section("What changed", changesOf(report), AS_TEXT)}
+${phrases.sideLists(report).map(([title, listed]) => section(title, listed, asFinding(bundle)))}${section("Warnings", warnings, AS_FAULT)}</div></div>
+${diffSection(review.editedParts())}${isProposal && onApproval(context, review.afterApproval)}<div class="extras">${patch && operationList(patch, context)}${permissionsTable(review)}</div>`;
 }
 
 const PERMISSION_ROWS: Record<string, (ceiling: PooledCeiling) => string[]> = {
@@ -166,7 +123,10 @@ const PERMISSION_ROWS: Record<string, (ceiling: PooledCeiling) => string[]> = {
 
 function permissionsTable({ permissions }: Review): Markup {
   const { before, after, parent } = permissions();
-  const rows = Object.entries(PERMISSION_ROWS).map(([title, valuesOf]) => {
+  const used = Object.entries(PERMISSION_ROWS).filter(([, valuesOf]) =>
+    [before, after, parent].some((side) => side && valuesOf(side).length > 0),
+  );
+  const rows = used.map(([title, valuesOf]) => {
     const was = new Set(valuesOf(before));
     const is = new Set(valuesOf(after));
     const cell = (own: Set<string>, other: Set<string>, mark: (text: string) => Markup) => {
@@ -178,7 +138,7 @@ function permissionsTable({ permissions }: Review): Markup {
     const now = isSame ? html`<td class="soft">same</td>` : cell(is, was, (text) => html`<ins>${text}</ins>`);
     return html`<tr><th scope="row">${title}</th>${cell(was, is, (text) => html`<del>${text}</del>`)}${now}${parent && html`<td>${showAll(valuesOf(parent), 12) || "not set"}</td>`}</tr>`;
   });
-  return html`<details><summary>The bundle's ceiling: all that it asks for</summary><table><tr><td></td><th scope="col">Before</th><th scope="col">After</th>${parent && html`<th scope="col">Parent</th>`}</tr>${rows}</table></details>`;
+  return html`<details><summary>All that the workflow asks for</summary><table><tr><td></td><th scope="col">Before</th><th scope="col">After</th>${parent && html`<th scope="col">Ceiling</th>`}</tr>${rows}</table></details>`;
 }
 
 // What the author sent, set apart from what patchgate found.
@@ -199,11 +159,11 @@ function authorsWords(patch: Patch | undefined, context: ReportContext | undefin
   return html`<section class="claim"><h2>The author's words <span class="soft">Nobody has checked them.</span></h2>${quotations}</section>`;
 }
 
-/** Numbered as the findings number them. */
-function operationList({ operations = [] }: Patch): Markup {
+/** Numbered as the findings number them, where they do. */
+function operationList({ operations = [] }: Patch, context: ReportContext | undefined): Markup {
   const list = foldedList(operations, {
     draw: (operation, index) =>
-      html`<span class="soft">Operation ${index}</span><pre>${lines(shorten(stringifyAsWritten(operation), LONGEST_OPERATION))}</pre>`,
+      html`${!isForReviewer(context) && html`<span class="soft">Operation ${index}</span>`}<pre>${lines(shorten(stringifyAsWritten(operation), LONGEST_OPERATION))}</pre>`,
     className: "operations",
   });
   return html`<details><summary>The patch: ${plural(operations.length, "operation")}</summary>${list}</details>`;

@@ -30,6 +30,7 @@ svg .caption{fill:var(--soft);font-size:11px}
 .edge.added{color:var(--good)}
 .edge.added path{stroke-width:2.2}
 .edge.removed path,.edge.gap path{stroke-dasharray:5 4}
+.edge.direct{opacity:.35}
 .edge.bypass{color:var(--bad)}
 .edge.bypass path{stroke-width:3.6}
 .entry:has(.finding :checked) :is(.node,.edge){opacity:.4}
@@ -68,13 +69,17 @@ const REPORT = `
 .report li+li{margin-top:.25rem}
 .report pre{margin:.4rem 0;padding:.6rem .8rem;background:var(--panel);border-radius:6px;white-space:pre-wrap}
 .report .verdict{margin:0 0 .5rem;padding:.8rem 1rem;overflow:clip;border-left:6px solid var(--tone);border-radius:6px;background:var(--wash);font-size:1.2rem;line-height:1.4;font-weight:500}
-.report .next-step{margin:.6rem 0;padding:.5rem .8rem;border-radius:6px;background:var(--pick-wash)}
+.on-approval{margin:1rem 0;padding:.5rem .8rem;border-radius:6px;background:var(--pick-wash)}
+.glance{display:grid;grid-template-columns:fit-content(35%) minmax(0,1fr);margin:.5rem 0 0;border-top:1px solid var(--line)}
+.glance div{display:contents}
+.glance :is(dt,dd){margin:0;padding:.25rem 0;overflow:clip;border-bottom:1px solid var(--line)}
+.glance dt{padding-right:1rem;font-weight:600;overflow-wrap:normal}
 .verdict strong{color:var(--tone)}
 .report h2.file{margin-top:2.2rem;padding-top:1rem;border-top:2px solid var(--line);font-size:1.15rem}
 .columns{display:grid;gap:0 2rem;grid-template-columns:minmax(0,1fr)}
 @media(min-width:58rem){.columns:has(.drawing){grid-template-columns:minmax(0,1fr) minmax(0,1fr);grid-template-rows:auto 1fr}.drawing{grid-area:1/2/3;align-self:start;position:sticky;top:0}.drawing:has([open]){position:static}}
 @media(max-width:57.99rem){.drawing:has(.bypass){order:-1}}
-@media(max-width:40rem){.report .verdict{padding:.6rem .8rem;font-size:1.05rem}}
+@media(max-width:40rem){.report .verdict{padding:.5rem .7rem;font-size:1rem}.glance{font-size:.875rem;line-height:1.35}}
 .report :is(ul.cards,ul.parts,ul.operations){padding:0;list-style:none}
 .finding{margin-bottom:.5rem;padding:.6rem .8rem;border:1px solid var(--line);border-radius:6px}
 .finding label{display:flex;gap:.6rem;align-items:baseline;cursor:pointer}
@@ -82,6 +87,7 @@ const REPORT = `
 .finding summary{font-size:.875rem}
 .finding:has(:checked){border-color:var(--pick);box-shadow:inset 4px 0 var(--pick)}
 .kind{padding:.1em .4em;border:1px solid var(--line);border-radius:4px;background:var(--panel);white-space:nowrap}
+span.kind{font-size:.8em;font-weight:600}
 .route{font:.8rem/1.7 ui-monospace,monospace}
 .claim blockquote{max-height:12rem;overflow:auto;border-radius:0 6px 6px 0;background:var(--panel);font-style:italic}
 ins{background:var(--good-wash);color:var(--good)}
