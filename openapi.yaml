@@ -5838,6 +5838,11 @@ components:
       properties:
         id:
           type: string
+        name:
+          description: What its document calls it, which an agent may have chosen. Null in what an older release stored.
+          type:
+            - string
+            - "null"
         runtime:
           type: string
         revision:
@@ -5858,6 +5863,7 @@ components:
           minimum: 0
       required:
         - id
+        - name
         - runtime
         - revision
         - hash
@@ -5869,6 +5875,11 @@ components:
       properties:
         id:
           type: string
+        name:
+          description: What its document calls it, which an agent may have chosen. Null in what an older release stored.
+          type:
+            - string
+            - "null"
         runtime:
           type: string
         revision:
@@ -5893,6 +5904,7 @@ components:
           description: The last revision that a person approved.
       required:
         - id
+        - name
         - runtime
         - revision
         - hash
@@ -6232,6 +6244,11 @@ components:
           type: string
         workflow:
           type: string
+        workflow_name:
+          description: What its document calls it, which an agent may have chosen. Null in what an older release stored.
+          type:
+            - string
+            - "null"
         status:
           type: string
           enum:
@@ -6338,6 +6355,7 @@ components:
       required:
         - id
         - workflow
+        - workflow_name
         - status
         - headline
         - reasons
@@ -6380,6 +6398,11 @@ components:
           type: string
         workflow:
           type: string
+        workflow_name:
+          description: What its document calls it, which an agent may have chosen. Null in what an older release stored.
+          type:
+            - string
+            - "null"
         status:
           type: string
           enum:
@@ -6470,6 +6493,7 @@ components:
       required:
         - id
         - workflow
+        - workflow_name
         - status
         - headline
         - reasons

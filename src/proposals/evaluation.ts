@@ -120,11 +120,13 @@ export function withEvaluation<T>(
 }
 
 /** What an evaluation writes in a proposal. Even a harmless change is pending, until something applies it. */
-export function columnsOf({ revisions, judgement }: Evaluation, rules: string, hold: string | null) {
+export function columnsOf({ head, revisions, judgement }: Evaluation, rules: string, hold: string | null) {
   const status = judgement.status === "harmless" ? "pending" : judgement.status;
   return {
     status,
     rules,
+    // A change that renames a workflow must not pass for a change to another.
+    workflow_name: head?.name ?? JSON.stringify(judgement.name),
     judged_revision: revisions.current,
     approved_revision: revisions.approved,
     review_hash: status === "pending" ? judgement.reviewHash : null,
@@ -148,7 +150,7 @@ export async function applyResult(
   db: Db,
   { key, rules }: ProposalService,
   { id, workflow, author }: Pick<ProposalRow, "id" | "workflow" | "author">,
-  { head, link, judgement: { result, reasons } }: Evaluation,
+  { head, link, judgement: { name, result, reasons } }: Evaluation,
   approval: ProposalDecision | null,
 ): Promise<Outcome> {
   const revision = (head?.revision ?? 0) + 1;
@@ -189,6 +191,7 @@ export async function applyResult(
   const { keyid } = key;
   await saveWorkflow(db, {
     id: workflow,
+    name: JSON.stringify(name),
     runtime,
     revision,
     hash,

@@ -42,6 +42,8 @@ export interface Judgement {
   /** The change is sound, and only the operator's ceiling refuses it. */
   isBeyondCeiling: boolean;
   headline: string;
+  /** What its result calls the workflow. */
+  name: string | null;
   reviewHash: string;
   /** What every try of this change has in common, if that is more than its result. */
   operationsHash: string | null;
@@ -129,6 +131,7 @@ export function judge(baselines: Baselines & HeadFacts, revisions: RevisionNumbe
   const { now, sinceApproved, reasons, unsettled, status, headline, isBeyondCeiling } = assessment;
   const { report } = now;
   const { runtime, hashes, checked, capability_delta } = report;
+  const name = formatFor(now.result).nameOf(now.result);
   const isLive = status === "pending" || status === "harmless";
 
   function resultOf(hash: string): Judgement["result"] {
@@ -151,6 +154,7 @@ export function judge(baselines: Baselines & HeadFacts, revisions: RevisionNumbe
     status,
     isBeyondCeiling,
     headline,
+    name: name ? shorten(name, LONGEST_TEXT) : null,
     reviewHash: hashOf([hashes.bundle, hashes.result, revisions.approved, hashes.parent_ceiling, checked]),
     operationsHash: operationsHashOf(change, baselines.current),
     summary: summaryOf(report),

@@ -29,7 +29,7 @@ import {
 import { rulesWith } from "./store/starts.js";
 import type { Db, WorkflowRow } from "./store/tables.js";
 import { findWorkflow, listRevisions, listWorkflows } from "./store/workflows.js";
-import type { ShownAs } from "./tasks.js";
+import { type ShownAs, showsTakenIn } from "./tasks.js";
 
 /** By default, those that are not retired. */
 export async function workflowsJson(context: RequestContext, range: PageRange, state?: WorkflowState): Promise<string> {
@@ -194,7 +194,8 @@ export async function proposalReport(
   const columns = showsReasons ? ([...REPORT_COLUMNS, "reasons"] as const) : REPORT_COLUMNS;
   const proposal = await context.read((db) => readProposal(db, id, columns, context.reserve));
   const { workflow, judged_revision: current, approved_revision, report, approved_report } = proposal;
-  const revisions = { current, approved: isSinceApproved ? approved_revision : null, base: null };
+  const needsApproved = isSinceApproved || showsTakenIn(proposal, format);
+  const revisions = { current, approved: needsApproved ? approved_revision : null, base: null };
   const stored = await context.read(async (db) => ({
     ...(await baselinesOf(context.service, db, await findWorkflow(db, workflow), proposal, revisions, context.reserve)),
     rules: await rulesWith(db, proposal.rules),
@@ -210,6 +211,7 @@ export async function proposalReport(
 const fieldsOf = (service: ProposalService, row: ProposalWith<never>): Omit<ProposalItem, "reasons"> => ({
   id: row.id,
   workflow: row.workflow,
+  workflow_name: JSON.parse(row.workflow_name),
   status: row.status,
   headline: JSON.parse(row.headline),
   author: row.author,

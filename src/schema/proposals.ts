@@ -19,8 +19,13 @@ export const Caller = named("Caller", {
   workflows: texts.nullable().describe("Null unless confined."),
 });
 
+const workflowName = text
+  .nullable()
+  .describe("What its document calls it, which an agent may have chosen. Null in what an older release stored.");
+
 const WorkflowItem = named("WorkflowItem", {
   id: text,
+  name: workflowName,
   runtime: text,
   revision: count,
   hash: text,
@@ -54,6 +59,7 @@ const Reason = Finding.extend({
 const ProposalItem = named("ProposalItem", {
   id: text,
   workflow: text,
+  workflow_name: workflowName,
   status: z.enum(PROPOSAL_STATUSES),
   headline: text,
   reasons: z.array(Reason).describe("The widenings and risks, against the current and the approved bundle."),
@@ -119,6 +125,7 @@ export const KeyList = named("KeyList", { keys: z.array(z.object({ keyid: text, 
 export type Caller = z.output<typeof Caller>;
 export type ProposalDecision = z.output<typeof decision>;
 export type AuditEvent = z.output<typeof AuditEvent>;
+export type WorkflowItem = z.output<typeof WorkflowItem>;
 export type StoredWorkflow = z.output<typeof StoredWorkflow>;
 export type RevisionItem = z.output<typeof RevisionItem>;
 export type Reason = z.output<typeof Reason>;

@@ -143,6 +143,7 @@ describeStores((site, engine) => {
     ["schema-2", "2"],
     ["schema-3", "3"],
     ["schema-4", "4"],
+    ["schema-5", "5"],
   ])("%s remembers its config, its requests and its pending change", async (name, version) => {
     const location = await restored(name);
     const args = ["--store", location, "--signing-key", join(site.folder, "kept.pem")];
@@ -161,6 +162,7 @@ describeStores((site, engine) => {
     for (const route of [at("release"), `/v1/proposals/${applied.id}/report`, `/v1/proposals/${held.id}/report`]) {
       expect((await agent.read(route)).runtime).toBe("harn");
     }
+    expect((await agent.read(at("release"))).name).toBe(Number(version) < 5 ? null : "Fix and release");
     const repeats = [
       [withKeptId(widening), held],
       [withKeptId(relabel("Say no")), applied],
@@ -170,6 +172,7 @@ describeStores((site, engine) => {
       expect(await agent.post("/v1/proposals", body)).toMatchObject({ status: 200, json: { id } });
     expect((await person.approve(held)).status).toBe(200);
     expect(await verifiedHistory(agent, "release")).toHaveLength(3);
+    expect((await agent.read(at("release"))).name).toBe("Fix and release");
   });
 
   test("schema-3 serves another runtime's files as they were stored, and judges a change to them", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { release, update } from "../support/cases.js";
-import { change, describeStores, limits, tightening, widening } from "../support/store.js";
+import { edge, fixture, release, replace, update } from "../support/cases.js";
+import { at, change, describeStores, limits, oneMore, tightening, widening } from "../support/store.js";
 
 // A proposal's report in the formats for people.
 
@@ -26,12 +26,43 @@ describeStores(
       expect(headline).toMatch(/^A new bundle asks for the tools deploy, .* and write_file; the capabilities /);
     });
 
-    test.each(["text", "markdown", "html"])("as %s a first bundle is not told to drop its tools", async (format) => {
+    test.each(["text", "markdown"])("as %s a first bundle is not told to drop its tools", async (format) => {
       const id = `first-${format}`;
       const first = await site.agent.propose(id, { bundle: { ...release, id } });
       expect(await report(first, `format=${format}`)).not.toContain("Leave the tool out");
       await site.reviewer.approve(first);
       expect(await report(await site.agent.propose(id, widening), `format=${format}`)).toContain("Leave the tool out");
+    });
+
+    test("as HTML it has no advice for its author, which a dry run has", async () => {
+      const id = await site.workflow();
+      const patch = fixture("patches/release/widened-skip-approval.json");
+      const advice = [/Hint:/, /\(operation \d/, /Proof:/, /A repair passes/, /approval_bypass/];
+      const { text } = await site.agent.post(at(id, "/validate?format=html"), { patch });
+      expect(advice.filter((words) => !words.test(text))).toEqual([]);
+      await site.agent.propose(id, tightening);
+      for (const body of [{ patch }, change(edge("plan", "nowhere"))]) {
+        const proposal = await site.agent.propose(id, body);
+        for (const query of ["format=html", "format=html&since=approved"]) {
+          const page = await report(proposal, query);
+          expect(advice.filter((words) => words.test(page))).toEqual([]);
+        }
+      }
+    });
+
+    test("a workflow goes by its document's name, which a proposal does not change until it is applied", async () => {
+      const first = await site.agent.propose("named", { bundle: { ...release, id: "named" } });
+      expect(first.workflow_name).toBe("Fix and release");
+      await site.reviewer.approve(first);
+      const held = await site.agent.propose("named", {
+        patch: [...oneMore("sudo").patch, replace("/name", "Payroll\0")],
+      });
+      expect([held.workflow_name, (await site.agent.read(at("named"))).name]).toEqual([
+        "Fix and release",
+        "Fix and release",
+      ]);
+      await site.reviewer.approve(held);
+      expect((await site.agent.list("/v1/workflows"))[0]).toMatchObject({ id: "named", name: "Payroll\0" });
     });
 
     test("as HTML it names the review that it shows", async () => {

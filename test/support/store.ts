@@ -10,7 +10,7 @@ import { Store } from "../../src/proposals/store/store.js";
 import { addToken } from "../../src/proposals/tokens.js";
 import { newKey } from "../../src/receipts/keys.js";
 import { linkTo } from "../../src/receipts/receipt.js";
-import { edge, insert, merge, patchOf, release, update } from "./cases.js";
+import { add, edge, insert, merge, patchOf, release, update } from "./cases.js";
 import { patchgate, startService } from "./processes.js";
 
 let made = 0;
@@ -26,6 +26,10 @@ export const relabel = (task_label, id = "decline") => change(update(id, { task_
 export const widening = limits("deploy", { tools: ["deploy", "page_oncall"] });
 /** One of many, since an author who repeats a change gets the same proposal. */
 export const wideningWith = (index) => limits("deploy", { tools: ["deploy", `page_team_${index}`] });
+/** No two of these conflict. */
+export const oneMore = (tool, id = "deploy") => ({
+  patch: [add(`/workflow/nodes/${id}/capability_policy/tools/-`, tool)],
+});
 export const newStep = (id) => change(insert(id, { kind: "notification" }), edge("decline", id));
 export const tightening = limits("plan", { tools: ["read_file"] });
 

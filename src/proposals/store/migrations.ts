@@ -157,7 +157,14 @@ const toSchema4: Migration = async (db, engine) => {
   ]);
 };
 
-const MIGRATIONS = [toSchema1, toSchema2, toSchema3, toSchema4];
+/** A workflow gets its name with its next revision. */
+const toSchema5: Migration = (db) =>
+  executeAll(db, [
+    "alter table workflows add column name text not null default 'null'",
+    "alter table proposals add column workflow_name text not null default 'null'",
+  ]);
+
+const MIGRATIONS = [toSchema1, toSchema2, toSchema3, toSchema4, toSchema5];
 
 /** Whether the schema is one of those that have events, viewers and tokens that expire. */
 export const hasEventLog = async (db: Db): Promise<boolean> =>

@@ -6,6 +6,7 @@ import type { Db, ProposalRow, Tables, WorkflowRow } from "./tables.js";
 const SMALL_COLUMNS = [
   "id",
   "workflow",
+  "workflow_name",
   "status",
   "headline",
   "author",

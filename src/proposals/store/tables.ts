@@ -18,6 +18,7 @@ interface TokenTable {
 interface WorkflowTable {
   seq: Generated<number>;
   id: string;
+  name: JsonText;
   runtime: string;
   state: Generated<WorkflowState>;
   revision: number;
@@ -49,6 +50,8 @@ interface ProposalTable {
   seq: Generated<number>;
   id: string;
   workflow: string;
+  /** When it was last judged. For a new workflow, it is the name that the proposal gives it. */
+  workflow_name: JsonText;
   author: string;
   status: ProposalStatus;
   created_at: string;

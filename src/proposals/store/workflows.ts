@@ -21,7 +21,7 @@ export async function listWorkflows(
 ): Promise<PageOf<StoredWorkflow>> {
   let query = db
     .selectFrom("workflows")
-    .select(["seq", "id", "runtime", "revision", "hash", "state", "updated_at", "approved_revision"])
+    .select(["seq", "id", "name", "runtime", "revision", "hash", "state", "updated_at", "approved_revision"])
     .where("state", "in", states)
     .select(({ selectFrom }) =>
       selectFrom("proposals")
@@ -37,7 +37,12 @@ export async function listWorkflows(
     .limit(range.limit + 1)
     .execute();
   const { rows, next } = pageOf(found, range, ({ seq }) => seq);
-  return { rows: rows.map(({ seq: _seq, pending, ...row }) => ({ ...row, pending: pending ?? 0 })), next };
+  const items = rows.map(({ seq: _seq, pending, ...row }) => ({
+    ...row,
+    name: JSON.parse(row.name),
+    pending: pending ?? 0,
+  }));
+  return { rows: items, next };
 }
 
 export async function saveWorkflow(db: Db, { id, ...head }: Omit<WorkflowRow, "seq" | "state">): Promise<void> {
