@@ -7,7 +7,7 @@ export interface Address {
   query: Partial<Record<string, string>>;
 }
 
-type AddressQuery = Record<string, string | number | undefined>;
+export type AddressQuery = Record<string, string | number | undefined>;
 
 function decoded(text: string): string {
   try {
@@ -59,20 +59,49 @@ export const numberIn = (text = ""): number | undefined => (/^[1-9]\d*$/.test(te
 // What a browser does by itself between pages: a new one starts at its top, and Back returns to the old place.
 // Its own restoring comes before the screen is drawn, and so too early.
 
+interface Place {
+  top: number;
+  /** The link that had the focus. */
+  href: string | null | undefined;
+}
+
 const VISITED = "visited";
-const places = new Map<string, number>();
-let isReturn = false;
+const places = new Map<string, Place>();
+let wantsReturn = false;
+/** Where the reader was on this screen, if they have come back to it. */
+let earlierPlace: Place | undefined;
 
 history.scrollRestoration = "manual";
 history.replaceState(VISITED, "");
 
 /** Before the next screen is drawn. */
 function leavePlace(url: string): void {
-  places.set(url, scrollY);
-  isReturn = history.state === VISITED;
+  places.set(url, { top: scrollY, href: document.activeElement?.getAttribute("href") });
+  earlierPlace = wantsReturn || history.state === VISITED ? places.get(location.href) : undefined;
+  wantsReturn = false;
   history.replaceState(VISITED, "");
 }
 
-export function scrollToPlace(): void {
-  scrollTo(0, (isReturn && places.get(location.href)) || 0);
+/** For the click on a link that should do as Back does. */
+export function returning(): void {
+  wantsReturn = true;
+}
+
+export const hasReturned = (): boolean => earlierPlace !== undefined;
+
+/** A screen grows as its answers come. So this goes on until it is tall enough, the reader moves, or it is stopped. */
+export function returnToPlace(): (() => void) | undefined {
+  if (!earlierPlace) return undefined;
+  const { top, href } = earlierPlace;
+  const done = new AbortController();
+  const growth = new ResizeObserver(() => {
+    const link = href && document.querySelector<HTMLElement>(`main a[href="${CSS.escape(href)}"]`);
+    if (link) link.focus({ preventScroll: true });
+    scrollTo(0, top);
+    if (Math.abs(scrollY - top) < 1) done.abort();
+  });
+  growth.observe(document.body);
+  done.signal.onabort = () => growth.disconnect();
+  for (const move of ["wheel", "pointerdown", "keydown"]) addEventListener(move, () => done.abort(), done);
+  return () => done.abort();
 }

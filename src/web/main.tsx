@@ -4,19 +4,23 @@ import { QueryClientProvider, useQuery } from "@tanstack/preact-query";
 import { type ComponentChildren, render } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { showAll } from "../util/text.js";
-import { type Address, address, hrefTo, numberIn, scrollToPlace } from "./address.js";
-import { Inbox, Proposals } from "./inbox.js";
+import { Activity } from "./activity.js";
+import { type Address, address, hrefTo, numberIn, returnToPlace } from "./address.js";
+import { Inbox, Proposals } from "./inbox/list.js";
+import { queueIn } from "./inbox/queue.js";
 import { Button, Empty, FailureNotice, Heading, Loaded } from "./parts/layout.js";
 import { ProposalScreen } from "./proposal/screen.js";
-import { loadVisitor, newQueryClient, SESSION_KEY, useVisitor, VisitorContext } from "./service/api.js";
+import { loadVisitor, newQueryClient, SESSION_KEY, useMayPropose, useVisitor, VisitorContext } from "./service/api.js";
 import { keepToken, token } from "./service/storage.js";
 import { SignInScreen } from "./sign-in.js";
 import { TrialScreen } from "./trial/screen.js";
-import { AddWorkflow } from "./workflows/add.js";
-import { Compare, Rollback } from "./workflows/compare.js";
+import { Compare } from "./workflows/compare.js";
+import { WorkflowFrame } from "./workflows/frame.js";
 import { History } from "./workflows/history.js";
-import { WorkflowFrame, Workflows } from "./workflows/list.js";
+import { Workflows } from "./workflows/list.js";
 import { Overview } from "./workflows/overview.js";
+import { Rollback } from "./workflows/propose.js";
+import { AddWorkflow, ProposeChange } from "./workflows/upload.js";
 
 const Nowhere = () => (
   <>
@@ -37,16 +41,21 @@ const NoStore = () => (
   </>
 );
 
+const NOT_FOR_VIEWERS = <Empty>Your token is a viewer's, so it can read and cannot propose.</Empty>;
+
 function WorkflowScreen({ id, part, query }: { id: string; part: string | undefined; query: Address["query"] }) {
   const from = numberIn(query.from);
   const to = numberIn(query.to);
+  const mayPropose = useMayPropose();
   return (
     <WorkflowFrame id={id} part={part}>
       {(workflow) => {
         if (!part) return <Overview workflow={workflow} revision={numberIn(query.revision)} step={query.step} />;
         if (part === "history") return <History workflow={workflow} tool={query.tool} />;
         if (part === "compare") return <Compare workflow={workflow} from={from} to={to} />;
-        if (part === "rollback" && to) return <Rollback workflow={workflow} to={to} />;
+        if (part === "propose") return mayPropose ? <ProposeChange workflow={workflow} /> : NOT_FOR_VIEWERS;
+        if (part === "rollback" && to)
+          return mayPropose ? <Rollback key={to} workflow={workflow} to={to} /> : NOT_FOR_VIEWERS;
         return <Empty>A workflow has no such screen. Choose one above.</Empty>;
       }}
     </WorkflowFrame>
@@ -54,19 +63,27 @@ function WorkflowScreen({ id, part, query }: { id: string; part: string | undefi
 }
 
 function StoreScreen({ path: [place, id, part], query }: Address) {
+  const mayPropose = useMayPropose();
   switch (place) {
     case undefined:
-      return <Inbox />;
+      return <Inbox query={query} />;
     case "proposals":
-      return id ? <ProposalScreen id={id} /> : <Proposals status={query.status} workflow={query.workflow} />;
+      return id ? <ProposalScreen id={id} filter={queueIn(query)} /> : <Proposals query={query} />;
     case "workflows":
-      return id ? <WorkflowScreen id={id} part={part} query={query} /> : <Workflows />;
+      return id ? <WorkflowScreen id={id} part={part} query={query} /> : <Workflows query={query} />;
+    case "activity":
+      return <Activity query={query} />;
     default:
-      return <AddWorkflow />;
+      return (
+        <div class="upload">
+          <Heading>Add a workflow</Heading>
+          {mayPropose ? <AddWorkflow /> : NOT_FOR_VIEWERS}
+        </div>
+      );
   }
 }
 
-const STORE_PLACES = [undefined, "proposals", "workflows", "add"];
+const STORE_PLACES = [undefined, "proposals", "workflows", "activity", "add"];
 
 /** Someone who must sign in does so at the address that they came for. */
 function ScreenAt(address: Address) {
@@ -84,9 +101,10 @@ function Main({ children }: { children: ComponentChildren }) {
   const main = useRef<HTMLElement>(null);
   const [fault, clearFault] = useErrorBoundary();
   useLayoutEffect(() => {
-    scrollToPlace();
+    scrollTo(0, 0);
     main.current?.focus({ preventScroll: true });
   }, []);
+  useLayoutEffect(returnToPlace, [address.value]);
   return (
     <main ref={main} tabIndex={-1}>
       {fault ? <FailureNotice doing="show this screen" error={fault} retry={clearFault} /> : children}
@@ -95,7 +113,7 @@ function Main({ children }: { children: ComponentChildren }) {
 }
 
 function Visit() {
-  const visitor = useQuery({ queryKey: SESSION_KEY, queryFn: ({ signal }) => loadVisitor({ signal }) });
+  const visitor = useQuery({ queryKey: SESSION_KEY, queryFn: ({ signal }) => loadVisitor(signal) });
   if (!visitor.data) {
     return (
       <Main>
@@ -128,12 +146,16 @@ const App = () => <WithToken key={token.value ?? ""} />;
 const PLACES = [
   { title: "Inbox", path: [], covers: ["", "proposals"] },
   { title: "Workflows", path: ["workflows"], covers: ["workflows", "add"] },
+  { title: "Activity", path: ["activity"], covers: ["activity"] },
   { title: "Try a change", path: ["try"], covers: ["try"] },
 ];
 
 function Account() {
   const { caller, takesTokens } = useVisitor();
   const back = address.value.path[0] === "try" ? "try" : undefined;
+  const signOut = <Button onClick={() => keepToken(undefined)}>Sign out</Button>;
+  // Someone whose token has stopped working must still be able to take their work off this browser.
+  if (!caller && token.value) return signOut;
   if (!caller) return takesTokens ? <a href={hrefTo(["sign-in"], { back })}>Sign in</a> : null;
   return (
     <>
@@ -141,7 +163,7 @@ function Account() {
         <strong>{caller.name}</strong> <span class="badge plain">{caller.role}</span>
         {caller.workflows && <span class="soft"> of {showAll(caller.workflows)}</span>}
       </span>
-      <Button onClick={() => keepToken(undefined)}>Sign out</Button>
+      {signOut}
     </>
   );
 }

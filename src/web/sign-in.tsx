@@ -2,6 +2,7 @@ import { useMutation, useQueryClient } from "@tanstack/preact-query";
 import { useEffect, useState } from "preact/hooks";
 import { hrefTo, linkedToken } from "./address.js";
 import { FailureNotice, Heading, submitting, Waiting } from "./parts/layout.js";
+import { UnsentReasons } from "./parts/reason.js";
 import { SESSION_KEY, signIn, useVisitor } from "./service/api.js";
 import { token } from "./service/storage.js";
 
@@ -31,6 +32,7 @@ export function SignInForm({ leadsTo }: { leadsTo?: string }) {
           The service no longer accepts the token that you signed in with. It may have been revoked.
         </p>
       )}
+      {token.value && !caller && <UnsentReasons />}
       <label for="token">Token</label>
       <div class="row">
         <input

@@ -5,17 +5,18 @@ import { Button, FailureNotice } from "./layout.js";
 /** Long enough for the browser to start saving. */
 const LINK_LIFE_MS = 60_000;
 
-/** A workflow's id can be part of the name, so only its plain characters are kept. */
-export function saveFile(name: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-  const download = name.replace(/[^\p{L}\p{N}._ -]/gu, "_");
-  Object.assign(document.createElement("a"), { href, download }).click();
+/** A workflow's id can be part of a file's name, so only its plain characters are kept. */
+export const asFileName = (name: string): string => name.replace(/[^\p{L}\p{N}._ -]/gu, "_");
+
+export function saveFile(name: string, content: string | Blob): void {
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: asFileName(name) }).click();
   setTimeout(() => URL.revokeObjectURL(href), LINK_LIFE_MS);
 }
 
 interface DownloadProps {
   name: string;
-  load: () => Promise<string>;
+  load: () => Promise<string | Blob>;
   /** What ends "Download the …". */
   what: string;
 }

@@ -1,5 +1,7 @@
 import type { ComponentChildren, ComponentProps } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { visible } from "../../util/text.js";
+import { member } from "../../util/values.js";
 
 export function useTitle(title: string): void {
   useEffect(() => {
@@ -37,6 +39,32 @@ export const Tabs = ({ label, tabs }: { label: string; tabs: Tab[] }) => (
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export const When = ({ at }: { at: string }) => <time dateTime={at}>{TIME.format(new Date(at))}</time>;
+
+/** Someone's own words, with their line breaks. */
+export const Quotation = ({ children }: { children: string }) => (
+  <blockquote>{children.split(/\r?\n/).map(visible).join("\n")}</blockquote>
+);
+
+/** A ref for an element that takes the focus as it appears, unless someone is typing. */
+export function useFocusAtFirst<Element extends HTMLElement>() {
+  const element = useRef<Element>(null);
+  useLayoutEffect(() => {
+    if (!(document.activeElement instanceof HTMLTextAreaElement)) element.current?.focus();
+  }, []);
+  return element;
+}
+
+/** Keys that act alone, wherever the focus is but in a field. None of them may decide anything. */
+export function useKeys(actions: Record<string, () => void>): void {
+  useLayoutEffect(() => {
+    function onKey(event: KeyboardEvent) {
+      const isInField = (event.target as HTMLElement).matches('textarea, select, input:not([type="checkbox"])');
+      if (!isInField && !event.ctrlKey && !event.metaKey && !event.altKey) member(actions, event.key)?.();
+    }
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, [actions]);
+}
 
 /** A form's handler. The page's policy lets no form leave the page. */
 export const submitting =
@@ -95,7 +123,7 @@ export function Loaded<T>({ query: { data, error, refetch }, doing, children }: 
   );
 }
 
-interface ListLoading<Item> extends Loading<Item[]> {
+interface ListLoading<Item> extends Loading<{ items: Item[] }> {
   hasNextPage: boolean;
   fetchNextPage: () => unknown;
 }
@@ -110,7 +138,7 @@ interface PagedListProps<Item> {
 export function PagedList<Item>({ list, doing, empty, children }: PagedListProps<Item>) {
   return (
     <Loaded query={list} doing={doing}>
-      {(items) => (
+      {({ items }) => (
         <>
           {items.length === 0 ? empty : <ul class="list">{items.map(children)}</ul>}
           {list.hasNextPage && <Button onClick={() => list.fetchNextPage()}>Show more</Button>}

@@ -11,8 +11,6 @@ export interface RenderedReport {
   reviewHash: string | null;
   /** The stored revision that it compares with, if any. */
   revision: number | null;
-  /** What it says must still be done after an approval, if anything. */
-  nextStep?: string;
 }
 
 const MAIN = /<main class="report" data-review-hash="([^"]*)" data-revision="(\d*)">(.*)<\/main>/s;
@@ -20,12 +18,22 @@ const MAIN = /<main class="report" data-review-hash="([^"]*)" data-revision="(\d
 export function reportIn(page: string): RenderedReport {
   const [, reviewHash, revision, markup] = MAIN.exec(page) ?? [];
   if (markup === undefined) throw notOurAnswer();
-  const nextStep = /<p class="next-step">([^<]*)</.exec(markup)?.[1];
-  return { page, markup, reviewHash: reviewHash || null, revision: Number(revision) || null, nextStep };
+  return { page, markup, reviewHash: reviewHash || null, revision: Number(revision) || null };
+}
+
+/** One part of a report, to show in another place. It is empty if the report has none. */
+export function ReportPart({ report, part }: { report: RenderedReport; part: "on-approval" | "diffs" }) {
+  const markup = useMemo(() => {
+    const whole = Object.assign(document.createElement("template"), { innerHTML: report.markup });
+    const found = whole.content.querySelector(`.${part}`);
+    found?.querySelector("h2")?.remove();
+    return found?.outerHTML ?? "";
+  }, [report, part]);
+  return <div class="report" dangerouslySetInnerHTML={{ __html: markup }} />;
 }
 
 /** Scrolls only the drawing, and not the page. */
-export function centreInCanvas(part: Element | null | undefined): void {
+function centreInCanvas(part: Element | null | undefined): void {
   const canvas = part?.closest(".canvas");
   if (!part || !canvas) return;
   const middleOf = (element: Element) => {

@@ -1,50 +1,55 @@
-import { useMutation } from "@tanstack/preact-query";
-import { useRef, useState } from "preact/hooks";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { STATUS_WORDS, withoutOperations } from "../../report/render/phrases.js";
 import type { Proposal } from "../../schema/proposals.js";
-import { Button, FailureNotice, Waiting } from "../parts/layout.js";
-import { ask, notOurAnswer, problemIn, proposalRoute, useIsReviewer, useVisitor } from "../service/api.js";
-import { keptInTab } from "../service/storage.js";
+import { hrefTo, returning } from "../address.js";
+import type { Queue } from "../inbox/queue.js";
+import { Button, FailureNotice, Quotation, Waiting } from "../parts/layout.js";
+import { forgetReason, ReasonField, reasonFor, type TypedReason, useActionWithReason } from "../parts/reason.js";
+import { ReportPart } from "../parts/report.js";
+import { decide, problemIn, useIsReviewer, useVisitor } from "../service/api.js";
+import type { ShownReview } from "./load.js";
 
-type Verb = "approve" | "reject" | "withdraw";
+const DECISIONS = {
+  approval: { verb: "approve", status: "applied" },
+  rejection: { verb: "reject", status: "rejected" },
+  withdrawal: { verb: "withdraw", status: "withdrawn" },
+};
 
-/** By proposal. A reason outlives a reload, a look at the history and a new sign-in. */
-const { kept: typedReasons } = keptInTab<Record<string, string>>("reasons", {});
+type DecisionName = keyof typeof DECISIONS;
 
-async function sendDecision({ id, verb, body }: { id: string; verb: Verb; body: object }): Promise<void> {
-  const answer = await ask<Proposal>(proposalRoute(id, `/${verb}`), { body: JSON.stringify(body) });
-  if (answer.id !== id) throw notOurAnswer();
+function sendDecision({ id, review_hash }: Proposal, decision: DecisionName, reason: string): Promise<void> {
+  const body = { approval: { review_hash, reason: reason || null }, rejection: { reason }, withdrawal: {} }[decision];
+  return decide(id, DECISIONS[decision].verb, body);
 }
 
 interface DecisionProps {
-  proposal: Proposal;
+  review: ShownReview;
   /** Something else was applied after the last approval. */
   coversMore: boolean;
-  nextStep?: string;
-  /** The review has moved, and the reviewer has not yet read how. */
-  isStale: boolean;
-  /** It was decided, or may have been: an answer can be lost after the store has it. */
-  onSettled: (isDecided: boolean) => Promise<unknown>;
+  /** Why it cannot be approved yet: some of what that would accept has not been shown, or read. */
+  obstacle: ComponentChildren;
+  refresh: () => unknown;
 }
 
-export function DecisionForm({ proposal, coversMore, nextStep, isStale, onSettled }: DecisionProps) {
-  const { id, review_hash, author } = proposal;
+export function DecisionForm({ review: { proposal, report }, coversMore, obstacle, refresh }: DecisionProps) {
+  const { id, author, headline } = proposal;
   const isReviewer = useIsReviewer();
   const isAuthor = useVisitor().caller?.name === author;
   const box = useRef<HTMLTextAreaElement>(null);
-  const [needsReason, setNeedsReason] = useState(false);
-  const reason = typedReasons.value[id] ?? "";
-  const bodies = { approve: { review_hash, reason: reason.trim() || null }, reject: { reason }, withdraw: {} };
-  const { mutate, isPending, isSuccess, error, variables } = useMutation({
-    mutationFn: sendDecision,
-    onSuccess: () => onSettled(true),
-    onError: () => void onSettled(false),
-  });
-  const send = (verb: Verb) => {
-    const lacksReason = verb === "reject" && reason.trim() === "";
-    setNeedsReason(lacksReason);
-    if (lacksReason) box.current?.focus();
-    else if (!isPending) mutate({ id, verb, body: bodies[verb] });
-  };
+  const [triedRejecting, setTriedRejecting] = useState(false);
+  const { text, sentWith, isRefused } = reasonFor(id);
+  const { mutate, isPending, isSuccess, error, variables } = useActionWithReason(id, (decision: DecisionName, reason) =>
+    // Even after a failure: an answer can be lost after the store has the decision.
+    sendDecision(proposal, decision, reason).finally(() => void refresh()),
+  );
+  const failure = problemIn(error)?.code === "stale_review" ? null : error;
+
+  function send(decision: DecisionName) {
+    setTriedRejecting(decision === "rejection");
+    if (decision === "rejection" && text.trim() === "") box.current?.focus();
+    else if (!isPending && !isSuccess) mutate(decision);
+  }
 
   return (
     <section id="decision" class="decision" tabIndex={-1} aria-labelledby="decision-title">
@@ -52,58 +57,123 @@ export function DecisionForm({ proposal, coversMore, nextStep, isStale, onSettle
       {isReviewer ? (
         <>
           <p>
-            {proposal.headline}{" "}
+            {withoutOperations(headline)}{" "}
             {coversMore && <strong>Approving also covers what was applied since the last approval.</strong>}
           </p>
-          {nextStep && <p>{nextStep}</p>}
-          <label for="reason">Reason</label>
-          <textarea
-            id="reason"
-            ref={box}
-            rows={3}
-            value={reason}
-            aria-invalid={needsReason}
-            aria-describedby="reason-help"
-            onInput={({ currentTarget }) => {
-              typedReasons.value = { ...typedReasons.value, [id]: currentTarget.value };
-              setNeedsReason(false);
-            }}
+          <ReportPart report={report} part="on-approval" />
+          <ReasonField
+            of={id}
+            box={box}
+            isMissing={triedRejecting && text.trim() === "" && !isSuccess}
+            help="A rejection needs one, which the author reads. An approval's is signed into the receipt."
           />
-          <p id="reason-help" class={needsReason ? "mistake" : "soft"}>
-            A rejection needs one, which the author reads. An approval's is signed into the receipt.
-          </p>
+          {obstacle && (
+            <p class="notice warn" role="status">
+              {obstacle}
+            </p>
+          )}
         </>
       ) : (
         <p>Your token is not a reviewer's, so it cannot approve or reject.</p>
       )}
-      {isStale && isReviewer && (
-        <p class="notice warn" role="status">
-          The proposal has moved. Read how, before you approve it.{" "}
-          <Button onClick={() => document.getElementById("moved")?.focus()}>See what moved</Button>
-        </p>
-      )}
       <div class="actions">
         {isReviewer && (
           <>
-            <Button class="primary good" disabled={isStale} onClick={() => send("approve")}>
+            <Button class="primary good" disabled={Boolean(obstacle)} onClick={() => send("approval")}>
               Approve
             </Button>
-            <Button class="danger" onClick={() => send("reject")}>
+            <Button class="danger" onClick={() => send("rejection")}>
               Reject
             </Button>
           </>
         )}
-        {isAuthor && <Button onClick={() => send("withdraw")}>Withdraw</Button>}
+        {isAuthor && <Button onClick={() => send("withdrawal")}>Withdraw</Button>}
       </div>
       {isPending && <Waiting label="Sending…" />}
-      {isSuccess && (
-        <p class="notice good" role="status">
-          The service has recorded it, but this page could not be refreshed yet.
-        </p>
+      {isSuccess && <Waiting label="The service has recorded it. Refreshing…" />}
+      {isRefused && !failure && <p class="mistake">Your {sentWith} did not count.</p>}
+      {failure && variables && <FailureNotice doing={`${DECISIONS[variables].verb} it`} error={failure} />}
+    </section>
+  );
+}
+
+/** Whether the proposal ended by the very decision that was sent from here, whatever became of its answer. */
+function isDecidedBy({ status, decision }: Proposal, name: string | undefined, { text, sentWith }: TypedReason) {
+  const isSame = DECISIONS[sentWith as DecisionName]?.status === status && decision?.by === name;
+  return isSame && (status === "withdrawn" || (decision?.reason ?? "") === text.trim());
+}
+
+function endingText({ status, decision }: Proposal): string {
+  if (!decision) return `It no longer waits. Its status is: ${STATUS_WORDS[status]}.`;
+  return `${decision.by} ${status === "applied" ? "approved" : status === "rejected" ? "rejected" : "withdrew"} it.`;
+}
+
+interface OutcomeProps {
+  review: ShownReview;
+  queue: Queue;
+  /** It was pending when this screen was opened. */
+  wasPending: boolean;
+}
+
+/** In the form's place, once the proposal has ended. It leads on, unless the reader has something to see first. */
+export function Outcome({ review: { proposal, report }, queue, wasPending }: OutcomeProps) {
+  const { id, workflow, status, revision } = proposal;
+  const typed = reasonFor(id);
+  const hasCounted = isDecidedBy(proposal, useVisitor().caller?.name, typed);
+  const isUnsent = !hasCounted && (typed.sentWith !== undefined || typed.text.trim() !== "");
+  const section = useRef<HTMLElement>(null);
+  const isKnown = queue.waiting !== undefined;
+  useLayoutEffect(() => {
+    if (hasCounted) forgetReason(id);
+  }, [hasCounted, id]);
+  useLayoutEffect(() => {
+    const onward = isKnown && !isUnsent && section.current?.querySelector<HTMLElement>(".primary");
+    (onward || section.current)?.focus();
+  }, [isKnown, isUnsent]);
+  if (!wasPending && !isUnsent) return null;
+
+  return (
+    <section id="outcome" class="decision" ref={section} tabIndex={-1} aria-labelledby="outcome-title">
+      <h2 id="outcome-title">{endingText(proposal)}</h2>
+      {isUnsent && (
+        <div class="notice bad" role="alert">
+          <div>
+            <strong>
+              Your {typed.sentWith ?? "decision"} {typed.sentWith ? "did not count" : "was not sent"}.
+            </strong>
+            {typed.text.trim() !== "" && (
+              <>
+                {" "}
+                You wrote:
+                <Quotation>{typed.text}</Quotation>
+              </>
+            )}
+            <div class="actions">
+              {revision !== null && revision > 1 && (
+                <a class="button" href={hrefTo(["workflows", workflow, "rollback"], { to: revision - 1 })}>
+                  Roll it back
+                </a>
+              )}
+              <Button onClick={() => forgetReason(id)}>Dismiss</Button>
+            </div>
+          </div>
+        </div>
       )}
-      {error && problemIn(error)?.code !== "stale_review" && (
-        <FailureNotice doing={`${variables?.verb} it`} error={error} />
-      )}
+      {status === "applied" && <ReportPart report={report} part="on-approval" />}
+      <div class="actions">
+        {isKnown && queue.next ? (
+          <a class="button primary" href={queue.next}>
+            Next proposal
+          </a>
+        ) : (
+          <a class={isKnown ? "button primary" : "button"} href={queue.inbox} onClick={returning}>
+            Back to the inbox
+          </a>
+        )}
+        <span class="soft" role="status">
+          {isKnown && (queue.waiting === 0 ? "No other is waiting." : `${queue.waiting} more waiting.`)}
+        </span>
+      </div>
     </section>
   );
 }

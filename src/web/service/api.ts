@@ -1,12 +1,12 @@
 import { MutationCache, QueryCache, QueryClient, useInfiniteQuery, useQuery } from "@tanstack/preact-query";
 import { createContext } from "preact";
-import { useContext } from "preact/hooks";
+import { useContext, useId } from "preact/hooks";
 import type { Proposal, StoredWorkflow } from "../../schema/proposals.js";
 import type { Session } from "../../server/trial.js";
 import type { Problem } from "../../util/errors.js";
 import { visible } from "../../util/text.js";
-import { queryText, tokenIn } from "../address.js";
-import { BASE, keepToken, token as keptToken } from "./storage.js";
+import { type AddressQuery, queryText, tokenIn } from "../address.js";
+import { BASE, handTabTo, keepToken, token as keptToken } from "./storage.js";
 
 const PATIENCE_SECONDS = 30;
 
@@ -68,8 +68,10 @@ function failureOf(response: Response, text: string, hasToken: boolean): Request
   return new RequestFailure(`A proxy in front of patchgate answered ${status}. ${advice}`);
 }
 
-/** The text of a good answer. All else is a `RequestFailure` that names the cause. */
-export async function askForText(route: string, type: "json" | "html", asking: Asking = {}): Promise<string> {
+type AnswerType = "json" | "html" | "csv";
+
+/** The bytes of a good answer. All else is a `RequestFailure` that names the cause. */
+export async function askForFile(route: string, type: AnswerType, asking: Asking = {}): Promise<Blob> {
   const { body, signal, token = keptToken.peek() } = asking;
   const timeout = AbortSignal.timeout(PATIENCE_SECONDS * 1000);
   const unanswered = () => {
@@ -88,11 +90,14 @@ export async function askForText(route: string, type: "json" | "html", asking: A
     redirect: "manual",
     signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
   }).catch(unanswered);
-  const text = await response.text().catch(unanswered);
-  if (!response.ok) throw failureOf(response, text, Boolean(token));
+  const file = await response.blob().catch(unanswered);
+  if (!response.ok) throw failureOf(response, await file.text(), Boolean(token));
   if (!response.headers.get("content-type")?.includes(type)) throw notOurAnswer();
-  return text;
+  return file;
 }
+
+export const askForText = async (route: string, type: AnswerType, asking?: Asking): Promise<string> =>
+  (await askForFile(route, type, asking)).text();
 
 export const ask = async <T>(route: string, asking?: Asking): Promise<T> =>
   parsed<T>(await askForText(route, "json", asking));
@@ -109,10 +114,12 @@ export const revisionText = (id: string, part: "bundle" | "receipt", revision: n
 export const bodyOf = (members: Record<string, string>): string =>
   `{${Object.entries(members).map(([name, json]) => `"${name}":${json}`)}}`;
 
+/** One member, as JSON. */
+export type ChangeText = { bundle: string } | { patch: string } | { revision: string };
+
 export interface NewProposal {
   workflow: string;
-  /** One member, as JSON. */
-  change: { bundle: string } | { revision: string };
+  change: ChangeText;
   baseRevision: number | null;
   note: string;
   requestId: string;
@@ -127,6 +134,11 @@ export function propose({ workflow, change, baseRevision, note, requestId }: New
     ...change,
   });
   return ask("v1/proposals", { body });
+}
+
+export async function decide(id: string, verb: string, body: object): Promise<void> {
+  const answer = await ask<Proposal>(proposalRoute(id, `/${verb}`), { body: JSON.stringify(body) });
+  if (answer.id !== id) throw notOurAnswer();
 }
 
 /** How often a screen that keeps itself current asks again. A hidden tab does not. */
@@ -160,23 +172,37 @@ export const useFixed = <T>(queryKey: unknown[], load: (signal: AbortSignal) => 
 interface ListPage<Item> {
   items: Item[];
   next: string | null;
+  total?: number;
 }
 
-export function useList<Item>(route: string, query: Record<string, string | undefined> = {}) {
+/** Its pages are kept, so that Back finds the list as long as it was left. `total` counts those not yet read too. */
+export function useList<Item>(route: string, query: AddressQuery = {}, { keepsCurrent = true } = {}) {
   return useInfiniteQuery({
     queryKey: ["list", route, query],
     queryFn: ({ pageParam: cursor, signal }) =>
       ask<ListPage<Item>>(route + queryText({ ...query, cursor }), { signal }),
     initialPageParam: "",
     getNextPageParam: ({ next }) => next,
-    select: ({ pages }) => pages.flatMap(({ items }) => items),
-    refetchInterval: REFRESH_MS,
+    select: ({ pages }) => ({ items: pages.flatMap(({ items }) => items), total: pages[0]?.total }),
+    refetchInterval: keepsCurrent && REFRESH_MS,
+    gcTime: Number.POSITIVE_INFINITY,
   });
 }
 
+export async function wholeList<Item>(route: string, query: AddressQuery = {}, signal?: AbortSignal): Promise<Item[]> {
+  const items: Item[] = [];
+  for (let cursor: string | null = ""; cursor !== null; ) {
+    const page: ListPage<Item> = await ask(route + queryText({ ...query, cursor, limit: 200 }), { signal });
+    items.push(...page.items);
+    cursor = page.next;
+  }
+  return items;
+}
+
+/** Each screen asks anew, so that none starts from a revision that is no longer current. */
 export function useWorkflow(id: string) {
   return useQuery({
-    queryKey: ["workflow", id],
+    queryKey: ["workflow", id, useId()],
     queryFn: ({ signal }) => ask<StoredWorkflow>(workflowRoute(id), { signal }),
     refetchInterval: REFRESH_MS,
     gcTime: 0,
@@ -190,7 +216,7 @@ interface Visitor extends Session {
 
 const LOCKED_OUT: Visitor = { caller: null, hasStore: true, takesTokens: true, runtimes: [], isLockedOut: true };
 
-export async function loadVisitor(asking: Asking): Promise<Visitor> {
+async function askWho(asking: Asking): Promise<Visitor> {
   const visitor = await ask<Session>("page/session", asking).catch((error) => {
     if (problemIn(error)?.code === "unauthorized") return LOCKED_OUT;
     throw error;
@@ -199,18 +225,29 @@ export async function loadVisitor(asking: Asking): Promise<Visitor> {
   return visitor;
 }
 
+export async function loadVisitor(signal: AbortSignal): Promise<Visitor> {
+  const visitor = await askWho({ signal });
+  if (visitor.caller) handTabTo(visitor.caller.name);
+  return visitor;
+}
+
 export const VisitorContext = createContext(LOCKED_OUT);
 
 export const useVisitor = (): Visitor => useContext(VisitorContext);
 
-/** It only decides what is offered. The service refuses whatever a role may not do. */
+// These only decide what is offered. The service refuses whatever a role may not do.
+
 export const useIsReviewer = (): boolean => useVisitor().caller?.role === "reviewer";
+
+export const useMayPropose = (): boolean => (useVisitor().caller?.role ?? "viewer") !== "viewer";
+
+export const useMayChange = ({ state }: StoredWorkflow): boolean => useMayPropose() && state !== "retired";
 
 const FITS_A_HEADER = /^[\x20-\x7e\xa0-\xff]+$/;
 
 /** A token is kept only once the service has accepted it, so a bad link signs nobody out. */
 export async function signIn(pasted: string): Promise<void> {
   const token = tokenIn(pasted.trim()) ?? pasted.trim();
-  if (!FITS_A_HEADER.test(token) || !(await loadVisitor({ token })).caller) throw new RequestFailure(TOKEN_REFUSED);
+  if (!FITS_A_HEADER.test(token) || !(await askWho({ token })).caller) throw new RequestFailure(TOKEN_REFUSED);
   keepToken(token);
 }

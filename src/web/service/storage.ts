@@ -1,4 +1,4 @@
-import { effect, type Signal, signal } from "@preact/signals";
+import { effect, type Signal, signal, untracked } from "@preact/signals";
 
 /** Where the service is. Every route is relative to it. */
 export const BASE = new URL(".", import.meta.url);
@@ -39,8 +39,40 @@ export function keepToken(text: string | undefined): void {
   token.value = text;
 }
 
-addEventListener("storage", () => {
+function readToken(): void {
   token.value = load<string>(acrossTabs, "token");
+}
+
+addEventListener("storage", readToken);
+// A page that Back brings out of the browser's cache has missed those events.
+addEventListener("pageshow", ({ persisted }) => persisted && readToken());
+
+// All that a tab keeps is one person's. It goes when they sign out, in any tab, or when someone else signs in. A token
+// that stops working takes nothing away, since its owner may come back with another.
+
+const resets: (() => void)[] = [];
+/** For a browser that has no storage. */
+let lastOwner: string | undefined;
+
+function emptyTab(): void {
+  const own = Object.keys(sessionStorage).filter((key) => key.startsWith(keyFor("")));
+  for (const key of own) sessionStorage.removeItem(key);
+}
+
+/** Work that was begun before anyone signed in becomes theirs. */
+export function handTabTo(name: string | undefined): void {
+  const stored = load<string>(inThisTab, "owner");
+  const owner = stored ?? lastOwner;
+  if (owner !== undefined && owner !== name) {
+    if (stored !== undefined) emptyTab();
+    for (const reset of resets) reset();
+  }
+  lastOwner = name;
+  store(inThisTab, "owner", JSON.stringify(name));
+}
+
+effect(() => {
+  if (token.value === undefined) untracked(() => handTabTo(undefined));
 });
 
 interface KeptValue<T> {
@@ -65,5 +97,8 @@ export function keptInTab<T>(name: string, initial: T): KeptValue<T> {
     return () => clearTimeout(timer);
   });
   addEventListener("pagehide", save);
+  resets.push(() => {
+    kept.value = initial;
+  });
   return { kept, isAtRisk };
 }

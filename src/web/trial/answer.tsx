@@ -16,7 +16,7 @@ export function UnreadAnswer({ faults, isSwapped }: UnreadTrial) {
       <p>
         <strong>Could not check.</strong>{" "}
         {isSwapped
-          ? "A patch is where the bundle belongs, and the bundle is where the patch belongs."
+          ? "A patch is where the workflow belongs, and the workflow is where the patch belongs."
           : `The input has ${plural(count, "fault")}, shown under its box.`}
       </p>
       {isSwapped && <Button onClick={swap}>Swap them and check</Button>}
@@ -32,12 +32,7 @@ export function RepairNotice({ repair, waive }: Required<TrialQuestion>) {
   }
   return (
     <section class="notice plain">
-      <h2>This is the verdict on the repaired patch. It gave up:</h2>
-      <ul>
-        {repair.changes.map((change) => (
-          <li key={change}>{change}</li>
-        ))}
-      </ul>
+      <h2>Below is the verdict on the repair, and not on your patch</h2>
       <div class="actions">
         <Button onClick={() => check({ waive })}>Back to your patch</Button>
         <Button onClick={adopt}>Make it your patch</Button>
@@ -46,12 +41,35 @@ export function RepairNotice({ repair, waive }: Required<TrialQuestion>) {
   );
 }
 
+/** For someone who cannot waive in the app. */
+function HowToWaive({ fingerprint }: { fingerprint: string }) {
+  const { caller, takesTokens } = useVisitor();
+  return (
+    <>
+      {takesTokens && !caller && <a href={hrefTo(["sign-in"], { back: "try" })}>Sign in to waive it</a>}
+      <details>
+        <summary>How to waive it</summary>
+        <p>
+          Only a reviewer can waive it here.{" "}
+          {!takesTokens && (
+            <>
+              This service has none: start it with <code>PATCHGATE_REVIEWER_TOKEN</code> set, and sign in with that.{" "}
+            </>
+          )}
+          On the command line, add <code>--waive {fingerprint}</code>. To waive it for good, add this to{" "}
+          <code>waivers</code> in <code>patchgate.config.json</code>:
+        </p>
+        <pre>{JSON.stringify({ fingerprint, reason: "Why it is safe" })}</pre>
+      </details>
+    </>
+  );
+}
+
 export function JudgedAnswer({ answer, question }: { answer: JudgedTrial; question: TrialQuestion }) {
   const { page, repair, result } = answer;
   const { waive } = question;
   const report = useMemo(() => reportIn(page), [page]);
   const isReviewer = useIsReviewer();
-  const { caller, takesTokens } = useVisitor();
   const element = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     // A repair's verdict is read beside the two patches, so those stay in view.
@@ -63,13 +81,12 @@ export function JudgedAnswer({ answer, question }: { answer: JudgedTrial; questi
     if (fingerprint === undefined) {
       const changeEditor = question.repair ? "repair" : "change";
       return (
-        <Button onClick={() => showLine(file === "bundle" ? "bundle" : changeEditor, Number(line))}>
+        <Button onClick={() => showLine(file === "workflow" ? "bundle" : changeEditor, Number(line))}>
           Go to line {line}
         </Button>
       );
     }
-    if (!isReviewer)
-      return takesTokens && !caller && <a href={hrefTo(["sign-in"], { back: "try" })}>Sign in to waive it</a>;
+    if (!isReviewer) return <HowToWaive fingerprint={fingerprint} />;
     return <Button onClick={() => check({ ...question, waive: [...waive, fingerprint] })}>Waive</Button>;
   }
 
@@ -81,12 +98,14 @@ export function JudgedAnswer({ answer, question }: { answer: JudgedTrial; questi
         )}
         {repair && <Button onClick={() => check({ waive, repair })}>Try the repair</Button>}
         {result && "text" in result && (
-          <Button onClick={() => saveFile(result.name, result.text)}>Download the patched bundle</Button>
+          <Button onClick={() => saveFile(result.name, result.text)}>Download the patched workflow</Button>
         )}
-        <Button onClick={() => saveFile("report.html", page)}>Save the report</Button>
+        <Button onClick={() => saveFile(question.repair ? "report-on-repair.html" : "report.html", page)}>
+          Save the report
+        </Button>
       </div>
       {result && "failure" in result && (
-        <FailureNotice doing="write the patched bundle" error={new Error(result.failure)} />
+        <FailureNotice doing="write the patched workflow" error={new Error(result.failure)} />
       )}
       <ReportView report={report} level={2} fill={buttonFor} />
     </div>

@@ -1,3 +1,5 @@
+import anyRecipient from "../../../examples/n8n/any-recipient.json" with { type: "json" };
+import billing from "../../../examples/n8n/billing.json" with { type: "json" };
 import verifier from "../../../fixtures/patches/release/accepted-add-verifier.json" with { type: "json" };
 import tidy from "../../../fixtures/patches/release/widened-forgotten-limits.json" with { type: "json" };
 import lint from "../../../fixtures/patches/release/widened-new-tool.json" with { type: "json" };
@@ -18,21 +20,35 @@ export interface TrialQuestion {
   repair?: NonNullable<JudgedTrial["repair"]>;
 }
 
-interface TrialDraft {
+/** The texts in the boxes, and which of those are an example's, untouched. */
+interface Texts {
   boxes: BoxTexts;
+  fromExample: BoxName[];
+}
+
+interface TrialDraft extends Texts {
   /** Absent once anything is edited, so that no verdict stands beside other texts. */
   question?: TrialQuestion;
-  /** The boxes hold an example, untouched. */
-  isExample?: boolean;
-  /** The last work of the person's own that a click replaced, and a sentence on what did. */
-  replaced?: { boxes: BoxTexts; by: string };
+}
+
+/** All of the person's own work that a click has taken out of the boxes. Nothing leaves it but by Dismiss. */
+interface TrialHistory {
+  earlier: Texts[];
+  later: Texts[];
+  /** A sentence on what last replaced the texts. */
+  news: string;
 }
 
 const BLANK = { name: "", text: "" };
+const NO_HISTORY: TrialHistory = { earlier: [], later: [], news: "" };
 
-export const { kept: draft, isAtRisk } = keptInTab<TrialDraft>("trial", {
+export const { kept: draft, isAtRisk } = keptInTab<TrialDraft>("draft", {
   boxes: { bundle: BLANK, change: BLANK, ceiling: BLANK },
+  fromExample: [],
 });
+
+/** Kept apart, so that the boxes survive a reload even when this is too large to. */
+export const { kept: replaced } = keptInTab("undo", NO_HISTORY);
 
 export function check(question: Partial<TrialQuestion> = {}): void {
   draft.value = { ...draft.value, question: { waive: [], ...question, id: Math.random() } };
@@ -42,42 +58,59 @@ export function forgetAnswer(): void {
   draft.value = { ...draft.value, question: undefined };
 }
 
-export function edit(box: BoxName, file: TypedFile): void {
-  const { boxes, replaced } = draft.value;
-  draft.value = { boxes: { ...boxes, [box]: file }, replaced };
+const namesIn = (boxes: Partial<BoxTexts>) => Object.keys(boxes) as BoxName[];
+
+const hasOwnWork = ({ boxes, fromExample }: Texts, names = namesIn(boxes)) =>
+  names.some((box) => !fromExample.includes(box) && boxes[box].text.trim() !== "");
+
+/** An example's ceiling goes with the example. Left behind, it would allow things in the person's own workflow. */
+function fill(some: Partial<BoxTexts>, { isAllNew }: { isAllNew: boolean }): void {
+  const { boxes, fromExample } = draft.value;
+  const filled = { ...(isAllNew && fromExample.includes("ceiling") && { ceiling: BLANK }), ...some };
+  draft.value = { boxes: { ...boxes, ...filled }, fromExample: fromExample.filter((box) => !(box in filled)) };
 }
+
+/** `isAllNew` tells that nothing of the box's old text is left. */
+export const edit = (box: BoxName, file: TypedFile, isAllNew: boolean): void => fill({ [box]: file }, { isAllNew });
 
 /** Puts other texts in some boxes, in a way that can be undone. */
-export function replace(some: Partial<BoxTexts>, by: string, isExample = false): void {
-  const { boxes, replaced } = draft.value;
-  const losesWork = !draft.value.isExample && Object.keys(some).some((box) => boxes[box as BoxName].text.trim() !== "");
-  draft.value = { boxes: { ...boxes, ...some }, isExample, replaced: losesWork ? { boxes, by } : replaced };
+export function replace(some: Partial<BoxTexts>, news: string, isExample = false): void {
+  const { question: _question, ...texts } = draft.value;
+  if (hasOwnWork(texts, namesIn(some))) {
+    replaced.value = { ...replaced.value, earlier: [...replaced.value.earlier, texts], news };
+  }
+  if (isExample) draft.value = { boxes: { ...texts.boxes, ...some }, fromExample: namesIn(some) };
+  else fill(some, { isAllNew: true });
 }
 
-/** What it takes away can be brought back in turn, so undoing loses nothing either. */
-export function undo(): void {
-  const { boxes, replaced, isExample } = draft.value;
-  if (!replaced) return;
-  draft.value = {
-    boxes: replaced.boxes,
-    replaced: isExample ? undefined : { boxes, by: "Your earlier texts are back." },
-  };
+/** What it takes out of the boxes goes to the other list, so going back and forth loses nothing either. */
+function step(from: "earlier" | "later", to: "earlier" | "later", news: string): void {
+  const { question: _question, ...texts } = draft.value;
+  const lists = replaced.value;
+  const wanted = lists[from].at(-1);
+  if (!wanted) return;
+  const kept = hasOwnWork(texts) ? [...lists[to], texts] : lists[to];
+  replaced.value = { ...lists, [from]: lists[from].slice(0, -1), [to]: kept, news };
+  draft.value = wanted;
 }
 
-export function forgetReplaced(): void {
-  draft.value = { ...draft.value, replaced: undefined };
+export const undo = (): void => step("earlier", "later", "Your earlier texts are back.");
+export const redo = (): void => step("later", "earlier", "Your later texts are back.");
+
+export function forgetHistory(): void {
+  replaced.value = NO_HISTORY;
 }
 
 export function swap(): void {
-  const { boxes, replaced } = draft.value;
-  draft.value = { boxes: { ...boxes, bundle: boxes.change, change: boxes.bundle }, replaced };
+  const { bundle, change } = draft.value.boxes;
+  fill({ bundle: change, change: bundle }, { isAllNew: false });
   check();
 }
 
 const typed = (value?: object) => ({ name: "", text: value ? `${JSON.stringify(value, null, 2)}\n` : "" });
 
-const example = (change: object, parent?: object): BoxTexts => ({
-  bundle: typed(bundle),
+const example = (change: object, parent?: object, workflow: object = bundle): BoxTexts => ({
+  bundle: typed(workflow),
   change: typed(change),
   ceiling: typed(parent),
 });
@@ -87,4 +120,5 @@ export const EXAMPLES: Record<string, BoxTexts> = {
   "Skipped approval": example(bypass),
   "Forgotten limits": example(tidy),
   "Allowed by a ceiling": example(lint, ceiling),
+  "n8n: any recipient": example(anyRecipient, undefined, billing),
 };

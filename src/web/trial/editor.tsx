@@ -137,7 +137,7 @@ export function InputBox({ box, title, hint, faults = [] }: BoxProps) {
         label={title}
         hint={hint}
         text={file.text}
-        onEdit={(text, isAllNew) => edit(box, { name: isAllNew ? "" : file.name, text })}
+        onEdit={(text, isAllNew) => edit(box, { name: isAllNew ? "" : file.name, text }, isAllNew)}
       />
       {refusal && (
         <p class="notice bad" role="alert">
@@ -163,7 +163,7 @@ export function CeilingBox({ faults }: Pick<BoxProps, "faults">) {
   return (
     <details open={isOpen} onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}>
       <summary>A ceiling ({hasText ? "in use" : "optional"})</summary>
-      <InputBox box="ceiling" title="Ceiling" hint="Paste or drop a parent ceiling" faults={faults} />
+      <InputBox box="ceiling" title="Ceiling" hint="Paste or drop a ceiling" faults={faults} />
     </details>
   );
 }

@@ -10,16 +10,19 @@ import {
   check,
   draft,
   EXAMPLES,
-  forgetReplaced,
+  forgetHistory,
   isAtRisk,
+  redo,
   replace,
+  replaced,
   type TrialQuestion,
   undo,
 } from "./draft.js";
 import { CeilingBox, Editor, InputBox } from "./editor.js";
 
 async function askTrial(boxes: BoxTexts, { waive, repair }: TrialQuestion, signal: AbortSignal): Promise<TrialAnswer> {
-  const request: TrialRequest = { ...boxes, waive, ...(repair && { change: { name: "", text: repair.text } }) };
+  const repaired = repair && { change: { name: "", text: repair.text }, gave_up: repair.changes };
+  const request: TrialRequest = { ...boxes, waive, ...repaired };
   const answer = await ask<TrialAnswer>("page/trial", { body: JSON.stringify(request), signal });
   if ("page" in answer || "faults" in answer) return answer;
   throw notOurAnswer();
@@ -43,14 +46,15 @@ function Examples() {
 }
 
 function Reminders() {
-  const { replaced } = draft.value;
+  const { earlier, later, news } = replaced.value;
   return (
     <>
-      {replaced && (
+      {earlier.length + later.length > 0 && (
         <p class="notice plain row" role="status">
-          <span>{replaced.by}</span>
-          <Button onClick={undo}>Undo</Button>
-          <Button onClick={forgetReplaced}>Dismiss</Button>
+          <span>{news}</span>
+          {earlier.length > 0 && <Button onClick={undo}>Undo</Button>}
+          {later.length > 0 && <Button onClick={redo}>Redo</Button>}
+          <Button onClick={forgetHistory}>Dismiss</Button>
         </p>
       )}
       {isAtRisk.value && (
@@ -90,14 +94,14 @@ export function TrialScreen() {
         <div class="boxes">
           <InputBox
             box="bundle"
-            title="Bundle"
-            hint="Paste or drop the bundle, as JSON or YAML"
+            title="Workflow"
+            hint="Paste or drop the workflow, as JSON or YAML"
             faults={faults?.bundle}
           />
           <InputBox
             box="change"
-            title="Patch or second bundle"
-            hint="Paste or drop a patch, or the changed bundle"
+            title="Patch or changed workflow"
+            hint="Paste or drop a patch, or the changed workflow"
             faults={faults?.change}
           />
           {question?.repair && (
@@ -114,7 +118,10 @@ export function TrialScreen() {
           <button type="submit" class="primary">
             Check
           </button>
-          <span class="soft">It says what the change makes newly possible. The service stores nothing.</span>
+          <span class="soft">
+            It says what the change makes newly possible{boxes.ceiling.text.trim() && ", under the ceiling above"}. The
+            service stores nothing.
+          </span>
         </div>
       </form>
       {question?.repair && <RepairNotice {...question} repair={question.repair} />}

@@ -2,8 +2,7 @@ import type { StoredWorkflow } from "../../schema/proposals.js";
 import { goTo, hrefTo, queryText } from "../address.js";
 import { Empty, Loaded, submitting } from "../parts/layout.js";
 import { ReportView, reportIn } from "../parts/report.js";
-import { ask, bodyOf, revisionText, useFixed, useIsReviewer } from "../service/api.js";
-import { ProposeForm } from "./add.js";
+import { ask, bodyOf, problemIn, revisionText, useFixed } from "../service/api.js";
 
 interface CompareProps {
   workflow: StoredWorkflow;
@@ -40,49 +39,15 @@ async function loadDifference(id: string, from: number, to: number, signal: Abor
   );
 }
 
-interface DifferenceProps {
-  id: string;
-  from: number;
-  to: number;
-  /** Of its first heading. */
-  level?: number;
-}
+export const useDifference = (id: string, from: number, to: number) =>
+  useFixed(["difference", id, from, to], (signal) => loadDifference(id, from, to, signal));
 
-export function Difference({ id, from, to, level = 2 }: DifferenceProps) {
-  const difference = useFixed(["difference", id, from, to], (signal) => loadDifference(id, from, to, signal));
-  return (
-    <Loaded query={difference} doing="compare the revisions">
-      {(report) => <ReportView report={report} level={level} />}
-    </Loaded>
-  );
-}
+/** Two revisions may not fit in one request. Nothing waits for such a comparison, since no new try would help. */
+export const isSettled = ({ data, error }: ReturnType<typeof useDifference>): boolean =>
+  data !== undefined || problemIn(error)?.code === "too_large";
 
-export function Rollback({ workflow: { id, revision }, to }: { workflow: StoredWorkflow; to: number }) {
-  const isReviewer = useIsReviewer();
-  if (to >= revision) {
-    return (
-      <Empty>
-        Revision {to} is not an earlier one. Choose one in{" "}
-        <a href={hrefTo(["workflows", id, "history"])}>the history</a>.
-      </Empty>
-    );
-  }
-  return (
-    <>
-      <h2>Roll back to revision {to}</h2>
-      <p>
-        This proposes its bundle as revision {revision + 1}, so the history keeps every step.{" "}
-        {isReviewer ? "You approve it on the next screen." : "If it is harmless, it is applied at once."} Below is what
-        it would change.
-      </p>
-      <ProposeForm
-        key={to}
-        action="Propose the rollback"
-        workflow={id}
-        change={{ revision: String(to) }}
-        baseRevision={revision}
-      />
-      <Difference id={id} from={revision} to={to} />
-    </>
-  );
-}
+export const Difference = ({ id, from, to }: { id: string; from: number; to: number }) => (
+  <Loaded query={useDifference(id, from, to)} doing="compare the revisions">
+    {(report) => <ReportView report={report} level={2} />}
+  </Loaded>
+);

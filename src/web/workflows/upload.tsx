@@ -1,21 +1,17 @@
+// Reads a file or a paste, to add a workflow or to change one.
+
 import { useMutation, useQuery } from "@tanstack/preact-query";
-import { useId, useMemo, useState } from "preact/hooks";
+import { useId, useState } from "preact/hooks";
 import type { StoredWorkflow } from "../../schema/proposals.js";
-import type { OpenedBundle } from "../../server/trial.js";
+import type { OpenedBundle, OpenedChange } from "../../server/trial.js";
 import { exactText } from "../../util/decode.js";
 import { show, showAll, showAsSpelt } from "../../util/text.js";
-import { goTo, hrefTo, queryText } from "../address.js";
+import { queryText } from "../address.js";
 import { FileButton, takingDrops } from "../parts/files.js";
-import { FailureNotice, Heading, Loaded, submitting, Waiting } from "../parts/layout.js";
-import {
-  ask,
-  type NewProposal,
-  problemIn,
-  propose,
-  RequestFailure,
-  useVisitor,
-  workflowRoute,
-} from "../service/api.js";
+import { FailureNotice, Loaded, submitting, Waiting } from "../parts/layout.js";
+import { ask, problemIn, RequestFailure, useVisitor, workflowRoute } from "../service/api.js";
+import { keptInTab } from "../service/storage.js";
+import { Preview, ProposeForm } from "./propose.js";
 
 interface Choice {
   /** Empty for a file that holds the whole document. */
@@ -35,16 +31,19 @@ async function textOf(file: File): Promise<[name: string, text: string]> {
   }
 }
 
+async function openOne<Opened>(files: File[], route: string): Promise<Opened> {
+  const [file, other] = files as [File, ...File[]];
+  if (other) throw new RequestFailure("Choose one file. For a runtime's own files, first say which runtime it is.");
+  return ask(route + queryText({ name: file.name }), { body: new Blob([await file.arrayBuffer()]) });
+}
+
 async function open({ runtime, files }: Choice): Promise<OpenedBundle> {
   if (runtime !== "") {
     const body = JSON.stringify({ runtime, files: Object.fromEntries(await Promise.all(files.map(textOf))) });
     return ask("page/bundle", { body });
   }
-  const [file, other] = files as [File, ...File[]];
-  if (other) throw new RequestFailure("A bundle is one file. If these are another runtime's, choose it above.");
-  const body = new Blob([await file.arrayBuffer()]);
-  const opened = await ask<OpenedBundle>(`page/bundle${queryText({ name: file.name })}`, { body });
-  if (opened.id === "") throw new RequestFailure("The bundle has no id, which would be its workflow's name. Add one.");
+  const opened = await openOne<OpenedBundle>(files, "page/bundle");
+  if (opened.id === "") throw new RequestFailure("The file has no id, which would be its workflow's name. Add one.");
   return opened;
 }
 
@@ -62,8 +61,7 @@ export function AddWorkflow() {
   }
 
   return (
-    <div class="narrow">
-      <Heading>Add a workflow</Heading>
+    <>
       <p>A workflow starts as a proposal. You then see all that it may do, and a reviewer approves it.</p>
       <label class="row">
         Its runtime
@@ -77,7 +75,7 @@ export function AddWorkflow() {
       <div class="empty" {...takingDrops(take)}>
         <p>
           {runtime === ""
-            ? "Drop its file here: an export from n8n, or a bundle in JSON, YAML or a .harnpack."
+            ? "Drop its file here: an export from n8n, or Harn's JSON, YAML or .harnpack."
             : "Drop its own files here, all at once. They are kept exactly as they are."}
         </p>
         <FileButton label={label} multiple={runtime !== ""} onFile={take}>
@@ -89,7 +87,7 @@ export function AddWorkflow() {
         <FailureNotice doing="read the file" error={error} retry={problemIn(error)?.errors ? undefined : retry} />
       )}
       {data && <Opened key={submittedAt} document={data} names={variables.files.map(({ name }) => name)} />}
-    </div>
+    </>
   );
 }
 
@@ -118,65 +116,98 @@ function Opened({ document, names }: { document: OpenedBundle; names: string[] }
   );
 }
 
-async function currentRevisionOf(id: string, signal: AbortSignal): Promise<number | null> {
+async function exists(id: string, signal: AbortSignal): Promise<boolean> {
   const stored = await ask<StoredWorkflow>(workflowRoute(id), { signal }).catch((error) => {
     if (problemIn(error)?.code !== "not_found") throw error;
   });
-  return stored?.revision ?? null;
+  return stored !== undefined;
 }
 
-/** The revision is read once, so that one which lands meanwhile is a conflict, and is not replaced unseen. */
 function Target({ id, json, names }: { id: string; json: string; names: string[] }) {
   const query = useQuery({
     queryKey: ["target", id, useId()],
-    queryFn: async ({ signal }) => ({ current: await currentRevisionOf(id, signal) }),
+    queryFn: ({ signal }) => exists(id, signal),
     staleTime: Number.POSITIVE_INFINITY,
     gcTime: 0,
   });
   return (
     <Loaded query={query} doing="look for the workflow">
-      {({ current }) => (
+      {(isStored) => (
         <>
-          <p class={current === null ? "notice plain" : "notice warn"} role="status">
+          <p class={isStored ? "notice warn" : "notice plain"} role="status">
             {showAll(names)} {names.length === 1 ? "holds" : "hold"} the workflow <strong>{show(id)}</strong>.{" "}
-            {current !== null && `That workflow exists, so this would replace its revision ${current}.`}
+            {isStored && "That workflow exists, so this would replace it."}
           </p>
-          <ProposeForm
-            action={current === null ? "Propose the workflow" : "Propose the replacement"}
-            workflow={id}
-            change={{ bundle: json }}
-            baseRevision={current}
-          />
+          {isStored ? (
+            <Preview workflow={id} change={{ bundle: json }} fileName={names[0]} />
+          ) : (
+            <ProposeForm action="Propose the workflow" workflow={id} change={{ bundle: json }} baseRevision={null} />
+          )}
         </>
       )}
     </Loaded>
   );
 }
 
-/** `crypto.randomUUID` is missing on a page that is served without TLS. */
-const newRequestId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
-
-interface ProposeProps extends Omit<NewProposal, "note" | "requestId"> {
-  action: string;
+async function openChange(choice: Choice | string): Promise<OpenedChange> {
+  if (typeof choice === "string") return ask("page/change", { body: choice });
+  return choice.runtime === "" ? openOne(choice.files, "page/change") : open(choice);
 }
 
-/** Sending it again, after an answer was lost, makes no second proposal. */
-export function ProposeForm({ action, ...proposal }: ProposeProps) {
-  const [note, setNote] = useState("");
-  const requestId = useMemo(newRequestId, [note, proposal.baseRevision]);
-  const { mutate, isPending, error } = useMutation({ mutationFn: () => propose({ ...proposal, note, requestId }) });
-  const send = () => mutate(undefined, { onSuccess: ({ id }) => goTo(hrefTo(["proposals", id])) });
+/** By workflow. */
+const { kept: pasted } = keptInTab<Record<string, string>>("changes", {});
+
+/** A patch or a whole new version, for one workflow. */
+export function ProposeChange({ workflow: { id, runtime } }: { workflow: StoredWorkflow }) {
+  const hasOwnFiles = useVisitor().runtimes.includes(runtime);
+  const { mutate, reset, data, error, isPending, variables, submittedAt } = useMutation({ mutationFn: openChange });
+  const retry = variables === undefined ? undefined : () => mutate(variables);
+  const takeOne = (...files: File[]) => mutate({ runtime: "", files });
+  const text = pasted.value[id] ?? "";
+  const type = (typed: string) => {
+    pasted.value = { ...pasted.value, [id]: typed };
+  };
+  const fileName = typeof variables === "object" ? variables.files[0]?.name : undefined;
   return (
-    <form class="decision" onSubmit={submitting(send)}>
-      <label for="note">A note for the record (optional)</label>
-      <textarea id="note" rows={2} value={note} onInput={({ currentTarget }) => setNote(currentTarget.value)} />
-      <div class="actions">
-        <button type="submit" class="primary">
-          {action}
-        </button>
-      </div>
-      {isPending && <Waiting label="Proposing…" retry={send} />}
-      {error && <FailureNotice doing="propose it" error={error} retry={send} />}
-    </form>
+    <>
+      <h2>Propose a change</h2>
+      <form onSubmit={submitting(() => mutate(text))} onInput={reset} {...takingDrops(takeOne)}>
+        <label for="change">A patch, or the whole changed workflow, as JSON or YAML</label>
+        <textarea
+          id="change"
+          class="code"
+          rows={6}
+          required
+          spellcheck={false}
+          placeholder="Paste it, or drop a file here"
+          value={text}
+          onInput={({ currentTarget }) => type(currentTarget.value)}
+        />
+        <div class="actions">
+          <button type="submit" class="primary">
+            See what it would change
+          </button>
+          <FileButton label="Choose a file" onFile={takeOne}>
+            Choose a file
+          </FileButton>
+          {hasOwnFiles && (
+            <FileButton label="Choose all its own files" multiple onFile={(...files) => mutate({ runtime, files })}>
+              Choose all its own files
+            </FileButton>
+          )}
+          {fileName && <span class="soft">{showAsSpelt(fileName)}</span>}
+        </div>
+      </form>
+      {isPending && <Waiting label="Reading…" retry={retry} />}
+      {error && <FailureNotice doing="read it" error={error} retry={problemIn(error)?.errors ? undefined : retry} />}
+      {data && (
+        <Preview
+          key={submittedAt}
+          workflow={id}
+          change={"patch" in data ? data : { bundle: data.json }}
+          fileName={fileName}
+        />
+      )}
+    </>
   );
 }
