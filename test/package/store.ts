@@ -4,7 +4,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { launchChromium } from "../../scripts/chromium.js";
+import { launchChromium } from "../../scripts/browsers.js";
 
 const COMMAND = "node_modules/.bin/patchgate";
 const patchgate = (...args: string[]) => execFileSync(COMMAND, args, { encoding: "utf8" });

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { CHROMIUM, launchChromium } from "../../scripts/chromium.js";
+import { CHROMIUM, launchChromium } from "../../scripts/browsers.js";
 
 export { CHROMIUM };
 
@@ -101,5 +101,12 @@ export const isInView = (locator) =>
         new IntersectionObserver(([{ intersectionRatio }]) => resolve(intersectionRatio > 0.99)).observe(element);
       }),
   );
+
+/** The text of the screen's `main`, once it has loaded. */
+export async function settledText(page) {
+  await page.locator("h1").first().waitFor();
+  await page.locator(".waiting").first().waitFor({ state: "detached" });
+  return page.innerText("main");
+}
 
 export const drawnNames = (scope) => scope.locator(".canvas:visible .node .name").allTextContents();

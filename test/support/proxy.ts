@@ -18,6 +18,18 @@ export const TROUBLES = {
   ownSignIn: answering(401, { "content-type": "text/plain" }, "Who are you?"),
 };
 
+/** The service acts on each POST to its API, and its answer is lost on the way back. */
+export const losingAnswers = (incoming, outgoing, passOn) =>
+  passOn(
+    incoming.method === "POST" && incoming.url.includes("/v1/")
+      ? () => TROUBLES.badGateway(incoming, outgoing)
+      : undefined,
+  );
+
+/** A trouble for the requests whose address matches, and no other. */
+export const onlyFor = (pattern, trouble) => (incoming, outgoing, passOn) =>
+  pattern.test(incoming.url) ? trouble(incoming, outgoing, passOn) : passOn();
+
 /**
  * A reverse proxy on loopback that serves the test's own service under a prefix. While `trouble` is set, it answers in
  * the service's place. It is also given the way to pass a request on.

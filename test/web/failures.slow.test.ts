@@ -13,16 +13,12 @@ import {
 } from "../support/browser.js";
 import { release } from "../support/cases.js";
 import { startService } from "../support/processes.js";
-import { startProxy, TROUBLES } from "../support/proxy.js";
-import { Site, widening } from "../support/store.js";
+import { losingAnswers, onlyFor, startProxy, TROUBLES } from "../support/proxy.js";
+import { at, relabel, Site, tightening, widening } from "../support/store.js";
 
 // A service that stops, hangs or refuses, and the proxies in front of one.
 
 const count = (page, selector) => page.locator(selector).count();
-
-/** The service acts on each POST, and its answer is lost on the way back. */
-const losingAnswers = (incoming, outgoing, passOn) =>
-  passOn(incoming.method === "POST" ? () => TROUBLES.badGateway(incoming, outgoing) : undefined);
 
 describe.skipIf(!CHROMIUM)("when things go wrong", () => {
   const open = useChromium();
@@ -30,11 +26,11 @@ describe.skipIf(!CHROMIUM)("when things go wrong", () => {
   beforeAll(() => site.open("SQLite", 1));
   afterAll(() => site.close());
 
-  async function behindProxy(address) {
+  async function behindProxy(address, { token } = site.reviewer) {
     const proxy = await startProxy(() => site.replicas[0].url);
     // Chromium reports a redirect as a request, even one that it does not follow.
     const openHere = (url) => open(url, {}, [new URL("/login", url).href]);
-    return { proxy, page: await signedIn(openHere, proxy.url, site.reviewer.token, address) };
+    return { proxy, page: await signedIn(openHere, proxy.url, token, address) };
   }
 
   test("each failure of a check is named, takes the verdict away, and goes when a new try works", async () => {
@@ -117,7 +113,7 @@ describe.skipIf(!CHROMIUM)("when things go wrong", () => {
     const id = await site.workflow();
     await site.agent.propose(id, widening);
     const { page } = await behindProxy("");
-    await seen(page, id);
+    await seen(page.locator(".list"), id);
     await site.replicas[0].kill();
     expect(await alertText(page)).toContain("may be out of date");
     await seen(page, id);
@@ -127,7 +123,7 @@ describe.skipIf(!CHROMIUM)("when things go wrong", () => {
 
   test("a download that failed saves nothing, and leaves no message once it works", async () => {
     const { proxy, page } = await behindProxy(`#/workflows/${await site.workflow()}`);
-    await seen(page, "Hexagons are gates");
+    await seen(page, "Hexagons are approvals");
     proxy.trouble = (incoming, outgoing, passOn) =>
       incoming.url.includes("/receipt") ? TROUBLES.signInPage(incoming, outgoing) : passOn();
     await press(page, "Download the receipt");
@@ -152,7 +148,7 @@ describe.skipIf(!CHROMIUM)("when things go wrong", () => {
     await press(page, "Approve");
     await seen(page, `Approved by ${site.reviewer.name}`);
     expect(await page.innerText(".ruling")).toBe("Asked for");
-    expect(await button(page, "Approve").count()).toBe(0);
+    expect([await button(page, "Approve").count(), await count(page, "[role=alert]")]).toEqual([0, 0]);
   });
 
   test("a decision is confirmed even if the service stops just after it", async () => {
@@ -178,6 +174,49 @@ describe.skipIf(!CHROMIUM)("when things go wrong", () => {
     await press(page, "Try again");
     await seen(page, "Held:");
     expect(await site.agent.list("/v1/proposals?workflow=once")).toHaveLength(1);
+  });
+
+  test("trying a rollback again after a lost answer gives the first proposal, and erases nothing newer", async () => {
+    const id = await site.workflow();
+    await site.agent.propose(id, relabel("Second"));
+    const { proxy, page } = await behindProxy(`#/workflows/${id}/rollback?to=1`, await site.caller("agent"));
+    await seen(page, "From revision 2 to 1");
+    proxy.trouble = losingAnswers;
+    await press(page, "Propose the rollback");
+    await seen(page, "Could not propose it");
+    proxy.trouble = undefined;
+    await site.agent.propose(id, relabel("Newer work"));
+    await seen(page, "moved on to revision 4");
+    await press(page, "Try again");
+    await seen(page, "See revision 3");
+    expect((await site.agent.read(at(id))).revision).toBe(4);
+    expect(await site.agent.list(`/v1/proposals?workflow=${id}`)).toHaveLength(4);
+  });
+
+  test.each([
+    ["its revisions", /\/revisions/],
+    ["its changed lines", /since=approved/],
+  ])("what came since the last approval cannot be approved while %s cannot be loaded", async (_name, route) => {
+    const id = await site.workflow();
+    await site.agent.propose(id, tightening);
+    const held = await site.agent.propose(id, widening);
+    const { proxy, page } = await behindProxy("");
+    const waiting = [];
+    proxy.trouble = onlyFor(route, (incoming, outgoing) => waiting.push(() => TROUBLES.badGateway(incoming, outgoing)));
+    await page.goto(`${proxy.url}/#/proposals/${held.id}`);
+    await expect.poll(() => waiting.length).toBe(1);
+    expect(await button(page, "Approve").isDisabled()).toBe(true);
+    waiting[0]();
+    await seen(page.locator("#decision"), "you cannot approve yet");
+    expect([await button(page, "Approve").isDisabled(), await button(page, "Reject").isDisabled()]).toEqual([
+      true,
+      false,
+    ]);
+    proxy.trouble = undefined;
+    await press(page, "Load it again");
+    await seen(page.locator(".since"), "plan loses search_code");
+    await press(page, "Approve");
+    await seen(page, "Applied:");
   });
 
   test("an app that cannot start says why", async () => {

@@ -73,10 +73,11 @@ describe.skipIf(!CHROMIUM)("text from an agent", () => {
     for (const [address, cue] of [
       ["", "waiting for a person"],
       ["workflows", "Revision 2"],
-      [`${workflow}?step=${encodeURIComponent(`${text}0`)}`, "Hexagons are gates"],
+      [`${workflow}?step=${encodeURIComponent(`${text}0`)}`, "Hexagons are approvals"],
       [`${workflow}/history?tool=${encodeURIComponent(text)}`, "Revision 1"],
       [`${workflow}/compare`, "From revision 1 to 2"],
-      [`proposals/${held.id}`, "From revision 1 to 2"],
+      ["activity", "approved by"],
+      [`proposals/${held.id}`, "All that differs"],
     ]) {
       await page.goto(`${url}/#/${address}`);
       await expectOnlyText(page, cue);

@@ -28,7 +28,7 @@ describe.skipIf(!CHROMIUM)("a workflow of 1,000 nodes", () => {
     await choose(page, "#bundle-box", "large.json", bundle);
     await seen(page, "large.json");
     await check(page, { change: patchOf(update("s7", { task_label: "Seventh" })) });
-    const { nodes } = JSON.parse((await download(page, "Download the patched bundle")).text).workflow;
+    const { nodes } = JSON.parse((await download(page, "Download the patched workflow")).text).workflow;
     expect([Object.keys(nodes).length, nodes.s7.task_label]).toEqual([1000, "Seventh"]);
   });
 
@@ -37,17 +37,17 @@ describe.skipIf(!CHROMIUM)("a workflow of 1,000 nodes", () => {
     await choose(page, "main", "large.json", bundle);
     await press(page, "Propose the workflow");
     await seen(page, "it starts a workflow");
-    const [{ reasons }] = await site.agent.list("/v1/proposals?workflow=large");
-    expect(reasons.length).toBeGreaterThan(1000);
-    expect(await page.locator(".cards > li").count()).toBe(reasons.length);
+    expect(await page.innerText(".glance")).toContain("read_file and search_code (at 999 nodes)");
+    expect(await page.locator(".cards > li", { hasText: "read_file and search_code" }).count()).toBe(999);
     await press(page, "Approve");
     await follow(page, "See revision 1");
 
-    await seen(page, "9 of 1000 nodes");
+    await seen(page, "100 of 1000 nodes");
     await page.getByLabel("Find a step or tool").fill("s777");
     await follow(page, "s777");
     await expect.poll(() => drawnNames(page)).toEqual(expect.arrayContaining(["s776", "s777", "s778"]));
     expect(await page.locator(".node.chosen .name").textContent()).toBe("s777");
+    expect(await isInView(page.locator(".node.chosen"))).toBe(true);
 
     const { id } = await site.agent.propose("large", change(edge("s400", "s900")));
     await page.goto(`${site.replicas[0].url}/#/proposals/${id}`);

@@ -7,13 +7,29 @@ import {
   follow,
   press,
   seen,
+  settledText,
   signedIn,
   useChromium,
   verdict,
 } from "../support/browser.js";
 import { replace } from "../support/cases.js";
-import { edited, exported, helpdesk, lookup, rename, set } from "../support/n8n.js";
+import {
+  after,
+  drop,
+  edited,
+  exported,
+  helpdesk,
+  link,
+  lookup,
+  payout,
+  rename,
+  script,
+  set,
+  settings,
+} from "../support/n8n.js";
 import { describeStores, unique } from "../support/store.js";
+
+const OF_HARN = /bundle|capsule|\btier|\bedges?\b|\(operation \d|Hint:/i;
 
 describe.skipIf(!CHROMIUM)("an n8n workflow", () => {
   const open = useChromium();
@@ -42,6 +58,55 @@ describe.skipIf(!CHROMIUM)("an n8n workflow", () => {
         const page = await visit(`#/proposals/${(await site.agent.propose(id, { bundle, base_revision: 1 })).id}`);
         expect(await verdict(page)).toContain("Query now runs other SQL on Postgres");
         expect(await page.locator("ins:visible").first().innerText()).toContain("*");
+        await page.goto(`${site.replicas[0].url}/#/workflows/${id}?step=Query`);
+        expect(await page.innerText(".step-facts .warning pre")).toBe(
+          "select plan\nfrom accounts\nwhere id = {{ $json.id }}",
+        );
+      });
+
+      test("goes by its name, and no screen speaks of Harn's things", async () => {
+        const id = `n8n-${unique("Xk29")}`;
+        const first = await site.agent.propose(id, { bundle: payout });
+        await site.reviewer.approve(first);
+        const reworded = edited(payout, settings({ timezone: "UTC" }), drop("Declined"));
+        expect((await site.agent.propose(id, { bundle: reworded, base_revision: 1 })).status).toBe("applied");
+        const others = [
+          {
+            bundle: edited(reworded, link("Details", "Pay"), after("Receipt", script("Run", "require('fs')"))),
+            base_revision: 2,
+          },
+          { bundle: reworded, base_revision: 1 },
+          { bundle: payout, base_revision: 1 },
+          { patch: [replace("/nodes/99/name", "x")] },
+        ];
+        const proposals = [first];
+        for (const body of others) proposals.push(await (await site.caller("agent")).propose(id, body));
+        expect(proposals.map(({ status }) => status)).toEqual([
+          "pending",
+          "pending",
+          "unchanged",
+          "conflict",
+          "refused",
+        ]);
+
+        const page = await visit(`#/?workflow=${id}`);
+        await seen(page.locator(".list"), `Payout (${id})`);
+        const parts = ["", "?step=Pay", "/history", "/compare", "/rollback?to=1", "/propose"];
+        for (const address of [
+          ...proposals.map((proposal) => `proposals/${proposal.id}`),
+          ...parts.map((part) => `workflows/${id}${part}`),
+          ...["", "proposals", "activity"].map((list) => `${list}?workflow=${id}`),
+          ...["workflows", "add", "workflows/absent"],
+        ]) {
+          await page.goto(`${site.replicas[0].url}/#/${address}`);
+          await page.reload();
+          await settledText(page);
+          expect(await page.textContent("body"), address).not.toMatch(OF_HARN);
+        }
+        await follow(page, "Try a change");
+        await press(page, "n8n: any recipient");
+        await seen(page, "Rejected:");
+        expect(await page.textContent("body")).not.toMatch(/bundle|capsule|\btier/i);
       });
 
       test("is added from an export, and a patch is tried on it", async () => {

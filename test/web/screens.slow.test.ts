@@ -15,10 +15,11 @@ import {
   useChromium,
   verdict,
 } from "../support/browser.js";
-import { fixture, release } from "../support/cases.js";
+import { fixture, policy, release } from "../support/cases.js";
 import { read } from "../support/docs.js";
+import * as n8n from "../support/n8n.js";
 import { scratch } from "../support/processes.js";
-import { relabel, Site, tightening, widening } from "../support/store.js";
+import { change, limits, relabel, Site, tightening, widening } from "../support/store.js";
 
 // Every screen, at each width and in each theme. With SCREENSHOTS set to a folder, it also saves their pictures.
 
@@ -28,11 +29,13 @@ const NOTE = "Retry the deploy when planning fails, so that a flaky run does not
 
 /** Links inside a sentence are as tall as its line, which WCAG allows. */
 const tooSmallToTouch = (page) =>
-  page.$$eval("a, button, input:not([type=radio]), select, summary, .finding label", (elements) =>
-    elements
-      .filter((element) => element.checkVisibility() && getComputedStyle(element).display !== "inline")
-      .filter((element) => Math.min(element.offsetWidth, element.offsetHeight) < 44)
-      .map(({ outerHTML }) => outerHTML),
+  page.$$eval(
+    "a, button, input:not([type=radio], [type=checkbox]), select, summary, .finding label, .tick",
+    (elements) =>
+      elements
+        .filter((element) => element.checkVisibility() && getComputedStyle(element).display !== "inline")
+        .filter((element) => Math.min(element.offsetWidth, element.offsetHeight) < 44)
+        .map(({ outerHTML }) => outerHTML),
   );
 
 describe.skipIf(!CHROMIUM).each([
@@ -91,14 +94,41 @@ describe.skipIf(!CHROMIUM).each([
     const held = await agent.propose("release", { patch: BYPASS, note: NOTE });
     const other = await agent.propose("release", widening);
     await visit("inbox", "", "2 waiting");
-    await visit("proposal", `proposals/${held.id}`, "From revision 1 to 2");
+    await page.getByRole("checkbox").first().check();
+    await inspect(page, "inbox-selected", "Reject 1 proposal");
+    await visit("proposal", `proposals/${held.id}`, "All that differs from revision 1");
     await reviewer.approve(other, "The on-call engineer asked for it.");
     await inspect(page, "proposal-moved", "1 revision came in between");
+    await page.fill("#reason", "Planning must not be able to deploy.");
+    await site.reviewer.reject(held, "No way round the owner.");
+    await inspect(page, "proposal-too-late", "was not sent");
+    const again = await agent.propose("release", { patch: BYPASS });
+    await visit("proposal-seen-before", `proposals/${again.id}`, "the same change");
+    await page.fill("#reason", "As before.");
+    await press(page, "Reject");
+    await inspect(page, "proposal-decided", "No other is waiting");
     await agent.propose("release", relabel("Tell the reporter why"));
+    const many = limits("edit", {
+      tools: ["write_file", "lint", "curl", "sudo"],
+      workspace_roots: ["/srv"],
+      sandbox_profile: "unrestricted",
+    });
+    const several = change(...many.patch.operations, policy({ autonomy_tier: "act_auto" }));
+    await visit(
+      "proposal-many",
+      `proposals/${(await agent.propose("release", several)).id}`,
+      "Approving also takes in",
+    );
     await visit("proposal-applied", `proposals/${other.id}`, "Approved by");
     await visit("proposals", "proposals", "Applied");
     await visit("workflows", "workflows", "Revision 4");
-    await visit("workflow", "workflows/release", "Hexagons are gates");
+    await visit("workflow", "workflows/release", "Hexagons are approvals");
+    await press(page, "Freeze");
+    await inspect(page, "freeze", "Every change waits");
+    await page.goto(`${url}/#/workflows/release/propose`);
+    await choose(page, "main", "release-2.json", release);
+    await inspect(page, "propose", "came after your file");
+    await visit("activity", "activity", "No way round the owner");
     await visit("history", "workflows/release/history", "Revision 1");
     await visit("compare", "workflows/release/compare?from=1&to=4", "From revision 1 to 4");
     await visit("rollback", "workflows/release/rollback?to=1", "From revision 4 to 1");
@@ -114,18 +144,28 @@ describe.skipIf(!CHROMIUM).each([
       });
     }
 
+    await reviewer.approve(await agent.propose("n8n-Xk29", { bundle: n8n.helpdesk }));
+    const wider = n8n.edited(
+      n8n.helpdesk,
+      n8n.set("Mail", { sendTo: n8n.fromAI() }),
+      n8n.set("Chat", { authentication: "none" }),
+    );
+    const { id } = await agent.propose("n8n-Xk29", { bundle: wider, base_revision: 1 });
+    await visit("n8n-proposal", `proposals/${id}`, "Approving does not publish");
+    await visit("n8n-workflow", "workflows/n8n-Xk29?step=Mail", "Hexagons are approvals");
+
     await visit("try-empty", "try", "Examples");
     await check(page, { bundle: release, change: '{\n  "id": "p",\n  "operations": [],\n}' });
     await inspect(page, "try-fault", "Could not check");
     await press(page, "Skipped approval");
     await inspect(page, "try-rejected", "1 widening");
     await press(page, "Try the repair");
-    await inspect(page, "try-repair", "Accepted:");
+    await inspect(page, "try-repair", "is accepted:");
 
     const file = scratch().path("report.html");
     writeFileSync(file, (await agent.get(`/v1/proposals/${held.id}/report?format=html`)).text);
     const saved = await open(pathToFileURL(file).href, options);
-    expect(await verdict(saved)).toMatch(/^Held: /);
+    expect(await verdict(saved)).toMatch(/^Rejected: /);
     await inspect(saved, "report-file", "The diff");
   });
 });

@@ -1,8 +1,18 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { button, CHROMIUM, press, seen, signedIn, useChromium } from "../support/browser.js";
+import {
+  alertText,
+  button,
+  CHROMIUM,
+  paste,
+  press,
+  seen,
+  settledText,
+  signedIn,
+  useChromium,
+} from "../support/browser.js";
 import { patchgate } from "../support/processes.js";
-import { startProxy } from "../support/proxy.js";
-import { Site, widening } from "../support/store.js";
+import { onlyFor, startProxy } from "../support/proxy.js";
+import { Site, tightening, widening } from "../support/store.js";
 
 describe.skipIf(!CHROMIUM)("signing in", () => {
   const open = useChromium();
@@ -27,7 +37,7 @@ describe.skipIf(!CHROMIUM)("signing in", () => {
     const page = await open(proposal.url.replace("https://gate.example.com", url()));
     await page.getByLabel("Token").fill(`${url()}/#token=${site.reviewer.token}\n`);
     await page.keyboard.press("Enter");
-    await seen(page, `Held: ${proposal.headline}`);
+    await seen(page, "Held: deploy can now use the tool page_oncall.");
   });
 
   test("a second tab is signed in, and signing out empties both", async () => {
@@ -35,7 +45,7 @@ describe.skipIf(!CHROMIUM)("signing in", () => {
     const page = await signedIn(open, url(), site.reviewer.token, "#/workflows");
     const second = await page.context().newPage();
     await second.goto(`${url()}/#/workflows`);
-    await seen(second, id);
+    await seen(second.locator(".list"), id);
     await press(second, "Sign out");
     for (const each of [page, second]) {
       await seen(each, "Paste your token");
@@ -54,16 +64,115 @@ describe.skipIf(!CHROMIUM)("signing in", () => {
     ]);
   });
 
-  test("a revoked token is signed out, and the reason that was typed is kept", async () => {
-    const { token, name } = await site.caller("reviewer");
-    const { id } = await site.agent.propose(await site.workflow(), widening);
-    const page = await signedIn(open, url(), token, `#/proposals/${id}`);
-    await page.fill("#reason", "Half a thought");
-    expect(patchgate(["token", "revoke", name, "--store", site.location]).status).toBe(0);
-    await seen(page, "no longer accepts the token");
-    await page.getByLabel("Token").fill(site.reviewer.token);
+  async function enter(page, token) {
+    await page.getByLabel("Token").fill(token);
     await press(page, "Sign in");
-    expect(await page.inputValue("#reason")).toBe("Half a thought");
+    await page.locator(".who").waitFor();
+  }
+
+  const storedIn = (page) => page.evaluate(() => JSON.stringify([{ ...sessionStorage }, { ...localStorage }]));
+
+  test.each(["this tab", "another tab", "another tab, while this one is elsewhere"])(
+    "nothing of one person survives signing out in %s",
+    async (where) => {
+      const held = await site.agent.propose(await site.workflow(), widening);
+      const [first, second] = [await site.caller("reviewer"), await site.caller("reviewer")];
+      const page = await signedIn(open, url(), first.token, "#/try");
+      await paste(page, "change", "a private patch");
+      await page.goto(`${url()}/#/workflows/${held.workflow}/propose`);
+      await page.fill("#change", "a private change");
+      await page.goto(`${url()}/#/proposals/${held.id}`);
+      await page.fill("#reason", "a private thought");
+      await expect.poll(() => storedIn(page)).toContain("a private thought");
+
+      const other = where === "this tab" ? page : await page.context().newPage();
+      if (where.endsWith("elsewhere")) await page.goto(`${url()}/healthz`);
+      if (other !== page) await other.goto(url());
+      await press(other, "Sign out");
+      if (where.endsWith("elsewhere")) await page.goto(`${url()}/#/proposals/${held.id}`);
+      await seen(page, "Paste your token");
+      expect(`${await storedIn(page)} ${await page.innerText("body")}`).not.toMatch(
+        new RegExp(`private|${first.name}`),
+      );
+
+      await enter(page, second.token);
+      await press(page, "Approve");
+      await seen(page, "Applied:");
+      const { decision } = await site.agent.read(`/v1/proposals/${held.id}`);
+      expect(decision).toMatchObject({ by: second.name, reason: null });
+      await page.reload();
+      expect(await storedIn(page)).not.toContain("private");
+    },
+  );
+
+  test("nor does it when someone else's link signs them in over it", async () => {
+    const { id } = await site.agent.propose(await site.workflow(), widening);
+    const page = await signedIn(open, url(), site.reviewer.token, `#/proposals/${id}`);
+    await page.fill("#reason", "a private thought");
+    const second = await site.caller("reviewer");
+    await page.goto(`${url()}/#token=${second.token}`);
+    await seen(page, second.name);
+    await page.goto(`${url()}/#/proposals/${id}`);
+    expect(await page.inputValue("#reason")).toBe("");
+  });
+
+  test.each([
+    ["its owner", "rotate", "Half a thought"],
+    ["anyone else", "revoke", ""],
+  ])(
+    "a decision with a token that has ended did not count, and %s finds the reason: %s",
+    async (_who, ending, reason) => {
+      const { token, name } = await site.caller("reviewer");
+      const { id } = await site.agent.propose(await site.workflow(), widening);
+      const proxy = await startProxy(url);
+      const page = await signedIn(open, proxy.url, token, `#/proposals/${id}`);
+      await page.fill("#reason", "Half a thought");
+      let printed = "";
+      proxy.trouble = onlyFor(/\/reject$/, (_incoming, _outgoing, passOn) => {
+        printed = patchgate(["token", ending, name, "--store", site.location]).stdout.trim();
+        passOn();
+      });
+      await press(page, "Reject");
+      await seen(page, "no longer accepts the token");
+      expect(await alertText(page)).toMatch(/^Your rejection did not count.*Half a thought/s);
+      await enter(page, ending === "rotate" ? printed : site.reviewer.token);
+      expect(await page.inputValue("#reason")).toBe(reason);
+      expect((await site.agent.read(`/v1/proposals/${id}`)).status).toBe("pending");
+    },
+  );
+
+  test("a viewer is offered nothing that it may not do", async () => {
+    const id = await site.workflow();
+    await site.agent.propose(id, tightening);
+    const held = await site.agent.propose(id, widening);
+    const actions = /add|propose|roll back|approve$|reject|withdraw|decide|freeze|retire|select|waive/i;
+    async function offeredTo({ token }) {
+      const page = await signedIn(open, url(), token);
+      const offered = new Set();
+      for (const [address, cue] of [
+        ["", "waiting for a person"],
+        ["workflows", "Revision 2"],
+        [`workflows/${id}?revision=1`, "Hexagons"],
+        [`workflows/${id}/history`, "Revision 1"],
+        [`proposals/${held.id}`, "Revision 2"],
+        [`workflows/${id}/rollback?to=1`, "History"],
+        [`workflows/${id}/propose`, "History"],
+        ["add", "Add a workflow"],
+      ]) {
+        await page.goto(`${url()}/#/${address}`);
+        await seen(page, cue);
+        await settledText(page);
+        const controls = await page.locator("main :is(button, .button, .notice a, .empty a)").allInnerTexts();
+        for (const name of controls) if (actions.test(name)) offered.add(name);
+        if ((await page.locator("main :is(textarea, [type=file], [type=checkbox])").count()) > 0)
+          offered.add("a field");
+      }
+      return [...offered];
+    }
+    expect(await offeredTo(await site.caller("viewer"))).toEqual([]);
+    expect(await offeredTo(site.reviewer)).toEqual(
+      expect.arrayContaining(["Add a workflow", "Propose a change", "Roll back to it", "Approve", "Freeze", "a field"]),
+    );
   });
 
   test("an agent is offered no decision, and may withdraw only its own proposal", async () => {

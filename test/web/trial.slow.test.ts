@@ -23,7 +23,7 @@ import {
   useChromium,
   verdict,
 } from "../support/browser.js";
-import { chain, edge, fixture, insert, patchOf, release, update } from "../support/cases.js";
+import { chain, edge, fixture, insert, patchOf, release, roomy, update } from "../support/cases.js";
 import { fixturePath, scratch, startService } from "../support/processes.js";
 
 // Trying a change, on a service with no store.
@@ -31,6 +31,8 @@ import { fixturePath, scratch, startService } from "../support/processes.js";
 const VERIFIER = fixture("patches/release/accepted-add-verifier.json");
 const BYPASS = fixture("patches/release/widened-skip-approval.json");
 const ACCEPTED = "Accepted: no widening was found.";
+
+const REPAIRED = "A repair of the patch is accepted: no widening was found.";
 
 const selection = (page) => page.evaluate(() => getSelection().toString().trim());
 const verdicts = (page) => page.locator(".verdict").count();
@@ -57,7 +59,7 @@ describe.skipIf(!CHROMIUM)("trying a change", () => {
     const { call } = scratch({ "patch.json": VERIFIER });
     const files = ["--bundle", fixturePath("release.bundle.json"), "--patch", "patch.json", "--out", "-"];
     const { stdout } = await call(["patch", "apply", ...files]);
-    expect(await download(page, "Download the patched bundle")).toMatchObject({
+    expect(await download(page, "Download the patched workflow")).toMatchObject({
       name: "release.bundle.json",
       text: stdout,
     });
@@ -80,7 +82,7 @@ describe.skipIf(!CHROMIUM)("trying a change", () => {
     const page = await open();
     await press(page, "Skipped approval");
     expect(await verdict(page)).toMatch(/^Rejected: deploy can now run without approve/);
-    expect(await button(page, "Download the patched bundle").count()).toBe(0);
+    expect(await button(page, "Download the patched workflow").count()).toBe(0);
     const bright = () =>
       page.$$eval(".node", (nodes) =>
         nodes
@@ -96,7 +98,7 @@ describe.skipIf(!CHROMIUM)("trying a change", () => {
     const page = await open();
     await check(page, { bundle: release, change: BYPASS });
     await press(page, "Try the repair");
-    await seen(page, ACCEPTED);
+    await seen(page, REPAIRED);
     await seen(page, "Drops operation 3");
     expect(await textIn(page, "change")).toBe(pretty(BYPASS));
     expect(JSON.parse(await textIn(page, "repair")).operations).toEqual(BYPASS.operations.slice(0, 3));
@@ -105,10 +107,25 @@ describe.skipIf(!CHROMIUM)("trying a change", () => {
 
     await press(page, "Try the repair");
     await press(page, "Make it your patch");
-    await seen(page, ACCEPTED);
+    await expect.poll(() => verdict(page)).toBe(ACCEPTED);
     expect(JSON.parse(await textIn(page, "change")).operations).toHaveLength(3);
     await press(page, "Undo");
     expect([await textIn(page, "change"), await verdicts(page)]).toEqual([pretty(BYPASS), 0]);
+  });
+
+  test("the report that is saved of a repair says that it is one, and what it gave up", async () => {
+    const page = await open();
+    await check(page, { bundle: release, change: BYPASS });
+    await press(page, "Try the repair");
+    await seen(page, REPAIRED);
+    const { name, text } = await download(page, "Save the report");
+    const file = await openAt(pathToFileURL(scratch({ [name]: text }).path(name)).href);
+    expect([name, await file.title(), await verdict(file)]).toEqual([
+      "report-on-repair.html",
+      "A repair of the patch is accepted · patchgate",
+      REPAIRED,
+    ]);
+    expect(await file.innerText("main")).toMatch(/The patch itself does not pass.*Drops operation 3/s);
   });
 
   test("YAML is read from a file or a paste, and keeps its comments", async () => {
@@ -117,7 +134,7 @@ describe.skipIf(!CHROMIUM)("trying a change", () => {
     await seen(page, "release.yaml");
     await check(page, { change: stringify(VERIFIER) });
     expect(await verdict(page)).toBe(ACCEPTED);
-    const { name, text } = await download(page, "Download the patched bundle");
+    const { name, text } = await download(page, "Download the patched workflow");
     expect([name, text]).toEqual(["release.yaml", expect.stringMatching(/^# Ask the owner first\n.*\n {4}verify:/s)]);
   });
 
@@ -148,7 +165,7 @@ describe.skipIf(!CHROMIUM)("trying a change", () => {
   test("swapped boxes are named, and one click swaps them back", async () => {
     const page = await open();
     await check(page, { bundle: VERIFIER, change: release });
-    expect(await alertText(page)).toContain("A patch is where the bundle belongs");
+    expect(await alertText(page)).toContain("A patch is where the workflow belongs");
     expect(await verdicts(page)).toBe(0);
     await press(page, "Swap them and check");
     expect(await verdict(page)).toBe(ACCEPTED);
@@ -163,6 +180,59 @@ describe.skipIf(!CHROMIUM)("trying a change", () => {
     await page.reload();
     await press(page, "Undo");
     expect([await textIn(page, "change"), await verdicts(page)]).toEqual(["my own work", 0]);
+  });
+
+  test("work that two files replace comes back a step at a time, and so does what replaced it", async () => {
+    const page = await open();
+    const boxes = async () => [await textIn(page, "bundle"), await textIn(page, "change")];
+    await paste(page, "bundle", "my workflow");
+    await paste(page, "change", "my patch");
+    for (const box of ["bundle", "change"]) {
+      await choose(page, `#${box}-box`, `${box}.json`, `another ${box}`);
+      await seen(page, `${box}.json replaced`);
+    }
+    await page.reload();
+    for (const [name, texts] of [
+      ["Undo", ["another bundle", "my patch"]],
+      ["Undo", ["my workflow", "my patch"]],
+      ["Redo", ["another bundle", "my patch"]],
+      ["Redo", ["another bundle", "another change"]],
+    ]) {
+      await press(page, name);
+      expect(await boxes()).toEqual(texts);
+    }
+  });
+
+  test("an example's ceiling goes when one's own text comes, and one's own ceiling stays", async () => {
+    const page = await open();
+    const lint = fixture("patches/release/widened-new-tool.json");
+    for (const bring of [() => paste(page, "change", lint), () => choose(page, "#bundle-box", "own.json", release)]) {
+      await press(page, "Allowed by a ceiling");
+      await seen(page, "allowed by the ceiling");
+      await bring();
+      await seen(page, "A ceiling (optional)");
+      await press(page, "Check");
+      expect(await verdict(page)).toMatch(/^Rejected/);
+    }
+    await paste(page, "ceiling", roomy);
+    await check(page, { change: lint });
+    await seen(page, "allowed by the ceiling");
+    await seen(page, "under the ceiling above");
+  });
+
+  test("where nobody can sign in, a finding says how it can be waived, and that way works", async () => {
+    const bare = await startService([]);
+    onTestFinished(bare.kill);
+    const page = await openAt(bare.url);
+    await press(page, "Skipped approval");
+    await page.getByText("How to waive it").click();
+    await seen(page, "PATCHGATE_REVIEWER_TOKEN");
+    const { path } = scratch({ "config.json": { waivers: [JSON.parse(await page.innerText(".slot pre"))] } });
+    const waiving = await startService(["--config", path("config.json")]);
+    onTestFinished(waiving.kill);
+    const again = await openAt(waiving.url);
+    await press(again, "Skipped approval");
+    await seen(again, "beyond 1 waived");
   });
 
   test("the inputs and their report survive a reload, and an edit takes the report away", async () => {
@@ -204,7 +274,7 @@ describe.skipIf(!CHROMIUM)("trying a change", () => {
     await seen(page, "beyond 1 waived");
     const [{ fingerprint }] = validatePatch({ bundle: release, patch: BYPASS }).capability_delta.widening;
     const { bundle } = applyPatch({ bundle: release, patch: BYPASS, waive: [fingerprint] });
-    expect(JSON.parse((await download(page, "Download the patched bundle")).text)).toEqual(bundle);
+    expect(JSON.parse((await download(page, "Download the patched workflow")).text)).toEqual(bundle);
     await press(page, "Take back 1 waiver");
     await seen(page, "Rejected:");
   });
