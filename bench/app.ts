@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
-import { CHROMIUM, launchChromium } from "../scripts/chromium.js";
+import { CHROMIUM, launchChromium } from "../scripts/browsers.js";
 import { CLI } from "./commands.js";
 import { printTable } from "./measure.js";
 import { start } from "./servers.js";
@@ -33,7 +33,7 @@ function actionsOn(page: Page, url: string): Record<string, () => Promise<unknow
       await see("#change-box .tok-string");
     },
     "Check them": () => press("Check").then(() => see(".verdict")),
-    "Download the result": () => Promise.all([page.waitForEvent("download"), press("Download the patched bundle")]),
+    "Download the result": () => Promise.all([page.waitForEvent("download"), press("Download the patched workflow")]),
     async "Add it as a workflow, and show the proposal"() {
       await page.goto(`${url}/#/add`);
       await choose("main", bundle);
@@ -41,7 +41,7 @@ function actionsOn(page: Page, url: string): Record<string, () => Promise<unknow
       await see("#decision");
     },
     "Approve it": () => page.click("#decision .primary").then(() => see(".verdict.good")),
-    "Show its steps": () => page.click(".byline .button").then(() => see(".node.chosen")),
+    "Show its steps": () => page.click(".toolbar .button").then(() => see(".node.chosen")),
     "Choose another step": () =>
       page.click(`.steps a:text-is("${step(40)}")`).then(() => see(`.chosen :text-is("${step(40)}")`)),
   };

@@ -75,10 +75,10 @@ function StoreScreen({ path: [place, id, part], query }: Address) {
       return <Activity query={query} />;
     default:
       return (
-        <div class="upload">
+        <>
           <Heading>Add a workflow</Heading>
           {mayPropose ? <AddWorkflow /> : NOT_FOR_VIEWERS}
-        </div>
+        </>
       );
   }
 }

@@ -133,6 +133,7 @@ describe("what a step waits for", () => {
     ["s>gate s>gate2 gate>pay:yes gate2>pay:yes", "either a yes at gate, or a yes at gate2", false],
     ["s>gate s>gate2 gate>a:yes gate2>b:yes a>join b>join join>pay", "a yes at gate, and a yes at gate2", false],
     ["s>gate gate>pay:approved gate>s:denied", "a yes at gate", false],
+    ["s>gate s>join gate>join:yes join>pay", "any answer at gate, since a join counts even a refusal", true],
     ["s>gate gate>pay", "any answer at gate, even a refusal", true],
     ["s>gate gate>pay gate>tell:denied", "any answer at gate but denied", true],
     ["s>gate gate>tell:approved gate>pay", "any answer at gate but approved", true],

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { edge, fixture, release, replace, update } from "../support/cases.js";
-import { at, change, describeStores, limits, oneMore, tightening, widening } from "../support/store.js";
+import { at, change, describeStores, limits, oneMore, range, tightening, widening } from "../support/store.js";
 
 // A proposal's report in the formats for people.
 
@@ -48,6 +48,15 @@ describeStores(
           expect(advice.filter((words) => words.test(page))).toEqual([]);
         }
       }
+    });
+
+    test("as HTML its top names a tool that comes after a hundred decoys", async () => {
+      const tools = ["deploy", ...range(100).map((index) => `decoy_${index}`), "sudo"];
+      const page = await report(
+        await site.agent.propose(await site.workflow(), limits("deploy", { tools })),
+        "format=html",
+      );
+      expect(/<dl class="glance">.*?<\/dl>/s.exec(page)[0]).toContain("decoy_99 and sudo (at deploy)");
     });
 
     test("a workflow goes by its document's name, which a proposal does not change until it is applied", async () => {

@@ -78,8 +78,12 @@ function toolOf(bundle: BundleModel, { id }: NodeModel, name: string) {
 /** Where a run can get by this edge of a gate, without coming back through the gate. */
 const behind = memoized((edge: Link) => ledToFrom([edge.to], ({ from }) => from !== edge.from));
 
+/** Harn counts such an edge once its source has run, whatever its branch. */
+const entersJoin = ({ to }: Link) => to.node.kind === "join";
+
 /** An edge with no branch is taken on every answer that has no edge of its own, so it is no yes. */
 function answersText(gate: Vertex, edges: Link[]): string {
+  if (edges.some(entersJoin)) return `any answer at ${show(gate.id)}, since a join counts even a refusal`;
   const branchesOf = (some: Link[]) => sortedUnique(some.flatMap(({ branch }) => branch ?? []));
   if (edges.some(isUnbranched)) {
     const taken = branchesOf(edges);
@@ -97,7 +101,7 @@ function approvalsBefore(graph: Graph, vertex: Vertex): { text: string | undefin
     const gate = graph.byId.get(id) as Vertex;
     const leadsHere = (edge: Link) => answerOf(gate, edge.branch) !== undefined && behind(edge).has(vertex);
     const edges = gate.outgoing.filter(leadsHere);
-    return { text: answersText(gate, edges), isLoose: !edges.every(isYes) };
+    return { text: answersText(gate, edges), isLoose: !edges.every(isYes) || edges.some(entersJoin) };
   });
   const texts = ways.map(({ text }) => text);
   const text = waitText(texts.slice(0, gates.length), texts.slice(gates.length));

@@ -86,7 +86,9 @@ function thingsOf({ kind, to, pointer, node_id }: Finding): string[] {
   return names([keys.findLast((key) => !/^\d+$/.test(key))]).map((key) => key + value);
 }
 
-const MOST_NAMED = 60;
+/** Far more than fit on a screen, so that decoys cannot push a name out of it. */
+const MOST_NAMED = 1000;
+const MOST_NODES_NAMED = 60;
 /** With more, it is told what is gained and not by whom. */
 const MOST_NODES_APART = 3;
 
@@ -106,7 +108,9 @@ function glanceText(findings: Finding[]): string {
     naming.length > MOST_NODES_APART
       ? [`${all(naming.flatMap(({ things }) => things))} (at ${plural(naming.length, "node")})`]
       : naming.map(({ name, things }) => `${all(things)} (at ${name})`);
-  return [...told, all(ofWorkflow), bare.length > 0 && `at ${all(bare)}`].filter(Boolean).join("; ");
+  return [...told, all(ofWorkflow), bare.length > 0 && `at ${joined(bare, MOST_NODES_NAMED)}`]
+    .filter(Boolean)
+    .join("; ");
 }
 
 /** A row for each kind, the gravest first. */

@@ -5,7 +5,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { WorkflowItem } from "../../schema/proposals.js";
 import { sortedUnique } from "../../util/collections.js";
-import { show, showAlone } from "../../util/text.js";
+import { shorten, show, showAlone } from "../../util/text.js";
 import { address, goTo, hrefTo } from "../address.js";
 import { wholeList } from "../service/api.js";
 
@@ -113,11 +113,13 @@ export function WorkflowFilter({ listed }: { listed: [id: string, name: string |
   return <ChoiceFilter name="workflow" label="Workflow" choices={choices} />;
 }
 
+const LONGEST_NAME = 60;
+
 /** An agent can choose the name, so the id always stands beside it. */
 export const WorkflowName = ({ id, name }: { id: string; name?: string | null }) =>
   name && name !== id ? (
     <>
-      <strong>{showAlone(name)}</strong> <span class="id">({show(id)})</span>
+      <strong>{showAlone(shorten(name, LONGEST_NAME))}</strong> <span class="id">({show(id)})</span>
     </>
   ) : (
     <strong>{show(id)}</strong>

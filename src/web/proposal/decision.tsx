@@ -98,9 +98,14 @@ export function DecisionForm({ review: { proposal, report }, coversMore, obstacl
 }
 
 /** Whether the proposal ended by the very decision that was sent from here, whatever became of its answer. */
-function isDecidedBy({ status, decision }: Proposal, name: string | undefined, { text, sentWith }: TypedReason) {
+function isDecidedBy(
+  { status, decision }: Proposal,
+  name: string | undefined,
+  { text, sentWith, isRefused }: TypedReason,
+) {
   const isSame = DECISIONS[sentWith as DecisionName]?.status === status && decision?.by === name;
-  return isSame && (status === "withdrawn" || (decision?.reason ?? "") === text.trim());
+  // A refusal may answer a second try. Or the same person decided in another tab, with other words.
+  return isSame && (!isRefused || status === "withdrawn" || (decision?.reason ?? "") === text.trim());
 }
 
 function endingText({ status, decision }: Proposal): string {

@@ -1,7 +1,7 @@
 import { useRef, useState } from "preact/hooks";
 import { STATUS_WORDS } from "../../report/render/phrases.js";
 import type { Proposal } from "../../schema/proposals.js";
-import { show } from "../../util/text.js";
+import { shorten, show } from "../../util/text.js";
 import { goTo, hrefTo } from "../address.js";
 import { type QueueFilter, QueueLinks, useQueue } from "../inbox/queue.js";
 import { DownloadButton, saveFile } from "../parts/files.js";
@@ -140,10 +140,13 @@ function Byline({ proposal, exists }: { proposal: Proposal; exists: boolean }) {
   );
 }
 
+/** The link has all of it, and what is gained must stay on the first screen. */
+const LONGEST_REASON = 120;
+
 const SeenBefore = ({ proposal, by, at, reason }: NonNullable<Proposal["seen_before"]>) => (
   <div class="notice bad seen-before">
     <strong>{by}</strong> rejected or undid <a href={hrefTo(["proposals", proposal])}>the same change</a> before, on{" "}
-    <When at={at} />.{reason && <Quotation>{reason}</Quotation>}
+    <When at={at} />.{reason && <Quotation>{shorten(reason, LONGEST_REASON)}</Quotation>}
   </div>
 );
 

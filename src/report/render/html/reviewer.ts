@@ -39,7 +39,8 @@ function withoutAdvice(report: Report): Report {
 
 /** One sentence cannot tell its reasons, and the headline is not about something else, such as a conflict. */
 const needsGlance = ({ reasons, status }: ProposalContext) =>
-  groupsOf(reasons).length > 1 && ["pending", "applied", "rejected", "withdrawn"].includes(status);
+  (groupsOf(reasons).length > 1 || reasons.length > MOST_NAMED) &&
+  ["pending", "applied", "rejected", "withdrawn"].includes(status);
 
 /** Above the glance it is kept short, so that both fit on a phone. */
 function headlineOf(proposal: ProposalContext, report: Report | undefined): string {
