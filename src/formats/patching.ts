@@ -107,7 +107,7 @@ export function applyJsonPatch<Doc extends WorkflowDocument>(
   const patcher = new JsonPatcher(draft, limits);
 
   function refuse({ op }: NamedOperation): never {
-    const message = `${op} edits a Harn bundle, and this document is ${runtime}'s.`;
+    const message = `${op} edits a Harn workflow, and this document is ${runtime}'s.`;
     throw malformed([fault(["patch", ...pathOfOperation(patch, draft.author), "op"], message, hint)]);
   }
 
