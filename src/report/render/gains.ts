@@ -75,10 +75,12 @@ const WITH_NAMES: FindingKind[] = [
 const WITH_KEYS: FindingKind[] = ["unranked", "approval_policy"];
 
 /** What a finding gains, in a word or two. It is empty where only a sentence could say. */
-function thingsOf({ kind, to, pointer, node_id }: Finding): string[] {
+function thingsOf({ kind, from, to, pointer, node_id, caused_by }: Finding): string[] {
   const names = (values: unknown[]) => values.flatMap((name) => (name && typeof name === "string" ? show(name) : []));
-  if (kind === "trigger" && to === true) return ["switched on"];
-  if (kind === "credential" || kind === "trigger") return names([valueAt(to, ["name"]) || valueAt(to, ["id"])]);
+  if (kind === "trigger" && node_id === null) return to === true ? ["switched on"] : names([valueAt(to, ["id"])]);
+  if (kind === "credential") return names([valueAt(to, ["name"]) || valueAt(to, ["id"])]);
+  // A format that names causes may give the values of an edited parameter, such as a list of tools that are left out.
+  if (caused_by) return WITH_NAMES.includes(kind) && from === null ? names([to].flat()) : [];
   if (WITH_NAMES.includes(kind)) return to === null || to === "*" ? ["any at all"] : names([to].flat());
   // The first three keys lead to the node.
   const keys = node_id !== null && WITH_KEYS.includes(kind) ? pathOf(pointer ?? "").slice(3) : [];

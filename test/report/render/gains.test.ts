@@ -60,6 +60,15 @@ test("an n8n change keeps its own order, and names credentials", () => {
   ]);
 });
 
+test("an n8n parameter's new value is not taken for what is gained", () => {
+  const excluding = (...excludeTools) => n8n.set("Wiki", { include: "except", includeTools: null, excludeTools });
+  const before = n8n.edited(n8n.helpdesk, excluding("erase"), n8n.set("Chat", { public: false }));
+  const glance = (edit) => atAGlance(gainsOf(n8n.compare(before, edit)));
+  expect(glance(excluding("find"))).toEqual([["Tools", "at Wiki"]]);
+  expect(glance(excluding())).toEqual([["Tools", "at Wiki"]]);
+  expect(glance(n8n.set("Chat", { options: { allowFileUploads: true } }))).toEqual([["Triggers", "at Chat"]]);
+});
+
 test("no two kinds have one title", () => {
   expect(new Set(Object.values(KINDS).map(({ title }) => title)).size).toBe(Object.keys(KINDS).length);
 });

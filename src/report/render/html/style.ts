@@ -71,15 +71,15 @@ const REPORT = `
 .report .verdict{margin:0 0 .5rem;padding:.8rem 1rem;overflow:clip;border-left:6px solid var(--tone);border-radius:6px;background:var(--wash);font-size:1.2rem;line-height:1.4;font-weight:500}
 .on-approval{margin:1rem 0;padding:.5rem .8rem;border-radius:6px;background:var(--pick-wash)}
 .glance{display:grid;grid-template-columns:fit-content(35%) minmax(0,1fr);margin:.5rem 0 0;border-top:1px solid var(--line)}
-.glance div{display:contents}
-.glance :is(dt,dd){margin:0;padding:.25rem 0;overflow:clip;border-bottom:1px solid var(--line)}
+.glance div{display:grid;grid-column:1/3;grid-template-columns:subgrid;padding:.25rem 0;overflow:clip;border-bottom:1px solid var(--line)}
+.glance dd{margin:0}
 .glance dt{padding-right:1rem;font-weight:600;overflow-wrap:normal}
 .verdict strong{color:var(--tone)}
 .report h2.file{margin-top:2.2rem;padding-top:1rem;border-top:2px solid var(--line);font-size:1.15rem}
 .columns{display:grid;gap:0 2rem;grid-template-columns:minmax(0,1fr)}
 @media(min-width:58rem){.columns:has(.drawing){grid-template-columns:minmax(0,1fr) minmax(0,1fr);grid-template-rows:auto 1fr}.drawing{grid-area:1/2/3;align-self:start;position:sticky;top:0}.drawing:has([open]){position:static}}
 @media(max-width:57.99rem){.drawing:has(.bypass){order:-1}}
-@media(max-width:40rem){.report .verdict{padding:.5rem .7rem;font-size:1rem}.glance{font-size:.875rem;line-height:1.35}}
+@media(max-width:40rem){.report .verdict{padding:.5rem .7rem;font-size:1rem}.glance{font-size:.875rem;line-height:1.35}.glance div{display:block}.glance dt{float:left;padding-right:.5rem}}
 .report :is(ul.cards,ul.parts,ul.operations){padding:0;list-style:none}
 .finding{margin-bottom:.5rem;padding:.6rem .8rem;border:1px solid var(--line);border-radius:6px}
 .finding label{display:flex;gap:.6rem;align-items:baseline;cursor:pointer}
