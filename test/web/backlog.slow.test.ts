@@ -122,6 +122,29 @@ describe.skipIf(!CHROMIUM)("a backlog", () => {
       expect(await statusesIn(id)).toEqual(["rejected", "rejected", "rejected", "pending", "applied"]);
     });
 
+    test("a bulk rejection stops when someone else signs in, and does not go on in their name", async () => {
+      const { id } = await backlog(3);
+      const second = await site.caller("reviewer");
+      const proxy = await startProxy(() => site.replicas[0].url);
+      const page = await signedIn(open, proxy.url, site.reviewer.token, `#/?workflow=${id}`);
+      await press(page, "Select all 3");
+      await page.locator("#reason").fill("The first one's words");
+      const held = [];
+      proxy.trouble = onlyFor(/\/reject$/, (_incoming, _outgoing, passOn) => held.push(passOn));
+      await press(page, "Reject 3 proposals");
+      await expect.poll(() => held.length).toBe(1);
+      await page.goto(`${proxy.url}/#token=${second.token}`);
+      await page.waitForURL(`${proxy.url}/#/`);
+      proxy.trouble = undefined;
+      const answered = page.waitForResponse(/\/reject$/);
+      held[0]();
+      await answered;
+      await page.goto(`${proxy.url}/#/?workflow=${id}`);
+      await seen(page, "2 waiting for a person");
+      expect(await page.getByRole("checkbox", { checked: true }).count()).toBe(0);
+      expect(proxy.requests.filter(({ url }) => url.endsWith("/reject"))).toHaveLength(1);
+    });
+
     test("a change that was rejected before says so, in the inbox and on its page", async () => {
       const id = await site.workflow();
       const first = await site.agent.propose(id, widening);

@@ -219,6 +219,13 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
         }
       });
 
+      test("a reason to freeze and a rollback's note, side by side, each have their own label", async () => {
+        const page = await visit(`#/workflows/${await withHistory()}/rollback?to=1`);
+        await press(page, "Freeze");
+        await page.getByLabel("A note for the record").fill("A note");
+        expect(await page.getByLabel("Reason, which the audit keeps").inputValue()).toBe("");
+      });
+
       test("its history says what a rename, an approved bypass and a rollback were, and why", async () => {
         const id = await site.workflow();
         await site.agent.propose(id, { ...change(rename("decline", "refuse")), note: "A clearer name" });

@@ -12,7 +12,7 @@ import { keysInOrder } from "../../util/json/spelling.js";
 import { memoized } from "../../util/limits.js";
 import { show, showWhole } from "../../util/text.js";
 import { dotted, isObject, member, omit } from "../../util/values.js";
-import { listed } from "../permissions.js";
+import { listed, permissionsOf, permissionValue } from "../permissions.js";
 import {
   namesText,
   type Profile,
@@ -113,7 +113,7 @@ function approvalsBefore(graph: Graph, vertex: Vertex): { text: string | undefin
 }
 
 const CONFINEMENTS: Record<string, string> = {
-  "capability_policy.process_sandbox": "Its processes may use",
+  "capability_policy.process_sandbox": "Its processes' sandbox",
   "approval_policy.allow_external_paths": "May reach outside its folders",
   "approval_policy.external_roots": "May also reach",
   "approval_policy.allow_sensitive_paths": "May touch sensitive files",
@@ -145,9 +145,7 @@ const SEALED = "none in newer Harn, and any in older";
 function limitTraits({ policy }: NodeModel, { sharedPolicy }: BundleModel): Trait[] {
   const limits = describePolicy(policy);
   const listText = (list: readonly string[] | null) => list && (namesText(list) || "none at all");
-  const capabilities = Object.entries(limits.capabilities ?? {}).flatMap(([name, operations]) =>
-    (operations.length > 0 ? operations : ["*"]).map((operation) => `${name}.${operation}`),
-  );
+  const capabilities = sortedUnique(permissionsOf(policy, "capability").map((each) => String(permissionValue(each))));
   const bounds: [title: string, noun: string, text: string | null][] = [
     ["Admits only", "tools that the host adds", listText(limits.tools) ?? (policy.sealed.tool ? SEALED : null)],
     [

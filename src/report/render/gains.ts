@@ -89,14 +89,14 @@ function thingsOf({ kind, from, to, pointer, node_id, caused_by }: Finding): str
 }
 
 /** Far more than fit on a screen, so that decoys cannot push a name out of it. */
-const MOST_NAMED = 1000;
+const MOST_THINGS_NAMED = 1000;
 const MOST_NODES_NAMED = 60;
 /** With more, it is told what is gained and not by whom. */
 const MOST_NODES_APART = 3;
 
 /** "shell and curl (at edit); sudo (at plan)", or where nothing can be named, "at deploy". */
 function glanceText(findings: Finding[]): string {
-  const all = (phrases: string[]) => joined([...new Set(phrases)], MOST_NAMED);
+  const all = (phrases: string[]) => joined([...new Set(phrases)], MOST_THINGS_NAMED);
   const ofWorkflow = findings.flatMap((each) => {
     const things = thingsOf(each);
     return each.node_id !== null ? [] : things.length > 0 ? things : each.detail.replace(/\.$/, "");

@@ -9,8 +9,8 @@ import { plural } from "../../util/text.js";
 import { queryText } from "../address.js";
 import { Button, FailureNotice, Quotation, submitting, useFocusAtFirst, Waiting } from "../parts/layout.js";
 import { ReasonField, useActionWithReason } from "../parts/reason.js";
-import { decide, problemIn, wholeList } from "../service/api.js";
-import { keptInTab } from "../service/storage.js";
+import { decide, problemIn, RequestFailure, wholeList } from "../service/api.js";
+import { keptInTab, token } from "../service/storage.js";
 import type { QueueFilter } from "./queue.js";
 
 /** It belongs to one filtered list, so that nothing is ticked which that list cannot show. */
@@ -58,8 +58,11 @@ async function rejectOne(id: string, reason: string): Promise<"rejected" | "miss
 /** Each is unticked once it is done, so that a failure leaves the rest to try again. */
 async function rejectEach(filter: QueueFilter, ids: string[], reason: string, onTally: (tally: Tally) => void) {
   const tally = { rejected: 0, missed: 0, reason };
+  const ownToken = token.peek();
   for (const [index, id] of ids.entries()) {
     tally[await rejectOne(id, reason)]++;
+    // The rest would go out under the name of whoever has signed in meanwhile.
+    if (token.peek() !== ownToken) throw new RequestFailure("You were signed out meanwhile.");
     onTally({ ...tally });
     tick(filter, ids.slice(index + 1));
   }
@@ -111,7 +114,7 @@ export function BulkRejection({ filter, items, total, children }: BulkProps) {
   );
   return (
     <>
-      {tally && !isPending && !error && <TallyNotice {...tally} />}
+      {tally && !isPending && <TallyNotice {...tally} />}
       {total > 0 && (
         <div class="actions">
           {ticked.length < total && <Button onClick={() => tickAll.mutate()}>Select all {total}</Button>}

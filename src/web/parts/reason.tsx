@@ -48,6 +48,8 @@ export function useActionWithReason<Action extends string, Result>(
 
 interface FieldProps {
   of: string;
+  /** For a field that can stand beside another. */
+  id?: string;
   label?: string;
   help?: string;
   /** It is needed, and was left empty. */
@@ -56,11 +58,19 @@ interface FieldProps {
   box?: Ref<HTMLTextAreaElement>;
 }
 
-export const ReasonField = ({ of, label = "Reason", help, isMissing = false, required, box }: FieldProps) => (
+export const ReasonField = ({
+  of,
+  id = "reason",
+  label = "Reason",
+  help,
+  isMissing = false,
+  required,
+  box,
+}: FieldProps) => (
   <>
-    <label for="reason">{label}</label>
+    <label for={id}>{label}</label>
     <textarea
-      id="reason"
+      id={id}
       ref={box}
       rows={2}
       required={required}

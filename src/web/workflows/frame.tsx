@@ -146,7 +146,7 @@ function StateForm({ workflow: { id, pending }, state, onEnd }: StateProps) {
           <strong>That refuses {plural(pending, "waiting proposal")} for good.</strong>
         )}
       </p>
-      <ReasonField of={key} label="Reason, which the audit keeps" box={box} required />
+      <ReasonField of={key} id="state-reason" label="Reason, which the audit keeps" box={box} required />
       <div class="actions">
         <button type="submit" class={state === "retired" ? "danger" : "primary"}>
           {state === "active" ? "Make it active" : `${verb} it`}

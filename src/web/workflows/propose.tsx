@@ -157,7 +157,7 @@ interface OriginProps {
 
 /** A file does not say what it was made from, and taking it for the current revision could undo newer work. */
 const OriginField = ({ current, origin, onOrigin }: OriginProps) => (
-  <p class="row origin">
+  <p class="row">
     <label for="origin">Which revision did this file start from?</label>
     <input
       id="origin"
