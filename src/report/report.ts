@@ -6,15 +6,13 @@ import { asPatch } from "../formats/patching.js";
 import type { WorkflowDocument } from "../schema/document.js";
 import type { PatchOrList } from "../schema/patch.js";
 import type { Finding, Repair, Report, VerdictReport } from "../schema/reports.js";
-import { hashOf } from "../util/json/print.js";
+import { hashesOf, hashOf } from "../util/json/print.js";
 import { type Evaluation, type EvaluationInput, evaluate, findingOf, type TracedFinding } from "./verdict.js";
 
 export const VERSION: string = manifest.version;
 
-export const permissionsAndCeiling = ({ ceilings }: EvaluationInput, change: Change<WorkflowDocument>) => ({
-  ...change.permissions(),
-  parent: ceilings.described(),
-});
+export const permissionsAndCeiling = ({ ceilings }: EvaluationInput, change: Change<WorkflowDocument>) =>
+  Object.assign({}, change.permissions(), { parent: ceilings.described() });
 
 /** A change, and what the rules made of it. */
 export interface JudgedChange {
@@ -39,6 +37,7 @@ export function reportOf(judged: JudgedChange): Report {
   const { verdict } = evaluation;
   const validation = change.validation.report();
   const isFull = settings.view === "full";
+  const [bundle, result] = change.hasResult ? hashesOf(before, change.result) : [hashOf(before), null];
   const report: Report = {
     schema_version: 1,
     runtime: input.format.runtime,
@@ -55,15 +54,10 @@ export function reportOf(judged: JudgedChange): Report {
       config: settings.labels ? hashOf(settings.labels) : null,
       ...(settings.holdsAll && { hold_all: true }),
     },
-    hashes: {
-      bundle: hashOf(before),
-      patch: patch ? hashOf(patch) : null,
-      parent_ceiling: ceilings.hash(),
-      result: change.hasResult ? hashOf(change.result) : null,
-    },
+    hashes: { bundle, patch: patch ? hashOf(patch) : null, parent_ceiling: ceilings.hash(), result },
     apply_errors: change.applyErrors,
     bundle_validation: validation,
-    graph_diff: isFull ? { ...change.diff(), changes: change.jsonPatch() } : change.diff(),
+    graph_diff: isFull ? Object.assign({}, change.diff(), { changes: change.jsonPatch() }) : change.diff(),
     capability_delta: Object.assign(isFull ? permissionsAndCeiling(input, change) : {}, change.additions(), {
       holders: change.holders(),
       widening: withWitnesses(evaluation.widening),

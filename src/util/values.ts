@@ -13,13 +13,22 @@ export function member(container: object | undefined, key: string | number): unk
 }
 
 /** Writes an own key, even `__proto__`. */
-export function setMember<T>(object: Record<string, T>, key: string, value: NoInfer<T>): void {
+export function setMember<T>(object: Record<string, T>, key: string | number, value: NoInfer<T>): void {
   if (key !== "__proto__") object[key] = value;
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
-/** A copy to which keys will be added. V8 is several times slower at that after a plain spread. */
-export const shallowCopy = <T extends object>(object: T): T => ({ __proto__: Object.prototype, ...object });
+/** V8 keeps an object of more keys than this as a hash table, which a spread rebuilds five times slower than a loop. */
+const MANY_KEYS = 128;
+
+/** A copy of its members, to which more will be added. V8 is several times slower at that after a plain spread. */
+export function shallowCopy<T extends object>(object: T): T {
+  const keys = Object.keys(object);
+  if (keys.length < MANY_KEYS) return { __proto__: Object.prototype, ...object };
+  const copy = Object.create(null);
+  for (const key of keys) copy[key] = object[key as keyof T];
+  return Object.setPrototypeOf(copy, Object.prototype);
+}
 
 /** A copy without these keys. It keeps the spellings of the others. */
 export const omit = <T extends object>(object: T, ...keys: string[]): T => pick(object, (key) => !keys.includes(key));
@@ -32,9 +41,11 @@ export function pick<T extends object>(object: T, isWanted: (key: string) => boo
   return copy as T;
 }
 
-/** Whether both have the very same member, as wherever a patch did not write. Equal numbers may differ in digits. */
-export const shareMember = (left: object | undefined, right: object | undefined, key: string): boolean =>
-  typeof member(left, key) !== "number" && member(left, key) === member(right, key);
+/** Whether both have the very same member, as wherever a patch did not write. Huge numbers may differ in digits. */
+export function shareMember(left: object | undefined, right: object | undefined, key: string): boolean {
+  const value = member(left, key);
+  return value === member(right, key) && (typeof value !== "number" || Number.isSafeInteger(value));
+}
 
 /** The keys that lead to a place in a JSON value. */
 export type Path = readonly (string | number)[];

@@ -329,3 +329,13 @@ describe("a patch for an older version", () => {
     expect(harn.overwrites(patch, desks(a, b), desks(a, b))).toBe(false);
   });
 });
+
+test("a write to an object of many keys keeps the others, whatever their names", () => {
+  const names = ["__proto__", "constructor", ...Array.from({ length: 200 }, (_, index) => `key_${index}`)];
+  const metadata = Object.fromEntries(names.map((name) => [name, name]));
+  const patch = [{ op: "remove", path: "/metadata/key_0" }];
+  const { bundle } = applyPatch({ bundle: { ...release, metadata }, patch });
+  expect(Object.entries(bundle.metadata)).toEqual(Object.entries(metadata).filter(([name]) => name !== "key_0"));
+  expect(Object.getPrototypeOf(bundle.metadata)).toBe(Object.prototype);
+  expect(Object.keys(metadata)).toEqual(names);
+});

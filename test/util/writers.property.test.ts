@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { previewBundle } from "../../src/index.js";
 import { parseJson } from "../../src/util/json/parse.js";
-import { canonical, hashOf, jsonParts, jsonText } from "../../src/util/json/print.js";
+import { canonical, hashesOf, hashOf, jsonParts, jsonText } from "../../src/util/json/print.js";
 import { DEFAULT_LIMITS } from "../../src/util/limits.js";
 import { forAll } from "../support/property.js";
 
@@ -39,7 +39,7 @@ test("an answer's parts add up to its text, with its numbers as they were spelt"
   });
 });
 
-test("an export's fields are sorted", () => {
+test("an export's fields are sorted, and are printed as any other value is", () => {
   const pieces = [
     "a",
     "b",
@@ -54,7 +54,8 @@ test("an export's fields are sorted", () => {
     "\uffff",
     "\u202e",
     "prompt",
-    '"editable_fields":0',
+    '"editable_fields":[]',
+    "$&",
   ];
   const id = fc.array(fc.constantFrom(...pieces), { maxLength: 3 }).map((each) => each.join(""));
   const bundles = fc.record({
@@ -66,7 +67,18 @@ test("an export's fields are sorted", () => {
   });
   forAll(bundles, 400, (bundle) => {
     const { graph } = previewBundle({ bundle });
+    expect([...jsonParts(graph)].join("")).toBe(jsonText(graph));
     const ids = graph.editable_fields.map((field) => field.id);
     expect(ids).toEqual(ids.toSorted((left, right) => Buffer.compare(Buffer.from(left), Buffer.from(right))));
+  });
+});
+
+test("a document and its patched copy each get their own hash", () => {
+  const parts = fc.dictionary(fc.string(), fc.jsonValue({ stringUnit: "binary" }), { minKeys: 1 });
+  const padding = fc.oneof(fc.constant(0), fc.integer({ min: 65_400, max: 65_540 }));
+  forAll(fc.tuple(padding, parts, parts), 400, ([length, shared, own]) => {
+    const original = { a: "a".repeat(length), workflow: { nodes: shared, edges: [shared, own] } };
+    const copy = { ...original, workflow: { nodes: { ...own, ...shared }, edges: [own, shared, shared] } };
+    expect(hashesOf(original, copy)).toEqual([hashOf(original), hashOf(copy)]);
   });
 });

@@ -5,7 +5,7 @@ import { remember, sortTexts } from "../../util/collections.js";
 import { writeCanonical } from "../../util/json/print.js";
 import { isIntegerText, numberText } from "../../util/json/spelling.js";
 import { Writer, type WriteValue } from "../../util/json/writer.js";
-import { isContainer, isObject } from "../../util/values.js";
+import { isContainer, isObject, type JsonObject, shallowCopy } from "../../util/values.js";
 import type { BundleModel } from "./model/bundle.js";
 import { canonicalNode } from "./model/node.js";
 import { SHAPES, type Shape, type Type } from "./model/shapes.js";
@@ -26,15 +26,17 @@ const writers = new Map<number, WriteValue>();
 
 function digestIn(layout: number, { workflow, nodes, edges, entry }: BundleModel): string {
   const write = remember(writers, layout, () => shapeWriter(SHAPES.workflow, layout));
-  const normalized = {
-    ...workflow,
+  // With no prototype, it starts as the hash table that thousands of keys would make of it.
+  const specs: JsonObject = Object.create(null);
+  for (const { id, spec } of nodes) specs[id] = canonicalNode(id, spec);
+  const normalized = Object.assign(shallowCopy(workflow), {
     _type: workflow._type || "workflow_graph",
     version: workflow.version || 1,
     entry,
-    nodes: Object.fromEntries(nodes.map(({ id, spec }) => [id, canonicalNode(id, spec)])),
+    nodes: specs,
     edges: edges.map(fullEdge).sort(byAllFields),
     audit_log: [],
-  };
+  });
   return Writer.hash((out) => write(out, normalized));
 }
 
@@ -50,22 +52,34 @@ function writerOf(type: Type, layout: number): WriteValue {
 function shapeWriter(shape: Shape, layout: number): WriteValue {
   const fields = [...shape.fields.values()]
     .filter((field) => field.layout <= layout)
-    .map(({ name, type, fallback }, index) => {
-      const label = `${index > 0 ? "," : "{"}"${name}":`;
-      const write = writerOf(type, layout);
-      // Nine tenths of a digest are defaults, so each is encoded once.
-      return { name, label, write, absent: Buffer.from(label + Writer.text((out) => write(out, fallback))) };
-    });
-  return (out, value) => {
-    if (!isObject(value)) return out.ascii("null");
-    for (const { name, label, write, absent } of fields) {
-      if (value[name] === undefined) out.bytes(absent);
-      else {
-        out.ascii(label);
-        write(out, value[name], value, name);
-      }
+    .map(({ name, type, fallback }) => ({ name, fallback, write: writerOf(type, layout), start: 0, end: 0 }));
+  // Nine tenths of a digest are defaults. So the shape is written once with all of them, and only what is set is put in.
+  const defaults = Writer.bytes((out) => {
+    for (const [index, field] of fields.entries()) {
+      out.ascii(`${index > 0 ? "," : "{"}"${field.name}":`);
+      field.start = out.position;
+      field.write(out, field.fallback);
+      field.end = out.position;
     }
     out.ascii("}");
+  });
+  const places = new Map(fields.map(({ name }, index) => [name, index]));
+  return (out, value) => {
+    if (!isObject(value)) return out.ascii("null");
+    const given = new Array<unknown>(fields.length);
+    for (const name in value) {
+      const index = places.get(name);
+      if (index !== undefined) given[index] = value[name];
+    }
+    let copied = 0;
+    for (let index = 0; index < fields.length; index++) {
+      const field = given[index] !== undefined && fields[index];
+      if (!field) continue;
+      out.bytes(defaults, copied, field.start);
+      field.write(out, given[index], value, field.name);
+      copied = field.end;
+    }
+    out.bytes(defaults, copied);
   };
 }
 

@@ -2,7 +2,6 @@
 
 import { byAllFields, fullEdge } from "../../graph/graph.js";
 import type { Connector, Trigger } from "../../schema/bundle.js";
-import { CATCHUP_MODES, TRIGGER_KINDS } from "../../schema/orders.js";
 import type {
   EditableField,
   ExportNode,
@@ -11,100 +10,20 @@ import type {
   Preview,
   ValidationReport,
 } from "../../schema/reports.js";
-import { byCodePoint, groupBy, sortedUnique } from "../../util/collections.js";
-import { COST, spend } from "../../util/limits.js";
-import { type JsonObject, pointerStep } from "../../util/values.js";
+import { groupBy, sortedUnique } from "../../util/collections.js";
+import { spend } from "../../util/limits.js";
+import type { JsonObject } from "../../util/values.js";
 import { diagnosticsInGraph, mermaidOf } from "../graph-export.js";
+import { byId, EditableFields } from "./editable-fields.js";
 import type { BundleModel } from "./model/bundle.js";
 import type { NodeModel } from "./model/node.js";
 import { SHAPES, withDefaults } from "./model/shapes.js";
 import { validate } from "./validate/bundle.js";
 
-interface Editable {
-  name: string;
-  label: string;
-
-  type: string;
-  required: boolean;
-  values: readonly string[];
-}
-
-/** `prompt!` is required, and `events:list` is not a string. */
-function editables(specs: string[], values: readonly string[] = []): Editable[] {
-  return specs.map((spec) => {
-    const [name = "", type = "string"] = spec.replace("!", "").split(":");
-    const label = name.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
-    const required = spec.endsWith("!");
-
-    return { name, label, type, required, values: type === "enum" ? values : [] };
-  });
-}
-
-function triggerWith(...more: string[]): Editable[] {
-  const settings = ["events:list", "schedule", "delay", "webhook_path", "mcp_tool", "resume_key", "metadata:object"];
-  return editables(["kind:enum!", "node_id", ...settings, ...more], TRIGGER_KINDS);
-}
-
-const POLICIES = ["model_policy:object", "capability_policy:object", "approval_policy:object", "retry_policy:object"];
-const NODE = editables(["task_label", "prompt", "system", "tools:any", ...POLICIES]);
-const CAPSULE = editables(["prompt!", "system", "context:object", "trigger_id"]);
-const TRIGGER = triggerWith();
-const PROVIDED_TRIGGER = triggerWith("provider");
-const GITHUB_TRIGGER = triggerWith("provider!");
-const CONNECTOR = editables(["id!", "provider_id!", "scopes:list", "setup_required:bool", "status_required:bool"]);
-const RETRY_FIELDS = editables(["max_attempts:integer!", "backoff!"]);
-const CATCHUP_FIELDS = editables(["mode:enum!", "max_events:integer"], CATCHUP_MODES);
-
-/** Makes the editable fields of one export, and then lists them all. */
-class EditableFields {
-  readonly #all: EditableField[] = [];
-  // These two are listed even where the export has no node for them.
-  readonly retry = this.#make(RETRY_FIELDS, "policy.retry.", "/policy/retry");
-  readonly catchup = this.#make(CATCHUP_FIELDS, "policy.catchup.", "/policy/catchup");
-
-  #make(editables: Editable[], prefix: string, pointer: string): EditableField[] {
-    spend(editables.length * (COST.editableField + prefix.length + pointer.length));
-    const fields = editables.map(({ name, label, type, required, values }) => ({
-      id: prefix + name,
-      label,
-      json_pointer: `${pointer}/${name}`,
-      value_type: type,
-      required,
-      enum_values: [...values],
-    }));
-    this.#all.push(...fields);
-    return fields;
-  }
-
-  ofNode(id: string): EditableField[] {
-    return this.#make(NODE, `workflow.${id}.`, `/workflow/nodes${pointerStep(id)}`);
-  }
-
-  ofCapsule(id: string): EditableField[] {
-    return this.#make(CAPSULE, `prompt_capsule.${id}.`, `/prompt_capsules${pointerStep(id)}`);
-  }
-
-  ofConnector(id: string, index: number): EditableField[] {
-    return this.#make(CONNECTOR, `connector.${id}.`, `/connectors/${index}`);
-  }
-
-  ofTrigger({ id = "", kind, provider }: Trigger, index: number): EditableField[] {
-    const editables = kind === "github" ? GITHUB_TRIGGER : provider == null ? TRIGGER : PROVIDED_TRIGGER;
-    return this.#make(editables, `trigger.${id}.`, `/triggers/${index}`);
-  }
-
-  /** Sorted by id. */
-  all(): EditableField[] {
-    return this.#all.sort((left, right) => byCodePoint(left.id, right.id));
-  }
-}
-
 const CATCHUP = "policy/catchup";
 const DLQ = "policy/dlq";
 const COMPLETED = "terminal/completed";
 const FAILED = "terminal/failed";
-
-const byId = (left: { id: string }, right: { id: string }) => byCodePoint(left.id, right.id);
 
 function edge(from: string, to: string, label: string | null, branch: string | null = null): FullEdge {
   // Every trigger repeats the entry's id, here and in the diagram.
@@ -119,16 +38,22 @@ function exportNode(
   metadata: JsonObject,
   fields: EditableField[] = [],
 ): ExportNode {
-  const owners = { workflow_node_id: null, trigger_id: null, connector_id: null };
-  return { id, node_type, label, ...owners, editable_fields: fields, metadata };
+  return {
+    id,
+    node_type,
+    label,
+    workflow_node_id: null,
+    trigger_id: null,
+    connector_id: null,
+    editable_fields: fields,
+    metadata,
+  };
 }
 
 function workflowNode(node: NodeModel, capsule: string | undefined, editable: EditableFields): ExportNode {
   const { id, kind, type, spec } = node;
   const metadata = { kind, prompt_capsule: capsule ?? null, task_label: spec.task_label ?? null };
-  const fields = editable.ofNode(id);
-  if (capsule !== undefined) fields.push(...editable.ofCapsule(capsule));
-  const exported = exportNode(`node/${id}`, type, node.label, metadata, fields);
+  const exported = exportNode(`node/${id}`, type, node.label, metadata, editable.ofNode(id, capsule));
   exported.workflow_node_id = id;
   return exported;
 }
@@ -211,7 +136,7 @@ export function exportGraph(model: BundleModel, validation: ValidationReport): G
     schema_version: model.spec.schema_version,
     graph_id: validation.workflow_id,
     graph_digest: validation.graph_digest,
-    nodes,
+    nodes: editable.printable(nodes),
     edges,
     diagnostics: diagnosticsInGraph([...validation.errors, ...validation.warnings]),
     editable_fields: editable.all(),

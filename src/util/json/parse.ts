@@ -12,7 +12,7 @@ import { recordKeyOrder, recordNumber } from "./spelling.js";
 export enum Char {
   Space = 32,
   Quote = 34,
-
+  Comma = 44,
   Minus = 45,
   Zero = 48,
   Nine = 57,
@@ -40,11 +40,12 @@ export function parseJson(text: string, limits: Limits, base: Path = []): unknow
   return value;
 }
 
-function countKeys(value: unknown): number {
-  if (!isContainer(value)) return 0;
+const countKeys = (value: unknown): number => (isContainer(value) ? countKeysIn(value) : 0);
+
+function countKeysIn(container: object): number {
   let count = 0;
-  if (Array.isArray(value)) for (const item of value) count += countKeys(item);
-  else for (const key in value) count += 1 + countKeys((value as JsonObject)[key]);
+  if (Array.isArray(container)) for (let at = 0; at < container.length; at++) count += countKeys(container[at]);
+  else for (const key in container) count += 1 + countKeys((container as JsonObject)[key]);
   return count;
 }
 
