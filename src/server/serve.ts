@@ -3,6 +3,7 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import { setFlagsFromString } from "node:v8";
 import { createAdaptorServer } from "@hono/node-server";
 import type { Hono, MiddlewareHandler } from "hono";
 import { type Logger, pino } from "pino";
@@ -123,6 +124,8 @@ async function open(options: ServeOptions, { address, port }: AddressInfo, pool:
 export async function serve(options: ServeOptions): Promise<void> {
   // A start makes its rules the store's, and other replicas stand aside. So all that could stop it comes before that.
   checkTokens(options);
+  // Large bodies pass through as buffers, and V8 would begin to mark this small heap again after every few of them.
+  setFlagsFromString("--no-incremental-marking");
   const logger = openLog();
   const workerFile = packageFile("dist", "worker.js");
   const pool = new WorkerPool(options, { workerFile, answerIfQuick: replyIfQuick, answerTooLong });
