@@ -3,7 +3,6 @@
 
 import type { Graph, GraphEdge } from "../graph/graph.js";
 import type { Patterns } from "../graph/patterns.js";
-import type { NoticeKind } from "../schema/kinds.js";
 import type { PatchOrList } from "../schema/patch.js";
 import type {
   ApplyError,
@@ -75,7 +74,8 @@ export interface Policy {
   origin?: Origin;
   /** A view that shows less lets a format skip the work. It never skips a rule. */
   wantsWarnings: boolean;
-  wantsNotice: (kind: NoticeKind, isRisk: boolean) => boolean;
+  /** Of the notices that are no risk. */
+  wantsNotices: boolean;
 }
 
 /** What became of a document's file, which its content cannot say. */

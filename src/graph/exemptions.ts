@@ -168,11 +168,16 @@ export const doesWork = ({ node }: Vertex): boolean => node.doesWork;
 
 const LONGEST_PLAIN_RETRY = 8;
 
-/** The link goes back along a short stretch that nothing else enters. Most retries do, and this takes no search. */
-function isPlainRetry({ from, to }: Link): boolean {
+/**
+ * The link goes back along a short stretch that nothing else enters, but for a retry of its own. Most retries do, and
+ * this takes no search.
+ */
+function isPlainRetry({ from, to }: Link, mayNest = true): boolean {
   let vertex = from;
   for (let steps = 0; vertex && vertex !== to && steps < LONGEST_PLAIN_RETRY; steps++) {
-    vertex = vertex.incoming.length === 1 ? vertex.incoming[0]?.from : undefined;
+    const { incoming } = vertex;
+    const ways = mayNest && incoming.length === 2 ? incoming.filter((link) => !isPlainRetry(link, false)) : incoming;
+    vertex = ways.length === 1 ? ways[0]?.from : undefined;
   }
   return vertex === to;
 }

@@ -122,8 +122,8 @@ export class Graph {
     if (!to) return undefined;
     const link: Link = { index: this.links.length, from, to, branch, trigger, position };
     this.links.push(link);
-    to.incoming.push(link);
-    if (from) from.outgoing.push(link);
+    to.incoming = withOneMore(to.incoming, link);
+    if (from) from.outgoing = withOneMore(from.outgoing, link);
     else this.starts.push(link);
     return link;
   }
@@ -148,6 +148,13 @@ export class Graph {
     this.#reached ??= this.search({ joinsWait: true });
     return this.#reached[index] !== undefined;
   }
+}
+
+/** Most nodes have one link at each end, and a push onto an empty list would make room for seventeen. */
+function withOneMore(links: Link[], link: Link): Link[] {
+  if (links.length === 0) return [link];
+  links.push(link);
+  return links;
 }
 
 /** Counts a link that has run, and tells whether its target now can. A start never waits. */

@@ -90,7 +90,7 @@ function policyOf({ limits, labels, origin, view, failOn }: Settings, ceilings?:
     labels: ToolLabels.of(labels),
     ceiling: ceilings?.parent ?? ParentCeiling.NONE,
     wantsWarnings: view !== "verdict",
-    wantsNotice: (kind, isRisk) => view !== "verdict" || isRisk || failOn.includes(kind),
+    wantsNotices: view !== "verdict" || failOn.length > 0,
   };
 }
 

@@ -74,15 +74,25 @@ export function findingOf(documentId: string | undefined, fact: Fact): Finding {
   const { kind, detail, from, to, node_id, pointer, op_index, preexisting, risky, waivable, hint } = fact;
   const { caused_by, source, location } = fact;
   const fingerprint = fingerprintOf(documentId, fact);
-  const place = { node_id, pointer, op_index };
-  const finding = { kind, detail, from, to, ...place, preexisting, risky, waivable, hint, fingerprint };
-  return {
-    ...finding,
+  const finding: Finding = {
+    kind,
+    detail,
+    from,
+    to,
+    node_id,
+    pointer,
+    op_index,
+    preexisting,
+    risky,
+    waivable,
+    hint,
+    fingerprint,
     witness: null,
-    ...(caused_by && { caused_by }),
-    ...(source && { source }),
-    ...(location && { location }),
   };
+  if (caused_by) finding.caused_by = caused_by;
+  if (source) finding.source = source;
+  if (location) finding.location = location;
+  return finding;
 }
 
 /**

@@ -106,9 +106,10 @@ export function check<F extends InputFormat>(format: F, value: unknown, limits: 
   const faults: Fault[] = [];
   const slots = SLOTS[format] ?? [];
   for (const path of wrappableIn(slots)) {
-    const parent = valueAt(value, path.slice(0, -1));
     const part = valueAt(value, path);
-    if (typeof part !== "string" || !isObject(parent)) continue;
+    if (typeof part !== "string") continue;
+    const parent = valueAt(value, path.slice(0, -1));
+    if (!isObject(parent)) continue;
     const text = unfenced(part);
     const source: SourceText = { pointer: pointerTo(path), locate: (pointers) => positionsInJson(text, pointers) };
     const found = faultsOf(() => {
@@ -120,13 +121,11 @@ export function check<F extends InputFormat>(format: F, value: unknown, limits: 
   }
   const misplaced = misplacedIn(value, slots);
   const input = withDocumentsUnwrapped(value, slots, sources);
+  const misfits = schemaFaults(VALIDATORS[format], input);
+  if (faults.length + misplaced.length + misfits.length === 0) return input as Inputs[F];
   const explained = [...unreadable, ...misplaced.map(({ pointer }) => pointer)];
-  const misfits = schemaFaults(VALIDATORS[format], input).filter(
-    ({ pointer }) => !explained.some((outer) => isWithin(pointer, outer)),
-  );
-  faults.push(...misplaced, ...withPositions(misfits, sources));
-  if (faults.length > 0) throw malformed(faults.slice(0, MAX_FAULTS));
-  return input as Inputs[F];
+  const others = misfits.filter(({ pointer }) => !explained.some((outer) => isWithin(pointer, outer)));
+  throw malformed([...faults, ...misplaced, ...withPositions(others, sources)].slice(0, MAX_FAULTS));
 }
 
 /** Puts each document in the place of the export that holds it, and has the faults in it placed in that export. */

@@ -70,10 +70,11 @@ function changeOf(before: BundleModel, edit: Edit, policy: Policy, history: File
   const hasNewGain = causes.some(({ excess }) => excess !== "preexisting");
   const hasEffect = comparison.added.length > 0 || hasNewGain || differs(before.spec, result, diff());
   const isMoot = errors.length > 0 || isDeleted;
-  const noticed = isMoot ? [] : [...noticesOf(comparison, found), ...resultNotices(before.spec, result, hasEffect)];
-  const notices = noticed
-    .filter((each) => policy.wantsNotice(each.kind, isRisk(each)))
-    .map((each) => writer.ofNotice(each));
+  const { wantsNotices } = policy;
+  const noticed = isMoot
+    ? []
+    : [...noticesOf(comparison, found, wantsNotices), ...resultNotices(before.spec, result, hasEffect)];
+  const notices = noticed.filter((each) => wantsNotices || isRisk(each)).map((each) => writer.ofNotice(each));
   const gains = causes.map((cause) => writer.ofGain(cause));
   return {
     applyErrors: errors,

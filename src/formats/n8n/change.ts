@@ -1,7 +1,7 @@
 // Runs every rule on two workflows, and offers what was found as a `Change`.
 
 import type { N8nWorkflow } from "../../schema/document.js";
-import { type FindingKind, KINDS, type NoticeKind } from "../../schema/kinds.js";
+import { type FindingKind, KINDS } from "../../schema/kinds.js";
 import { rank } from "../../schema/orders.js";
 import { byCodePoint, lazy } from "../../util/collections.js";
 import { changesBetween } from "../../util/json/changes.js";
@@ -177,7 +177,7 @@ export function changeOf(comparison: Comparison, history: FileHistory, authors?:
     gains: factsOf(movedOutTo === undefined ? gains : [...gains, movedOut(movedOutTo)]),
     notices: [
       ...factsOf(isDeleted ? [] : foundBy(RISKS, comparison), true),
-      ...factsOf(mere.filter(({ kind }) => policy.wantsNotice(kind as NoticeKind, false))),
+      ...factsOf(policy.wantsNotices ? mere : []),
     ],
     result: after.document,
     hasResult: true,

@@ -31,6 +31,13 @@ interface Credits {
   removed: Credit[];
 }
 
+/** Most writes set a key or append an item, which needs no pointer to be made and read. */
+function writeIn(container: object, op: Write["op"], key: string | number, value: unknown): void {
+  const moves = op === "remove" || (op === "add" && Array.isArray(container) && key !== container.length);
+  if (moves) jsonPatch.applyOperation(container, { op, path: pointerStep(key), value }, false, true, false);
+  else setMember(container as JsonObject, key, value);
+}
+
 /** It copies only the containers on the way to a change, so the original stays as it was and shares all the rest. */
 export class JsonDraft<Doc = unknown> {
   /** The index of the operation in hand. */
@@ -59,11 +66,15 @@ export class JsonDraft<Doc = unknown> {
 
   /** The container at `path`, made if it is missing. A change to it is credited to no operation. */
   writable(path: Path): JsonObject {
-    return ["top", ...path].reduce((container: JsonObject, key) => {
-      const inner = member(container, key) as object | undefined;
-      if (!this.#credits.has(inner)) setMember(container, String(key), this.#copyOf(inner ?? {}));
-      return container[key] as JsonObject;
-    }, this.#holder);
+    let container = this.#ownCopyIn(this.#holder, "top");
+    for (const key of path) container = this.#ownCopyIn(container, key);
+    return container;
+  }
+
+  #ownCopyIn(container: JsonObject, key: string | number): JsonObject {
+    // No inherited value is one of the draft's copies, so this needs no test for an own key.
+    if (!this.#credits.has(container[key])) setMember(container, key, this.#copyOf(member(container, key) ?? {}));
+    return container[key] as JsonObject;
   }
 
   #placeOf(path: Path): { parent: JsonObject; key: string | number; credits: Credits } {
@@ -76,15 +87,9 @@ export class JsonDraft<Doc = unknown> {
     const { parent, key, credits } = this.#placeOf(path);
     const isList = Array.isArray(parent);
     const was = isList && op === "add" ? undefined : member(parent, key);
-    const step = pointerStep(key);
-    const applyTo = (container: object, value: unknown) =>
-      jsonPatch.applyOperation(container, { op, path: step, value }, false, true, false);
-
-    // The library assigns, which would set the prototype unless `__proto__` is an own key by then.
-    if (key === "__proto__") setMember(parent, key, null);
-    if (digits !== undefined || hasSpelling(parent)) applyTo(numberSpellingsOf(parent), digits);
-    applyTo(parent, value);
-    if (isList) applyTo(credits.members, credit);
+    if (digits !== undefined || hasSpelling(parent)) writeIn(numberSpellingsOf(parent), op, key, digits);
+    writeIn(parent, op, key, value);
+    if (isList) writeIn(credits.members, op, key, credit);
     else credits.members[key] = credit;
     if (isList && op === "remove") credits.removed.push(credit);
     this.writes.push({ author: this.author, op, path, was, is: value });
@@ -112,15 +117,23 @@ export class JsonDraft<Doc = unknown> {
 
   protected allCredits(): [Path, Credit][] {
     const found: [Path, Credit][] = [];
-    const visit = (container: unknown, pathTo: (key: string) => Path) => {
-      const { members = {}, removed = [] } = this.#credits.get(container) ?? {};
-      for (const credit of removed) found.push([pathTo("-"), credit]);
-      for (const [key, credit] of Object.entries(members)) if (credit) found.push([pathTo(key), credit]);
-      for (const [key, inner] of Object.entries(container as object)) {
-        if (this.#credits.has(inner)) visit(inner, (innerKey) => [...pathTo(key), innerKey]);
+    const visit = (container: JsonObject, path: Path, { members, removed }: Credits) => {
+      const pathTo = (key: string | number) => (container === this.#holder ? [] : [...path, key]);
+      const note = (credit: Credit | undefined, key: string | number) => credit && found.push([pathTo(key), credit]);
+      const enter = (inner: unknown, key: string | number) => {
+        const credits = this.#credits.get(inner);
+        if (credits) visit(inner as JsonObject, pathTo(key), credits);
+      };
+      for (const credit of removed) note(credit, "-");
+      if (Array.isArray(members) && Array.isArray(container)) {
+        members.forEach(note);
+        container.forEach(enter);
+      } else {
+        for (const key of Object.keys(members)) note(members[key], key);
+        for (const key of Object.keys(container)) enter(container[key], key);
       }
     };
-    visit(this.#holder, () => []);
+    visit(this.#holder, [], this.#credits.get(this.#holder) as Credits);
     return found;
   }
 }

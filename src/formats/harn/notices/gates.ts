@@ -20,6 +20,7 @@ const QUESTION_FIELDS = ["task_label", "prompt", "system"];
 
 /** An earlier gate is gone, or its question changed: the approver is asked something else, or nothing. */
 export function changedGates({ before, after, removed, maybeReworded, earlierIds }: Comparison): GateNotice[] {
+  if (!before.nodes.some(({ isGate }) => isGate)) return [];
   const noLongerGates = maybeReworded().flatMap(({ was, is }) => (is.isGate ? [] : was));
   const gone = [...removed, ...noLongerGates].filter(({ isGate }) => isGate);
   const reworded = maybeReworded()

@@ -52,7 +52,7 @@ export function explainNotice<Name extends Notice["rule"]>(
 }
 
 /** Every change that grants nothing, and that a reviewer may still want to see. The weightiest risks come first. */
-export const noticesOf = (comparison: Comparison, gains: readonly Gain[]): Notice[] => [
+export const noticesOf = (comparison: Comparison, gains: readonly Gain[], wantsAll = true): Notice[] => [
   ...skippedChecks(comparison, bypassedIn(gains)),
   ...droppedCommands(comparison),
   ...unlessProtected(gains, [
@@ -63,6 +63,17 @@ export const noticesOf = (comparison: Comparison, gains: readonly Gain[]): Notic
   ...repeats(comparison),
   ...changedGates(comparison),
   ...ofNodes.newProviders(comparison),
+  ...(wantsAll ? neverRisks(comparison) : []),
+  ...ofBundle.packageNotices(comparison),
+  ...underEachGuard(comparison, unguarded.unguardedNodes),
+  ...underEachGuard(comparison, unguarded.lastGuardedNodes),
+  ...unguarded.nodesMadeRoutine(comparison),
+  ...unheldGrants(comparison),
+  ...idleGates(comparison),
+];
+
+/** Wording, models, spend and behaviour. A verdict depends on these only if the operator asks for that. */
+const neverRisks = (comparison: Comparison): Notice[] => [
   ...comparison.kept.flatMap(({ was, is }) => ofNodes.changedNodeNotices(was, is)),
   ...comparison.added.flatMap(ofNodes.newNodeNotices),
   ...spendingHolders(comparison),
@@ -70,12 +81,6 @@ export const noticesOf = (comparison: Comparison, gains: readonly Gain[]): Notic
   ...ofBundle.labelNotices(comparison),
   ...ofBundle.timingNotices(comparison),
   ...ofBundle.settingNotices(comparison),
-  ...ofBundle.packageNotices(comparison),
-  ...underEachGuard(comparison, unguarded.unguardedNodes),
-  ...underEachGuard(comparison, unguarded.lastGuardedNodes),
-  ...unguarded.nodesMadeRoutine(comparison),
-  ...unheldGrants(comparison),
-  ...idleGates(comparison),
 ];
 
 /** A change to a protected step has its finding already. A denial in the bundle's policy is no change to the step. */

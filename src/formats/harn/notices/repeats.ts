@@ -12,7 +12,7 @@ import { type Comparison, EarlierHolders, newHoldersOf } from "../comparison.js"
 import { pathOfLink } from "../model/bundle.js";
 import { type NodeModel, nodeAt } from "../model/node.js";
 import { ANY_LOST_EDGE } from "../patch/draft.js";
-import { actingInResult, highImpactSteps } from "../rules/impact.js";
+import { actingInResult, highImpactSteps, mayHaveHighImpact } from "../rules/impact.js";
 import { pathIn } from "../rules/rule.js";
 import { GUARD_WORDS, type Guard, type NoticeRules, underEachGuard } from "./notice.js";
 
@@ -23,6 +23,7 @@ export type RepeatNotice =
 /** A step can do its work more often, with nobody asked again. */
 export function repeats(comparison: Comparison): RepeatNotice[] {
   const behindPasses = underEachGuard(comparison, loopsBehindPasses);
+  if (!mayHaveHighImpact(comparison)) return behindPasses;
   const told = new Set(behindPasses.map(({ node }) => node));
   const others = highImpactLoops(comparison).filter(({ node }) => !told.has(node));
   return [...behindPasses, ...others, ...addedAttempts(comparison)];

@@ -132,7 +132,7 @@ class WorkflowGains {
 export function newTool(gain: Gainer & { tool: string }, { after }: Comparison): Explanation {
   const node = nodeIn(after, gain);
   const path = pathIn(gain, ...(node?.pathOfTool(gain.tool) ?? []));
-  return { ...gainOfPermission(permissionToUse(gain), node), path };
+  return { path, ...gainOfPermission(permissionToUse(gain), node) };
 }
 
 export const EXISTING_NODE_RULES: Rules<ExistingNodeGain> = {

@@ -29,6 +29,10 @@ export const highImpactSteps = memoized((comparison: Comparison): StepClass => {
   return stepClass(comparison, (old) => reachesOut(nodeAt(old)) || neededPass(comparison, old), isFirstHolder);
 });
 
+/** With no gate, and no step that reaches out, neither bundle has a high-impact step to look for. */
+export const mayHaveHighImpact = ({ before, touched, approvalRoutes }: Comparison): boolean =>
+  approvalRoutes().hadGates() || before.nodes.some(reachesOut) || touched.some(reachesOut);
+
 /** Nobody approved anything for a tool that no node held, so its first holder is none. */
 export const approvedSteps = memoized((comparison: Comparison) =>
   stepClass(comparison, (old) => neededPass(comparison, old)),
@@ -38,8 +42,10 @@ type VertexTest = (vertex: Vertex) => boolean;
 
 const worksBeyondRoutine = ({ labels }: Comparison, node: Step) => node.doesWork && !labels.holdsOnlyRoutine(node);
 
-const reachesOut = ({ level, type }: NodeModel) =>
-  level === UNLIMITED ? DOING_TYPES.includes(type) : OUTWARD_LEVELS.includes(level);
+function reachesOut(node: NodeModel): boolean {
+  const { level } = node;
+  return level === UNLIMITED ? DOING_TYPES.includes(node.type) : OUTWARD_LEVELS.includes(level);
+}
 
 const neededPass = ({ approvalRoutes }: Comparison, old: Vertex) =>
   approvalRoutes().hadGates() && approvalRoutes().guards().isGuarded(old);
