@@ -16,13 +16,14 @@ const RELEASE: object = JSON.parse(readFileSync("fixtures/release.bundle.json", 
 const patchgate = (...args: string[]) =>
   execFileSync(process.execPath, [CLI, ...args], { encoding: "utf8", stdio: "pipe" }).trim();
 
-/** A service on a store, with an agent, a reviewer, and a webhook that is down. */
+/** A service on a store, with an agent, a reviewer, and a webhook that is down until something listens on its port. */
 async function openSite(store: string, keyFile: string) {
   const tokenFor = (role: string) => patchgate("token", "add", role, "--role", role, "--store", store);
   const agent = tokenFor("agent");
   const reviewer = tokenFor("reviewer");
   process.env.PATCHGATE_WEBHOOK_SECRET = `whsec_${randomBytes(32).toString("base64")}`;
-  const flags = ["--store", store, "--signing-key", keyFile, "--webhook", `http://127.0.0.1:${await freePort()}/`];
+  const webhookPort = await freePort();
+  const flags = ["--store", store, "--signing-key", keyFile, "--webhook", `http://127.0.0.1:${webhookPort}/`];
   const service = await start((port) => [process.execPath, CLI, "serve", "--port", `${port}`, ...flags]);
   let labels = 0;
 
@@ -51,7 +52,7 @@ async function openSite(store: string, keyFile: string) {
     if (status !== "applied") throw new Error(`A harmless proposal was ${status}.`);
   }
 
-  return { ...service, store, agent, reviewer, send, newWorkflow, relabel };
+  return { ...service, store, webhookPort, agent, reviewer, send, newWorkflow, relabel };
 }
 
 export type BenchSite = Awaited<ReturnType<typeof openSite>>;

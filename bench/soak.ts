@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { send } from "./client.js";
 import { printTable } from "./measure.js";
@@ -6,6 +9,7 @@ import { type BenchSite, onEachDatabase } from "./site.js";
 import { step, times, workload } from "./workload.js";
 
 const MINUTES = 5;
+const LAST_DELIVERY_MS = 5000;
 
 interface Client {
   name: string;
@@ -65,6 +69,42 @@ async function storeClients(site: BenchSite): Promise<Client[]> {
   ];
 }
 
+async function n8nClients(site: BenchSite): Promise<Client[]> {
+  const example = (name: string) => JSON.parse(readFileSync(`examples/n8n/${name}.json`, "utf8"));
+  const [bundle, [reword], [redirect]] = ["billing", "reword", "any-recipient"].map(example);
+  const workflow = await site.newWorkflow("billing", bundle);
+  let turns = 0;
+
+  async function propose(operation: object, value: string, expected: string) {
+    const proposal = await site.send("proposals", { workflow, patch: [{ ...operation, value }] });
+    if (proposal.status !== expected) throw new Error(`An n8n proposal was ${proposal.status}.`);
+    return proposal;
+  }
+
+  async function rewordThenRedirect(): Promise<void> {
+    await propose(reword, `Answer in ${turns++} words.`, "applied");
+    const { id, review_hash } = await propose(redirect, `desk-${turns}@example.com`, "pending");
+    await site.send(`proposals/${id}/approve`, { review_hash }, site.reviewer);
+  }
+
+  const request = JSON.stringify({ bundle, patch: example("other-host") });
+  return [
+    { name: "an n8n rejection, full", pauseMs: 50, act: asking(site, "/v1/patches/validate", request) },
+    { name: "an n8n proposal applied, and one approved", pauseMs: 200, act: rewordThenRedirect },
+  ];
+}
+
+/** Takes the service's webhooks, and counts the events in them. */
+async function listenFor({ webhookPort }: BenchSite) {
+  const ids = new Set<unknown>();
+  const server = createServer((request, response) => {
+    ids.add(request.headers["webhook-id"]);
+    request.resume().on("end", () => response.end());
+  });
+  await once(server.listen(webhookPort, "127.0.0.1"), "listening");
+  return { ids, close: () => server.close().closeAllConnections() };
+}
+
 async function rowFor({ name, pauseMs, act }: Client, until: number): Promise<(string | number)[]> {
   const durations: number[] = [];
   const errors: string[] = [];
@@ -81,7 +121,8 @@ async function rowFor({ name, pauseMs, act }: Client, until: number): Promise<(s
 
 /** Mixed load on loopback. Each client waits for its answer, then pauses. */
 async function soakOn(site: BenchSite, database: string): Promise<void> {
-  const clients = [...statelessClients(site), ...(await storeClients(site))];
+  const receiver = await listenFor(site);
+  const clients = [...statelessClients(site), ...(await storeClients(site)), ...(await n8nClients(site))];
   const until = performance.now() + MINUTES * 60_000;
   const memoryByMinute = Promise.all(
     times(MINUTES, (minute) => sleep((minute + 1) * 60_000).then(() => Math.round(memoryNow(site.pid)))),
@@ -90,6 +131,10 @@ async function soakOn(site: BenchSite, database: string): Promise<void> {
   const peak = await peakDuring(site.pid, rows);
   printTable(`Mixed load on ${database}`, ["Client", "Turns", "Errors", "Median, ms", "p99, ms"], await rows);
   console.log(`\nMiB after each minute: ${(await memoryByMinute).join(", ")}. Peak: ${Math.round(peak)}.`);
+  const { items } = await site.send<{ items: { id: number }[] }>("events?limit=1");
+  await sleep(LAST_DELIVERY_MS);
+  receiver.close();
+  console.log(`The webhook got ${receiver.ids.size} events. The last in the log is number ${items[0]?.id}.`);
 }
 
 export const soak = (): Promise<void> => onEachDatabase(soakOn);
