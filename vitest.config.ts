@@ -17,7 +17,7 @@ const QUICK = {
 };
 const LONG = {
   // The store's quick tests run again, now on PostgreSQL too.
-  include: ["test/**/*.{property,slow}.test.ts", "test/proposals/*.test.ts", "test/server/contract.test.ts"],
+  include: ["test/**/*.{property,slow}.test.ts", "test/proposals/*.test.ts"],
 };
 
 export default defineConfig(({ mode }) => ({

@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { fixtureText, merge, onNode } from "../support/cases.js";
-import { CLI, scratch } from "../support/processes.js";
+import { fixtureText, merge, onNode, release } from "../support/cases.js";
+import { CLI, repository, scratch } from "../support/processes.js";
 import {
   CONFIG,
   FILE,
@@ -451,4 +451,22 @@ test("a bundle in a folder that cannot be entered is not taken for deleted", () 
   });
   const checked = repo.run(["check"], { env: { NODE_OPTIONS: `--require ${path("denied.cjs")}` } });
   expect(checked).toMatchObject(failsWith("permission is denied"));
+});
+
+test("Markdown fits a comment however much there is to say", async () => {
+  const bare = merge(release, {
+    workflow: {
+      nodes: { plan: { capability_policy: null }, edit: { capability_policy: null, approval_policy: null } },
+    },
+  });
+  const copiesOf = (bundle) =>
+    Object.fromEntries(Array.from({ length: 120 }, (_, at) => [`flows/${at}.bundle.json`, bundle]));
+  const repo = repository(copiesOf(release));
+  repo.write(copiesOf(bare));
+  const check = async (format) => (await repo.call(["check", "--format", format])).stdout;
+  const markdown = await check("markdown");
+  expect(markdown.length).toBeLessThan(65_536);
+  expect(markdown).toMatch(/^### \*\*Rejected:\*\*.*120 rejected.*did not fit/s);
+  expect(markdown.match(/^```/gm).length % 2).toBe(0);
+  expect((await check("html")).match(/<article/g)).toHaveLength(120);
 });

@@ -247,24 +247,6 @@ test("a finding about a deleted field or the whole bundle still has its line", a
   ]);
 });
 
-test("Markdown fits a comment however much there is to say", async () => {
-  const names = Array.from({ length: 120 }, (_, at) => `flows/${at}.bundle.json`);
-  const bare = merge(release, {
-    workflow: {
-      nodes: { plan: { capability_policy: null }, edit: { capability_policy: null, approval_policy: null } },
-    },
-  });
-  const repo = changed(
-    Object.fromEntries(names.map((name) => [name, bare])),
-    Object.fromEntries(names.map((name) => [name, release])),
-  );
-  const { stdout } = await check(repo, "--format", "markdown");
-  expect(stdout.length).toBeLessThan(65_536);
-  expect(stdout).toMatch(/^### \*\*Rejected:\*\*.*120 rejected.*did not fit/s);
-  expect(stdout.match(/^```/gm).length % 2).toBe(0);
-  expect((await check(repo, "--format", "html")).stdout.match(/<article/g)).toHaveLength(120);
-});
-
 test("other runtimes' files are checked too, at the user's own line", async () => {
   const [salvor, providers, workflow] = ["salvor.toml", "litany/providers.yaml", "litany/workflow.yaml"].map((name) =>
     fixtureText(`runtimes/${name}`),

@@ -5,14 +5,12 @@ import {
   change,
   describeStores,
   limits,
-  range,
   reasonKinds,
   relabel,
   tightening,
   unique,
   verifiedHistory,
   widening,
-  wideningWith,
 } from "../support/store.js";
 
 describeStores((site) => {
@@ -142,23 +140,6 @@ describeStores((site) => {
       decision: { by: reviewer.name, reason: "Use\0the pager" },
     });
     expect((await agent.withdraw(held)).json.code).toBe("already_decided");
-  });
-
-  test("a request_id makes one proposal, and the 101st pending is not stored", async () => {
-    const id = await site.workflow();
-    const bot = await site.caller("agent");
-    const request = { workflow: id, ...widening, request_id: "once" };
-    const answers = await Promise.all(range(4).map(() => bot.post("/v1/proposals", request)));
-    expect(answers.map(({ status }) => status).sort()).toEqual([200, 200, 200, 201]);
-    expect((await bot.post("/v1/proposals", { ...request, note: "Other" })).json.code).toBe("request_id_reused");
-    const flood = await Promise.all(
-      range(101).map((index) => bot.post("/v1/proposals", { workflow: id, ...wideningWith(index) })),
-    );
-    expect(flood.filter(({ status }) => status === 429)).toHaveLength(2);
-    expect(await bot.read(at(id))).toMatchObject({ pending: 100 });
-    expect((await bot.propose(id, tightening)).status).toBe("applied");
-    expect((await bot.propose(id, limits("deploy", { recursion_limit: 1 }))).status).toBe("applied");
-    expect((await bot.propose(id, wideningWith("one more"))).status).toBe("pending");
   });
 
   test("the history says who gave a tool, by name or by pattern", async () => {

@@ -48,6 +48,23 @@ describeStores((site) => {
   }
   const stall = (who) => begin(who, "/v1/bundles/validate", { bundle: merge(release, LARGE) });
 
+  test("a request_id makes one proposal, and the 101st pending is not stored", async () => {
+    const id = await site.workflow();
+    const bot = await site.caller("agent");
+    const request = { workflow: id, ...widening, request_id: "once" };
+    const answers = await Promise.all(range(4).map(() => bot.post("/v1/proposals", request)));
+    expect(answers.map(({ status }) => status).sort()).toEqual([200, 200, 200, 201]);
+    expect((await bot.post("/v1/proposals", { ...request, note: "Other" })).json.code).toBe("request_id_reused");
+    const flood = await Promise.all(
+      range(101).map((index) => bot.post("/v1/proposals", { workflow: id, ...wideningWith(index) })),
+    );
+    expect(flood.filter(({ status }) => status === 429)).toHaveLength(2);
+    expect(await bot.read(at(id))).toMatchObject({ pending: 100 });
+    expect((await bot.propose(id, tightening)).status).toBe("applied");
+    expect((await bot.propose(id, limits("deploy", { recursion_limit: 1 }))).status).toBe("applied");
+    expect((await bot.propose(id, wideningWith("one more"))).status).toBe("pending");
+  });
+
   test("a repeated change is the same proposal while it is pending, and no longer", async () => {
     const id = await site.workflow();
     const held = await site.agent.propose(id, widening);
