@@ -2,7 +2,7 @@
 openapi: 3.1.0
 info:
   title: patchgate
-  version: 0.2.0
+  version: 0.3.0
   description: Applies a patch to a workflow bundle and rejects any widening. The bundle and patch formats are Harn's. A bundle, patch, list of operations or ceiling may also be sent as a string of JSON.
   license:
     name: MIT
@@ -114,7 +114,7 @@ paths:
                     valid: true
                     verdict: accepted
                     checked:
-                      version: 0.2.0
+                      version: 0.3.0
                       ceiling_source: null
                       allow_within_ceiling: false
                       allow: []
@@ -174,7 +174,7 @@ paths:
                     valid: false
                     verdict: widened
                     checked:
-                      version: 0.2.0
+                      version: 0.3.0
                       ceiling_source: null
                       allow_within_ceiling: false
                       allow: []
@@ -325,7 +325,7 @@ paths:
                       valid: true
                       verdict: accepted
                       checked:
-                        version: 0.2.0
+                        version: 0.3.0
                         ceiling_source: null
                         allow_within_ceiling: false
                         allow: []
@@ -504,7 +504,7 @@ paths:
                     valid: false
                     verdict: widened
                     checked:
-                      version: 0.2.0
+                      version: 0.3.0
                       ceiling_source: null
                       allow_within_ceiling: false
                       allow: []
