@@ -121,6 +121,8 @@ async function rowFor({ name, pauseMs, act }: Client, until: number): Promise<(s
 
 /** Mixed load on loopback. Each client waits for its answer, then pauses. */
 async function soakOn(site: BenchSite, database: string): Promise<void> {
+  const lastEvent = async () => (await site.send<{ items: { id: number }[] }>("events?limit=1")).items[0]?.id ?? 0;
+  const earlierEvents = await lastEvent();
   const receiver = await listenFor(site);
   const clients = [...statelessClients(site), ...(await storeClients(site)), ...(await n8nClients(site))];
   const until = performance.now() + MINUTES * 60_000;
@@ -131,10 +133,9 @@ async function soakOn(site: BenchSite, database: string): Promise<void> {
   const peak = await peakDuring(site.pid, rows);
   printTable(`Mixed load on ${database}`, ["Client", "Turns", "Errors", "Median, ms", "p99, ms"], await rows);
   console.log(`\nMiB after each minute: ${(await memoryByMinute).join(", ")}. Peak: ${Math.round(peak)}.`);
-  const { items } = await site.send<{ items: { id: number }[] }>("events?limit=1");
   await sleep(LAST_DELIVERY_MS);
   receiver.close();
-  console.log(`The webhook got ${receiver.ids.size} events. The last in the log is number ${items[0]?.id}.`);
+  console.log(`The webhook got ${receiver.ids.size} of ${(await lastEvent()) - earlierEvents} events.`);
 }
 
 export const soak = (): Promise<void> => onEachDatabase(soakOn);

@@ -124,8 +124,9 @@ async function open(options: ServeOptions, { address, port }: AddressInfo, pool:
 export async function serve(options: ServeOptions): Promise<void> {
   // A start makes its rules the store's, and other replicas stand aside. So all that could stop it comes before that.
   checkTokens(options);
-  // Large bodies pass through as buffers, and V8 would begin to mark this small heap again after every few of them.
-  setFlagsFromString("--no-incremental-marking");
+  // With no store, large bodies only pass through, and V8 would mark this small heap again after every few of them.
+  // With one, the heap holds large texts too, and would grow by a third.
+  if (options.store === undefined) setFlagsFromString("--no-incremental-marking");
   const logger = openLog();
   const workerFile = packageFile("dist", "worker.js");
   const pool = new WorkerPool(options, { workerFile, answerIfQuick: replyIfQuick, answerTooLong });
