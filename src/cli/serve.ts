@@ -24,6 +24,7 @@ interface ServeFlags extends OperatorFlags {
   slackWebhook?: string[];
   dailyQuota: number;
   noConfig?: boolean;
+  dropFlags?: boolean;
 }
 
 async function pinnedSettings(flags: OperatorFlags, warn?: (warning: string) => unknown): Promise<Settings> {
@@ -46,7 +47,7 @@ function origins(text: string, earlier?: string[]): string[] {
 const urlList = (text: string, earlier: string[] = []) => [...earlier, ...text.trim().split(/\s+/)];
 
 async function serve(flags: ServeFlags): Promise<void> {
-  const { config, ceiling, noConfig = false } = flags;
+  const { config, ceiling, failOn = [], noConfig = false, dropFlags = false } = flags;
   // Tokens have no flag, because other users of a machine can read a command line.
   const { PATCHGATE_TOKEN: token, PATCHGATE_REVIEWER_TOKEN: reviewerToken } = process.env;
   const { webhook: urls = [], slackWebhook: slackUrls = [] } = flags;
@@ -64,7 +65,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     settings,
     warnings,
     webhooks: { urls, slackUrls, secret: process.env.PATCHGATE_WEBHOOK_SECRET },
-    flags: { config: config !== undefined, ceiling: ceiling !== undefined, noConfig },
+    flags: { config: config !== undefined, ceiling: ceiling !== undefined, failOn, noConfig, dropFlags },
     dailyQuota: flags.dailyQuota * 2 ** 20,
     key: flags.store && flags.signingKey ? await loadSigningKey(flags.signingKey) : undefined,
   });
@@ -119,6 +120,7 @@ export function addServerCommands(program: Command): void {
     number("--timeout", "seconds for a client to send its request", 30, 1, 3600),
   ])
     .addOption(noConfigOption())
+    .option("--drop-flags", "mean to start a store without the --ceiling or --fail-on that it last had")
     .action(serve);
   command("mcp", "serve the MCP tools over standard input and output", []).action(mcp);
 }

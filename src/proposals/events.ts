@@ -56,6 +56,7 @@ export function tokenEvent(
 const SETTING_NAMES: Record<keyof Rules, string> = {
   allow: "allow",
   failOn: "fail_on",
+  failOnFlag: "fail_on",
   pinnedCeiling: "the ceiling",
   allowWithinCeiling: "allow_within_ceiling",
   marks: "tools or protect",
@@ -67,7 +68,7 @@ const SETTING_NAMES: Record<keyof Rules, string> = {
 export function rulesEvent(hash: string, earlier: string, later: string): NewEvent {
   const [was, is] = [earlier, later].map((text) => parseStored<Rules>(text));
   const changed = keysOfEither(was, is).filter((key) => !sameMember(was, is, key));
-  const what = changed.map((key) => member(SETTING_NAMES, key)).join(", ") || "patchgate's version";
+  const what = [...new Set(changed.map((key) => member(SETTING_NAMES, key)))].join(", ") || "patchgate's version";
   return { type: "rules.changed", summary: `The service started with other rules, ${hash}, which differ in ${what}.` };
 }
 

@@ -1,5 +1,6 @@
 // `proposals/` is the life of a change to a stored workflow: it is proposed, judged, applied or held, and decided by a
 // person. `judge.ts` is pure and may run on a worker. The rest runs on the main thread, which alone reaches `store/`.
+// A proposal is judged before its workflow's lock is taken, and again under it only if the workflow has moved.
 
 import type { Settings } from "../formats/settings.js";
 import type { SigningKey } from "../receipts/keys.js";

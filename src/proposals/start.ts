@@ -44,7 +44,7 @@ export interface StartOptions
   /** Without one, the folder's own. */
   key?: SigningKey;
   /** Which of these flags the operator gave. */
-  flags: { config: boolean; ceiling: boolean; noConfig: boolean };
+  flags: { config: boolean; ceiling: boolean; failOn: Rules["failOn"]; noConfig: boolean; dropFlags: boolean };
 }
 
 /** A config may give way to a ceiling, or the reverse. But to leave one out, and add nothing, looks like a slip. */
@@ -56,8 +56,24 @@ async function refuseForgottenConfig(db: Db, last: StartRow | undefined, flags: 
   const isForgotten = flags.ceiling ? has_config && has_ceiling : has_config || has_ceiling;
   if (!isForgotten) return;
   const [what, flag] = has_config ? ["a config", "--config"] : ["a ceiling", "--ceiling"];
-  const cause = `This store last ran with ${what}, and without that, what it held back would pass.`;
+  const cause = `This store last ran with ${what}, and without that, what it stopped would pass.`;
   throw problem("malformed", `${cause} Give ${flag} again, or --no-config if you mean to run without.`);
+}
+
+/** The same slip beside a config, or with none. What a flag gave may move into the config. */
+async function refuseForgottenFlag(
+  db: Db,
+  last: StartRow | undefined,
+  { flags, settings }: StartOptions,
+): Promise<void> {
+  if (!last?.rules || flags.noConfig || flags.dropFlags) return;
+  const { failOnFlag = [] } = parseStored<Rules>(await rulesWith(db, last.rules));
+  const lostKinds = failOnFlag.filter((kind) => !settings.failOn.includes(kind));
+  const lostCeiling = last.has_config && last.has_ceiling && !settings.pinnedCeiling;
+  if (lostKinds.length === 0 && !lostCeiling) return;
+  const flag = lostCeiling ? "--ceiling" : `--fail-on ${lostKinds.join(",")}`;
+  const cause = `This store last ran with ${flag}, and without that, what it stopped would pass.`;
+  throw problem("malformed", `${cause} Give it again, or --drop-flags if you mean to run without.`);
 }
 
 const readOwnKey = (file: string): Promise<SigningKey> =>
@@ -104,12 +120,14 @@ export async function openService(store: Store, options: StartOptions): Promise<
     workflows: policies,
     selfApproval,
   };
-  const rules = jsonText({ ...deciding, marks: labels } satisfies Rules);
+  const failOnFlag = flags.failOn.length > 0 ? sortedUnique(flags.failOn) : undefined;
+  const rules = jsonText({ ...deciding, marks: labels, failOnFlag } satisfies Rules);
   // The order of a config's keys makes no other rules.
   const hash = hashOf([VERSION, parseStored(rules)]);
   const key = await store.start(async (db) => {
     const last = await findNewestStart(db);
     await refuseForgottenConfig(db, last, flags);
+    await refuseForgottenFlag(db, last, options);
     const chosen = givenKey ?? (await ownKeyOf(db, store.location, last));
     await recordStart(db, chosen, { hash, settings: rules }, flags);
     await expireSuspensions(db);

@@ -43,6 +43,8 @@ export type Rules = Pick<
   "allow" | "failOn" | "pinnedCeiling" | "allowWithinCeiling" | "workflows" | "selfApproval"
 > & {
   marks?: LabelLists;
+  /** Those of `failOn` that came from the flag, which a later start could forget. */
+  failOnFlag?: Settings["failOn"];
 };
 
 const READERS = {
@@ -79,7 +81,7 @@ function storedReport({ stored, shown, format, settings }: ProposalTask & { step
   const context: ReportContext = shown.kind === "proposal" ? { ...shown, reasons: parseStored(stored.reasons) } : shown;
   // Without the change, nothing can be made again.
   if (!change) return { parts: [format === "json" ? stored.brief : RENDERERS[format](resultsOf([{ context }]))] };
-  const { marks: labels, ...rules } = parseStored<Rules>(stored.rules);
+  const { marks: labels, failOnFlag: _flag, ...rules } = parseStored<Rules>(stored.rules);
   const asThen = { ...rules, labels, limits, view };
   const now = reviewChange(change, stored, asThen);
   const sinceApproved = reviewSinceApproved(now, stored, asThen) ?? now;

@@ -190,6 +190,21 @@ describeStores((site, engine) => {
     for (const flags of [ceiling, config, ceiling]) await start(...flags);
   });
 
+  test.each([
+    ["--ceiling", () => site.save({ tools: ["read_file"] }), (value) => ({ ceiling: value })],
+    ["--fail-on", () => "text", (value) => ({ fail_on: [value] })],
+  ])("so is a %s that is forgotten beside a config, unless it has moved there", async (flag, value, asConfig) => {
+    const args = keyed(await site.newLocation());
+    const config = ["--config", site.save({})];
+    const start = async (...flags) => (await serving([...args, ...flags])).kill();
+    await start(...config, flag, value());
+    expect(refusalOf([...args, ...config])).toMatch(new RegExp(`last ran with ${flag}.*--drop-flags`));
+    await start(...config, "--drop-flags");
+    await start(...config, flag, value());
+    await start("--config", site.save(asConfig(value())));
+    await start(...config);
+  });
+
   test("a store that has lost the record of its last start is asked the same", async () => {
     const location = await site.newLocation();
     await use(keyed(location));

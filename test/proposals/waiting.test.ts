@@ -33,7 +33,7 @@ async function watchedStore(isWorkerLost = (_task) => false) {
     reviewersOutsideStore: [],
     settings,
     publicUrl: "",
-    flags: { config: false, ceiling: false, noConfig: false },
+    flags: { config: false, ceiling: false, failOn: [], noConfig: false, dropFlags: false },
     dailyQuota: 2 ** 28,
     onError() {},
     onStatus() {},

@@ -145,7 +145,7 @@ export class Site {
 
   /** One more replica, which takes no requests but those that a test sends to it. */
   startCopy(flags = [], nodeArgs = []) {
-    const config = flags.some((flag) => /^--(config|ceiling)$/.test(flag)) ? [] : ["--no-config"];
+    const config = flags.some((flag) => /^--(config|ceiling)$/.test(flag)) ? ["--drop-flags"] : ["--no-config"];
     const args = ["--store", this.location, "--signing-key", this.keyFile, "--public-url", "https://gate.example.com"];
     const env = { PATCHGATE_REVIEWER_TOKEN: SITE_TOKEN, PATCHGATE_WEBHOOK_SECRET: WEBHOOK_SECRET };
     return startService([...args, ...config, ...flags], env, nodeArgs);
