@@ -7,6 +7,7 @@ import { Webhook } from "standardwebhooks";
 import type { Receiver } from "../proposals/delivery.js";
 import { eventJson, eventOf } from "../proposals/events.js";
 import type { EventRow } from "../proposals/store/tables.js";
+import { withoutOperations } from "../report/render/phrases.js";
 import { VERSION } from "../report/report.js";
 import { problem } from "../util/errors.js";
 import { jsonWith, sha256 } from "../util/json/print.js";
@@ -62,15 +63,15 @@ const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;
 
 const escaped = (text: string) => text.replace(/[&<>]/g, (char) => ENTITIES[char] ?? char);
 
-/** Slack makes a mention of `<!channel>`, and a link of what looks like an address. */
+/** Slack makes a mention of `<!channel>`, and a link of what looks like an address, even a bare domain. */
 const inert = (text: string) =>
   escaped(text)
     .replaceAll("://", "[:]//")
-    .replace(/\bwww\./gi, "www[.]");
+    .replace(/(?<=[\p{L}\p{N}])\.(?=\p{L})/gu, "[.]");
 
 function forSlack(publicUrl: string, event: EventRow): Message {
   const { actor, workflow, summary, url } = eventOf(publicUrl, event);
-  const words = `A change to ${show(workflow)} by ${actor} waits for a person: ${summary}`;
+  const words = `A change to ${show(workflow)} by ${actor} waits for a person: ${withoutOperations(summary)}`;
   return { body: JSON.stringify({ text: `${inert(words)}\n${escaped(url ?? "")}`, mrkdwn: false }) };
 }
 

@@ -204,8 +204,11 @@ describeStores(
       });
       await site.reviewer.reject(held);
       await expect.poll(() => slack.calls.length).toBe(1);
-      const words = held.headline.replace("<@U1>", "&lt;@U1&gt;").replace("://", "[:]//");
-      const text = `A change to "&lt;!here&gt; &amp; www[.]a.test" by ${site.agent.name} waits for a person: ${words}\n${held.url}`;
+      const words = held.headline
+        .replace("<@U1>", "&lt;@U1&gt;")
+        .replace("://a.test", "[:]//a[.]test")
+        .replace(" (operation 0)", "");
+      const text = `A change to "&lt;!here&gt; &amp; www[.]a[.]test" by ${site.agent.name} waits for a person: ${words}\n${held.url}`;
       expect(slack.calls).toMatchObject([
         { json: { text, mrkdwn: false }, headers: { authorization: `Basic ${btoa("user:password")}` } },
       ]);
