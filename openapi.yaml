@@ -1237,7 +1237,7 @@ paths:
                   value:
                     decision: deny
                     gate: grant
-                    reason: plan does not hold deploy.
+                    reason: plan does not have deploy.
         "400":
           $ref: "#/components/responses/Problem400"
         "401":

@@ -62,7 +62,7 @@ export const WIDENINGS = {
     remedy: orCeiling("Leave it out", "covers process.exec"),
   },
   approval_required: {
-    title: "No longer held",
+    title: "Approval dropped",
     summary: "Something that needed approval no longer does.",
     remedy: "Keep the earlier entries of approval_required.",
   },
@@ -83,7 +83,7 @@ export const WIDENINGS = {
   },
   approval_policy: {
     title: "Looser approvals",
-    summary: "A call that was denied or held goes through more easily.",
+    summary: "A call that was denied, or needed approval, goes through more easily.",
     remedy: "Keep the earlier approval policy, or tighten it.",
   },
   approval_bypass: {
@@ -104,7 +104,7 @@ export const WIDENINGS = {
   data_flow: {
     title: "Data can leave",
     summary: "An outward tool newly follows a private one, or does so with no approval in between.",
-    remedy: "Keep the outward step away from that data, or hold its tool with require_approval.",
+    remedy: "Keep the outward step away from that data, or put its tool in require_approval.",
   },
   protected: {
     title: "Protected step",
@@ -242,7 +242,7 @@ export const NOTICES = {
   },
   unheld_grant: {
     title: "Tool left free",
-    summary: "A granted tool has no holder left, so any new node may take it on its own terms.",
+    summary: "No node has a granted tool any more, so any new node may take it, with limits of its own choosing.",
     remedy: "Drop the grant from tool_policy as well.",
   },
   guard: {

@@ -94,8 +94,8 @@ describe("a step's tools", () => {
     expect(Object.fromEntries(step.tools.map(({ name, note }) => [name, note]))).toEqual({
       shell: "denied",
       admin_reset: "denied",
-      "github.merge": "held",
-      write_file: "held",
+      "github.merge": "needs approval",
+      write_file: "needs approval",
     });
     for (const tool of ["shell", "github.merge", "admin_reset", "write_file"]) {
       expect(linesOf(step).Tools).toContain(decideCall({ bundle, call: { node_id: "deploy", tool } }).reason);

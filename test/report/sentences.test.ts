@@ -70,10 +70,10 @@ test("a limit that a new holder exceeds is named with the tool", () => {
     policy: { tool_policy: { curl: true } },
   });
   const holder = { tools: ["curl"], capability_policy: { capabilities: { net: [] } } };
-  expect(firstOf(judge(fenced, insert("c", holder))).detail).toContain("while it holds curl");
+  expect(firstOf(judge(fenced, insert("c", holder))).detail).toContain("while it has curl");
   const unboxed = { ...release.workflow.nodes.deploy, approval_policy: { allow_external_paths: true } };
   expect(firstOf(judge(release, [insert("c", unboxed), edge("deploy", "c")])).detail).toContain(
-    "a new holder of deploy",
+    "which newly has deploy",
   );
 });
 

@@ -124,7 +124,7 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
         await seen(page, "What deploy may do");
         const facts = await page.innerText(".step-facts");
         expect(facts).toMatch(
-          /github.merge: held\. github.merge is in approval_required.*shell: denied\. tool_policy denies shell/s,
+          /github.merge: needs approval\. github.merge is in approval_required.*shell: denied\. tool_policy denies shell/s,
         );
         expect((await page.locator(".step-facts .warning").allInnerTexts()).join()).toMatch(/unrestricted.*\/etc/s);
         expect(await page.innerText(".steps")).toContain("deploy, github.merge (held) and shell (denied)");

@@ -50,7 +50,7 @@ function grantCheck(bundle: BundleModel, node: NodeModel, { tool, injected }: Ca
   if (bundle.sharedPolicy.sealed.tool || excludes(bundle.sharedPolicy))
     return `The workflow's tool list excludes ${show(tool)}.`;
   if (excludes(node.policy)) return `The tool list of ${show(node.id)} excludes ${show(tool)}.`;
-  return injected || node.holds.matches(tool) ? undefined : `${show(node.id)} does not hold ${show(tool)}.`;
+  return injected || node.holds.matches(tool) ? undefined : `${show(node.id)} does not have ${show(tool)}.`;
 }
 
 /** The host's own tool is not the one that the node's `tools` describes. */

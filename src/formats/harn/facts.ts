@@ -145,7 +145,7 @@ function gainSentence(cause: Cause): string {
   if ("says" in sentence) return sentence.says;
   if ("can" in sentence)
     return `${actorOf(cause)} can now ${sentence.can}${circumstanceOf(cause)}${sentence.consequence?.() ?? ""}.`;
-  const holding = cause.tools && gain.holding ? `, a new holder of ${showAll(cause.tools)}` : "";
+  const holding = cause.tools && gain.holding ? `, which newly has ${showAll(cause.tools)}` : "";
   const place = gain.node === undefined ? "In the bundle" : `On ${show(gain.node)}${holding}`;
   return `${place}, ${sentence.unranked}, and what that allows cannot be ranked.`;
 }
@@ -173,8 +173,8 @@ function circumstanceOf({ gain: { holding }, explanation: { sentence }, tools = 
   const way = "route" in sentence ? byWayOf(sentence.route) : "";
   if (way || !holding) return way;
   if (holding.like === undefined)
-    return ` while it holds ${showAll(tools)}, which the workflow's own limits did not allow`;
-  return `, unlike ${show(holding.like)}, which held ${showAll(tools)} before`;
+    return ` while it has ${showAll(tools)}, which the workflow's own limits did not allow`;
+  return `, unlike ${show(holding.like)}, which had ${showAll(tools)} before`;
 }
 
 const EXCESS_HINT =

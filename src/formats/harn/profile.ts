@@ -64,12 +64,16 @@ function stepProfile(bundle: BundleModel, vertex: Vertex): Omit<StepProfile, "is
   };
 }
 
-const NOTES: Record<Decision["decision"], string | undefined> = { allow: undefined, hold: "held", deny: "denied" };
+const NOTES: Record<Decision["decision"], string | undefined> = {
+  allow: undefined,
+  hold: "needs approval",
+  deny: "denied",
+};
 
 /** The call is the one most likely to pass, so a tool that is shown as denied is denied for every call. */
 function toolOf(bundle: BundleModel, { id }: NodeModel, name: string) {
   if (!isExact(name))
-    return { name, text: `${showWhole(name)}: any that matches, unless a list here denies or holds it` };
+    return { name, text: `${showWhole(name)}: any that matches, unless a list here denies it or asks a person` };
   const { decision, reason } = decide(bundle, { node_id: id, tool: name, session_verified: true });
   const note = NOTES[decision];
   return { name, note, text: `${showWhole(name)}: ${note ? `${note}. ${reason}` : "allowed"}` };

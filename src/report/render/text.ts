@@ -142,7 +142,7 @@ export function previewText({ outcome, answer }: Judged<Preview>, paint = plain)
 /** "After" and not "behind", since an edge with no branch leaves a gate on a refusal too. */
 function holderText(node: NodeAuthority): string {
   const gates = phrases.gatesText(node);
-  return `${show(node.id)} holds ${showAll(node.tools, 12)}${gates && `, after ${gates}`}`;
+  return `${show(node.id)} has ${showAll(node.tools, 12)}${gates && `, after ${gates}`}`;
 }
 
 export function ceilingText({ outcome, answer: report }: Judged<CeilingReport>, paint = plain): string {

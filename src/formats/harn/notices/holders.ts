@@ -88,7 +88,7 @@ export function spendingHolders(comparison: Comparison): HolderNotice[] {
 }
 
 const unheld = (tool: string, node: string) => ({
-  sentence: `No node holds ${show(tool)} any more, so any new node may take it on its own terms.`,
+  sentence: `No node has ${show(tool)} any more, so any new node may take it, with limits of its own choosing.`,
   identity: tool,
   suspects: [lostNode(node), ...POLICY_FIELDS.map((field) => pathIn({ node }, field)), ANY_LOST_EDGE],
 });
@@ -97,11 +97,11 @@ export const HOLDER_NOTICES: NoticeRules<HolderNotice> = {
   grant_unheld: ({ tool, grant, holder }) => ({ ...unheld(tool, holder), path: toolPolicyPath(grant) }),
   routine_tool_unheld: ({ tool, holder: node }) => ({
     ...unheld(tool, node),
-    hint: "The tool is routine. If it needs the limits that it had, deny it in tool_policy, or keep a holder.",
+    hint: "The tool is routine. If it needs the limits that it had, deny it in tool_policy, or leave it with one node.",
     path: pathIn({ node }),
   }),
   holder_spends_more: ({ node, tool, like, caps, to }) => ({
-    sentence: `${show(node)} holds ${show(tool)} as ${show(like)} does, but with a higher ${showAll(caps)}, or none.`,
+    sentence: `${show(node)} has ${show(tool)} as ${show(like)} does, but with a higher ${showAll(caps)}, or none.`,
     identity: ["holder", caps, to],
     path: pathIn({ node }, "model_policy"),
   }),

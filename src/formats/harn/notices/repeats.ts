@@ -130,7 +130,7 @@ export const REPEAT_NOTICES: NoticeRules<RepeatNotice> = {
       .slice(0, 3)
       .map(({ tool, from, to }) => `${show(tool)} ${to} times in place of ${from}`)
       .join(", and ")}${tools.length > 3 ? ", among others" : ""}.`,
-    hint: "Keep to the earlier holders and their attempts, unless the step is safe to repeat.",
+    hint: "Keep to the earlier steps and their attempts, unless the step is safe to repeat.",
     from: tools[0]?.from,
     to: tools[0]?.to,
     identity: ["attempts", tools.map(({ tool, to }) => [tool, to])],

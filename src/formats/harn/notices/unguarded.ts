@@ -132,7 +132,7 @@ export const UNGUARDED_NOTICES: NoticeRules<UnguardedNotice> = {
     identity: ["gone", type],
   }),
   node_made_routine: ({ node, tools }) => ({
-    sentence: `${show(node)} held no tool, and now holds only the routine ${showAll(tools)}, so a later change could lead a route to it round what guards it.`,
+    sentence: `${show(node)} had no tool, and now has only the routine ${showAll(tools)}, so a later change could lead a route to it round what guards it.`,
     hint: "Give the routine tool to a node of its own.",
     identity: ["routine", tools],
     suspects: POLICY_FIELDS.map((field) => pathIn({ node }, field)),

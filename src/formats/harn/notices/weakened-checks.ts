@@ -228,7 +228,7 @@ function reachedWithout(graph: Graph, isWithheld: (link: Link) => boolean): (ver
 }
 
 const TOOL_LOSSES: Record<ToolLoss["how"], string> = {
-  gone: "no longer holds",
+  gone: "no longer has",
   denied: "is now denied calls of",
   constrained: "can now pass fewer arguments to",
 };

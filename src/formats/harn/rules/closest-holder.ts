@@ -179,7 +179,7 @@ export const CLOSEST_HOLDER_RULES: Rules<ClosestHolderGain> = {
     kind: "approval_required",
     explain: (gain) => ({
       sentence: { can: `use ${show(gain.tool)} without approval` },
-      hint: "Add the node to policy.approval_required, as the earlier holder is.",
+      hint: "Add the node to policy.approval_required, as the node that had the tool is.",
       identity: null,
     }),
   },

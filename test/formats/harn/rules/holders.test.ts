@@ -66,7 +66,7 @@ test("any one earlier holder is enough, and the closest is named", () => {
   expectAccepted(judge(two, added("plan", loose)));
   const { widening } = judge(two, added("plan", { tools: ["read_file"] })).capability_delta;
   expect(widening.map(({ detail }) => detail)).toEqual([
-    "extra can now have any side effect, unlike reader, which held read_file before.",
+    "extra can now have any side effect, unlike reader, which had read_file before.",
   ]);
 });
 

@@ -206,7 +206,7 @@ export const LIMIT_RULES: Rules<LimitGain> = {
     explain: (gain) => ({
       sentence: {
         can: "work outside its roots, since it shares none with the workflow",
-        loss: `${show(gain.node)} is held to its roots again.`,
+        loss: `${show(gain.node)} is confined to its roots again.`,
       },
       hint: "Harn keeps only the roots that the node and the workflow spell alike, and none is no limit. Use one of the workflow's.",
       identity: FROZEN.noRootInCommon,
