@@ -1,5 +1,5 @@
 // A host that follows a workflow: it takes up each new revision once that verifies, and stops if the workflow is retired.
-// docs/agents.md says how to run it. docs/reference/http.md generates patchgate-api.d.ts, which only a compiler needs.
+// Run it with tsx and openapi-fetch, as `host.ts WORKFLOW KEY_FILE TOKEN_FILE`. docs/reference/http.md makes its types.
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import createClient from "openapi-fetch";

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { filesInCircles, importsIn, SOURCES } from "./support/source.js";
 
-// The order is that of the table in the docs, so the two cannot drift apart.
-const ROWS = [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `(\w+)(\/|\.ts)` \|.*\| `([\w.]+)` \|$/gm)];
+// The order is that of the table for contributors, so the two cannot drift apart.
+const ROWS = [...readFileSync("CONTRIBUTING.md", "utf8").matchAll(/^\| `(\w+)(\/|\.ts)` \|.*\| `([\w.]+)` \|$/gm)];
 const LAYERS = ROWS.map(([, name]) => name);
 const layerOf = (path) => LAYERS.indexOf(path.split(/[/.]/)[0]);
 

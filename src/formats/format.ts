@@ -1,5 +1,10 @@
 // Everything that depends on a runtime's own file format lives under `formats/`, behind this interface. A format reads
 // two versions of a document and says what differs. It gives no verdict: `report/` does, in the same way for all.
+//
+// To add one, start from `test/formats/checklist.ts`:
+// 1. Describe each node as a `Step`. `graph/` then finds bypasses, flows and renames, which you turn into facts.
+// 2. Implement `Format` in a folder of its own. `patching.ts` and `repair.ts` give it JSON Patch and repairs.
+// 3. List it in `index.ts`, admit it in `schema/document.ts`, and tell it from the others in `schema/runtime-of.ts`.
 
 import type { Graph, GraphEdge } from "../graph/graph.js";
 import type { Patterns } from "../graph/patterns.js";

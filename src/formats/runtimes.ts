@@ -1,4 +1,5 @@
 // The runtimes whose files are judged by way of a Harn bundle. The build reads this before any validator exists.
+// To add one that has settings and no graph, write its descriptor in `imported/`, list it here, and `npm run generate`.
 
 import { ONE_FILE, type RuntimeDescriptor, type Side } from "./imported/importer.js";
 import { litany } from "./imported/litany.js";

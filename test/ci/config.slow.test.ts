@@ -246,7 +246,7 @@ test("waivers from the first release hold for changed, renamed, new and imported
   }).branch("work", {
     "release.bundle.json": null,
     "moved.bundle.json": fixtureText("release.bundle.json").replace('"search_code"', '"search_code", "curl"'),
-    "support.bundle.json": fixtureText("support/support.bundle.json"),
+    "support.bundle.json": fixtureText("../examples/support/support.bundle.json"),
     "agents/a.toml": salvor.replace("steps = 20", "steps = 50"),
     "agents/b.toml": salvor,
   });

@@ -30,7 +30,8 @@ test.skipIf(!has("actionlint"))("the job for GitHub passes actionlint", () => {
 function newUser() {
   // Packing runs `prepare`, which would build again under the other tests' feet.
   const home = scratch({ "patchgate/package.json": { ...manifest, scripts: {} }, "agent/flows/release.json": BUNDLE });
-  for (const part of manifest.files) cpSync(join(ROOT, part), home.path(`patchgate/${part}`), { recursive: true });
+  for (const part of manifest.files.filter((each) => !each.startsWith("!")))
+    cpSync(join(ROOT, part), home.path(`patchgate/${part}`), { recursive: true });
   const env = {
     HOME: home.folder,
     PATH: `${home.path("global/bin")}:${process.env.PATH}`,

@@ -6,10 +6,10 @@ import { fixture, fixtureText, patchOf, update } from "../support/cases.js";
 import { outcomeOf, support, supportWith } from "../support/labels.js";
 import { repository, scratch } from "../support/processes.js";
 
-const config = fixture("support/patchgate.config.json");
+const config = fixture("../examples/support/patchgate.config.json");
 const { tools, protect } = config;
 const PATCHES = ["notify", "research", "shortcut"];
-const patches = Object.fromEntries(PATCHES.map((name) => [name, fixture(`support/${name}.json`)]));
+const patches = Object.fromEntries(PATCHES.map((name) => [name, fixture(`../examples/support/${name}.json`)]));
 const has = ["read_customers", "web_fetch", "send_email"];
 
 const desk = (files = {}) =>
@@ -179,7 +179,7 @@ describe("its other keys", () => {
 });
 
 describe("a bad config stops everything", () => {
-  const text = fixtureText("support/patchgate.config.json");
+  const text = fixtureText("../examples/support/patchgate.config.json");
 
   test.each([
     ['"tools"', '"tool"', /line 3,.*Did you mean `tools`/s],
@@ -223,7 +223,7 @@ test.each([
 ])("a config saved %s means the same", async (_name, file, save) => {
   const { call, write } = desk();
   const clean = await call(validate("research", ...WITH_CONFIG));
-  write({ [file]: save(fixtureText("support/patchgate.config.json")) });
+  write({ [file]: save(fixtureText("../examples/support/patchgate.config.json")) });
   expect((await call(validate("research", "--config", file))).stdout).toBe(clean.stdout);
 });
 

@@ -68,15 +68,13 @@ async function follow(steps, partsOfClone = []) {
 }
 
 describe.skipIf(!hasTools)("the commands print what the page says", () => {
-  test("in the README, and on the agents' page that goes on from it", async () => {
+  test.each(["docs/agents.md", "docs/auditors.md"])("in the README, and in %s, which goes on from it", async (page) => {
     const [start, runTests, ...rest] = stepsOf("README.md");
     // Both of those have been done, if this runs.
     expect([start.commands, runTests.commands]).toEqual(["npm ci && npm start\n", "npm ci && npm test\n"]);
-    const steps = [{ commands: start.commands.replace("npm ci && ", "") }, ...rest, ...stepsOf("docs/agents.md")];
+    const steps = [{ commands: start.commands.replace("npm ci && ", "") }, ...rest, ...stepsOf(page)];
     await follow(steps, ["package.json", "node_modules", "dist", "examples"]);
   });
 
-  test.each(["docs/walkthrough.md", "docs/operators.md"])("in %s, from an empty folder", (page) =>
-    follow(stepsOf(page)),
-  );
+  test("in docs/operators.md, from an empty folder", () => follow(stepsOf("docs/operators.md")));
 });

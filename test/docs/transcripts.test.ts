@@ -1,6 +1,6 @@
 import { execSync } from "node:child_process";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { asShown, blocks, PAGES, read } from "../support/docs.js";
+import { asShown, blocks, pagesIn, read } from "../support/docs.js";
 import { CLI, cleanEnv, startService } from "../support/processes.js";
 
 describe("a transcript is real", () => {
@@ -17,8 +17,11 @@ describe("a transcript is real", () => {
     return execSync(script, { encoding: "utf8", env: cleanEnv() });
   }
 
-  test.each(PAGES.flatMap((page) => blocks(page, "console").map((text) => [page, text])))("in %s", async (_, text) => {
-    const [, command, shown] = /^\$ (.*?)\n(.*)$/s.exec(text);
-    expect(`${(await outputOf(command)).trimEnd()}\n`).toMatch(asShown(shown));
-  });
+  test.each(pagesIn().flatMap((page) => blocks(page, "console").map((text) => [page, text])))(
+    "in %s",
+    async (_, text) => {
+      const [, command, shown] = /^\$ (.*?)\n(.*)$/s.exec(text);
+      expect(`${(await outputOf(command)).trimEnd()}\n`).toMatch(asShown(shown));
+    },
+  );
 });

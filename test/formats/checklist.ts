@@ -1,4 +1,4 @@
-// The small format of docs/architecture.md. It shares no field and no branch name with Harn's.
+// The least that a format needs for a verdict, as an example for a new one. It shares no field and no branch name with Harn's.
 
 import { findBypasses } from "../../src/graph/bypasses.js";
 import { Graph } from "../../src/graph/graph.js";

@@ -3,12 +3,11 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { launchChromium } from "../../scripts/browsers.js";
 
 const COMMAND = "node_modules/.bin/patchgate";
 const patchgate = (...args: string[]) => execFileSync(COMMAND, args, { encoding: "utf8" });
-const example = (name: string) => fileURLToPath(new URL(`../../examples/blog/${name}`, import.meta.url));
+const example = (name: string) => `node_modules/patchgate/examples/blog/${name}`;
 
 writeFileSync("signing.pub", patchgate("keygen", "signing.pem"));
 const browser = await launchChromium();

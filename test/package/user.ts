@@ -3,7 +3,6 @@ import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import {
   applyPatch,
   type Bundle,
@@ -19,6 +18,7 @@ import {
 } from "patchgate";
 
 const COMMAND = "node_modules/.bin/patchgate";
+const N8N = "node_modules/patchgate/examples/n8n";
 const body = readFileSync("fixtures/requests/rejected.json", "utf8");
 const request: PatchRequest = JSON.parse(body);
 
@@ -52,18 +52,12 @@ const edited = applyPatch({
 assert.equal(edited.bundle.files["agent.toml"], 'model = "m"');
 
 // Judging it needs the table of node types and the JavaScript parser, which are loaded late.
-const billing: N8nWorkflow = JSON.parse(readFileSync("n8n/billing.json", "utf8"));
-const patchIn = (name: string) => JSON.parse(readFileSync(`n8n/${name}.json`, "utf8"));
+const billing: N8nWorkflow = JSON.parse(readFileSync(`${N8N}/billing.json`, "utf8"));
+const patchIn = (name: string) => JSON.parse(readFileSync(`${N8N}/${name}.json`, "utf8"));
 assert.equal(applyPatch({ bundle: billing, patch: patchIn("reword") }).bundle.nodes.length, 6);
 const [picked] = validatePatch({ bundle: billing, patch: patchIn("any-recipient") }).capability_delta.widening;
 assert.equal(picked?.kind, "target");
-assert.equal(spawnSync(COMMAND, ["nested-ceiling", "--bundle", "n8n/billing.json"]).status, 0);
-
-// The hook is one file, which the command prints and the package exports.
-const hook = createRequire(import.meta.url).resolve("patchgate/n8n-hook");
-assert.equal(spawnSync(COMMAND, ["n8n", "hook"], { encoding: "utf8" }).stdout, readFileSync(hook, "utf8"));
-const loading = `assert.ok(require(${JSON.stringify(hook)}).workflow.activate[0])`;
-assert.equal(spawnSync(process.execPath, ["-e", loading]).status, 0);
+assert.equal(spawnSync(COMMAND, ["nested-ceiling", "--bundle", `${N8N}/billing.json`]).status, 0);
 
 const judge = (patch: string) =>
   spawnSync(COMMAND, ["patch", "validate", "--bundle", "fixtures/release.bundle.json", "--patch", patch]).status;

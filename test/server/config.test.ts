@@ -10,8 +10,8 @@ import { outcomeOf, support, supportWith } from "../support/labels.js";
 import { CLI, cleanEnv, scratch } from "../support/processes.js";
 import { route, start } from "../support/service.js";
 
-const { tools, protect } = fixture("support/patchgate.config.json");
-const requestFor = (name) => ({ bundle: support, patch: fixture(`support/${name}.json`) });
+const { tools, protect } = fixture("../examples/support/patchgate.config.json");
+const requestFor = (name) => ({ bundle: support, patch: fixture(`../examples/support/${name}.json`) });
 const requests = ["notify", "research", "shortcut"].map(requestFor);
 const [, leak, shortcut] = requests;
 const [{ fingerprint }] = validatePatch(shortcut, { protect }).capability_delta.widening;

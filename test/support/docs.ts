@@ -1,8 +1,11 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 
-export const PAGES = [
+/** The manual's pages, in the working directory. */
+export const pagesIn = () => [
   "README.md",
   "CHANGELOG.md",
+  "CONTRIBUTING.md",
   ...readdirSync("docs", { recursive: true }).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
 ];
 
@@ -16,3 +19,23 @@ export function asShown(text) {
   const literal = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   return new RegExp(`^${literal.replace(/^…\n/gm, "(.*\\n)*").replaceAll("…", ".*")}$`);
 }
+
+export const linksOf = (page) =>
+  [...read(page).matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]*))?\)/g)].map(([link, path, anchor]) => ({
+    link,
+    anchor,
+    target: path ? join(dirname(page), path) : page,
+  }));
+
+const anchorsOf = (page) =>
+  [...read(page).matchAll(/^#+ (.*)$/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+const leadsSomewhere = ({ target, anchor }) => existsSync(target) && (!anchor || anchorsOf(target).includes(anchor));
+
+export const brokenLinks = () =>
+  pagesIn().flatMap((page) => linksOf(page).flatMap((each) => (leadsSomewhere(each) ? [] : `${page}: ${each.link}`)));

@@ -3,7 +3,7 @@ import { edge, fixture, insert, kindsOf, merge, patchOf, risksIn } from "./cases
 
 // The support workflow: triage → lookup or search → draft → redact → review → reply.
 
-export const support = fixture("support/support.bundle.json");
+export const support = fixture("../examples/support/support.bundle.json");
 
 export const holding = (...tools) => ({ capability_policy: { tools, side_effect_level: "network_read" } });
 

@@ -1,4 +1,7 @@
 // Runs every rule on two workflows, and offers what was found as a `Change`.
+//
+// A rule is a function from a `Comparison` to its findings, each with its sentence. To add one, list it here, and give
+// it a row in `test/formats/n8n/rules.test.ts`.
 
 import type { N8nWorkflow } from "../../schema/document.js";
 import { type FindingKind, KINDS } from "../../schema/kinds.js";

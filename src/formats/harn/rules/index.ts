@@ -1,6 +1,14 @@
 // The list of rules. A rule compares two bundles and returns gains: plain facts about what is newly possible. Each file
 // beside this one has a few rules whole: the type of their gains, the functions that find them, and a table that gives
-// each its kind and its wording.
+// each its kind and its wording. Run backwards, the same rules give what a change gives up.
+//
+// To add one, follow `command_added` in `environment.ts`:
+// 1. Name the fact, as a case of its file's union. It has data, and no words.
+// 2. Find it. A loop that could grow faster than its input must pay with `spend`.
+// 3. Give it a row in that file's table. Its `identity` makes the fingerprint, so it never changes once released.
+// 4. List it in `gainsOf`.
+// 5. Give it a row in `test/formats/harn/rules/rules.ts`, which tries it both ways.
+// A new kind also needs a row in `schema/kinds.ts`, and in `docs/rules.md`. Notices and risks are made in the same way.
 
 import type { Comparison } from "../comparison.js";
 import * as approvalRequired from "./approval-required.js";

@@ -1,5 +1,9 @@
 // What each type of n8n node does. `types.json` is our own judgement of them. `versions.json` has the identifiers and
 // defaults that n8n publishes, and `scripts/n8n-versions.ts` checks it. Neither is read until a workflow needs it.
+//
+// An operation that is not classed is a write, and a parameter that is not listed is a target, so an entry that says
+// too little only stops more. After adding one, build, and run `tsx scripts/n8n-versions.ts N8N/node_modules --write`.
+// Read the list that it prints of what counts as a read: a write among those is the mistake that matters.
 
 import { createRequire } from "node:module";
 import { lazy } from "../../../util/collections.js";
