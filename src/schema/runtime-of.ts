@@ -11,6 +11,8 @@ export const N8N_KEYS = ["nodes", "connections"];
 /** The rest of an export can hold people's data, such as the items that were pinned to a node. */
 export const N8N_DOCUMENT_KEYS = ["name", ...N8N_KEYS, "settings", "active"];
 
+const DOCUMENT_KEYS = [...BUNDLE_KEYS, ...RUNTIME_FILES_KEYS, ...N8N_KEYS];
+
 const hasOneOf = (document: object, keys: string[]) => keys.some((key) => key in document);
 
 export const isRuntimeFiles = (document: object): document is RuntimeFiles =>
@@ -40,7 +42,7 @@ export function unwrap(value: unknown): Wrapped | undefined {
 
 /** The workflows of a dump, or of a page of n8n's API, and the path to their list. */
 export function listIn(value: unknown): { items: JsonObject[]; path: Path } | undefined {
-  const isPage = isObject(value) && !hasOneOf(value, [...BUNDLE_KEYS, ...RUNTIME_FILES_KEYS, ...N8N_KEYS]);
+  const isPage = isObject(value) && !hasOneOf(value, DOCUMENT_KEYS);
   const list = isPage ? value.data : value;
   if (!Array.isArray(list) || list.length === 0 || !list.every(isN8n)) return undefined;
   return { items: list, path: isPage ? ["data"] : [] };

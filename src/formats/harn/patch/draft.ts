@@ -18,7 +18,8 @@ export const ANY_LOST_EDGE: Path = ["any removed edge"];
 export const lostNode = (id: string): Path => ["removed nodes", id];
 
 /** Whether a write at `path` replaces the whole of `place`. */
-const covers = (path: Path, place: Path) => path.every((key, depth) => key === place[depth]);
+const covers = (path: Path, place: Path) =>
+  path.length <= place.length && path.every((key, depth) => key === place[depth]);
 
 /** The key of the member of `place` in which `path` lies. */
 const keyBelow = (place: Path, path: Path) => (covers(place, path) ? path[place.length] : undefined);
