@@ -112,6 +112,8 @@ export const hashOf = (value: unknown): string => Writer.hash((out) => writeCano
 
 /** A document's nodes and edges lie no deeper than this, as in `workflow.nodes.draft`. */
 const PART_DEPTH = 3;
+/** In bytes. To note where each of millions of smaller ones lies would fill a worker's heap. */
+const SMALLEST_PART = 32;
 
 /** Writes canonical JSON, but leaves each container at that depth to `writePart`. */
 function downTo(depth: number, writePart: (out: Writer, part: object) => void): WriteValue {
@@ -129,7 +131,7 @@ export function hashesOf(original: unknown, copy: unknown): [string, string] {
   const writeAndNote = downTo(PART_DEPTH, (out, part) => {
     const start = out.position;
     writeCanonical(out, part);
-    places.set(part, [start, out.position]);
+    if (out.position - start >= SMALLEST_PART) places.set(part, [start, out.position]);
   });
   const bytes = Writer.bytes((out) => writeAndNote(out, original));
   const copyOrWrite = downTo(PART_DEPTH, (out, part) => {

@@ -109,7 +109,7 @@ export class Writer {
   /** A list, or an object with its keys in this order. */
   container(container: object, write: WriteValue, inOrder: (keys: string[]) => string[]): void {
     if (Array.isArray(container)) this.#list(container, write);
-    else this.object(container, inOrder(Object.keys(container)), write);
+    else this.#object(container, inOrder(Object.keys(container)), write);
   }
 
   #list(items: unknown[], write: WriteValue): void {
@@ -122,7 +122,7 @@ export class Writer {
   }
 
   /** The members under these keys. One that is undefined is left out. */
-  object(object: object, keys: readonly string[], write: WriteValue): void {
+  #object(object: object, keys: readonly string[], write: WriteValue): void {
     let count = 0;
     this.#mark(Char.OpenObject);
     for (const key of keys) {
