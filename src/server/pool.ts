@@ -2,7 +2,6 @@
 
 import { type ChildProcess, fork } from "node:child_process";
 import { on } from "node:events";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { problem } from "../util/errors.js";
 import { bytesOf, type Client, type Finished, joined, LARGE_BODY, type Runner, type Sized } from "../util/runner.js";
 
@@ -38,7 +37,6 @@ export class WorkerPool<Task extends Sized, Head> implements Runner<Task, Head> 
   readonly #unsent: UnsentAnswers;
   readonly #places: number;
   readonly #admitted = new Tally();
-  #turn: Promise<void> | undefined;
   #isClosed = false;
 
   constructor({ workers, queue, heapMiB }: PoolOptions, host: PoolHost<Task, Head>) {
@@ -63,9 +61,7 @@ export class WorkerPool<Task extends Sized, Head> implements Runner<Task, Head> 
   }
 
   async run(task: Task, client: Client): Promise<Finished<Head>> {
-    const isSmall = bytesOf(task) <= LARGE_BODY;
-    if (isSmall) await this.#othersOfThisTurn();
-    const quick = isSmall && this.#host.answerIfQuick(QUICK_STEPS, task);
+    const quick = bytesOf(task) <= LARGE_BODY && this.#host.answerIfQuick(QUICK_STEPS, task);
     if (!quick) {
       const leave = this.admit(client);
       return this.#onWorker(task, client).finally(leave);
@@ -73,14 +69,6 @@ export class WorkerPool<Task extends Sized, Head> implements Runner<Task, Head> 
     const answer = joined<Head>(quick);
     this.reserve(answer.body.length, client);
     return answer;
-  }
-
-  /** Requests that arrive together are judged one straight after another, while the rules' code is at hand in the CPU. */
-  #othersOfThisTurn(): Promise<void> {
-    this.#turn ??= nextTurn().then(() => {
-      this.#turn = undefined;
-    });
-    return this.#turn;
   }
 
   async #onWorker(task: Task, client: Client): Promise<Finished<Head>> {
