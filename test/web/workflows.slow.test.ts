@@ -116,7 +116,7 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
         expect(await page.innerText(".facts")).toMatch(/Writes to\s+src\/\*.*Holds for a person\s+write_file/s);
       });
 
-      test("a step with no sandbox, or a tool that is denied or held, does not read like a confined one", async () => {
+      test("a step with no sandbox, or a tool that is denied or asks, does not read like a confined one", async () => {
         const capability_policy = { tools: ["deploy", "shell", "github.merge"], sandbox_profile: "unrestricted" };
         const approval_policy = { allow_external_paths: true, external_roots: ["/etc"] };
         const id = await site.workflow({ workflow: { nodes: { deploy: { capability_policy, approval_policy } } } });
@@ -127,7 +127,7 @@ describe.skipIf(!CHROMIUM)("workflows", () => {
           /github.merge: needs approval\. github.merge is in approval_required.*shell: denied\. tool_policy denies shell/s,
         );
         expect((await page.locator(".step-facts .warning").allInnerTexts()).join()).toMatch(/unrestricted.*\/etc/s);
-        expect(await page.innerText(".steps")).toContain("deploy, github.merge (held) and shell (denied)");
+        expect(await page.innerText(".steps")).toContain("deploy, github.merge (needs approval) and shell (denied)");
         expect(await page.innerText(".workflow-facts")).toMatch(/act_with_approval.*issues:read.*make test/s);
       });
 
