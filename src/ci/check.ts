@@ -10,7 +10,7 @@ import { approvalRemark, type Configs, configsOf, mendingRemarks } from "./confi
 import { type JudgingContext, judgeSubject, namesakesIn } from "./judge.js";
 import { CONFIG_FILE } from "./patterns.js";
 import { ReceiptReader } from "./receipts.js";
-import { coverageRemarks, refuseToCheckNothing, reviewerRemarks, waiverRemarks } from "./remarks.js";
+import { coverageRemarks, policyRemarks, refuseToCheckNothing, reviewerRemarks, waiverRemarks } from "./remarks.js";
 import { changedSubjects, fromRoot, type Subject, subjectsOf } from "./subjects.js";
 
 interface CheckOptions extends CheckoutOptions {
@@ -62,6 +62,7 @@ export async function check(options: CheckOptions, given: Settings): Promise<Che
     ...coverageRemarks(checkout, configs, subjects),
     ...waiverRemarks(atTip, today, isWhole ? bundles : undefined),
     ...reviewerRemarks(merged),
+    ...(isWhole ? await policyRemarks(checkout, configs, subjects, given) : []),
   ];
   const results = resultsOf(bundles, {
     base: base.mergeBase,

@@ -1,14 +1,17 @@
 // Remarks on what a config holds to no effect, and on what a check does not cover.
 
 import { posix } from "node:path";
-import { isLive } from "../formats/settings.js";
+import type { SavedDocument } from "../formats/saved.js";
+import { isLive, type Settings, withConfig } from "../formats/settings.js";
+import { idleKeys } from "../formats/workflow-policy.js";
 import { reviewerKeysOf } from "../receipts/approval.js";
 import type { CheckedBundle } from "../report/results.js";
+import { validationOf } from "../report/review.js";
 import type { Remark } from "../schema/reports.js";
-import { problem } from "../util/errors.js";
-import { show, showAll, showAsSpelt } from "../util/text.js";
-import { pointerTo } from "../util/values.js";
-import type { Checkout } from "./checkout.js";
+import { ignoreProblem, problem, unlessProblem } from "../util/errors.js";
+import { show, showAll, showAsSpelt, suggester } from "../util/text.js";
+import { member, pointerTo } from "../util/values.js";
+import { type Checkout, contentsIn, openBundles } from "./checkout.js";
 import type { ConfigReading, Configs } from "./config.js";
 import { submodulesChangedSince } from "./git/history.js";
 import type { Tree } from "./git/tree.js";
@@ -46,6 +49,55 @@ export function reviewerRemarks({ config, linesOf }: ConfigReading): Remark[] {
     line: lines[index] ?? 1,
     message: `The reviewer ${show(name)} can approve nothing: that is not the public key which patchgate keygen printed.`,
   }));
+}
+
+/**
+ * A workflow or a step that the config misspells is left unguarded. It takes every bundle to tell, so only a change that
+ * edits the config has them all read.
+ */
+export async function policyRemarks(checkout: Checkout, configs: Configs, subjects: Subject[], given: Settings) {
+  const { config, linesOf } = configs.merged;
+  if (!configs.isEdited || !(config.protect || config.workflows)) return [];
+  const settings = withConfig(given, config);
+  const documents = await documentsOf(checkout, subjects);
+  const slips = [
+    ...unknownWorkflows(documents, settings),
+    ...documents.flatMap((each) => unknownSteps(each, settings)),
+  ];
+  const lines = linesOf(slips.map(({ path }) => pointerTo(path)));
+  return slips.map(
+    ({ message }, index): Remark => ({ code: "policy_unused", file: CONFIG_FILE, line: lines[index] ?? 1, message }),
+  );
+}
+
+/** Those that can be read, as the change leaves them. */
+async function documentsOf({ after, limits }: Checkout, subjects: Subject[]): Promise<SavedDocument[]> {
+  const documents: SavedDocument[][] = [];
+  after.prepare(subjects.flatMap(({ files }) => files));
+  for (const { files, from } of subjects.filter(({ files }) => files.length > 0)) {
+    const opening = contentsIn(after, files, from).then((contents) => openBundles(contents, from, limits));
+    documents.push((await opening.catch(ignoreProblem))?.documents ?? []);
+  }
+  return documents.flat();
+}
+
+function unknownWorkflows(documents: SavedDocument[], settings: Settings) {
+  const ids = documents.map(({ origin }) => origin.id);
+  const suggest = suggester(() => ids);
+  return Object.entries(idleKeys(settings, ids)).flatMap(([section, keys]) =>
+    keys.map((key) => ({
+      path: [section, key],
+      message: `${show(key)}, in the config's ${section}, matches no workflow. ${suggest(key) ?? ""}`.trim(),
+    })),
+  );
+}
+
+function unknownSteps({ value, origin }: SavedDocument, settings: Settings) {
+  if (!member(settings.labels?.protect, origin.id)) return [];
+  const validation = unlessProblem(() => validationOf({ bundle: value }, { ...settings, origin }));
+  return (validation?.answer.warnings ?? [])
+    .filter(({ code }) => code === "unknown_protected_step")
+    .map(({ message, hint }) => ({ path: ["protect", origin.id], message: `${show(origin.id)}: ${message} ${hint}` }));
 }
 
 // What a check does not cover.

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { newKey } from "../../src/receipts/keys.js";
 import { fixtureText, merge, onNode, release } from "../support/cases.js";
+import { read } from "../support/docs.js";
 import { HOSTILE } from "../support/hostile.js";
 import {
   CONFIG,
@@ -196,6 +197,48 @@ describe("patterns", () => {
       .branch("work", UNRELATED)
       .commitOn("main", { ...flows, "flows/a.json": notes() });
     expect(await repo.check()).toMatchObject({ status: 0, files: [], remarks: [] });
+  });
+});
+
+describe("policy that guards nothing", () => {
+  const billing = JSON.parse(read("examples/n8n/billing.json"));
+  const bundles = [FILE, "n8n/*.json"];
+  const adding = (policy, files = {}) =>
+    repoWith({ [CONFIG]: { bundles }, "n8n/all.json": [billing] }).branch("work", {
+      [CONFIG]: JSON.stringify({ bundles, ...policy }, null, 2),
+      ...files,
+    });
+
+  test("is pointed out at its line, to the change that edits the config", async () => {
+    const { status, report } = await adding({
+      workflows: { "prod-*": { hold_all: true } },
+      protect: { note: ["plan"], notes: ["pla"], Billing: ["Lookups"] },
+    }).check();
+    const remarks = report.remarks.filter(({ code }) => code === "policy_unused");
+    expect([status, ...remarks.map(({ line, message }) => `${line} ${message}`)]).toEqual([
+      0,
+      "7 prod-*, in the config's workflows, matches no workflow.",
+      "12 note, in the config's protect, matches no workflow. Did you mean `notes`?",
+      expect.stringMatching(/^18 Billing: The config protects Lookups, /),
+      "15 notes: The config protects pla, which is no node of this bundle. Did you mean `plan`?",
+    ]);
+  });
+
+  test("is not what names a workflow that is there, in a list, or new", async () => {
+    const policy = {
+      workflows: { "no*": { hold_all: true } },
+      protect: { notes: ["plan"], Billing: ["Lookup"], fresh: ["tell"] },
+    };
+    const { remarks } = await adding(policy, { "n8n/fresh.json": notes([], { id: "fresh" }) }).check();
+    expect(remarks).toEqual([`gate_edited ${CONFIG}`]);
+  });
+
+  test("is not hidden by a file that cannot be read", async () => {
+    const repo = repoWith({ "broken.bundle.json": "{" }).branch("work", { [CONFIG]: { protect: { note: ["plan"] } } });
+    expect(await repo.check()).toMatchObject({
+      status: 0,
+      remarks: [`gate_edited ${CONFIG}`, `policy_unused ${CONFIG}`],
+    });
   });
 });
 
