@@ -10,7 +10,7 @@ import { problem } from "../util/errors.js";
 import { didYouMean, show } from "../util/text.js";
 import { type Access, isLoopbackUrl, waiverRefusalFor } from "./auth.js";
 import type { Env, Service } from "./context.js";
-import { admitBody, authentication, endOfTurn, observe, onlyParameters } from "./middleware.js";
+import { admitBody, authentication, endOfTurn, observe, onlyParameters, SMALL_BODY } from "./middleware.js";
 import { assets, pageHandler, questionHandler, sessionHandler } from "./page.js";
 import { problemReply, replyFor, send, textReply } from "./reply.js";
 import { readQuery } from "./request.js";
@@ -51,7 +51,7 @@ export function buildApp(service: Service, storeHandler?: (name: StoreRouteName)
       const settings = { ...c.get("settings"), view };
       const waiverRefusal = waiverRefusalFor(c.get("caller"));
       const job = { operation, body: c.get("body"), settings, format, waiverRefusal };
-      await endOfTurn();
+      if (job.body.length <= SMALL_BODY) await endOfTurn();
       return send(c, await runner.run(job, c.get("client")));
     });
   }

@@ -68,6 +68,9 @@ export function onlyParameters(known: readonly string[]): MiddlewareHandler<Env>
   };
 }
 
+/** A longer request should not wait for others. Their answers would all be in memory at once, which is slower. */
+export const SMALL_BODY = 8 * 1024;
+
 let turn: Promise<void> | undefined;
 
 /**
